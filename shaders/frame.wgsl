@@ -1,0 +1,56 @@
+// How read.wgsl and write.wgsl see a frame; this file is put in front of both.
+//
+// The frame may be in host memory, where every access crosses the bus. So a workgroup moves one
+// span of one row between the frame and workgroup memory, each word once and in order, and
+// deals with single samples only there.
+
+const WORKGROUP = 128u;
+
+// A span has a texel for each invocation: up to four pixels of eight bytes.
+const MAX_SPAN_WORDS = WORKGROUP * 8;
+
+struct Component {
+    plane: u32,
+    // Bytes to the first sample of a row, and between samples.
+    offset: u32,
+    step: u32,
+    // Texels in a span.
+    texels: u32,
+    size: vec2i,
+}
+
+struct Plane {
+    span_bytes: u32,
+    row_bytes: u32,
+    rows: u32,
+    // The bits of a word that belong to no component.
+    filler: u32,
+}
+
+struct Format {
+    components: array<Component, 4>,
+    planes: array<Plane, 4>,
+    component_count: u32,
+    shift: u32,
+    max_code: u32,
+    // Whether the image's colour is multiplied by its alpha.
+    weighted: u32,
+}
+
+// Where each plane lies in `frame`, in bytes. A negative stride wraps around.
+struct Placement {
+    offsets: vec4u,
+    strides: vec4u,
+}
+
+@group(0) @binding(0) var<storage> format: Format;
+var<immediate> placement: Placement;
+
+fn row_address(plane: u32, row: u32) -> u32 {
+    return placement.offsets[plane] + row * placement.strides[plane];
+}
+
+// Where the four samples of invocation `thread` lie within a span.
+fn sample_addresses(component: Component, thread: u32) -> vec4u {
+    return component.offset + (4 * thread + vec4(0u, 1, 2, 3)) * component.step;
+}

@@ -1,0 +1,53 @@
+// How every shader sees an image; this file is put in front of each.
+//
+// An image is a texture array with a layer for each channel. A texel holds four horizontal
+// neighbours, so the arithmetic is four samples wide whatever the pixel format.
+
+alias Image = texture_2d_array<f32>;
+alias Target = texture_storage_2d_array<rgba32float, write>;
+
+const ALPHA = 3u;
+
+// The sample that stands at `position` when a row is continued as cba|abc|cba.
+fn mirror(position: i32, length: i32) -> i32 {
+    let ahead = select(position, -1 - position, position < 0);
+    if ahead < length {
+        return ahead;
+    }
+    let phase = ahead % (2 * length);
+    return min(phase, 2 * length - 1 - phase);
+}
+
+// The sample at `x` of a row that exists.
+fn load_sample(image: Image, channel: u32, width: i32, x: i32, y: i32) -> f32 {
+    let column = mirror(x, width);
+    return textureLoad(image, vec2(column >> 2, y), channel, 0)[column & 3];
+}
+
+// Four samples from `first` rightwards, which may lie anywhere.
+fn load_samples(image: Image, channel: u32, size: vec2i, first: vec2i) -> vec4f {
+    let x = first.x;
+    let y = mirror(first.y, size.y);
+    if x < 0 || x + 4 > size.x {
+        var samples: vec4f;
+        for (var lane = 0; lane < 4; lane++) {
+            samples[lane] = load_sample(image, channel, size.x, x + lane, y);
+        }
+        return samples;
+    }
+    let left = textureLoad(image, vec2(x >> 2, y), channel, 0);
+    if (x & 3) == 0 {
+        return left;
+    }
+    let right = textureLoad(image, vec2((x >> 2) + 1, y), channel, 0);
+    switch x & 3 {
+        case 1: { return vec4(left.yzw, right.x); }
+        case 2: { return vec4(left.zw, right.xy); }
+        default: { return vec4(left.w, right.xyz); }
+    }
+}
+
+// The position of the first sample in the texel of invocation `id`.
+fn first_sample(id: vec3u) -> vec2i {
+    return vec2i(id.xy) * vec2(4, 1);
+}

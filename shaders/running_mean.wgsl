@@ -1,0 +1,106 @@
+// The mean over a window of any height down the columns of an image, stored transposed: run
+// twice, it has filtered both axes.
+//
+// A column is cut into segments, one for each invocation. They first share the sums of their
+// segments. From those each builds its first window in a few steps, and then slides it along.
+
+const COLUMNS = 4u;
+const SEGMENTS = 64u;
+
+struct Channel {
+    size: vec2u,
+    // The window takes `reach` whole rows on each side, and `fraction` of the next.
+    reach: u32,
+    fraction: f32,
+}
+
+@group(0) @binding(0) var<storage> channels: array<Channel, 4>;
+@group(0) @binding(1) var source: Image;
+@group(0) @binding(2) var result: Target;
+
+var<workgroup> segment_sums: array<array<vec4f, COLUMNS>, SEGMENTS>;
+
+struct Column {
+    x: u32,
+    channel: u32,
+    height: u32,
+    segment_height: u32,
+}
+
+// Four rows from `first` down, mirrored without a branch so that their loads overlap.
+fn load_rows(column: Column, first: u32) -> mat4x4f {
+    let phase = (first + vec4(0u, 1, 2, 3)) % (2 * column.height);
+    let y = min(phase, 2 * column.height - 1 - phase);
+    return mat4x4(
+        textureLoad(source, vec2(column.x, y[0]), column.channel, 0),
+        textureLoad(source, vec2(column.x, y[1]), column.channel, 0),
+        textureLoad(source, vec2(column.x, y[2]), column.channel, 0),
+        textureLoad(source, vec2(column.x, y[3]), column.channel, 0),
+    );
+}
+
+fn add_rows(column: Column, first: u32, end: u32) -> vec4f {
+    var sum = vec4f();
+    for (var y = first; y < end; y += 4) {
+        sum += load_rows(column, y) * vec4f(y + vec4(0u, 1, 2, 3) < vec4(end));
+    }
+    return sum;
+}
+
+// The same sum, with the shared one for each segment that lies wholly within the rows.
+fn add_window(column: Column, first: u32, end: u32) -> vec4f {
+    let step = column.segment_height;
+    var sum = vec4f();
+    // The rows cross one copy of the image after another, every second one upside down.
+    for (var copy = first / column.height; copy * column.height < end; copy++) {
+        let top = copy * column.height;
+        var rows = vec2(max(first, top), min(end, top + column.height)) - top;
+        if copy % 2 == 1 {
+            rows = column.height - rows.yx;
+        }
+        let first_whole = (rows.x + step - 1) / step;
+        let end_whole = max(rows.y / step, first_whole);
+        for (var segment = first_whole; segment < end_whole; segment++) {
+            sum += segment_sums[segment][column.x % COLUMNS];
+        }
+        sum += add_rows(column, rows.x, min(first_whole * step, rows.y));
+        sum += add_rows(column, end_whole * step, rows.y);
+    }
+    return sum;
+}
+
+@compute @workgroup_size(COLUMNS, SEGMENTS)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    let channel = channels[id.z];
+    let height = channel.size.y;
+    let column = Column(id.x, id.z, height, 4 * ((height + 4 * SEGMENTS - 1) / (4 * SEGMENTS)));
+    let first = id.y * column.segment_height;
+    let end = select(0, min(first + column.segment_height, height), id.x * 4 < channel.size.x);
+
+    segment_sums[id.y][id.x % COLUMNS] = add_rows(column, first, end);
+    workgroupBarrier();
+    if first >= end {
+        return;
+    }
+
+    // The mirrored image repeats, so moving down by whole periods keeps positions above zero.
+    let centre = 2 * height * (channel.reach / (2 * height) + 1);
+    let top = centre - channel.reach;
+    let bottom = centre + channel.reach + 1;
+    let scale = 1 / (f32(bottom - top) + 2 * channel.fraction);
+    var window = add_window(column, first + top, first + bottom);
+    var above = load_rows(column, first + top - 1)[0];
+    for (var y = first; y < end; y += 4) {
+        let leaving = load_rows(column, y + top);
+        let entering = load_rows(column, y + bottom);
+        let change = entering - leaving;
+        let second = window + change[0];
+        let third = second + change[1];
+        let fourth = third + change[2];
+        let partial = mat4x4(above, leaving[0], leaving[1], leaving[2]) + entering;
+        let sums = mat4x4(window, second, third, fourth) + channel.fraction * partial;
+        store_transposed(id.z, id.x, y, scale * sums);
+        window = fourth + change[3];
+        above = leaving[3];
+    }
+}

@@ -1,0 +1,46 @@
+//! Why a stream stops, and how that reaches the bus.
+
+use crate::gpu;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Gpu(#[from] gpu::Error),
+
+    #[error("The caps {0} do not describe video that can be filtered.")]
+    Caps(gst::Caps),
+
+    #[error("A buffer holds {size} bytes, but its frame needs {needed}.")]
+    ShortBuffer { size: usize, needed: usize },
+
+    #[error("A buffer's video meta is wrong: {0}.")]
+    VideoMeta(String),
+
+    #[error("A buffer's memory could not be mapped.")]
+    Unmappable,
+
+    #[error("GStreamer cannot convert {from} to {to}.")]
+    Conversion {
+        from: gst_video::VideoFormat,
+        to: gst_video::VideoFormat,
+    },
+}
+
+impl Error {
+    /// The cause goes in the text that applications show, not in the debug details.
+    pub fn to_message(&self) -> gst::ErrorMessage {
+        use gst::{CoreError, ResourceError, StreamError, error_msg};
+        match self {
+            Self::Gpu(gpu::Error::NoDriver | gpu::Error::NoSuchAdapter { .. }) => {
+                error_msg!(ResourceError::NotFound, ("{self}"))
+            }
+            Self::Gpu(gpu::Error::TooLarge { .. })
+            | Self::ShortBuffer { .. }
+            | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
+            Self::Gpu(_) | Self::Unmappable => error_msg!(ResourceError::Failed, ("{self}")),
+            Self::Caps(_) | Self::Conversion { .. } => {
+                error_msg!(CoreError::Negotiation, ("{self}"))
+            }
+        }
+    }
+}

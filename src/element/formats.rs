@@ -1,0 +1,113 @@
+//! Between GStreamer's description of video and [`crate::frame`].
+
+use gst_video::{VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo};
+
+use super::error::Error;
+use crate::frame::{Colorimetry, FORMATS, Format, Layout, Matrix, Plane, Range};
+
+/// The formats that are filtered as they are.
+pub fn native() -> impl Iterator<Item = VideoFormat> {
+    (FORMATS.iter()).map(|format| VideoFormat::from_string(format.name))
+}
+
+/// Every raw format, the native ones first.
+pub fn all() -> impl Iterator<Item = VideoFormat> {
+    native().chain(VideoFormat::iter_raw().filter(|&format| find(format).is_none()))
+}
+
+fn find(format: VideoFormat) -> Option<&'static Format> {
+    FORMATS.iter().find(|row| format.to_str() == row.name)
+}
+
+/// The candidate that keeps the most of `from`; among equals, the smallest, then the first.
+pub fn closest(
+    from: VideoFormat,
+    candidates: impl Iterator<Item = VideoFormat>,
+) -> Option<VideoFormat> {
+    let source = VideoFormatInfo::from_format(from);
+    candidates.min_by_key(|&format| {
+        let target = VideoFormatInfo::from_format(format);
+        let coarser = |of: fn(&VideoFormatInfo) -> &[u32]| {
+            let chroma = |info| of(info).get(1).copied().unwrap_or(0);
+            chroma(&target).saturating_sub(chroma(&source))
+        };
+        let losses = (
+            target.is_gray() && !source.is_gray(),
+            target.has_palette(),
+            source.has_alpha() && !target.has_alpha(),
+            depth(&source).saturating_sub(depth(&target)),
+            coarser(VideoFormatInfo::w_sub) + coarser(VideoFormatInfo::h_sub),
+            !same_model(&source, &target),
+        );
+        (format != from, losses, bits_per_block(&target))
+    })
+}
+
+pub fn same_model(a: &VideoFormatInfo, b: &VideoFormatInfo) -> bool {
+    (a.is_rgb(), a.is_yuv()) == (b.is_rgb(), b.is_yuv())
+}
+
+fn depth(info: &VideoFormatInfo) -> u32 {
+    info.depth().iter().copied().max().unwrap_or(0)
+}
+
+/// The bits that describe 4×4 pixels.
+fn bits_per_block(info: &VideoFormatInfo) -> u32 {
+    let samples = |component: usize| 16 >> (info.w_sub()[component] + info.h_sub()[component]);
+    let components = 0..info.n_components() as usize;
+    components.map(|c| info.depth()[c] * samples(c)).sum()
+}
+
+pub fn video_info(caps: &gst::CapsRef) -> Result<VideoInfo, Error> {
+    let unusable = || Error::Caps(caps.to_owned());
+    let info = VideoInfo::from_caps(caps).map_err(|_| unusable())?;
+    if info.width() == 0 || info.height() == 0 {
+        return Err(unusable());
+    }
+    // When the caps leave the matrix unknown, `VideoInfo` forgets their range too.
+    let stated = (caps.structure(0))
+        .and_then(|structure| structure.get::<&str>("colorimetry").ok())
+        .and_then(|text| text.parse::<VideoColorimetry>().ok())
+        .map(|colorimetry| colorimetry.range())
+        .filter(|&range| range != VideoColorRange::Unknown);
+    let parsed = info.colorimetry();
+    let colorimetry = VideoColorimetry::new(
+        stated.unwrap_or(parsed.range()),
+        parsed.matrix(),
+        parsed.transfer(),
+        parsed.primaries(),
+    );
+    (VideoInfo::builder_from_info(&info).colorimetry(&colorimetry))
+        .build()
+        .map_err(|_| unusable())
+}
+
+/// `None` if the format is not native.
+pub fn layout(info: &VideoInfo) -> Option<Layout> {
+    Some(Layout {
+        format: find(info.format())?,
+        size: [info.width(), info.height()],
+        colorimetry: colorimetry(info),
+        planes: planes(info.offset(), info.stride()),
+        bytes: info.size(),
+    })
+}
+
+pub fn planes(offsets: &[usize], strides: &[i32]) -> Vec<Plane> {
+    let plane = |(&offset, &stride): (&usize, &i32)| Plane {
+        offset,
+        stride: stride as isize,
+    };
+    offsets.iter().zip(strides).map(plane).collect()
+}
+
+fn colorimetry(info: &VideoInfo) -> Colorimetry {
+    let range = match info.colorimetry().range() {
+        VideoColorRange::Range16_235 => Range::Limited,
+        VideoColorRange::Unknown if info.is_yuv() => Range::Limited,
+        _ => Range::Full,
+    };
+    let shares = info.colorimetry().matrix().kr_kb();
+    let matrix = shares.map_or(Matrix::BT709, |(red, blue)| Matrix { red, blue });
+    Colorimetry { range, matrix }
+}

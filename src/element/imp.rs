@@ -1,0 +1,250 @@
+//! The element's answers to GObject, GStreamer and `BaseTransform`.
+
+use std::sync::{Arc, LazyLock};
+
+use gst::prelude::*;
+use gst_base::prelude::*;
+use gst_base::subclass::BaseTransformMode;
+use gst_base::subclass::base_transform::{
+    GenerateOutputSuccess, InputBuffer, PrepareOutputBufferSuccess,
+};
+use gst_base::subclass::prelude::*;
+use parking_lot::Mutex;
+
+use super::error::Error;
+use super::properties::{PROPERTIES, Property, Settings};
+use super::stats::Stats;
+use super::stream::Stream;
+use super::{CAT, caps, metas, pools};
+use crate::gpu::Gpu;
+
+/// Exists from `start` to `stop`.
+struct State {
+    stream: Option<Stream>,
+    downstream_takes_video_meta: bool,
+    gpu: Arc<Gpu>,
+}
+
+#[derive(Default)]
+pub struct RustPostFx {
+    settings: Mutex<Settings>,
+    state: Mutex<Option<State>>,
+    stats: Mutex<Stats>,
+}
+
+/// Why a buffer gave no output.
+enum Failure {
+    Error(Error),
+    Flow(gst::FlowError),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
+}
+
+impl RustPostFx {
+    /// Passing a buffer through is decided here, from the same settings that would filter it.
+    /// The base class's own switch could lag a frame behind, and let that frame out unfiltered.
+    fn process(&self, buffer: gst::Buffer) -> Result<gst::Buffer, Failure> {
+        let settings = self.settings.lock().clone();
+        let mut state = self.state.lock();
+        let Some(State {
+            stream: Some(stream),
+            downstream_takes_video_meta,
+            ..
+        }) = &mut *state
+        else {
+            return Err(Failure::Flow(gst::FlowError::NotNegotiated));
+        };
+
+        let frame = stream.accept(buffer)?;
+        if stream.configure(&settings.effect)? {
+            let target = self.output_buffer(&frame.buffer)?;
+            let (output, journey) = stream.filter(frame, target, &settings)?;
+            self.stats.lock().count(journey);
+            Ok(output)
+        } else if stream.suits_downstream(&frame, *downstream_takes_video_meta) {
+            Ok(frame.buffer)
+        } else {
+            let mut output = self.output_buffer(&frame.buffer)?;
+            stream.convert(&frame.buffer, &mut output)?;
+            Ok(output)
+        }
+    }
+
+    /// A buffer from the pool, with the times, flags and metas of `input`.
+    fn output_buffer(&self, input: &gst::BufferRef) -> Result<gst::Buffer, Failure> {
+        match self.parent_prepare_output_buffer(InputBuffer::Readable(input)) {
+            Ok(PrepareOutputBufferSuccess::Buffer(buffer)) => Ok(buffer),
+            Ok(PrepareOutputBufferSuccess::InputBuffer) => unreachable!("never in place"),
+            Err(flow) => Err(Failure::Flow(flow)),
+        }
+    }
+}
+
+#[glib::object_subclass]
+impl ObjectSubclass for RustPostFx {
+    const NAME: &'static str = "GstRustPostFx";
+    type Type = super::RustPostFx;
+    type ParentType = gst_base::BaseTransform;
+}
+
+impl ObjectImpl for RustPostFx {
+    fn properties() -> &'static [glib::ParamSpec] {
+        static SPECS: LazyLock<Vec<glib::ParamSpec>> =
+            LazyLock::new(|| PROPERTIES.iter().map(Property::spec).collect());
+        &SPECS
+    }
+
+    fn set_property(&self, id: usize, value: &glib::Value, spec: &glib::ParamSpec) {
+        gst::debug!(CAT, imp = self, "Setting {} to {value:?}", spec.name());
+        Property::with_id(id).set(&mut self.settings.lock(), value);
+    }
+
+    fn property(&self, id: usize, _spec: &glib::ParamSpec) -> glib::Value {
+        let stats = || self.stats.lock().to_structure();
+        Property::with_id(id).get(&mut self.settings.lock(), stats)
+    }
+
+    fn constructed(&self) {
+        self.parent_constructed();
+        self.obj().set_qos(true);
+    }
+}
+
+impl GstObjectImpl for RustPostFx {}
+
+impl ElementImpl for RustPostFx {
+    fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+            gst::subclass::ElementMetadata::new(
+                "GPU blur and edge filter",
+                "Filter/Effect/Video",
+                "Blurs video or finds its edges, on the GPU",
+                "The rustpostfx maintainers",
+            )
+        });
+        Some(&METADATA)
+    }
+
+    fn pad_templates() -> &'static [gst::PadTemplate] {
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
+            use gst::PadDirection::{Sink, Src};
+            [("sink", Sink), ("src", Src)].map(|(name, direction)| {
+                let caps = caps::template(direction);
+                gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &caps)
+                    .expect("the template is valid")
+            })
+        });
+        &*TEMPLATES
+    }
+}
+
+impl BaseTransformImpl for RustPostFx {
+    const MODE: BaseTransformMode = BaseTransformMode::NeverInPlace;
+    const PASSTHROUGH_ON_SAME_CAPS: bool = false;
+    const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
+
+    fn start(&self) -> Result<(), gst::ErrorMessage> {
+        let adapter = self.settings.lock().adapter.clone().unwrap_or_default();
+        let gpu = Gpu::shared(&adapter).map_err(|error| Error::from(error).to_message())?;
+        gst::info!(CAT, imp = self, "Running on {}", gpu.name());
+        *self.stats.lock() = Stats::new(gpu.name());
+        *self.state.lock() = Some(State {
+            stream: None,
+            downstream_takes_video_meta: false,
+            gpu,
+        });
+        Ok(())
+    }
+
+    fn stop(&self) -> Result<(), gst::ErrorMessage> {
+        *self.state.lock() = None;
+        gst::info!(CAT, imp = self, "{}", self.stats.lock().to_structure());
+        Ok(())
+    }
+
+    fn transform_caps(
+        &self,
+        direction: gst::PadDirection,
+        caps: &gst::Caps,
+        filter: Option<&gst::Caps>,
+    ) -> Option<gst::Caps> {
+        let template = match direction {
+            gst::PadDirection::Sink => self.obj().src_pad().pad_template_caps(),
+            _ => self.obj().sink_pad().pad_template_caps(),
+        };
+        let other = caps::transform(caps, &template);
+        Some(match filter {
+            Some(filter) => filter.intersect_with_mode(&other, gst::CapsIntersectMode::First),
+            None => other,
+        })
+    }
+
+    fn fixate_caps(
+        &self,
+        direction: gst::PadDirection,
+        caps: &gst::Caps,
+        othercaps: gst::Caps,
+    ) -> gst::Caps {
+        caps::fixate(caps, &othercaps)
+            .unwrap_or_else(|| self.parent_fixate_caps(direction, caps, othercaps))
+    }
+
+    fn set_caps(&self, incaps: &gst::Caps, outcaps: &gst::Caps) -> Result<(), gst::LoggableError> {
+        gst::info!(CAT, imp = self, "Filtering {incaps} into {outcaps}");
+        let mut guard = self.state.lock();
+        let state = (guard.as_mut()).ok_or_else(|| gst::loggable_error!(CAT, "Not started"))?;
+        state.stream = None;
+        let stream = Stream::new(&state.gpu, incaps, outcaps);
+        let outcome = stream.map(|stream| state.stream = Some(stream));
+        drop(guard);
+        outcome.map_err(|error| {
+            self.post_error_message(error.to_message());
+            gst::loggable_error!(CAT, "{error}")
+        })
+    }
+
+    fn propose_allocation(
+        &self,
+        _decide_query: Option<&gst::query::Allocation>,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        Ok(pools::propose(query)?)
+    }
+
+    fn decide_allocation(
+        &self,
+        query: &mut gst::query::Allocation,
+    ) -> Result<(), gst::LoggableError> {
+        if let Some(state) = &mut *self.state.lock() {
+            state.downstream_takes_video_meta = pools::takes_video_meta(query);
+        }
+        Ok(pools::decide(query)?)
+    }
+
+    fn transform_meta<'a>(
+        &self,
+        _outbuf: &mut gst::BufferRef,
+        meta: gst::MetaRef<'a, gst::Meta>,
+        _inbuf: &'a gst::BufferRef,
+    ) -> bool {
+        metas::still_holds(&meta)
+    }
+
+    fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
+        let Some(input) = self.take_queued_buffer() else {
+            return Ok(GenerateOutputSuccess::NoOutput);
+        };
+        match self.process(input) {
+            Ok(output) => Ok(GenerateOutputSuccess::Buffer(output)),
+            Err(Failure::Flow(flow)) => Err(flow),
+            Err(Failure::Error(error)) => {
+                self.post_error_message(error.to_message());
+                Err(gst::FlowError::Error)
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Imports each `GstMemory` that comes round again, and ends the import before it is freed.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::CAT;
+use crate::gpu::{Gpu, Import};
+
+/// Memory that keeps its address until it is freed: GStreamer's own, and what Rust applications
+/// wrap. That of other allocators may move from one map to the next.
+const STATIONARY: [&str; 2] = ["SystemMemory", "RustGlobalAllocatorMemory"];
+
+enum Status {
+    /// An import costs as much as a copy, so it waits for proof that the memory is reused.
+    SeenOnce,
+    Imported(Arc<Import>),
+    Refused,
+}
+
+/// By the address of the `GstMemory`.
+type Known = Mutex<HashMap<usize, Status>>;
+
+pub struct Imports {
+    known: Arc<Known>,
+    gpu: Arc<Gpu>,
+}
+
+impl Imports {
+    pub fn new(gpu: Arc<Gpu>) -> Self {
+        Self {
+            known: Arc::default(),
+            gpu,
+        }
+    }
+
+    /// The import of the buffer's memory, if it has or now deserves one. Memory that is known to
+    /// be `reused`, or belongs to a pool, is imported at first sight.
+    ///
+    /// # Safety
+    ///
+    /// `bytes` must be the mapped buffer, and the result must be dropped before the buffer is.
+    pub unsafe fn get(
+        &self,
+        buffer: &gst::BufferRef,
+        bytes: &[u8],
+        reused: bool,
+    ) -> Option<Arc<Import>> {
+        let memory = (buffer.n_memory() == 1).then(|| buffer.peek_memory(0))?;
+        if !STATIONARY.iter().any(|&kind| memory.is_type(kind)) {
+            return None;
+        }
+        // SAFETY: the buffer is alive, and the field is only compared with null.
+        let pooled = unsafe { !(*buffer.as_ptr()).pool.is_null() };
+
+        let mut known = self.known.lock();
+        let status = match known.entry(memory.as_ptr().addr()) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                self.watch(memory);
+                let status = entry.insert(Status::SeenOnce);
+                (reused || pooled).then_some(status)?
+            }
+        };
+        if let Status::SeenOnce = status {
+            // SAFETY: this memory never moves. `forget` drops this map's share of the import
+            // before the memory is freed, and the caller drops the other.
+            *status = match unsafe { self.gpu.import(bytes) } {
+                Some(import) => Status::Imported(Arc::new(import)),
+                None => {
+                    gst::debug!(CAT, "Cannot import {memory:?}, so it will be copied");
+                    Status::Refused
+                }
+            };
+        }
+        match status {
+            Status::Imported(import) => Some(Arc::clone(import)),
+            Status::SeenOnce | Status::Refused => None,
+        }
+    }
+
+    fn watch(&self, memory: &gst::MemoryRef) {
+        let known = Weak::into_raw(Arc::downgrade(&self.known));
+        // SAFETY: the memory is alive, and GStreamer calls `forget` once, with this pointer.
+        unsafe {
+            gst::ffi::gst_mini_object_weak_ref(
+                memory.as_mut_ptr().cast(),
+                Some(forget),
+                known.cast_mut().cast(),
+            );
+        }
+    }
+}
+
+/// Runs on whichever thread frees the memory, just before it does.
+unsafe extern "C" fn forget(known: glib::ffi::gpointer, memory: *mut gst::ffi::GstMiniObject) {
+    // SAFETY: `watch` made the pointer with `Weak::into_raw`, for this one call.
+    let known = unsafe { Weak::from_raw(known.cast::<Known>()) };
+    if let Some(known) = known.upgrade() {
+        known.lock().remove(&memory.addr());
+    }
+}
+
+impl Drop for Imports {
+    fn drop(&mut self) {
+        // Under the lock, so that a thread that is freeing memory waits for its import to end.
+        self.known.lock().clear();
+    }
+}

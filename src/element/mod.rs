@@ -1,0 +1,44 @@
+//! The `rustpostfx` element: everything that speaks GStreamer.
+//!
+//! ```sh
+//! gst-launch-1.0 videotestsrc ! rustpostfx mode=gaussian sigma=8 ! autovideosink
+//! ```
+
+mod caps;
+mod convert;
+mod error;
+mod formats;
+mod imp;
+mod imports;
+mod metas;
+mod planes;
+mod pools;
+mod properties;
+mod stats;
+mod stream;
+
+use std::sync::LazyLock;
+
+use gst::prelude::*;
+
+static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
+    gst::DebugCategory::new(
+        "rustpostfx",
+        gst::DebugColorFlags::empty(),
+        Some("GPU blur and edge filter"),
+    )
+});
+
+glib::wrapper! {
+    pub struct RustPostFx(ObjectSubclass<imp::RustPostFx>)
+        @extends gst_base::BaseTransform, gst::Element, gst::Object;
+}
+
+pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    gst::Element::register(
+        Some(plugin),
+        "rustpostfx",
+        gst::Rank::NONE,
+        RustPostFx::static_type(),
+    )
+}

@@ -1,0 +1,117 @@
+//! The pixel formats that are filtered as they are.
+
+use super::PerAxis;
+use ColorModel::{Gray, Rgb, Yuv};
+
+/// The index of the alpha component, in formats that have one.
+pub const ALPHA: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ColorModel {
+    Rgb,
+    Yuv,
+    Gray,
+}
+
+/// Where the samples of one component lie.
+#[derive(Clone, Copy, Debug)]
+pub struct Component {
+    pub plane: usize,
+    /// Bytes from the start of a row to the first sample.
+    pub offset: u32,
+    /// Bytes from one sample to the next.
+    pub step: u32,
+    /// Pixels that share a sample.
+    pub subsampling: PerAxis<u32>,
+}
+
+/// How a sample is stored: in one byte, or in two with the low byte first.
+#[derive(Clone, Copy, Debug)]
+pub struct Sample {
+    pub bits: u32,
+    /// Unused bits below the value.
+    pub shift: u32,
+}
+
+impl Sample {
+    pub fn bytes(self) -> u32 {
+        self.bits.div_ceil(8)
+    }
+
+    pub fn max_code(self) -> u32 {
+        (1 << self.bits) - 1
+    }
+}
+
+#[derive(Debug)]
+pub struct Format {
+    /// The name in caps.
+    pub name: &'static str,
+    pub model: ColorModel,
+    pub sample: Sample,
+    /// R, G, B or Y, U, V or Y alone; then alpha, which must share their plane.
+    pub components: &'static [Component],
+}
+
+impl Format {
+    pub fn has_alpha(&self) -> bool {
+        self.components.len() > ALPHA
+    }
+
+    pub fn components_in(&self, plane: usize) -> impl Iterator<Item = &Component> {
+        self.components.iter().filter(move |c| c.plane == plane)
+    }
+}
+
+const U8: Sample = Sample { bits: 8, shift: 0 };
+
+const FULL: PerAxis<u32> = [1, 1];
+const S422: PerAxis<u32> = [2, 1];
+const S420: PerAxis<u32> = [2, 2];
+
+/// In order of preference. Components are `at(plane, offset, step, subsampling)`.
+#[rustfmt::skip]
+pub static FORMATS: &[Format] = &[
+    format("I420",  Yuv,  U8, &[at(0, 0, 1, FULL), at(1, 0, 1, S420), at(2, 0, 1, S420)]),
+    format("NV12",  Yuv,  U8, &[at(0, 0, 1, FULL), at(1, 0, 2, S420), at(1, 1, 2, S420)]),
+    format("YUY2",  Yuv,  U8, &[at(0, 0, 2, FULL), at(0, 1, 4, S422), at(0, 3, 4, S422)]),
+    format("RGBA",  Rgb,  U8, &packed([0, 1, 2, 3], 4)),
+    format("BGRA",  Rgb,  U8, &packed([2, 1, 0, 3], 4)),
+    format("RGBx",  Rgb,  U8, &packed([0, 1, 2], 4)),
+    format("BGRx",  Rgb,  U8, &packed([2, 1, 0], 4)),
+    format("GRAY8", Gray, U8, &packed([0], 1)),
+];
+
+const fn format(
+    name: &'static str,
+    model: ColorModel,
+    sample: Sample,
+    components: &'static [Component],
+) -> Format {
+    Format {
+        name,
+        model,
+        sample,
+        components,
+    }
+}
+
+const fn at(plane: usize, offset: u32, step: u32, subsampling: PerAxis<u32>) -> Component {
+    Component {
+        plane,
+        offset,
+        step,
+        subsampling,
+    }
+}
+
+/// Components that lie at `offsets` within each pixel of `step` bytes.
+const fn packed<const N: usize>(offsets: [u32; N], step: u32) -> [Component; N] {
+    let mut components = [at(0, 0, step, FULL); N];
+    let mut index = 0;
+    while index < N {
+        components[index].offset = offsets[index];
+        index += 1;
+    }
+    components
+}

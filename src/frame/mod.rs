@@ -1,0 +1,15 @@
+//! What a frame is: its components, where they lie in memory, and what their values mean.
+
+mod color;
+mod format;
+mod layout;
+
+pub use color::{Colorimetry, Matrix, Range};
+pub use format::{ColorModel, FORMATS, Format};
+pub use layout::{Layout, Plane};
+
+/// A pair of values, one for each axis: `[horizontal, vertical]`.
+pub type PerAxis<T> = [T; 2];
+
+/// Width and height, in samples.
+pub type Size = PerAxis<u32>;

@@ -1,0 +1,203 @@
+//! Runs a stream's frames: submit now, collect later, in order.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::program::Program;
+use super::transfer::{Download, FrameBinding, Import, Upload};
+use super::{Error, Gpu};
+use crate::frame::{Layout, Plane};
+use crate::plan::Plan;
+
+/// Bounds the working memory, which is 16 to 64 bytes for each pixel.
+const MAX_PIXELS: u64 = 8192 * 8192;
+
+pub struct Input<Bytes> {
+    /// The import of `bytes`, if they have one. It comes first, so that it is dropped first.
+    pub import: Option<Arc<Import>>,
+    pub bytes: Bytes,
+    /// Every row must lie within `bytes`.
+    pub planes: Vec<Plane>,
+}
+
+/// Room for a frame with the layout's default planes.
+pub struct Output<Bytes> {
+    pub import: Option<Arc<Import>>,
+    pub bytes: Bytes,
+}
+
+pub struct Finished<Bytes> {
+    pub bytes: Bytes,
+    pub read_in_place: bool,
+    pub written_in_place: bool,
+}
+
+/// Owns both frames for as long as the GPU may touch them.
+struct Job<In, Out> {
+    input: Input<In>,
+    output: Output<Out>,
+    upload: Option<Upload>,
+    download: Option<Download>,
+    submission: Option<wgpu::SubmissionIndex>,
+}
+
+pub struct Engine<In: AsRef<[u8]>, Out: AsMut<[u8]>> {
+    layout: Layout,
+    program: Program,
+    jobs: VecDeque<Job<In, Out>>,
+    spare_uploads: Vec<Upload>,
+    spare_downloads: Vec<Download>,
+    /// How long the last frame kept us waiting.
+    last_wait: Duration,
+    gpu: Arc<Gpu>,
+}
+
+impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
+    pub fn new(gpu: Arc<Gpu>, layout: Layout) -> Result<Self, Error> {
+        check_limits(&gpu.device.limits(), &layout)?;
+        Ok(Self {
+            layout,
+            program: Program::default(),
+            jobs: VecDeque::new(),
+            spare_uploads: Vec::new(),
+            spare_downloads: Vec::new(),
+            last_wait: Duration::ZERO,
+            gpu,
+        })
+    }
+
+    /// Sets the plan for the frames submitted from now on.
+    pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
+        let loaded = self.gpu.checked(|| self.program.load(&self.gpu, plan));
+        // What was allocated in a failed attempt is of no use to the next.
+        loaded.inspect_err(|_| self.program = Program::default())
+    }
+
+    pub fn submit(&mut self, input: Input<In>, output: Output<Out>) -> Result<(), Error> {
+        let mut job = Job {
+            input,
+            output,
+            upload: None,
+            download: None,
+            submission: None,
+        };
+        let gpu = Arc::clone(&self.gpu);
+        match gpu.checked(|| self.start(&mut job)).flatten() {
+            Ok(()) => {
+                self.jobs.push_back(job);
+                Ok(())
+            }
+            Err(error) => self.finish(job).and(Err(error)),
+        }
+    }
+
+    /// Waits for the oldest frame, if there is one.
+    pub fn collect(&mut self) -> Result<Option<Finished<Out>>, Error> {
+        let Some(job) = self.jobs.pop_front() else {
+            return Ok(None);
+        };
+        let mut job = self.finish(job)?;
+        if let Some(download) = &job.download {
+            (self
+                .gpu
+                .checked(|| download.receive(job.output.bytes.as_mut())))
+            .flatten()?;
+        }
+        let finished = Finished {
+            bytes: job.output.bytes,
+            read_in_place: job.upload.is_none(),
+            written_in_place: job.download.is_none(),
+        };
+        self.spare_uploads.extend(job.upload);
+        self.spare_downloads.extend(job.download);
+        Ok(Some(finished))
+    }
+
+    /// Submits twice, so that the frame is crossing the bus while the other passes are recorded.
+    fn start(&mut self, job: &mut Job<In, Out>) -> Result<(), Error> {
+        let mut encoder = self.gpu.encoder();
+        let input = self.bind_input(job, &mut encoder)?;
+        self.program.encode_reading(&mut encoder, &input);
+        job.submission = Some(self.gpu.submit(encoder)?);
+
+        let mut encoder = self.gpu.encoder();
+        let output = self.bind_output(job);
+        self.program.encode_the_rest(&mut encoder, &output);
+        if let Some(download) = &job.download {
+            download.fetch(&mut encoder);
+        } else if let Some(import) = &job.output.import {
+            import.hand_to_host(&mut encoder);
+        }
+        job.submission = Some(self.gpu.submit(encoder)?);
+        Ok(())
+    }
+
+    fn bind_input(
+        &mut self,
+        job: &mut Job<In, Out>,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<FrameBinding, Error> {
+        let (bytes, planes) = (job.input.bytes.as_ref(), &job.input.planes);
+        let import = job.input.import.as_ref();
+        if let Some(in_place) = import.and_then(|import| import.as_input(bytes, planes)) {
+            return Ok(in_place);
+        }
+        let spare = self.spare_uploads.pop();
+        let upload = spare.unwrap_or_else(|| Upload::new(&self.gpu, &self.layout));
+        (job.upload.insert(upload)).send(encoder, &self.layout, bytes, planes)
+    }
+
+    fn bind_output(&mut self, job: &mut Job<In, Out>) -> FrameBinding {
+        let bytes = &job.output.bytes.as_mut()[..self.layout.bytes];
+        let import = job.output.import.as_ref();
+        let in_place = import.and_then(|import| import.as_output(bytes, &self.layout.planes));
+        in_place.unwrap_or_else(|| {
+            let spare = self.spare_downloads.pop();
+            let download = spare.unwrap_or_else(|| Download::new(&self.gpu, &self.layout));
+            job.download.insert(download).binding(&self.layout)
+        })
+    }
+
+    /// Waits until the GPU has let go of the job's frames.
+    fn finish(&mut self, mut job: Job<In, Out>) -> Result<Job<In, Out>, Error> {
+        let since = Instant::now();
+        let outcome = (job.submission.take()).map(|last| self.gpu.wait(last, self.last_wait));
+        self.last_wait = since.elapsed();
+        match outcome {
+            None | Some(Ok(())) => Ok(job),
+            Some(Err(error @ Error::Timeout(_))) => {
+                // The GPU may yet wake up, so the frames can never be freed.
+                mem::forget(job);
+                Err(error)
+            }
+            Some(Err(error)) => Err(error),
+        }
+    }
+}
+
+impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Drop for Engine<In, Out> {
+    fn drop(&mut self) {
+        while let Some(job) = self.jobs.pop_front() {
+            // Nobody wants these frames, so neither does their failure matter.
+            let _ = self.finish(job);
+        }
+    }
+}
+
+fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), Error> {
+    let size = layout.size;
+    let [width, height] = size.map(u64::from);
+    let max_side = device.max_texture_dimension_2d.min(16384).into();
+    let max_bytes = (device.max_storage_buffer_binding_size).min(device.max_buffer_size);
+    let limits = [
+        (width.max(height), max_side, "pixels a side"),
+        (width * height, MAX_PIXELS, "pixels"),
+        (layout.bytes as u64, max_bytes, "bytes on this adapter"),
+    ];
+    match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
+        Some((_, limit, unit)) => Err(Error::TooLarge { size, limit, unit }),
+        None => Ok(()),
+    }
+}

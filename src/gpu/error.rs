@@ -1,0 +1,51 @@
+use std::time::Duration;
+
+const DRIVER_ADVICE: &str = if cfg!(any(windows, target_vendor = "apple")) {
+    "Update the graphics driver."
+} else {
+    "Install the Vulkan loader and a driver: on Debian and Ubuntu, libvulkan1 and either \
+     mesa-vulkan-drivers, which also works without a GPU, or NVIDIA's driver."
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("No GPU driver was found. {DRIVER_ADVICE}")]
+    NoDriver,
+
+    #[error("No adapter has \"{wanted}\" in its name. The adapters are: {}.", found.join("; "))]
+    NoSuchAdapter { wanted: String, found: Vec<String> },
+
+    #[error("The adapter \"{adapter}\" could not be opened: {cause}")]
+    Open { adapter: String, cause: String },
+
+    #[error("A frame of {}×{} is past the limit of {limit} {unit}.", size[0], size[1])]
+    TooLarge {
+        size: crate::frame::Size,
+        limit: u64,
+        unit: &'static str,
+    },
+
+    #[error("The GPU is out of memory.")]
+    OutOfMemory,
+
+    #[error("The GPU was lost: {0}")]
+    Lost(String),
+
+    #[error("The GPU did not answer within {} seconds.", .0.as_secs())]
+    Timeout(Duration),
+
+    #[error("The GPU takes no more work.")]
+    NotSubmitted,
+
+    #[error("The GPU refused its work: {0}")]
+    Refused(String),
+}
+
+impl From<wgpu::Error> for Error {
+    fn from(error: wgpu::Error) -> Self {
+        match error {
+            wgpu::Error::OutOfMemory { .. } => Self::OutOfMemory,
+            other => Self::Refused(other.to_string()),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Parameters for `read.wgsl` and `write.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::{Dispatch, LANES, Shader, four};
+use crate::frame::{Layout, Size};
+
+/// `WORKGROUP` in `frame.wgsl`.
+const SPAN_TEXELS: u32 = 128;
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Component {
+    plane: u32,
+    offset: u32,
+    step: u32,
+    texels: u32,
+    size: Size,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Plane {
+    span_bytes: u32,
+    row_bytes: u32,
+    rows: u32,
+    filler: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Format {
+    components: [Component; 4],
+    planes: [Plane; 4],
+    component_count: u32,
+    shift: u32,
+    max_code: u32,
+    weighted: u32,
+}
+
+pub fn read(layout: &Layout, sizes: &[Size], weighted: bool) -> Dispatch {
+    dispatch(Shader::Read, layout, sizes, weighted, Layout::rows)
+}
+
+pub fn write(layout: &Layout, sizes: &[Size], weighted: bool) -> Dispatch {
+    dispatch(
+        Shader::Write,
+        layout,
+        sizes,
+        weighted,
+        Layout::allocated_rows,
+    )
+}
+
+fn dispatch(
+    shader: Shader,
+    layout: &Layout,
+    sizes: &[Size],
+    weighted: bool,
+    rows: fn(&Layout, usize) -> u32,
+) -> Dispatch {
+    let format = layout.format;
+    let planes = four((0..layout.planes.len()).map(|plane| {
+        let finest_step = format.components_in(plane).map(|c| c.step).min();
+        Plane {
+            span_bytes: SPAN_TEXELS * LANES * finest_step.unwrap_or(1),
+            row_bytes: layout.row_bytes(plane),
+            rows: rows(layout, plane),
+            filler: filler(layout, plane),
+        }
+    }));
+    let components = (format.components.iter().zip(sizes)).map(|(component, &size)| Component {
+        plane: component.plane as u32,
+        offset: component.offset,
+        step: component.step,
+        texels: planes[component.plane].span_bytes / (LANES * component.step),
+        size,
+    });
+    let params = Format {
+        components: four(components),
+        planes,
+        component_count: format.components.len() as u32,
+        shift: format.sample.shift,
+        max_code: format.sample.max_code(),
+        weighted: weighted.into(),
+    };
+    // The first plane is never subsampled, so it has the most spans and rows.
+    let spans = planes[0].row_bytes.div_ceil(planes[0].span_bytes);
+    Dispatch {
+        shader,
+        params: bytemuck::bytes_of(&params).to_vec(),
+        workgroups: [spans, planes[0].rows, layout.planes.len() as u32],
+    }
+}
+
+/// Sets the x of RGBx, so that it is opaque to anyone who takes it for alpha.
+fn filler(layout: &Layout, plane: usize) -> u32 {
+    let sample_bytes = layout.format.sample.bytes();
+    let in_use = |byte: u32| {
+        (layout.format.components_in(plane))
+            .any(|c| (byte + c.step - c.offset) % c.step < sample_bytes)
+    };
+    u32::from_le_bytes([0, 1, 2, 3].map(|byte| if in_use(byte) { 0 } else { 0xff }))
+}

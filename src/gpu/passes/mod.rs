@@ -1,0 +1,83 @@
+//! Turns a plan's steps into shader dispatches, as plain data.
+
+mod filter;
+mod frame;
+mod pixelwise;
+mod running_mean;
+mod slots;
+
+pub use slots::Slot;
+
+use super::shaders::Shader;
+use crate::frame::Size;
+use crate::plan::{Plan, Step};
+use slots::Slots;
+
+/// Samples in a texel. Also the side of the blocks in which images are transposed.
+pub const LANES: u32 = 4;
+
+/// The `@workgroup_size` of the shaders that have an invocation for each texel or block.
+const WORKGROUP: Size = [16, 8];
+
+pub struct Dispatch {
+    pub shader: Shader,
+    pub params: Vec<u8>,
+    pub workgroups: [u32; 3],
+}
+
+pub struct Pass {
+    pub dispatch: Dispatch,
+    /// The sources, then the result.
+    pub images: Vec<Slot>,
+}
+
+pub fn lower(plan: &Plan) -> Vec<Pass> {
+    let mut slots = Slots::new(plan);
+    let mut passes = Vec::new();
+    for (image, step) in plan.steps() {
+        let dispatches = dispatches(plan, step, plan.sizes(image));
+        let images = slots.assign(image, step, dispatches.len() == 2);
+        let pairs = dispatches.into_iter().zip(images);
+        passes.extend(pairs.map(|(dispatch, images)| Pass { dispatch, images }));
+    }
+    passes
+}
+
+/// One dispatch, or two that each work down the columns and transpose their result.
+fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
+    let layout = plan.layout();
+    match step {
+        Step::Read { weight_by_alpha } => vec![frame::read(layout, sizes, *weight_by_alpha)],
+        Step::Write {
+            source,
+            divide_by_alpha,
+        } => vec![frame::write(layout, plan.sizes(*source), *divide_by_alpha)],
+        Step::Separable { source, filters } => {
+            filter::both_axes(plan.sizes(*source), filters).into()
+        }
+        Step::RunningMean { widths, .. } => running_mean::both_axes(sizes, widths).into(),
+        Step::Luma { weights, .. } => vec![pixelwise::luma(sizes[0], weights)],
+        Step::Edges { gain, .. } => vec![pixelwise::edges(sizes[0], *gain)],
+        Step::Paint {
+            background,
+            foreground,
+            ..
+        } => vec![pixelwise::paint(layout, sizes, background, foreground)],
+    }
+}
+
+/// Enough workgroups for every channel, when an invocation makes `rows` rows of one texel.
+fn cover(sizes: &[Size], rows: u32) -> [u32; 3] {
+    let largest = |axis: usize| sizes.iter().map(|size| size[axis]).max().unwrap_or(0);
+    [
+        largest(0).div_ceil(LANES * WORKGROUP[0]),
+        largest(1).div_ceil(rows * WORKGROUP[1]),
+        sizes.len() as u32,
+    ]
+}
+
+/// The shaders' arrays of channels and planes always have four entries.
+fn four<T: bytemuck::Zeroable>(items: impl IntoIterator<Item = T>) -> [T; 4] {
+    let mut items = items.into_iter();
+    std::array::from_fn(|_| items.next().unwrap_or_else(T::zeroed))
+}

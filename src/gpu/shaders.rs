@@ -1,0 +1,107 @@
+//! The compute shaders and their pipelines.
+//!
+//! In bind group 0 each shader takes its parameters, its sources and its result, in that order.
+//! Those that touch the frame take it in group 1.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shader {
+    Read,
+    Write,
+    Filter,
+    RunningMean,
+    Luma,
+    Edges,
+    Paint,
+}
+
+macro_rules! wgsl {
+    ($($file:literal),+) => {
+        concat!($(include_str!(concat!("../../shaders/", $file, ".wgsl"))),+)
+    };
+}
+
+const SOURCES: &[(Shader, &str)] = &[
+    (Shader::Read, wgsl!("image", "frame", "read")),
+    (Shader::Write, wgsl!("image", "frame", "write")),
+    (Shader::Filter, wgsl!("image", "transpose", "filter")),
+    (
+        Shader::RunningMean,
+        wgsl!("image", "transpose", "running_mean"),
+    ),
+    (Shader::Luma, wgsl!("image", "luma")),
+    (Shader::Edges, wgsl!("image", "edges")),
+    (Shader::Paint, wgsl!("image", "paint")),
+];
+
+/// All are compiled when the device opens, so that no change of setting waits for one.
+pub struct Pipelines(Vec<(Shader, wgpu::ComputePipeline)>);
+
+impl Pipelines {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let compile = |&(shader, source): &(Shader, &str)| {
+            let label = format!("{shader:?}");
+            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+                label: Some(&label),
+                source: wgpu::ShaderSource::Wgsl(source.into()),
+            });
+            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(&label),
+                layout: None,
+                module: &module,
+                entry_point: None,
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    // The shaders set all of it that they use.
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache: None,
+            });
+            (shader, pipeline)
+        };
+        Self(SOURCES.iter().map(compile).collect())
+    }
+
+    pub fn get(&self, shader: Shader) -> &wgpu::ComputePipeline {
+        let found = self.0.iter().find(|(name, _)| *name == shader);
+        &found.expect("every shader has a source").1
+    }
+
+    /// Binds `resources` to consecutive bindings of one group.
+    pub fn bind<'a>(
+        &self,
+        device: &wgpu::Device,
+        shader: Shader,
+        group: u32,
+        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = (0..)
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some(&format!("{shader:?}")),
+            layout: &self.get(shader).get_bind_group_layout(group),
+            entries: &entries,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use wgpu::naga::{front::wgsl, valid};
+
+    /// wgpu's own error names only the shader; this one shows the line.
+    #[test]
+    fn every_shader_is_valid() {
+        for (_, source) in super::SOURCES {
+            let module = wgsl::parse_str(source)
+                .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+            valid::Validator::new(
+                valid::ValidationFlags::all(),
+                valid::Capabilities::IMMEDIATES,
+            )
+            .validate(&module)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
+        }
+    }
+}

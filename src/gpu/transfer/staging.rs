@@ -1,0 +1,105 @@
+//! Buffers that carry a copy of a frame, laid out with the default planes.
+
+use wgpu::{BufferUsages, MapMode};
+
+use super::{FrameBinding, bind_frame};
+use crate::frame::{Layout, Plane};
+use crate::gpu::shaders::Shader;
+use crate::gpu::{Error, Gpu};
+
+pub struct Upload {
+    /// Mapped, except while a submission uses it.
+    host: wgpu::Buffer,
+    device: wgpu::Buffer,
+    bind_group: wgpu::BindGroup,
+}
+
+impl Upload {
+    pub fn new(gpu: &Gpu, layout: &Layout) -> Self {
+        let buffer = |usage| buffer(gpu, "upload", layout, usage);
+        let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_DST);
+        Self {
+            host: buffer(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC),
+            bind_group: bind_frame(gpu, Shader::Read, &device),
+            device,
+        }
+    }
+
+    /// Copies a frame in, and records its way to the GPU.
+    pub fn send(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        layout: &Layout,
+        bytes: &[u8],
+        planes: &[Plane],
+    ) -> Result<FrameBinding, Error> {
+        let mut staged = self.host.get_mapped_range_mut(..).map_err(unmapped)?;
+        for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
+            let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
+            let (runs, length) = if from.stride == to.stride {
+                (1, to.row_start(rows - 1) - to.offset + row_bytes)
+            } else {
+                (rows, row_bytes)
+            };
+            for row in 0..runs {
+                let (from, to) = (from.row_start(row), to.row_start(row));
+                (staged.slice(to..to + length)).copy_from_slice(&bytes[from..from + length]);
+            }
+        }
+        drop(staged);
+        self.host.unmap();
+        encoder.copy_buffer_to_buffer(&self.host, 0, &self.device, 0, None);
+        encoder.map_buffer_on_submit(&self.host, MapMode::Write, .., drop);
+        Ok(FrameBinding::new(&self.bind_group, 0, &layout.planes))
+    }
+}
+
+pub struct Download {
+    device: wgpu::Buffer,
+    host: wgpu::Buffer,
+    bind_group: wgpu::BindGroup,
+}
+
+impl Download {
+    pub fn new(gpu: &Gpu, layout: &Layout) -> Self {
+        let buffer = |usage| buffer(gpu, "download", layout, usage);
+        let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        Self {
+            host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+            bind_group: bind_frame(gpu, Shader::Write, &device),
+            device,
+        }
+    }
+
+    pub fn binding(&self, layout: &Layout) -> FrameBinding {
+        FrameBinding::new(&self.bind_group, 0, &layout.planes)
+    }
+
+    /// Records the result's way back from the GPU.
+    pub fn fetch(&self, encoder: &mut wgpu::CommandEncoder) {
+        encoder.copy_buffer_to_buffer(&self.device, 0, &self.host, 0, None);
+        encoder.map_buffer_on_submit(&self.host, MapMode::Read, .., drop);
+    }
+
+    /// Copies the result out, once its submission has finished.
+    pub fn receive(&self, bytes: &mut [u8]) -> Result<(), Error> {
+        let staged = self.host.get_mapped_range(..).map_err(unmapped)?;
+        bytes[..staged.len()].copy_from_slice(&staged);
+        drop(staged);
+        self.host.unmap();
+        Ok(())
+    }
+}
+
+fn buffer(gpu: &Gpu, label: &str, layout: &Layout, usage: BufferUsages) -> wgpu::Buffer {
+    gpu.device.create_buffer(&wgpu::BufferDescriptor {
+        label: Some(label),
+        size: layout.bytes as u64,
+        usage,
+        mapped_at_creation: usage.contains(BufferUsages::MAP_WRITE),
+    })
+}
+
+fn unmapped(error: wgpu::MapRangeError) -> Error {
+    Error::Refused(error.to_string())
+}

@@ -1,0 +1,23 @@
+//! The `rustpostfx` GStreamer plugin: blur and edge filters that run on the GPU.
+//!
+//! Put the built library on `GST_PLUGIN_PATH`, or link this crate and call
+//! [`plugin_register_static`] after `gst::init`.
+
+mod effects;
+mod element;
+mod frame;
+mod gpu;
+mod plan;
+
+use element::register;
+
+gst::plugin_define!(
+    rustpostfx,
+    env!("CARGO_PKG_DESCRIPTION"),
+    register,
+    env!("CARGO_PKG_VERSION"),
+    "MPL",
+    env!("CARGO_PKG_NAME"),
+    env!("CARGO_PKG_NAME"),
+    "Unknown package origin"
+);

@@ -1,0 +1,180 @@
+//! A plan: the steps that turn one frame into another, as plain data.
+//!
+//! Each step makes an image from earlier ones. An image has up to four channels, each with its
+//! own size, and holds unrounded code values. Positions outside a channel are [`mirror`]ed.
+
+use crate::frame::{Layout, PerAxis, Size};
+
+/// The image that a step makes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Image(usize);
+
+impl Image {
+    /// The place of its step in [`Plan::steps`].
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// The weights of consecutive samples.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Window {
+    pub first: i32,
+    pub weights: Vec<f32>,
+}
+
+impl Window {
+    /// Scales `weights` to a sum of one, so that a flat picture stays as it is.
+    pub fn normalised(first: i32, weights: impl IntoIterator<Item = f64>) -> Self {
+        let weights: Vec<f64> = weights.into_iter().collect();
+        let sum: f64 = weights.iter().sum();
+        let weights = weights.iter().map(|weight| (weight / sum) as f32).collect();
+        Self { first, weights }
+    }
+}
+
+/// A linear filter along one axis.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Filter {
+    /// One window, placed relative to each sample.
+    Convolve(Window),
+    /// A window for each sample of the result, which may have any length.
+    Resample(Vec<Window>),
+}
+
+impl Filter {
+    pub fn identity() -> Self {
+        Self::Convolve(Window::normalised(0, [1.0]))
+    }
+
+    pub fn result_length(&self, source_length: u32) -> u32 {
+        match self {
+            Self::Convolve(_) => source_length,
+            Self::Resample(windows) => windows.len() as u32,
+        }
+    }
+
+    /// The unmirrored positions and the weights that make sample `index` of the result.
+    pub fn taps(&self, index: u32) -> impl Iterator<Item = (i32, f32)> + Clone {
+        let (origin, window) = match self {
+            Self::Convolve(window) => (index as i32, window),
+            Self::Resample(windows) => (0, &windows[index as usize]),
+        };
+        (origin + window.first..).zip(window.weights.iter().copied())
+    }
+}
+
+/// A colour to lay over an image.
+#[derive(Clone, Debug)]
+pub struct Coat {
+    /// A value for each colour channel; alpha stays as it is.
+    pub codes: Vec<f64>,
+    pub opacity: f64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    /// The input frame, a channel for each component. Reading comes before all other steps.
+    Read { weight_by_alpha: bool },
+    /// Filters each channel along both axes.
+    Separable {
+        source: Image,
+        filters: Vec<PerAxis<Filter>>,
+    },
+    /// The mean over a centred window for each channel, at a cost that is independent of its
+    /// width. A width is at least one sample, and may be fractional.
+    RunningMean {
+        source: Image,
+        widths: Vec<PerAxis<f64>>,
+    },
+    /// One channel: the weighted sum of the first channels, which have one size.
+    Luma { source: Image, weights: Vec<f64> },
+    /// One channel: `min(1, gain · √(Gx² + Gy²))` of the first channel's Sobel gradient.
+    Edges { source: Image, gain: f64 },
+    /// Lays `background` over the source, then `foreground` as far as `coverage` says. A
+    /// subsampled channel takes the mean coverage of its pixels.
+    Paint {
+        source: Image,
+        coverage: Image,
+        background: Coat,
+        foreground: Coat,
+    },
+    /// Rounds and clamps an image into the output frame. It makes no image.
+    Write {
+        source: Image,
+        divide_by_alpha: bool,
+    },
+}
+
+impl Step {
+    pub fn sources(&self) -> Vec<Image> {
+        match *self {
+            Self::Read { .. } => vec![],
+            Self::Separable { source, .. }
+            | Self::RunningMean { source, .. }
+            | Self::Luma { source, .. }
+            | Self::Edges { source, .. }
+            | Self::Write { source, .. } => vec![source],
+            Self::Paint {
+                source, coverage, ..
+            } => vec![source, coverage],
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Plan {
+    layout: Layout,
+    steps: Vec<Step>,
+    sizes: Vec<Vec<Size>>,
+}
+
+impl Plan {
+    pub fn new(layout: &Layout) -> Self {
+        Self {
+            layout: layout.clone(),
+            steps: Vec::new(),
+            sizes: Vec::new(),
+        }
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = (Image, &Step)> {
+        (0..).map(Image).zip(&self.steps)
+    }
+
+    /// The size of each channel.
+    pub fn sizes(&self, image: Image) -> &[Size] {
+        &self.sizes[image.0]
+    }
+
+    pub fn push(&mut self, step: Step) -> Image {
+        let sizes = match &step {
+            Step::Read { .. } => self.layout.component_sizes(),
+            Step::Separable { source, filters } => (self.sizes(*source).iter().zip(filters))
+                .map(|(size, filter)| [0, 1].map(|axis| filter[axis].result_length(size[axis])))
+                .collect(),
+            Step::RunningMean { source, .. } | Step::Paint { source, .. } => {
+                self.sizes(*source).to_vec()
+            }
+            Step::Luma { source, .. } | Step::Edges { source, .. } => vec![self.sizes(*source)[0]],
+            Step::Write { .. } => vec![],
+        };
+        self.steps.push(step);
+        self.sizes.push(sizes);
+        Image(self.steps.len() - 1)
+    }
+}
+
+/// The sample that stands at `position` when a row is continued as `cba|abc|cba`.
+pub fn mirror(position: i32, length: u32) -> u32 {
+    let length = length as i32;
+    if (0..length).contains(&position) {
+        return position as u32;
+    }
+    let phase = position.rem_euclid(2 * length);
+    phase.min(2 * length - 1 - phase) as u32
+}
