@@ -1,0 +1,151 @@
+//! The pixels of the blurs.
+
+use crate::support::{EFFECTS, FORMATS, Picture, Rig, assert_matches, blurs, check, run};
+
+#[test]
+fn every_effect_matches_the_reference_in_every_format() {
+    for format in FORMATS {
+        let picture = Picture::scene(format, (67, 45), 1);
+        for effect in EFFECTS {
+            check(effect, &picture);
+        }
+    }
+}
+
+#[test]
+fn the_default_is_a_gaussian_of_sigma_3() {
+    check("", &Picture::scene("I420", (64, 48), 2));
+}
+
+#[test]
+fn awkward_widths_are_not_sheared() {
+    check("sigma=2", &Picture::scene("RGBA", (451, 301), 3));
+    for format in FORMATS {
+        for width in [3, 511, 513, 641, 854, 1366] {
+            let picture = Picture::scene(format, (width, 5), 4);
+            check("sigma=1", &picture);
+            check("mode=sobel gain=0.2", &picture);
+        }
+    }
+}
+
+#[test]
+fn a_blur_may_be_far_wider_than_the_frame() {
+    for size in [(1, 1), (3, 3), (1, 9), (256, 16)] {
+        for format in ["RGBA", "NV12", "YUY2"] {
+            let picture = Picture::scene(format, size, 5);
+            check("mode=gaussian sigma=100", &picture);
+            check("mode=box radius=100", &picture);
+        }
+    }
+}
+
+#[test]
+fn gaussians_hold_on_both_sides_of_each_change_of_method() {
+    let sigmas = [
+        0.12, 0.13, 0.3, 4.0, 4.01, 8.01, 30.0, 30.1, 60.1, 239.0, 243.0, 1024.0,
+    ];
+    for size in [(1500, 3), (3, 700)] {
+        let picture = Picture::scene("I420", size, 6);
+        for sigma in sigmas {
+            check(&format!("sigma={sigma}"), &picture);
+        }
+    }
+}
+
+#[test]
+fn boxes_hold_on_both_sides_of_each_change_of_method() {
+    for size in [(1500, 6), (6, 1100)] {
+        let picture = Picture::scene("I420", size, 7);
+        for radius in [0.1, 0.5, 1.0, 12.0, 12.01, 13.0, 200.5, 1024.0] {
+            check(&format!("mode=box radius={radius}"), &picture);
+        }
+    }
+}
+
+#[test]
+fn stripes_at_the_pitch_of_the_coarse_picture_do_not_alias() {
+    for period in 4..14 {
+        let stripes = |_, x, _| if x % period < period / 2 { 255.0 } else { 0.0 };
+        check("sigma=10", &Picture::new("GRAY8", (400, 2), stripes));
+    }
+}
+
+#[test]
+fn flat_frames_stay_exactly_flat() {
+    for format in FORMATS {
+        let blank = Picture::new(format, (321, 241), |_, _, _| 0.0);
+        let mut rig = Rig::new("", &blank.caps);
+        for level in [0.0, blank.max_code()] {
+            let flat = blank.map(|_, _, _, _| level);
+            for blur in blurs() {
+                rig.set(blur);
+                let unchanged = rig.filter(&flat).components == flat.components;
+                assert!(unchanged, "{blur} changes {format} at {level}");
+            }
+        }
+    }
+}
+
+#[test]
+fn transparent_colour_does_not_bleed() {
+    let (red, clear_green) = ([255.0, 0.0, 0.0, 255.0], [0.0, 255.0, 0.0, 0.0]);
+    let halves = |c: usize, x, _| if x < 32 { red[c] } else { clear_green[c] };
+    let picture = Picture::new("RGBA", (64, 8), halves);
+    for blur in blurs() {
+        let result = check(blur, &picture).components;
+        let alpha = &result[3];
+        assert!(alpha.at(32, 4) > 0.0 && alpha.at(31, 4) < 255.0, "{blur}");
+        for x in (0..64).filter(|&x| alpha.at(x, 4) > 0.0) {
+            assert_eq!([0, 1, 2].map(|c| result[c].at(x, 4)), red[..3], "{blur}");
+        }
+    }
+}
+
+#[test]
+fn a_translucent_colour_does_not_drift() {
+    let color = [0xc8, 0x64, 0x32, 0x80].map(f64::from);
+    let flat = Picture::new("BGRA", (40, 30), |c, _, _| color[c]);
+    for blur in blurs() {
+        let mut rig = Rig::new(blur, &flat.caps);
+        let thrice = (0..3).fold(flat.to_buffer(), |buffer, _| rig.push(buffer));
+        let result = Picture::from_buffer(&flat.caps, &thrice);
+        assert_eq!(result.components, flat.components, "{blur}");
+    }
+}
+
+#[test]
+fn values_outside_the_limited_range_survive() {
+    for colorimetry in ["1:4:0:0", "1:0:0:0", "bt709"] {
+        let format = format!("I420,colorimetry={colorimetry}");
+        let halves = |_, x, _| if x < 16 { 3.0 } else { 252.0 };
+        let luma = &check("sigma=2", &Picture::new(&format, (64, 8), halves)).components[0];
+        assert_eq!((luma.at(0, 0), luma.at(63, 0)), (3.0, 252.0));
+    }
+}
+
+#[test]
+fn a_gradient_stays_smooth_under_a_wide_blur() {
+    let ramp = |_, x, y| ((x + y) as f64 * 255.0 / 700.0).round();
+    let result = check("sigma=64", &Picture::new("GRAY8", (640, 60), ramp));
+    for row in result.components[0].values.chunks(640) {
+        let steps = row.windows(2).map(|pair| pair[1] - pair[0]);
+        assert!(steps.into_iter().all(|step| step == 0.0 || step == 1.0));
+    }
+}
+
+#[test]
+fn a_frame_owes_nothing_to_those_before_it() {
+    for effect in EFFECTS {
+        let video = run(&format!(
+            "videotestsrc pattern=ball num-buffers=31 ! video/x-raw,format=NV12,width=96,height=64 \
+             ! rustpostfx name=fx {effect} ! fakesink"
+        ))
+        .unwrap();
+        let (input, output) = (&video.inputs[30], &video.outputs[30]);
+        assert_ne!(input.components, video.inputs[29].components);
+        assert_matches(effect, input, output);
+        let alone = Rig::new(effect, &input.caps).filter(input);
+        assert_eq!(output.components, alone.components, "{effect}");
+    }
+}

@@ -1,0 +1,144 @@
+//! Buffers as other elements lay them out, and buffers that are wrong.
+
+use gst::prelude::*;
+use gst_video::{VideoMeta, VideoRegionOfInterestMeta};
+
+use crate::support::{FORMATS, Picture, Rig, Spacing, assert_matches, check, filter, run};
+
+const PADDED: Spacing = Spacing {
+    bytes_before_plane: 13,
+    bytes_after_row: 61,
+    extra_rows: 8,
+    bottom_up: false,
+};
+
+#[test]
+fn a_decoders_padding_changes_nothing() {
+    let picture = Picture::scene("I420", (1920, 1080), 1);
+    let padded = filter("sigma=1", &picture.caps, picture.to_spaced_buffer(PADDED));
+    assert!(padded.components == check("sigma=1", &picture).components);
+}
+
+#[test]
+fn a_frame_may_be_split_over_several_memories() {
+    let picture = Picture::scene("I420", (64, 48), 2);
+    let whole = picture.to_buffer();
+    let bytes = whole.map_readable().unwrap();
+    let pieces = bytes
+        .chunks(1000)
+        .map(|piece| gst::Memory::from_slice(piece.to_vec()));
+    let split = gst::Buffer::from_iter(pieces);
+    let mut rig = Rig::new("", &picture.caps);
+    for _ in 0..3 {
+        let output = rig.push(split.clone());
+        assert_matches("", &picture, &Picture::from_buffer(&picture.caps, &output));
+    }
+}
+
+#[test]
+fn a_short_buffer_is_an_error_that_gives_both_sizes() {
+    for format in FORMATS {
+        let picture = Picture::scene(format, (64, 48), 3);
+        for settings in ["mode=gaussian", "mode=none"] {
+            for mut buffer in [
+                picture.to_buffer(),
+                picture.to_spaced_buffer(Spacing::default()),
+            ] {
+                let (size, needed) = (buffer.size() - 1, buffer.size());
+                buffer.make_mut().set_size(size);
+                assert_eq!(
+                    Rig::new(settings, &picture.caps).refusal(buffer),
+                    format!("A buffer holds {size} bytes, but its frame needs {needed}.")
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_stream_can_go_on_after_a_bad_buffer() {
+    let picture = Picture::scene("NV12", (64, 48), 4);
+    let mut rig = Rig::new("", &picture.caps);
+    assert!(rig.refusal(gst::Buffer::new()).contains("holds 0 bytes"));
+    assert_matches("", &picture, &rig.filter(&picture));
+}
+
+#[test]
+fn a_wrong_video_meta_is_an_error_that_names_the_fault() {
+    let picture = Picture::scene("NV12", (64, 48), 5);
+    for (height, offsets, strides, cause) in [
+        (40, [0, 3072], [64, 64], "NV12 at 64×40"),
+        (48, [0, 3072], [63, 64], "stride of 63"),
+        (48, [0, 3072], [64, 0], "stride of 0"),
+        (48, [0, 3072], [-64, 64], "plane 0 lies outside"),
+        (48, [0, usize::MAX], [64, 64], "plane 1 lies outside"),
+        (48, [0, 9000], [64, 64], "needs 10536"),
+        (48, [0, 3072], [i32::MAX, 64], "holds 4608 bytes"),
+    ] {
+        let mut buffer = picture.to_buffer();
+        picture.add_meta(&mut buffer, height, &offsets, &strides);
+        let error = Rig::new("", &picture.caps).refusal(buffer);
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_frame_past_the_size_limit_is_refused() {
+    for (size, limit) in [
+        ("width=20000,height=16", "16384 pixels a side"),
+        ("width=16,height=16385", "16384 pixels a side"),
+        ("width=9000,height=9000", "67108864 pixels"),
+    ] {
+        let outcome = run(&format!(
+            "videotestsrc num-buffers=1 ! video/x-raw,format=GRAY8,{size} \
+             ! rustpostfx name=fx ! fakesink"
+        ));
+        let error = outcome.err().unwrap();
+        assert!(error.contains(limit), "{error}");
+    }
+}
+
+#[test]
+fn the_longest_sides_are_filtered() {
+    for size in [(16384, 3), (3, 16384)] {
+        let picture = Picture::scene("NV12", size, 6);
+        check("sigma=5", &picture);
+        check("mode=box radius=20", &picture);
+    }
+}
+
+#[test]
+fn times_flags_and_regions_of_interest_stay_with_the_frame() {
+    let picture = Picture::scene("I420", (64, 48), 7);
+    let mut input = picture.to_spaced_buffer(PADDED);
+    let buffer = input.make_mut();
+    buffer.set_pts(5.seconds());
+    buffer.set_duration(40.mseconds());
+    buffer.set_flags(gst::BufferFlags::MARKER);
+    VideoRegionOfInterestMeta::add(buffer, "face", (1, 2, 30, 40));
+
+    let output = Rig::new("", &picture.caps).push(input);
+    assert_eq!(output.pts(), Some(5.seconds()));
+    assert_eq!(output.duration(), Some(40.mseconds()));
+    assert!(output.flags().contains(gst::BufferFlags::MARKER));
+    let region = output.meta::<VideoRegionOfInterestMeta>().unwrap();
+    assert_eq!((region.roi_type(), region.rect()), ("face", (1, 2, 30, 40)));
+    assert!(output.meta::<VideoMeta>().is_none());
+}
+
+#[test]
+fn padded_frames_pass_through_only_to_those_who_understand_them() {
+    let picture = Picture::scene("I420", (64, 48), 8);
+    let padded = picture.to_spaced_buffer(PADDED);
+
+    let repacked = Rig::new("mode=none", &picture.caps).push(padded.clone());
+    assert!(repacked.meta::<VideoMeta>().is_none());
+    let result = Picture::from_buffer(&picture.caps, &repacked);
+    assert_eq!(result.components, picture.components);
+
+    let mut rig = Rig::new("mode=none", &picture.caps);
+    (rig.harness).add_propose_allocation_meta(VideoMeta::meta_api(), None);
+    rig.harness
+        .push_upstream_event(gst::event::Reconfigure::new());
+    assert_eq!(rig.push(padded.clone()).as_ptr(), padded.as_ptr());
+}

@@ -1,0 +1,84 @@
+//! The pixels of the edge modes.
+
+use crate::support::{FORMATS, Picture, check};
+
+fn first_samples(picture: &Picture) -> Vec<f64> {
+    picture.components.iter().map(|c| c.values[0]).collect()
+}
+
+#[test]
+fn a_flat_frame_gives_exactly_black() {
+    for format in FORMATS {
+        for share in [0.0, 1.0] {
+            let blank = Picture::new(format, (321, 241), |_, _, _| 0.0);
+            let level = share * blank.max_code();
+            let step = (blank.max_code() + 1.0) / 256.0;
+            let black = blank.map(|_, c, _, _| match (c, blank.info.is_yuv()) {
+                (3, _) => level,
+                (0, true) => 16.0 * step,
+                (_, true) => 128.0 * step,
+                (_, false) => 0.0,
+            });
+            let result = check("mode=sobel", &blank.map(|_, _, _, _| level));
+            assert!(result.components == black.components, "{format} at {level}");
+        }
+    }
+}
+
+#[test]
+fn all_four_sides_of_a_square_are_alike() {
+    let inside = |n: usize| (10..22).contains(&n);
+    let square = |_, x, y| if inside(x) && inside(y) { 51.0 } else { 0.0 };
+    let edges = &check("mode=sobel", &Picture::new("GRAY8", (32, 32), square)).components[0];
+    assert_eq!(edges.at(10, 16), 204.0);
+    assert_eq!(*edges, edges.map(|_, x, y| edges.at(31 - x, y)));
+    assert_eq!(*edges, edges.map(|_, x, y| edges.at(y, x)));
+}
+
+#[test]
+fn black_follows_the_range_in_the_caps() {
+    for (format, black) in [
+        ("I420,colorimetry=1:4:0:0", 0.0),
+        ("I420,colorimetry=1:0:0:0", 0.0),
+        ("I420,colorimetry=bt601", 16.0),
+        ("GRAY8", 0.0),
+        ("GRAY8,colorimetry=2:0:0:0", 16.0),
+        ("RGBx,colorimetry=2:1:0:0", 16.0),
+    ] {
+        let flat = Picture::new(format, (8, 8), |_, _, _| 99.0);
+        let result = check("mode=sobel", &flat);
+        assert_eq!(first_samples(&result)[0], black, "{format}");
+        check("mode=sobel gain=0.2", &Picture::scene(format, (33, 17), 1));
+    }
+}
+
+#[test]
+fn colours_follow_the_matrix_in_the_caps() {
+    for (format, red) in [
+        ("I420,colorimetry=bt601", [81.0, 90.0, 240.0]),
+        ("I420,colorimetry=bt709", [63.0, 102.0, 240.0]),
+        ("I420,colorimetry=bt2020", [74.0, 97.0, 240.0]),
+        ("I420,colorimetry=1:4:0:0", [76.0, 85.0, 255.0]),
+        ("BGRx", [255.0, 0.0, 0.0]),
+    ] {
+        let flat = Picture::new(format, (8, 8), |_, _, _| 99.0);
+        let result = check("mode=sobel background-color=0xffff0000", &flat);
+        assert_eq!(first_samples(&result), red, "{format}");
+    }
+}
+
+#[test]
+fn the_highest_gain_is_still_accurate() {
+    for format in ["RGBA", "NV12"] {
+        let faint =
+            Picture::scene(format, (50, 30), 2).map(|v, _, _, _| 200.0 + (v / 200.0).round());
+        check("mode=sobel gain=64", &faint);
+    }
+}
+
+#[test]
+fn alpha_is_left_as_it_is() {
+    let picture = Picture::scene("RGBA", (50, 30), 3);
+    let result = check("mode=sobel", &picture);
+    assert_eq!(result.components[3], picture.components[3]);
+}

@@ -1,0 +1,12 @@
+//! Tests of the element from outside, in one program so that they share a device.
+
+mod blurs;
+mod buffers;
+mod edges;
+mod launch;
+mod negotiation;
+mod properties;
+mod random;
+mod reference;
+mod support;
+mod transfer;

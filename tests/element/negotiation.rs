@@ -1,0 +1,114 @@
+//! The output has the input's format unless downstream will not take it.
+
+use gst_video::VideoFormat;
+
+use crate::support::{FORMATS, Picture, Rig, assert_matches, run};
+
+fn negotiated(input: &str, accepted: &str) -> gst::Caps {
+    let picture = Picture::scene(input, (32, 16), 1);
+    let mut rig = Rig::into_caps("", &picture.caps, accepted);
+    rig.push(picture.to_buffer());
+    rig.output_caps()
+}
+
+fn field(caps: &gst::Caps, name: &str) -> Option<String> {
+    caps.structure(0).unwrap().get(name).ok()
+}
+
+#[test]
+fn caps_are_kept_whole_when_downstream_takes_them() {
+    for format in FORMATS.iter().copied().chain([
+        "I420,colorimetry=1:4:0:0,chroma-site=mpeg2",
+        "I420,colorimetry=1:0:0:0",
+        "NV12,framerate=0/1,pixel-aspect-ratio=4/3",
+    ]) {
+        let input = Picture::scene(format, (32, 16), 1).caps;
+        assert_eq!(negotiated(format, "video/x-raw"), input);
+    }
+}
+
+#[test]
+fn the_inputs_format_wins_over_downstreams_favourite() {
+    for accepted in [
+        "video/x-raw,format={BGRx,I420,YUY2}",
+        "video/x-raw,format=BGRx; video/x-raw,format=YUY2",
+    ] {
+        assert_eq!(
+            field(&negotiated("YUY2", accepted), "format").unwrap(),
+            "YUY2"
+        );
+    }
+}
+
+#[test]
+fn a_conversion_loses_as_little_as_it_can() {
+    for (input, accepted, expected) in [
+        ("YUY2", "{GRAY8,I420,Y444,Y42B,BGRx}", "Y42B"),
+        ("NV12", "{GRAY8,Y444,I420,BGRx}", "I420"),
+        ("RGBA", "{BGRx,I420,ARGB}", "ARGB"),
+        ("BGRx", "{RGB16,I420,Y444,RGB}", "RGB"),
+    ] {
+        let caps = negotiated(input, &format!("video/x-raw,format={accepted}"));
+        assert_eq!(field(&caps, "format").unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_conversion_within_yuv_keeps_colorimetry_and_samples() {
+    let picture = Picture::scene("I420,colorimetry=1:4:0:0,chroma-site=mpeg2", (33, 17), 2);
+    let mut rig = Rig::into_caps("", &picture.caps, "video/x-raw,format=NV12");
+    assert_matches("", &picture, &rig.filter(&picture));
+    let caps = rig.output_caps();
+    assert_eq!(field(&caps, "colorimetry").unwrap(), "1:4:0:0");
+    assert_eq!(field(&caps, "chroma-site").unwrap(), "mpeg2");
+}
+
+#[test]
+fn a_camera_plays_into_a_sink_that_takes_only_bgrx() {
+    // The middle of the frame is the green of the colour bars, which GStreamer's converter
+    // makes up to 5 too dark.
+    for (settings, middle) in [
+        ("mode=none", [0.0, 255.0, 0.0]),
+        ("mode=gaussian sigma=1", [0.0, 255.0, 0.0]),
+        ("mode=sobel", [0.0; 3]),
+    ] {
+        let video = run(&format!(
+            "videotestsrc num-buffers=3 ! video/x-raw,format=YUY2,width=160,height=120 \
+             ! rustpostfx name=fx {settings} ! video/x-raw,format=BGRx ! fakesink"
+        ))
+        .unwrap();
+        assert_eq!(video.outputs.len(), 3);
+        let output = &video.outputs[2];
+        assert_eq!(output.info.format(), VideoFormat::Bgrx);
+        for (grid, expected) in output.components.iter().zip(middle) {
+            assert!((grid.at(80, 40) - expected).abs() <= 6.0, "{settings}");
+        }
+    }
+}
+
+#[test]
+fn full_range_is_converted_as_full_range() {
+    for colorimetry in ["1:4:0:0", "1:0:0:0"] {
+        let format = format!("I420,colorimetry={colorimetry}");
+        let dark = Picture::new(&format, (16, 16), |c, _, _| [16.0, 128.0, 128.0][c]);
+        let result = Rig::into_caps("", &dark.caps, "video/x-raw,format=BGRx").filter(&dark);
+        assert!((result.components[1].at(8, 8) - 16.0).abs() <= 1.0);
+    }
+}
+
+#[test]
+fn caps_may_change_mid_stream() {
+    let pictures = [
+        ("I420", (320, 240)),
+        ("NV12", (129, 73)),
+        ("RGBA", (64, 48)),
+    ]
+    .map(|(format, size)| Picture::scene(format, size, 3));
+    let mut rig = Rig::new("", &pictures[0].caps);
+    for picture in &pictures {
+        rig.harness.set_src_caps(picture.caps.clone());
+        let result = rig.filter(picture);
+        assert_eq!(result.caps, picture.caps);
+        assert_matches("", picture, &result);
+    }
+}

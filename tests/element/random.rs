@@ -1,0 +1,55 @@
+//! Seeded cases over size, stride, format and settings. A failure prints its seed.
+
+use fastrand::Rng;
+
+use crate::support::{FORMATS, Picture, Spacing, assert_matches, filter};
+
+const CASES: u64 = 300;
+
+/// From 0 to `max`, with as many small values as large ones.
+fn spread(rng: &mut Rng, max: f64) -> f64 {
+    (max + 1.0).powf(rng.f64()) - 1.0
+}
+
+fn settings(rng: &mut Rng) -> String {
+    let mode = rng.choice(["gaussian", "box", "sobel"]).unwrap();
+    format!(
+        "mode={mode} sigma={} radius={} gain={} edge-color={:#010x} background-color={:#010x}",
+        spread(rng, 80.0),
+        spread(rng, 200.0),
+        spread(rng, 8.0) / 4.0,
+        rng.u32(..),
+        rng.u32(..),
+    )
+}
+
+#[test]
+fn any_frame_matches_the_reference() {
+    for seed in 0..CASES {
+        let rng = &mut Rng::with_seed(seed);
+        let size = [600.0, 70.0].map(|max| 1 + spread(rng, max) as u32);
+        let size = if rng.bool() {
+            (size[0], size[1])
+        } else {
+            (size[1], size[0])
+        };
+        let mut format = rng.choice(FORMATS).unwrap().to_string();
+        if rng.u8(..4) == 0 {
+            format += rng
+                .choice([",colorimetry=1:4:0:0", ",colorimetry=2:3:0:0"])
+                .unwrap();
+        }
+        let spacing = Spacing {
+            bytes_before_plane: rng.usize(..9),
+            bytes_after_row: rng.usize(..70),
+            extra_rows: rng.u32(..3),
+            bottom_up: rng.u8(..8) == 0,
+        };
+        let settings = settings(rng);
+        println!("seed {seed}: {spacing:?}");
+
+        let picture = Picture::scene(&format, size, seed);
+        let result = filter(&settings, &picture.caps, picture.to_spaced_buffer(spacing));
+        assert_matches(&settings, &picture, &result);
+    }
+}

@@ -1,0 +1,106 @@
+//! The edge modes.
+
+use gst_video::VideoColorMatrix;
+
+use super::Settings;
+use super::sampling::sample;
+use crate::support::{Grid, Picture};
+
+pub fn sobel(settings: &Settings, source: &Picture) -> Vec<Grid> {
+    let (gx, gy) = gradient(&luma(source));
+    let gain = settings.number("gain");
+    let edges = gx.map(|gx, x, y| (gain * gx.hypot(gy.at(x, y))).min(1.0));
+    let everywhere = edges.map(|_, _, _| 1.0);
+    let ground = lay(source, settings.color("background-color"), &everywhere);
+    lay(&ground, settings.color("edge-color"), &edges).components
+}
+
+fn is_full_range(picture: &Picture) -> bool {
+    let structure = picture.caps.structure(0).unwrap();
+    match structure.get::<&str>("colorimetry") {
+        Ok(text) => text.starts_with("1:") || text == "sRGB",
+        Err(_) => !picture.info.is_yuv(),
+    }
+}
+
+/// The codes of black and white.
+fn levels(picture: &Picture) -> (f64, f64) {
+    let step = (picture.max_code() + 1.0) / 256.0;
+    if is_full_range(picture) {
+        (0.0, picture.max_code())
+    } else {
+        (16.0 * step, 235.0 * step)
+    }
+}
+
+fn luma(picture: &Picture) -> Grid {
+    let (black, white) = levels(picture);
+    let grids = &picture.components;
+    grids[0].map(|first, x, y| {
+        let code = if picture.info.is_rgb() {
+            0.2126 * first + 0.7152 * grids[1].at(x, y) + 0.0722 * grids[2].at(x, y)
+        } else {
+            first
+        };
+        (code - black) / (white - black)
+    })
+}
+
+fn gradient(luma: &Grid) -> (Grid, Grid) {
+    let along = |(dx, dy): (i64, i64)| {
+        luma.map(|_, x, y| {
+            let at = |ahead: i64, aside: i64| {
+                let (x, y) = (x as i64, y as i64);
+                sample(
+                    luma,
+                    x + ahead * dx + aside * dy,
+                    y + ahead * dy + aside * dx,
+                )
+            };
+            let slope = |aside| at(1, aside) - at(-1, aside);
+            slope(-1) + 2.0 * slope(0) + slope(1)
+        })
+    };
+    (along((1, 0)), along((0, 1)))
+}
+
+fn codes(picture: &Picture, [r, g, b]: [f64; 3]) -> [f64; 3] {
+    let (black, white) = levels(picture);
+    let level = |value: f64| black + (white - black) * value;
+    if picture.info.is_rgb() {
+        return [r, g, b].map(level);
+    }
+    let (kr, kb) = match picture.info.colorimetry().matrix() {
+        VideoColorMatrix::Bt601 => (0.299, 0.114),
+        VideoColorMatrix::Bt2020 => (0.2627, 0.0593),
+        _ => (0.2126, 0.0722),
+    };
+    let y = kr * r + (1.0 - kr - kb) * g + kb * b;
+    let step = (picture.max_code() + 1.0) / 256.0;
+    let swing = if is_full_range(picture) {
+        picture.max_code()
+    } else {
+        224.0 * step
+    };
+    [
+        level(y),
+        128.0 * step + swing * 0.5 * (b - y) / (1.0 - kb),
+        128.0 * step + swing * 0.5 * (r - y) / (1.0 - kr),
+    ]
+}
+
+fn lay(picture: &Picture, [opacity, rgb @ ..]: [f64; 4], coverage: &Grid) -> Picture {
+    let codes = codes(picture, rgb);
+    let mut result = picture.clone();
+    for (c, grid) in result.components.iter_mut().enumerate().take(3) {
+        let (across, down) = picture.subsampling(c);
+        *grid = grid.map(|value, x, y| {
+            let columns = x * across..((x + 1) * across).min(coverage.width);
+            let rows = y * down..((y + 1) * down).min(coverage.height);
+            let count = (columns.len() * rows.len()) as f64;
+            let pixels = rows.flat_map(|y| columns.clone().map(move |x| coverage.at(x, y)));
+            value + opacity * pixels.sum::<f64>() / count * (codes[c] - value)
+        });
+    }
+    result
+}

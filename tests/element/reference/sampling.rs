@@ -1,0 +1,33 @@
+//! Reading a grid anywhere.
+
+use crate::support::Grid;
+
+pub fn reflect(mut index: i64, length: usize) -> usize {
+    let length = length as i64;
+    index = index.rem_euclid(2 * length);
+    if index >= length {
+        index = 2 * length - 1 - index;
+    }
+    index as usize
+}
+
+pub fn sample(grid: &Grid, x: i64, y: i64) -> f64 {
+    grid.at(reflect(x, grid.width), reflect(y, grid.height))
+}
+
+/// Weights at whole offsets.
+pub type Kernel = Vec<(i64, f64)>;
+
+/// Applies one kernel along each axis, normalised.
+pub fn separable(grid: &Grid, across: &Kernel, down: &Kernel) -> Grid {
+    let pass = |grid: &Grid, kernel: &Kernel, (dx, dy): (i64, i64)| {
+        let total: f64 = kernel.iter().map(|(_, weight)| weight).sum();
+        grid.map(|_, x, y| {
+            let tap = |&(n, weight): &(i64, f64)| {
+                weight * sample(grid, x as i64 + n * dx, y as i64 + n * dy)
+            };
+            kernel.iter().map(tap).sum::<f64>() / total
+        })
+    };
+    pass(&pass(grid, across, (1, 0)), down, (0, 1))
+}

@@ -1,0 +1,214 @@
+//! Frames as plain numbers. Their bytes are found through GStreamer's own table of formats.
+
+use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Grid {
+    pub width: usize,
+    pub height: usize,
+    pub values: Vec<f64>,
+}
+
+impl Grid {
+    pub fn new(width: usize, height: usize, mut value: impl FnMut(usize, usize) -> f64) -> Self {
+        let values = (0..width * height).map(|i| value(i % width, i / width));
+        Self {
+            width,
+            height,
+            values: values.collect(),
+        }
+    }
+
+    pub fn at(&self, x: usize, y: usize) -> f64 {
+        self.values[y * self.width + x]
+    }
+
+    pub fn map(&self, mut change: impl FnMut(f64, usize, usize) -> f64) -> Self {
+        Self::new(self.width, self.height, |x, y| change(self.at(x, y), x, y))
+    }
+}
+
+/// How far a buffer departs from the default planes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spacing {
+    pub bytes_before_plane: usize,
+    pub bytes_after_row: usize,
+    pub extra_rows: u32,
+    pub bottom_up: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Picture {
+    pub caps: gst::Caps,
+    pub info: VideoInfo,
+    pub components: Vec<Grid>,
+}
+
+impl Picture {
+    /// `format` may be followed by more caps fields. `value` takes a component, x and y.
+    pub fn new(
+        format: &str,
+        (width, height): (u32, u32),
+        value: impl FnMut(usize, usize, usize) -> f64,
+    ) -> Self {
+        super::init();
+        let caps =
+            format!("video/x-raw,width={width},height={height},framerate=30/1,format={format}");
+        Self::with_caps(caps.parse().unwrap(), value)
+    }
+
+    fn with_caps(caps: gst::Caps, mut value: impl FnMut(usize, usize, usize) -> f64) -> Self {
+        let info = VideoInfo::from_caps(&caps).unwrap();
+        let component = |c: u32| {
+            let (width, height) = (info.comp_width(c as u8), info.comp_height(c as u8));
+            Grid::new(width as usize, height as usize, |x, y| {
+                value(c as usize, x, y)
+            })
+        };
+        Self {
+            components: (0..info.n_components()).map(component).collect(),
+            caps,
+            info,
+        }
+    }
+
+    /// Patches of all sizes under noise, so that narrow and wide filters both have work to do.
+    pub fn scene(format: &str, size: (u32, u32), seed: u64) -> Self {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let blank = Self::new(format, size, |_, _, _| 0.0);
+        let max = blank.max_code();
+        blank.map(|_, c, x, y| {
+            let patch = |side: usize| {
+                let cell = [c, x / side, y / side, side];
+                let key = cell
+                    .iter()
+                    .fold(seed, |key, &n| key * 31 % 1000003 + n as u64);
+                fastrand::Rng::with_seed(key).f64() - 0.5
+            };
+            let level = 0.5 + patch(41) + 0.6 * patch(7) + 0.4 * (rng.f64() - 0.5);
+            (level.clamp(0.0, 1.0) * max).round()
+        })
+    }
+
+    /// `change` takes the old value, its component, x and y.
+    pub fn map(&self, mut change: impl FnMut(f64, usize, usize, usize) -> f64) -> Self {
+        Self::with_caps(self.caps.clone(), |c, x, y| {
+            change(self.components[c].at(x, y), c, x, y)
+        })
+    }
+
+    pub fn max_code(&self) -> f64 {
+        f64::from((1u32 << self.info.comp_depth(0)) - 1)
+    }
+
+    /// The pixels that share a sample, across and down.
+    pub fn subsampling(&self, component: usize) -> (usize, usize) {
+        let format = self.info.format_info();
+        (
+            1 << format.w_sub()[component],
+            1 << format.h_sub()[component],
+        )
+    }
+
+    pub fn from_buffer(caps: &gst::Caps, buffer: &gst::BufferRef) -> Self {
+        let info = VideoInfo::from_caps(caps).unwrap();
+        let (offsets, strides) = match buffer.meta::<VideoMeta>() {
+            Some(meta) => (meta.offset().to_vec(), meta.stride().to_vec()),
+            None => (info.offset().to_vec(), info.stride().to_vec()),
+        };
+        let bytes = buffer.map_readable().unwrap();
+        Self::with_caps(caps.clone(), |c, x, y| {
+            let at = address(&info, &offsets, &strides, c, x, y);
+            let stored = match info.comp_depth(0) {
+                8 => u16::from(bytes[at]),
+                _ => u16::from_le_bytes([bytes[at], bytes[at + 1]]),
+            };
+            // Not masked: stray bits around a value must show up as a wrong value.
+            f64::from(stored) / f64::from(1 << info.format_info().shift()[c])
+        })
+    }
+
+    pub fn to_buffer(&self) -> gst::Buffer {
+        self.encode(self.info.offset(), self.info.stride(), self.info.size())
+    }
+
+    /// A buffer with a video meta, which ends right after its last row.
+    pub fn to_spaced_buffer(&self, spacing: Spacing) -> gst::Buffer {
+        let info = &self.info;
+        let height = info.height() + spacing.extra_rows;
+        let (mut offsets, mut strides, mut size) = (vec![], vec![], 0);
+        for plane in 0..info.n_planes() {
+            let in_plane = (0..info.n_components() as u8).filter(|&c| info.comp_plane(c) == plane);
+            let row_of = |c| info.comp_width(c) as usize * info.comp_pstride(c) as usize;
+            let row_bytes = in_plane.clone().map(row_of).max().unwrap();
+            let rows = in_plane.map(|c| info.format_info().scale_height(c, height));
+            let stride = row_bytes + spacing.bytes_after_row;
+            let first = size + spacing.bytes_before_plane;
+            let last = first + stride * (rows.max().unwrap() as usize - 1);
+            offsets.push(if spacing.bottom_up { last } else { first });
+            strides.push(stride as i32 * if spacing.bottom_up { -1 } else { 1 });
+            size = last + row_bytes;
+        }
+        let mut buffer = self.encode(&offsets, &strides, size);
+        self.add_meta(&mut buffer, height, &offsets, &strides);
+        buffer
+    }
+
+    /// Unlike the bindings' own function, this takes any numbers, as C elements do.
+    pub fn add_meta(&self, to: &mut gst::Buffer, height: u32, offsets: &[usize], strides: &[i32]) {
+        use glib::translate::IntoGlib;
+        // SAFETY: the buffer is writable, and both arrays have an entry for each plane.
+        unsafe {
+            gst_video::ffi::gst_buffer_add_video_meta_full(
+                to.make_mut().as_mut_ptr(),
+                VideoFrameFlags::empty().bits(),
+                self.info.format().into_glib(),
+                self.info.width(),
+                height,
+                offsets.len() as u32,
+                offsets.as_ptr().cast(),
+                strides.as_ptr().cast(),
+            );
+        }
+    }
+
+    fn encode(&self, offsets: &[usize], strides: &[i32], size: usize) -> gst::Buffer {
+        // Whatever reads the padding gets a wrong result.
+        let mut bytes: Vec<u8> = (0..size).map(|i| (i * 151) as u8).collect();
+        let width = self.info.comp_depth(0).div_ceil(8) as usize;
+        for (c, grid) in self.components.iter().enumerate() {
+            for (i, &value) in grid.values.iter().enumerate() {
+                let at = address(
+                    &self.info,
+                    offsets,
+                    strides,
+                    c,
+                    i % grid.width,
+                    i / grid.width,
+                );
+                let stored = (value as u16) << self.info.format_info().shift()[c];
+                bytes[at..at + width].copy_from_slice(&stored.to_le_bytes()[..width]);
+            }
+        }
+        gst::Buffer::from_mut_slice(bytes)
+    }
+}
+
+fn address(
+    info: &VideoInfo,
+    offsets: &[usize],
+    strides: &[i32],
+    component: usize,
+    x: usize,
+    y: usize,
+) -> usize {
+    let c = component as u8;
+    let plane = info.comp_plane(c) as usize;
+    let first = match (info.format(), c) {
+        // GStreamer 1.22's table says 1.
+        (VideoFormat::P01010le, 2) => 2,
+        _ => info.comp_poffset(c) as usize,
+    };
+    let row = offsets[plane] as isize + y as isize * strides[plane] as isize;
+    row as usize + first + x * info.comp_pstride(c) as usize
+}

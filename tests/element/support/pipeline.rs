@@ -1,0 +1,52 @@
+//! Whole pipelines.
+
+use std::sync::{Arc, Mutex};
+
+use gst::prelude::*;
+
+use super::{Picture, Stats};
+
+pub const TIMEOUT: gst::ClockTime = gst::ClockTime::from_seconds(120);
+
+/// What passed through the element.
+pub struct Recording {
+    pub inputs: Vec<Picture>,
+    pub outputs: Vec<Picture>,
+    pub stats: Stats,
+}
+
+/// Plays to the end, recording the element named `fx`, or returns the first error.
+pub fn run(description: &str) -> Result<Recording, String> {
+    super::init();
+    let pipeline = gst::parse::launch(description).unwrap();
+    let bin = pipeline.downcast_ref::<gst::Bin>().unwrap();
+    let element = bin.by_name("fx").unwrap();
+    let [inputs, outputs] = ["sink", "src"].map(|pad| record(&element.static_pad(pad).unwrap()));
+
+    // A failure to start is reported on the bus too.
+    let _ = pipeline.set_state(gst::State::Playing);
+    let ends = [gst::MessageType::Eos, gst::MessageType::Error];
+    let end = pipeline.bus().unwrap().timed_pop_filtered(TIMEOUT, &ends);
+    let end = end.unwrap_or_else(|| panic!("{description} hangs"));
+    pipeline.set_state(gst::State::Null).unwrap();
+    if let gst::MessageView::Error(error) = end.view() {
+        return Err(error.error().to_string());
+    }
+    let [inputs, outputs] = [inputs, outputs].map(|list| list.lock().unwrap().clone());
+    Ok(Recording {
+        inputs,
+        outputs,
+        stats: Stats::of(&element),
+    })
+}
+
+fn record(pad: &gst::Pad) -> Arc<Mutex<Vec<Picture>>> {
+    let pictures = Arc::new(Mutex::new(Vec::new()));
+    let list = Arc::clone(&pictures);
+    pad.add_probe(gst::PadProbeType::BUFFER, move |pad, probe| {
+        let picture = Picture::from_buffer(&pad.current_caps().unwrap(), probe.buffer().unwrap());
+        list.lock().unwrap().push(picture);
+        gst::PadProbeReturn::Ok
+    });
+    pictures
+}

@@ -1,0 +1,115 @@
+//! One element between test pads.
+
+use gst::prelude::*;
+
+use super::{Picture, pairs};
+
+#[derive(Debug, PartialEq)]
+pub struct Stats {
+    pub frames: u64,
+    pub zero_copy_in: u64,
+    pub zero_copy_out: u64,
+}
+
+impl Stats {
+    pub fn of(element: &gst::Element) -> Self {
+        let stats: gst::Structure = element.property("stats");
+        Self {
+            frames: stats.get("frames").unwrap(),
+            zero_copy_in: stats.get("zero-copy-in").unwrap(),
+            zero_copy_out: stats.get("zero-copy-out").unwrap(),
+        }
+    }
+}
+
+pub struct Rig {
+    pub harness: gst_check::Harness,
+    pub element: gst::Element,
+    bus: gst::Bus,
+}
+
+impl Rig {
+    pub fn new(settings: &str, caps: &gst::Caps) -> Self {
+        Self::into_caps(settings, caps, "video/x-raw")
+    }
+
+    /// With a downstream that takes only `accepted`.
+    pub fn into_caps(settings: &str, caps: &gst::Caps, accepted: &str) -> Self {
+        super::init();
+        let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
+        let bus = gst::Bus::new();
+        element.set_bus(Some(&bus));
+        let harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
+        let mut rig = Self {
+            harness,
+            element,
+            bus,
+        };
+        rig.set(settings);
+        rig.harness.set_sink_caps_str(accepted);
+        rig.harness.set_src_caps(caps.clone());
+        rig
+    }
+
+    pub fn set(&self, settings: &str) {
+        for (name, value) in pairs(settings) {
+            self.element.set_property_from_str(name, value);
+        }
+    }
+
+    /// The harness gives up on a pull after a minute.
+    pub fn push(&mut self, buffer: gst::Buffer) -> gst::Buffer {
+        if let Err(flow) = self.harness.push(buffer) {
+            panic!("{flow:?}: {:?}", self.errors());
+        }
+        self.harness.pull().unwrap()
+    }
+
+    pub fn filter(&mut self, picture: &Picture) -> Picture {
+        let output = self.push(picture.to_buffer());
+        Picture::from_buffer(&self.output_caps(), &output)
+    }
+
+    /// The one error that `buffer` causes, having checked that nothing went downstream.
+    pub fn refusal(&mut self, buffer: gst::Buffer) -> String {
+        assert!(self.harness.push(buffer).is_err());
+        assert!(self.harness.try_pull().is_none());
+        let mut errors = self.errors();
+        assert_eq!(errors.len(), 1, "{errors:?}");
+        errors.remove(0)
+    }
+
+    pub fn output_caps(&self) -> gst::Caps {
+        self.harness.sinkpad().unwrap().current_caps().unwrap()
+    }
+
+    fn errors(&self) -> Vec<String> {
+        let text = |message: gst::Message| match message.view() {
+            gst::MessageView::Error(error) => Some(error.error().to_string()),
+            _ => None,
+        };
+        self.bus.iter().filter_map(text).collect()
+    }
+}
+
+/// Filters `buffer` once staged and once imported, and checks that the bytes are the same.
+pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Picture {
+    let mut rig = Rig::new(settings, caps);
+    rig.set("zero-copy=false");
+    let staged = rig.push(buffer.clone());
+    rig.set("zero-copy=true");
+    // Memory from outside a pool is imported when it comes a second time.
+    rig.push(buffer.clone());
+    let imported = rig.push(buffer.clone());
+
+    let stats = Stats::of(&rig.element);
+    // Settings that change nothing take neither path.
+    if stats.frames > 0 {
+        assert_eq!((stats.zero_copy_in, stats.zero_copy_out), (1, 2), "{caps}");
+        assert!(
+            *staged.map_readable().unwrap() == *imported.map_readable().unwrap(),
+            "the transfer paths differ for {settings} on {caps}"
+        );
+    }
+    Picture::from_buffer(caps, &imported)
+}
