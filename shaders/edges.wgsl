@@ -5,7 +5,7 @@ struct Edges {
     gain: f32,
 }
 
-@group(0) @binding(0) var<storage> params: Edges;
+@group(0) @binding(0) var<uniform> params: Edges;
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var result: Target;
 

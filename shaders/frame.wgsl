@@ -10,13 +10,13 @@ const WORKGROUP = 128u;
 const MAX_SPAN_WORDS = WORKGROUP * 8;
 
 struct Component {
-    plane: u32,
+    channel: u32,
     // Bytes to the first sample of a row, and between samples.
     offset: u32,
     step: u32,
     // Texels in a span.
     texels: u32,
-    size: vec2i,
+    @size(16) size: vec2i,
 }
 
 struct Plane {
@@ -25,12 +25,15 @@ struct Plane {
     rows: u32,
     // The bits of a word that belong to no component.
     filler: u32,
+    // The first and the end of its entries in `components`.
+    @size(16) components: vec2u,
 }
 
 struct Format {
+    // Plane by plane, with alpha first.
     components: array<Component, 4>,
     planes: array<Plane, 4>,
-    component_count: u32,
+    sample_bytes: u32,
     shift: u32,
     max_code: u32,
     // Whether the image's colour is multiplied by its alpha.
@@ -43,7 +46,7 @@ struct Placement {
     strides: vec4u,
 }
 
-@group(0) @binding(0) var<storage> format: Format;
+@group(0) @binding(0) var<uniform> format: Format;
 var<immediate> placement: Placement;
 
 fn row_address(plane: u32, row: u32) -> u32 {

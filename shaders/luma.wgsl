@@ -6,7 +6,7 @@ struct Luma {
     channels: u32,
 }
 
-@group(0) @binding(0) var<storage> params: Luma;
+@group(0) @binding(0) var<uniform> params: Luma;
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var result: Target;
 

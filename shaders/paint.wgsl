@@ -9,7 +9,7 @@ struct Channel {
     foreground: vec2f,
 }
 
-@group(0) @binding(0) var<storage> channels: array<Channel, 4>;
+@group(0) @binding(0) var<uniform> channels: array<Channel, 4>;
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var coverage: Image;
 @group(0) @binding(3) var result: Target;

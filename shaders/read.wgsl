@@ -6,15 +6,12 @@
 // One more, for a span that starts inside a word.
 var<workgroup> span: array<u32, MAX_SPAN_WORDS + 1>;
 
-fn bytes_at(at: vec4u) -> vec4u {
-    let words = vec4(span[at.x / 4], span[at.y / 4], span[at.z / 4], span[at.w / 4]);
-    return (words >> (at % 4 * 8)) & vec4(0xff);
-}
-
-fn codes_at(at: vec4u) -> vec4f {
-    var stored = bytes_at(at);
-    if format.max_code > 0xff {
-        stored |= bytes_at(at + 1) << vec4(8);
+fn codes_at(first: vec4u) -> vec4f {
+    var stored = vec4u();
+    for (var byte = 0u; byte < format.sample_bytes; byte++) {
+        let at = first + byte;
+        let words = vec4(span[at.x / 4], span[at.y / 4], span[at.z / 4], span[at.w / 4]);
+        stored |= ((words >> (at % 4 * 8)) & vec4(0xff)) << vec4(8 * byte);
     }
     return vec4f((stored >> vec4(format.shift)) & vec4(format.max_code));
 }
@@ -35,16 +32,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     workgroupBarrier();
 
     var weight = vec4(1.0);
-    if format.weighted != 0 {
-        let alpha = codes_at(skew + sample_addresses(format.components[ALPHA], thread));
-        weight = alpha / f32(format.max_code);
-    }
-    for (var channel = 0u; channel < format.component_count; channel++) {
-        let component = format.components[channel];
-        let texel = vec2(group.x * component.texels + thread, group.y);
-        if component.plane == group.z && thread < component.texels && i32(texel.x) * 4 < component.size.x {
-            let codes = codes_at(skew + sample_addresses(component, thread));
-            textureStore(result, texel, channel, select(codes * weight, codes, channel == ALPHA));
+    for (var index = plane.components.x; index < plane.components.y; index++) {
+        let component = format.components[index];
+        let at = sample_addresses(component, thread);
+        if skew + at.x < bytes {
+            let values = weight * codes_at(skew + at);
+            textureStore(result, vec2(group.x * component.texels + thread, group.y), component.channel, values);
+            if format.weighted != 0 && component.channel == ALPHA {
+                weight = values / f32(format.max_code);
+            }
         }
     }
 }

@@ -14,7 +14,7 @@ struct Channel {
     fraction: f32,
 }
 
-@group(0) @binding(0) var<storage> channels: array<Channel, 4>;
+@group(0) @binding(0) var<uniform> channels: array<Channel, 4>;
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var result: Target;
 

@@ -6,9 +6,11 @@
 
 var<workgroup> span: array<atomic<u32>, MAX_SPAN_WORDS>;
 
-fn load_texel(channel: u32, texel: vec2u) -> vec4f {
-    let size = format.components[channel].size;
-    return load_samples(source, channel, size, first_sample(vec3(texel, 0)));
+// Padding repeats the last row and the last sample.
+fn load_texel(component: Component, texel: vec2u) -> vec4f {
+    let last = component.size - 1;
+    let values = textureLoad(source, min(vec2i(texel), vec2(last.x / 4, last.y)), component.channel, 0);
+    return select(values, vec4(values[last.x % 4]), 4 * i32(texel.x) + vec4(0, 1, 2, 3) > vec4(last.x));
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -26,22 +28,21 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
 
     let max_code = f32(format.max_code);
     var scale = vec4(1.0);
-    if format.weighted != 0 {
-        // Below a quarter, alpha rounds to nothing and the colour is free.
-        let alpha = load_texel(ALPHA, vec2(group.x * WORKGROUP + thread, group.y));
-        scale = max_code / max(alpha, vec4(0.25));
-    }
-    for (var channel = 0u; channel < format.component_count; channel++) {
-        let component = format.components[channel];
+    for (var index = plane.components.x; index < plane.components.y; index++) {
+        let component = format.components[index];
         let at = sample_addresses(component, thread);
-        if component.plane == group.z && at.x < bytes {
-            let values = load_texel(channel, vec2(group.x * component.texels + thread, group.y));
-            let straight = select(values * scale, values, channel == ALPHA);
-            let codes = vec4u(clamp(straight + 0.5, vec4(0.0), vec4(max_code)));
-            let bits = codes << (format.shift + at % 4 * 8);
-            for (var lane = 0; lane < 4 && at[lane] < bytes; lane++) {
-                atomicOr(&span[at[lane] / 4], bits[lane]);
+        if at.x < bytes {
+            let values = scale * load_texel(component, vec2(group.x * component.texels + thread, group.y));
+            if format.weighted != 0 && component.channel == ALPHA {
+                // Below a quarter, alpha rounds to nothing and the colour is free.
+                scale = max_code / max(values, vec4(0.25));
             }
+            let codes = vec4u(clamp(values + 0.5, vec4(0.0), vec4(max_code)));
+            let bits = select(vec4u(), codes << (format.shift + at % 4 * 8), at < vec4(bytes));
+            atomicOr(&span[at.x / 4], bits.x);
+            atomicOr(&span[at.y / 4], bits.y);
+            atomicOr(&span[at.z / 4], bits.z);
+            atomicOr(&span[at.w / 4], bits.w);
         }
     }
     workgroupBarrier();

@@ -5,7 +5,7 @@ mod format;
 mod layout;
 
 pub use color::{Colorimetry, Matrix, Range};
-pub use format::{ColorModel, FORMATS, Format};
+pub use format::{ALPHA, ColorModel, FORMATS, Format};
 pub use layout::{Layout, Plane};
 
 /// A pair of values, one for each axis: `[horizontal, vertical]`.

@@ -115,8 +115,9 @@ impl Gpu {
     }
 
     pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) -> Result<SubmissionIndex, Error> {
-        let submission = self.queue.submit([encoder.finish()]);
-        submission.ok_or_else(|| self.check().err().unwrap_or(Error::NotSubmitted))
+        // A submission that wgpu objects to may get an index all the same.
+        let submission = self.checked(|| self.queue.submit([encoder.finish()]))?;
+        submission.ok_or(Error::NotSubmitted)
     }
 
     /// Returns `Ok` only if the submission has run to its end.

@@ -31,7 +31,9 @@ impl Program {
     pub fn load(&mut self, gpu: &Gpu, plan: &Plan) {
         let passes = passes::lower(plan);
 
-        let alignment = gpu.device.limits().min_storage_buffer_offset_alignment as usize;
+        let limits = gpu.device.limits();
+        let alignment = (limits.min_storage_buffer_offset_alignment)
+            .max(limits.min_uniform_buffer_offset_alignment) as usize;
         let (mut bytes, mut offsets) = (Vec::new(), Vec::new());
         for pass in &passes {
             bytes.resize(bytes.len().next_multiple_of(alignment), 0);
@@ -73,7 +75,9 @@ impl Program {
             gpu.device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some("parameters"),
                 size: size.next_power_of_two(),
-                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+                usage: wgpu::BufferUsages::UNIFORM
+                    | wgpu::BufferUsages::STORAGE
+                    | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             })
         });

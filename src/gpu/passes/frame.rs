@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, four};
-use crate::frame::{Layout, Size};
+use crate::frame::{ALPHA, Layout, Size};
 
 /// `WORKGROUP` in `frame.wgsl`.
 const SPAN_TEXELS: u32 = 128;
@@ -11,11 +11,12 @@ const SPAN_TEXELS: u32 = 128;
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Component {
-    plane: u32,
+    channel: u32,
     offset: u32,
     step: u32,
     texels: u32,
     size: Size,
+    padding: [u32; 2],
 }
 
 #[repr(C)]
@@ -25,6 +26,8 @@ struct Plane {
     row_bytes: u32,
     rows: u32,
     filler: u32,
+    components: [u32; 2],
+    padding: [u32; 2],
 }
 
 #[repr(C)]
@@ -32,7 +35,7 @@ struct Plane {
 struct Format {
     components: [Component; 4],
     planes: [Plane; 4],
-    component_count: u32,
+    sample_bytes: u32,
     shift: u32,
     max_code: u32,
     weighted: u32,
@@ -60,6 +63,10 @@ fn dispatch(
     rows: fn(&Layout, usize) -> u32,
 ) -> Dispatch {
     let format = layout.format;
+    let mut channels: Vec<_> = format.components.iter().enumerate().collect();
+    channels.sort_by_key(|&(channel, component)| (component.plane, channel != ALPHA));
+    let before = |plane| channels.partition_point(|(_, c)| c.plane < plane) as u32;
+
     let planes = four((0..layout.planes.len()).map(|plane| {
         let finest_step = format.components_in(plane).map(|c| c.step).min();
         Plane {
@@ -67,19 +74,22 @@ fn dispatch(
             row_bytes: layout.row_bytes(plane),
             rows: rows(layout, plane),
             filler: filler(layout, plane),
+            components: [before(plane), before(plane + 1)],
+            padding: [0; 2],
         }
     }));
-    let components = (format.components.iter().zip(sizes)).map(|(component, &size)| Component {
-        plane: component.plane as u32,
+    let components = channels.iter().map(|&(channel, component)| Component {
+        channel: channel as u32,
         offset: component.offset,
         step: component.step,
         texels: planes[component.plane].span_bytes / (LANES * component.step),
-        size,
+        size: sizes[channel],
+        padding: [0; 2],
     });
     let params = Format {
         components: four(components),
         planes,
-        component_count: format.components.len() as u32,
+        sample_bytes: format.sample.bytes(),
         shift: format.sample.shift,
         max_code: format.sample.max_code(),
         weighted: weighted.into(),
