@@ -1,8 +1,9 @@
-// The strength of the Sobel gradient of an image's first channel, from 0 to 1.
+// Edges, from 0 to 1, by the Sobel gradient of an image's first channel.
 
 struct Edges {
     size: vec2i,
-    gain: f32,
+    gain_or_level: f32,
+    is_threshold: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: Edges;
@@ -35,5 +36,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let below = load_row(first + vec2(0, 1));
     let gx = above.slope + 2 * load_row(first).slope + below.slope;
     let gy = below.smoothed - above.smoothed;
-    textureStore(result, id.xy, 0, min(params.gain * sqrt(gx * gx + gy * gy), vec4(1.0)));
+    let magnitude = min(params.gain_or_level * sqrt(gx * gx + gy * gy), vec4(1.0));
+    let reached = vec4f(abs(gx) + abs(gy) >= vec4(params.gain_or_level));
+    textureStore(result, id.xy, 0, select(magnitude, reached, params.is_threshold != 0));
 }

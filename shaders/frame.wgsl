@@ -22,11 +22,13 @@ struct Component {
 struct Plane {
     span_bytes: u32,
     row_bytes: u32,
+    // Of the picture, which may be one field.
     rows: u32,
     // The bits of a word that belong to no component.
     filler: u32,
     // The first and the end of its entries in `components`.
-    @size(16) components: vec2u,
+    components: vec2u,
+    @size(8) last_frame_row: u32,
 }
 
 struct Format {
@@ -38,6 +40,9 @@ struct Format {
     max_code: u32,
     // Whether the image's colour is multiplied by its alpha.
     weighted: u32,
+    // The picture's place among the rows of the frame.
+    first_row: u32,
+    row_step: u32,
 }
 
 // Where each plane lies in `frame`, in bytes. A negative stride wraps around.
@@ -50,7 +55,8 @@ struct Placement {
 var<immediate> placement: Placement;
 
 fn row_address(plane: u32, row: u32) -> u32 {
-    return placement.offsets[plane] + row * placement.strides[plane];
+    let frame_row = min(format.first_row + row * format.row_step, format.planes[plane].last_frame_row);
+    return placement.offsets[plane] + frame_row * placement.strides[plane];
 }
 
 // Where the four samples of invocation `thread` lie within a span.

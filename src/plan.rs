@@ -3,7 +3,7 @@
 //! Each step makes an image from earlier ones. An image has up to four channels, each with its
 //! own size, and holds unrounded code values. Positions outside a channel are [`mirror`]ed.
 
-use crate::frame::{Layout, PerAxis, Size};
+use crate::frame::{Layout, PerAxis, Picture, Size};
 
 /// The image that a step makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,21 @@ impl Filter {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Tap {
+    pub offset: PerAxis<i32>,
+    pub weight: f32,
+}
+
+/// How a gradient, in code values, becomes an edge.
+#[derive(Clone, Copy, Debug)]
+pub enum Response {
+    /// `min(1, gain · √(Gx² + Gy²))`
+    Magnitude { gain: f64 },
+    /// 1 where `|Gx| + |Gy| ≥ level`, else 0
+    Threshold { level: f64 },
+}
+
 /// A colour to lay over an image.
 #[derive(Clone, Debug)]
 pub struct Coat {
@@ -74,8 +89,12 @@ pub struct Coat {
 
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// The input frame, a channel for each component. Reading comes before all other steps.
-    Read { weight_by_alpha: bool },
+    /// A picture of the input frame, a channel for each component. Reading comes before all
+    /// other steps.
+    Read {
+        picture: Picture,
+        weight_by_alpha: bool,
+    },
     /// Filters each channel along both axes.
     Separable {
         source: Image,
@@ -87,10 +106,19 @@ pub enum Step {
         source: Image,
         widths: Vec<PerAxis<f64>>,
     },
+    /// The weighted sum of a few samples around each, in any pattern, for each channel.
+    Taps { source: Image, taps: Vec<Vec<Tap>> },
+    /// `source + amount · (source − blurred)`, leaving alpha as it is. If there is alpha, both
+    /// images and the result are weighted by their own.
+    Unsharp {
+        source: Image,
+        blurred: Image,
+        amount: f64,
+    },
     /// One channel: the weighted sum of the first channels, which have one size.
     Luma { source: Image, weights: Vec<f64> },
-    /// One channel: `min(1, gain · √(Gx² + Gy²))` of the first channel's Sobel gradient.
-    Edges { source: Image, gain: f64 },
+    /// One channel, from 0 to 1: the response to the first channel's Sobel gradient.
+    Edges { source: Image, response: Response },
     /// Lays `background` over the source, then `foreground` as far as `coverage` says. A
     /// subsampled channel takes the mean coverage of its pixels.
     Paint {
@@ -99,8 +127,9 @@ pub enum Step {
         background: Coat,
         foreground: Coat,
     },
-    /// Rounds and clamps an image into the output frame. It makes no image.
+    /// Rounds and clamps an image into a picture of the output frame. It makes no image.
     Write {
+        picture: Picture,
         source: Image,
         divide_by_alpha: bool,
     },
@@ -112,9 +141,13 @@ impl Step {
             Self::Read { .. } => vec![],
             Self::Separable { source, .. }
             | Self::RunningMean { source, .. }
+            | Self::Taps { source, .. }
             | Self::Luma { source, .. }
             | Self::Edges { source, .. }
             | Self::Write { source, .. } => vec![source],
+            Self::Unsharp {
+                source, blurred, ..
+            } => vec![source, blurred],
             Self::Paint {
                 source, coverage, ..
             } => vec![source, coverage],
@@ -153,13 +186,14 @@ impl Plan {
 
     pub fn push(&mut self, step: Step) -> Image {
         let sizes = match &step {
-            Step::Read { .. } => self.layout.component_sizes(),
+            Step::Read { picture, .. } => self.layout.component_sizes(*picture),
             Step::Separable { source, filters } => (self.sizes(*source).iter().zip(filters))
                 .map(|(size, filter)| [0, 1].map(|axis| filter[axis].result_length(size[axis])))
                 .collect(),
-            Step::RunningMean { source, .. } | Step::Paint { source, .. } => {
-                self.sizes(*source).to_vec()
-            }
+            Step::RunningMean { source, .. }
+            | Step::Taps { source, .. }
+            | Step::Unsharp { source, .. }
+            | Step::Paint { source, .. } => self.sizes(*source).to_vec(),
             Step::Luma { source, .. } | Step::Edges { source, .. } => vec![self.sizes(*source)[0]],
             Step::Write { .. } => vec![],
         };

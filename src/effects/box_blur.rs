@@ -1,13 +1,22 @@
 //! The mean over a rectangle.
 
+use super::{Canvas, Settings};
 use crate::frame::PerAxis;
 use crate::plan::{Filter, Image, Plan, Step, Window};
 
 /// Up to this width, adding up the whole window is faster than keeping a running sum.
 const WIDEST_DIRECT: f64 = 25.0;
 
-/// Blurs each channel with its window, whose widths count its own samples.
-pub fn blur(plan: &mut Plan, source: Image, widths: &[PerAxis<f64>]) -> Image {
+pub fn blur(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+    let widths = canvas.in_samples(
+        settings
+            .spread
+            .map(|spread| 2.0 * settings.radius * spread + 1.0),
+    );
+    (0..settings.iterations).fold(source, |image, _| mean(canvas.plan, image, &widths))
+}
+
+fn mean(plan: &mut Plan, source: Image, widths: &[PerAxis<f64>]) -> Image {
     // A window that lies within one sample sees that sample alone.
     let widths: Vec<_> = widths.iter().map(|w| w.map(|w| w.max(1.0))).collect();
     let widest = widths.as_flattened().iter().copied().fold(1.0, f64::max);

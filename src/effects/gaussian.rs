@@ -10,14 +10,31 @@
 
 use std::f64::consts::SQRT_2;
 
+use super::{Canvas, Settings};
 use crate::frame::PerAxis;
 use crate::plan::{Filter, Image, Plan, Step, Window};
 
-/// Weights are cut off this many sigmas out, which leaves 0.006% of their sum.
-const REACH: f64 = 4.0;
+/// How closely the definition is followed. Both figures count sigmas.
+#[derive(Clone, Copy)]
+pub struct Precision {
+    /// Where the weights are cut off.
+    reach: f64,
+    /// The distance between coarse samples.
+    pitch: f64,
+}
 
-/// The distance between coarse samples, in sigmas.
-const PITCH: f64 = 0.8;
+impl Precision {
+    /// A fraction of an 8-bit code.
+    pub const PICTURE: Self = Self {
+        reach: 4.0,
+        pitch: 0.8,
+    };
+    /// As close as 32-bit floats allow, because a gradient's gain magnifies every error.
+    pub const GRADIENT: Self = Self {
+        reach: 5.5,
+        pitch: 0.5,
+    };
+}
 
 /// Up to here, applying every weight is as fast as going through a coarse picture.
 const WIDEST_DIRECT: f64 = 4.0;
@@ -27,10 +44,20 @@ const WIDEST_DIRECT: f64 = 4.0;
 const WIDEST_SINGLE: f64 = 30.0;
 const FIRST_REDUCTION: f64 = 8.0;
 
+pub fn blur(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+    let sigmas = canvas.in_samples(settings.spread.map(|spread| settings.sigma * spread));
+    blur_channels(canvas.plan, source, &sigmas, Precision::PICTURE)
+}
+
 /// Blurs each channel by its sigmas, which count its own samples.
-pub fn blur(plan: &mut Plan, source: Image, sigmas: &[PerAxis<f64>]) -> Image {
+pub fn blur_channels(
+    plan: &mut Plan,
+    source: Image,
+    sigmas: &[PerAxis<f64>],
+    precision: Precision,
+) -> Image {
     let widest = sigmas.as_flattened().iter().copied().fold(0.0, f64::max);
-    if widest * REACH < 0.5 {
+    if widest * precision.reach < 0.5 {
         return source;
     }
     // Once one channel pays for the extra passes, the others may as well use them.
@@ -40,7 +67,9 @@ pub fn blur(plan: &mut Plan, source: Image, sigmas: &[PerAxis<f64>]) -> Image {
         WIDEST_DIRECT
     };
     let mut chains: Vec<PerAxis<Vec<Filter>>> = (plan.sizes(source).iter().zip(sigmas))
-        .map(|(size, sigma)| [0, 1].map(|axis| chain(size[axis], sigma[axis], widest_direct)))
+        .map(|(size, sigma)| {
+            [0, 1].map(|axis| chain(size[axis], sigma[axis], widest_direct, precision))
+        })
         .collect();
 
     let steps = chains.iter().flatten().map(Vec::len).max().unwrap_or(0);
@@ -58,39 +87,46 @@ pub fn blur(plan: &mut Plan, source: Image, sigmas: &[PerAxis<f64>]) -> Image {
 }
 
 /// Filters that together blur a row of `length` samples by `sigma`.
-fn chain(length: u32, sigma: f64, widest_direct: f64) -> Vec<Filter> {
+fn chain(length: u32, sigma: f64, widest_direct: f64, precision: Precision) -> Vec<Filter> {
+    let Precision { reach, pitch } = precision;
     if sigma <= widest_direct {
-        return vec![Filter::Convolve(window(0.0, sigma))];
+        return vec![Filter::Convolve(window(0.0, sigma, reach))];
     }
     let outer_sigma = if sigma > WIDEST_SINGLE {
-        FIRST_REDUCTION / PITCH
+        FIRST_REDUCTION / pitch
     } else {
         sigma
     };
-    let coarse_length = (f64::from(length) / (PITCH * outer_sigma)).ceil() as u32;
+    let coarse_length = (f64::from(length) / (pitch * outer_sigma)).ceil() as u32;
     let factor = f64::from(length) / f64::from(coarse_length);
 
-    let mut filters = vec![resample(coarse_length, factor, outer_sigma / SQRT_2)];
+    let mut filters = vec![resample(coarse_length, factor, outer_sigma / SQRT_2, reach)];
     if outer_sigma < sigma {
         let remainder = (sigma.powi(2) - outer_sigma.powi(2)).sqrt();
-        filters.extend(chain(coarse_length, remainder / factor, widest_direct));
+        filters.extend(chain(
+            coarse_length,
+            remainder / factor,
+            widest_direct,
+            precision,
+        ));
     }
     filters.push(resample(
         length,
         1.0 / factor,
         outer_sigma / SQRT_2 / factor,
+        reach,
     ));
     filters
 }
 
 /// Makes `length` samples that lie `pitch` source samples apart.
-fn resample(length: u32, pitch: f64, sigma: f64) -> Filter {
+fn resample(length: u32, pitch: f64, sigma: f64, reach: f64) -> Filter {
     let centres = (0..length).map(|index| (f64::from(index) + 0.5) * pitch - 0.5);
-    Filter::Resample(centres.map(|centre| window(centre, sigma)).collect())
+    Filter::Resample(centres.map(|centre| window(centre, sigma, reach)).collect())
 }
 
-fn window(centre: f64, sigma: f64) -> Window {
-    let [first, last] = [-REACH, REACH].map(|reach| (centre + reach * sigma).round() as i32);
+fn window(centre: f64, sigma: f64, reach: f64) -> Window {
+    let [first, last] = [-reach, reach].map(|end| (centre + end * sigma).round() as i32);
     if first == last {
         return Window::normalised(first, [1.0]);
     }

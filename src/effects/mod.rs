@@ -1,47 +1,93 @@
 //! Settings and a frame layout in, a [`Plan`] out. Everything here is a pure function.
+//!
+//! An effect adds steps to a plan and returns its result, or its source if it has nothing to do.
 
 mod box_blur;
 mod edges;
 mod gaussian;
+mod kernels;
+mod pixelate;
+mod pyramid;
 mod settings;
+mod sharpen;
 
 pub use settings::{Mode, Settings};
 
-use crate::frame::{Layout, PerAxis};
+use crate::frame::{Layout, PerAxis, Picture};
 use crate::plan::{Image, Plan, Step};
 
-/// The plan for `settings`, or `None` when they cannot change the picture.
-pub fn plan(settings: &Settings, layout: &Layout) -> Option<Plan> {
-    let mut plan = Plan::new(layout);
-    let subsampling: Vec<PerAxis<f64>> = (layout.format.components.iter())
-        .map(|component| component.subsampling.map(f64::from))
-        .collect();
+/// The plan for `settings`, or `None` when they cannot change the frame.
+pub fn plan(settings: &Settings, layout: &Layout, interlaced: bool) -> Option<Plan> {
+    let mixes_pixels = !matches!(settings.mode, Mode::Sobel | Mode::Outline);
+    let weighted = mixes_pixels && layout.format.has_alpha();
 
-    let weighted = layout.format.has_alpha() && settings.mode != Mode::Sobel;
-    let source = plan.push(Step::Read {
-        weight_by_alpha: weighted,
-    });
-    let result: Image = match settings.mode {
-        Mode::None => source,
-        Mode::Gaussian => {
-            let sigmas = in_samples([settings.sigma; 2], &subsampling);
-            gaussian::blur(&mut plan, source, &sigmas)
-        }
-        Mode::Box => {
-            let widths = in_samples([2.0 * settings.radius + 1.0; 2], &subsampling);
-            box_blur::blur(&mut plan, source, &widths)
-        }
-        Mode::Sobel => edges::sobel(&mut plan, source, settings),
+    let mut plan = Plan::new(layout);
+    let read = |picture| {
+        let step = Step::Read {
+            picture,
+            weight_by_alpha: weighted,
+        };
+        (picture, plan.push(step))
     };
-    plan.push(Step::Write {
-        source: result,
-        divide_by_alpha: weighted,
-    });
-    (result != source).then_some(plan)
+    let sources: Vec<_> = Picture::of_frame(interlaced)
+        .into_iter()
+        .map(read)
+        .collect();
+    let mut changes = false;
+    for (picture, source) in sources {
+        let result = apply(
+            &mut Canvas {
+                plan: &mut plan,
+                picture,
+            },
+            source,
+            settings,
+        );
+        changes |= result != source;
+        plan.push(Step::Write {
+            picture,
+            source: result,
+            divide_by_alpha: weighted,
+        });
+    }
+    changes.then_some(plan)
 }
 
-/// A distance in pixels, counted in the samples of each channel.
-fn in_samples(pixels: PerAxis<f64>, subsampling: &[PerAxis<f64>]) -> Vec<PerAxis<f64>> {
-    let divide = |by: &PerAxis<f64>| [pixels[0] / by[0], pixels[1] / by[1]];
-    subsampling.iter().map(divide).collect()
+fn apply(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+    match settings.mode {
+        Mode::None => source,
+        Mode::Gaussian => gaussian::blur(canvas, source, settings),
+        Mode::Box => box_blur::blur(canvas, source, settings),
+        Mode::Mean2 => kernels::MEAN2.blur(canvas, source, settings),
+        Mode::Cross => kernels::CROSS.blur(canvas, source, settings),
+        Mode::Mean3 => kernels::MEAN3.blur(canvas, source, settings),
+        Mode::Gaussian3 => kernels::GAUSSIAN3.blur(canvas, source, settings),
+        Mode::Gaussian5 => kernels::GAUSSIAN5.blur(canvas, source, settings),
+        Mode::Gaussian7 => kernels::GAUSSIAN7.blur(canvas, source, settings),
+        Mode::Dual => kernels::dual(canvas, source, settings),
+        Mode::Sobel => edges::sobel(canvas, source, settings),
+        Mode::Outline => edges::outline(canvas, source, settings),
+        Mode::Sharpen => sharpen::sharpen(canvas, source, settings),
+        Mode::Pixelate => pixelate::pixelate(canvas, source, settings),
+    }
+}
+
+/// The plan that an effect adds to, and the picture that it works on.
+struct Canvas<'a> {
+    plan: &'a mut Plan,
+    picture: Picture,
+}
+
+impl Canvas<'_> {
+    /// For each channel, the pixels of the full frame from one sample to the next.
+    fn pitches(&self) -> impl Iterator<Item = PerAxis<u32>> {
+        let components = self.plan.layout().format.components.iter();
+        components.map(|c| [c.subsampling[0], c.subsampling[1] * self.picture.row_step])
+    }
+
+    /// A distance in pixels of the full frame, counted in the samples of each channel.
+    fn in_samples(&self, pixels: PerAxis<f64>) -> Vec<PerAxis<f64>> {
+        let divide = |pitch: PerAxis<u32>| [0, 1].map(|axis| pixels[axis] / f64::from(pitch[axis]));
+        self.pitches().map(divide).collect()
+    }
 }

@@ -1,5 +1,7 @@
 //! What the user chose.
 
+use crate::frame::PerAxis;
+
 // The numbers are public interface, like the nicks: add new modes at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstRustPostFxMode")]
@@ -8,10 +10,36 @@ pub enum Mode {
     None,
     #[enum_value(name = "Smooth blur of any width", nick = "gaussian")]
     Gaussian,
-    #[enum_value(name = "Plain mean over a square", nick = "box")]
+    #[enum_value(name = "Plain mean over a rectangle", nick = "box")]
     Box,
+    #[enum_value(name = "Mean of the four corners of a square", nick = "mean2")]
+    Mean2,
+    #[enum_value(name = "Mean of the centre and its four neighbours", nick = "cross")]
+    Cross,
+    #[enum_value(name = "Mean of 3x3 taps", nick = "mean3")]
+    Mean3,
+    #[enum_value(name = "3x3 taps, weighted towards the centre", nick = "gaussian3")]
+    Gaussian3,
+    #[enum_value(name = "Five bell-shaped taps along each axis", nick = "gaussian5")]
+    Gaussian5,
+    #[enum_value(name = "Seven binomial taps along each axis", nick = "gaussian7")]
+    Gaussian7,
+    #[enum_value(
+        name = "Halve and blur repeatedly, then double and blur back",
+        nick = "dual"
+    )]
+    Dual,
     #[enum_value(name = "Edge map: the strength of the Sobel gradient", nick = "sobel")]
     Sobel,
+    #[enum_value(name = "The picture with its edges drawn on it", nick = "outline")]
+    Outline,
+    #[enum_value(
+        name = "Unsharp mask: strengthen what a Gaussian would remove",
+        nick = "sharpen"
+    )]
+    Sharpen,
+    #[enum_value(name = "Mosaic: the mean of each square block", nick = "pixelate")]
+    Pixelate,
 }
 
 /// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
@@ -20,7 +48,15 @@ pub struct Settings {
     pub mode: Mode,
     pub sigma: f64,
     pub radius: f64,
+    pub spacing: f64,
+    pub iterations: u32,
+    pub downsample: u32,
+    pub spread: PerAxis<f64>,
+    pub amount: f64,
+    pub block_size: u32,
     pub gain: f64,
+    pub threshold: f64,
+    pub pre_blur: f64,
     pub edge_color: u32,
     pub background_color: u32,
 }
@@ -31,7 +67,15 @@ impl Default for Settings {
             mode: Mode::Gaussian,
             sigma: 3.0,
             radius: 3.0,
+            spacing: 1.0,
+            iterations: 1,
+            downsample: 0,
+            spread: [1.0; 2],
+            amount: 1.0,
+            block_size: 16,
             gain: 1.0,
+            threshold: 0.5,
+            pre_blur: 0.0,
             edge_color: 0xffff_ffff,
             background_color: 0xff00_0000,
         }

@@ -8,16 +8,11 @@ use super::formats;
 /// The fields that a conversion may change.
 const CONVERTIBLE: [&str; 3] = ["format", "colorimetry", "chroma-site"];
 
-pub fn template(pad: gst::PadDirection) -> gst::Caps {
-    match pad {
-        gst::PadDirection::Sink => VideoCapsBuilder::new().format_list(formats::native()),
-        _ => VideoCapsBuilder::new().format_list(formats::all()),
-    }
-    .build()
+pub fn template() -> gst::Caps {
+    VideoCapsBuilder::new().format_list(formats::all()).build()
 }
 
-/// What the pad with `template` can carry while the other carries `caps`: the same, or else any
-/// conversion of it.
+/// What one pad can carry while the other carries `caps`: the same, or else any conversion.
 pub fn transform(caps: &gst::Caps, template: &gst::Caps) -> gst::Caps {
     let mut converted = caps.clone();
     for structure in converted.make_mut().iter_mut() {

@@ -1,12 +1,13 @@
 //! Between GStreamer's description of video and [`crate::frame`].
 
+use gst_video::VideoInterlaceMode::{Interleaved, Mixed, Progressive};
 use gst_video::{VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo};
 
 use super::error::Error;
 use crate::frame::{Colorimetry, FORMATS, Format, Layout, Matrix, Plane, Range};
 
 /// The formats that are filtered as they are.
-pub fn native() -> impl Iterator<Item = VideoFormat> {
+fn native() -> impl Iterator<Item = VideoFormat> {
     (FORMATS.iter()).map(|format| VideoFormat::from_string(format.name))
 }
 
@@ -61,7 +62,8 @@ fn bits_per_block(info: &VideoFormatInfo) -> u32 {
 pub fn video_info(caps: &gst::CapsRef) -> Result<VideoInfo, Error> {
     let unusable = || Error::Caps(caps.to_owned());
     let info = VideoInfo::from_caps(caps).map_err(|_| unusable())?;
-    if info.width() == 0 || info.height() == 0 {
+    let whole_frames = matches!(info.interlace_mode(), Progressive | Interleaved | Mixed);
+    if !info.is_valid() || !whole_frames {
         return Err(unusable());
     }
     // When the caps leave the matrix unknown, `VideoInfo` forgets their range too.
@@ -82,15 +84,27 @@ pub fn video_info(caps: &gst::CapsRef) -> Result<VideoInfo, Error> {
         .map_err(|_| unusable())
 }
 
-/// `None` if the format is not native.
-pub fn layout(info: &VideoInfo) -> Option<Layout> {
-    Some(Layout {
-        format: find(info.format())?,
+/// The native format that stands in for `input` while it is filtered, which may be its own.
+pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
+    let format = closest(input.format(), native())?;
+    let info = VideoInfo::builder(format, input.width(), input.height())
+        .interlace_mode(input.interlace_mode())
+        .colorimetry(&input.colorimetry())
+        .chroma_site(input.chroma_site())
+        .build()
+        .ok()?;
+    let layout = Layout {
+        format: find(format)?,
         size: [info.width(), info.height()],
-        colorimetry: colorimetry(info),
-        planes: planes(info.offset(), info.stride()),
+        colorimetry: colorimetry(&info),
+        planes: default_planes(&info),
         bytes: info.size(),
-    })
+    };
+    Some((info, layout))
+}
+
+pub fn default_planes(info: &VideoInfo) -> Vec<Plane> {
+    planes(info.offset(), info.stride())
 }
 
 pub fn planes(offsets: &[usize], strides: &[i32]) -> Vec<Plane> {

@@ -1,5 +1,6 @@
 //! The element's answers to GObject, GStreamer and `BaseTransform`.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use gst::prelude::*;
@@ -12,7 +13,7 @@ use gst_base::subclass::prelude::*;
 use parking_lot::Mutex;
 
 use super::error::Error;
-use super::properties::{PROPERTIES, Property, Settings};
+use super::properties::{self, PROPERTIES, Property, Settings};
 use super::stats::Stats;
 use super::stream::Stream;
 use super::{CAT, caps, metas, pools};
@@ -30,6 +31,7 @@ pub struct RustPostFx {
     settings: Mutex<Settings>,
     state: Mutex<Option<State>>,
     stats: Mutex<Stats>,
+    awaits_first_buffer: AtomicBool,
 }
 
 /// Why a buffer gave no output.
@@ -48,7 +50,10 @@ impl RustPostFx {
     /// Passing a buffer through is decided here, from the same settings that would filter it.
     /// The base class's own switch could lag a frame behind, and let that frame out unfiltered.
     fn process(&self, buffer: gst::Buffer) -> Result<gst::Buffer, Failure> {
-        let settings = self.settings.lock().clone();
+        let (effect, zero_copy) = {
+            let settings = self.settings.lock();
+            (settings.effect.clone(), settings.zero_copy)
+        };
         let mut state = self.state.lock();
         let Some(State {
             stream: Some(stream),
@@ -60,17 +65,25 @@ impl RustPostFx {
         };
 
         let frame = stream.accept(buffer)?;
-        if stream.configure(&settings.effect)? {
+        if stream.prepare(&frame, &effect)? {
             let target = self.output_buffer(&frame.buffer)?;
-            let (output, journey) = stream.filter(frame, target, &settings)?;
+            let (output, journey) = stream.filter(frame, target, zero_copy)?;
             self.stats.lock().count(journey);
             Ok(output)
         } else if stream.suits_downstream(&frame, *downstream_takes_video_meta) {
             Ok(frame.buffer)
         } else {
             let mut output = self.output_buffer(&frame.buffer)?;
-            stream.convert(&frame.buffer, &mut output)?;
+            stream.convert(&frame, &mut output)?;
             Ok(output)
+        }
+    }
+
+    fn warn_of_ignored_properties(&self) {
+        let complaint = properties::ignored(&self.settings.lock());
+        if let Some(complaint) = complaint {
+            gst::warning!(CAT, imp = self, "{complaint}");
+            gst::element_imp_warning!(self, gst::LibraryError::Settings, ("{complaint}"));
         }
     }
 
@@ -132,8 +145,8 @@ impl ElementImpl for RustPostFx {
     fn pad_templates() -> &'static [gst::PadTemplate] {
         static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
             use gst::PadDirection::{Sink, Src};
+            let caps = caps::template();
             [("sink", Sink), ("src", Src)].map(|(name, direction)| {
-                let caps = caps::template(direction);
                 gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &caps)
                     .expect("the template is valid")
             })
@@ -151,6 +164,7 @@ impl BaseTransformImpl for RustPostFx {
         let adapter = self.settings.lock().adapter.clone().unwrap_or_default();
         let gpu = Gpu::shared(&adapter).map_err(|error| Error::from(error).to_message())?;
         gst::info!(CAT, imp = self, "Running on {}", gpu.name());
+        self.awaits_first_buffer.store(true, Ordering::Relaxed);
         *self.stats.lock() = Stats::new(gpu.name());
         *self.state.lock() = Some(State {
             stream: None,
@@ -168,15 +182,11 @@ impl BaseTransformImpl for RustPostFx {
 
     fn transform_caps(
         &self,
-        direction: gst::PadDirection,
+        _direction: gst::PadDirection,
         caps: &gst::Caps,
         filter: Option<&gst::Caps>,
     ) -> Option<gst::Caps> {
-        let template = match direction {
-            gst::PadDirection::Sink => self.obj().src_pad().pad_template_caps(),
-            _ => self.obj().sink_pad().pad_template_caps(),
-        };
-        let other = caps::transform(caps, &template);
+        let other = caps::transform(caps, &self.obj().src_pad().pad_template_caps());
         Some(match filter {
             Some(filter) => filter.intersect_with_mode(&other, gst::CapsIntersectMode::First),
             None => other,
@@ -238,6 +248,9 @@ impl BaseTransformImpl for RustPostFx {
         let Some(input) = self.take_queued_buffer() else {
             return Ok(GenerateOutputSuccess::NoOutput);
         };
+        if self.awaits_first_buffer.swap(false, Ordering::Relaxed) {
+            self.warn_of_ignored_properties();
+        }
         match self.process(input) {
             Ok(output) => Ok(GenerateOutputSuccess::Buffer(output)),
             Err(Failure::Flow(flow)) => Err(flow),

@@ -16,6 +16,7 @@ mod pools;
 mod properties;
 mod stats;
 mod stream;
+mod transport;
 
 use std::sync::LazyLock;
 

@@ -2,137 +2,179 @@
 
 use std::sync::Arc;
 
-use gst::buffer::{MappedBuffer, Readable, Writable};
-use gst_video::VideoInfo;
+use gst_video::prelude::*;
+use gst_video::{VideoBufferFlags, VideoInfo, VideoInterlaceMode};
 
-use super::convert::Converter;
+use super::convert::{Converter, Purpose};
 use super::error::Error;
-use super::imports::Imports;
-use super::properties::Settings;
 use super::stats::Journey;
+use super::transport::Transport;
 use super::{formats, planes, pools};
 use crate::effects;
 use crate::frame::{Layout, Plane};
-use crate::gpu::{Engine, Gpu, Input, Output};
+use crate::gpu::Gpu;
 
 /// A buffer that is known to hold a whole frame.
 pub struct Frame {
     pub buffer: gst::Buffer,
     planes: Vec<Plane>,
+    interlaced: bool,
+}
+
+/// What the engine's plan was made for.
+struct Planned {
+    settings: effects::Settings,
+    interlaced: bool,
+    changes_picture: bool,
+}
+
+/// A conversion to or from the working format.
+struct Detour {
+    converter: Converter,
+    /// In the working format, and kept so that it is imported only once.
+    scratch: Option<gst::Buffer>,
+}
+
+impl Detour {
+    fn between(from: &VideoInfo, to: &VideoInfo, purpose: Purpose) -> Result<Option<Self>, Error> {
+        let detour = |converter| Self {
+            converter,
+            scratch: None,
+        };
+        let needed = Converter::is_needed(from, to);
+        needed
+            .then(|| Converter::new(from, to, purpose).map(detour))
+            .transpose()
+    }
+
+    fn take_scratch(&mut self, working: &VideoInfo, interlaced: bool) -> gst::Buffer {
+        let mut scratch = (self.scratch.take()).unwrap_or_else(|| pools::new_buffer(working));
+        // In a mixed stream, this flag tells the converter which rows share their chroma.
+        match interlaced {
+            true => scratch
+                .make_mut()
+                .set_video_flags(VideoBufferFlags::INTERLACED),
+            false => scratch
+                .make_mut()
+                .unset_video_flags(VideoBufferFlags::INTERLACED),
+        }
+        scratch
+    }
 }
 
 pub struct Stream {
     input: VideoInfo,
     output: VideoInfo,
+    /// The input's format if it is native, or else the closest that is.
+    working: VideoInfo,
     layout: Layout,
-    /// The settings last seen, and whether they change the picture.
-    effect: Option<(effects::Settings, bool)>,
-    engine: Engine<MappedBuffer<Readable>, MappedBuffer<Writable>>,
-    imports: Imports,
-    /// From the input's format to the output's; made when first needed.
-    converter: Option<Converter>,
-    /// Holds the result until it is converted.
-    scratch: Option<gst::Buffer>,
+    planned: Option<Planned>,
+    transport: Transport,
+    before: Option<Detour>,
+    after: Option<Detour>,
+    /// From input to output, for frames that are not filtered; made when first needed.
+    direct: Option<Converter>,
 }
 
 impl Stream {
     pub fn new(gpu: &Arc<Gpu>, incaps: &gst::Caps, outcaps: &gst::Caps) -> Result<Self, Error> {
-        let input = formats::video_info(incaps)?;
-        let layout = formats::layout(&input).ok_or_else(|| Error::Caps(incaps.clone()))?;
+        let (input, output) = (formats::video_info(incaps)?, formats::video_info(outcaps)?);
+        let (working, layout) =
+            formats::working(&input).ok_or_else(|| Error::Caps(incaps.clone()))?;
+        let back = match Converter::is_needed(&input, &output) {
+            true => Purpose::Delivery,
+            false => Purpose::RoundTrip,
+        };
         Ok(Self {
+            transport: Transport::new(gpu, &layout)?,
+            before: Detour::between(&input, &working, Purpose::RoundTrip)?,
+            after: Detour::between(&working, &output, back)?,
+            direct: None,
+            planned: None,
             input,
-            output: formats::video_info(outcaps)?,
-            engine: Engine::new(Arc::clone(gpu), layout.clone())?,
+            output,
+            working,
             layout,
-            effect: None,
-            imports: Imports::new(Arc::clone(gpu)),
-            converter: None,
-            scratch: None,
         })
     }
 
     pub fn accept(&self, buffer: gst::Buffer) -> Result<Frame, Error> {
-        let planes = planes::locate(&buffer, &self.input, &self.layout)?;
-        Ok(Frame { buffer, planes })
+        Ok(Frame {
+            planes: planes::locate(&buffer, &self.input)?,
+            interlaced: match self.input.interlace_mode() {
+                VideoInterlaceMode::Mixed => {
+                    buffer.video_flags().contains(VideoBufferFlags::INTERLACED)
+                }
+                mode => mode == VideoInterlaceMode::Interleaved,
+            },
+            buffer,
+        })
     }
 
-    /// Makes `settings` those of the next frames, and says whether they change the picture.
-    pub fn configure(&mut self, settings: &effects::Settings) -> Result<bool, Error> {
-        if let Some((current, filters)) = &self.effect
-            && current == settings
+    /// Gets ready to filter `frame` with `settings`, and says whether that would change it.
+    pub fn prepare(&mut self, frame: &Frame, settings: &effects::Settings) -> Result<bool, Error> {
+        if let Some(planned) = &self.planned
+            && (&planned.settings, planned.interlaced) == (settings, frame.interlaced)
         {
-            return Ok(*filters);
+            return Ok(planned.changes_picture);
         }
-        self.effect = None;
-        let plan = effects::plan(settings, &self.layout);
+        self.planned = None;
+        let plan = effects::plan(settings, &self.layout, frame.interlaced);
         if let Some(plan) = &plan {
-            self.engine.load(plan)?;
+            self.transport.load(plan)?;
         }
-        self.effect = Some((settings.clone(), plan.is_some()));
+        self.planned = Some(Planned {
+            settings: settings.clone(),
+            interlaced: frame.interlaced,
+            changes_picture: plan.is_some(),
+        });
         Ok(plan.is_some())
     }
 
     /// Whether downstream can read the frame as it is.
     pub fn suits_downstream(&self, frame: &Frame, takes_video_meta: bool) -> bool {
         !Converter::is_needed(&self.input, &self.output)
-            && (takes_video_meta || frame.planes == self.layout.planes)
+            && (takes_video_meta || frame.planes == formats::default_planes(&self.input))
     }
 
-    /// Writes the picture of `source`, unchanged, in the output's format.
-    pub fn convert(&mut self, source: &gst::Buffer, target: &mut gst::Buffer) -> Result<(), Error> {
-        let converter = match self.converter.take() {
+    /// Writes the frame, unfiltered, in the output's format.
+    pub fn convert(&mut self, frame: &Frame, target: &mut gst::Buffer) -> Result<(), Error> {
+        let converter = match self.direct.take() {
             Some(converter) => converter,
-            None => Converter::new(&self.input, &self.output)?,
+            None => Converter::new(&self.input, &self.output, Purpose::Delivery)?,
         };
-        self.converter.insert(converter).convert(source, target)
+        self.direct.insert(converter).convert(&frame.buffer, target)
     }
 
     pub fn filter(
         &mut self,
-        frame: Frame,
+        mut frame: Frame,
         mut target: gst::Buffer,
-        settings: &Settings,
-    ) -> Result<(gst::Buffer, Journey), Error> {
-        if !Converter::is_needed(&self.input, &self.output) {
-            return self.run(frame, target, settings.zero_copy);
-        }
-        let scratch = (self.scratch.take()).unwrap_or_else(|| pools::new_buffer(&self.input));
-        let (result, mut journey) = self.run(frame, scratch, settings.zero_copy)?;
-        self.convert(&result, &mut target)?;
-        self.scratch = Some(result);
-        journey.zero_copy_out = false;
-        Ok((target, journey))
-    }
-
-    fn run(
-        &mut self,
-        frame: Frame,
-        target: gst::Buffer,
         zero_copy: bool,
     ) -> Result<(gst::Buffer, Journey), Error> {
-        let source = frame.buffer.clone().into_mapped_buffer_readable();
-        let (Ok(source), Ok(target)) = (source, target.into_mapped_buffer_writable()) else {
-            return Err(Error::Unmappable);
-        };
-        let import = |buffer: &gst::BufferRef, bytes: &[u8], reused| {
-            // SAFETY: `Input` and `Output` drop an import before the buffer beside it.
-            zero_copy.then(|| unsafe { self.imports.get(buffer, bytes, reused) })?
-        };
-        let input = Input {
-            import: import(source.buffer(), &source, false),
-            bytes: source,
-            planes: frame.planes,
-        };
-        let output = Output {
-            import: import(target.buffer(), &target, true),
-            bytes: target,
-        };
-        self.engine.submit(input, output)?;
-        let finished = self.engine.collect()?.expect("a frame was just submitted");
-        let journey = Journey {
-            zero_copy_in: finished.read_in_place,
-            zero_copy_out: finished.written_in_place,
-        };
-        Ok((finished.bytes.into_buffer(), journey))
+        if let Some(before) = &mut self.before {
+            let mut scratch = before.take_scratch(&self.working, frame.interlaced);
+            before.converter.convert(&frame.buffer, &mut scratch)?;
+            frame.buffer = before.scratch.insert(scratch).clone();
+            frame.planes.clone_from(&self.layout.planes);
+        }
+        let Frame {
+            buffer,
+            planes,
+            interlaced,
+        } = frame;
+        let mut journey;
+        if let Some(after) = &mut self.after {
+            let mut scratch = after.take_scratch(&self.working, interlaced);
+            (scratch, journey) = self.transport.run(buffer, planes, scratch, zero_copy)?;
+            after
+                .converter
+                .convert(after.scratch.insert(scratch), &mut target)?;
+            journey.zero_copy_out = false;
+        } else {
+            (target, journey) = self.transport.run(buffer, planes, target, zero_copy)?;
+        }
+        journey.zero_copy_in &= self.before.is_none();
+        Ok((target, journey))
     }
 }

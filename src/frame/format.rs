@@ -64,6 +64,9 @@ impl Format {
 }
 
 const U8: Sample = Sample { bits: 8, shift: 0 };
+const U10: Sample = Sample { bits: 10, shift: 0 };
+const U10_HIGH: Sample = Sample { bits: 10, shift: 6 };
+const U16: Sample = Sample { bits: 16, shift: 0 };
 
 const FULL: PerAxis<u32> = [1, 1];
 const S422: PerAxis<u32> = [2, 1];
@@ -72,14 +75,36 @@ const S420: PerAxis<u32> = [2, 2];
 /// In order of preference. Components are `at(plane, offset, step, subsampling)`.
 #[rustfmt::skip]
 pub static FORMATS: &[Format] = &[
-    format("I420",  Yuv,  U8, &[at(0, 0, 1, FULL), at(1, 0, 1, S420), at(2, 0, 1, S420)]),
-    format("NV12",  Yuv,  U8, &[at(0, 0, 1, FULL), at(1, 0, 2, S420), at(1, 1, 2, S420)]),
-    format("YUY2",  Yuv,  U8, &[at(0, 0, 2, FULL), at(0, 1, 4, S422), at(0, 3, 4, S422)]),
-    format("RGBA",  Rgb,  U8, &packed([0, 1, 2, 3], 4)),
-    format("BGRA",  Rgb,  U8, &packed([2, 1, 0, 3], 4)),
-    format("RGBx",  Rgb,  U8, &packed([0, 1, 2], 4)),
-    format("BGRx",  Rgb,  U8, &packed([2, 1, 0], 4)),
-    format("GRAY8", Gray, U8, &packed([0], 1)),
+    format("I420",      Yuv,  U8,       &planar([0, 1, 2], 1, S420)),
+    format("YV12",      Yuv,  U8,       &planar([0, 2, 1], 1, S420)),
+    format("Y42B",      Yuv,  U8,       &planar([0, 1, 2], 1, S422)),
+    format("Y444",      Yuv,  U8,       &planar([0, 1, 2], 1, FULL)),
+    format("NV12",      Yuv,  U8,       &[at(0, 0, 1, FULL), at(1, 0, 2, S420), at(1, 1, 2, S420)]),
+    format("NV21",      Yuv,  U8,       &[at(0, 0, 1, FULL), at(1, 1, 2, S420), at(1, 0, 2, S420)]),
+    format("NV16",      Yuv,  U8,       &[at(0, 0, 1, FULL), at(1, 0, 2, S422), at(1, 1, 2, S422)]),
+    format("YUY2",      Yuv,  U8,       &[at(0, 0, 2, FULL), at(0, 1, 4, S422), at(0, 3, 4, S422)]),
+    format("UYVY",      Yuv,  U8,       &[at(0, 1, 2, FULL), at(0, 0, 4, S422), at(0, 2, 4, S422)]),
+    format("YVYU",      Yuv,  U8,       &[at(0, 0, 2, FULL), at(0, 3, 4, S422), at(0, 1, 4, S422)]),
+    format("AYUV",      Yuv,  U8,       &packed([1, 2, 3, 0], 4)),
+    format("RGBA",      Rgb,  U8,       &packed([0, 1, 2, 3], 4)),
+    format("BGRA",      Rgb,  U8,       &packed([2, 1, 0, 3], 4)),
+    format("ARGB",      Rgb,  U8,       &packed([1, 2, 3, 0], 4)),
+    format("ABGR",      Rgb,  U8,       &packed([3, 2, 1, 0], 4)),
+    format("RGBx",      Rgb,  U8,       &packed([0, 1, 2], 4)),
+    format("BGRx",      Rgb,  U8,       &packed([2, 1, 0], 4)),
+    format("xRGB",      Rgb,  U8,       &packed([1, 2, 3], 4)),
+    format("xBGR",      Rgb,  U8,       &packed([3, 2, 1], 4)),
+    format("RGB",       Rgb,  U8,       &packed([0, 1, 2], 3)),
+    format("BGR",       Rgb,  U8,       &packed([2, 1, 0], 3)),
+    format("GRAY8",     Gray, U8,       &packed([0], 1)),
+    format("I420_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, S420)),
+    format("I422_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, S422)),
+    format("Y444_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, FULL)),
+    format("P010_10LE", Yuv,  U10_HIGH, &[at(0, 0, 2, FULL), at(1, 0, 4, S420), at(1, 2, 4, S420)]),
+    // With these, every other format has a native one that holds all its bits.
+    format("AYUV64",    Yuv,  U16,      &packed([2, 4, 6, 0], 8)),
+    format("ARGB64",    Rgb,  U16,      &packed([2, 4, 6, 0], 8)),
+    format("GRAY16_LE", Gray, U16,      &packed([0], 2)),
 ];
 
 const fn format(
@@ -103,6 +128,16 @@ const fn at(plane: usize, offset: u32, step: u32, subsampling: PerAxis<u32>) -> 
         step,
         subsampling,
     }
+}
+
+/// Y, U and V, each alone in one of `planes`.
+const fn planar(planes: [usize; 3], step: u32, chroma: PerAxis<u32>) -> [Component; 3] {
+    let [y, u, v] = planes;
+    [
+        at(y, 0, step, FULL),
+        at(u, 0, step, chroma),
+        at(v, 0, step, chroma),
+    ]
 }
 
 /// Components that lie at `offsets` within each pixel of `step` bytes.

@@ -1,5 +1,6 @@
 //! The geometry that all frames of a stream share.
 
+use super::format::Component;
 use super::{Colorimetry, Format, Size};
 
 /// Where the rows of a plane lie within a frame's bytes.
@@ -17,6 +18,29 @@ impl Plane {
     }
 }
 
+/// The rows of a frame that are filtered together: all of them, or one field's.
+#[derive(Clone, Copy, Debug)]
+pub struct Picture {
+    pub first_row: u32,
+    pub row_step: u32,
+}
+
+impl Picture {
+    pub fn of_frame(interlaced: bool) -> Vec<Self> {
+        let row_step = if interlaced { 2 } else { 1 };
+        let picture = |first_row| Self {
+            first_row,
+            row_step,
+        };
+        (0..row_step).map(picture).collect()
+    }
+
+    /// How many of a plane's `rows` belong to this picture.
+    pub fn share_of(self, rows: u32) -> u32 {
+        (rows - self.first_row).div_ceil(self.row_step)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub format: &'static Format,
@@ -30,24 +54,30 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn component_sizes(&self) -> Vec<Size> {
-        let components = self.format.components.iter();
-        components
-            .map(|c| [0, 1].map(|axis| self.size[axis].div_ceil(c.subsampling[axis])))
-            .collect()
+    /// A field that has no row in a plane borrows the other field's.
+    pub fn component_sizes(&self, picture: Picture) -> Vec<Size> {
+        let size = |component: &Component| {
+            let [width, rows] = self.size_of(component);
+            [width, picture.share_of(rows).max(1)]
+        };
+        self.format.components.iter().map(size).collect()
+    }
+
+    fn size_of(&self, component: &Component) -> Size {
+        [0, 1].map(|axis| self.size[axis].div_ceil(component.subsampling[axis]))
     }
 
     /// The bytes of a row that hold samples.
     pub fn row_bytes(&self, plane: usize) -> u32 {
         let components = self.format.components_in(plane);
-        let lengths = components.map(|c| self.size[0].div_ceil(c.subsampling[0]) * c.step);
+        let lengths = components.map(|c| self.size_of(c)[0] * c.step);
         lengths.max().unwrap_or(0)
     }
 
     /// The rows that hold samples.
     pub fn rows(&self, plane: usize) -> u32 {
         let components = self.format.components_in(plane);
-        let heights = components.map(|c| self.size[1].div_ceil(c.subsampling[1]));
+        let heights = components.map(|c| self.size_of(c)[1]);
         heights.max().unwrap_or(0)
     }
 

@@ -6,7 +6,7 @@ mod layout;
 
 pub use color::{Colorimetry, Matrix, Range};
 pub use format::{ALPHA, ColorModel, FORMATS, Format};
-pub use layout::{Layout, Plane};
+pub use layout::{Layout, Picture, Plane};
 
 /// A pair of values, one for each axis: `[horizontal, vertical]`.
 pub type PerAxis<T> = [T; 2];

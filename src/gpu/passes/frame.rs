@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, four};
-use crate::frame::{ALPHA, Layout, Size};
+use crate::frame::{ALPHA, Layout, Picture, Size};
 
 /// `WORKGROUP` in `frame.wgsl`.
 const SPAN_TEXELS: u32 = 128;
@@ -27,7 +27,8 @@ struct Plane {
     rows: u32,
     filler: u32,
     components: [u32; 2],
-    padding: [u32; 2],
+    last_frame_row: u32,
+    padding: u32,
 }
 
 #[repr(C)]
@@ -39,43 +40,33 @@ struct Format {
     shift: u32,
     max_code: u32,
     weighted: u32,
+    first_row: u32,
+    row_step: u32,
+    padding: [u32; 2],
 }
 
-pub fn read(layout: &Layout, sizes: &[Size], weighted: bool) -> Dispatch {
-    dispatch(Shader::Read, layout, sizes, weighted, Layout::rows)
-}
-
-pub fn write(layout: &Layout, sizes: &[Size], weighted: bool) -> Dispatch {
-    dispatch(
-        Shader::Write,
-        layout,
-        sizes,
-        weighted,
-        Layout::allocated_rows,
-    )
-}
-
-fn dispatch(
-    shader: Shader,
-    layout: &Layout,
-    sizes: &[Size],
-    weighted: bool,
-    rows: fn(&Layout, usize) -> u32,
-) -> Dispatch {
-    let format = layout.format;
+pub fn dispatch(shader: Shader, layout: &Layout, picture: Picture, weighted: bool) -> Dispatch {
+    let (format, sizes) = (layout.format, layout.component_sizes(picture));
     let mut channels: Vec<_> = format.components.iter().enumerate().collect();
     channels.sort_by_key(|&(channel, component)| (component.plane, channel != ALPHA));
     let before = |plane| channels.partition_point(|(_, c)| c.plane < plane) as u32;
 
     let planes = four((0..layout.planes.len()).map(|plane| {
         let finest_step = format.components_in(plane).map(|c| c.step).min();
+        let frame_rows = match shader {
+            Shader::Write => layout.allocated_rows(plane),
+            _ => layout.rows(plane),
+        };
         Plane {
             span_bytes: SPAN_TEXELS * LANES * finest_step.unwrap_or(1),
             row_bytes: layout.row_bytes(plane),
-            rows: rows(layout, plane),
+            rows: picture
+                .share_of(frame_rows)
+                .max(u32::from(shader == Shader::Read)),
             filler: filler(layout, plane),
             components: [before(plane), before(plane + 1)],
-            padding: [0; 2],
+            last_frame_row: frame_rows - 1,
+            padding: 0,
         }
     }));
     let components = channels.iter().map(|&(channel, component)| Component {
@@ -93,6 +84,9 @@ fn dispatch(
         shift: format.sample.shift,
         max_code: format.sample.max_code(),
         weighted: weighted.into(),
+        first_row: picture.first_row,
+        row_step: picture.row_step,
+        padding: [0; 2],
     };
     // The first plane is never subsampled, so it has the most spans and rows.
     let spans = planes[0].row_bytes.div_ceil(planes[0].span_bytes);

@@ -47,17 +47,37 @@ pub fn lower(plan: &Plan) -> Vec<Pass> {
 fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
     let layout = plan.layout();
     match step {
-        Step::Read { weight_by_alpha } => vec![frame::read(layout, sizes, *weight_by_alpha)],
-        Step::Write {
-            source,
+        &Step::Read {
+            picture,
+            weight_by_alpha,
+        } => {
+            vec![frame::dispatch(
+                Shader::Read,
+                layout,
+                picture,
+                weight_by_alpha,
+            )]
+        }
+        &Step::Write {
+            picture,
             divide_by_alpha,
-        } => vec![frame::write(layout, plan.sizes(*source), *divide_by_alpha)],
+            ..
+        } => {
+            vec![frame::dispatch(
+                Shader::Write,
+                layout,
+                picture,
+                divide_by_alpha,
+            )]
+        }
         Step::Separable { source, filters } => {
             filter::both_axes(plan.sizes(*source), filters).into()
         }
         Step::RunningMean { widths, .. } => running_mean::both_axes(sizes, widths).into(),
+        Step::Taps { taps, .. } => vec![pixelwise::taps(sizes, taps)],
+        Step::Unsharp { amount, .. } => vec![pixelwise::unsharp(layout, sizes, *amount)],
         Step::Luma { weights, .. } => vec![pixelwise::luma(sizes[0], weights)],
-        Step::Edges { gain, .. } => vec![pixelwise::edges(sizes[0], *gain)],
+        Step::Edges { response, .. } => vec![pixelwise::edges(sizes[0], *response)],
         Step::Paint {
             background,
             foreground,

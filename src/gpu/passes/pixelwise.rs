@@ -3,8 +3,53 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, Shader, cover, four};
-use crate::frame::{Layout, PerAxis, Size};
-use crate::plan::Coat;
+use crate::frame::{ALPHA, Layout, PerAxis, Size};
+use crate::plan::{Coat, Response, Tap};
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct TapsChannel {
+    size: Size,
+    first_tap: u32,
+    end_tap: u32,
+}
+
+pub fn taps(sizes: &[Size], taps: &[Vec<Tap>]) -> Dispatch {
+    let mut end_tap = 0;
+    let channels = four(sizes.iter().zip(taps).map(|(&size, taps)| {
+        let first_tap = end_tap;
+        end_tap += taps.len() as u32;
+        TapsChannel {
+            size,
+            first_tap,
+            end_tap,
+        }
+    }));
+    let mut dispatch = dispatch(Shader::Taps, &channels, sizes);
+    for tap in taps.iter().flatten() {
+        let [x, y] = tap.offset.map(i32::cast_unsigned);
+        let entry = [x, y, tap.weight.to_bits(), 0];
+        dispatch.params.extend(bytemuck::bytes_of(&entry));
+    }
+    dispatch
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct UnsharpChannel {
+    size: Size,
+    amount: f32,
+    weighted: u32,
+}
+
+pub fn unsharp(layout: &Layout, sizes: &[Size], amount: f64) -> Dispatch {
+    let channels = (sizes.iter().enumerate()).map(|(channel, &size)| UnsharpChannel {
+        size,
+        amount: if channel == ALPHA { 0.0 } else { amount as f32 },
+        weighted: layout.format.has_alpha().into(),
+    });
+    dispatch(Shader::Unsharp, &four(channels), sizes)
+}
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -29,15 +74,19 @@ pub fn luma(size: Size, weights: &[f64]) -> Dispatch {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Edges {
     size: Size,
-    gain: f32,
-    padding: u32,
+    gain_or_level: f32,
+    is_threshold: u32,
 }
 
-pub fn edges(size: Size, gain: f64) -> Dispatch {
+pub fn edges(size: Size, response: Response) -> Dispatch {
+    let (gain_or_level, is_threshold) = match response {
+        Response::Magnitude { gain } => (gain as f32, 0),
+        Response::Threshold { level } => (level as f32, 1),
+    };
     let params = Edges {
         size,
-        gain: gain as f32,
-        padding: 0,
+        gain_or_level,
+        is_threshold,
     };
     dispatch(Shader::Edges, &params, &[size])
 }

@@ -1,17 +1,23 @@
-//! The one table of properties.
+//! Turns the table of properties into GObject's specs, getters and setters.
 
+mod table;
+
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use glib::prelude::*;
 use gst::prelude::*;
 
+pub use table::PROPERTIES;
+
 use crate::effects::{self, Mode};
 
-#[derive(Clone)]
 pub struct Settings {
     pub effect: effects::Settings,
     pub adapter: Option<String>,
     pub zero_copy: bool,
+    /// The properties that someone has set, to whatever value.
+    assigned: BTreeSet<&'static str>,
 }
 
 impl Default for Settings {
@@ -20,6 +26,7 @@ impl Default for Settings {
             effect: effects::Settings::default(),
             adapter: None,
             zero_copy: true,
+            assigned: BTreeSet::new(),
         }
     }
 }
@@ -41,67 +48,27 @@ pub struct Property {
     name: &'static str,
     nick: &'static str,
     blurb: &'static str,
+    /// Those that use it; empty if it does not depend on the mode.
+    modes: &'static [Mode],
     field: Field,
 }
 
-const ANY_COLOR: RangeInclusive<u32> = 0..=u32::MAX;
+/// A complaint about the properties that were set but do nothing in the current mode.
+pub fn ignored(settings: &Settings) -> Option<String> {
+    let mode = settings.effect.mode;
+    let names: Vec<&str> = (PROPERTIES.iter())
+        .filter(|property| !property.modes.is_empty() && !property.modes.contains(&mode))
+        .map(|property| property.name)
+        .filter(|name| settings.assigned.contains(name))
+        .collect();
+    (!names.is_empty()).then(|| format!("mode={} ignores {}.", nick(mode), names.join(", ")))
+}
 
-pub static PROPERTIES: &[Property] = &[
-    Property {
-        name: "mode",
-        nick: "Mode",
-        blurb: "The effect to apply",
-        field: Field::Mode(|s| &mut s.effect.mode),
-    },
-    Property {
-        name: "sigma",
-        nick: "Sigma",
-        blurb: "Standard deviation of the Gaussian, in pixels",
-        field: Field::Real(0.0..=1024.0, |s| &mut s.effect.sigma),
-    },
-    Property {
-        name: "radius",
-        nick: "Radius",
-        blurb: "Pixels that the box reaches on each side of its centre",
-        field: Field::Real(0.0..=1024.0, |s| &mut s.effect.radius),
-    },
-    Property {
-        name: "gain",
-        nick: "Gain",
-        blurb: "Multiplies the strength of edges",
-        field: Field::Real(0.0..=64.0, |s| &mut s.effect.gain),
-    },
-    Property {
-        name: "edge-color",
-        nick: "Edge colour",
-        blurb: "Colour and opacity of edges, as 0xAARRGGBB",
-        field: Field::Whole(ANY_COLOR, |s| &mut s.effect.edge_color),
-    },
-    Property {
-        name: "background-color",
-        nick: "Background colour",
-        blurb: "Colour and opacity laid over the picture behind the edges, as 0xAARRGGBB",
-        field: Field::Whole(ANY_COLOR, |s| &mut s.effect.background_color),
-    },
-    Property {
-        name: "adapter",
-        nick: "Adapter",
-        blurb: "Part of the name of the GPU to use, in any letter case; unset takes the best",
-        field: Field::StartupText(|s| &mut s.adapter),
-    },
-    Property {
-        name: "zero-copy",
-        nick: "Zero copy",
-        blurb: "Let the GPU read and write frames where they are, if it can",
-        field: Field::Switch(|s| &mut s.zero_copy),
-    },
-    Property {
-        name: "stats",
-        nick: "Statistics",
-        blurb: "The adapter in use, the frames filtered, and how many needed no copy in and out",
-        field: Field::Stats,
-    },
-];
+fn nick(mode: Mode) -> String {
+    let value = mode.to_value();
+    let (_, entry) = glib::EnumValue::from_value(&value).expect("Mode is a GEnum");
+    entry.nick().to_owned()
+}
 
 impl Property {
     /// GObject numbers properties from 1, in the order they were installed.
@@ -111,9 +78,14 @@ impl Property {
 
     pub fn spec(&self) -> glib::ParamSpec {
         let (name, defaults) = (self.name, &mut Settings::default());
+        let modes: Vec<String> = self.modes.iter().copied().map(nick).collect();
+        let blurb = match modes.as_slice() {
+            [] => self.blurb.to_owned(),
+            modes => format!("{} (modes: {})", self.blurb, modes.join(", ")),
+        };
         macro_rules! described {
             ($builder:expr) => {
-                $builder.nick(self.nick).blurb(self.blurb).build()
+                $builder.nick(self.nick).blurb(&blurb).build()
             };
         }
         macro_rules! number {
@@ -148,6 +120,7 @@ impl Property {
 
     pub fn set(&self, settings: &mut Settings, value: &glib::Value) {
         const CHECKED: &str = "GObject checks the type";
+        settings.assigned.insert(self.name);
         match self.field {
             Field::Mode(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Real(_, place) => *place(settings) = value.get().expect(CHECKED),

@@ -1,0 +1,128 @@
+//! The classic blurs of game engines: a few fixed weights, `spacing` apart.
+
+use std::collections::BTreeMap;
+
+use super::{Canvas, Settings, pyramid};
+use crate::frame::PerAxis;
+use crate::plan::{Filter, Image, Plan, Step, Tap, Window};
+
+/// Centred weights, in proportion to each other.
+pub enum Kernel {
+    /// The same row along each axis in turn.
+    Separable(&'static [f64]),
+    Square([[f64; 3]; 3]),
+}
+
+pub const MEAN2: Kernel = Kernel::Separable(&[1.0, 0.0, 1.0]);
+pub const MEAN3: Kernel = Kernel::Separable(&[1.0, 1.0, 1.0]);
+pub const GAUSSIAN5: Kernel = Kernel::Separable(&[0.05, 0.25, 0.4, 0.25, 0.05]);
+pub const GAUSSIAN7: Kernel = Kernel::Separable(&[1.0, 6.0, 15.0, 20.0, 15.0, 6.0, 1.0]);
+pub const CROSS: Kernel = Kernel::Square([[0.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0, 1.0, 0.0]]);
+pub const GAUSSIAN3: Kernel =
+    Kernel::Square([[0.05, 0.15, 0.05], [0.15, 0.2, 0.15], [0.05, 0.15, 0.05]]);
+
+/// Up to this spacing, filtering with the zeros between the taps is faster than seeking them out.
+const WIDEST_DENSE: f64 = 4.0;
+
+impl Kernel {
+    pub fn blur(&self, canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+        let (spacings, plan) = (spacings(canvas, settings), &mut *canvas.plan);
+        let mut larger = Vec::new();
+        let mut image = source;
+        for _ in 0..settings.downsample {
+            larger.push(image);
+            image = pyramid::halve(plan, image);
+        }
+        for _ in 0..settings.iterations {
+            image = self.apply(plan, image, &spacings);
+        }
+        (larger.into_iter()).rfold(image, |image, original| {
+            pyramid::double(plan, image, original)
+        })
+    }
+
+    fn apply(&self, plan: &mut Plan, source: Image, spacings: &[PerAxis<f64>]) -> Image {
+        let widest = spacings.as_flattened().iter().copied().fold(0.0, f64::max);
+        let mut sparse = |source, rows: &[&[f64]]| {
+            let taps = spacings
+                .iter()
+                .map(|&spacing| taps(rows, spacing))
+                .collect();
+            plan.push(Step::Taps { source, taps })
+        };
+        match self {
+            _ if widest == 0.0 => source,
+            Self::Square(rows) => sparse(source, &rows.each_ref().map(|row| &row[..])),
+            Self::Separable(row) if widest > WIDEST_DENSE => {
+                let across = sparse(source, &[row]);
+                sparse(across, &row.chunks(1).collect::<Vec<_>>())
+            }
+            Self::Separable(row) => {
+                let filters = spacings.iter().map(|s| s.map(|s| dense(row, s))).collect();
+                plan.push(Step::Separable { source, filters })
+            }
+        }
+    }
+}
+
+pub fn dual(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+    let (spacings, plan) = (spacings(canvas, settings), &mut *canvas.plan);
+    let mut larger = Vec::new();
+    let mut image = source;
+    for _ in 0..settings.iterations {
+        larger.push(image);
+        image = pyramid::halve(plan, image);
+        image = GAUSSIAN5.apply(plan, image, &spacings);
+    }
+    for original in larger.into_iter().rev() {
+        image = pyramid::double(plan, image, original);
+        image = GAUSSIAN5.apply(plan, image, &spacings);
+    }
+    image
+}
+
+fn spacings(canvas: &Canvas, settings: &Settings) -> Vec<PerAxis<f64>> {
+    canvas.in_samples(settings.spread.map(|spread| settings.spacing * spread))
+}
+
+/// The samples that tap `index` of `count` lies between, and the share of each.
+fn neighbours(index: usize, count: usize, spacing: f64) -> [(i32, f64); 2] {
+    let position = (index as f64 - (count / 2) as f64) * spacing;
+    let before = position.floor();
+    let share = position - before;
+    [(before as i32, 1.0 - share), (before as i32 + 1, share)]
+}
+
+/// In reading order, with one tap for each sample that counts.
+fn taps(rows: &[&[f64]], spacing: PerAxis<f64>) -> Vec<Tap> {
+    let total: f64 = rows.iter().copied().flatten().sum();
+    let mut weights = BTreeMap::new();
+    for (row_index, row) in rows.iter().enumerate() {
+        for (index, weight) in row.iter().enumerate() {
+            for (y, y_share) in neighbours(row_index, rows.len(), spacing[1]) {
+                for (x, x_share) in neighbours(index, row.len(), spacing[0]) {
+                    *weights.entry((y, x)).or_insert(0.0) += weight * x_share * y_share / total;
+                }
+            }
+        }
+    }
+    let tap = |((y, x), weight): (_, f64)| Tap {
+        offset: [x, y],
+        weight: weight as f32,
+    };
+    weights
+        .into_iter()
+        .map(tap)
+        .filter(|tap| tap.weight > 0.0)
+        .collect()
+}
+
+fn dense(row: &[f64], spacing: f64) -> Filter {
+    let taps = taps(&[row], [spacing, 0.0]);
+    let (first, last) = (taps[0].offset[0], taps[taps.len() - 1].offset[0]);
+    let mut weights = vec![0.0; (last - first + 1) as usize];
+    for tap in taps {
+        weights[(tap.offset[0] - first) as usize] = tap.weight;
+    }
+    Filter::Convolve(Window { first, weights })
+}
