@@ -32,7 +32,7 @@ fn awkward_widths_are_not_sheared() {
 #[test]
 fn a_blur_may_be_far_wider_than_the_frame() {
     for size in [(1, 1), (3, 3), (1, 9), (256, 16)] {
-        for format in ["RGBA", "NV12", "YUY2"] {
+        for format in ["RGBA", "NV12", "YUY2", "Y444_10LE"] {
             let picture = Picture::scene(format, size, 5);
             check("mode=gaussian sigma=100", &picture);
             check("mode=box radius=100", &picture);
@@ -46,7 +46,7 @@ fn gaussians_hold_on_both_sides_of_each_change_of_method() {
         0.12, 0.13, 0.3, 4.0, 4.01, 8.01, 30.0, 30.1, 60.1, 239.0, 243.0, 1024.0,
     ];
     for size in [(1500, 3), (3, 700)] {
-        let picture = Picture::scene("I420", size, 6);
+        let picture = Picture::scene("I420_10LE", size, 6);
         for sigma in sigmas {
             check(&format!("sigma={sigma}"), &picture);
         }
@@ -56,7 +56,7 @@ fn gaussians_hold_on_both_sides_of_each_change_of_method() {
 #[test]
 fn boxes_hold_on_both_sides_of_each_change_of_method() {
     for size in [(1500, 6), (6, 1100)] {
-        let picture = Picture::scene("I420", size, 7);
+        let picture = Picture::scene("I420_10LE", size, 7);
         for radius in [0.1, 0.5, 1.0, 12.0, 12.01, 13.0, 200.5, 1024.0] {
             check(&format!("mode=box radius={radius}"), &picture);
         }
@@ -66,25 +66,79 @@ fn boxes_hold_on_both_sides_of_each_change_of_method() {
 #[test]
 fn stripes_at_the_pitch_of_the_coarse_picture_do_not_alias() {
     for period in 4..14 {
-        let stripes = |_, x, _| if x % period < period / 2 { 255.0 } else { 0.0 };
-        check("sigma=10", &Picture::new("GRAY8", (400, 2), stripes));
+        let stripes = |_, x, _| if x % period < period / 2 { 1023.0 } else { 0.0 };
+        check("sigma=10", &Picture::new("Y444_10LE", (400, 2), stripes));
     }
 }
 
 #[test]
 fn flat_frames_stay_exactly_flat() {
-    for format in FORMATS {
-        let blank = Picture::new(format, (321, 241), |_, _, _| 0.0);
+    let in_all_formats = FORMATS.iter().map(|&format| (format, (21, 11)));
+    let larger = ["I420", "RGBA", "P010_10LE"].map(|format| (format, (321, 241)));
+    for (format, size) in in_all_formats.chain(larger) {
+        let blank = Picture::new(format, size, |_, _, _| 0.0);
         let mut rig = Rig::new("", &blank.caps);
         for level in [0.0, blank.max_code()] {
             let flat = blank.map(|_, _, _, _| level);
-            for blur in blurs() {
-                rig.set(blur);
+            for effect in blurs().chain(["mode=sharpen amount=5", "mode=outline"]) {
+                rig.set(effect);
                 let unchanged = rig.filter(&flat).components == flat.components;
-                assert!(unchanged, "{blur} changes {format} at {level}");
+                assert!(unchanged, "{effect} changes {format} at {level}");
             }
         }
     }
+}
+
+#[test]
+fn spread_confines_a_blur_to_one_axis() {
+    let stripes = |_, x, y| if (x + 5 * y) % 7 < 3 { 250.0 } else { 20.0 };
+    let picture = Picture::new("GRAY8", (60, 40), stripes);
+    let rows = picture.map(|_, _, _, y| picture.components[0].at(0, y));
+    let columns = picture.map(|_, _, x, _| picture.components[0].at(x, 0));
+    for blur in [
+        "sigma=2",
+        "sigma=12",
+        "mode=box radius=30",
+        "mode=cross",
+        "mode=mean3 spacing=6",
+    ] {
+        for (spread, unaffected) in [("spread-y=0", &rows), ("spread-x=0", &columns)] {
+            let settings = format!("{blur} {spread}");
+            assert_ne!(check(&settings, &picture).components, picture.components);
+            assert_eq!(
+                check(&settings, unaffected).components,
+                unaffected.components
+            );
+        }
+    }
+}
+
+#[test]
+fn pixelate_counts_blocks_from_the_top_left() {
+    let picture = Picture::new("I420", (8, 2), |_, x, _| 10.0 * x as f64);
+    let result = check("mode=pixelate block-size=3", &picture).components;
+    assert_eq!(
+        result[0].values[..8],
+        [10.0, 10.0, 10.0, 40.0, 40.0, 40.0, 65.0, 65.0]
+    );
+    // These start at pixels 0, 2, 4 and 6.
+    assert_eq!(result[1].values, [5.0, 5.0, 20.0, 30.0]);
+}
+
+#[test]
+fn sharpen_overshoots_at_a_step_and_leaves_alpha() {
+    let step = |c, x, y| match c {
+        3 => 255.0 - 20.0 * y as f64,
+        _ if x < 20 => 100.0,
+        _ => 150.0,
+    };
+    let picture = Picture::new("RGBA", (40, 8), step);
+    let result = check("mode=sharpen", &picture).components;
+    assert_eq!(
+        [0, 19, 20, 39].map(|x| result[0].at(x, 4)),
+        [100.0, 78.0, 172.0, 150.0]
+    );
+    assert_eq!(result[3], picture.components[3]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ fn first_samples(picture: &Picture) -> Vec<f64> {
 fn a_flat_frame_gives_exactly_black() {
     for format in FORMATS {
         for share in [0.0, 1.0] {
-            let blank = Picture::new(format, (321, 241), |_, _, _| 0.0);
+            let blank = Picture::new(format, (81, 41), |_, _, _| 0.0);
             let level = share * blank.max_code();
             let step = (blank.max_code() + 1.0) / 256.0;
             let black = blank.map(|_, c, _, _| match (c, blank.info.is_yuv()) {
@@ -69,7 +69,7 @@ fn colours_follow_the_matrix_in_the_caps() {
 
 #[test]
 fn the_highest_gain_is_still_accurate() {
-    for format in ["RGBA", "NV12"] {
+    for format in ["RGBA", "NV12", "P010_10LE"] {
         let faint =
             Picture::scene(format, (50, 30), 2).map(|v, _, _, _| 200.0 + (v / 200.0).round());
         check("mode=sobel gain=64", &faint);
@@ -77,8 +77,37 @@ fn the_highest_gain_is_still_accurate() {
 }
 
 #[test]
+fn pre_blur_is_still_accurate_at_the_highest_gain() {
+    for format in ["RGB", "I420_10LE"] {
+        let picture = Picture::scene(format, (260, 24), 4);
+        for sigma in [0.4, 3.0, 4.5, 20.0, 64.0] {
+            check(&format!("mode=sobel gain=64 pre-blur={sigma}"), &picture);
+            check(
+                &format!("mode=outline threshold=0.05 pre-blur={sigma}"),
+                &picture,
+            );
+        }
+    }
+}
+
+#[test]
+fn an_outline_marks_what_reaches_the_threshold_and_leaves_the_rest() {
+    // The gradient at this step is 4 · 51/255 = 0.8.
+    let step = Picture::new("GRAY8", (6, 3), |_, x, _| if x < 3 { 49.0 } else { 100.0 });
+    for (threshold, expected) in [
+        (0.0, [255.0; 6]),
+        (0.79, [49.0, 49.0, 255.0, 255.0, 100.0, 100.0]),
+        (0.81, [49.0, 49.0, 49.0, 100.0, 100.0, 100.0]),
+    ] {
+        let result = check(&format!("mode=outline threshold={threshold}"), &step);
+        assert_eq!(result.components[0].values[..6], expected);
+    }
+}
+
+#[test]
 fn alpha_is_left_as_it_is() {
     let picture = Picture::scene("RGBA", (50, 30), 3);
-    let result = check("mode=sobel", &picture);
-    assert_eq!(result.components[3], picture.components[3]);
+    for mode in ["mode=sobel", "mode=outline"] {
+        assert_eq!(check(mode, &picture).components[3], picture.components[3]);
+    }
 }

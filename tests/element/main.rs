@@ -3,6 +3,9 @@
 mod blurs;
 mod buffers;
 mod edges;
+mod fields;
+mod formats;
+mod kernels;
 mod launch;
 mod negotiation;
 mod properties;

@@ -4,6 +4,9 @@ use gst_video::VideoFormat;
 
 use crate::support::{FORMATS, Picture, Rig, assert_matches, run};
 
+const HDR: &str = "P010_10LE,colorimetry=bt2100-pq,content-light-level=(string)1000:400,\
+    mastering-display-info=(string)34000:16000:13250:34500:7500:3000:15635:16450:10000000:1";
+
 fn negotiated(input: &str, accepted: &str) -> gst::Caps {
     let picture = Picture::scene(input, (32, 16), 1);
     let mut rig = Rig::into_caps("", &picture.caps, accepted);
@@ -20,6 +23,9 @@ fn caps_are_kept_whole_when_downstream_takes_them() {
     for format in FORMATS.iter().copied().chain([
         "I420,colorimetry=1:4:0:0,chroma-site=mpeg2",
         "I420,colorimetry=1:0:0:0",
+        "NV12,interlace-mode=interleaved,field-order=bottom-field-first",
+        HDR,
+        &HDR.replace("P010_10LE", "I420_12LE"),
         "NV12,framerate=0/1,pixel-aspect-ratio=4/3",
     ]) {
         let input = Picture::scene(format, (32, 16), 1).caps;
@@ -45,6 +51,7 @@ fn a_conversion_loses_as_little_as_it_can() {
     for (input, accepted, expected) in [
         ("YUY2", "{GRAY8,I420,Y444,Y42B,BGRx}", "Y42B"),
         ("NV12", "{GRAY8,Y444,I420,BGRx}", "I420"),
+        ("P010_10LE", "{NV12,Y444_10LE,I420_10LE}", "I420_10LE"),
         ("RGBA", "{BGRx,I420,ARGB}", "ARGB"),
         ("BGRx", "{RGB16,I420,Y444,RGB}", "RGB"),
     ] {

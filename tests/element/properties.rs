@@ -2,7 +2,10 @@
 
 use gst::prelude::*;
 
-use crate::support::{EFFECTS, Picture, Rig, Stats, assert_matches, run};
+use crate::support::{
+    EFFECTS, Picture, Rig, Stats, assert_matches, modes, new_element, own_properties, range, run,
+    users,
+};
 
 #[test]
 fn a_change_takes_effect_on_the_next_frame() {
@@ -35,7 +38,13 @@ fn settings_that_change_nothing_pass_the_buffer_itself() {
     for settings in [
         "mode=none",
         "mode=gaussian sigma=0",
+        "mode=gaussian spread-x=0 spread-y=0",
         "mode=box radius=0",
+        "mode=cross spacing=0",
+        "mode=sharpen amount=0",
+        "mode=sharpen sigma=0",
+        "mode=pixelate block-size=1",
+        "mode=outline edge-color=0",
         "mode=sobel edge-color=0x00ffffff background-color=0",
         "mode=sobel gain=0 background-color=0",
     ] {
@@ -51,28 +60,84 @@ fn settings_that_change_nothing_pass_the_buffer_itself() {
 
 #[test]
 fn each_property_starts_at_its_default_and_keeps_what_is_set() {
-    crate::support::init();
-    let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
+    let element = new_element();
     let text = |value: &glib::Value| value.serialize().map(String::from).ok();
-    let own = (element.list_properties().into_iter())
-        .filter(|spec| spec.owner_type() == element.type_() && spec.name() != "stats");
-    for spec in own {
+    for spec in own_properties().filter(|spec| spec.name() != "stats") {
         let default = text(spec.default_value());
         assert_eq!(text(&element.property_value(spec.name())), default);
-        let other = if spec.name() == "zero-copy" {
-            "false"
-        } else {
-            "2"
-        };
-        element.set_property_from_str(spec.name(), other);
+        element.set_property_from_str(spec.name(), another_value(&spec));
         assert_ne!(text(&element.property_value(spec.name())), default);
     }
 }
 
+fn another_value(spec: &glib::ParamSpec) -> &'static str {
+    match spec.name() {
+        "zero-copy" => "false",
+        "spread-x" | "spread-y" => "0.5",
+        _ => "2",
+    }
+}
+
+#[test]
+fn a_mode_uses_exactly_the_properties_that_say_so_and_warns_of_the_others() {
+    let picture = Picture::scene("NV12", (40, 24), 3);
+    for mode in modes() {
+        let mut plain = Rig::new(&format!("mode={mode}"), &picture.caps);
+        let unchanged = plain.filter(&picture).components;
+        assert!(plain.warnings().is_empty());
+        for spec in own_properties().filter(|spec| !users(spec).is_empty()) {
+            let (name, value) = (spec.name(), another_value(&spec));
+            let mut rig = Rig::new(&format!("mode={mode} {name}={value}"), &picture.caps);
+            let has_effect = rig.filter(&picture).components != unchanged;
+            assert_eq!(has_effect, users(&spec).contains(&mode), "{name} in {mode}");
+
+            rig.filter(&picture);
+            let warning = (!has_effect).then(|| format!("mode={mode} ignores {name}."));
+            assert_eq!(rig.warnings(), Vec::from_iter(warning));
+        }
+    }
+}
+
+#[test]
+fn ignored_properties_share_one_warning_even_at_their_defaults() {
+    let picture = Picture::scene("NV12", (8, 8), 4);
+    let mut rig = Rig::new(
+        "sigma=3 mode=box radius=2 gain=1 zero-copy=false",
+        &picture.caps,
+    );
+    rig.filter(&picture);
+    assert_eq!(rig.warnings(), ["mode=box ignores sigma, gain."]);
+}
+
+#[test]
+fn both_ends_of_every_range_give_the_right_picture_in_every_mode() {
+    let pictures = ["I420_10LE", "RGBA"].map(|format| Picture::scene(format, (23, 13), 5));
+    let ranged: Vec<_> = own_properties()
+        .filter_map(|s| Some((range(&s)?, s)))
+        .collect();
+    for (mode, picture) in modes()
+        .iter()
+        .flat_map(|m| pictures.iter().map(move |p| (m, p)))
+    {
+        let end = |end: usize| {
+            let setting = move |(range, spec): &([f64; 2], glib::ParamSpec)| match spec.name() {
+                name if name.ends_with("color") => format!("{name}={:#x}", range[end] as u32),
+                name => format!("{name}={}", range[end]),
+            };
+            ranged.iter().map(setting).collect::<Vec<_>>()
+        };
+        let all_together = [end(0).join(" "), end(1).join(" ")];
+        for settings in [end(0), end(1), all_together.into()].concat() {
+            let settings = format!("mode={mode} {settings}");
+            let result = Rig::new(&settings, &picture.caps).filter(picture);
+            assert_matches(&settings, picture, &result);
+        }
+    }
+}
+
 fn adapter_in_use(wanted: Option<&str>) -> String {
-    crate::support::init();
-    let builder = gst::ElementFactory::make("rustpostfx").property("adapter", wanted);
-    let element = builder.build().unwrap();
+    let element = new_element();
+    element.set_property("adapter", wanted);
     element.set_state(gst::State::Paused).unwrap();
     let stats: gst::Structure = element.property("stats");
     element.set_state(gst::State::Null).unwrap();

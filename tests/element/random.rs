@@ -2,9 +2,9 @@
 
 use fastrand::Rng;
 
-use crate::support::{FORMATS, Picture, Spacing, assert_matches, filter};
+use crate::support::{FORMATS, Picture, Spacing, assert_matches, filter, modes};
 
-const CASES: u64 = 300;
+const CASES: u64 = 600;
 
 /// From 0 to `max`, with as many small values as large ones.
 fn spread(rng: &mut Rng, max: f64) -> f64 {
@@ -12,15 +12,30 @@ fn spread(rng: &mut Rng, max: f64) -> f64 {
 }
 
 fn settings(rng: &mut Rng) -> String {
-    let mode = rng.choice(["gaussian", "box", "sobel"]).unwrap();
-    format!(
-        "mode={mode} sigma={} radius={} gain={} edge-color={:#010x} background-color={:#010x}",
-        spread(rng, 80.0),
-        spread(rng, 200.0),
-        spread(rng, 8.0) / 4.0,
-        rng.u32(..),
-        rng.u32(..),
-    )
+    let mode = rng.choice(modes()).unwrap();
+    let mut text = format!("mode={mode}");
+    let mut real = |max| spread(rng, max);
+    let values = [
+        ("sigma", real(80.0)),
+        ("radius", real(200.0)),
+        ("spacing", real(40.0)),
+        ("iterations", 1.0 + real(4.0).floor()),
+        ("downsample", real(5.0).floor()),
+        ("spread-x", real(1.0)),
+        ("spread-y", real(1.0)),
+        ("amount", real(5.0)),
+        ("block-size", 1.0 + real(100.0).floor()),
+        ("gain", real(8.0) / 4.0),
+        ("threshold", real(3.0)),
+        ("pre-blur", real(10.0)),
+    ];
+    for (name, value) in values {
+        if rng.u8(..3) > 0 {
+            text += &format!(" {name}={value}");
+        }
+    }
+    let [edge, background] = [rng.u32(..), rng.u32(..)];
+    format!("{text} edge-color={edge:#010x} background-color={background:#010x}")
 }
 
 #[test]
@@ -38,6 +53,9 @@ fn any_frame_matches_the_reference() {
             format += rng
                 .choice([",colorimetry=1:4:0:0", ",colorimetry=2:3:0:0"])
                 .unwrap();
+        }
+        if rng.u8(..4) == 0 {
+            format += ",interlace-mode=interleaved";
         }
         let spacing = Spacing {
             bytes_before_plane: rng.usize(..9),

@@ -1,21 +1,114 @@
 //! Each blur, on one component that is subsampled by `k`.
 
+use std::collections::HashMap;
+
 use super::Settings;
-use super::sampling::{Kernel, separable};
+use super::sampling::{Kernel, interpolate, sample, separable};
 use crate::support::Grid;
 
-pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (f64, f64)) -> Grid {
+pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (usize, usize)) -> Grid {
+    let (kx, ky) = (k.0 as f64, k.1 as f64);
+    let spread = |name: &str| {
+        let distance = settings.number(name);
+        (
+            distance * settings.number("spread-x"),
+            distance * settings.number("spread-y"),
+        )
+    };
+    let spacing = (spread("spacing").0 / kx, spread("spacing").1 / ky);
+    let iterations = settings.number("iterations") as usize;
+    let repeat = |grid: &Grid, once: &dyn Fn(&Grid) -> Grid| {
+        (0..iterations).fold(grid.clone(), |grid, _| once(&grid))
+    };
     match mode {
         "gaussian" => {
-            let sigma = settings.number("sigma");
-            separable(grid, &gaussian(sigma / k.0), &gaussian(sigma / k.1))
+            let (x, y) = spread("sigma");
+            separable(grid, &gaussian(x / kx), &gaussian(y / ky))
         }
         "box" => {
-            let width = 2.0 * settings.number("radius") + 1.0;
-            separable(grid, &window(width / k.0), &window(width / k.1))
+            let (x, y) = spread("radius");
+            let (across, down) = (window((2.0 * x + 1.0) / kx), window((2.0 * y + 1.0) / ky));
+            repeat(grid, &|grid| separable(grid, &across, &down))
         }
+        "pixelate" => pixelate(grid, settings.number("block-size") as usize, k),
+        "dual" => dual(grid, iterations, spacing),
+        _ => reduced(grid, settings.number("downsample") as usize, &|grid| {
+            repeat(grid, &|grid| fixed(mode, grid, spacing))
+        }),
+    }
+}
+
+fn fixed(mode: &str, grid: &Grid, (sx, sy): (f64, f64)) -> Grid {
+    let apply = |grid: &Grid, reach: (i64, i64), weight: &dyn Fn(i64, i64) -> f64| {
+        grid.map(|_, x, y| {
+            let mut sum = 0.0;
+            for j in -reach.1..=reach.1 {
+                for i in -reach.0..=reach.0 {
+                    let (x, y) = (x as f64 + i as f64 * sx, y as f64 + j as f64 * sy);
+                    sum += weight(i.abs(), j.abs()) * interpolate(grid, x, y);
+                }
+            }
+            sum
+        })
+    };
+    // Weights by the distance from the centre, in taps.
+    let square = |weights: [f64; 3]| apply(grid, (1, 1), &|i, j| weights[(i + j) as usize]);
+    let both_axes = |weights: &[f64]| {
+        let (reach, weight) = (weights.len() as i64 - 1, |i, j| weights[(i + j) as usize]);
+        apply(&apply(grid, (reach, 0), &weight), (0, reach), &weight)
+    };
+    match mode {
+        "mean2" => square([0.0, 0.0, 0.25]),
+        "cross" => square([0.2, 0.2, 0.0]),
+        "mean3" => square([1.0 / 9.0; 3]),
+        "gaussian3" => square([0.2, 0.15, 0.05]),
+        "gaussian5" => both_axes(&[0.4, 0.25, 0.05]),
+        "gaussian7" => both_axes(&[20.0, 15.0, 6.0, 1.0].map(|weight| weight / 64.0)),
         _ => panic!("no reference for {mode}"),
     }
+}
+
+fn halve(grid: &Grid) -> Grid {
+    Grid::new(grid.width.div_ceil(2), grid.height.div_ceil(2), |x, y| {
+        let at = |dx, dy| sample(grid, 2 * x as i64 + dx, 2 * y as i64 + dy);
+        (at(0, 0) + at(1, 0) + at(0, 1) + at(1, 1)) / 4.0
+    })
+}
+
+fn double(grid: &Grid, original: &Grid) -> Grid {
+    let position = |i: usize| (i as f64 + 0.5) / 2.0 - 0.5;
+    original.map(|_, x, y| interpolate(grid, position(x), position(y)))
+}
+
+fn reduced(grid: &Grid, times: usize, blur: &dyn Fn(&Grid) -> Grid) -> Grid {
+    match times {
+        0 => blur(grid),
+        _ => double(&reduced(&halve(grid), times - 1, blur), grid),
+    }
+}
+
+fn dual(grid: &Grid, depth: usize, spacing: (f64, f64)) -> Grid {
+    if depth == 0 {
+        return grid.clone();
+    }
+    let small = dual(
+        &fixed("gaussian5", &halve(grid), spacing),
+        depth - 1,
+        spacing,
+    );
+    fixed("gaussian5", &double(&small, grid), spacing)
+}
+
+fn pixelate(grid: &Grid, side: usize, k: (usize, usize)) -> Grid {
+    let block = |x: usize, y: usize| (x * k.0 / side, y * k.1 / side);
+    let mut totals = HashMap::new();
+    for (i, value) in grid.values.iter().enumerate() {
+        let key = block(i % grid.width, i / grid.width);
+        let (sum, count) = totals.entry(key).or_insert((0.0, 0.0));
+        *sum += value;
+        *count += 1.0;
+    }
+    grid.map(|_, x, y| totals[&block(x, y)].0 / totals[&block(x, y)].1)
 }
 
 pub fn gaussian(sigma: f64) -> Kernel {

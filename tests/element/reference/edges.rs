@@ -3,16 +3,24 @@
 use gst_video::VideoColorMatrix;
 
 use super::Settings;
-use super::sampling::sample;
+use super::blurs::gaussian;
+use super::sampling::{sample, separable};
 use crate::support::{Grid, Picture};
 
 pub fn sobel(settings: &Settings, source: &Picture) -> Vec<Grid> {
-    let (gx, gy) = gradient(&luma(source));
+    let (gx, gy) = gradient(settings, source);
     let gain = settings.number("gain");
     let edges = gx.map(|gx, x, y| (gain * gx.hypot(gy.at(x, y))).min(1.0));
     let everywhere = edges.map(|_, _, _| 1.0);
     let ground = lay(source, settings.color("background-color"), &everywhere);
     lay(&ground, settings.color("edge-color"), &edges).components
+}
+
+pub fn outline(settings: &Settings, source: &Picture) -> Vec<Grid> {
+    let (gx, gy) = gradient(settings, source);
+    let threshold = settings.number("threshold");
+    let edges = gx.map(|gx, x, y| f64::from(gx.abs() + gy.at(x, y).abs() >= threshold));
+    lay(source, settings.color("edge-color"), &edges).components
 }
 
 fn is_full_range(picture: &Picture) -> bool {
@@ -46,7 +54,10 @@ fn luma(picture: &Picture) -> Grid {
     })
 }
 
-fn gradient(luma: &Grid) -> (Grid, Grid) {
+fn gradient(settings: &Settings, source: &Picture) -> (Grid, Grid) {
+    let sigma = settings.number("pre-blur");
+    let down = gaussian(sigma / settings.fields as f64);
+    let luma = &separable(&luma(source), &gaussian(sigma), &down);
     let along = |(dx, dy): (i64, i64)| {
         luma.map(|_, x, y| {
             let at = |ahead: i64, aside: i64| {

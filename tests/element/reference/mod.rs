@@ -9,41 +9,87 @@ use std::collections::HashMap;
 
 use crate::support::{Grid, Picture, pairs};
 
-const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 gain=1 \
+const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 downsample=0 \
+    spread-x=1 spread-y=1 amount=1 block-size=16 gain=1 threshold=0.5 pre-blur=0 \
     edge-color=0xffffffff background-color=0xff000000";
 
-pub struct Settings<'a>(HashMap<&'a str, &'a str>);
+pub struct Settings<'a> {
+    values: HashMap<&'a str, &'a str>,
+    /// 2 within a field, where distances count half as many rows.
+    fields: usize,
+}
 
-impl Settings<'_> {
-    fn number(&self, name: &str) -> f64 {
-        self.0[name].parse().unwrap()
+impl<'a> Settings<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        Self {
+            values: pairs(DEFAULTS).chain(pairs(text)).collect(),
+            fields: 1,
+        }
+    }
+
+    pub fn mode(&self) -> &str {
+        self.values["mode"]
+    }
+
+    pub fn number(&self, name: &str) -> f64 {
+        self.values[name].parse().unwrap()
     }
 
     /// Alpha, red, green and blue, from 0 to 1.
     fn color(&self, name: &str) -> [f64; 4] {
-        let argb = u32::from_str_radix(&self.0[name][2..], 16).unwrap();
+        let argb = u32::from_str_radix(self.values[name].trim_start_matches("0x"), 16).unwrap();
         [24, 16, 8, 0].map(|shift| f64::from(argb >> shift & 255) / 255.0)
     }
 }
 
 /// The result, neither rounded nor clamped.
 pub fn apply(settings: &str, source: &Picture) -> Picture {
-    let settings = Settings(pairs(DEFAULTS).chain(pairs(settings)).collect());
-    let components = match settings.0["mode"] {
-        "none" => source.components.clone(),
-        "sobel" => edges::sobel(&settings, source),
-        mode => weighted_by_alpha(source, |grid, k| blurs::blur(mode, &settings, grid, k)),
-    };
-    Picture {
+    let mut settings = Settings::parse(settings);
+    let with = |components| Picture {
         components,
         ..source.clone()
+    };
+    if !source.interlaced {
+        return with(effect(&settings, source));
+    }
+    settings.fields = 2;
+    let fields = [0, 1].map(|parity| {
+        let rows_of = |grid: &Grid| {
+            let rows: Vec<usize> = (parity..grid.height).step_by(2).collect();
+            // A field without a row of its own borrows one.
+            let rows = if rows.is_empty() { vec![0] } else { rows };
+            Grid::new(grid.width, rows.len(), |x, y| grid.at(x, rows[y]))
+        };
+        effect(
+            &settings,
+            &with(source.components.iter().map(rows_of).collect()),
+        )
+    });
+    source.map(|_, c, x, y| fields[y % 2][c].at(x, y / 2))
+}
+
+fn effect(settings: &Settings, source: &Picture) -> Vec<Grid> {
+    match settings.mode() {
+        "none" => source.components.clone(),
+        "sobel" => edges::sobel(settings, source),
+        "outline" => edges::outline(settings, source),
+        "sharpen" => {
+            let soft = blur("gaussian", settings, source);
+            let amount = settings.number("amount");
+            let sharpen = |(c, grid): (usize, &Grid)| match c {
+                3 => grid.clone(),
+                _ => grid.map(|value, x, y| value + amount * (value - soft[c].at(x, y))),
+            };
+            source.components.iter().enumerate().map(sharpen).collect()
+        }
+        mode => blur(mode, settings, source),
     }
 }
 
-fn weighted_by_alpha(source: &Picture, blur: impl Fn(&Grid, (f64, f64)) -> Grid) -> Vec<Grid> {
+fn blur(mode: &str, settings: &Settings, source: &Picture) -> Vec<Grid> {
     let blur_component = |c: usize, grid: &Grid| {
         let (across, down) = source.subsampling(c);
-        blur(grid, (across as f64, down as f64))
+        blurs::blur(mode, settings, grid, (across, down * settings.fields))
     };
     let grids = source.components.iter().enumerate();
     let Some(alpha) = source.components.get(3) else {

@@ -15,6 +15,15 @@ pub fn sample(grid: &Grid, x: i64, y: i64) -> f64 {
     grid.at(reflect(x, grid.width), reflect(y, grid.height))
 }
 
+pub fn interpolate(grid: &Grid, x: f64, y: f64) -> f64 {
+    let (left, top) = (x.floor(), y.floor());
+    let row = |dy: i64| {
+        let at = |dx: i64| sample(grid, left as i64 + dx, top as i64 + dy);
+        at(0) + (x - left) * (at(1) - at(0))
+    };
+    row(0) + (y - top) * (row(1) - row(0))
+}
+
 /// Weights at whole offsets.
 pub type Kernel = Vec<(i64, f64)>;
 

@@ -11,21 +11,37 @@ pub fn check(settings: &str, picture: &Picture) -> Picture {
 }
 
 pub fn assert_matches(settings: &str, source: &Picture, result: &Picture) {
-    let exact = reference::apply(settings, source);
+    let parsed = reference::Settings::parse(settings);
+    // An outline may fall either way where the gradient is this close to the threshold.
+    let bounds = match parsed.mode() {
+        "outline" => [-0.002, 0.002].map(|slack| {
+            let threshold = parsed.number("threshold") + slack;
+            reference::apply(&format!("{settings} threshold={threshold}"), source)
+        }),
+        _ => {
+            let exact = reference::apply(settings, source);
+            [exact.clone(), exact]
+        }
+    };
     let max = source.max_code();
     // One code at 8 bits and two at 10.
-    let allowed = ((max + 1.0) / 512.0).max(1.0);
-    let alpha = exact.components.get(3);
-    for (c, (exact, result)) in exact.components.iter().zip(&result.components).enumerate() {
-        for (i, (&exact_value, &value)) in exact.values.iter().zip(&result.values).enumerate() {
+    let mut allowed = ((max + 1.0) / 512.0).max(1.0);
+    if parsed.mode() == "sharpen" {
+        allowed *= parsed.number("amount").max(1.0);
+    }
+
+    let alpha = bounds[0].components.get(3);
+    for (c, result) in result.components.iter().enumerate() {
+        for (i, &value) in result.values.iter().enumerate() {
             let invisible = c < 3 && alpha.is_some_and(|alpha| alpha.values[i] < max / 8.0);
-            let expected = exact_value.clamp(0.0, max).round();
+            let [a, b] = (bounds.each_ref()).map(|b| b.components[c].values[i].clamp(0.0, max));
+            let range = a.min(b).round() - allowed..=a.max(b).round() + allowed;
             assert!(
-                invisible || (value - expected).abs() <= allowed,
-                "{settings} on {}: component {c} at ({}, {}) is {value}, not {exact_value:.2}",
+                invisible || range.contains(&value),
+                "{settings} on {}: component {c} at ({}, {}) is {value}, not {a:.2}",
                 source.caps,
-                i % exact.width,
-                i / exact.width,
+                i % result.width,
+                i / result.width,
             );
         }
     }

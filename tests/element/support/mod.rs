@@ -1,6 +1,7 @@
 //! Making pictures, and getting them through the element.
 
 mod compare;
+mod inspect;
 mod picture;
 mod pipeline;
 mod rig;
@@ -10,25 +11,48 @@ use std::sync::LazyLock;
 use gst::prelude::*;
 
 pub use compare::{assert_matches, check};
+pub use inspect::{modes, own_properties, range, users};
 pub use picture::{Grid, Picture, Spacing};
 pub use pipeline::{TIMEOUT, run};
 pub use rig::{Rig, Stats, filter};
 
+#[rustfmt::skip]
 pub const FORMATS: &[&str] = &[
-    "RGBA", "BGRA", "RGBx", "BGRx", "I420", "NV12", "YUY2", "GRAY8",
+    "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGB", "BGR", "AYUV", "GRAY8",
+    "I420", "YV12", "NV12", "NV21", "NV16", "YUY2", "UYVY", "YVYU", "Y42B", "Y444",
+    "P010_10LE", "I420_10LE", "I422_10LE", "Y444_10LE", "ARGB64", "AYUV64", "GRAY16_LE",
 ];
 
-/// Every mode that filters, with settings that are cheap to check.
+/// Every mode that filters, and every method that a mode chooses between.
 pub const EFFECTS: &[&str] = &[
     "mode=gaussian sigma=1.7",
     "mode=gaussian sigma=9",
     "mode=box radius=2.4",
     "mode=box radius=17.3",
+    "mode=mean2",
+    "mode=cross",
+    "mode=mean3 spacing=1.3",
+    "mode=gaussian3 spacing=2.6",
+    "mode=gaussian5 spacing=5.5",
+    "mode=gaussian7 spacing=1 downsample=1",
+    "mode=dual",
+    "mode=pixelate block-size=5",
+    "mode=sharpen sigma=2",
     "mode=sobel gain=0.3 edge-color=0xc0ff8020 background-color=0x60103080",
+    "mode=outline threshold=1.5 edge-color=0xe02040ff",
 ];
 
+/// The effects that are a weighted mean of their source.
 pub fn blurs() -> impl Iterator<Item = &'static str> {
-    EFFECTS.iter().copied().filter(|e| !e.contains("sobel"))
+    EFFECTS
+        .iter()
+        .copied()
+        .take_while(|e| !e.contains("sharpen"))
+}
+
+pub fn new_element() -> gst::Element {
+    init();
+    gst::ElementFactory::make("rustpostfx").build().unwrap()
 }
 
 /// Registers the element, and keeps one running so that its device is opened only once.

@@ -1,6 +1,6 @@
 //! Frames as plain numbers. Their bytes are found through GStreamer's own table of formats.
 
-use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta};
+use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoInterlaceMode, VideoMeta};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grid {
@@ -42,6 +42,7 @@ pub struct Picture {
     pub caps: gst::Caps,
     pub info: VideoInfo,
     pub components: Vec<Grid>,
+    pub interlaced: bool,
 }
 
 impl Picture {
@@ -67,6 +68,7 @@ impl Picture {
         };
         Self {
             components: (0..info.n_components()).map(component).collect(),
+            interlaced: info.interlace_mode() == VideoInterlaceMode::Interleaved,
             caps,
             info,
         }
@@ -92,9 +94,12 @@ impl Picture {
 
     /// `change` takes the old value, its component, x and y.
     pub fn map(&self, mut change: impl FnMut(f64, usize, usize, usize) -> f64) -> Self {
-        Self::with_caps(self.caps.clone(), |c, x, y| {
-            change(self.components[c].at(x, y), c, x, y)
-        })
+        let components = (self.components.iter().enumerate())
+            .map(|(c, grid)| grid.map(|value, x, y| change(value, c, x, y)));
+        Self {
+            components: components.collect(),
+            ..self.clone()
+        }
     }
 
     pub fn max_code(&self) -> f64 {

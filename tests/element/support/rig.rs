@@ -35,8 +35,7 @@ impl Rig {
 
     /// With a downstream that takes only `accepted`.
     pub fn into_caps(settings: &str, caps: &gst::Caps, accepted: &str) -> Self {
-        super::init();
-        let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
+        let element = super::new_element();
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
         let harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
@@ -81,6 +80,14 @@ impl Rig {
 
     pub fn output_caps(&self) -> gst::Caps {
         self.harness.sinkpad().unwrap().current_caps().unwrap()
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let text = |message: gst::Message| match message.view() {
+            gst::MessageView::Warning(warning) => Some(warning.error().to_string()),
+            _ => None,
+        };
+        self.bus.iter().filter_map(text).collect()
     }
 
     fn errors(&self) -> Vec<String> {

@@ -1,0 +1,136 @@
+//! Formats that are filtered by way of a native one.
+
+use gst::prelude::*;
+use gst_video::{VideoFormat, VideoFormatInfo, VideoFrameRef, VideoInfo};
+
+use crate::support::{FORMATS, Picture, Rig, Spacing, assert_matches, init, new_element};
+
+const SIZE: (u32, u32) = (64, 64);
+
+fn others() -> impl Iterator<Item = VideoFormat> {
+    init();
+    VideoFormat::iter_raw().filter(|format| !FORMATS.contains(&format.to_str().as_str()))
+}
+
+fn in_format(picture: &Picture, format: VideoFormat) -> VideoInfo {
+    let builder = VideoInfo::builder(format, SIZE.0, SIZE.1);
+    builder.fps(picture.info.fps()).build().unwrap()
+}
+
+/// By GStreamer alone.
+fn convert(buffer: &gst::Buffer, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
+    let mut config = gst_video::VideoConverterConfig::new();
+    config.set_dither_method(gst_video::VideoDitherMethod::None);
+    let converter = gst_video::VideoConverter::new(from, to, Some(config)).unwrap();
+    let mut result = gst::Buffer::from_mut_slice(vec![0; to.size()]);
+    converter.frame_ref(
+        &VideoFrameRef::from_buffer_ref_readable(buffer, from).unwrap(),
+        &mut VideoFrameRef::from_buffer_ref_writable(result.make_mut(), to).unwrap(),
+    );
+    result
+}
+
+/// A scene in the deepest format of the same colour model.
+fn deep_scene(format: VideoFormat) -> Picture {
+    let info = VideoFormatInfo::from_format(format);
+    let deep = match (info.is_rgb(), info.is_yuv()) {
+        (true, _) => "ARGB64",
+        (_, true) => "AYUV64",
+        _ => "GRAY16_LE",
+    };
+    let opaque = |c| c == 3 && !info.has_alpha();
+    Picture::scene(deep, SIZE, 1).map(|value, c, _, _| if opaque(c) { 65535.0 } else { value })
+}
+
+/// The picture in `format` before and after the element, both widened again.
+fn through(settings: &str, format: VideoFormat) -> [Picture; 2] {
+    let scene = deep_scene(format);
+    let info = in_format(&scene, format);
+    let (caps, input) = (
+        info.to_caps().unwrap(),
+        convert(&scene.to_buffer(), &scene.info, &info),
+    );
+    let mut rig = Rig::new(settings, &caps);
+    let output = rig.push(input.clone());
+    assert_eq!(rig.output_caps(), caps);
+    assert_ne!(output.as_ptr(), input.as_ptr());
+    [input, output].map(|b| Picture::from_buffer(&scene.caps, &convert(&b, &info, &scene.info)))
+}
+
+#[test]
+fn the_caps_list_every_format_with_the_native_ones_first() {
+    for pad in new_element().pads() {
+        let caps = pad.pad_template_caps();
+        let list: gst::List = caps.structure(0).unwrap().get("format").unwrap();
+        let names: Vec<String> = list.iter().map(|name| name.get().unwrap()).collect();
+        let (native, rest) = names.split_at(FORMATS.len());
+        assert!(
+            FORMATS
+                .iter()
+                .all(|format| native.iter().any(|n| n == format))
+        );
+        assert_eq!(rest, others().map(|f| f.to_string()).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn the_round_trip_loses_nothing() {
+    for format in others() {
+        // No gradient reaches this, so the frame is filtered but not changed.
+        let [before, after] = through("mode=outline threshold=8", format);
+        assert!(before.components == after.components, "{format}");
+    }
+}
+
+#[test]
+fn every_other_format_is_filtered() {
+    // A palette has too few colours to hold a blur to any accuracy.
+    for format in others().filter(|&format| format != VideoFormat::Rgb8p) {
+        let [before, after] = through("sigma=6", format);
+        let exact = crate::reference::apply("sigma=6", &before);
+        let bits = VideoFormatInfo::from_format(format).depth()[0].min(8);
+        let allowed = 2.0 * f64::from(1 << (16 - bits));
+        let (exact, after) = (&exact.components[0].values, &after.components[0].values);
+        let worst = (exact.iter().zip(after)).fold(0.0, |worst, (a, b)| (a - b).abs().max(worst));
+        assert!(worst <= allowed, "{format} is off by {worst}");
+    }
+}
+
+#[test]
+fn deep_formats_keep_their_depth_and_their_strides() {
+    for format in [
+        "Y444_12LE",
+        "GBR_10LE",
+        "GBRA_12LE",
+        "Y444_16LE",
+        "NV61",
+        "NV24",
+    ] {
+        let picture = Picture::scene(format, (38, 21), 2);
+        let spacing = Spacing {
+            bytes_after_row: 12,
+            ..Spacing::default()
+        };
+        let output = Rig::new("", &picture.caps).push(picture.to_spaced_buffer(spacing));
+        assert_matches("", &picture, &Picture::from_buffer(&picture.caps, &output));
+    }
+}
+
+#[test]
+fn a_short_buffer_is_refused_in_every_other_format() {
+    for format in others() {
+        let info = in_format(&deep_scene(format), format);
+        let caps = info.to_caps().unwrap();
+        let mut plain = gst::Buffer::from_mut_slice(vec![0; info.size()]);
+        let mut with_meta = plain.copy_deep().unwrap();
+        let no_flags = gst_video::VideoFrameFlags::empty();
+        gst_video::VideoMeta::add(with_meta.make_mut(), no_flags, format, SIZE.0, SIZE.1).unwrap();
+
+        let mut rig = Rig::new("", &caps);
+        for buffer in [&mut plain, &mut with_meta] {
+            rig.push(buffer.copy_deep().unwrap());
+            buffer.make_mut().set_size(info.size() / 2);
+            assert!(rig.refusal(buffer.clone()).contains("needs"), "{format}");
+        }
+    }
+}
