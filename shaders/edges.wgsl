@@ -26,7 +26,7 @@ fn load_row(first: vec2i) -> Row {
     return Row(right - left, left + 2 * centre + right);
 }
 
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let first = first_sample(id);
     if any(first >= params.size) {

@@ -28,7 +28,7 @@ fn weights_at(index: u32) -> vec4f {
     return bitcast<vec4f>(params.table[index]);
 }
 
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let channel = params.channels[id.z];
     if id.x * 4 >= channel.size.x || id.y * 4 >= channel.result_rows {

@@ -1,25 +1,16 @@
 // How read.wgsl and write.wgsl see a frame; this file is put in front of both.
-//
-// The frame may be in host memory, where every access crosses the bus. So a workgroup moves one
-// span of one row between the frame and workgroup memory, each word once and in order, and
-// deals with single samples only there.
-
-const WORKGROUP = 128u;
-
-// A span has a texel for each invocation: up to four pixels of eight bytes.
-const MAX_SPAN_WORDS = WORKGROUP * 8;
 
 struct Component {
     channel: u32,
     // Bytes to the first sample of a row, and between samples.
     offset: u32,
     step: u32,
-    // Texels in a span.
-    texels: u32,
+    plane: u32,
     @size(16) size: vec2i,
 }
 
 struct Plane {
+    // What one workgroup writes.
     span_bytes: u32,
     row_bytes: u32,
     // Of the picture, which may be one field.
@@ -59,7 +50,7 @@ fn row_address(plane: u32, row: u32) -> u32 {
     return placement.offsets[plane] + frame_row * placement.strides[plane];
 }
 
-// Where the four samples of invocation `thread` lie within a span.
-fn sample_addresses(component: Component, thread: u32) -> vec4u {
-    return component.offset + (4 * thread + vec4(0u, 1, 2, 3)) * component.step;
+// Where the four samples of a texel lie within their row.
+fn sample_addresses(component: Component, texel: u32) -> vec4u {
+    return component.offset + (4 * texel + vec4(0u, 1, 2, 3)) * component.step;
 }

@@ -8,6 +8,9 @@ alias Target = texture_storage_2d_array<rgba32float, write>;
 
 const ALPHA = 3u;
 
+// The workgroup of the shaders that have an invocation for each texel, or block of four.
+const TILE = vec2(8u, 16u);
+
 // The sample that stands at `position` when a row is continued as cba|abc|cba.
 fn mirror(position: i32, length: i32) -> i32 {
     let ahead = select(position, -1 - position, position < 0);

@@ -10,7 +10,7 @@ struct Luma {
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var result: Target;
 
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     if any(first_sample(id) >= params.size) {
         return;

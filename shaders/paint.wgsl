@@ -30,7 +30,7 @@ fn mean_coverage(first: vec2i, subsampling: vec2i) -> vec4f {
     return sum / f32(subsampling.y);
 }
 
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let channel = channels[id.z];
     let first = first_sample(id);

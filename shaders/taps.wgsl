@@ -20,7 +20,7 @@ struct Taps {
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var result: Target;
 
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let channel = params.channels[id.z];
     let first = first_sample(id);

@@ -12,7 +12,7 @@ struct Channel {
 @group(0) @binding(2) var blurred: Image;
 @group(0) @binding(3) var result: Target;
 
-@compute @workgroup_size(16, 8)
+@compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
     let channel = channels[id.z];
     if any(first_sample(id) >= channel.size) {

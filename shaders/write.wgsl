@@ -1,5 +1,13 @@
 // Rounds an image and packs it into a frame whose rows start at whole words. It fills the
 // padding too, so that no byte of the frame keeps what was there before.
+//
+// The frame may be in host memory, where every access crosses the bus. So a workgroup puts one
+// span of one row together in workgroup memory, and then writes each word once and in order.
+
+const WORKGROUP = 128u;
+
+// A span has a texel for each invocation: up to four pixels of eight bytes.
+const MAX_SPAN_WORDS = WORKGROUP * 8;
 
 @group(0) @binding(1) var source: Image;
 @group(1) @binding(0) var<storage, read_write> frame: array<u32>;
@@ -32,7 +40,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         let component = format.components[index];
         let at = sample_addresses(component, thread);
         if at.x < bytes {
-            let values = scale * load_texel(component, vec2(group.x * component.texels + thread, group.y));
+            let first_texel = start / (4 * component.step);
+            let values = scale * load_texel(component, vec2(first_texel + thread, group.y));
             if format.weighted != 0 && component.channel == ALPHA {
                 // Below a quarter, alpha rounds to nothing and the colour is free.
                 scale = max_code / max(values, vec4(0.25));

@@ -89,8 +89,7 @@ pub struct Coat {
 
 #[derive(Clone, Debug)]
 pub enum Step {
-    /// A picture of the input frame, a channel for each component. Reading comes before all
-    /// other steps.
+    /// A picture of the input frame, a channel for each component.
     Read {
         picture: Picture,
         weight_by_alpha: bool,

@@ -22,19 +22,12 @@ pub fn plan(settings: &Settings, layout: &Layout, interlaced: bool) -> Option<Pl
     let weighted = mixes_pixels && layout.format.has_alpha();
 
     let mut plan = Plan::new(layout);
-    let read = |picture| {
-        let step = Step::Read {
+    let mut changes = false;
+    for picture in Picture::of_frame(interlaced) {
+        let source = plan.push(Step::Read {
             picture,
             weight_by_alpha: weighted,
-        };
-        (picture, plan.push(step))
-    };
-    let sources: Vec<_> = Picture::of_frame(interlaced)
-        .into_iter()
-        .map(read)
-        .collect();
-    let mut changes = false;
-    for (picture, source) in sources {
+        });
         let result = apply(
             &mut Canvas {
                 plan: &mut plan,

@@ -22,6 +22,8 @@ use crate::gpu::Gpu;
 /// Exists from `start` to `stop`.
 struct State {
     stream: Option<Stream>,
+    /// Caps that are refused come again with every event, but deserve only one error.
+    refused: Option<gst::Caps>,
     downstream_takes_video_meta: bool,
     gpu: Arc<Gpu>,
 }
@@ -168,6 +170,7 @@ impl BaseTransformImpl for RustPostFx {
         *self.stats.lock() = Stats::new(gpu.name());
         *self.state.lock() = Some(State {
             stream: None,
+            refused: None,
             downstream_takes_video_meta: false,
             gpu,
         });
@@ -208,13 +211,21 @@ impl BaseTransformImpl for RustPostFx {
         let mut guard = self.state.lock();
         let state = (guard.as_mut()).ok_or_else(|| gst::loggable_error!(CAT, "Not started"))?;
         state.stream = None;
-        let stream = Stream::new(&state.gpu, incaps, outcaps);
-        let outcome = stream.map(|stream| state.stream = Some(stream));
-        drop(guard);
-        outcome.map_err(|error| {
-            self.post_error_message(error.to_message());
-            gst::loggable_error!(CAT, "{error}")
-        })
+        let refused_before = state.refused.take().as_ref() == Some(incaps);
+        match Stream::new(&state.gpu, incaps, outcaps) {
+            Ok(stream) => {
+                state.stream = Some(stream);
+                Ok(())
+            }
+            Err(error) => {
+                state.refused = Some(incaps.clone());
+                drop(guard);
+                if !refused_before {
+                    self.post_error_message(error.to_message());
+                }
+                Err(gst::loggable_error!(CAT, "{error}"))
+            }
+        }
     }
 
     fn propose_allocation(

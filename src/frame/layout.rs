@@ -1,5 +1,7 @@
 //! The geometry that all frames of a stream share.
 
+use std::ops::Range;
+
 use super::format::Component;
 use super::{Colorimetry, Format, Size};
 
@@ -26,13 +28,13 @@ pub struct Picture {
 }
 
 impl Picture {
-    pub fn of_frame(interlaced: bool) -> Vec<Self> {
+    pub fn of_frame(interlaced: bool) -> impl Iterator<Item = Self> {
         let row_step = if interlaced { 2 } else { 1 };
-        let picture = |first_row| Self {
+        let picture = move |first_row| Self {
             first_row,
             row_step,
         };
-        (0..row_step).map(picture).collect()
+        (0..row_step).map(picture)
     }
 
     /// How many of a plane's `rows` belong to this picture.
@@ -79,6 +81,18 @@ impl Layout {
         let components = self.format.components_in(plane);
         let heights = components.map(|c| self.size_of(c)[1]);
         heights.max().unwrap_or(0)
+    }
+
+    /// From the first to the last byte that holds a sample, in a frame with these `planes`.
+    pub fn span(&self, planes: &[Plane]) -> Range<usize> {
+        let (mut start, mut end) = (usize::MAX, 0);
+        for (index, plane) in planes.iter().enumerate() {
+            for row in [0, self.rows(index) - 1] {
+                start = start.min(plane.row_start(row));
+                end = end.max(plane.row_start(row) + self.row_bytes(index) as usize);
+            }
+        }
+        start..end
     }
 
     /// The rows that a default plane has room for, which can be one more than [`Self::rows`].

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::program::Program;
-use super::transfer::{Download, FrameBinding, Import, Upload};
+use super::transfer::{Download, FrameBinding, Import, Landing, Upload};
 use super::{Error, Gpu};
 use crate::frame::{Layout, Plane};
 use crate::plan::Plan;
@@ -46,6 +46,7 @@ struct Job<In, Out> {
 pub struct Engine<In: AsRef<[u8]>, Out: AsMut<[u8]>> {
     layout: Layout,
     program: Program,
+    landing: Landing,
     jobs: VecDeque<Job<In, Out>>,
     spare_uploads: Vec<Upload>,
     spare_downloads: Vec<Download>,
@@ -60,6 +61,7 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
         Ok(Self {
             layout,
             program: Program::default(),
+            landing: Landing::default(),
             jobs: VecDeque::new(),
             spare_uploads: Vec::new(),
             spare_downloads: Vec::new(),
@@ -89,7 +91,10 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
                 self.jobs.push_back(job);
                 Ok(())
             }
-            Err(error) => self.finish(job).and(Err(error)),
+            Err(error) => {
+                self.landing = Landing::default();
+                self.finish(job).and(Err(error))
+            }
         }
     }
 
@@ -115,16 +120,16 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
         Ok(Some(finished))
     }
 
-    /// Submits twice, so that the frame is crossing the bus while the other passes are recorded.
+    /// Submits twice, so that the frame is crossing the bus while the passes are recorded.
     fn start(&mut self, job: &mut Job<In, Out>) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
-        let input = self.bind_input(job, &mut encoder)?;
-        self.program.encode_reading(&mut encoder, &input);
+        let input = self.send_input(job, &mut encoder)?;
         job.submission = Some(self.gpu.submit(encoder)?);
 
         let mut encoder = self.gpu.encoder();
         let output = self.bind_output(job);
-        self.program.encode_the_rest(&mut encoder, &output);
+        self.program
+            .encode(&self.gpu, &mut encoder, &input, &output);
         if let Some(download) = &job.download {
             download.fetch(&mut encoder);
         } else if let Some(import) = &job.output.import {
@@ -134,19 +139,24 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
         Ok(())
     }
 
-    fn bind_input(
+    fn send_input(
         &mut self,
         job: &mut Job<In, Out>,
         encoder: &mut wgpu::CommandEncoder,
     ) -> Result<FrameBinding, Error> {
         let (bytes, planes) = (job.input.bytes.as_ref(), &job.input.planes);
         let import = job.input.import.as_ref();
-        if let Some(in_place) = import.and_then(|import| import.as_input(bytes, planes)) {
-            return Ok(in_place);
-        }
-        let spare = self.spare_uploads.pop();
-        let upload = spare.unwrap_or_else(|| Upload::new(&self.gpu, &self.layout));
-        (job.upload.insert(upload)).send(encoder, &self.layout, bytes, planes)
+        let source = match import.and_then(|import| import.as_input(bytes, planes)) {
+            Some(in_place) => in_place,
+            None => {
+                let spare = self.spare_uploads.pop();
+                let upload = spare.unwrap_or_else(|| Upload::new(&self.gpu, &self.layout));
+                (job.upload.insert(upload)).fill(encoder, &self.layout, bytes, planes)?
+            }
+        };
+        Ok(self
+            .landing
+            .receive(&self.gpu, encoder, &self.layout, &source))
     }
 
     fn bind_output(&mut self, job: &mut Job<In, Out>) -> FrameBinding {
@@ -199,5 +209,97 @@ fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), Error> {
     match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
         Some((_, limit, unit)) => Err(Error::TooLarge { size, limit, unit }),
         None => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::frame::{Colorimetry, FORMATS, Matrix, Picture, Range};
+    use crate::gpu::adapter;
+    use crate::plan::Step;
+
+    const BYTES: usize = 16 * 8;
+
+    /// An engine that copies GRAY8 frames, on a device of its own.
+    fn copier() -> Engine<Vec<u8>, Vec<u8>> {
+        let layout = Layout {
+            format: FORMATS
+                .iter()
+                .find(|format| format.name == "GRAY8")
+                .unwrap(),
+            size: [16, 8],
+            colorimetry: Colorimetry {
+                range: Range::Full,
+                matrix: Matrix::BT709,
+            },
+            planes: vec![Plane {
+                offset: 0,
+                stride: 16,
+            }],
+            bytes: BYTES,
+        };
+        let mut plan = Plan::new(&layout);
+        let picture = Picture::of_frame(false).next().unwrap();
+        let source = plan.push(Step::Read {
+            picture,
+            weight_by_alpha: false,
+        });
+        plan.push(Step::Write {
+            picture,
+            source,
+            divide_by_alpha: false,
+        });
+
+        let instance = adapter::new_instance();
+        let adapter = adapter::choose(&instance, "").unwrap();
+        let gpu = Arc::new(Gpu::open(instance, &adapter).unwrap());
+        let mut engine = Engine::new(gpu, layout).unwrap();
+        engine.load(&plan).unwrap();
+        engine
+    }
+
+    fn submit(engine: &mut Engine<Vec<u8>, Vec<u8>>, level: u8) -> Result<(), Error> {
+        let planes = engine.layout.planes.clone();
+        let input = Input {
+            import: None,
+            bytes: vec![level; BYTES],
+            planes,
+        };
+        engine.submit(
+            input,
+            Output {
+                import: None,
+                bytes: vec![0; BYTES],
+            },
+        )
+    }
+
+    #[test]
+    fn frames_in_flight_come_back_in_order_and_leave_their_buffers_for_the_next() {
+        let mut engine = copier();
+        for levels in [[1, 2, 3], [4, 5, 6]] {
+            for level in levels {
+                submit(&mut engine, level).unwrap();
+            }
+            for level in levels {
+                assert_eq!(engine.collect().unwrap().unwrap().bytes, [level; BYTES]);
+            }
+            assert_eq!(
+                (engine.spare_uploads.len(), engine.spare_downloads.len()),
+                (3, 3)
+            );
+        }
+        assert!(engine.collect().unwrap().is_none());
+    }
+
+    #[test]
+    fn a_destroyed_device_gives_errors_and_no_frame() {
+        let mut engine = copier();
+        submit(&mut engine, 1).unwrap();
+        engine.gpu.device.destroy();
+        assert!(matches!(engine.collect(), Err(Error::Lost(_))));
+        assert!(matches!(submit(&mut engine, 2), Err(Error::Lost(_))));
+        assert!(engine.collect().unwrap().is_none());
     }
 }

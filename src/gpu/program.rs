@@ -11,8 +11,7 @@ use crate::frame::Size;
 use crate::plan::Plan;
 
 struct BoundPass {
-    pipeline: wgpu::ComputePipeline,
-    touches_frame: bool,
+    shader: Shader,
     bind_group: wgpu::BindGroup,
     workgroups: [u32; 3],
 }
@@ -21,8 +20,6 @@ struct BoundPass {
 #[derive(Default)]
 pub struct Program {
     passes: Vec<BoundPass>,
-    /// How many passes read the input. They come first.
-    reading: usize,
     textures: HashMap<Slot, wgpu::TextureView>,
     params: Option<wgpu::Buffer>,
 }
@@ -57,14 +54,12 @@ impl Program {
                 .map(|slot| wgpu::BindingResource::TextureView(&self.textures[slot]));
             let resources = iter::once(params).chain(images);
             BoundPass {
-                pipeline: gpu.pipelines.get(dispatch.shader).clone(),
-                touches_frame: matches!(dispatch.shader, Shader::Read | Shader::Write),
+                shader: dispatch.shader,
                 bind_group: (gpu.pipelines).bind(&gpu.device, dispatch.shader, 0, resources),
                 workgroups: dispatch.workgroups,
             }
         };
         self.passes = passes.iter().zip(offsets).map(bind).collect();
-        self.reading = passes.partition_point(|pass| pass.dispatch.shader == Shader::Read);
     }
 
     /// The queue orders the write after the frames already submitted, so they keep their values.
@@ -85,26 +80,25 @@ impl Program {
         buffer.clone()
     }
 
-    /// Records the passes that read the input.
-    pub fn encode_reading(&self, encoder: &mut wgpu::CommandEncoder, input: &FrameBinding) {
-        encode(encoder, &self.passes[..self.reading], input);
-    }
-
-    pub fn encode_the_rest(&self, encoder: &mut wgpu::CommandEncoder, output: &FrameBinding) {
-        encode(encoder, &self.passes[self.reading..], output);
-    }
-}
-
-fn encode(encoder: &mut wgpu::CommandEncoder, passes: &[BoundPass], frame: &FrameBinding) {
-    let mut compute = encoder.begin_compute_pass(&Default::default());
-    for pass in passes {
-        compute.set_pipeline(&pass.pipeline);
-        compute.set_bind_group(0, &pass.bind_group, &[]);
-        if pass.touches_frame {
-            frame.set(&mut compute);
+    pub fn encode(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        input: &FrameBinding,
+        output: &FrameBinding,
+    ) {
+        let mut compute = encoder.begin_compute_pass(&Default::default());
+        for pass in &self.passes {
+            compute.set_pipeline(gpu.pipelines.get(pass.shader));
+            compute.set_bind_group(0, &pass.bind_group, &[]);
+            match pass.shader {
+                Shader::Read => input.set(&mut compute),
+                Shader::Write => output.set(&mut compute),
+                _ => {}
+            }
+            let [x, y, z] = pass.workgroups;
+            compute.dispatch_workgroups(x, y, z);
         }
-        let [x, y, z] = pass.workgroups;
-        compute.dispatch_workgroups(x, y, z);
     }
 }
 

@@ -3,7 +3,7 @@
 use gst_video::VideoBufferFlags;
 use gst_video::prelude::*;
 
-use crate::support::{EFFECTS, FORMATS, Picture, Rig, Spacing, assert_matches, blurs, check, run};
+use crate::support::{EFFECTS, FORMATS, Picture, Rig, Spacing, assert_matches, blurs, check};
 
 fn combed(_: usize, _: usize, y: usize) -> f64 {
     if y.is_multiple_of(2) { 200.0 } else { 0.0 }
@@ -80,12 +80,7 @@ fn a_conversion_leaves_interlaced_planes_alone_if_they_keep_their_size() {
 
 #[test]
 fn fields_that_are_stored_apart_are_refused() {
-    let outcome = run("videotestsrc num-buffers=1 ! video/x-raw,format=I420 \
-         ! capssetter caps=video/x-raw,interlace-mode=fields ! rustpostfx name=fx ! fakesink");
-    assert!(
-        outcome
-            .err()
-            .unwrap()
-            .contains("interlace-mode=(string)fields")
-    );
+    let picture = Picture::scene("I420,interlace-mode=fields", (16, 16), 3);
+    let error = Rig::new("", &picture.caps).refusal(picture.to_buffer());
+    assert!(error.contains("interlace-mode=(string)fields"), "{error}");
 }

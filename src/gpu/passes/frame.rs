@@ -2,10 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dispatch, LANES, Shader, four};
+use super::{Dispatch, LANES, Shader, cover, four};
 use crate::frame::{ALPHA, Layout, Picture, Size};
 
-/// `WORKGROUP` in `frame.wgsl`.
+/// `WORKGROUP` in `write.wgsl`.
 const SPAN_TEXELS: u32 = 128;
 
 #[repr(C)]
@@ -14,7 +14,7 @@ struct Component {
     channel: u32,
     offset: u32,
     step: u32,
-    texels: u32,
+    plane: u32,
     size: Size,
     padding: [u32; 2],
 }
@@ -60,9 +60,7 @@ pub fn dispatch(shader: Shader, layout: &Layout, picture: Picture, weighted: boo
         Plane {
             span_bytes: SPAN_TEXELS * LANES * finest_step.unwrap_or(1),
             row_bytes: layout.row_bytes(plane),
-            rows: picture
-                .share_of(frame_rows)
-                .max(u32::from(shader == Shader::Read)),
+            rows: picture.share_of(frame_rows),
             filler: filler(layout, plane),
             components: [before(plane), before(plane + 1)],
             last_frame_row: frame_rows - 1,
@@ -73,7 +71,7 @@ pub fn dispatch(shader: Shader, layout: &Layout, picture: Picture, weighted: boo
         channel: channel as u32,
         offset: component.offset,
         step: component.step,
-        texels: planes[component.plane].span_bytes / (LANES * component.step),
+        plane: component.plane as u32,
         size: sizes[channel],
         padding: [0; 2],
     });
@@ -93,7 +91,10 @@ pub fn dispatch(shader: Shader, layout: &Layout, picture: Picture, weighted: boo
     Dispatch {
         shader,
         params: bytemuck::bytes_of(&params).to_vec(),
-        workgroups: [spans, planes[0].rows, layout.planes.len() as u32],
+        workgroups: match shader {
+            Shader::Write => [spans, planes[0].rows, layout.planes.len() as u32],
+            _ => cover(&sizes, 1),
+        },
     }
 }
 

@@ -16,8 +16,8 @@ use slots::Slots;
 /// Samples in a texel. Also the side of the blocks in which images are transposed.
 pub const LANES: u32 = 4;
 
-/// The `@workgroup_size` of the shaders that have an invocation for each texel or block.
-const WORKGROUP: Size = [16, 8];
+/// `TILE` in `image.wgsl`.
+const TILE: Size = [8, 16];
 
 pub struct Dispatch {
     pub shader: Shader,
@@ -90,8 +90,8 @@ fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
 fn cover(sizes: &[Size], rows: u32) -> [u32; 3] {
     let largest = |axis: usize| sizes.iter().map(|size| size[axis]).max().unwrap_or(0);
     [
-        largest(0).div_ceil(LANES * WORKGROUP[0]),
-        largest(1).div_ceil(rows * WORKGROUP[1]),
+        largest(0).div_ceil(LANES * TILE[0]),
+        largest(1).div_ceil(rows * TILE[1]),
         sizes.len() as u32,
     ]
 }

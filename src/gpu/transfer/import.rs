@@ -1,7 +1,8 @@
-//! Host memory that the shaders read and write in place.
+//! Host memory that the GPU reads and writes where it is.
 
 use std::ops::Range;
 
+use super::landing::Source;
 use super::{FrameBinding, Importer, bind_frame};
 use crate::frame::Plane;
 use crate::gpu::Gpu;
@@ -10,7 +11,6 @@ use crate::gpu::shaders::Shader;
 pub struct Import {
     buffer: wgpu::Buffer,
     addresses: Range<usize>,
-    for_reading: wgpu::BindGroup,
     for_writing: wgpu::BindGroup,
 }
 
@@ -23,22 +23,24 @@ impl Import {
         let (buffer, start) = unsafe { importer.import(&gpu.device, bytes) }?;
         Some(Self {
             addresses: start..start + buffer.size() as usize,
-            for_reading: bind_frame(gpu, Shader::Read, &buffer),
             for_writing: bind_frame(gpu, Shader::Write, &buffer),
             buffer,
         })
     }
 
     /// `None` if `bytes` are not all within the import.
-    pub(in crate::gpu) fn as_input(&self, bytes: &[u8], planes: &[Plane]) -> Option<FrameBinding> {
-        let start = self.locate(bytes)?;
-        Some(FrameBinding::new(&self.for_reading, start, planes))
+    pub(in crate::gpu) fn as_input(&self, bytes: &[u8], planes: &[Plane]) -> Option<Source<'_>> {
+        Some(Source {
+            buffer: &self.buffer,
+            start: self.locate(bytes)?,
+            planes: planes.to_vec(),
+        })
     }
 
     /// As [`Self::as_input`], and `bytes` must start at a whole word.
     pub(in crate::gpu) fn as_output(&self, bytes: &[u8], planes: &[Plane]) -> Option<FrameBinding> {
         let start = self.locate(bytes).filter(|start| start % 4 == 0)?;
-        Some(FrameBinding::new(&self.for_writing, start, planes))
+        Some(FrameBinding::new(&self.for_writing, start as isize, planes))
     }
 
     /// Records the barrier after which the host sees what the shaders wrote. wgpu adds it by

@@ -2,7 +2,8 @@
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::{FrameBinding, bind_frame};
+use super::landing::Source;
+use super::{FrameBinding, bind_frame, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::shaders::Shader;
 use crate::gpu::{Error, Gpu};
@@ -10,29 +11,24 @@ use crate::gpu::{Error, Gpu};
 pub struct Upload {
     /// Mapped, except while a submission uses it.
     host: wgpu::Buffer,
-    device: wgpu::Buffer,
-    bind_group: wgpu::BindGroup,
 }
 
 impl Upload {
     pub fn new(gpu: &Gpu, layout: &Layout) -> Self {
-        let buffer = |usage| buffer(gpu, "upload", layout, usage);
-        let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_DST);
+        let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
         Self {
-            host: buffer(BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC),
-            bind_group: bind_frame(gpu, Shader::Read, &device),
-            device,
+            host: buffer(gpu, "upload", layout.bytes, usage),
         }
     }
 
-    /// Copies a frame in, and records its way to the GPU.
-    pub fn send(
+    /// Copies a frame in, for `encoder` to take it from there.
+    pub fn fill(
         &self,
         encoder: &mut wgpu::CommandEncoder,
         layout: &Layout,
         bytes: &[u8],
         planes: &[Plane],
-    ) -> Result<FrameBinding, Error> {
+    ) -> Result<Source<'_>, Error> {
         let mut staged = self.host.get_mapped_range_mut(..).map_err(unmapped)?;
         for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
             let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
@@ -48,9 +44,12 @@ impl Upload {
         }
         drop(staged);
         self.host.unmap();
-        encoder.copy_buffer_to_buffer(&self.host, 0, &self.device, 0, None);
         encoder.map_buffer_on_submit(&self.host, MapMode::Write, .., drop);
-        Ok(FrameBinding::new(&self.bind_group, 0, &layout.planes))
+        Ok(Source {
+            buffer: &self.host,
+            start: 0,
+            planes: layout.planes.clone(),
+        })
     }
 }
 
@@ -62,7 +61,7 @@ pub struct Download {
 
 impl Download {
     pub fn new(gpu: &Gpu, layout: &Layout) -> Self {
-        let buffer = |usage| buffer(gpu, "download", layout, usage);
+        let buffer = |usage| buffer(gpu, "download", layout.bytes, usage);
         let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
@@ -89,15 +88,6 @@ impl Download {
         self.host.unmap();
         Ok(())
     }
-}
-
-fn buffer(gpu: &Gpu, label: &str, layout: &Layout, usage: BufferUsages) -> wgpu::Buffer {
-    gpu.device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some(label),
-        size: layout.bytes as u64,
-        usage,
-        mapped_at_creation: usage.contains(BufferUsages::MAP_WRITE),
-    })
 }
 
 fn unmapped(error: wgpu::MapRangeError) -> Error {

@@ -73,7 +73,7 @@ impl Importer {
         }
     }
 
-    /// A storage buffer over the whole pages that hold `bytes`, and the address it starts at.
+    /// A buffer over the whole pages that hold `bytes`, and the address it starts at.
     ///
     /// # Safety
     ///
@@ -105,7 +105,7 @@ impl Importer {
         let descriptor = wgpu::BufferDescriptor {
             label: Some("imported frame"),
             size,
-            usage: wgpu::BufferUsages::STORAGE,
+            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
             mapped_at_creation: false,
         };
         // SAFETY: the buffer was made on this device, with this size and usage, and is bound.
@@ -126,7 +126,7 @@ impl Importer {
             vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_ALLOCATION);
         let info = vk::BufferCreateInfo::default()
             .size(size)
-            .usage(vk::BufferUsageFlags::STORAGE_BUFFER)
+            .usage(vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::TRANSFER_SRC)
             .push_next(&mut external);
         // SAFETY: the handles are made here, and either go to wgpu, which then owns them, or are
         // destroyed before anything has used them. The caller vouches for the pages.
