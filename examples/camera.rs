@@ -9,7 +9,7 @@ use std::process::ExitCode;
 
 use gst::prelude::*;
 
-const MODES: [&str; 3] = ["sobel", "gaussian", "box"];
+const MODES: [&str; 4] = ["sobel", "gaussian", "outline", "pixelate"];
 const TIME_PER_MODE: gst::ClockTime = gst::ClockTime::from_seconds(3);
 
 fn main() -> ExitCode {
@@ -31,7 +31,6 @@ fn show_camera() -> Result<(), Box<dyn Error>> {
     let filter = gst::ElementFactory::make("rustpostfx")
         .property_from_str("mode", MODES[0])
         .property("sigma", 12.0)
-        .property("radius", 20.0)
         .build()?;
     let window = gst::ElementFactory::make("autovideosink").build()?;
 

@@ -11,7 +11,7 @@ use super::{Error, Gpu};
 use crate::frame::{Layout, Plane};
 use crate::plan::Plan;
 
-/// Bounds the working memory, which is 16 to 64 bytes for each pixel.
+/// Bounds the working memory, which is 8 to 20 bytes for each pixel and component.
 const MAX_PIXELS: u64 = 8192 * 8192;
 
 pub struct Input<Bytes> {

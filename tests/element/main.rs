@@ -7,6 +7,7 @@ mod fields;
 mod formats;
 mod kernels;
 mod launch;
+mod manual;
 mod negotiation;
 mod properties;
 mod random;

@@ -1,0 +1,107 @@
+//! Makes the manual's pictures: draws a scene and runs it through `rustpostfx` in every mode.
+//!
+//! ```sh
+//! cargo run --example gallery -- docs/images
+//! ```
+
+mod scene;
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use gst::prelude::*;
+use gst_video::{VideoCapsBuilder, VideoFormat};
+
+use scene::{HEIGHT, WIDTH};
+
+type Settings = &'static [(&'static str, &'static str)];
+
+/// Stronger than the defaults, so that each mode shows its character.
+const PICTURES: &[(&str, Settings)] = &[
+    ("none", &[]),
+    ("gaussian", &[("sigma", "4")]),
+    ("box", &[("radius", "6")]),
+    ("mean2", &[("spacing", "4")]),
+    ("cross", &[("spacing", "4")]),
+    ("mean3", &[("spacing", "4")]),
+    ("gaussian3", &[("spacing", "4")]),
+    ("gaussian5", &[("spacing", "4")]),
+    ("gaussian7", &[("spacing", "4")]),
+    ("dual", &[("iterations", "2")]),
+    ("sobel", &[]),
+    ("outline", &[("edge-color", "0xff000000")]),
+    ("sharpen", &[("amount", "2")]),
+    ("pixelate", &[("block-size", "10")]),
+];
+
+/// Side by side in the README.
+const STRIP: [&str; 5] = ["none", "gaussian", "pixelate", "sobel", "outline"];
+
+const TIMEOUT: gst::ClockTime = gst::ClockTime::from_seconds(60);
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let folder = std::env::args_os().nth(1).map(PathBuf::from);
+    let folder = folder.ok_or("Name a folder for the pictures")?;
+    std::fs::create_dir_all(&folder)?;
+    gst::init()?;
+    gstrustpostfx::plugin_register_static()?;
+
+    let scene = scene::draw();
+    let mut strip = Vec::new();
+    for &(mode, settings) in PICTURES {
+        let filter = gst::ElementFactory::make("rustpostfx").build()?;
+        for (name, value) in [("mode", mode)].iter().chain(settings) {
+            filter.set_property_from_str(name, value);
+        }
+        let pixels = through(&filter, scene.clone())?;
+        std::fs::write(folder.join(format!("{mode}.png")), png(pixels.clone())?)?;
+        if let Some(place) = STRIP.iter().position(|&shown| shown == mode) {
+            strip.push((place, pixels));
+        }
+    }
+
+    strip.sort();
+    let row = |y| {
+        strip
+            .iter()
+            .flat_map(move |(_, pixels)| &pixels[y * WIDTH * 3..][..WIDTH * 3])
+    };
+    let pixels = (0..HEIGHT).flat_map(row).copied().collect();
+    std::fs::write(folder.join("strip.png"), png(pixels)?)?;
+    Ok(())
+}
+
+fn png(pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
+    let encoder = gst::ElementFactory::make("pngenc").property("compression-level", 9u32);
+    through(&encoder.build()?, pixels)
+}
+
+/// What `element` makes of one RGB picture of the scene's height.
+fn through(element: &gst::Element, pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
+    let caps = VideoCapsBuilder::new()
+        .format(VideoFormat::Rgb)
+        .width((pixels.len() / 3 / HEIGHT) as i32)
+        .height(HEIGHT as i32)
+        .framerate(0.into())
+        .build();
+    let source = gst_app::AppSrc::builder()
+        .caps(&caps)
+        .format(gst::Format::Time)
+        .build();
+    let sink = gst_app::AppSink::builder().build();
+    let pipeline = gst::Pipeline::new();
+    let elements = [source.upcast_ref(), element, sink.upcast_ref()];
+    pipeline.add_many(elements)?;
+    gst::Element::link_many(elements)?;
+
+    pipeline.set_state(gst::State::Playing)?;
+    source.push_buffer(gst::Buffer::from_slice(pixels))?;
+    let sample = sink.try_pull_sample(TIMEOUT);
+    pipeline.set_state(gst::State::Null)?;
+    let buffer = sample.and_then(|sample| sample.buffer_owned());
+    let bytes = buffer
+        .ok_or("No picture came out")?
+        .map_readable()?
+        .to_vec();
+    Ok(bytes)
+}
