@@ -1,7 +1,7 @@
 //! Negotiation: only the format and what depends on it may change, and only if it must.
 
 use gst::CapsIntersectMode::First;
-use gst_video::{VideoCapsBuilder, VideoColorimetry, VideoFormat, VideoInfo};
+use gst_video::{VideoCapsBuilder, VideoColorimetry, VideoInfo};
 
 use super::formats;
 
@@ -25,51 +25,49 @@ pub fn transform(caps: &gst::Caps, template: &gst::Caps) -> gst::Caps {
 
 /// The choice among `candidates` that changes `fixed` the least.
 pub fn fixate(fixed: &gst::Caps, candidates: &gst::Caps) -> Option<gst::Caps> {
-    let from = formats::video_info(fixed).ok()?;
-    let of_format = |format: VideoFormat| {
-        gst::Caps::builder("video/x-raw")
-            .field("format", format.to_str())
-            .build()
-    };
-    let mut result = candidates.intersect_with_mode(fixed, First);
-    if result.is_empty() {
-        let offered = formats::all().filter(|&format| candidates.can_intersect(&of_format(format)));
-        let format = formats::closest(from.format(), offered)?;
-        result = candidates.intersect_with_mode(&of_format(format), First);
-    }
-    result.truncate();
-    let (stated, chosen) = (fixed.structure(0)?, result.make_mut().structure_mut(0)?);
+    let (from, stated) = (formats::video_info(fixed).ok()?, fixed.structure(0)?);
+    let offered =
+        formats::all().filter(|format| narrow(candidates, "format", format.to_str()).is_some());
+    let format = formats::closest(from.format(), offered)?;
+    let mut result = narrow(candidates, "format", format.to_str())?;
 
-    let format = VideoFormat::from_string(chosen.get("format").ok()?);
-    let usual = (VideoInfo::builder(format, from.width(), from.height()).build()).ok()?;
+    let usual = VideoInfo::builder(format, from.width(), from.height())
+        .build()
+        .ok()?;
     let same_model = formats::same_model(&from.format_info(), &usual.format_info());
-    match stated.get::<&str>("colorimetry") {
-        Ok(text) if same_model => prefer(chosen, "colorimetry", text),
-        Ok(_) if !from.is_gray() => prefer(chosen, "colorimetry", &recoded(&from, &usual)),
-        _ if chosen.has_field("colorimetry") => {
-            prefer(chosen, "colorimetry", &usual.colorimetry().to_string());
+    let colorimetry = match stated.get::<&str>("colorimetry") {
+        Ok(text) if same_model => Some(text.to_owned()),
+        Ok(_) if from.is_gray() => Some(usual.colorimetry().to_string()),
+        Ok(_) => Some(recoded(&from, &usual)),
+        Err(_) => {
+            (result.structure(0)?.has_field("colorimetry")).then(|| usual.colorimetry().to_string())
         }
-        _ => {}
-    }
-    if let Ok(site) = stated.get::<&str>("chroma-site")
-        && same_model
-    {
-        prefer(chosen, "chroma-site", site);
+    };
+    let site = stated
+        .get::<String>("chroma-site")
+        .ok()
+        .filter(|_| same_model);
+    // All candidates are searched: encoders echo the input's colorimetry in their first, even
+    // beside a format that it does not fit.
+    for (field, wish) in [("colorimetry", colorimetry), ("chroma-site", site)] {
+        if let Some(narrowed) = wish.and_then(|wish| narrow(&result, field, &wish)) {
+            result = narrowed;
+        }
     }
     result.fixate();
     Some(result)
+}
+
+/// The part of `caps` in which `field` is `value`, unless there is none.
+fn narrow(caps: &gst::Caps, field: &str, value: &str) -> Option<gst::Caps> {
+    let wish = gst::Caps::builder("video/x-raw")
+        .field(field, value)
+        .build();
+    Some(caps.intersect_with_mode(&wish, First)).filter(|part| !part.is_empty())
 }
 
 /// A conversion between RGB and YUV changes how colours are coded, but not which they are.
 fn recoded(from: &VideoInfo, to: &VideoInfo) -> String {
     let (from, to) = (from.colorimetry(), to.colorimetry());
     VideoColorimetry::new(to.range(), to.matrix(), from.transfer(), from.primaries()).to_string()
-}
-
-fn prefer(structure: &mut gst::StructureRef, field: &str, value: &str) {
-    if structure.has_field(field) {
-        structure.fixate_field_str(field, value);
-    } else {
-        structure.set(field, value);
-    }
 }

@@ -104,6 +104,26 @@ fn full_range_is_converted_as_full_range() {
 }
 
 #[test]
+fn an_encoder_gets_the_range_that_is_usual_for_its_format() {
+    for (input, encoder, black_and_white) in [
+        ("I420,colorimetry=bt709", "pngenc", [0.0, 255.0]),
+        ("YUY2,colorimetry=2:4:7:1", "pngenc", [0.0, 255.0]),
+        ("RGB,colorimetry=sRGB", "vp8enc", [16.0, 235.0]),
+        ("GRAY8,colorimetry=1:4:0:0", "vp8enc", [16.0, 235.0]),
+    ] {
+        for (pattern, level) in ["black", "white"].into_iter().zip(black_and_white) {
+            let video = run(&format!(
+                "videotestsrc num-buffers=1 pattern={pattern} \
+                 ! video/x-raw,width=32,height=16,format={input} \
+                 ! rustpostfx name=fx ! {encoder} ! fakesink"
+            ));
+            let first = video.unwrap().outputs[0].components[0].at(9, 9);
+            assert!((first - level).abs() <= 6.0, "{input} {pattern}: {first}");
+        }
+    }
+}
+
+#[test]
 fn caps_may_change_mid_stream() {
     let pictures = [
         ("I420", (320, 240)),
