@@ -48,10 +48,16 @@ fn add_rows(column: Column, first: u32, end: u32) -> vec4f {
 }
 
 // The same sum, with the shared one for each segment that lies wholly within the rows.
-fn add_window(column: Column, first: u32, end: u32) -> vec4f {
+fn add_window(column: Column, start: u32, end: u32) -> vec4f {
     let step = column.segment_height;
+    // Any two heights of rows hold every row twice.
+    let doubles = (end - start) / (2 * column.height);
+    let first = start + doubles * 2 * column.height;
     var sum = vec4f();
-    // The rows cross one copy of the image after another, every second one upside down.
+    for (var segment = 0u; doubles > 0 && segment * step < column.height; segment++) {
+        sum += f32(2 * doubles) * segment_sums[segment][column.x % COLUMNS];
+    }
+    // The other rows cross up to three copies of the image, every second one upside down.
     for (var copy = first / column.height; copy * column.height < end; copy++) {
         let top = copy * column.height;
         var rows = vec2(max(first, top), min(end, top + column.height)) - top;

@@ -10,6 +10,9 @@ pub enum Error {
     #[error("The caps {0} do not describe video that can be filtered.")]
     Caps(gst::Caps),
 
+    #[error("Video with interlace-mode={0} is not supported. Deinterlace it first.")]
+    SeparateFields(gst_video::VideoInterlaceMode),
+
     #[error("A buffer holds {size} bytes, but its frame needs {needed}.")]
     ShortBuffer { size: usize, needed: usize },
 
@@ -38,7 +41,7 @@ impl Error {
             | Self::ShortBuffer { .. }
             | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
             Self::Gpu(_) | Self::Unmappable => error_msg!(ResourceError::Failed, ("{self}")),
-            Self::Caps(_) | Self::Conversion { .. } => {
+            Self::Caps(_) | Self::SeparateFields(_) | Self::Conversion { .. } => {
                 error_msg!(CoreError::Negotiation, ("{self}"))
             }
         }

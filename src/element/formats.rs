@@ -62,9 +62,11 @@ fn bits_per_block(info: &VideoFormatInfo) -> u32 {
 pub fn video_info(caps: &gst::CapsRef) -> Result<VideoInfo, Error> {
     let unusable = || Error::Caps(caps.to_owned());
     let info = VideoInfo::from_caps(caps).map_err(|_| unusable())?;
-    let whole_frames = matches!(info.interlace_mode(), Progressive | Interleaved | Mixed);
-    if !info.is_valid() || !whole_frames {
+    if !info.is_valid() {
         return Err(unusable());
+    }
+    if !matches!(info.interlace_mode(), Progressive | Interleaved | Mixed) {
+        return Err(Error::SeparateFields(info.interlace_mode()));
     }
     // When the caps leave the matrix unknown, `VideoInfo` forgets their range too.
     let stated = (caps.structure(0))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoInfo, VideoInterlaceMode};
 
-use super::convert::{Converter, Purpose};
+use super::convert::{self, Converter, Purpose};
 use super::error::Error;
 use super::stats::Journey;
 use super::transport::Transport;
@@ -47,17 +47,9 @@ impl Detour {
             .transpose()
     }
 
-    fn take_scratch(&mut self, working: &VideoInfo, interlaced: bool) -> gst::Buffer {
+    fn take_scratch(&mut self, working: &VideoInfo, frame: &Frame) -> gst::Buffer {
         let mut scratch = (self.scratch.take()).unwrap_or_else(|| pools::new_buffer(working));
-        // In a mixed stream, this flag tells the converter which rows share their chroma.
-        match interlaced {
-            true => scratch
-                .make_mut()
-                .set_video_flags(VideoBufferFlags::INTERLACED),
-            false => scratch
-                .make_mut()
-                .unset_video_flags(VideoBufferFlags::INTERLACED),
-        }
+        convert::flagged(&mut scratch, frame.buffer.video_flags());
         scratch
     }
 }
@@ -153,26 +145,25 @@ impl Stream {
         zero_copy: bool,
     ) -> Result<(gst::Buffer, Journey), Error> {
         if let Some(before) = &mut self.before {
-            let mut scratch = before.take_scratch(&self.working, frame.interlaced);
+            let mut scratch = before.take_scratch(&self.working, &frame);
             before.converter.convert(&frame.buffer, &mut scratch)?;
             frame.buffer = before.scratch.insert(scratch).clone();
             frame.planes.clone_from(&self.layout.planes);
         }
-        let Frame {
-            buffer,
-            planes,
-            interlaced,
-        } = frame;
         let mut journey;
         if let Some(after) = &mut self.after {
-            let mut scratch = after.take_scratch(&self.working, interlaced);
-            (scratch, journey) = self.transport.run(buffer, planes, scratch, zero_copy)?;
+            let mut scratch = after.take_scratch(&self.working, &frame);
+            (scratch, journey) =
+                self.transport
+                    .run(frame.buffer, frame.planes, scratch, zero_copy)?;
             after
                 .converter
                 .convert(after.scratch.insert(scratch), &mut target)?;
             journey.zero_copy_out = false;
         } else {
-            (target, journey) = self.transport.run(buffer, planes, target, zero_copy)?;
+            (target, journey) =
+                self.transport
+                    .run(frame.buffer, frame.planes, target, zero_copy)?;
         }
         journey.zero_copy_in &= self.before.is_none();
         Ok((target, journey))

@@ -66,6 +66,8 @@ impl Format {
 const U8: Sample = Sample { bits: 8, shift: 0 };
 const U10: Sample = Sample { bits: 10, shift: 0 };
 const U10_HIGH: Sample = Sample { bits: 10, shift: 6 };
+const U12: Sample = Sample { bits: 12, shift: 0 };
+const U12_HIGH: Sample = Sample { bits: 12, shift: 4 };
 const U16: Sample = Sample { bits: 16, shift: 0 };
 
 const FULL: PerAxis<u32> = [1, 1];
@@ -101,10 +103,20 @@ pub static FORMATS: &[Format] = &[
     format("I422_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, S422)),
     format("Y444_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, FULL)),
     format("P010_10LE", Yuv,  U10_HIGH, &[at(0, 0, 2, FULL), at(1, 0, 4, S420), at(1, 2, 4, S420)]),
-    // With these, every other format has a native one that holds all its bits.
+    // With these, other formats have a native one that holds their bits and their subsampling.
+    format("I420_12LE", Yuv,  U12,      &planar([0, 1, 2], 2, S420)),
+    format("I422_12LE", Yuv,  U12,      &planar([0, 1, 2], 2, S422)),
+    format("P012_LE",   Yuv,  U12_HIGH, &[at(0, 0, 2, FULL), at(1, 0, 4, S420), at(1, 2, 4, S420)]),
+    format("P016_LE",   Yuv,  U16,      &[at(0, 0, 2, FULL), at(1, 0, 4, S420), at(1, 2, 4, S420)]),
     format("AYUV64",    Yuv,  U16,      &packed([2, 4, 6, 0], 8)),
     format("ARGB64",    Rgb,  U16,      &packed([2, 4, 6, 0], 8)),
     format("GRAY16_LE", Gray, U16,      &packed([0], 2)),
+    // GStreamer's converter gets the last column of these wrong at odd widths.
+    format("NV61",      Yuv,  U8,       &[at(0, 0, 1, FULL), at(1, 1, 2, S422), at(1, 0, 2, S422)]),
+    format("VYUY",      Yuv,  U8,       &[at(0, 1, 2, FULL), at(0, 2, 4, S422), at(0, 0, 4, S422)]),
+    format("Y210",      Yuv,  U10_HIGH, &[at(0, 0, 4, FULL), at(0, 2, 8, S422), at(0, 6, 8, S422)]),
+    format("Y212_LE",   Yuv,  U12_HIGH, &[at(0, 0, 4, FULL), at(0, 2, 8, S422), at(0, 6, 8, S422)]),
+    format("v216",      Yuv,  U16,      &[at(0, 2, 4, FULL), at(0, 0, 8, S422), at(0, 4, 8, S422)]),
 ];
 
 const fn format(

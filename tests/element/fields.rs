@@ -12,9 +12,10 @@ fn combed(_: usize, _: usize, y: usize) -> f64 {
 #[test]
 fn a_blur_keeps_the_fields_apart() {
     // The last two are not native.
-    for format in FORMATS.iter().chain(&["NV61", "I420_12LE"]) {
+    for format in FORMATS.iter().chain(&["NV24", "A420"]) {
         let format = format!("{format},interlace-mode=interleaved");
-        let picture = Picture::new(&format, (24, 16), combed);
+        let opaque = |c, x, y| if c == 3 { 255.0 } else { combed(c, x, y) };
+        let picture = Picture::new(&format, (24, 16), opaque);
         let mut rig = Rig::new("", &picture.caps);
         for blur in blurs() {
             rig.set(blur);
@@ -36,7 +37,7 @@ fn every_effect_matches_the_reference_at_every_kind_of_height() {
 
 #[test]
 fn a_mixed_stream_is_filtered_as_each_buffer_says() {
-    for format in ["NV12", "NV61"] {
+    for format in ["NV12", "NV24"] {
         let mut picture = Picture::new(&format!("{format},interlace-mode=mixed"), (24, 16), combed);
         let mut rig = Rig::new("", &picture.caps);
         for interlaced in [true, false, true] {
@@ -79,8 +80,64 @@ fn a_conversion_leaves_interlaced_planes_alone_if_they_keep_their_size() {
 }
 
 #[test]
+fn a_conversion_stays_within_frames_whose_bottom_field_lacks_a_chroma_row() {
+    let short = ["P010_10LE", "P016_LE", "I420", "NV12", "AV12", "YUV9"];
+    let pairs = short
+        .iter()
+        .flat_map(|&format| [(format, "Y444"), ("Y444", format), (format, format)]);
+    for ((from, to), height) in pairs.flat_map(|pair| [2, 12, 22].map(|height| (pair, height))) {
+        let blank = Picture::new(
+            &format!("{from},interlace-mode=interleaved"),
+            (3200, height),
+            combed,
+        );
+        let flat = blank.map(|_, _, _, _| (blank.max_code() + 1.0) * 0.375);
+        let mut rig = Rig::into_caps(
+            "mode=mean3",
+            &flat.caps,
+            &format!("video/x-raw,format={to}"),
+        );
+        // Passed through, filtered, and from a buffer that ends with its last row.
+        for (mode, buffer) in [
+            ("mode=none", flat.to_buffer()),
+            ("mode=none", flat.to_spaced_buffer(Spacing::default())),
+            ("mode=mean3", flat.to_buffer()),
+        ] {
+            rig.set(mode);
+            let output = rig.push(buffer);
+            let result = Picture::from_buffer(&rig.output_caps(), &output);
+            let share = |value: &f64| value / (result.max_code() + 1.0);
+            let mut shares = result.components[..3]
+                .iter()
+                .flat_map(|c| &c.values)
+                .map(share);
+            assert!(
+                shares.all(|share| (share - 0.375).abs() < 0.005),
+                "{from} to {to} at {height}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_spare_chroma_row_repeats_its_fields_last() {
+    for from in ["I420", "NV12", "Y444"] {
+        let picture = Picture::new(
+            &format!("{from},interlace-mode=interleaved"),
+            (8, 6),
+            combed,
+        );
+        let output =
+            Rig::into_caps("", &picture.caps, "video/x-raw,format=I420").push(picture.to_buffer());
+        let bytes = output.map_readable().unwrap();
+        let first_column: Vec<u8> = bytes[8 * 6..].iter().step_by(4).copied().collect();
+        assert_eq!(first_column, [200, 0].repeat(4), "{from}");
+    }
+}
+
+#[test]
 fn fields_that_are_stored_apart_are_refused() {
     let picture = Picture::scene("I420,interlace-mode=fields", (16, 16), 3);
     let error = Rig::new("", &picture.caps).refusal(picture.to_buffer());
-    assert!(error.contains("interlace-mode=(string)fields"), "{error}");
+    assert!(error.contains("interlace-mode=fields"), "{error}");
 }

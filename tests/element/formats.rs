@@ -73,6 +73,23 @@ fn the_caps_list_every_format_with_the_native_ones_first() {
     }
 }
 
+/// The tests' own idea of each format rests on this.
+#[test]
+fn native_formats_are_laid_out_as_gstreamers_converter_reads_them() {
+    for format in FORMATS {
+        let blank = Picture::new(format, SIZE, |_, _, _| 0.0);
+        let share = |c: usize| [0.25, 0.5, 0.625, 0.875][c];
+        let flat = blank.map(|_, c, _, _| share(c) * (blank.max_code() + 1.0));
+        let deep = deep_scene(flat.info.format());
+        let widened = convert(&flat.to_buffer(), &flat.info, &deep.info);
+        let widened = Picture::from_buffer(&deep.caps, &widened).components;
+        for (c, grid) in widened.iter().enumerate().take(flat.components.len()) {
+            let close = |value: &f64| (value / 65536.0 - share(c)).abs() < 0.005;
+            assert!(grid.values.iter().all(close), "component {c} of {format}");
+        }
+    }
+}
+
 #[test]
 fn the_round_trip_loses_nothing() {
     for format in others() {
@@ -98,14 +115,7 @@ fn every_other_format_is_filtered() {
 
 #[test]
 fn deep_formats_keep_their_depth_and_their_strides() {
-    for format in [
-        "Y444_12LE",
-        "GBR_10LE",
-        "GBRA_12LE",
-        "Y444_16LE",
-        "NV61",
-        "NV24",
-    ] {
+    for format in ["Y444_12LE", "GBR_10LE", "GBRA_12LE", "Y444_16LE", "NV24"] {
         let picture = Picture::scene(format, (38, 21), 2);
         let spacing = Spacing {
             bytes_after_row: 12,

@@ -25,7 +25,7 @@ fn caps_are_kept_whole_when_downstream_takes_them() {
         "I420,colorimetry=1:0:0:0",
         "NV12,interlace-mode=interleaved,field-order=bottom-field-first",
         HDR,
-        &HDR.replace("P010_10LE", "I420_12LE"),
+        &HDR.replace("P010_10LE", "Y444_12LE"),
         "NV12,framerate=0/1,pixel-aspect-ratio=4/3",
     ]) {
         let input = Picture::scene(format, (32, 16), 1).caps;
@@ -104,12 +104,42 @@ fn full_range_is_converted_as_full_range() {
 }
 
 #[test]
+fn a_change_of_range_alone_is_converted() {
+    for (input, accepted, ends, expected) in [
+        ("GRAY8", "I420", [0.0, 255.0], [16.0, 235.0]),
+        ("I420", "GRAY8", [16.0, 235.0], [0.0, 255.0]),
+        (
+            "I420,colorimetry=1:4:0:0",
+            "I420,colorimetry=bt601",
+            [0.0, 255.0],
+            [16.0, 235.0],
+        ),
+        (
+            "YUY2,colorimetry=bt601",
+            "I420,colorimetry=1:4:0:0",
+            [16.0, 235.0],
+            [0.0, 255.0],
+        ),
+    ] {
+        let halves = |c, x: usize, _| if c == 0 { ends[x / 16] } else { 128.0 };
+        let picture = Picture::new(input, (32, 4), halves);
+        let accepted = format!("video/x-raw,format={accepted}");
+        let result = Rig::into_caps("sigma=1", &picture.caps, &accepted).filter(&picture);
+        for (c, grid) in result.components.iter().enumerate() {
+            let (left, right) = (grid.at(0, 0), grid.at(grid.width - 1, 0));
+            let expected = if c == 0 { expected } else { [128.0; 2] };
+            let error = (left - expected[0]).abs().max((right - expected[1]).abs());
+            assert!(error <= 2.0, "{input} to {accepted}: {left} and {right}");
+        }
+    }
+}
+
+#[test]
 fn an_encoder_gets_the_range_that_is_usual_for_its_format() {
     for (input, encoder, black_and_white) in [
         ("I420,colorimetry=bt709", "pngenc", [0.0, 255.0]),
         ("YUY2,colorimetry=2:4:7:1", "pngenc", [0.0, 255.0]),
         ("RGB,colorimetry=sRGB", "vp8enc", [16.0, 235.0]),
-        ("GRAY8,colorimetry=1:4:0:0", "vp8enc", [16.0, 235.0]),
     ] {
         for (pattern, level) in ["black", "white"].into_iter().zip(black_and_white) {
             let video = run(&format!(

@@ -21,6 +21,7 @@ pub const FORMATS: &[&str] = &[
     "RGBA", "BGRA", "ARGB", "ABGR", "RGBx", "BGRx", "xRGB", "xBGR", "RGB", "BGR", "AYUV", "GRAY8",
     "I420", "YV12", "NV12", "NV21", "NV16", "YUY2", "UYVY", "YVYU", "Y42B", "Y444",
     "P010_10LE", "I420_10LE", "I422_10LE", "Y444_10LE", "ARGB64", "AYUV64", "GRAY16_LE",
+    "I420_12LE", "I422_12LE", "P012_LE", "P016_LE", "NV61", "VYUY", "Y210", "Y212_LE", "v216",
 ];
 
 /// Every mode that filters, and every method that a mode chooses between.

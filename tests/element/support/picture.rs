@@ -129,7 +129,7 @@ impl Picture {
                 _ => u16::from_le_bytes([bytes[at], bytes[at + 1]]),
             };
             // Not masked: stray bits around a value must show up as a wrong value.
-            f64::from(stored) / f64::from(1 << info.format_info().shift()[c])
+            f64::from(stored) / f64::from(1 << shift(&info))
         })
     }
 
@@ -191,11 +191,19 @@ impl Picture {
                     i % grid.width,
                     i / grid.width,
                 );
-                let stored = (value as u16) << self.info.format_info().shift()[c];
+                let stored = (value as u16) << shift(&self.info);
                 bytes[at..at + width].copy_from_slice(&stored.to_le_bytes()[..width]);
             }
         }
         gst::Buffer::from_mut_slice(bytes)
+    }
+}
+
+fn shift(info: &VideoInfo) -> u32 {
+    match info.format() {
+        // GStreamer 1.22's table says 0.
+        VideoFormat::Y210 | VideoFormat::Y212Le => 16 - info.comp_depth(0),
+        _ => info.format_info().shift()[0],
     }
 }
 
@@ -210,8 +218,10 @@ fn address(
     let c = component as u8;
     let plane = info.comp_plane(c) as usize;
     let first = match (info.format(), c) {
-        // GStreamer 1.22's table says 1.
-        (VideoFormat::P01010le, 2) => 2,
+        // GStreamer 1.22's table disagrees with its own converter on these.
+        (VideoFormat::P01010le | VideoFormat::P012Le | VideoFormat::P016Le, 2) => 2,
+        (VideoFormat::Vyuy, _) => [1, 2, 0][component],
+        (VideoFormat::Y210 | VideoFormat::Y212Le, _) => [0, 2, 6][component],
         _ => info.comp_poffset(c) as usize,
     };
     let row = offsets[plane] as isize + y as isize * strides[plane] as isize;
