@@ -120,7 +120,8 @@ impl Gpu {
         submission.ok_or(Error::NotSubmitted)
     }
 
-    /// Returns `Ok` only if the submission has run to its end.
+    /// Returns `Ok` only if the submission has run to its end. `expected` is a guess at how long
+    /// that takes.
     pub(super) fn wait(
         &self,
         submission: SubmissionIndex,
