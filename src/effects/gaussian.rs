@@ -89,6 +89,10 @@ pub fn blur_channels(
 /// Filters that together blur a row of `length` samples by `sigma`.
 fn chain(length: u32, sigma: f64, widest_direct: f64, precision: Precision) -> Vec<Filter> {
     let Precision { reach, pitch } = precision;
+    if length == 1 {
+        // Mirrored, it is flat; and no reduction would bring its sigma down.
+        return Vec::new();
+    }
     if sigma <= widest_direct {
         return vec![Filter::Convolve(window(0.0, sigma, reach))];
     }

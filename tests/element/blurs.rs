@@ -41,6 +41,18 @@ fn a_blur_may_be_far_wider_than_the_frame() {
 }
 
 #[test]
+fn the_widest_gaussian_suits_a_single_row_or_column() {
+    // One reduction leaves a single sample of the short sides, too.
+    for size in [(1, 1), (700, 1), (1, 700), (2, 2), (8, 9)] {
+        for format in ["I420", "RGBA,interlace-mode=interleaved"] {
+            let picture = Picture::scene(format, size, 5);
+            check("sigma=1024", &picture);
+            check("mode=sharpen sigma=1024", &picture);
+        }
+    }
+}
+
+#[test]
 fn gaussians_hold_on_both_sides_of_each_change_of_method() {
     let sigmas = [
         0.12, 0.13, 0.3, 4.0, 4.01, 8.01, 30.0, 30.1, 60.1, 239.0, 243.0, 1024.0,
