@@ -1,4 +1,4 @@
-// How read.wgsl and write.wgsl see a frame; this file is put in front of both.
+// How read.wgsl and write.wgsl see frames; this file is put in front of both.
 
 struct Component {
     channel: u32,
@@ -6,20 +6,22 @@ struct Component {
     offset: u32,
     step: u32,
     plane: u32,
-    @size(16) size: vec2i,
+    size: vec2i,
+    // Pixels from one sample to the next.
+    subsampling: vec2i,
+    // Pixels that share a sample once the frame is back in the stream's own format.
+    @size(16) footprint: vec2i,
 }
 
 struct Plane {
     // What one workgroup writes.
     span_bytes: u32,
     row_bytes: u32,
-    // Of the picture, which may be one field.
+    // Of the output's picture, which may be one field.
     rows: u32,
-    // The bits of a word that belong to no component.
-    filler: u32,
+    last_input_row: u32,
     // The first and the end of its entries in `components`.
-    components: vec2u,
-    @size(8) last_frame_row: u32,
+    @size(16) components: vec2u,
 }
 
 struct Format {
@@ -34,23 +36,49 @@ struct Format {
     // The picture's place among the rows of the frame.
     first_row: u32,
     row_step: u32,
+    masked: u32,
 }
 
-// Where each plane lies in `frame`, in bytes. A negative stride wraps around.
+// Where each plane of a frame lies in its buffer, in bytes. A negative stride wraps around.
 struct Placement {
     offsets: vec4u,
     strides: vec4u,
 }
 
-@group(0) @binding(0) var<uniform> format: Format;
-var<immediate> placement: Placement;
+struct Placements {
+    input: Placement,
+    output: Placement,
+}
 
-fn row_address(plane: u32, row: u32) -> u32 {
-    let frame_row = min(format.first_row + row * format.row_step, format.planes[plane].last_frame_row);
-    return placement.offsets[plane] + frame_row * placement.strides[plane];
+@group(0) @binding(0) var<uniform> format: Format;
+@group(1) @binding(0) var<storage> input: array<u32>;
+var<immediate> placements: Placements;
+
+fn frame_row(picture_row: u32) -> u32 {
+    return format.first_row + picture_row * format.row_step;
 }
 
 // Where the four samples of a texel lie within their row.
 fn sample_addresses(component: Component, texel: u32) -> vec4u {
     return component.offset + (4 * texel + vec4(0u, 1, 2, 3)) * component.step;
+}
+
+// A texel's samples as the input stores them. Past the end, the last sample and row repeat.
+fn load_stored(component: Component, texel: vec2u) -> vec4u {
+    let plane = component.plane;
+    let row = min(frame_row(min(texel.y, u32(component.size.y - 1))), format.planes[plane].last_input_row);
+    let last = component.offset + u32(component.size.x - 1) * component.step;
+    let first_bytes = placements.input.offsets[plane] + row * placements.input.strides[plane]
+        + min(sample_addresses(component, texel.x), vec4(last));
+    var stored = vec4u();
+    for (var byte = 0u; byte < format.sample_bytes; byte++) {
+        let at = first_bytes + byte;
+        let words = vec4(input[at.x / 4], input[at.y / 4], input[at.z / 4], input[at.w / 4]);
+        stored |= ((words >> (at % 4 * 8)) & vec4(0xff)) << vec4(8 * byte);
+    }
+    return stored;
+}
+
+fn decode(stored: vec4u) -> vec4f {
+    return vec4f((stored >> vec4(format.shift)) & vec4(format.max_code));
 }

@@ -1,5 +1,6 @@
 // Rounds an image and packs it into a frame whose rows start at whole words. It fills the
-// padding too, so that no byte of the frame keeps what was there before.
+// padding too, so that no byte of the frame keeps what was there before. Under a mask, it
+// mixes the image with the input frame.
 //
 // The frame may be in host memory, where every access crosses the bus. So a workgroup puts one
 // span of one row together in workgroup memory, and then writes each word once and in order.
@@ -9,16 +10,64 @@ const WORKGROUP = 128u;
 // A span has a texel for each invocation: up to four pixels of eight bytes.
 const MAX_SPAN_WORDS = WORKGROUP * 8;
 
+// The channel of the x in RGBx, which no image has.
+const FILLER = 4u;
+
 @group(0) @binding(1) var source: Image;
-@group(1) @binding(0) var<storage, read_write> frame: array<u32>;
+@group(0) @binding(2) var mask: Image;
+@group(2) @binding(0) var<storage, read_write> output: array<u32>;
 
 var<workgroup> span: array<atomic<u32>, MAX_SPAN_WORDS>;
 
 // Padding repeats the last row and the last sample.
 fn load_texel(component: Component, texel: vec2u) -> vec4f {
+    if component.channel == FILLER {
+        // Opaque, to anyone who takes it for alpha.
+        return vec4(f32(format.max_code));
+    }
     let last = component.size - 1;
     let values = textureLoad(source, min(vec2i(texel), vec2(last.x / 4, last.y)), component.channel, 0);
     return select(values, vec4(values[last.x % 4]), 4 * i32(texel.x) + vec4(0, 1, 2, 3) > vec4(last.x));
+}
+
+// For each sample of the texel, the largest value of the mask within its footprint.
+fn load_shares(component: Component, texel: vec2u) -> vec4f {
+    let last = format.components[0].size - 1;
+    let footprint = component.footprint;
+    let samples = min(4 * i32(texel.x) + vec4(0, 1, 2, 3), vec4(component.size.x - 1));
+    // Footprints are powers of two.
+    let left = (samples * component.subsampling.x) & vec4(-footprint.x);
+    let top = (i32(texel.y) * component.subsampling.y) & -footprint.y;
+    var shares = vec4f();
+    for (var row = top; row < top + footprint.y; row++) {
+        let y = min(row, last.y);
+        for (var column = 0; column < footprint.x; column++) {
+            let x = min(left + column, vec4(last.x));
+            shares = max(shares, vec4(
+                textureLoad(mask, vec2(x[0] >> 2, y), 0, 0)[x[0] & 3],
+                textureLoad(mask, vec2(x[1] >> 2, y), 0, 0)[x[1] & 3],
+                textureLoad(mask, vec2(x[2] >> 2, y), 0, 0)[x[2] & 3],
+                textureLoad(mask, vec2(x[3] >> 2, y), 0, 0)[x[3] & 3],
+            ));
+        }
+    }
+    return shares;
+}
+
+fn encode(values: vec4f) -> vec4u {
+    return vec4u(clamp(values + 0.5, vec4(0.0), vec4(f32(format.max_code)))) << vec4(format.shift);
+}
+
+// What to store for a texel in which the effect gives `values`.
+fn blend(component: Component, texel: vec2u, values: vec4f) -> vec4u {
+    if format.masked == 0 {
+        return encode(values);
+    }
+    let shares = load_shares(component, texel);
+    let stored = load_stored(component, texel);
+    // Not `mix`, which need not give exactly `values` at a share of one.
+    let mixed = values + (1 - shares) * (decode(stored) - values);
+    return select(stored, encode(mixed), shares > vec4(0.0));
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -30,24 +79,22 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
     let bytes = min(plane.span_bytes, plane.row_bytes - start);
     for (var word = thread; word * 4 < bytes; word += WORKGROUP) {
-        atomicStore(&span[word], plane.filler);
+        atomicStore(&span[word], 0);
     }
     workgroupBarrier();
 
-    let max_code = f32(format.max_code);
     var scale = vec4(1.0);
     for (var index = plane.components.x; index < plane.components.y; index++) {
         let component = format.components[index];
         let at = sample_addresses(component, thread);
         if at.x < bytes {
-            let first_texel = start / (4 * component.step);
-            let values = scale * load_texel(component, vec2(first_texel + thread, group.y));
+            let texel = vec2(start / (4 * component.step) + thread, group.y);
+            let values = scale * load_texel(component, texel);
             if format.weighted != 0 && component.channel == ALPHA {
-                // Below a quarter, alpha rounds to nothing and the colour is free.
-                scale = max_code / max(values, vec4(0.25));
+                // Under a fainter alpha, the colour would be mostly rounding noise.
+                scale = f32(format.max_code) / max(values, vec4(1e-3));
             }
-            let codes = vec4u(clamp(values + 0.5, vec4(0.0), vec4(max_code)));
-            let bits = select(vec4u(), codes << (format.shift + at % 4 * 8), at < vec4(bytes));
+            let bits = select(vec4u(), blend(component, texel, values) << (at % 4 * 8), at < vec4(bytes));
             atomicOr(&span[at.x / 4], bits.x);
             atomicOr(&span[at.y / 4], bits.y);
             atomicOr(&span[at.z / 4], bits.z);
@@ -56,8 +103,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     }
     workgroupBarrier();
 
-    let address = row_address(group.z, group.y) + start;
+    let address = placements.output.offsets[group.z] + frame_row(group.y) * placements.output.strides[group.z] + start;
     for (var word = thread; word * 4 < bytes; word += WORKGROUP) {
-        frame[address / 4 + word] = atomicLoad(&span[word]);
+        output[address / 4 + word] = atomicLoad(&span[word]);
     }
 }

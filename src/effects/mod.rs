@@ -8,22 +8,34 @@ mod gaussian;
 mod kernels;
 mod pixelate;
 mod pyramid;
+mod regions;
 mod settings;
 mod sharpen;
 
+pub use regions::{RegionStyle, Shape};
 pub use settings::{Mode, Settings};
 
 use crate::frame::{Layout, PerAxis, Picture};
 use crate::plan::{Image, Plan, Step};
 
-/// The plan for `settings`, or `None` when they cannot change the frame.
-pub fn plan(settings: &Settings, layout: &Layout, interlaced: bool) -> Option<Plan> {
+/// All that a stream's plan depends on.
+#[derive(Clone, PartialEq)]
+pub struct Request {
+    pub settings: Settings,
+    pub interlaced: bool,
+    /// Whether the frames come with a mask.
+    pub masked: bool,
+}
+
+/// The plan for `request`, or `None` when it cannot change the frame.
+pub fn plan(request: &Request, layout: &Layout) -> Option<Plan> {
+    let settings = &request.settings;
     let mixes_pixels = !matches!(settings.mode, Mode::Sobel | Mode::Outline);
     let weighted = mixes_pixels && layout.format.has_alpha();
 
     let mut plan = Plan::new(layout);
     let mut changes = false;
-    for picture in Picture::of_frame(interlaced) {
+    for picture in Picture::of_frame(request.interlaced) {
         let source = plan.push(Step::Read {
             picture,
             weight_by_alpha: weighted,
@@ -37,10 +49,12 @@ pub fn plan(settings: &Settings, layout: &Layout, interlaced: bool) -> Option<Pl
             settings,
         );
         changes |= result != source;
+        let mask = request.masked.then(|| plan.push(Step::Mask { picture }));
         plan.push(Step::Write {
             picture,
             source: result,
             divide_by_alpha: weighted,
+            mask,
         });
     }
     changes.then_some(plan)

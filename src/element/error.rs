@@ -1,11 +1,15 @@
 //! Why a stream stops, and how that reaches the bus.
 
+use super::properties::BadRegions;
 use crate::gpu;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Gpu(#[from] gpu::Error),
+
+    #[error(transparent)]
+    Regions(#[from] BadRegions),
 
     #[error("The caps {0} do not describe video that can be filtered.")]
     Caps(gst::Caps),
@@ -32,7 +36,7 @@ pub enum Error {
 impl Error {
     /// The cause goes in the text that applications show, not in the debug details.
     pub fn to_message(&self) -> gst::ErrorMessage {
-        use gst::{CoreError, ResourceError, StreamError, error_msg};
+        use gst::{CoreError, LibraryError, ResourceError, StreamError, error_msg};
         match self {
             Self::Gpu(gpu::Error::NoDriver | gpu::Error::NoSuchAdapter { .. }) => {
                 error_msg!(ResourceError::NotFound, ("{self}"))
@@ -41,6 +45,7 @@ impl Error {
             | Self::ShortBuffer { .. }
             | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
             Self::Gpu(_) | Self::Unmappable => error_msg!(ResourceError::Failed, ("{self}")),
+            Self::Regions(_) => error_msg!(LibraryError::Settings, ("{self}")),
             Self::Caps(_) | Self::SeparateFields(_) | Self::Conversion { .. } => {
                 error_msg!(CoreError::Negotiation, ("{self}"))
             }

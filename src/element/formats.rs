@@ -4,7 +4,7 @@ use gst_video::VideoInterlaceMode::{Interleaved, Mixed, Progressive};
 use gst_video::{VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo};
 
 use super::error::Error;
-use crate::frame::{Colorimetry, FORMATS, Format, Layout, Matrix, Plane, Range};
+use crate::frame::{Colorimetry, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range};
 
 /// The formats that are filtered as they are.
 fn native() -> impl Iterator<Item = VideoFormat> {
@@ -28,16 +28,14 @@ pub fn closest(
     let source = VideoFormatInfo::from_format(from);
     candidates.min_by_key(|&format| {
         let target = VideoFormatInfo::from_format(format);
-        let coarser = |of: fn(&VideoFormatInfo) -> &[u32]| {
-            let chroma = |info| of(info).get(1).copied().unwrap_or(0);
-            chroma(&target).saturating_sub(chroma(&source))
-        };
+        let coarser =
+            |axis: usize| chroma_shifts(&target)[axis].saturating_sub(chroma_shifts(&source)[axis]);
         let losses = (
             target.is_gray() && !source.is_gray(),
             target.has_palette(),
             source.has_alpha() && !target.has_alpha(),
             depth(&source).saturating_sub(depth(&target)),
-            coarser(VideoFormatInfo::w_sub) + coarser(VideoFormatInfo::h_sub),
+            coarser(0) + coarser(1),
             !same_model(&source, &target),
         );
         (format != from, losses, bits_per_block(&target))
@@ -46,6 +44,11 @@ pub fn closest(
 
 pub fn same_model(a: &VideoFormatInfo, b: &VideoFormatInfo) -> bool {
     (a.is_rgb(), a.is_yuv()) == (b.is_rgb(), b.is_yuv())
+}
+
+/// How often chroma is halved.
+pub fn chroma_shifts(info: &VideoFormatInfo) -> PerAxis<u32> {
+    [info.w_sub(), info.h_sub()].map(|shifts| shifts.get(1).copied().unwrap_or(0))
 }
 
 fn depth(info: &VideoFormatInfo) -> u32 {
@@ -99,6 +102,7 @@ pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
         format: find(format)?,
         size: [info.width(), info.height()],
         colorimetry: colorimetry(&info),
+        stream_chroma: chroma_shifts(&input.format_info()).map(|shift| 1 << shift),
         planes: default_planes(&info),
         bytes: info.size(),
     };

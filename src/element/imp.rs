@@ -12,11 +12,13 @@ use gst_base::subclass::base_transform::{
 use gst_base::subclass::prelude::*;
 use parking_lot::Mutex;
 
+use super::cue::{self, Cue};
 use super::error::Error;
 use super::properties::{self, PROPERTIES, Property, Settings};
+use super::roi::Boxes;
 use super::stats::Stats;
 use super::stream::Stream;
-use super::{CAT, caps, metas, pools};
+use super::{CAT, caps, formats, metas, pools};
 use crate::gpu::Gpu;
 
 /// Exists from `start` to `stop`.
@@ -32,6 +34,9 @@ struct State {
 pub struct RustPostFx {
     settings: Mutex<Settings>,
     state: Mutex<Option<State>>,
+    boxes: Mutex<Boxes>,
+    /// For the buffer that the base class has queued.
+    cue: Mutex<Option<Cue>>,
     stats: Mutex<Stats>,
     awaits_first_buffer: AtomicBool,
 }
@@ -51,11 +56,7 @@ impl From<Error> for Failure {
 impl RustPostFx {
     /// Passing a buffer through is decided here, from the same settings that would filter it.
     /// The base class's own switch could lag a frame behind, and let that frame out unfiltered.
-    fn process(&self, buffer: gst::Buffer) -> Result<gst::Buffer, Failure> {
-        let (effect, zero_copy) = {
-            let settings = self.settings.lock();
-            (settings.effect.clone(), settings.zero_copy)
-        };
+    fn process(&self, buffer: gst::Buffer, cue: Cue) -> Result<gst::Buffer, Failure> {
         let mut state = self.state.lock();
         let Some(State {
             stream: Some(stream),
@@ -67,9 +68,9 @@ impl RustPostFx {
         };
 
         let frame = stream.accept(buffer)?;
-        if stream.prepare(&frame, &effect)? {
+        if stream.prepare(&frame, &cue)? {
             let target = self.output_buffer(&frame.buffer)?;
-            let (output, journey) = stream.filter(frame, target, zero_copy)?;
+            let (output, journey) = stream.filter(frame, target, cue)?;
             self.stats.lock().count(journey);
             Ok(output)
         } else if stream.suits_downstream(&frame, *downstream_takes_video_meta) {
@@ -81,11 +82,38 @@ impl RustPostFx {
         }
     }
 
-    fn warn_of_ignored_properties(&self) {
-        let complaint = properties::ignored(&self.settings.lock());
+    fn cue_for(&self, buffer: &gst::BufferRef) -> Result<Cue, Error> {
+        let stream_time = cue::stream_time(&self.obj().segment(), buffer);
+        if let Some(time) = stream_time {
+            // It fails where a control source has no value yet, and the property keeps its own.
+            let _ = self.obj().sync_values(time);
+        }
+        let settings = self.settings.lock().clone();
+        if self.awaits_first_buffer.swap(false, Ordering::Relaxed) {
+            self.warn(properties::ignored(&settings));
+        }
+        let mut boxes = self.boxes.lock();
+        let cue = Cue::new(settings, &mut boxes, buffer, stream_time);
+        let warning = boxes.take_overflow_warning();
+        drop(boxes);
+        self.warn(warning);
+        cue
+    }
+
+    fn warn(&self, complaint: Option<String>) {
         if let Some(complaint) = complaint {
             gst::warning!(CAT, imp = self, "{complaint}");
             gst::element_imp_warning!(self, gst::LibraryError::Settings, ("{complaint}"));
+        }
+    }
+
+    fn report(&self, failure: Failure) -> gst::FlowError {
+        match failure {
+            Failure::Flow(flow) => flow,
+            Failure::Error(error) => {
+                self.post_error_message(error.to_message());
+                gst::FlowError::Error
+            }
         }
     }
 
@@ -167,6 +195,7 @@ impl BaseTransformImpl for RustPostFx {
         let gpu = Gpu::shared(&adapter).map_err(|error| Error::from(error).to_message())?;
         gst::info!(CAT, imp = self, "Running on {}", gpu.name());
         self.awaits_first_buffer.store(true, Ordering::Relaxed);
+        *self.boxes.lock() = Boxes::default();
         *self.stats.lock() = Stats::new(gpu.name());
         *self.state.lock() = Some(State {
             stream: None,
@@ -255,20 +284,39 @@ impl BaseTransformImpl for RustPostFx {
         metas::still_holds(&meta)
     }
 
+    fn sink_event(&self, event: gst::Event) -> bool {
+        match event.view() {
+            gst::EventView::Caps(event) => {
+                if let Ok(info) = formats::video_info(event.caps()) {
+                    self.boxes.lock().adapt_to(&info);
+                }
+            }
+            gst::EventView::FlushStop(_) => self.boxes.lock().forget(),
+            gst::EventView::Eos(_) => {
+                let warning = self.boxes.lock().none_found_warning();
+                self.warn(warning);
+            }
+            _ => {}
+        }
+        self.parent_sink_event(event)
+    }
+
+    /// The base class drops late buffers here, but their boxes must be held all the same.
+    fn submit_input_buffer(
+        &self,
+        is_discont: bool,
+        buffer: gst::Buffer,
+    ) -> Result<gst::FlowSuccess, gst::FlowError> {
+        let cue = (self.cue_for(&buffer)).map_err(|error| self.report(error.into()))?;
+        *self.cue.lock() = Some(cue);
+        self.parent_submit_input_buffer(is_discont, buffer)
+    }
+
     fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
-        let Some(input) = self.take_queued_buffer() else {
+        let Some((input, cue)) = self.take_queued_buffer().zip(self.cue.lock().take()) else {
             return Ok(GenerateOutputSuccess::NoOutput);
         };
-        if self.awaits_first_buffer.swap(false, Ordering::Relaxed) {
-            self.warn_of_ignored_properties();
-        }
-        match self.process(input) {
-            Ok(output) => Ok(GenerateOutputSuccess::Buffer(output)),
-            Err(Failure::Flow(flow)) => Err(flow),
-            Err(Failure::Error(error)) => {
-                self.post_error_message(error.to_message());
-                Err(gst::FlowError::Error)
-            }
-        }
+        let output = self.process(input, cue);
+        (output.map(GenerateOutputSuccess::Buffer)).map_err(|failure| self.report(failure))
     }
 }

@@ -6,6 +6,7 @@
 
 mod caps;
 mod convert;
+mod cue;
 mod error;
 mod formats;
 mod imp;
@@ -14,6 +15,7 @@ mod metas;
 mod planes;
 mod pools;
 mod properties;
+mod roi;
 mod stats;
 mod stream;
 mod transport;

@@ -71,7 +71,7 @@ fn plane_end(info: &VideoInfo, index: usize, plane: Plane) -> Result<usize, Stri
 }
 
 /// The rows of a plane, and the bytes in each.
-fn extent(info: &VideoInfo, plane: usize) -> (u32, usize) {
+pub fn extent(info: &VideoInfo, plane: usize) -> (u32, usize) {
     if info.format_info().has_palette() && plane == 1 {
         return (256, 4);
     }

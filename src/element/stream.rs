@@ -6,13 +6,15 @@ use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoInfo, VideoInterlaceMode};
 
 use super::convert::{self, Converter, Purpose};
+use super::cue::Cue;
 use super::error::Error;
 use super::stats::Journey;
 use super::transport::Transport;
 use super::{formats, planes, pools};
-use crate::effects;
+use crate::effects::{self, Request};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
+use crate::plan::Mask;
 
 /// A buffer that is known to hold a whole frame.
 pub struct Frame {
@@ -23,8 +25,7 @@ pub struct Frame {
 
 /// What the engine's plan was made for.
 struct Planned {
-    settings: effects::Settings,
-    interlaced: bool,
+    request: Request,
     changes_picture: bool,
 }
 
@@ -103,21 +104,26 @@ impl Stream {
         })
     }
 
-    /// Gets ready to filter `frame` with `settings`, and says whether that would change it.
-    pub fn prepare(&mut self, frame: &Frame, settings: &effects::Settings) -> Result<bool, Error> {
-        if let Some(planned) = &self.planned
-            && (&planned.settings, planned.interlaced) == (settings, frame.interlaced)
-        {
+    /// Gets ready to filter `frame`, and says whether that could change it.
+    pub fn prepare(&mut self, frame: &Frame, cue: &Cue) -> Result<bool, Error> {
+        if cue.mask.as_ref().is_some_and(Mask::is_nowhere) {
+            return Ok(false);
+        }
+        let request = Request {
+            settings: cue.effect.clone(),
+            interlaced: frame.interlaced,
+            masked: cue.mask.is_some(),
+        };
+        if let Some(planned) = self.planned.as_ref().filter(|p| p.request == request) {
             return Ok(planned.changes_picture);
         }
         self.planned = None;
-        let plan = effects::plan(settings, &self.layout, frame.interlaced);
+        let plan = effects::plan(&request, &self.layout);
         if let Some(plan) = &plan {
             self.transport.load(plan)?;
         }
         self.planned = Some(Planned {
-            settings: settings.clone(),
-            interlaced: frame.interlaced,
+            request,
             changes_picture: plan.is_some(),
         });
         Ok(plan.is_some())
@@ -131,6 +137,10 @@ impl Stream {
 
     /// Writes the frame, unfiltered, in the output's format.
     pub fn convert(&mut self, frame: &Frame, target: &mut gst::Buffer) -> Result<(), Error> {
+        if !Converter::is_needed(&self.input, &self.output) {
+            return convert::repack(&frame.buffer, &frame.planes, &self.input, target.make_mut())
+                .map_err(|_| Error::Unmappable);
+        }
         let converter = match self.direct.take() {
             Some(converter) => converter,
             None => Converter::new(&self.input, &self.output, Purpose::Delivery)?,
@@ -142,28 +152,29 @@ impl Stream {
         &mut self,
         mut frame: Frame,
         mut target: gst::Buffer,
-        zero_copy: bool,
+        cue: Cue,
     ) -> Result<(gst::Buffer, Journey), Error> {
+        let mask = cue.mask.unwrap_or_else(Mask::everywhere);
         if let Some(before) = &mut self.before {
             let mut scratch = before.take_scratch(&self.working, &frame);
             before.converter.convert(&frame.buffer, &mut scratch)?;
             frame.buffer = before.scratch.insert(scratch).clone();
             frame.planes.clone_from(&self.layout.planes);
         }
+        let scratch = (self.after.as_mut()).map(|after| after.take_scratch(&self.working, &frame));
+        let run = |target| {
+            let outcome =
+                (self.transport).run(frame.buffer, frame.planes, &mask, target, cue.zero_copy);
+            // The engine drops its plan when it fails.
+            outcome.inspect_err(|_| self.planned = None)
+        };
         let mut journey;
-        if let Some(after) = &mut self.after {
-            let mut scratch = after.take_scratch(&self.working, &frame);
-            (scratch, journey) =
-                self.transport
-                    .run(frame.buffer, frame.planes, scratch, zero_copy)?;
-            after
-                .converter
-                .convert(after.scratch.insert(scratch), &mut target)?;
+        if let Some((after, mut scratch)) = self.after.as_mut().zip(scratch) {
+            (scratch, journey) = run(scratch)?;
+            (after.converter).convert(after.scratch.insert(scratch), &mut target)?;
             journey.zero_copy_out = false;
         } else {
-            (target, journey) =
-                self.transport
-                    .run(frame.buffer, frame.planes, target, zero_copy)?;
+            (target, journey) = run(target)?;
         }
         journey.zero_copy_in &= self.before.is_none();
         Ok((target, journey))

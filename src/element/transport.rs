@@ -9,7 +9,7 @@ use super::imports::Imports;
 use super::stats::Journey;
 use crate::frame::{Layout, Plane};
 use crate::gpu::{Engine, Gpu, Input, Output};
-use crate::plan::Plan;
+use crate::plan::{Mask, Plan};
 
 pub struct Transport {
     engine: Engine<MappedBuffer<Readable>, MappedBuffer<Writable>>,
@@ -33,6 +33,7 @@ impl Transport {
         &mut self,
         source: gst::Buffer,
         planes: Vec<Plane>,
+        mask: &Mask,
         target: gst::Buffer,
         zero_copy: bool,
     ) -> Result<(gst::Buffer, Journey), Error> {
@@ -57,7 +58,7 @@ impl Transport {
             import: import(target.buffer(), &target, true),
             bytes: target,
         };
-        self.engine.submit(input, output)?;
+        self.engine.submit(input, mask, output)?;
         let finished = self.engine.collect()?.expect("a frame was just submitted");
         let journey = Journey {
             zero_copy_in: finished.read_in_place,

@@ -58,6 +58,12 @@ impl Format {
         self.components.len() > ALPHA
     }
 
+    /// The offset of the x in formats such as RGBx.
+    pub fn unused_byte(&self) -> Option<u32> {
+        let holds = |c: &Component, byte| (byte + c.step - c.offset) % c.step < self.sample.bytes();
+        (0..self.components[0].step).find(|&byte| !self.components_in(0).any(|c| holds(c, byte)))
+    }
+
     pub fn components_in(&self, plane: usize) -> impl Iterator<Item = &Component> {
         self.components.iter().filter(move |c| c.plane == plane)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::format::Component;
-use super::{Colorimetry, Format, Size};
+use super::{Colorimetry, Format, PerAxis, Size};
 
 /// Where the rows of a plane lie within a frame's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,9 @@ pub struct Layout {
     pub format: &'static Format,
     pub size: Size,
     pub colorimetry: Colorimetry,
+    /// The subsampling of the stream's own format, which is coarser than that of `format` if
+    /// that only stands in for it.
+    pub stream_chroma: PerAxis<u32>,
     /// The default planes: one after another, each row a whole number of 32-bit words.
     /// Results are always laid out like this; input may differ from frame to frame.
     pub planes: Vec<Plane>,
@@ -63,6 +66,14 @@ impl Layout {
             [width, picture.share_of(rows).max(1)]
         };
         self.format.components.iter().map(size).collect()
+    }
+
+    /// The pixels that share a sample of `channel` in the stream's own format.
+    pub fn footprint(&self, channel: usize) -> PerAxis<u32> {
+        match channel {
+            1 | 2 => self.stream_chroma,
+            _ => [1, 1],
+        }
     }
 
     fn size_of(&self, component: &Component) -> Size {

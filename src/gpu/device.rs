@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use wgpu::SubmissionIndex;
 
-use super::shaders::Pipelines;
+use super::shaders::{Pipelines, Shader};
 use super::transfer::{self, Import, Importer};
 use super::{Error, adapter};
 
@@ -24,7 +24,7 @@ static OPEN: Mutex<Vec<Weak<Gpu>>> = Mutex::new(Vec::new());
 
 pub struct Gpu {
     pub(super) pipelines: Pipelines,
-    pub(super) queue: wgpu::Queue,
+    queue: wgpu::Queue,
     pub(super) device: wgpu::Device,
     importer: Option<Importer>,
     info: wgpu::AdapterInfo,
@@ -108,6 +108,24 @@ impl Gpu {
     pub(super) fn checked<T>(&self, work: impl FnOnce() -> T) -> Result<T, Error> {
         let result = catch_errors(&self.device, work);
         self.check().and(result)
+    }
+
+    /// Binds `resources` to consecutive bindings of one group.
+    pub(super) fn bind<'a>(
+        &self,
+        shader: Shader,
+        group: u32,
+        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
+    ) -> wgpu::BindGroup {
+        let entries: Vec<_> = (0..)
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+            .collect();
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some(&format!("{shader:?}")),
+            layout: &self.pipelines.get(shader).get_bind_group_layout(group),
+            entries: &entries,
+        })
     }
 
     pub(super) fn encoder(&self) -> wgpu::CommandEncoder {

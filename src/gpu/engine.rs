@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::program::Program;
-use super::transfer::{Download, FrameBinding, Import, Landing, Upload};
+use super::transfer::{Download, Frames, Import, InputBinding, Landing, OutputBinding, Upload};
 use super::{Error, Gpu};
 use crate::frame::{Layout, Plane};
-use crate::plan::Plan;
+use crate::plan::{Mask, Plan};
 
 /// Bounds the working memory, which is 8 to 20 bytes for each pixel and component.
 const MAX_PIXELS: u64 = 8192 * 8192;
@@ -77,7 +77,13 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
         loaded.inspect_err(|_| self.program = Program::default())
     }
 
-    pub fn submit(&mut self, input: Input<In>, output: Output<Out>) -> Result<(), Error> {
+    /// `mask` counts only if the plan has a step for it. After an error, no plan is loaded.
+    pub fn submit(
+        &mut self,
+        input: Input<In>,
+        mask: &Mask,
+        output: Output<Out>,
+    ) -> Result<(), Error> {
         let mut job = Job {
             input,
             output,
@@ -86,13 +92,13 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
             submission: None,
         };
         let gpu = Arc::clone(&self.gpu);
-        match gpu.checked(|| self.start(&mut job)).flatten() {
+        match gpu.checked(|| self.start(&mut job, mask)).flatten() {
             Ok(()) => {
                 self.jobs.push_back(job);
                 Ok(())
             }
             Err(error) => {
-                self.landing = Landing::default();
+                (self.landing, self.program) = Default::default();
                 self.finish(job).and(Err(error))
             }
         }
@@ -121,15 +127,15 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
     }
 
     /// Submits twice, so that the frame is crossing the bus while the passes are recorded.
-    fn start(&mut self, job: &mut Job<In, Out>) -> Result<(), Error> {
+    fn start(&mut self, job: &mut Job<In, Out>, mask: &Mask) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
         let input = self.send_input(job, &mut encoder)?;
         job.submission = Some(self.gpu.submit(encoder)?);
 
         let mut encoder = self.gpu.encoder();
         let output = self.bind_output(job);
-        self.program
-            .encode(&self.gpu, &mut encoder, &input, &output);
+        let frames = Frames { input, output };
+        (self.program).encode(&self.gpu, &mut encoder, &frames, mask)?;
         if let Some(download) = &job.download {
             download.fetch(&mut encoder);
         } else if let Some(import) = &job.output.import {
@@ -143,7 +149,7 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
         &mut self,
         job: &mut Job<In, Out>,
         encoder: &mut wgpu::CommandEncoder,
-    ) -> Result<FrameBinding, Error> {
+    ) -> Result<InputBinding, Error> {
         let (bytes, planes) = (job.input.bytes.as_ref(), &job.input.planes);
         let import = job.input.import.as_ref();
         let source = match import.and_then(|import| import.as_input(bytes, planes)) {
@@ -159,7 +165,7 @@ impl<In: AsRef<[u8]>, Out: AsMut<[u8]>> Engine<In, Out> {
             .receive(&self.gpu, encoder, &self.layout, &source))
     }
 
-    fn bind_output(&mut self, job: &mut Job<In, Out>) -> FrameBinding {
+    fn bind_output(&mut self, job: &mut Job<In, Out>) -> OutputBinding {
         let bytes = &job.output.bytes.as_mut()[..self.layout.bytes];
         let import = job.output.import.as_ref();
         let in_place = import.and_then(|import| import.as_output(bytes, &self.layout.planes));
@@ -233,6 +239,7 @@ mod tests {
                 range: Range::Full,
                 matrix: Matrix::BT709,
             },
+            stream_chroma: [1, 1],
             planes: vec![Plane {
                 offset: 0,
                 stride: 16,
@@ -249,6 +256,7 @@ mod tests {
             picture,
             source,
             divide_by_alpha: false,
+            mask: None,
         });
 
         let instance = adapter::new_instance();
@@ -268,6 +276,7 @@ mod tests {
         };
         engine.submit(
             input,
+            &Mask::everywhere(),
             Output {
                 import: None,
                 bytes: vec![0; BYTES],

@@ -49,3 +49,9 @@ impl From<wgpu::Error> for Error {
         }
     }
 }
+
+impl From<wgpu::MapRangeError> for Error {
+    fn from(error: wgpu::MapRangeError) -> Self {
+        Self::Refused(error.to_string())
+    }
+}

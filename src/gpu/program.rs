@@ -1,14 +1,16 @@
 //! A plan made ready to run: its textures, parameters and bind groups.
 
 use std::collections::HashMap;
-use std::iter;
+use std::{iter, mem};
 
-use super::Gpu;
 use super::passes::{self, LANES, Slot};
 use super::shaders::Shader;
-use super::transfer::FrameBinding;
+use super::transfer::{Frames, Table};
+use super::{Error, Gpu};
 use crate::frame::Size;
-use crate::plan::Plan;
+use crate::plan::{Mask, Plan};
+
+const MASK_GROUP: u32 = 1;
 
 struct BoundPass {
     shader: Shader,
@@ -16,12 +18,17 @@ struct BoundPass {
     workgroups: [u32; 3],
 }
 
-/// Textures and the parameter buffer outlast a plan, so that the next one can use them.
+/// Textures and tables outlast a plan, so that the next one can use them.
 #[derive(Default)]
 pub struct Program {
     passes: Vec<BoundPass>,
     textures: HashMap<Slot, wgpu::TextureView>,
-    params: Option<wgpu::Buffer>,
+    params: Option<Table>,
+    /// Parameters that go to the GPU with the next frame.
+    unsent: Vec<u8>,
+    shapes: Option<Table>,
+    /// What `shapes` holds.
+    mask: Option<(Mask, wgpu::BindGroup)>,
 }
 
 impl Program {
@@ -37,7 +44,8 @@ impl Program {
             offsets.push(bytes.len() as u64);
             bytes.extend_from_slice(&pass.dispatch.params);
         }
-        let params = self.write_params(gpu, &bytes);
+        let params = &Table::with_room(gpu, &mut self.params, bytes.len()).buffer;
+        self.unsent = bytes;
 
         for &slot in passes.iter().flat_map(|pass| &pass.images) {
             (self.textures.entry(slot)).or_insert_with(|| texture(gpu, plan.layout().size, slot));
@@ -46,7 +54,7 @@ impl Program {
         let bind = |(pass, offset): (&passes::Pass, u64)| {
             let dispatch = &pass.dispatch;
             let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer: &params,
+                buffer: params,
                 offset,
                 size: wgpu::BufferSize::new(dispatch.params.len() as u64),
             });
@@ -55,50 +63,59 @@ impl Program {
             let resources = iter::once(params).chain(images);
             BoundPass {
                 shader: dispatch.shader,
-                bind_group: (gpu.pipelines).bind(&gpu.device, dispatch.shader, 0, resources),
+                bind_group: gpu.bind(dispatch.shader, 0, resources),
                 workgroups: dispatch.workgroups,
             }
         };
         self.passes = passes.iter().zip(offsets).map(bind).collect();
     }
 
-    /// The queue orders the write after the frames already submitted, so they keep their values.
-    fn write_params(&mut self, gpu: &Gpu, bytes: &[u8]) -> wgpu::Buffer {
-        let size = bytes.len() as u64;
-        self.params.take_if(|buffer| buffer.size() < size);
-        let buffer = self.params.get_or_insert_with(|| {
-            gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("parameters"),
-                size: size.next_power_of_two(),
-                usage: wgpu::BufferUsages::UNIFORM
-                    | wgpu::BufferUsages::STORAGE
-                    | wgpu::BufferUsages::COPY_DST,
-                mapped_at_creation: false,
-            })
-        });
-        gpu.queue.write_buffer(buffer, 0, bytes);
-        buffer.clone()
-    }
-
     pub fn encode(
-        &self,
+        &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        input: &FrameBinding,
-        output: &FrameBinding,
-    ) {
+        frames: &Frames,
+        mask: &Mask,
+    ) -> Result<(), Error> {
+        if let Some(params) = &mut self.params {
+            params.write(encoder, &mem::take(&mut self.unsent))?;
+        }
+        let is_masked = self.passes.iter().any(|pass| pass.shader == Shader::Mask);
+        let mask = (is_masked.then(|| self.send_mask(gpu, encoder, mask))).transpose()?;
+
         let mut compute = encoder.begin_compute_pass(&Default::default());
         for pass in &self.passes {
             compute.set_pipeline(gpu.pipelines.get(pass.shader));
             compute.set_bind_group(0, &pass.bind_group, &[]);
             match pass.shader {
-                Shader::Read => input.set(&mut compute),
-                Shader::Write => output.set(&mut compute),
+                Shader::Read => frames.set_for_read(&mut compute),
+                Shader::Write => frames.set_for_write(&mut compute),
+                Shader::Mask => compute.set_bind_group(MASK_GROUP, mask.as_ref(), &[]),
                 _ => {}
             }
             let [x, y, z] = pass.workgroups;
             compute.dispatch_workgroups(x, y, z);
         }
+        Ok(())
+    }
+
+    fn send_mask(
+        &mut self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        mask: &Mask,
+    ) -> Result<wgpu::BindGroup, Error> {
+        if let Some((sent, bind_group)) = &self.mask
+            && sent == mask
+        {
+            return Ok(bind_group.clone());
+        }
+        let bytes = passes::mask_bytes(mask);
+        let table = Table::with_room(gpu, &mut self.shapes, bytes.len());
+        table.write(encoder, &bytes)?;
+        let bind_group = gpu.bind(Shader::Mask, MASK_GROUP, [table.buffer.as_entire_binding()]);
+        self.mask = Some((mask.clone(), bind_group.clone()));
+        Ok(bind_group)
     }
 }
 

@@ -1,7 +1,7 @@
 //! The compute shaders and their pipelines.
 //!
 //! In bind group 0 each shader takes its parameters, its sources and its result, in that order.
-//! Those that touch the frame take it in group 1.
+//! What comes with each frame follows: the input or the mask in group 1, the output in group 2.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shader {
@@ -14,6 +14,7 @@ pub enum Shader {
     Luma,
     Edges,
     Paint,
+    Mask,
 }
 
 macro_rules! wgsl {
@@ -35,6 +36,7 @@ const SOURCES: &[(Shader, &str)] = &[
     (Shader::Luma, wgsl!("image", "luma")),
     (Shader::Edges, wgsl!("image", "edges")),
     (Shader::Paint, wgsl!("image", "paint")),
+    (Shader::Mask, wgsl!("image", "mask")),
 ];
 
 /// All are compiled when the device opens, so that no change of setting waits for one.
@@ -68,25 +70,6 @@ impl Pipelines {
     pub fn get(&self, shader: Shader) -> &wgpu::ComputePipeline {
         let found = self.0.iter().find(|(name, _)| *name == shader);
         &found.expect("every shader has a source").1
-    }
-
-    /// Binds `resources` to consecutive bindings of one group.
-    pub fn bind<'a>(
-        &self,
-        device: &wgpu::Device,
-        shader: Shader,
-        group: u32,
-        resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
-    ) -> wgpu::BindGroup {
-        let entries: Vec<_> = (0..)
-            .zip(resources)
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some(&format!("{shader:?}")),
-            layout: &self.get(shader).get_bind_group_layout(group),
-            entries: &entries,
-        })
     }
 }
 

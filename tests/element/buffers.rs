@@ -3,7 +3,9 @@
 use gst::prelude::*;
 use gst_video::{VideoMeta, VideoRegionOfInterestMeta};
 
-use crate::support::{FORMATS, Picture, Rig, Spacing, assert_matches, check, filter, run};
+use crate::support::{
+    FORMATS, Picture, Rig, Spacing, add_video_meta, assert_matches, check, filter, run,
+};
 
 const PADDED: Spacing = Spacing {
     bytes_before_plane: 13,
@@ -76,7 +78,7 @@ fn a_wrong_video_meta_is_an_error_that_names_the_fault() {
         (48, [0, 3072], [i32::MAX, 64], "holds 4608 bytes"),
     ] {
         let mut buffer = picture.to_buffer();
-        picture.add_meta(&mut buffer, height, &offsets, &strides);
+        add_video_meta(&mut buffer, &picture.info, height, &offsets, &strides);
         let error = Rig::new("", &picture.caps).refusal(buffer);
         assert!(error.contains(cause), "{error}");
     }
@@ -127,14 +129,21 @@ fn times_flags_and_regions_of_interest_stay_with_the_frame() {
 }
 
 #[test]
-fn padded_frames_pass_through_only_to_those_who_understand_them() {
+fn unfiltered_padded_frames_are_repacked_without_loss() {
+    for format in FORMATS {
+        let picture = Picture::scene(format, (67, 45), 8);
+        let padded = picture.to_spaced_buffer(PADDED);
+        let repacked = Rig::new("mode=none", &picture.caps).push(padded);
+        assert!(repacked.meta::<VideoMeta>().is_none());
+        let result = Picture::from_buffer(&picture.caps, &repacked);
+        assert!(result.components == picture.components, "{format}");
+    }
+}
+
+#[test]
+fn padded_frames_pass_through_to_those_who_understand_them() {
     let picture = Picture::scene("I420", (64, 48), 8);
     let padded = picture.to_spaced_buffer(PADDED);
-
-    let repacked = Rig::new("mode=none", &picture.caps).push(padded.clone());
-    assert!(repacked.meta::<VideoMeta>().is_none());
-    let result = Picture::from_buffer(&picture.caps, &repacked);
-    assert_eq!(result.components, picture.components);
 
     let mut rig = Rig::new("mode=none", &picture.caps);
     (rig.harness).add_propose_allocation_meta(VideoMeta::meta_api(), None);

@@ -3,7 +3,9 @@
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoFormatInfo, VideoFrameRef, VideoInfo};
 
-use crate::support::{FORMATS, Picture, Rig, Spacing, assert_matches, init, new_element};
+use crate::support::{
+    FORMATS, Picture, Rig, Spacing, add_video_meta, assert_matches, init, new_element,
+};
 
 const SIZE: (u32, u32) = (64, 64);
 
@@ -100,6 +102,29 @@ fn the_round_trip_loses_nothing() {
 }
 
 #[test]
+fn repacking_loses_nothing() {
+    for (format, size) in others().flat_map(|format| [SIZE, (1, 1), (65, 45)].map(|s| (format, s)))
+    {
+        let info = VideoInfo::builder(format, size.0, size.1).build().unwrap();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let bytes = Vec::from_iter((0..info.size() + 16).map(|_| rng.u8(..)));
+        let plain = gst::Buffer::from_slice(bytes[16..].to_vec());
+        let mut shifted = gst::Buffer::from_slice(bytes);
+        let offsets = Vec::from_iter(info.offset().iter().map(|offset| offset + 16));
+        add_video_meta(&mut shifted, &info, size.1, &offsets, info.stride());
+
+        let output = Rig::new("mode=none", &info.to_caps().unwrap()).push(shifted);
+        let deep = VideoInfo::builder(deep_scene(format).info.format(), size.0, size.1);
+        let deep = deep.build().unwrap();
+        let [expected, result] = [plain, output].map(|buffer| {
+            let widened = convert(&buffer, &info, &deep);
+            widened.map_readable().unwrap().to_vec()
+        });
+        assert!(result == expected, "{format} at {size:?}");
+    }
+}
+
+#[test]
 fn every_other_format_is_filtered() {
     // A palette has too few colours to hold a blur to any accuracy.
     for format in others().filter(|&format| format != VideoFormat::Rgb8p) {
@@ -110,6 +135,46 @@ fn every_other_format_is_filtered() {
         let (exact, after) = (&exact.components[0].values, &after.components[0].values);
         let worst = (exact.iter().zip(after)).fold(0.0, |worst, (a, b)| (a - b).abs().max(worst));
         assert!(worst <= allowed, "{format} is off by {worst}");
+    }
+}
+
+#[test]
+fn every_other_format_keeps_to_its_regions() {
+    for format in others().filter(|&format| format != VideoFormat::Rgb8p) {
+        // No gradient and no subsampling can make a difference to a flat colour.
+        let paint = "mode=sobel gain=0 background-color=0xff3060c0";
+        let [before, painted] = through(paint, format);
+        let [_, after] = through(&format!("{paint} regions=<<19,19,26,26>>"), format);
+        let info = VideoFormatInfo::from_format(format);
+        for (c, grid) in after.components.iter().enumerate().take(3) {
+            // Widening interpolates between chroma samples, which blurs the border.
+            let slack = (1 << info.w_sub()[c].max(info.h_sub()[c])) - 1;
+            let within = |x, y, margin: usize| {
+                [x, y]
+                    .iter()
+                    .all(|at| (19 - margin..45 + margin).contains(at))
+            };
+            let expected =
+                grid.map(
+                    |value, x, y| match (within(x, y, 0), within(x, y, 3 * slack)) {
+                        (true, _) => painted.components[c].at(x, y),
+                        (_, true) => value,
+                        _ => before.components[c].at(x, y),
+                    },
+                );
+            assert!(*grid == expected, "component {c} of {format}");
+        }
+    }
+}
+
+#[test]
+fn a_region_takes_the_whole_chroma_sample_of_the_streams_own_format() {
+    for format in ["A420", "A422_10LE", "Y41B", "YUV9"] {
+        let picture = Picture::scene(format, (40, 24), 3);
+        let settings = "mode=sobel gain=0 background-color=0xc03060c0 regions=<<7,7,10,6>>";
+        let output = Rig::new(settings, &picture.caps).push(picture.to_buffer());
+        let result = Picture::from_buffer(&picture.caps, &output);
+        assert_matches(settings, &picture, &result);
     }
 }
 

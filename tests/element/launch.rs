@@ -50,21 +50,26 @@ fn gst_launch_filters_a_file() {
     let input = picture.to_buffer();
     std::fs::write(folder.path().join("in"), &*input.map_readable().unwrap()).unwrap();
 
-    let mut command = tool(
-        "gst-launch-1.0",
-        "filesrc location=in ! rawvideoparse format=i420 width=101 height=75 \
-         ! rustpostfx mode=gaussian sigma=8 ! filesink location=out",
-    );
-    command.current_dir(&folder);
-    let (code, log) = finish(command);
-    assert_eq!(code, Some(0), "{log}");
+    for settings in [
+        "mode=gaussian sigma=8",
+        "sigma=20 regions=<<4,4,40,30>,<70,-6,90,50>>",
+    ] {
+        let pipeline = format!(
+            "filesrc location=in ! rawvideoparse format=i420 width=101 height=75 \
+             ! rustpostfx {settings} ! filesink location=out"
+        );
+        let mut command = tool("gst-launch-1.0", &pipeline);
+        command.current_dir(&folder);
+        let (code, log) = finish(command);
+        assert_eq!(code, Some(0), "{log}");
 
-    let output = gst::Buffer::from_slice(std::fs::read(folder.path().join("out")).unwrap());
-    assert_matches(
-        "sigma=8",
-        &picture,
-        &Picture::from_buffer(&picture.caps, &output),
-    );
+        let output = gst::Buffer::from_slice(std::fs::read(folder.path().join("out")).unwrap());
+        assert_matches(
+            settings,
+            &picture,
+            &Picture::from_buffer(&picture.caps, &output),
+        );
+    }
 }
 
 #[test]
@@ -84,8 +89,9 @@ fn starting_without_a_driver_says_what_to_install() {
 
 #[test]
 fn the_validation_layer_has_nothing_to_say() {
-    let chain: String = (EFFECTS.iter().zip([true, true, false].iter().cycle()))
-        .map(|(effect, zero_copy)| format!("rustpostfx {effect} zero-copy={zero_copy} ! "))
+    let ways = ["", "regions=<<9,9,50,40>> feather=3", "zero-copy=false"];
+    let chain: String = (EFFECTS.iter().zip(ways.iter().cycle()))
+        .map(|(effect, way)| format!("rustpostfx {effect} {way} ! "))
         .collect();
     let branches = ["NV12", "RGBA"].map(|format| {
         format!(

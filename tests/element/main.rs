@@ -1,7 +1,9 @@
 //! Tests of the element from outside, in one program so that they share a device.
 
+mod animation;
 mod blurs;
 mod buffers;
+mod detector;
 mod edges;
 mod fields;
 mod formats;
@@ -12,5 +14,6 @@ mod negotiation;
 mod properties;
 mod random;
 mod reference;
+mod regions;
 mod support;
 mod transfer;

@@ -25,8 +25,15 @@ fn row(spec: &glib::ParamSpec) -> String {
         }
         None => match spec.name() {
             "mode" => ("a mode".into(), default.serialize().unwrap().into()),
-            "zero-copy" => ("true, false".into(), default.serialize().unwrap().into()),
-            "adapter" => ("text".into(), "unset".into()),
+            "region-shape" => (
+                "rectangle, ellipse".into(),
+                default.serialize().unwrap().into(),
+            ),
+            "zero-copy" | "invert-regions" => {
+                ("true, false".into(), default.serialize().unwrap().into())
+            }
+            "adapter" | "roi-type" => ("text".into(), "unset".into()),
+            "regions" => ("a list".into(), "empty".into()),
             _ => ("read-only".into(), "–".into()),
         },
     };

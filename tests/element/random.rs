@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use crate::support::{FORMATS, Picture, Spacing, assert_matches, filter, modes};
 
-const CASES: u64 = 600;
+const CASES: u64 = 1000;
 
 /// From 0 to `max`, with as many small values as large ones.
 fn spread(rng: &mut Rng, max: f64) -> f64 {
@@ -38,6 +38,27 @@ fn settings(rng: &mut Rng) -> String {
     format!("{text} edge-color={edge:#010x} background-color={background:#010x}")
 }
 
+/// Up to 40, in and around the frame; or none, for half of the cases.
+fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
+    if rng.bool() {
+        return String::new();
+    }
+    let count = 1 + spread(rng, 40.0) as usize;
+    let mut region = || {
+        let [x, y] = [width, height].map(|side| rng.i32(-9..side as i32 + 3));
+        let [w, h] = [width, height].map(|side| 1 + spread(rng, f64::from(side) + 9.0) as u32);
+        format!("<{x},{y},{w},{h}>")
+    };
+    let list: Vec<String> = (0..count).map(|_| region()).collect();
+    format!(
+        "regions=<{}> region-shape={} feather={} invert-regions={}",
+        list.join(","),
+        rng.choice(["rectangle", "ellipse"]).unwrap(),
+        (spread(rng, 60.0) - 2.0).max(0.0),
+        rng.bool(),
+    )
+}
+
 #[test]
 fn any_frame_matches_the_reference() {
     for seed in 0..CASES {
@@ -63,7 +84,7 @@ fn any_frame_matches_the_reference() {
             extra_rows: rng.u32(..3),
             bottom_up: rng.u8(..8) == 0,
         };
-        let settings = settings(rng);
+        let settings = format!("{} {}", settings(rng), regions(rng, size));
         println!("seed {seed}: {spacing:?}");
 
         let picture = Picture::scene(&format, size, seed);

@@ -1,11 +1,13 @@
 //! Format conversion on the CPU, for what the shaders do not read or write themselves.
 
+mod repack;
 mod setup;
 mod spare_rows;
 
 use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoConverter, VideoFrameRef, VideoInfo};
 
+pub use repack::repack;
 pub use setup::Purpose;
 
 use super::error::Error;

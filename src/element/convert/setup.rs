@@ -8,6 +8,8 @@ use gst_video::{
     VideoDitherMethod, VideoInfo, VideoInterlaceMode, VideoResamplerMethod,
 };
 
+use crate::element::formats;
+
 /// Past this, memory is the limit.
 const MAX_THREADS: usize = 4;
 
@@ -40,7 +42,7 @@ pub fn as_told(
 ) -> Result<[VideoInfo; 2], glib::BoolError> {
     // Fields matter only if chroma changes its height. Otherwise it is not told of them, because
     // it would shift the bottom one while copying planes.
-    let chroma_shift = |info: &VideoInfo| info.format_info().h_sub().get(1).copied().unwrap_or(0);
+    let chroma_shift = |info: &VideoInfo| formats::chroma_shifts(&info.format_info())[1];
     let interlace_mode = match chroma_shift(from) == chroma_shift(to) {
         true => VideoInterlaceMode::Progressive,
         false => from.interlace_mode(),

@@ -1,19 +1,26 @@
 //! Turns the table of properties into GObject's specs, getters and setters.
 
+mod region_list;
 mod table;
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use glib::prelude::*;
-use gst::prelude::*;
 
+pub use region_list::BadRegions;
 pub use table::PROPERTIES;
 
-use crate::effects::{self, Mode};
+use crate::effects::{self, Mode, RegionStyle, Shape};
+use region_list::RegionList;
 
+#[derive(Clone)]
 pub struct Settings {
     pub effect: effects::Settings,
+    pub regions: RegionList,
+    pub style: RegionStyle,
+    pub roi_type: Option<String>,
+    pub roi_hold_ms: u32,
     pub adapter: Option<String>,
     pub zero_copy: bool,
     /// The properties that someone has set, to whatever value.
@@ -24,6 +31,10 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             effect: effects::Settings::default(),
+            regions: RegionList::default(),
+            style: RegionStyle::default(),
+            roi_type: None,
+            roi_hold_ms: 200,
             adapter: None,
             zero_copy: true,
             assigned: BTreeSet::new(),
@@ -36,20 +47,46 @@ type Place<T> = fn(&mut Settings) -> &mut T;
 /// A property's type and range, and where its value is kept.
 enum Field {
     Mode(Place<Mode>),
+    Shape(Place<Shape>),
     Real(RangeInclusive<f64>, Place<f64>),
     Whole(RangeInclusive<u32>, Place<u32>),
     Switch(Place<bool>),
-    /// Read once, when the element starts.
-    StartupText(Place<Option<String>>),
+    Text(Place<Option<String>>),
+    Regions(Place<RegionList>),
     Stats,
+}
+
+/// What a property bears on, and with that when it may change.
+#[derive(Clone, Copy)]
+enum Scope {
+    /// The picture, in any mode.
+    AnyMode,
+    /// The picture, in these modes only.
+    Modes(&'static [Mode]),
+    /// The way that the next frame takes.
+    Transfer,
+    /// The next start.
+    Startup,
+    ReadOnly,
+}
+
+impl Scope {
+    fn flags(self) -> glib::ParamFlags {
+        let live = glib::ParamFlags::READWRITE | gst::PARAM_FLAG_MUTABLE_PLAYING;
+        match self {
+            Self::AnyMode | Self::Modes(_) => live | gst::PARAM_FLAG_CONTROLLABLE,
+            Self::Transfer => live,
+            Self::Startup => glib::ParamFlags::READWRITE | gst::PARAM_FLAG_MUTABLE_READY,
+            Self::ReadOnly => glib::ParamFlags::READABLE,
+        }
+    }
 }
 
 pub struct Property {
     name: &'static str,
     nick: &'static str,
     blurb: &'static str,
-    /// Those that use it; empty if it does not depend on the mode.
-    modes: &'static [Mode],
+    scope: Scope,
     field: Field,
 }
 
@@ -57,7 +94,7 @@ pub struct Property {
 pub fn ignored(settings: &Settings) -> Option<String> {
     let mode = settings.effect.mode;
     let names: Vec<&str> = (PROPERTIES.iter())
-        .filter(|property| !property.modes.is_empty() && !property.modes.contains(&mode))
+        .filter(|property| matches!(property.scope, Scope::Modes(modes) if !modes.contains(&mode)))
         .map(|property| property.name)
         .filter(|name| settings.assigned.contains(name))
         .collect();
@@ -78,14 +115,18 @@ impl Property {
 
     pub fn spec(&self) -> glib::ParamSpec {
         let (name, defaults) = (self.name, &mut Settings::default());
-        let modes: Vec<String> = self.modes.iter().copied().map(nick).collect();
-        let blurb = match modes.as_slice() {
-            [] => self.blurb.to_owned(),
-            modes => format!("{} (modes: {})", self.blurb, modes.join(", ")),
+        let blurb = match self.scope {
+            Scope::Modes(modes) => {
+                let nicks: Vec<String> = modes.iter().copied().map(nick).collect();
+                format!("{} (modes: {})", self.blurb, nicks.join(", "))
+            }
+            _ => self.blurb.to_owned(),
         };
         macro_rules! described {
             ($builder:expr) => {
-                $builder.nick(self.nick).blurb(&blurb).build()
+                ($builder.nick(self.nick).blurb(&blurb))
+                    .flags(self.scope.flags())
+                    .build()
             };
         }
         macro_rules! number {
@@ -95,26 +136,29 @@ impl Property {
                         .minimum(*$range.start())
                         .maximum(*$range.end())
                         .default_value(*$place(defaults))
-                        .mutable_playing()
                 )
             };
         }
+        macro_rules! choice {
+            ($place:expr) => {
+                described!(glib::ParamSpecEnum::builder_with_default(
+                    name,
+                    *$place(defaults)
+                ))
+            };
+        }
         match &self.field {
-            Field::Mode(place) => described!(
-                glib::ParamSpecEnum::builder_with_default(name, *place(defaults)).mutable_playing()
-            ),
+            Field::Mode(place) => choice!(place),
+            Field::Shape(place) => choice!(place),
             Field::Real(range, place) => number!(glib::ParamSpecDouble, range, place),
             Field::Whole(range, place) => number!(glib::ParamSpecUInt, range, place),
-            Field::Switch(place) => described!(
-                (glib::ParamSpecBoolean::builder(name).default_value(*place(defaults)))
-                    .mutable_playing()
-            ),
-            Field::StartupText(_) => {
-                described!(glib::ParamSpecString::builder(name).mutable_ready())
+            Field::Switch(place) => {
+                described!(glib::ParamSpecBoolean::builder(name).default_value(*place(defaults)))
             }
-            Field::Stats => {
-                described!(glib::ParamSpecBoxed::builder::<gst::Structure>(name).read_only())
-            }
+            Field::Text(_) => described!(glib::ParamSpecString::builder(name)),
+            // It has no spec for its entries, so that GObject refuses none.
+            Field::Regions(_) => described!(gst::ParamSpecArray::builder(name)),
+            Field::Stats => described!(glib::ParamSpecBoxed::builder::<gst::Structure>(name)),
         }
     }
 
@@ -123,10 +167,14 @@ impl Property {
         settings.assigned.insert(self.name);
         match self.field {
             Field::Mode(place) => *place(settings) = value.get().expect(CHECKED),
+            Field::Shape(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Real(_, place) => *place(settings) = value.get().expect(CHECKED),
             Field::Whole(_, place) => *place(settings) = value.get().expect(CHECKED),
             Field::Switch(place) => *place(settings) = value.get().expect(CHECKED),
-            Field::StartupText(place) => *place(settings) = value.get().expect(CHECKED),
+            Field::Text(place) => *place(settings) = value.get().expect(CHECKED),
+            Field::Regions(place) => {
+                *place(settings) = RegionList::new(value.get().expect(CHECKED))
+            }
             Field::Stats => unreachable!("GObject does not set read-only properties"),
         }
     }
@@ -134,10 +182,12 @@ impl Property {
     pub fn get(&self, settings: &mut Settings, stats: impl Fn() -> gst::Structure) -> glib::Value {
         match self.field {
             Field::Mode(place) => place(settings).to_value(),
+            Field::Shape(place) => place(settings).to_value(),
             Field::Real(_, place) => place(settings).to_value(),
             Field::Whole(_, place) => place(settings).to_value(),
             Field::Switch(place) => place(settings).to_value(),
-            Field::StartupText(place) => place(settings).to_value(),
+            Field::Text(place) => place(settings).to_value(),
+            Field::Regions(place) => place(settings).as_set.to_value(),
             Field::Stats => stats().to_value(),
         }
     }

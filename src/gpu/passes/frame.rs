@@ -3,10 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, cover, four};
-use crate::frame::{ALPHA, Layout, Picture, Size};
+use crate::frame::{ALPHA, Layout, PerAxis, Picture, Size};
 
 /// `WORKGROUP` in `write.wgsl`.
 const SPAN_TEXELS: u32 = 128;
+
+/// `FILLER` in `write.wgsl`.
+const FILLER: u32 = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -16,6 +19,8 @@ struct Component {
     step: u32,
     plane: u32,
     size: Size,
+    subsampling: PerAxis<u32>,
+    footprint: PerAxis<u32>,
     padding: [u32; 2],
 }
 
@@ -25,10 +30,9 @@ struct Plane {
     span_bytes: u32,
     row_bytes: u32,
     rows: u32,
-    filler: u32,
+    last_input_row: u32,
     components: [u32; 2],
-    last_frame_row: u32,
-    padding: u32,
+    padding: [u32; 2],
 }
 
 #[repr(C)]
@@ -42,68 +46,82 @@ struct Format {
     weighted: u32,
     first_row: u32,
     row_step: u32,
-    padding: [u32; 2],
+    masked: u32,
+    padding: u32,
 }
 
-pub fn dispatch(shader: Shader, layout: &Layout, picture: Picture, weighted: bool) -> Dispatch {
-    let (format, sizes) = (layout.format, layout.component_sizes(picture));
-    let mut channels: Vec<_> = format.components.iter().enumerate().collect();
-    channels.sort_by_key(|&(channel, component)| (component.plane, channel != ALPHA));
-    let before = |plane| channels.partition_point(|(_, c)| c.plane < plane) as u32;
+pub fn read(layout: &Layout, picture: Picture, weighted: bool) -> Dispatch {
+    Dispatch {
+        shader: Shader::Read,
+        params: bytemuck::bytes_of(&describe(layout, picture, weighted)).to_vec(),
+        workgroups: cover(&layout.component_sizes(picture), 1),
+    }
+}
 
-    let planes = four((0..layout.planes.len()).map(|plane| {
+pub fn write(layout: &Layout, picture: Picture, weighted: bool, masked: bool) -> Dispatch {
+    let params = Format {
+        masked: masked.into(),
+        ..describe(layout, picture, weighted)
+    };
+    // The first plane is never subsampled, so it has the most spans and rows.
+    let first = params.planes[0];
+    let spans = first.row_bytes.div_ceil(first.span_bytes);
+    Dispatch {
+        shader: Shader::Write,
+        params: bytemuck::bytes_of(&params).to_vec(),
+        workgroups: [spans, first.rows, layout.planes.len() as u32],
+    }
+}
+
+fn describe(layout: &Layout, picture: Picture, weighted: bool) -> Format {
+    let (format, components) = (layout.format, components(layout, picture));
+    let before = |plane| components.partition_point(|c| (c.plane as usize) < plane) as u32;
+    let planes = (0..layout.planes.len()).map(|plane| {
         let finest_step = format.components_in(plane).map(|c| c.step).min();
-        let frame_rows = match shader {
-            Shader::Write => layout.allocated_rows(plane),
-            _ => layout.rows(plane),
-        };
         Plane {
             span_bytes: SPAN_TEXELS * LANES * finest_step.unwrap_or(1),
             row_bytes: layout.row_bytes(plane),
-            rows: picture.share_of(frame_rows),
-            filler: filler(layout, plane),
+            rows: picture.share_of(layout.allocated_rows(plane)),
+            last_input_row: layout.rows(plane) - 1,
             components: [before(plane), before(plane + 1)],
-            last_frame_row: frame_rows - 1,
-            padding: 0,
+            padding: [0; 2],
         }
-    }));
-    let components = channels.iter().map(|&(channel, component)| Component {
-        channel: channel as u32,
-        offset: component.offset,
-        step: component.step,
-        plane: component.plane as u32,
-        size: sizes[channel],
-        padding: [0; 2],
     });
-    let params = Format {
+    Format {
+        planes: four(planes),
         components: four(components),
-        planes,
         sample_bytes: format.sample.bytes(),
         shift: format.sample.shift,
         max_code: format.sample.max_code(),
         weighted: weighted.into(),
         first_row: picture.first_row,
         row_step: picture.row_step,
-        padding: [0; 2],
-    };
-    // The first plane is never subsampled, so it has the most spans and rows.
-    let spans = planes[0].row_bytes.div_ceil(planes[0].span_bytes);
-    Dispatch {
-        shader,
-        params: bytemuck::bytes_of(&params).to_vec(),
-        workgroups: match shader {
-            Shader::Write => [spans, planes[0].rows, layout.planes.len() as u32],
-            _ => cover(&sizes, 1),
-        },
+        masked: 0,
+        padding: 0,
     }
 }
 
-/// Sets the x of RGBx, so that it is opaque to anyone who takes it for alpha.
-fn filler(layout: &Layout, plane: usize) -> u32 {
-    let sample_bytes = layout.format.sample.bytes();
-    let in_use = |byte: u32| {
-        (layout.format.components_in(plane))
-            .any(|c| (byte + c.step - c.offset) % c.step < sample_bytes)
-    };
-    u32::from_le_bytes([0, 1, 2, 3].map(|byte| if in_use(byte) { 0 } else { 0xff }))
+/// Plane by plane, with alpha first and the x of RGBx last.
+fn components(layout: &Layout, picture: Picture) -> Vec<Component> {
+    let sized = (layout.format.components.iter()).zip(layout.component_sizes(picture));
+    let mut components: Vec<_> = (sized.enumerate())
+        .map(|(channel, (component, size))| Component {
+            channel: channel as u32,
+            offset: component.offset,
+            step: component.step,
+            plane: component.plane as u32,
+            size,
+            subsampling: component.subsampling,
+            footprint: layout.footprint(channel),
+            padding: [0; 2],
+        })
+        .collect();
+    components.sort_by_key(|c| (c.plane, c.channel != ALPHA as u32));
+    let filler = layout.format.unused_byte().map(|offset| Component {
+        channel: FILLER,
+        offset,
+        ..components[0]
+    });
+    components.extend(filler);
+    components
 }

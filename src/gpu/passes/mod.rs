@@ -2,10 +2,12 @@
 
 mod filter;
 mod frame;
+mod mask;
 mod pixelwise;
 mod running_mean;
 mod slots;
 
+pub use mask::mask_bytes;
 pub use slots::Slot;
 
 use super::shaders::Shader;
@@ -36,7 +38,11 @@ pub fn lower(plan: &Plan) -> Vec<Pass> {
     let mut passes = Vec::new();
     for (image, step) in plan.steps() {
         let dispatches = dispatches(plan, step, plan.sizes(image));
-        let images = slots.assign(image, step, dispatches.len() == 2);
+        let mut images = slots.assign(image, step, dispatches.len() == 2);
+        if let Step::Write { mask: None, .. } = step {
+            // The mask's binding needs a texture even when it is not read.
+            images[0].extend_from_within(..);
+        }
         let pairs = dispatches.into_iter().zip(images);
         passes.extend(pairs.map(|(dispatch, images)| Pass { dispatch, images }));
     }
@@ -50,26 +56,19 @@ fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
         &Step::Read {
             picture,
             weight_by_alpha,
-        } => {
-            vec![frame::dispatch(
-                Shader::Read,
-                layout,
-                picture,
-                weight_by_alpha,
-            )]
-        }
+        } => vec![frame::read(layout, picture, weight_by_alpha)],
+        &Step::Mask { picture } => vec![mask::dispatch(layout, picture, sizes[0])],
         &Step::Write {
             picture,
             divide_by_alpha,
+            mask,
             ..
-        } => {
-            vec![frame::dispatch(
-                Shader::Write,
-                layout,
-                picture,
-                divide_by_alpha,
-            )]
-        }
+        } => vec![frame::write(
+            layout,
+            picture,
+            divide_by_alpha,
+            mask.is_some(),
+        )],
         Step::Separable { source, filters } => {
             filter::both_axes(plan.sizes(*source), filters).into()
         }

@@ -3,10 +3,9 @@
 use std::ops::Range;
 
 use super::landing::Source;
-use super::{FrameBinding, Importer, bind_frame};
+use super::{Importer, OutputBinding, Placement, bind_output};
 use crate::frame::Plane;
 use crate::gpu::Gpu;
-use crate::gpu::shaders::Shader;
 
 pub struct Import {
     buffer: wgpu::Buffer,
@@ -23,7 +22,7 @@ impl Import {
         let (buffer, start) = unsafe { importer.import(&gpu.device, bytes) }?;
         Some(Self {
             addresses: start..start + buffer.size() as usize,
-            for_writing: bind_frame(gpu, Shader::Write, &buffer),
+            for_writing: bind_output(gpu, &buffer),
             buffer,
         })
     }
@@ -38,9 +37,16 @@ impl Import {
     }
 
     /// As [`Self::as_input`], and `bytes` must start at a whole word.
-    pub(in crate::gpu) fn as_output(&self, bytes: &[u8], planes: &[Plane]) -> Option<FrameBinding> {
+    pub(in crate::gpu) fn as_output(
+        &self,
+        bytes: &[u8],
+        planes: &[Plane],
+    ) -> Option<OutputBinding> {
         let start = self.locate(bytes).filter(|start| start % 4 == 0)?;
-        Some(FrameBinding::new(&self.for_writing, start as isize, planes))
+        Some(OutputBinding {
+            bind_group: self.for_writing.clone(),
+            placement: Placement::new(start as isize, planes),
+        })
     }
 
     /// Records the barrier after which the host sees what the shaders wrote. wgpu adds it by

@@ -5,7 +5,7 @@
 
 use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT};
 
-use super::{FrameBinding, bind_frame, buffer};
+use super::{INPUT_GROUP, InputBinding, Placement, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 use crate::gpu::shaders::Shader;
@@ -20,7 +20,7 @@ pub struct Source<'a> {
 
 /// One serves any number of frames in flight, because the queue runs them in order.
 #[derive(Default)]
-pub struct Landing(Option<(wgpu::Buffer, wgpu::BindGroup)>);
+pub struct Landing(Option<(wgpu::Buffer, [wgpu::BindGroup; 2])>);
 
 impl Landing {
     /// Records the frame's way across the bus, with its strides as they are.
@@ -30,23 +30,24 @@ impl Landing {
         encoder: &mut wgpu::CommandEncoder,
         layout: &Layout,
         source: &Source,
-    ) -> FrameBinding {
+    ) -> InputBinding {
         let (span, word) = (layout.span(&source.planes), COPY_BUFFER_ALIGNMENT as usize);
         let first = (source.start + span.start) / word * word;
         let size = (source.start + span.end - first).next_multiple_of(word);
 
         self.0.take_if(|(buffer, _)| buffer.size() < size as u64);
-        let (buffer, bind_group) = self.0.get_or_insert_with(|| {
+        let (buffer, [for_read, for_write]) = self.0.get_or_insert_with(|| {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
             let buffer = buffer(gpu, "landing", size, usage);
-            let bind_group = bind_frame(gpu, Shader::Read, &buffer);
-            (buffer, bind_group)
+            let bind = |shader| gpu.bind(shader, INPUT_GROUP, [buffer.as_entire_binding()]);
+            let bind_groups = [Shader::Read, Shader::Write].map(bind);
+            (buffer, bind_groups)
         });
         encoder.copy_buffer_to_buffer(source.buffer, first as u64, buffer, 0, size as u64);
-        FrameBinding::new(
-            bind_group,
-            source.start as isize - first as isize,
-            &source.planes,
-        )
+        InputBinding {
+            for_read: for_read.clone(),
+            for_write: for_write.clone(),
+            placement: Placement::new(source.start as isize - first as isize, &source.planes),
+        }
     }
 }

@@ -3,9 +3,8 @@
 use wgpu::{BufferUsages, MapMode};
 
 use super::landing::Source;
-use super::{FrameBinding, bind_frame, buffer};
+use super::{OutputBinding, Placement, bind_output, buffer};
 use crate::frame::{Layout, Plane};
-use crate::gpu::shaders::Shader;
 use crate::gpu::{Error, Gpu};
 
 pub struct Upload {
@@ -29,7 +28,7 @@ impl Upload {
         bytes: &[u8],
         planes: &[Plane],
     ) -> Result<Source<'_>, Error> {
-        let mut staged = self.host.get_mapped_range_mut(..).map_err(unmapped)?;
+        let mut staged = self.host.get_mapped_range_mut(..)?;
         for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
             let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
             let (runs, length) = if from.stride == to.stride {
@@ -65,13 +64,16 @@ impl Download {
         let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            bind_group: bind_frame(gpu, Shader::Write, &device),
+            bind_group: bind_output(gpu, &device),
             device,
         }
     }
 
-    pub fn binding(&self, layout: &Layout) -> FrameBinding {
-        FrameBinding::new(&self.bind_group, 0, &layout.planes)
+    pub fn binding(&self, layout: &Layout) -> OutputBinding {
+        OutputBinding {
+            bind_group: self.bind_group.clone(),
+            placement: Placement::new(0, &layout.planes),
+        }
     }
 
     /// Records the result's way back from the GPU.
@@ -82,14 +84,10 @@ impl Download {
 
     /// Copies the result out, once its submission has finished.
     pub fn receive(&self, bytes: &mut [u8]) -> Result<(), Error> {
-        let staged = self.host.get_mapped_range(..).map_err(unmapped)?;
+        let staged = self.host.get_mapped_range(..)?;
         bytes[..staged.len()].copy_from_slice(&staged);
         drop(staged);
         self.host.unmap();
         Ok(())
     }
-}
-
-fn unmapped(error: wgpu::MapRangeError) -> Error {
-    Error::Refused(error.to_string())
 }

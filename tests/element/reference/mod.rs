@@ -3,15 +3,19 @@
 
 mod blurs;
 mod edges;
+mod regions;
 mod sampling;
 
 use std::collections::HashMap;
+
+pub use regions::shares;
 
 use crate::support::{Grid, Picture, pairs};
 
 const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 downsample=0 \
     spread-x=1 spread-y=1 amount=1 block-size=16 gain=1 threshold=0.5 pre-blur=0 \
-    edge-color=0xffffffff background-color=0xff000000";
+    edge-color=0xffffffff background-color=0xff000000 \
+    regions=<> roi-type= region-shape=rectangle feather=0 invert-regions=false";
 
 pub struct Settings<'a> {
     values: HashMap<&'a str, &'a str>,
@@ -42,7 +46,7 @@ impl<'a> Settings<'a> {
     }
 }
 
-/// The result, neither rounded nor clamped.
+/// The effect on the whole frame, neither rounded nor clamped.
 pub fn apply(settings: &str, source: &Picture) -> Picture {
     let mut settings = Settings::parse(settings);
     let with = |components| Picture {

@@ -30,14 +30,31 @@ pub fn assert_matches(settings: &str, source: &Picture, result: &Picture) {
         allowed *= parsed.number("amount").max(1.0);
     }
 
-    let alpha = bounds[0].components.get(3);
+    let shares = reference::shares(&parsed, source);
+    let mix = |effect: &Picture, c: usize, i: usize| {
+        let (before, m) = (
+            source.components[c].values[i],
+            shares.components[c].values[i],
+        );
+        match m {
+            0.0 => before,
+            _ => (before + m * (effect.components[c].values[i] - before)).clamp(0.0, max),
+        }
+    };
+    let has_color = |i: usize| match bounds[0].components.get(3) {
+        Some(alpha) => mix(&bounds[0], 3, i) >= max / 8.0 && alpha.values[i] >= max / 255.0,
+        None => true,
+    };
     for (c, result) in result.components.iter().enumerate() {
         for (i, &value) in result.values.iter().enumerate() {
-            let invisible = c < 3 && alpha.is_some_and(|alpha| alpha.values[i] < max / 8.0);
-            let [a, b] = (bounds.each_ref()).map(|b| b.components[c].values[i].clamp(0.0, max));
+            let [a, b] = bounds.each_ref().map(|effect| mix(effect, c, i));
             let range = a.min(b).round() - allowed..=a.max(b).round() + allowed;
+            let is_right = match shares.components[c].values[i] {
+                0.0 => value == a,
+                _ => range.contains(&value) || (c < 3 && !has_color(i)),
+            };
             assert!(
-                invisible || range.contains(&value),
+                is_right,
                 "{settings} on {}: component {c} at ({}, {}) is {value}, not {a:.2}",
                 source.caps,
                 i % result.width,

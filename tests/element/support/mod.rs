@@ -12,7 +12,7 @@ use gst::prelude::*;
 
 pub use compare::{assert_matches, check};
 pub use inspect::{modes, own_properties, range, users};
-pub use picture::{Grid, Picture, Spacing};
+pub use picture::{Grid, Picture, Spacing, add_video_meta};
 pub use pipeline::{TIMEOUT, run};
 pub use rig::{Rig, Stats, filter};
 

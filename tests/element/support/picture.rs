@@ -155,26 +155,8 @@ impl Picture {
             size = last + row_bytes;
         }
         let mut buffer = self.encode(&offsets, &strides, size);
-        self.add_meta(&mut buffer, height, &offsets, &strides);
+        add_video_meta(&mut buffer, info, height, &offsets, &strides);
         buffer
-    }
-
-    /// Unlike the bindings' own function, this takes any numbers, as C elements do.
-    pub fn add_meta(&self, to: &mut gst::Buffer, height: u32, offsets: &[usize], strides: &[i32]) {
-        use glib::translate::IntoGlib;
-        // SAFETY: the buffer is writable, and both arrays have an entry for each plane.
-        unsafe {
-            gst_video::ffi::gst_buffer_add_video_meta_full(
-                to.make_mut().as_mut_ptr(),
-                VideoFrameFlags::empty().bits(),
-                self.info.format().into_glib(),
-                self.info.width(),
-                height,
-                offsets.len() as u32,
-                offsets.as_ptr().cast(),
-                strides.as_ptr().cast(),
-            );
-        }
     }
 
     fn encode(&self, offsets: &[usize], strides: &[i32], size: usize) -> gst::Buffer {
@@ -196,6 +178,30 @@ impl Picture {
             }
         }
         gst::Buffer::from_mut_slice(bytes)
+    }
+}
+
+/// Unlike the bindings' own function, this takes any numbers, as C elements do.
+pub fn add_video_meta(
+    to: &mut gst::Buffer,
+    info: &VideoInfo,
+    height: u32,
+    offsets: &[usize],
+    strides: &[i32],
+) {
+    use glib::translate::IntoGlib;
+    // SAFETY: the buffer is writable, and both arrays have an entry for each plane.
+    unsafe {
+        gst_video::ffi::gst_buffer_add_video_meta_full(
+            to.make_mut().as_mut_ptr(),
+            VideoFrameFlags::empty().bits(),
+            info.format().into_glib(),
+            info.width(),
+            height,
+            offsets.len() as u32,
+            offsets.as_ptr().cast(),
+            strides.as_ptr().cast(),
+        );
     }
 }
 

@@ -3,6 +3,10 @@
 //! Each step makes an image from earlier ones. An image has up to four channels, each with its
 //! own size, and holds unrounded code values. Positions outside a channel are [`mirror`]ed.
 
+mod mask;
+
+pub use mask::{Bounds, Mask};
+
 use crate::frame::{Layout, PerAxis, Picture, Size};
 
 /// The image that a step makes.
@@ -126,24 +130,30 @@ pub enum Step {
         background: Coat,
         foreground: Coat,
     },
+    /// One channel: the [`Mask`] that came with the frame, at each pixel of a picture.
+    Mask { picture: Picture },
     /// Rounds and clamps an image into a picture of the output frame. It makes no image.
+    ///
+    /// With a `mask`, it writes `input + m · (source − input)`, and the input's very bits where m
+    /// is 0. For each sample, m is the largest among the pixels of its [`Layout::footprint`].
     Write {
         picture: Picture,
         source: Image,
         divide_by_alpha: bool,
+        mask: Option<Image>,
     },
 }
 
 impl Step {
     pub fn sources(&self) -> Vec<Image> {
         match *self {
-            Self::Read { .. } => vec![],
+            Self::Read { .. } | Self::Mask { .. } => vec![],
             Self::Separable { source, .. }
             | Self::RunningMean { source, .. }
             | Self::Taps { source, .. }
             | Self::Luma { source, .. }
-            | Self::Edges { source, .. }
-            | Self::Write { source, .. } => vec![source],
+            | Self::Edges { source, .. } => vec![source],
+            Self::Write { source, mask, .. } => [source].into_iter().chain(mask).collect(),
             Self::Unsharp {
                 source, blurred, ..
             } => vec![source, blurred],
@@ -194,6 +204,7 @@ impl Plan {
             | Step::Unsharp { source, .. }
             | Step::Paint { source, .. } => self.sizes(*source).to_vec(),
             Step::Luma { source, .. } | Step::Edges { source, .. } => vec![self.sizes(*source)[0]],
+            Step::Mask { picture } => vec![self.layout.component_sizes(*picture)[0]],
             Step::Write { .. } => vec![],
         };
         self.steps.push(step);

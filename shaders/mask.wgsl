@@ -1,0 +1,115 @@
+// How much of the effect each pixel gets, from 0 to 1: the largest share that any shape gives it.
+//
+// A workgroup first sifts the shapes for those that reach its tile, so a shape costs only the
+// pixels near it.
+
+const THREADS = TILE.x * TILE.y;
+
+struct Picture {
+    size: vec2i,
+    // Its place among the rows of the frame.
+    first_row: i32,
+    row_step: i32,
+    last_frame_row: i32,
+}
+
+struct Bounds {
+    start: vec2f,
+    end: vec2f,
+}
+
+struct Mask {
+    count: u32,
+    elliptical: u32,
+    feather: f32,
+    inverted: u32,
+    shapes: array<Bounds>,
+}
+
+@group(0) @binding(0) var<uniform> picture: Picture;
+@group(0) @binding(1) var result: Target;
+@group(1) @binding(0) var<storage> mask: Mask;
+
+var<workgroup> nearby: array<Bounds, THREADS>;
+var<workgroup> nearby_count: atomic<u32>;
+
+// The centre of the texel's first pixel, in the frame.
+fn centre_of(texel: vec2u) -> vec2f {
+    let row = min(picture.first_row + i32(texel.y) * picture.row_step, picture.last_frame_row);
+    return vec2(f32(4 * texel.x), f32(row)) + 0.5;
+}
+
+fn distance_to_rectangle(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
+    let dx = max(max(bounds.start.x - x, x - bounds.end.x), vec4(0.0));
+    let dy = max(max(bounds.start.y - y, y - bounds.end.y), 0.0);
+    return sqrt(dx * dx + dy * dy);
+}
+
+// Along the line to the centre, and not above zero inside.
+fn distance_to_ellipse(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
+    // Counted in half pixels, the radii and offsets are whole numbers.
+    let radii = bounds.end - bounds.start;
+    let dx = 2 * x - (bounds.start.x + bounds.end.x);
+    let dy = 2 * y - (bounds.start.y + bounds.end.y);
+    let u = dx / radii.x;
+    let v = dy / radii.y;
+    let squared = u * u + v * v;
+
+    // Floats would put some pixels on the wrong side. Close to the outline, the same equation
+    // without its divisors fits in an integer, however often its terms wrap around.
+    let area = radii.x * radii.y;
+    let whole = vec2i(radii);
+    let a = vec4i(dx) * whole.y;
+    let b = i32(dy) * whole.x;
+    let c = whole.x * whole.y;
+    let is_close = abs(squared - 1) * area < vec4(0x1p30 / area);
+    let excess = select(squared - 1, vec4f(a * a + b * b - c * c) / area / area, is_close);
+
+    // 1 − 1/r of the way to the centre, where r² − 1 is the excess.
+    return sqrt(dx * dx + dy * dy) / 2 * excess / max(squared + sqrt(squared), vec4(1.0));
+}
+
+fn share(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
+    var distance: vec4f;
+    if mask.elliptical != 0 {
+        distance = distance_to_ellipse(bounds, x, y);
+    } else {
+        distance = distance_to_rectangle(bounds, x, y);
+    }
+    if mask.feather == 0 {
+        return vec4f(distance <= vec4(0.0));
+    }
+    return 1 - smoothstep(vec4(0.0), vec4(mask.feather), distance);
+}
+
+@compute @workgroup_size(TILE.x, TILE.y)
+fn main(
+    @builtin(global_invocation_id) id: vec3u,
+    @builtin(workgroup_id) group: vec3u,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let tile_start = centre_of(group.xy * TILE) - mask.feather;
+    let tile_end = centre_of((group.xy + 1) * TILE) + mask.feather;
+    let centre = centre_of(id.xy);
+
+    var largest = vec4f();
+    for (var first = 0u; first < mask.count; first += THREADS) {
+        atomicStore(&nearby_count, 0);
+        workgroupBarrier();
+        if first + thread < mask.count {
+            let bounds = mask.shapes[first + thread];
+            if all(bounds.start < tile_end) && all(bounds.end > tile_start) {
+                nearby[atomicAdd(&nearby_count, 1)] = bounds;
+            }
+        }
+        workgroupBarrier();
+        let count = atomicLoad(&nearby_count);
+        for (var index = 0u; index < count && any(largest < vec4(1.0)); index++) {
+            largest = max(largest, share(nearby[index], centre.x + vec4(0.0, 1, 2, 3), centre.y));
+        }
+        workgroupBarrier();
+    }
+    if all(first_sample(id) < picture.size) {
+        textureStore(result, id.xy, 0, select(largest, 1 - largest, mask.inverted != 0));
+    }
+}

@@ -1,0 +1,65 @@
+//! Where the effect applies.
+
+use crate::frame::Size;
+use crate::plan::{Bounds, Mask};
+
+// The numbers are public interface, like the nicks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[enum_type(name = "GstRustPostFxRegionShape")]
+pub enum Shape {
+    #[enum_value(name = "The whole box", nick = "rectangle")]
+    Rectangle,
+    #[enum_value(name = "The ellipse inside the box", nick = "ellipse")]
+    Ellipse,
+}
+
+/// How boxes become a mask.
+#[derive(Clone, Copy, Debug)]
+pub struct RegionStyle {
+    pub shape: Shape,
+    pub feather: f64,
+    pub invert: bool,
+    /// The share of its size by which a detected box grows on each side.
+    pub margin: f64,
+}
+
+impl Default for RegionStyle {
+    fn default() -> Self {
+        Self {
+            shape: Shape::Rectangle,
+            feather: 0.0,
+            invert: false,
+            margin: 0.1,
+        }
+    }
+}
+
+impl RegionStyle {
+    /// Leaves out the shapes that cannot reach a frame of this `size`.
+    pub fn mask(&self, listed: &[Bounds], detected: &[Bounds], size: Size) -> Mask {
+        let reach = self.feather.ceil() as i64;
+        let reaches_frame = |bounds: &Bounds| {
+            (0..2).all(|axis| {
+                bounds.end[axis] + reach > 0 && bounds.start[axis] - reach < i64::from(size[axis])
+            })
+        };
+        let grown = detected.iter().map(|&bounds| self.with_margin(bounds));
+        let shapes = listed.iter().copied().chain(grown);
+        Mask {
+            shapes: shapes.filter(reaches_frame).collect(),
+            elliptical: self.shape == Shape::Ellipse,
+            feather: self.feather,
+            inverted: self.invert,
+        }
+    }
+
+    fn with_margin(&self, mut bounds: Bounds) -> Bounds {
+        for (start, end) in bounds.start.iter_mut().zip(&mut bounds.end) {
+            // In binary, 0.07 · 100 comes out a little above 7.
+            let margin = (self.margin * (*end - *start) as f64 * (1.0 - 1e-12)).ceil() as i64;
+            *start -= margin;
+            *end += margin;
+        }
+        bounds
+    }
+}

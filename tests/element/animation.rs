@@ -1,0 +1,155 @@
+//! Properties under `GstController`, and the way a blur grows.
+
+use gst::prelude::*;
+use gst_controller::prelude::*;
+use gst_controller::{DirectControlBinding, InterpolationControlSource, InterpolationMode};
+
+use crate::support::{Picture, Rig, assert_matches, own_properties, range, users};
+
+/// Drives `name` through `keys`, which are stream times in seconds and their values.
+fn control(rig: &Rig, name: &str, mode: InterpolationMode, keys: &[(u64, f64)]) {
+    let source = InterpolationControlSource::new();
+    source.set_mode(mode);
+    for &(seconds, value) in keys {
+        assert!(source.set(seconds.seconds(), value));
+    }
+    let binding = DirectControlBinding::new_absolute(&rig.element, name, &source);
+    rig.element.add_control_binding(&binding).unwrap();
+}
+
+fn filter_at(rig: &mut Rig, time: gst::ClockTime, picture: &Picture) -> Picture {
+    let mut input = picture.to_buffer();
+    input.make_mut().set_pts(time);
+    Picture::from_buffer(&picture.caps, &rig.push(input))
+}
+
+#[test]
+fn every_property_that_bears_on_the_picture_is_controllable() {
+    for spec in own_properties() {
+        assert_eq!(
+            spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE),
+            !["adapter", "zero-copy", "stats"].contains(&spec.name()),
+            "{}",
+            spec.name()
+        );
+    }
+}
+
+#[test]
+fn each_number_of_an_effect_changes_on_exactly_its_frame() {
+    let picture = Picture::scene("I420_10LE", (41, 27), 1);
+    for spec in own_properties().filter(|spec| range(spec).is_some()) {
+        let (name, values) = match spec.name() {
+            name if name.starts_with("roi-") => continue,
+            name if name.ends_with("color") => (name, [0xffff0000u32, 0x800000ff].map(f64::from)),
+            name if name.starts_with("spread") => (name, [0.0, 1.0]),
+            name => (name, [1.0, 4.0]),
+        };
+        let mode = users(&spec).pop().unwrap_or("gaussian".into());
+        let fixed = format!("mode={mode} regions=<<3,3,25,17>>");
+        let mut rig = Rig::new(&fixed, &picture.caps);
+        let keys = [(0, values[0]), (1, values[1]), (2, values[0])];
+        control(&rig, name, InterpolationMode::None, &keys);
+        for (time, value) in [(999, 0), (1000, 1), (1999, 1), (2000, 0)] {
+            let settings = match name.ends_with("color") {
+                true => format!("{fixed} {name}={:#x}", values[value] as u32),
+                false => format!("{fixed} {name}={}", values[value]),
+            };
+            let result = filter_at(&mut rig, time.mseconds(), &picture);
+            assert_matches(&settings, &picture, &result);
+        }
+    }
+}
+
+#[test]
+fn choices_and_switches_change_on_exactly_their_frame() {
+    let picture = Picture::scene("NV12", (41, 27), 2);
+    for (name, values) in [
+        ("mode", ["none", "pixelate"]),
+        ("region-shape", ["rectangle", "ellipse"]),
+        ("invert-regions", ["false", "true"]),
+    ] {
+        let mut rig = Rig::new("regions=<<3,3,25,17>>", &picture.caps);
+        // For these, a binding takes 0 as the first value and 1 as the last.
+        control(&rig, name, InterpolationMode::None, &[(0, 0.0), (1, 1.0)]);
+        for (time, value) in [999, 1000].into_iter().zip(values) {
+            let result = filter_at(&mut rig, time.mseconds(), &picture);
+            assert_matches(
+                &format!("regions=<<3,3,25,17>> {name}={value}"),
+                &picture,
+                &result,
+            );
+        }
+    }
+}
+
+#[test]
+fn a_ramp_follows_stream_time() {
+    let picture = Picture::scene("NV12", (41, 27), 3);
+    let mut rig = Rig::new("", &picture.caps);
+    control(
+        &rig,
+        "sigma",
+        InterpolationMode::Linear,
+        &[(0, 0.0), (10, 10.0)],
+    );
+    let mut segment = gst::FormattedSegment::<gst::ClockTime>::new();
+    segment.set_start(100.seconds());
+    segment.set_time(2.seconds());
+    assert!(rig.harness.push_event(gst::event::Segment::new(&segment)));
+    // The first two start before the segment.
+    for (time, sigma) in [(97, 0), (99, 1), (100, 2), (105, 7), (101, 3)] {
+        let result = filter_at(&mut rig, time.seconds(), &picture);
+        assert_matches(&format!("sigma={sigma}"), &picture, &result);
+    }
+}
+
+/// Sigma as the picture shows it: the mean distance over which a step has been spread, which
+/// for a Gaussian is σ·√(2/π).
+fn width(row: &[f64]) -> f64 {
+    let (left, right) = row.split_at(row.len() / 2);
+    let moved = left.iter().sum::<f64>() + right.iter().map(|v| 65535.0 - v).sum::<f64>();
+    moved / 65535.0 * (std::f64::consts::PI / 2.0).sqrt()
+}
+
+#[test]
+fn sigma_grows_from_nothing_to_its_maximum_without_a_jump() {
+    let step = Picture::new("GRAY16_LE", (10_000, 1), |_, x, _| match x {
+        ..5000 => 0.0,
+        _ => 65535.0,
+    });
+    let mut rig = Rig::new("sigma=0", &step.caps);
+    assert_eq!(rig.filter(&step).components, step.components);
+
+    // In tenths past every change of method, and then in hundredths of itself.
+    let (mut sigma, mut last_width) = (0.0f64, 0.0);
+    while sigma < 1024.0 {
+        let rise = (if sigma < 40.0 { 0.1 } else { sigma / 100.0 }).min(1024.0 - sigma);
+        sigma += rise;
+        rig.element.set_property("sigma", sigma);
+        let width = width(&rig.filter(&step).components[0].values);
+        // Below one pixel, whole offsets make the definition itself grow unevenly.
+        let allowed = if sigma < 1.05 { 0.0..=2.0 } else { 0.8..=1.2 };
+        let growth = (width - last_width) / rise;
+        assert!(allowed.contains(&growth), "{growth} at sigma {sigma}");
+        last_width = width;
+    }
+}
+
+#[test]
+fn the_picture_stays_as_it_is_where_the_method_changes() {
+    for format in ["NV12", "P010_10LE"] {
+        let picture = Picture::scene(format, (301, 203), 4);
+        let mut rig = Rig::new("", &picture.caps);
+        // Those of chroma come at twice those of luma.
+        for sigma in [0.125, 4.0, 8.0, 30.0, 60.0, 240.0, 480.0] {
+            let [below, above] = [sigma - 1e-6, sigma + 1e-6].map(|sigma: f64| {
+                rig.element.set_property("sigma", sigma);
+                let grids = rig.filter(&picture).components.into_iter();
+                Vec::from_iter(grids.flat_map(|grid| grid.values))
+            });
+            let close = below.iter().zip(above).all(|(a, b)| (a - b).abs() <= 1.0);
+            assert!(close, "{format} at sigma {sigma}");
+        }
+    }
+}

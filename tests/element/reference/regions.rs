@@ -1,0 +1,51 @@
+//! m, the share of the effect that each sample gets.
+
+use super::Settings;
+use crate::support::{Grid, Picture};
+
+pub fn shares(settings: &Settings, source: &Picture) -> Picture {
+    let digits = settings.values["regions"].split(['<', '>', ',']);
+    let numbers: Vec<f64> = digits.filter_map(|text| text.parse().ok()).collect();
+    if numbers.is_empty() && settings.values["roi-type"].is_empty() {
+        return source.map(|_, _, _, _| 1.0);
+    }
+    let (feather, shape) = (settings.number("feather"), settings.values["region-shape"]);
+    let inverted = settings.values["invert-regions"] == "true";
+    let pixels = source.components[0].map(|_, x, y| {
+        let point = [x as f64 + 0.5, y as f64 + 0.5];
+        let shares =
+            (numbers.chunks(4)).map(|region| fade(distance(shape, region, point), feather));
+        let m = shares.fold(0.0, f64::max);
+        if inverted { 1.0 - m } else { m }
+    });
+    let fields = if source.interlaced { 2 } else { 1 };
+    source.map(|_, c, x, y| largest(&pixels, (x, y), source.subsampling(c), fields))
+}
+
+fn distance(shape: &str, region: &[f64], point: [f64; 2]) -> f64 {
+    let radii = [region[2] / 2.0, region[3] / 2.0];
+    let [dx, dy] = [0, 1].map(|axis| (point[axis] - region[axis] - radii[axis]).abs());
+    if shape == "rectangle" {
+        return (dx - radii[0]).max(0.0).hypot((dy - radii[1]).max(0.0));
+    }
+    let angle = dy.atan2(dx);
+    let to_outline = radii[0] * radii[1] / (radii[1] * angle.cos()).hypot(radii[0] * angle.sin());
+    (dx.hypot(dy) - to_outline).max(0.0)
+}
+
+fn fade(distance: f64, feather: f64) -> f64 {
+    if distance == 0.0 {
+        return 1.0;
+    }
+    let t = (distance / feather).min(1.0);
+    1.0 - t * t * (3.0 - 2.0 * t)
+}
+
+/// Among the pixels of one sample, which all lie in its field.
+fn largest(pixels: &Grid, (x, y): (usize, usize), sub: (usize, usize), fields: usize) -> f64 {
+    let rows = (0..sub.1).map(|row| (y / fields * sub.1 + row) * fields + y % fields);
+    let columns = x * sub.0..((x + 1) * sub.0).min(pixels.width);
+    (rows.filter(|&row| row < pixels.height))
+        .flat_map(|row| columns.clone().map(move |column| pixels.at(column, row)))
+        .fold(0.0, f64::max)
+}
