@@ -66,11 +66,15 @@ pub fn blur_channels(
     } else {
         WIDEST_DIRECT
     };
-    let mut chains: Vec<PerAxis<Vec<Filter>>> = (plan.sizes(source).iter().zip(sigmas))
-        .map(|(size, sigma)| {
-            [0, 1].map(|axis| chain(size[axis], sigma[axis], widest_direct, precision))
-        })
-        .collect();
+    let channels: Vec<_> = plan.sizes(source).iter().zip(sigmas).collect();
+    let mut chains: Vec<PerAxis<Vec<Filter>>> = Vec::new();
+    for channel @ (size, sigma) in &channels {
+        let twin = (channels.iter().zip(&chains)).find(|(other, _)| *other == channel);
+        chains.push(match twin {
+            Some((_, chains)) => chains.clone(),
+            None => [0, 1].map(|axis| chain(size[axis], sigma[axis], widest_direct, precision)),
+        });
+    }
 
     let steps = chains.iter().flatten().map(Vec::len).max().unwrap_or(0);
     for chain in chains.iter_mut().flatten() {
@@ -94,7 +98,7 @@ fn chain(length: u32, sigma: f64, widest_direct: f64, precision: Precision) -> V
         return Vec::new();
     }
     if sigma <= widest_direct {
-        return vec![Filter::Convolve(window(0.0, sigma, reach))];
+        return vec![Filter::Convolve(windows(sigma, reach)(0.0))];
     }
     let outer_sigma = if sigma > WIDEST_SINGLE {
         FIRST_REDUCTION / pitch
@@ -126,14 +130,24 @@ fn chain(length: u32, sigma: f64, widest_direct: f64, precision: Precision) -> V
 /// Makes `length` samples that lie `pitch` source samples apart.
 fn resample(length: u32, pitch: f64, sigma: f64, reach: f64) -> Filter {
     let centres = (0..length).map(|index| (f64::from(index) + 0.5) * pitch - 0.5);
-    Filter::Resample(centres.map(|centre| window(centre, sigma, reach)).collect())
+    Filter::Resample(centres.map(windows(sigma, reach)).collect())
 }
 
-fn window(centre: f64, sigma: f64, reach: f64) -> Window {
-    let [first, last] = [-reach, reach].map(|end| (centre + end * sigma).round() as i32);
-    if first == last {
-        return Window::normalised(first, [1.0]);
+/// The window around any centre.
+///
+/// An animated sigma needs thousands for every frame. To spare an `exp` for each weight, this
+/// uses that the ratio of neighbouring weights shrinks by a constant factor.
+fn windows(sigma: f64, reach: f64) -> impl Fn(f64) -> Window {
+    let curvature = sigma.powi(-2);
+    let shrinkage = (-curvature).exp();
+    move |centre| {
+        let [first, last] = [-reach, reach].map(|end| (centre + end * sigma).round() as i32);
+        let (mut weight, mut ratio) = (1.0, ((centre - f64::from(first) - 0.5) * curvature).exp());
+        let weights = (first..last + 1).map(move |_| {
+            let current = weight;
+            (weight, ratio) = (weight * ratio, ratio * shrinkage);
+            current
+        });
+        Window::normalised(first, weights)
     }
-    let weight = |position| (-0.5 * ((f64::from(position) - centre) / sigma).powi(2)).exp();
-    Window::normalised(first, (first..=last).map(weight))
 }

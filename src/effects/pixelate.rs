@@ -37,5 +37,8 @@ fn filters(length: u32, pitch: u32, block_size: u32) -> (Filter, Filter) {
             block.len(),
         ));
     }
-    (Filter::Resample(means), Filter::Resample(copies))
+    (
+        Filter::Resample(means.into()),
+        Filter::Resample(copies.into()),
+    )
 }

@@ -5,6 +5,8 @@
 
 mod mask;
 
+use std::sync::Arc;
+
 pub use mask::{Bounds, Mask};
 
 use crate::frame::{Layout, PerAxis, Picture, Size};
@@ -29,10 +31,10 @@ pub struct Window {
 
 impl Window {
     /// Scales `weights` to a sum of one, so that a flat picture stays as it is.
-    pub fn normalised(first: i32, weights: impl IntoIterator<Item = f64>) -> Self {
-        let weights: Vec<f64> = weights.into_iter().collect();
-        let sum: f64 = weights.iter().sum();
-        let weights = weights.iter().map(|weight| (weight / sum) as f32).collect();
+    pub fn normalised(first: i32, weights: impl IntoIterator<Item = f64, IntoIter: Clone>) -> Self {
+        let weights = weights.into_iter();
+        let scale = weights.clone().sum::<f64>().recip();
+        let weights = weights.map(|weight| (weight * scale) as f32).collect();
         Self { first, weights }
     }
 }
@@ -43,7 +45,7 @@ pub enum Filter {
     /// One window, placed relative to each sample.
     Convolve(Window),
     /// A window for each sample of the result, which may have any length.
-    Resample(Vec<Window>),
+    Resample(Arc<[Window]>),
 }
 
 impl Filter {
@@ -58,13 +60,13 @@ impl Filter {
         }
     }
 
-    /// The unmirrored positions and the weights that make sample `index` of the result.
-    pub fn taps(&self, index: u32) -> impl Iterator<Item = (i32, f32)> + Clone {
+    /// The first position, unmirrored, and the weights that make sample `index` of the result.
+    pub fn window(&self, index: u32) -> (i32, &[f32]) {
         let (origin, window) = match self {
             Self::Convolve(window) => (index as i32, window),
             Self::Resample(windows) => (0, &windows[index as usize]),
         };
-        (origin + window.first..).zip(window.weights.iter().copied())
+        (origin + window.first, &window.weights)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Parameters for `filter.wgsl`: a filter as a banded matrix of 4×4 blocks.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, cover, four};
@@ -62,34 +64,78 @@ fn append_bands(table: &mut Vec<Entry>, filter: &Filter, source_rows: u32) -> u3
     let count = filter.result_length(source_rows).div_ceil(LANES);
     table.resize(start + count as usize, Entry::default());
 
-    let (mut previous, mut weights_at) = (Vec::new(), 0);
+    let (mut previous, mut previous_is_plain, mut weights_at) = (Vec::new(), false, 0);
     for index in 0..count {
-        let (first_row, blocks) = band(filter, source_rows, index * LANES);
-        // Away from the borders, the bands of a convolution all have the same weights.
-        if blocks != previous {
-            weights_at = table.len() as u32;
-            table.extend_from_slice(bytemuck::cast_slice(&blocks));
-            previous = blocks;
+        let band = Band::new(filter, source_rows, index * LANES);
+        let rows = band.rows();
+        if !(previous_is_plain && band.is_plain()) {
+            let blocks = band.blocks(&rows);
+            // Scaling by a whole factor repeats its weights too.
+            if blocks != previous {
+                weights_at = table.len() as u32;
+                table.extend_from_slice(bytemuck::cast_slice(&blocks));
+                previous = blocks;
+            }
         }
-        table[start + index as usize] = [first_row, previous.len() as u32, weights_at, 0];
+        previous_is_plain = band.is_plain();
+        table[start + index as usize] = [rows.start, previous.len() as u32, weights_at, 0];
     }
     start as u32
 }
 
-/// The first source row and the weights that make four rows from `first_result` on.
-fn band(filter: &Filter, source_rows: u32, first_result: u32) -> (u32, Vec<Block>) {
-    let end = filter.result_length(source_rows).min(first_result + LANES);
-    let taps = (first_result..end).flat_map(|result| {
-        let lane = (result - first_result) as usize;
-        (filter.taps(result)).map(move |(at, weight)| (lane, mirror(at, source_rows), weight))
-    });
-    let (first, last) = (taps.clone()).fold((u32::MAX, 0), |(first, last), (_, row, _)| {
-        (first.min(row), last.max(row))
-    });
-    let mut blocks = vec![Block::default(); ((last - first) / LANES + 1) as usize];
-    taps.for_each(|(lane, row, weight)| {
-        let row = row - first;
-        blocks[(row / LANES) as usize][lane][(row % LANES) as usize] += weight;
-    });
-    (first, blocks)
+/// The part of a filter that makes up to four result rows.
+struct Band<'a> {
+    filter: &'a Filter,
+    source_rows: u32,
+    results: Range<u32>,
+    /// Those that it reads, before mirroring.
+    positions: Range<i32>,
+}
+
+impl<'a> Band<'a> {
+    fn new(filter: &'a Filter, source_rows: u32, first_result: u32) -> Self {
+        let results = first_result..filter.result_length(source_rows).min(first_result + LANES);
+        let windows = results.clone().map(|result| filter.window(result));
+        let positions = span(windows.map(|(first, weights)| first..first + weights.len() as i32));
+        Self {
+            filter,
+            source_rows,
+            results,
+            positions,
+        }
+    }
+
+    fn is_inside(&self) -> bool {
+        self.positions.start >= 0 && self.positions.end <= self.source_rows as i32
+    }
+
+    /// All the plain bands of a filter have the same weights.
+    fn is_plain(&self) -> bool {
+        let is_full = self.results.len() == LANES as usize;
+        is_full && self.is_inside() && matches!(self.filter, Filter::Convolve(_))
+    }
+
+    fn rows(&self) -> Range<u32> {
+        if self.is_inside() {
+            return self.positions.start as u32..self.positions.end as u32;
+        }
+        let rows = (self.positions.clone()).map(|at| mirror(at, self.source_rows));
+        span(rows.map(|row| row..row + 1))
+    }
+
+    fn blocks(&self, rows: &Range<u32>) -> Vec<Block> {
+        let mut blocks = vec![Block::default(); rows.len().div_ceil(LANES as usize)];
+        for (lane, result) in self.results.clone().enumerate() {
+            let (first, weights) = self.filter.window(result);
+            for (weight, at) in weights.iter().zip(first..) {
+                let row = mirror(at, self.source_rows) - rows.start;
+                blocks[(row / LANES) as usize][lane][(row % LANES) as usize] += weight;
+            }
+        }
+        blocks
+    }
+}
+
+fn span<T: Ord + Default>(ranges: impl Iterator<Item = Range<T>>) -> Range<T> {
+    (ranges.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end))).unwrap_or_default()
 }
