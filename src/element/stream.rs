@@ -180,3 +180,60 @@ impl Stream {
         Ok((target, journey))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::effects::{Mode, RegionStyle, Settings};
+    use crate::plan::Bounds;
+
+    /// From weak to strong, which takes each mode through all its methods.
+    fn cues(mode: Mode) -> impl Iterator<Item = Cue> {
+        [0.5, 3.0, 9.0, 50.0, 256.0]
+            .into_iter()
+            .map(move |strength| {
+                let shapes = vec![Bounds::new([strength as i64 / 8; 2], [9; 2]); strength as usize];
+                Cue {
+                    effect: Settings {
+                        mode,
+                        sigma: strength,
+                        radius: strength,
+                        spacing: strength,
+                        pre_blur: strength / 4.0,
+                        block_size: 2 + strength as u32,
+                        ..Settings::default()
+                    },
+                    mask: (!shapes.is_empty())
+                        .then(|| RegionStyle::default().mask(&shapes, &[], [64; 2])),
+                    zero_copy: false,
+                }
+            })
+    }
+
+    #[test]
+    fn changes_of_setting_compile_nothing_and_soon_allocate_nothing() {
+        gst::init().unwrap();
+        let info = VideoInfo::builder(gst_video::VideoFormat::Nv12, 64, 64)
+            .build()
+            .unwrap();
+        let (gpu, caps) = (Gpu::unshared(), info.to_caps().unwrap());
+        let compiled = gpu.counters().compute_pipelines.read();
+        assert!(compiled > 0);
+
+        let mut stream = Stream::new(&gpu, &caps, &caps).unwrap();
+        let mut sweep = || {
+            let modes = glib::EnumClass::new::<Mode>();
+            let modes = (modes.values().iter()).map(|mode| mode.to_value(&modes).get().unwrap());
+            for cue in modes.flat_map(cues) {
+                let frame = stream.accept(pools::new_buffer(&info)).unwrap();
+                if stream.prepare(&frame, &cue).unwrap() {
+                    stream.filter(frame, pools::new_buffer(&info), cue).unwrap();
+                }
+                assert_eq!(gpu.counters().compute_pipelines.read(), compiled);
+            }
+            let counters = gpu.counters();
+            (counters.textures.read(), counters.buffers.read())
+        };
+        assert_eq!(sweep(), sweep());
+    }
+}

@@ -52,7 +52,7 @@ impl Gpu {
         Ok(gpu)
     }
 
-    pub(super) fn open(instance: wgpu::Instance, adapter: &wgpu::Adapter) -> Result<Self, Error> {
+    fn open(instance: wgpu::Instance, adapter: &wgpu::Adapter) -> Result<Self, Error> {
         let info = adapter.get_info();
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rustpostfx"),
@@ -198,6 +198,20 @@ fn catch_errors<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T,
     match errors.fold(None, Option::or) {
         Some(error) => Err(error.into()),
         None => Ok(value),
+    }
+}
+
+#[cfg(test)]
+impl Gpu {
+    /// A device that no other test uses.
+    pub fn unshared() -> Arc<Self> {
+        let instance = adapter::new_instance();
+        let adapter = adapter::choose(&instance, "").unwrap();
+        Arc::new(Self::open(instance, &adapter).unwrap())
+    }
+
+    pub fn counters(&self) -> wgpu::HalCounters {
+        self.device.get_internal_counters().hal
     }
 }
 

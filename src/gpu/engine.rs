@@ -222,7 +222,6 @@ fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), Error> {
 mod tests {
     use super::*;
     use crate::frame::{Colorimetry, FORMATS, Matrix, Picture, Range};
-    use crate::gpu::adapter;
     use crate::plan::Step;
 
     const BYTES: usize = 16 * 8;
@@ -259,10 +258,7 @@ mod tests {
             mask: None,
         });
 
-        let instance = adapter::new_instance();
-        let adapter = adapter::choose(&instance, "").unwrap();
-        let gpu = Arc::new(Gpu::open(instance, &adapter).unwrap());
-        let mut engine = Engine::new(gpu, layout).unwrap();
+        let mut engine = Engine::new(Gpu::unshared(), layout).unwrap();
         engine.load(&plan).unwrap();
         engine
     }
