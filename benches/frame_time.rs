@@ -138,7 +138,7 @@ fn measure(case: &'static Case) -> Outcome<(Vec<Duration>, gst::Structure)> {
         let mut seen = seen.lock();
         let first_timed: Option<&Instant> = seen.get(WARM_UP_FRAMES);
         if first_timed.is_some_and(|first| first.elapsed() > LONGEST_ROUND) {
-            return gst::PadProbeReturn::Drop;
+            return gst::PadProbeReturn::Handled;
         }
         if let Some((filter, buffer)) = pad.parent().zip(probe.buffer_mut()) {
             (case.prepare)(&filter, buffer, seen.len() as u32);

@@ -27,7 +27,8 @@ fn main() -> player::Outcome {
         // A frame that the detector could not look at must not be shown.
         match probe.buffer_mut().and_then(|buffer| mark(pad, buffer)) {
             Some(()) => gst::PadProbeReturn::Ok,
-            None => gst::PadProbeReturn::Drop,
+            // `Drop` would do the same, but GStreamer 1.22 prints a critical for it.
+            None => gst::PadProbeReturn::Handled,
         }
     });
 
