@@ -11,9 +11,11 @@ use gst::prelude::*;
 use gst_controller::prelude::*;
 use gst_controller::{DirectControlBinding, InterpolationControlSource, InterpolationMode};
 
-const PIPELINE: &str = "videotestsrc num-buffers=240 ! video/x-raw,width=640,height=360 \
+/// The source sets the pace, so that a slow adapter plays slowly and skips nothing.
+const PIPELINE: &str = "videotestsrc is-live=true num-buffers=240 \
+    ! video/x-raw,width=640,height=360 \
     ! rustpostfx name=fx region-shape=ellipse feather=30 invert-regions=true \
-    ! autovideosink";
+    ! autovideosink sync=false";
 
 /// Seconds of stream time, and sigma at that time.
 const KEYS: [(u64, f64); 4] = [(0, 0.0), (3, 40.0), (5, 40.0), (8, 0.0)];
