@@ -4,13 +4,16 @@
 //! cargo run --release --example camera
 //! ```
 
-use std::error::Error;
+mod player;
+
 use std::process::ExitCode;
+use std::thread;
+use std::time::Duration;
 
 use gst::prelude::*;
 
 const MODES: [&str; 4] = ["sobel", "gaussian", "outline", "pixelate"];
-const TIME_PER_MODE: gst::ClockTime = gst::ClockTime::from_seconds(3);
+const TIME_PER_MODE: Duration = Duration::from_secs(3);
 
 fn main() -> ExitCode {
     match show_camera() {
@@ -22,42 +25,21 @@ fn main() -> ExitCode {
     }
 }
 
-fn show_camera() -> Result<(), Box<dyn Error>> {
+fn show_camera() -> player::Outcome {
     gst::init()?;
     gstrustpostfx::plugin_register_static()?;
 
     // It picks the system's camera, or a test pattern if there is none.
-    let camera = gst::ElementFactory::make("autovideosrc").build()?;
-    let filter = gst::ElementFactory::make("rustpostfx")
-        .property_from_str("mode", MODES[0])
-        .property("sigma", 12.0)
-        .build()?;
-    let window = gst::ElementFactory::make("autovideosink").build()?;
-
-    let pipeline = gst::Pipeline::new();
-    pipeline.add_many([&camera, &filter, &window])?;
-    gst::Element::link_many([&camera, &filter, &window])?;
-
-    // If this fails, the bus says why.
-    let _ = pipeline.set_state(gst::State::Playing);
-    let outcome = cycle_modes(&filter, &pipeline.bus().ok_or("The pipeline has no bus")?);
-    pipeline.set_state(gst::State::Null)?;
-    Ok(outcome?)
+    let (pipeline, filter) =
+        player::launch("autovideosrc ! rustpostfx name=fx mode=sobel sigma=12 ! autovideosink")?;
+    thread::spawn(move || cycle_modes(&filter));
+    player::play(&pipeline)
 }
 
-/// Runs until the stream ends or fails.
-fn cycle_modes(filter: &gst::Element, bus: &gst::Bus) -> Result<(), glib::Error> {
-    let ends = [gst::MessageType::Eos, gst::MessageType::Error];
+fn cycle_modes(filter: &gst::Element) {
     for mode in MODES.iter().cycle() {
         filter.set_property_from_str("mode", mode);
-        let Some(end) = bus.timed_pop_filtered(TIME_PER_MODE, &ends) else {
-            println!("{mode}: {}", filter.property::<gst::Structure>("stats"));
-            continue;
-        };
-        if let gst::MessageView::Error(error) = end.view() {
-            return Err(error.error());
-        }
-        break;
+        thread::sleep(TIME_PER_MODE);
+        println!("{mode}: {}", filter.property::<gst::Structure>("stats"));
     }
-    Ok(())
 }

@@ -18,11 +18,21 @@ pub fn play(pipeline: &gst::Element) -> Outcome {
     let bus = pipeline.bus().ok_or("The pipeline has no bus")?;
     // If this fails, the bus says why.
     let _ = pipeline.set_state(gst::State::Playing);
-    let ends = [gst::MessageType::Eos, gst::MessageType::Error];
-    let end = bus.timed_pop_filtered(gst::ClockTime::NONE, &ends);
-    pipeline.set_state(gst::State::Null)?;
-    match end.as_ref().map(|message| message.view()) {
-        Some(gst::MessageView::Error(error)) => Err(error.error().to_string().into()),
-        _ => Ok(()),
+    let mut outcome = Ok(());
+    for message in bus.iter_timed(gst::ClockTime::NONE) {
+        match message.view() {
+            // A filter that cannot keep up with a live source asks for more time.
+            gst::MessageView::Latency(_) => {
+                let _ = pipeline.downcast_ref().map(gst::Bin::recalculate_latency);
+            }
+            gst::MessageView::Error(error) => {
+                outcome = Err(error.error().to_string().into());
+                break;
+            }
+            gst::MessageView::Eos(_) => break,
+            _ => {}
+        }
     }
+    pipeline.set_state(gst::State::Null)?;
+    outcome
 }

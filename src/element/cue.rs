@@ -42,10 +42,3 @@ impl Cue {
         })
     }
 }
-
-/// Unlike the usual conversion, this has an answer for a frame that starts before its segment.
-pub fn stream_time(segment: &gst::Segment, buffer: &gst::BufferRef) -> Option<ClockTime> {
-    let segment = segment.downcast_ref::<ClockTime>()?;
-    let time = segment.to_stream_time_full(buffer.pts())?;
-    Some(time.positive().unwrap_or(ClockTime::ZERO))
-}

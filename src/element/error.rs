@@ -26,6 +26,9 @@ pub enum Error {
     #[error("A buffer's memory could not be mapped.")]
     Unmappable,
 
+    #[error("Downstream refused the last frames: {0}.")]
+    Refused(gst::FlowError),
+
     #[error("GStreamer cannot convert {from} to {to}.")]
     Conversion {
         from: gst_video::VideoFormat,
@@ -45,6 +48,7 @@ impl Error {
             | Self::ShortBuffer { .. }
             | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
             Self::Gpu(_) | Self::Unmappable => error_msg!(ResourceError::Failed, ("{self}")),
+            Self::Refused(_) => error_msg!(StreamError::Failed, ("{self}")),
             Self::Regions(_) => error_msg!(LibraryError::Settings, ("{self}")),
             Self::Caps(_) | Self::SeparateFields(_) | Self::Conversion { .. } => {
                 error_msg!(CoreError::Negotiation, ("{self}"))

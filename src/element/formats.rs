@@ -1,5 +1,6 @@
 //! Between GStreamer's description of video and [`crate::frame`].
 
+use gst::ClockTime;
 use gst_video::VideoInterlaceMode::{Interleaved, Mixed, Progressive};
 use gst_video::{VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo};
 
@@ -107,6 +108,12 @@ pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
         bytes: info.size(),
     };
     Some((info, layout))
+}
+
+/// Video with no stated rate is taken to have 30 frames a second.
+pub fn frame_time(info: &VideoInfo) -> ClockTime {
+    let [frames, seconds] = [info.fps().numer(), info.fps().denom()].map(|n| n as u64);
+    (ClockTime::from_seconds(seconds).checked_div(frames)).unwrap_or(ClockTime::SECOND / 30)
 }
 
 pub fn default_planes(info: &VideoInfo) -> Vec<Plane> {

@@ -36,18 +36,13 @@ impl Imports {
         }
     }
 
-    /// The import of the buffer's memory, if it has or now deserves one. Memory that is known to
-    /// be `reused`, or belongs to a pool, is imported at first sight.
+    /// The import of the buffer's memory, if it has or now deserves one. Memory that belongs to
+    /// a pool is imported at first sight.
     ///
     /// # Safety
     ///
     /// `bytes` must be the mapped buffer, and the result must be dropped before the buffer is.
-    pub unsafe fn get(
-        &self,
-        buffer: &gst::BufferRef,
-        bytes: &[u8],
-        reused: bool,
-    ) -> Option<Arc<Import>> {
+    pub unsafe fn get(&self, buffer: &gst::BufferRef, bytes: &[u8]) -> Option<Arc<Import>> {
         let memory = (buffer.n_memory() == 1).then(|| buffer.peek_memory(0))?;
         if !STATIONARY.iter().any(|&kind| memory.is_type(kind)) {
             return None;
@@ -61,7 +56,7 @@ impl Imports {
             Entry::Vacant(entry) => {
                 self.watch(memory);
                 let status = entry.insert(Status::SeenOnce);
-                (reused || pooled).then_some(status)?
+                pooled.then_some(status)?
             }
         };
         if let Status::SeenOnce = status {

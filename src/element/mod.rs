@@ -12,12 +12,14 @@ mod formats;
 mod imp;
 mod imports;
 mod metas;
+mod outlet;
 mod planes;
 mod pools;
 mod properties;
 mod roi;
 mod stats;
 mod stream;
+mod timing;
 mod transport;
 
 use std::sync::LazyLock;

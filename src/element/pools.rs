@@ -15,10 +15,17 @@ pub fn new_buffer(info: &VideoInfo) -> gst::Buffer {
     gst::Buffer::from_iter([memory])
 }
 
-/// Answers upstream.
-pub fn propose(query: &mut gst::query::Allocation) -> Result<(), glib::BoolError> {
-    let (pool, size) = new_pool(query, false)?;
-    query.add_allocation_pool(query.need_pool().then_some(&pool), size, 0, 0);
+/// An active pool with no maximum.
+pub fn scratch(info: &VideoInfo) -> Result<gst::BufferPool, glib::BoolError> {
+    let (pool, _) = new_pool(&info.to_caps()?, false)?;
+    pool.set_active(true)?;
+    Ok(pool.upcast())
+}
+
+/// Answers upstream, which should have `held` buffers more than it needs itself.
+pub fn propose(query: &mut gst::query::Allocation, held: u32) -> Result<(), glib::BoolError> {
+    let (pool, size) = new_pool(&caps_of(query)?, false)?;
+    query.add_allocation_pool(query.need_pool().then_some(&pool), size, held, 0);
     query.add_allocation_param(gst::Allocator::NONE, page_aligned());
     query.add_allocation_meta::<VideoMeta>(None);
     Ok(())
@@ -27,7 +34,7 @@ pub fn propose(query: &mut gst::query::Allocation) -> Result<(), glib::BoolError
 /// Puts a pool of our own in place of downstream's, whose memory the GPU can seldom reach. It
 /// has no maximum, so it never blocks, and its frames have the default planes.
 pub fn decide(query: &mut gst::query::Allocation) -> Result<(), glib::BoolError> {
-    let (pool, size) = new_pool(query, takes_video_meta(query))?;
+    let (pool, size) = new_pool(&caps_of(query)?, takes_video_meta(query))?;
     if query.allocation_pools().len() == 0 {
         query.add_allocation_pool(Some(&pool), size, 0, 0);
     } else {
@@ -40,16 +47,16 @@ pub fn takes_video_meta(query: &gst::query::Allocation) -> bool {
     query.find_allocation_meta::<VideoMeta>().is_some()
 }
 
-fn new_pool(
-    query: &gst::query::Allocation,
-    with_meta: bool,
-) -> Result<(VideoBufferPool, u32), glib::BoolError> {
-    let caps = (query.get_owned().0).ok_or_else(|| glib::bool_error!("The query has no caps"))?;
-    let size = u32::try_from(VideoInfo::from_caps(&caps)?.size())
+fn caps_of(query: &gst::query::Allocation) -> Result<gst::Caps, glib::BoolError> {
+    (query.get_owned().0).ok_or_else(|| glib::bool_error!("The query has no caps"))
+}
+
+fn new_pool(caps: &gst::Caps, with_meta: bool) -> Result<(VideoBufferPool, u32), glib::BoolError> {
+    let size = u32::try_from(VideoInfo::from_caps(caps)?.size())
         .map_err(|_| glib::bool_error!("The frame is too large for a pool"))?;
     let pool = VideoBufferPool::new();
     let mut config = pool.config();
-    config.set_params(Some(&caps), size, 0, 0);
+    config.set_params(Some(caps), size, 0, 0);
     config.set_allocator(gst::Allocator::NONE, Some(&page_aligned()));
     if with_meta {
         config.add_option(gst_video::BUFFER_POOL_OPTION_VIDEO_META);

@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoInfo, VideoInterlaceMode};
+use parking_lot::Mutex;
 
 use super::convert::{self, Converter, Purpose};
 use super::cue::Cue;
 use super::error::Error;
 use super::stats::Journey;
-use super::transport::Transport;
+use super::transport::{Job, Transport};
 use super::{formats, planes, pools};
 use crate::effects::{self, Request};
 use crate::frame::{Layout, Plane};
@@ -29,42 +30,17 @@ struct Planned {
     changes_picture: bool,
 }
 
-/// A conversion to or from the working format.
-struct Detour {
-    converter: Converter,
-    /// In the working format, and kept so that it is imported only once.
-    scratch: Option<gst::Buffer>,
-}
-
-impl Detour {
-    fn between(from: &VideoInfo, to: &VideoInfo, purpose: Purpose) -> Result<Option<Self>, Error> {
-        let detour = |converter| Self {
-            converter,
-            scratch: None,
-        };
-        let needed = Converter::is_needed(from, to);
-        needed
-            .then(|| Converter::new(from, to, purpose).map(detour))
-            .transpose()
-    }
-
-    fn take_scratch(&mut self, working: &VideoInfo, frame: &Frame) -> gst::Buffer {
-        let mut scratch = (self.scratch.take()).unwrap_or_else(|| pools::new_buffer(working));
-        convert::flagged(&mut scratch, frame.buffer.video_flags());
-        scratch
-    }
-}
-
 pub struct Stream {
     input: VideoInfo,
     output: VideoInfo,
-    /// The input's format if it is native, or else the closest that is.
-    working: VideoInfo,
+    /// Of the working format: the input's if it is native, or else the closest that is.
     layout: Layout,
     planned: Option<Planned>,
     transport: Transport,
-    before: Option<Detour>,
-    after: Option<Detour>,
+    before: Option<Converter>,
+    after: Option<Arc<Mutex<Converter>>>,
+    /// Of frames in the working format, for those two.
+    scratch: gst::BufferPool,
     /// From input to output, for frames that are not filtered; made when first needed.
     direct: Option<Converter>,
 }
@@ -78,15 +54,19 @@ impl Stream {
             true => Purpose::Delivery,
             false => Purpose::RoundTrip,
         };
+        let between = |from, to, purpose| {
+            let needed = Converter::is_needed(from, to);
+            (needed.then(|| Converter::new(from, to, purpose))).transpose()
+        };
         Ok(Self {
             transport: Transport::new(gpu, &layout)?,
-            before: Detour::between(&input, &working, Purpose::RoundTrip)?,
-            after: Detour::between(&working, &output, back)?,
+            before: between(&input, &working, Purpose::RoundTrip)?,
+            after: between(&working, &output, back)?.map(|after| Arc::new(Mutex::new(after))),
+            scratch: pools::scratch(&working).map_err(|_| Error::Caps(incaps.clone()))?,
             direct: None,
             planned: None,
             input,
             output,
-            working,
             layout,
         })
     }
@@ -148,35 +128,57 @@ impl Stream {
         self.direct.insert(converter).convert(&frame.buffer, target)
     }
 
-    pub fn filter(
-        &mut self,
-        mut frame: Frame,
-        mut target: gst::Buffer,
-        cue: Cue,
-    ) -> Result<(gst::Buffer, Journey), Error> {
-        let mask = cue.mask.unwrap_or_else(Mask::everywhere);
-        if let Some(before) = &mut self.before {
-            let mut scratch = before.take_scratch(&self.working, &frame);
-            before.converter.convert(&frame.buffer, &mut scratch)?;
-            frame.buffer = before.scratch.insert(scratch).clone();
-            frame.planes.clone_from(&self.layout.planes);
-        }
-        let scratch = (self.after.as_mut()).map(|after| after.take_scratch(&self.working, &frame));
-        let run = |target| {
-            let outcome =
-                (self.transport).run(frame.buffer, frame.planes, &mask, target, cue.zero_copy);
-            // The engine drops its plan when it fails.
-            outcome.inspect_err(|_| self.planned = None)
+    /// Starts filtering `frame` into `target`.
+    pub fn submit(&mut self, frame: Frame, target: gst::Buffer, cue: Cue) -> Result<Flight, Error> {
+        let flags = frame.buffer.video_flags();
+        let scratch = || {
+            let mut scratch = (self.scratch.acquire_buffer(None)).expect("the pool has no maximum");
+            convert::flagged(&mut scratch, flags);
+            scratch
         };
-        let mut journey;
-        if let Some((after, mut scratch)) = self.after.as_mut().zip(scratch) {
-            (scratch, journey) = run(scratch)?;
-            (after.converter).convert(after.scratch.insert(scratch), &mut target)?;
-            journey.zero_copy_out = false;
-        } else {
-            (target, journey) = run(target)?;
-        }
-        journey.zero_copy_in &= self.before.is_none();
+        let (source, planes) = match &mut self.before {
+            Some(before) => {
+                let mut source = scratch();
+                before.convert(&frame.buffer, &mut source)?;
+                (source, self.layout.planes.clone())
+            }
+            None => (frame.buffer, frame.planes),
+        };
+        let (target, after) = match &self.after {
+            Some(after) => (scratch(), Some((Arc::clone(after), target))),
+            None => (target, None),
+        };
+        let mask = cue.mask.unwrap_or_else(Mask::everywhere);
+        let job = (self.transport).submit(source, planes, &mask, target, cue.zero_copy);
+        Ok(Flight {
+            job: job.inspect_err(|_| self.planned = None)?,
+            was_converted: self.before.is_some(),
+            after,
+        })
+    }
+}
+
+/// A frame that is being filtered.
+pub struct Flight {
+    job: Job,
+    was_converted: bool,
+    /// The conversion that awaits the result, and its target.
+    after: Option<(Arc<Mutex<Converter>>, gst::Buffer)>,
+}
+
+impl Flight {
+    /// Waits for the output, and returns it only if it holds the whole result.
+    pub fn land(self) -> Result<(gst::Buffer, Journey), Error> {
+        let finished = self.job.finish()?;
+        let journey = Journey {
+            zero_copy_in: finished.read_in_place && !self.was_converted,
+            zero_copy_out: finished.written_in_place && self.after.is_none(),
+        };
+        let result = finished.bytes.into_buffer();
+        let Some((converter, mut target)) = self.after else {
+            return Ok((result, journey));
+        };
+        converter.lock().convert(&result, &mut target)?;
         Ok((target, journey))
     }
 }
@@ -227,7 +229,8 @@ mod tests {
             for cue in modes.flat_map(cues) {
                 let frame = stream.accept(pools::new_buffer(&info)).unwrap();
                 if stream.prepare(&frame, &cue).unwrap() {
-                    stream.filter(frame, pools::new_buffer(&info), cue).unwrap();
+                    let flight = stream.submit(frame, pools::new_buffer(&info), cue);
+                    flight.unwrap().land().unwrap();
                 }
                 assert_eq!(gpu.counters().compute_pipelines.read(), compiled);
             }

@@ -1,4 +1,4 @@
-//! Takes buffers in the working format to the engine and back.
+//! Takes buffers in the working format to the engine.
 
 use std::sync::Arc;
 
@@ -6,13 +6,14 @@ use gst::buffer::{MappedBuffer, Readable, Writable};
 
 use super::error::Error;
 use super::imports::Imports;
-use super::stats::Journey;
 use crate::frame::{Layout, Plane};
-use crate::gpu::{Engine, Gpu, Input, Output};
+use crate::gpu::{self, Engine, Gpu, Input, Output};
 use crate::plan::{Mask, Plan};
 
+pub type Job = gpu::Job<MappedBuffer<Readable>, MappedBuffer<Writable>>;
+
 pub struct Transport {
-    engine: Engine<MappedBuffer<Readable>, MappedBuffer<Writable>>,
+    engine: Engine,
     imports: Imports,
 }
 
@@ -28,42 +29,36 @@ impl Transport {
         Ok(self.engine.load(plan)?)
     }
 
-    /// Runs the plan on `source`, and returns `target` only if it holds the whole result.
-    pub fn run(
+    /// Starts the plan on `source`. After an error, no plan is loaded.
+    pub fn submit(
         &mut self,
         source: gst::Buffer,
         planes: Vec<Plane>,
         mask: &Mask,
         target: gst::Buffer,
         zero_copy: bool,
-    ) -> Result<(gst::Buffer, Journey), Error> {
+    ) -> Result<Job, Error> {
         // Mapping joins several memories into a new one, which will not come again.
         let in_one_piece = source.n_memory() == 1;
         let source = source.into_mapped_buffer_readable();
         let (Ok(source), Ok(target)) = (source, target.into_mapped_buffer_writable()) else {
             return Err(Error::Unmappable);
         };
-        let import = |buffer: &gst::BufferRef, bytes: &[u8], reused| {
+        let import = |buffer: &gst::BufferRef, bytes: &[u8]| {
             // SAFETY: `Input` and `Output` drop an import before the mapped buffer beside it.
-            zero_copy.then(|| unsafe { self.imports.get(buffer, bytes, reused) })?
+            zero_copy.then(|| unsafe { self.imports.get(buffer, bytes) })?
         };
         let input = Input {
             import: in_one_piece
-                .then(|| import(source.buffer(), &source, false))
+                .then(|| import(source.buffer(), &source))
                 .flatten(),
             bytes: source,
             planes,
         };
         let output = Output {
-            import: import(target.buffer(), &target, true),
+            import: import(target.buffer(), &target),
             bytes: target,
         };
-        self.engine.submit(input, mask, output)?;
-        let finished = self.engine.collect()?.expect("a frame was just submitted");
-        let journey = Journey {
-            zero_copy_in: finished.read_in_place,
-            zero_copy_out: finished.written_in_place,
-        };
-        Ok((finished.bytes.into_buffer(), journey))
+        Ok(self.engine.submit(input, mask, output)?)
     }
 }

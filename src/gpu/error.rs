@@ -7,7 +7,7 @@ const DRIVER_ADVICE: &str = if cfg!(any(windows, target_vendor = "apple")) {
      mesa-vulkan-drivers, which also works without a GPU, or NVIDIA's driver."
 };
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("No GPU driver was found. {DRIVER_ADVICE}")]
     NoDriver,
@@ -39,6 +39,19 @@ pub enum Error {
 
     #[error("The GPU refused its work: {0}")]
     Refused(String),
+}
+
+impl Error {
+    pub(super) fn from_loss(reason: wgpu::DeviceLostReason, message: String) -> Self {
+        // Where wgpu cannot recover from exhausted memory, it gives the device up.
+        if message == wgpu::hal::DeviceError::OutOfMemory.to_string() {
+            return Self::OutOfMemory;
+        }
+        Self::Lost(match reason {
+            wgpu::DeviceLostReason::Destroyed => "its device was destroyed".into(),
+            wgpu::DeviceLostReason::Unknown => message,
+        })
+    }
 }
 
 impl From<wgpu::Error> for Error {

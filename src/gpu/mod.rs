@@ -4,12 +4,16 @@ mod adapter;
 mod device;
 mod engine;
 mod error;
+mod health;
+mod job;
 mod passes;
 mod program;
+mod queue;
 mod shaders;
 mod transfer;
 
 pub use device::Gpu;
-pub use engine::{Engine, Input, Output};
+pub use engine::Engine;
 pub use error::Error;
+pub use job::{Input, Job, Output};
 pub use transfer::Import;

@@ -23,6 +23,8 @@ pub struct Settings {
     pub roi_hold_ms: u32,
     pub adapter: Option<String>,
     pub zero_copy: bool,
+    /// 0 for automatic.
+    pub frames_in_flight: u32,
     /// The properties that someone has set, to whatever value.
     assigned: BTreeSet<&'static str>,
 }
@@ -37,6 +39,7 @@ impl Default for Settings {
             roi_hold_ms: 200,
             adapter: None,
             zero_copy: true,
+            frames_in_flight: 0,
             assigned: BTreeSet::new(),
         }
     }

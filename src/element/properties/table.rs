@@ -199,6 +199,13 @@ pub static PROPERTIES: &[Property] = &[
         field: Field::Switch(|s| &mut s.zero_copy),
     },
     Property {
+        name: "frames-in-flight",
+        nick: "Frames in flight",
+        blurb: "How many frames may be worked on at once; 0 takes one for a live source, and three otherwise",
+        scope: Transfer,
+        field: Field::Whole(0..=8, |s| &mut s.frames_in_flight),
+    },
+    Property {
         name: "stats",
         nick: "Statistics",
         blurb: "The adapter in use, the frames filtered, and how many needed no copy in and out",

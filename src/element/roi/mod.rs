@@ -10,6 +10,7 @@ use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
 pub use wanted::Wanted;
 
+use super::formats;
 use crate::frame::Size;
 use crate::plan::Bounds;
 
@@ -20,8 +21,6 @@ const MAX_BOXES: usize = 4096;
 /// Enough to show what a misspelt `roi-type` should have been.
 const MAX_OTHER_TYPES: usize = 8;
 
-const ASSUMED_FRAME_TIME: ClockTime = ClockTime::from_nseconds(ClockTime::SECOND.nseconds() / 30);
-
 #[derive(Default)]
 pub struct Boxes {
     /// With the stream time at which each was last seen.
@@ -29,7 +28,7 @@ pub struct Boxes {
     /// When a box last found no room.
     overflow: Option<ClockTime>,
     now: ClockTime,
-    frame_time: Option<ClockTime>,
+    frame_time: ClockTime,
     frame_size: Size,
     history: History,
 }
@@ -46,8 +45,7 @@ struct History {
 impl Boxes {
     /// Stretches the held boxes along with the picture.
     pub fn adapt_to(&mut self, info: &VideoInfo) {
-        let [frames, seconds] = [info.fps().numer(), info.fps().denom()].map(|n| n as u64);
-        self.frame_time = ClockTime::from_seconds(seconds).checked_div(frames);
+        self.frame_time = formats::frame_time(info);
 
         let new = [info.width(), info.height()];
         let old = mem::replace(&mut self.frame_size, new);
@@ -76,7 +74,7 @@ impl Boxes {
         wanted: &Wanted,
         hold: ClockTime,
     ) -> Option<Vec<Bounds>> {
-        let frame_time = (buffer.duration().or(self.frame_time)).unwrap_or(ASSUMED_FRAME_TIME);
+        let frame_time = buffer.duration().unwrap_or(self.frame_time);
         let now = stream_time.unwrap_or(self.now.wrapping_add(frame_time));
         self.now = now;
         // Time may run either way, and a series of stills may all have the same.

@@ -1,25 +1,26 @@
 //! The element's answers to GObject, GStreamer and `BaseTransform`.
 
+mod frames;
+
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use gst::prelude::*;
 use gst_base::prelude::*;
 use gst_base::subclass::BaseTransformMode;
-use gst_base::subclass::base_transform::{
-    GenerateOutputSuccess, InputBuffer, PrepareOutputBufferSuccess,
-};
 use gst_base::subclass::prelude::*;
 use parking_lot::Mutex;
 
-use super::cue::{self, Cue};
 use super::error::Error;
-use super::properties::{self, PROPERTIES, Property, Settings};
+use super::outlet::Outlet;
+use super::properties::{PROPERTIES, Property, Settings};
 use super::roi::Boxes;
 use super::stats::Stats;
 use super::stream::Stream;
+use super::timing::Timing;
 use super::{CAT, caps, formats, metas, pools};
 use crate::gpu::Gpu;
+use frames::Held;
 
 /// Exists from `start` to `stop`.
 struct State {
@@ -35,71 +36,14 @@ pub struct RustPostFx {
     settings: Mutex<Settings>,
     state: Mutex<Option<State>>,
     boxes: Mutex<Boxes>,
-    /// For the buffer that the base class has queued.
-    cue: Mutex<Option<Cue>>,
+    timing: Mutex<Timing>,
+    outlet: Outlet<Held>,
     stats: Mutex<Stats>,
     awaits_first_buffer: AtomicBool,
-}
-
-/// Why a buffer gave no output.
-enum Failure {
-    Error(Error),
-    Flow(gst::FlowError),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Error(error)
-    }
+    has_dropped: AtomicBool,
 }
 
 impl RustPostFx {
-    /// Passing a buffer through is decided here, from the same settings that would filter it.
-    /// The base class's own switch could lag a frame behind, and let that frame out unfiltered.
-    fn process(&self, buffer: gst::Buffer, cue: Cue) -> Result<gst::Buffer, Failure> {
-        let mut state = self.state.lock();
-        let Some(State {
-            stream: Some(stream),
-            downstream_takes_video_meta,
-            ..
-        }) = &mut *state
-        else {
-            return Err(Failure::Flow(gst::FlowError::NotNegotiated));
-        };
-
-        let frame = stream.accept(buffer)?;
-        if stream.prepare(&frame, &cue)? {
-            let target = self.output_buffer(&frame.buffer)?;
-            let (output, journey) = stream.filter(frame, target, cue)?;
-            self.stats.lock().count(journey);
-            Ok(output)
-        } else if stream.suits_downstream(&frame, *downstream_takes_video_meta) {
-            Ok(frame.buffer)
-        } else {
-            let mut output = self.output_buffer(&frame.buffer)?;
-            stream.convert(&frame, &mut output)?;
-            Ok(output)
-        }
-    }
-
-    fn cue_for(&self, buffer: &gst::BufferRef) -> Result<Cue, Error> {
-        let stream_time = cue::stream_time(&self.obj().segment(), buffer);
-        if let Some(time) = stream_time {
-            // It fails where a control source has no value yet, and the property keeps its own.
-            let _ = self.obj().sync_values(time);
-        }
-        let settings = self.settings.lock().clone();
-        if self.awaits_first_buffer.swap(false, Ordering::Relaxed) {
-            self.warn(properties::ignored(&settings));
-        }
-        let mut boxes = self.boxes.lock();
-        let cue = Cue::new(settings, &mut boxes, buffer, stream_time);
-        let warning = boxes.take_overflow_warning();
-        drop(boxes);
-        self.warn(warning);
-        cue
-    }
-
     fn warn(&self, complaint: Option<String>) {
         if let Some(complaint) = complaint {
             gst::warning!(CAT, imp = self, "{complaint}");
@@ -107,23 +51,51 @@ impl RustPostFx {
         }
     }
 
-    fn report(&self, failure: Failure) -> gst::FlowError {
-        match failure {
-            Failure::Flow(flow) => flow,
-            Failure::Error(error) => {
-                self.post_error_message(error.to_message());
-                gst::FlowError::Error
-            }
+    fn report(&self, error: &Error) -> gst::FlowError {
+        self.post_error_message(error.to_message());
+        gst::FlowError::Error
+    }
+
+    /// Runs the source pad's task while the pad is active.
+    fn activate_src(&self, mode: gst::PadMode, active: bool) -> Result<(), glib::BoolError> {
+        let element = self.obj().clone();
+        let pad = element.src_pad().clone();
+        if mode != gst::PadMode::Push {
+            return Err(glib::bool_error!("Frames cannot be pulled"));
+        }
+        if !active {
+            self.outlet.close();
+            return pad.stop_task();
+        }
+        self.outlet.open();
+        pad.start_task(move || {
+            let imp = element.imp();
+            let panicked = || Err(gst::FlowError::Error);
+            (imp.outlet).serve(|held| imp.catch_panic(panicked, |imp| imp.deliver(held)));
+        })
+    }
+
+    /// Upstream ends a stream that is refused with an error, but it can hear of none after EOS.
+    fn report_refusal_of_last_frames(&self) {
+        use gst::FlowError::{Eos, Error as Reported, Flushing, NotLinked};
+        match self.outlet.finish(self.obj().src_pad()) {
+            Ok(()) | Err(Eos | Reported | Flushing | NotLinked) => {}
+            Err(flow) => _ = self.report(&Error::Refused(flow)),
         }
     }
 
-    /// A buffer from the pool, with the times, flags and metas of `input`.
-    fn output_buffer(&self, input: &gst::BufferRef) -> Result<gst::Buffer, Failure> {
-        match self.parent_prepare_output_buffer(InputBuffer::Readable(input)) {
-            Ok(PrepareOutputBufferSuccess::Buffer(buffer)) => Ok(buffer),
-            Ok(PrepareOutputBufferSuccess::InputBuffer) => unreachable!("never in place"),
-            Err(flow) => Err(Failure::Flow(flow)),
-        }
+    fn add_latency(&self, query: &mut gst::query::Latency) {
+        let (is_live, min, max) = query.result();
+        let requested = self.settings.lock().frames_in_flight;
+        let mut timing = self.timing.lock();
+        timing.is_live = Some(is_live);
+        let own = timing.announce_latency(requested);
+        gst::debug!(CAT, imp = self, "Adding a latency of {own}");
+        query.set(
+            is_live,
+            min.saturating_add(own),
+            max.opt_saturating_add(own),
+        );
     }
 }
 
@@ -153,7 +125,19 @@ impl ObjectImpl for RustPostFx {
 
     fn constructed(&self) {
         self.parent_constructed();
-        self.obj().set_qos(true);
+        let obj = self.obj();
+        obj.set_qos(true);
+        // SAFETY: no other thread has the pad yet.
+        unsafe {
+            obj.src_pad()
+                .set_activatemode_function(|_, parent, mode, active| {
+                    // Even after a panic, the task must be stopped.
+                    let element =
+                        parent.and_then(|parent| parent.downcast_ref::<super::RustPostFx>());
+                    Ok(element
+                        .map_or(Ok(()), |element| element.imp().activate_src(mode, active))?)
+                });
+        }
     }
 }
 
@@ -195,7 +179,9 @@ impl BaseTransformImpl for RustPostFx {
         let gpu = Gpu::shared(&adapter).map_err(|error| Error::from(error).to_message())?;
         gst::info!(CAT, imp = self, "Running on {}", gpu.name());
         self.awaits_first_buffer.store(true, Ordering::Relaxed);
+        self.has_dropped.store(false, Ordering::Relaxed);
         *self.boxes.lock() = Boxes::default();
+        *self.timing.lock() = Timing::default();
         *self.stats.lock() = Stats::new(gpu.name());
         *self.state.lock() = Some(State {
             stream: None,
@@ -237,6 +223,8 @@ impl BaseTransformImpl for RustPostFx {
 
     fn set_caps(&self, incaps: &gst::Caps, outcaps: &gst::Caps) -> Result<(), gst::LoggableError> {
         gst::info!(CAT, imp = self, "Filtering {incaps} into {outcaps}");
+        // Downstream may have asked for other caps just now.
+        self.outlet.drain(self.obj().src_pad());
         let mut guard = self.state.lock();
         let state = (guard.as_mut()).ok_or_else(|| gst::loggable_error!(CAT, "Not started"))?;
         state.stream = None;
@@ -262,7 +250,10 @@ impl BaseTransformImpl for RustPostFx {
         _decide_query: Option<&gst::query::Allocation>,
         query: &mut gst::query::Allocation,
     ) -> Result<(), gst::LoggableError> {
-        Ok(pools::propose(query)?)
+        self.learn_if_live();
+        let requested = self.settings.lock().frames_in_flight;
+        let held = self.timing.lock().greatest_depth(requested) - 1;
+        Ok(pools::propose(query, held)?)
     }
 
     fn decide_allocation(
@@ -285,14 +276,30 @@ impl BaseTransformImpl for RustPostFx {
     }
 
     fn sink_event(&self, event: gst::Event) -> bool {
+        let obj = self.obj();
+        if event.is_serialized() {
+            self.outlet.drain(obj.src_pad());
+        }
         match event.view() {
             gst::EventView::Caps(event) => {
                 if let Ok(info) = formats::video_info(event.caps()) {
                     self.boxes.lock().adapt_to(&info);
+                    (self.timing.lock()).set_frame_time(formats::frame_time(&info));
                 }
             }
-            gst::EventView::FlushStop(_) => self.boxes.lock().forget(),
+            gst::EventView::Segment(event) => {
+                self.outlet.forget_end();
+                self.timing.lock().start_segment(event.segment().rate());
+            }
+            gst::EventView::FlushStop(_) => {
+                // What became of the frames before a flush is of no interest after it.
+                let _ = self.outlet.finish(obj.src_pad());
+                self.has_dropped.store(false, Ordering::Relaxed);
+                self.boxes.lock().forget();
+                self.timing.lock().flush();
+            }
             gst::EventView::Eos(_) => {
+                self.report_refusal_of_last_frames();
                 let warning = self.boxes.lock().none_found_warning();
                 self.warn(warning);
             }
@@ -301,22 +308,52 @@ impl BaseTransformImpl for RustPostFx {
         self.parent_sink_event(event)
     }
 
-    /// The base class drops late buffers here, but their boxes must be held all the same.
+    fn src_event(&self, event: gst::Event) -> bool {
+        let gst::EventView::Qos(qos) = event.view() else {
+            return self.parent_src_event(event);
+        };
+        // It is kept from the base class, which would drop frames by a rule of its own.
+        if self.obj().is_qos() {
+            self.timing.lock().hear(qos);
+        }
+        self.obj().sink_pad().push_event(event)
+    }
+
+    fn query(&self, direction: gst::PadDirection, query: &mut gst::QueryRef) -> bool {
+        if direction == gst::PadDirection::Sink && query.is_serialized() {
+            self.outlet.drain(self.obj().src_pad());
+        }
+        if !BaseTransformImplExt::parent_query(self, direction, query) {
+            return false;
+        }
+        match query.view_mut() {
+            gst::QueryViewMut::Latency(query) if direction == gst::PadDirection::Src => {
+                self.add_latency(query);
+            }
+            gst::QueryViewMut::Position(query) if query.format() == gst::Format::Time => {
+                if let Some(position) = self.timing.lock().position {
+                    query.set(position);
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+
     fn submit_input_buffer(
         &self,
         is_discont: bool,
         buffer: gst::Buffer,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
-        let cue = (self.cue_for(&buffer)).map_err(|error| self.report(error.into()))?;
-        *self.cue.lock() = Some(cue);
-        self.parent_submit_input_buffer(is_discont, buffer)
-    }
-
-    fn generate_output(&self) -> Result<GenerateOutputSuccess, gst::FlowError> {
-        let Some((input, cue)) = self.take_queued_buffer().zip(self.cue.lock().take()) else {
-            return Ok(GenerateOutputSuccess::NoOutput);
-        };
-        let output = self.process(input, cue);
-        (output.map(GenerateOutputSuccess::Buffer)).map_err(|failure| self.report(failure))
+        let obj = self.obj();
+        if obj.src_pad().needs_reconfigure() {
+            self.outlet.drain(obj.src_pad());
+        }
+        // This negotiates if need be, and queues the buffer.
+        self.parent_submit_input_buffer(is_discont, buffer)?;
+        if let Some(buffer) = self.take_queued_buffer() {
+            self.receive(buffer)?;
+        }
+        Ok(gst::FlowSuccess::Ok)
     }
 }
