@@ -209,3 +209,34 @@ fn a_short_buffer_is_refused_in_every_other_format() {
         }
     }
 }
+
+#[test]
+fn no_row_of_a_low_frame_comes_from_the_frame_before() {
+    let conversions = [
+        ("RGBA", "BGRA"),
+        ("GBR", "GBR"),
+        ("NV12", "RGB"),
+        ("A420", "A420"),
+        ("RGB", "NV21"),
+        ("NV12,interlace-mode=interleaved", "RGB"),
+        ("RGB,interlace-mode=interleaved", "NV21"),
+    ];
+    let mut stale = Vec::new();
+    for (from, to) in conversions {
+        for height in 1..=20 {
+            for settings in ["mode=none", "mode=mean2"] {
+                let pictures = [1, 2].map(|seed| Picture::scene(from, (6, height), seed));
+                let last_of = |pictures: &[Picture]| {
+                    let mut rig = Rig::new(settings, &pictures[0].caps);
+                    (rig.harness).set_sink_caps_str(&format!("video/x-raw,format={to}"));
+                    let outputs = Vec::from_iter(pictures.iter().map(|p| rig.filter(p)));
+                    outputs.last().unwrap().components.clone()
+                };
+                if last_of(&pictures) != last_of(&pictures[1..]) {
+                    stale.push((from, height));
+                }
+            }
+        }
+    }
+    assert_eq!(stale, []);
+}

@@ -13,6 +13,10 @@ pub use setup::Purpose;
 use super::error::Error;
 use super::pools;
 
+/// GStreamer's converter keeps the last rows that it read, up to a group of chroma rows in both
+/// fields. In a frame with no other rows, it takes them for those of the next frame.
+const CACHED_ROWS: u32 = 8;
+
 /// The source or the target of a conversion.
 struct Side {
     info: VideoInfo,
@@ -70,6 +74,10 @@ impl Converter {
         source: &gst::Buffer,
         target: &mut gst::Buffer,
     ) -> Result<(), glib::BoolError> {
+        if self.from.info.height() <= CACHED_ROWS {
+            let config = self.converter.config();
+            self.converter = VideoConverter::new(&self.from.info, &self.to.info, Some(config))?;
+        }
         let flags = source.video_flags();
         let mut frame = read(source, &self.from.info)?;
         if let Some((info, buffer)) = &mut self.from.stand_in {
