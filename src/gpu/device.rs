@@ -125,6 +125,10 @@ impl Gpu {
     pub fn destroy(&self) {
         self.device.destroy();
     }
+
+    pub fn is_condemned(&self) -> bool {
+        self.health.check().is_err()
+    }
 }
 
 #[cfg(test)]

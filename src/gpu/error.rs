@@ -34,9 +34,6 @@ pub enum Error {
     #[error("The GPU did not answer within {} seconds.", .0.as_secs())]
     Timeout(Duration),
 
-    #[error("The GPU takes no more work.")]
-    NotSubmitted,
-
     #[error("The GPU refused its work: {0}")]
     Refused(String),
 }

@@ -2,9 +2,9 @@
 
 use std::mem;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -32,7 +32,8 @@ pub struct Queue {
     device: wgpu::Device,
     health: Health,
     submissions_ended: Arc<AtomicU32>,
-    is_hung: AtomicBool,
+    /// Why a wait failed. After one has, no other is tried.
+    failure: OnceLock<Error>,
 }
 
 impl Queue {
@@ -43,7 +44,7 @@ impl Queue {
             device,
             health,
             submissions_ended: Arc::default(),
-            is_hung: AtomicBool::new(false),
+            failure: OnceLock::new(),
         }
     }
 
@@ -58,11 +59,13 @@ impl Queue {
         encoder.on_submitted_work_done(move || {
             ended.fetch_add(1, Relaxed);
         });
-        self.health.checked(|| {
+        let is_accepted = self.health.checked(|| {
             let submission = self.queue.submit([encoder.finish()]);
-            *latest = Some(submission.ok_or(Error::NotSubmitted)?);
-            Ok(())
-        })?
+            submission.map(|index| *latest = Some(index))
+        })?;
+        // Of all the reasons for a refusal, only a lost device goes unreported.
+        is_accepted
+            .ok_or_else(|| (self.health).condemn(Error::Lost("it takes no more work".into())))
     }
 
     /// Returns `Ok` only if the submission has ended. `expected` is a guess at how long that takes.
@@ -76,7 +79,7 @@ impl Queue {
         }
 
         let mut silence = Duration::ZERO;
-        while silence < TIMEOUT && !self.is_hung.load(Relaxed) {
+        while silence < TIMEOUT {
             let ended = self.submissions_ended.load(Relaxed);
             if self.poll(submission, NAP)? {
                 return Ok(());
@@ -86,8 +89,7 @@ impl Queue {
                 false => Duration::ZERO,
             };
         }
-        self.is_hung.store(true, Relaxed);
-        Err(self.health.condemn(Error::Timeout(TIMEOUT)))
+        Err(self.give_up(Error::Timeout(TIMEOUT)))
     }
 
     /// Keeps what a failed wait has left within the GPU's reach, until the device is closed.
@@ -97,11 +99,14 @@ impl Queue {
 
     /// Whether the submission ended within `timeout`.
     fn poll(&self, submission: &SubmissionIndex, timeout: Duration) -> Result<bool, Error> {
+        if let Some(failure) = self.failure.get() {
+            return Err(self.give_up(failure.clone()));
+        }
         let wait = wgpu::PollType::Wait {
             submission_index: Some(submission.clone()),
             timeout: Some(timeout),
         };
-        let lost = |cause: String| Err(self.health.condemn(Error::Lost(cause)));
+        let lost = |cause: String| Err(self.give_up(Error::Lost(cause)));
         // wgpu has no other way to report a device that is lost during the wait.
         match panic::catch_unwind(AssertUnwindSafe(|| self.device.poll(wait))) {
             Ok(Ok(_)) => Ok(true),
@@ -110,11 +115,15 @@ impl Queue {
             Err(_) => lost("waiting for it failed".into()),
         }
     }
+
+    fn give_up(&self, cause: Error) -> Error {
+        (self.health).condemn(self.failure.get_or_init(|| cause).clone())
+    }
 }
 
 impl Drop for Queue {
     fn drop(&mut self) {
-        if *self.is_hung.get_mut() {
+        if let Some(Error::Timeout(_)) = self.failure.get() {
             // Closing the device would hang too, and the GPU may yet wake up and finish its work.
             mem::forget((self.queue.clone(), mem::take(&mut self.abandoned)));
         }

@@ -1,6 +1,8 @@
 //! The element's answers to GObject, GStreamer and `BaseTransform`.
 
 mod frames;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
