@@ -10,8 +10,32 @@ use super::shaders::{Pipelines, Shader};
 use super::transfer::{self, Import, Importer};
 use super::{Error, adapter};
 
-/// Weak, so that a device closes with its last user: some drivers crash when one closes at exit.
-static OPEN: Mutex<Vec<Weak<Gpu>>> = Mutex::new(Vec::new());
+struct Registry {
+    /// Kept for good, because NVIDIA's driver can be loaded only some dozens of times.
+    instance: Option<wgpu::Instance>,
+    /// Weak, so that a device closes with its last user: some drivers crash when one closes at exit.
+    devices: Vec<Weak<Gpu>>,
+}
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    instance: None,
+    devices: Vec::new(),
+});
+
+impl Registry {
+    fn find_or_open(&mut self, name: &str) -> Result<Arc<Gpu>, Error> {
+        let instance = self.instance.get_or_insert_with(adapter::new_instance);
+        let adapter = adapter::choose(instance, name)?;
+        self.devices.retain(|gpu| gpu.strong_count() > 0);
+        let suits = |gpu: &Arc<Gpu>| gpu.info == adapter.get_info() && gpu.health.check().is_ok();
+        if let Some(gpu) = self.devices.iter().filter_map(Weak::upgrade).find(suits) {
+            return Ok(gpu);
+        }
+        let gpu = Arc::new(Gpu::open(&adapter)?);
+        self.devices.push(Arc::downgrade(&gpu));
+        Ok(gpu)
+    }
+}
 
 pub struct Gpu {
     pub(super) pipelines: Pipelines,
@@ -20,29 +44,21 @@ pub struct Gpu {
     pub(super) device: wgpu::Device,
     importer: Option<Importer>,
     info: wgpu::AdapterInfo,
-    instance: wgpu::Instance,
 }
 
 impl Gpu {
     /// The device of the best adapter that has `name` in its name.
     pub fn shared(name: &str) -> Result<Arc<Self>, Error> {
-        let mut registry = OPEN.lock();
-        registry.retain(|gpu| gpu.strong_count() > 0);
-        let open: Vec<Arc<Self>> = (registry.iter().filter_map(Weak::upgrade))
-            .filter(|gpu| gpu.health.check().is_ok())
-            .collect();
-        let instance =
-            (open.first()).map_or_else(adapter::new_instance, |gpu| gpu.instance.clone());
-        let adapter = adapter::choose(&instance, name)?;
-        if let Some(gpu) = open.into_iter().find(|gpu| gpu.info == adapter.get_info()) {
-            return Ok(gpu);
+        let mut registry = REGISTRY.lock();
+        let gpu = registry.find_or_open(name);
+        if matches!(gpu, Err(Error::NoDriver | Error::Open { .. })) {
+            // A driver that is installed or reset in the meantime shows only in a new instance.
+            registry.instance = None;
         }
-        let gpu = Arc::new(Self::open(instance, &adapter)?);
-        registry.push(Arc::downgrade(&gpu));
-        Ok(gpu)
+        gpu
     }
 
-    fn open(instance: wgpu::Instance, adapter: &wgpu::Adapter) -> Result<Self, Error> {
+    fn open(adapter: &wgpu::Adapter) -> Result<Self, Error> {
         let info = adapter.get_info();
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rustpostfx"),
@@ -65,7 +81,6 @@ impl Gpu {
             device,
             importer,
             info,
-            instance,
         })
     }
 
@@ -115,7 +130,7 @@ impl Gpu {
     pub fn unshared() -> Arc<Self> {
         let instance = adapter::new_instance();
         let adapter = adapter::choose(&instance, "").unwrap();
-        Arc::new(Self::open(instance, &adapter).unwrap())
+        Arc::new(Self::open(&adapter).unwrap())
     }
 
     pub fn counters(&self) -> wgpu::HalCounters {
