@@ -65,7 +65,10 @@ impl Engine {
         Ok(job)
     }
 
-    /// Submits twice, so that the frame is crossing the bus while the passes are recorded.
+    fn live_jobs(&self) -> usize {
+        Arc::strong_count(&self.leftovers) - 1
+    }
+
     fn start<In: AsRef<[u8]>, Out: AsMut<[u8]>>(
         &mut self,
         loan: &mut Loan<In, Out>,
@@ -76,9 +79,12 @@ impl Engine {
         let bound_input = self.send_input(&input, &mut loan.upload, &mut encoder)?;
         // A frame that was copied goes back at once: a camera has only a few.
         loan.input = loan.upload.is_none().then_some(input);
-        self.gpu.queue.submit(encoder, &mut loan.submission)?;
+        if self.live_jobs() == 1 {
+            // The GPU is idle, so the frame can cross the bus while the passes are recorded.
+            self.gpu.queue.submit(encoder, &mut loan.submission)?;
+            encoder = self.gpu.encoder();
+        }
 
-        let mut encoder = self.gpu.encoder();
         let frames = Frames {
             input: bound_input,
             output: self.bind_output(&mut loan.output, &mut loan.download),
