@@ -127,7 +127,7 @@ fn main() -> Outcome {
 fn measure(case: &'static Case) -> Outcome<(Vec<Duration>, gst::Structure)> {
     let (pipeline, filter) = player::launch(&format!(
         "videotestsrc pattern=snow num-buffers=1 ! {CAPS} ! imagefreeze num-buffers={FRAMES} \
-         ! identity drop-allocation=true ! rustpostfx name=fx {} ! fakesink",
+         ! identity drop-allocation=true ! rustpostfx name=fx frames-in-flight=1 {} ! fakesink",
         case.settings
     ))?;
     let pad = |name| filter.static_pad(name).ok_or("The filter lacks a pad");

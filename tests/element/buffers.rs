@@ -4,7 +4,8 @@ use gst::prelude::*;
 use gst_video::{VideoMeta, VideoRegionOfInterestMeta};
 
 use crate::support::{
-    FORMATS, Picture, Rig, Spacing, add_video_meta, assert_matches, check, filter, run,
+    FORMATS, Picture, Rig, Spacing, add_video_meta, assert_matches, at_both_depths, check, filter,
+    run,
 };
 
 const PADDED: Spacing = Spacing {
@@ -107,6 +108,34 @@ fn the_longest_sides_are_filtered() {
         check("sigma=5", &picture);
         check("mode=box radius=20", &picture);
     }
+}
+
+/// The reference is too slow for 8K. But a frame that repeats the middle tile of a small one must
+/// have a result that repeats the middle tile of the small one's result.
+#[test]
+fn an_8k_rgba_frame_is_filtered() {
+    const TILE: usize = 48;
+    fn enlarge(small: &Picture) -> Vec<u8> {
+        fn repeat_middle(bytes: &[u8], tiles: usize) -> Vec<u8> {
+            let thirds = Vec::from_iter(bytes.chunks(bytes.len() / 3));
+            [thirds[0], &thirds[1].repeat(tiles - 2), thirds[2]].concat()
+        }
+        let bytes = small.to_buffer().into_mapped_buffer_readable().unwrap();
+        let rows = (bytes.chunks(3 * TILE * 4)).flat_map(|row| repeat_middle(row, 7680 / TILE));
+        repeat_middle(&Vec::from_iter(rows), 4320 / TILE)
+    }
+
+    at_both_depths(|depth| {
+        let scene = Picture::scene("RGBA", (3 * TILE as u32, 3 * TILE as u32), 1);
+        let small = scene.map(|_, c, x, y| scene.components[c].at(x % TILE, y % TILE));
+        let settings = format!("{depth} sigma=2");
+        let expected = enlarge(&check(&settings, &small));
+
+        let caps = "video/x-raw,format=RGBA,width=7680,height=4320,framerate=30/1";
+        let mut rig = Rig::new(&settings, &caps.parse().unwrap());
+        let output = rig.push(gst::Buffer::from_slice(enlarge(&small)));
+        assert!(*output.map_readable().unwrap() == expected);
+    });
 }
 
 #[test]

@@ -1,12 +1,16 @@
 //! The built library, loaded by GStreamer's own tools.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::io::{Read, Seek};
 use std::process::Command;
 
-use wait_timeout::ChildExt;
+use crate::support::{EFFECTS, Picture, assert_matches, at_both_depths, finish};
 
-use crate::support::{EFFECTS, Picture, TIMEOUT, assert_matches};
+/// With `info`, the layer says which checks are on.
+const LAYER_SETTINGS: &str = "\
+khronos_validation.report_flags = error,warn,info
+khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT,\
+VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
+";
 
 /// A tool with the library loaded, and no display.
 fn tool(name: &str, arguments: &str) -> Command {
@@ -27,22 +31,6 @@ fn without_driver(mut command: Command) -> Command {
     command
 }
 
-/// The exit code, and all that was printed.
-fn finish(mut command: Command) -> (Option<i32>, String) {
-    let mut log = tempfile::tempfile().unwrap();
-    command.stdout(log.try_clone().unwrap());
-    command.stderr(log.try_clone().unwrap());
-    let mut child = command.spawn().unwrap();
-    if child.wait_timeout(TIMEOUT.into()).unwrap().is_none() {
-        child.kill().unwrap();
-    }
-    let code = child.wait().unwrap().code();
-    let mut text = String::new();
-    log.rewind().unwrap();
-    log.read_to_string(&mut text).unwrap();
-    (code, text)
-}
-
 #[test]
 fn gst_launch_filters_a_file() {
     let picture = Picture::scene("I420", (101, 75), 1);
@@ -51,8 +39,8 @@ fn gst_launch_filters_a_file() {
     std::fs::write(folder.path().join("in"), &*input.map_readable().unwrap()).unwrap();
 
     for settings in [
-        "mode=gaussian sigma=8",
-        "sigma=20 regions=<<4,4,40,30>,<70,-6,90,50>>",
+        "frames-in-flight=1 mode=gaussian sigma=8",
+        "frames-in-flight=3 sigma=20 regions=<<4,4,40,30>,<70,-6,90,50>>",
     ] {
         let pipeline = format!(
             "filesrc location=in ! rawvideoparse format=i420 width=101 height=75 \
@@ -88,25 +76,51 @@ fn starting_without_a_driver_says_what_to_install() {
 }
 
 #[test]
-fn the_validation_layer_has_nothing_to_say() {
-    let ways = ["", "regions=<<9,9,50,40>> feather=3", "zero-copy=false"];
-    let chain: String = (EFFECTS.iter().zip(ways.iter().cycle()))
-        .map(|(effect, way)| format!("rustpostfx {effect} {way} ! "))
-        .collect();
-    let branches = ["NV12", "RGBA"].map(|format| {
-        format!(
-            "videotestsrc num-buffers=3 ! video/x-raw,format={format},width=131,height=77 \
-             ! {chain} fakesink "
-        )
+fn glimagesink_takes_every_frame() {
+    at_both_depths(|depth| {
+        let launch = tool(
+            "gst-launch-1.0",
+            &format!(
+                "videotestsrc num-buffers=20 ! video/x-raw,format=NV12,width=131,height=77 \
+                 ! rustpostfx {depth} ! glimagesink sync=false qos=false"
+            ),
+        );
+        let mut command = Command::new("xvfb-run");
+        command.arg("--auto-servernum").arg(launch.get_program());
+        command.args(launch.get_args());
+        command.env("GST_DEBUG", "rustpostfx:4");
+        let (code, log) = finish(command);
+        assert_eq!(code, Some(0), "{log}");
+        assert!(log.contains("frames=(guint64)20,"), "{log}");
     });
-    let mut command = tool("gst-launch-1.0", &branches.concat());
-    command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
-    command.env("VK_LOADER_DEBUG", "layer");
-    let (code, log) = finish(command);
-    assert_eq!(code, Some(0), "{log}");
+}
 
-    let is_on = |line: &str| line.contains("Insert") && line.contains("KHRONOS_validation");
-    assert!(log.lines().any(is_on), "vulkan-validationlayers is missing");
-    let messages: Vec<&str> = log.lines().filter(|l| l.contains("Validation ")).collect();
-    assert!(messages.is_empty(), "{messages:#?}");
+#[test]
+fn the_validation_layer_has_nothing_to_say_even_of_synchronization() {
+    at_both_depths(|depth| {
+        let ways = ["", "regions=<<9,9,50,40>> feather=3", "zero-copy=false"];
+        let chain: String = (EFFECTS.iter().zip(ways.iter().cycle()))
+            .map(|(effect, way)| format!("rustpostfx {depth} {effect} {way} ! "))
+            .collect();
+        let branches = ["NV12", "RGBA"].map(|format| {
+            format!(
+                "videotestsrc num-buffers=6 ! video/x-raw,format={format},width=131,height=77 \
+                 ! {chain} fakesink "
+            )
+        });
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("vk_layer_settings.txt"), LAYER_SETTINGS).unwrap();
+        let mut command = tool("gst-launch-1.0", &branches.concat());
+        command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+        command.env("VK_LAYER_SETTINGS_PATH", folder.path());
+        let (code, log) = finish(command);
+        assert_eq!(code, Some(0), "{log}");
+
+        let is_on = |line: &str| line.contains("Current Enables") && line.contains("SYNCHRO");
+        assert!(log.lines().any(is_on), "the layer is not on: {log}");
+        let is_complaint =
+            |l: &&str| l.contains("Validation Error") || l.contains("Validation Warn");
+        let complaints: Vec<&str> = log.lines().filter(is_complaint).collect();
+        assert!(complaints.is_empty(), "{complaints:#?}");
+    });
 }

@@ -11,6 +11,18 @@ pub fn check(settings: &str, picture: &Picture) -> Picture {
 }
 
 pub fn assert_matches(settings: &str, source: &Picture, result: &Picture) {
+    if let Some(fault) = mismatch(settings, source, result) {
+        panic!("{fault}");
+    }
+}
+
+/// The first sample that is wrong.
+pub fn mismatch(settings: &str, source: &Picture, result: &Picture) -> Option<String> {
+    let sizes =
+        |picture: &Picture| Vec::from_iter(picture.components.iter().map(|c| (c.width, c.height)));
+    if sizes(source) != sizes(result) {
+        return Some(format!("{} became {}", source.caps, result.caps));
+    }
     let parsed = reference::Settings::parse(settings);
     // An outline may fall either way where the gradient is this close to the threshold.
     let bounds = match parsed.mode() {
@@ -53,13 +65,15 @@ pub fn assert_matches(settings: &str, source: &Picture, result: &Picture) {
                 0.0 => value == a,
                 _ => range.contains(&value) || (c < 3 && !has_color(i)),
             };
-            assert!(
-                is_right,
-                "{settings} on {}: component {c} at ({}, {}) is {value}, not {a:.2}",
-                source.caps,
-                i % result.width,
-                i / result.width,
-            );
+            if !is_right {
+                return Some(format!(
+                    "{settings} on {}: component {c} at ({}, {}) is {value}, not {a:.2}",
+                    source.caps,
+                    i % result.width,
+                    i / result.width,
+                ));
+            }
         }
     }
+    None
 }

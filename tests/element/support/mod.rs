@@ -4,7 +4,10 @@ mod compare;
 mod inspect;
 mod picture;
 mod pipeline;
+mod process;
 mod rig;
+mod streaming;
+mod witness;
 
 use std::sync::LazyLock;
 
@@ -14,7 +17,10 @@ pub use compare::{assert_matches, check};
 pub use inspect::{modes, own_properties, range, users};
 pub use picture::{Grid, Picture, Spacing, add_video_meta};
 pub use pipeline::{TIMEOUT, run};
+pub use process::{alone, at_both_depths, finish, in_time, wait_until};
 pub use rig::{Rig, Stats, filter};
+pub use streaming::{FRAME_TIME, numbered};
+pub use witness::Witness;
 
 #[rustfmt::skip]
 pub const FORMATS: &[&str] = &[
@@ -56,16 +62,19 @@ pub fn new_element() -> gst::Element {
     gst::ElementFactory::make("rustpostfx").build().unwrap()
 }
 
-/// Registers the element, and keeps one running so that its device is opened only once.
+/// Registers the element. Where tests share a process, one keeps running, so that its device is
+/// opened only once.
 pub fn init() {
     static RUNNING: LazyLock<gst::Element> = LazyLock::new(|| {
         gst::init().unwrap();
         glib::log_set_always_fatal(glib::LogLevels::LEVEL_CRITICAL);
         gstrustpostfx::plugin_register_static().unwrap();
         let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
-        element
-            .set_state(gst::State::Paused)
-            .expect("the tests need a Vulkan driver, such as mesa-vulkan-drivers");
+        if !process::is_alone() {
+            element
+                .set_state(gst::State::Paused)
+                .expect("the tests need a Vulkan driver, such as mesa-vulkan-drivers");
+        }
         element
     });
     LazyLock::force(&RUNNING);

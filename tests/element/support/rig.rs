@@ -90,7 +90,11 @@ impl Rig {
         self.bus.iter().filter_map(text).collect()
     }
 
-    fn errors(&self) -> Vec<String> {
+    pub fn messages(&self, kind: gst::MessageType) -> Vec<gst::Message> {
+        self.bus.iter_filtered(&[kind]).collect()
+    }
+
+    pub fn errors(&self) -> Vec<String> {
         let text = |message: gst::Message| match message.view() {
             gst::MessageView::Error(error) => Some(error.error().to_string()),
             _ => None,

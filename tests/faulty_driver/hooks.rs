@@ -1,0 +1,117 @@
+//! The calls that can fail.
+
+use std::ffi::CStr;
+use std::sync::MutexGuard;
+use std::thread;
+
+use ash::vk::{self, Handle};
+
+use crate::chain::{find, next};
+use crate::{Driver, FAULTY_DRIVER, Fault};
+
+const LOST: vk::Result = vk::Result::ERROR_DEVICE_LOST;
+
+/// In nanoseconds.
+const LONGEST_HUNG_WAIT: u64 = 1_000_000;
+
+pub fn named(name: &CStr) -> Option<*const ()> {
+    Some(match name.to_bytes() {
+        b"vkQueueSubmit" => submit as _,
+        b"vkWaitSemaphores" => wait as _,
+        b"vkQueueWaitIdle" => wait_idle as _,
+        b"vkAllocateMemory" => allocate as _,
+        b"vkFreeMemory" => free as _,
+        _ => return None,
+    })
+}
+
+pub fn driver() -> MutexGuard<'static, Driver> {
+    FAULTY_DRIVER.lock().expect("no hook panics")
+}
+
+fn fault() -> Fault {
+    driver().fault
+}
+
+unsafe extern "system" fn submit(
+    queue: vk::Queue,
+    count: u32,
+    work: *const vk::SubmitInfo,
+    fence: vk::Fence,
+) -> vk::Result {
+    match fault() {
+        Fault::Lost => LOST,
+        Fault::Hung => vk::Result::SUCCESS,
+        // SAFETY: the call is passed on as it came.
+        _ => unsafe { next::<vk::PFN_vkQueueSubmit>(c"vkQueueSubmit")(queue, count, work, fence) },
+    }
+}
+
+unsafe extern "system" fn wait(
+    device: vk::Device,
+    info: *const vk::SemaphoreWaitInfo,
+    timeout: u64,
+) -> vk::Result {
+    // SAFETY: the call is passed on, with any time-out.
+    let real = |timeout| unsafe {
+        next::<vk::PFN_vkWaitSemaphores>(c"vkWaitSemaphores")(device, info, timeout)
+    };
+    match fault() {
+        Fault::Lost | Fault::LostWhileBusy => {
+            driver().fault = Fault::Lost;
+            LOST
+        }
+        Fault::Hung => real(timeout.min(LONGEST_HUNG_WAIT)),
+        _ => real(timeout),
+    }
+}
+
+unsafe extern "system" fn wait_idle(queue: vk::Queue) -> vk::Result {
+    if fault() == Fault::Hung {
+        loop {
+            thread::park();
+        }
+    }
+    // SAFETY: the call is passed on as it came.
+    let result = unsafe { next::<vk::PFN_vkQueueWaitIdle>(c"vkQueueWaitIdle")(queue) };
+    if fault() == Fault::Lost { LOST } else { result }
+}
+
+unsafe extern "system" fn allocate(
+    device: vk::Device,
+    info: *const vk::MemoryAllocateInfo,
+    allocator: *const vk::AllocationCallbacks,
+    memory: *mut vk::DeviceMemory,
+) -> vk::Result {
+    let kind = vk::StructureType::IMPORT_MEMORY_HOST_POINTER_INFO_EXT;
+    // SAFETY: the pointers are valid during the call, which is passed on as it came.
+    unsafe {
+        let import = find::<vk::ImportMemoryHostPointerInfoEXT>((*info).p_next, kind).next();
+        let mut driver = driver();
+        match (&mut driver.fault, import) {
+            (Fault::NoImports, Some(_)) => return vk::Result::ERROR_INVALID_EXTERNAL_HANDLE,
+            (Fault::OutOfMemory(0), _) => return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
+            (Fault::OutOfMemory(left), _) => *left -= 1,
+            _ => {}
+        }
+        let real = next::<vk::PFN_vkAllocateMemory>(c"vkAllocateMemory");
+        let result = real(device, info, allocator, memory);
+        if let Some(import) = import.filter(|_| result == vk::Result::SUCCESS) {
+            let start = (*import).p_host_pointer.addr();
+            let addresses = start..start + (*info).allocation_size as usize;
+            driver.imports.insert((*memory).as_raw(), addresses);
+        }
+        result
+    }
+}
+
+unsafe extern "system" fn free(
+    device: vk::Device,
+    memory: vk::DeviceMemory,
+    allocator: *const vk::AllocationCallbacks,
+) {
+    let mut driver = driver();
+    driver.imports.remove(&memory.as_raw());
+    // SAFETY: the call is passed on as it came.
+    unsafe { next::<vk::PFN_vkFreeMemory>(c"vkFreeMemory")(device, memory, allocator) }
+}

@@ -1,0 +1,71 @@
+//! A Vulkan layer that makes the driver fail on demand, so that faults reach wgpu as real ones do.
+//!
+//! The loader opens the shared library. Tests link this crate too, for its way to that copy.
+
+#![cfg(target_os = "linux")]
+
+mod chain;
+mod hooks;
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, Mutex, MutexGuard};
+use std::{env, fs, io};
+
+const LIBRARY: &str = "libfaulty_driver.so";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Fault {
+    #[default]
+    None,
+    Lost,
+    /// Work is taken, and the loss shows in the wait for it.
+    LostWhileBusy,
+    /// Work is taken but never done. Timed waits are cut short, and the others never end.
+    Hung,
+    /// After this many more allocations.
+    OutOfMemory(u32),
+    NoImports,
+}
+
+#[derive(Default)]
+pub struct Driver {
+    pub fault: Fault,
+    pub instances_made: u32,
+    /// The host addresses of each imported `VkDeviceMemory`.
+    pub imports: HashMap<u64, Range<usize>>,
+}
+
+#[unsafe(no_mangle)]
+static FAULTY_DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(Mutex::default);
+
+fn library() -> PathBuf {
+    let program = env::current_exe().expect("the program has a path");
+    program.with_file_name(LIBRARY)
+}
+
+/// Installs the layer in `folder`, and gives the variables that turn it on.
+pub fn install(folder: &Path) -> io::Result<Vec<(&'static str, OsString)>> {
+    fs::write(folder.join("layer.json"), include_str!("layer.json"))?;
+    std::os::unix::fs::symlink(library(), folder.join(LIBRARY))?;
+    let name = "VK_LAYER_RUSTPOSTFX_faulty_driver";
+    Ok(vec![
+        ("VK_LAYER_PATH", folder.into()),
+        ("VK_INSTANCE_LAYERS", name.into()),
+    ])
+}
+
+/// The state of the layer that the loader uses.
+pub fn driver() -> MutexGuard<'static, Driver> {
+    // SAFETY: the library runs no code as it loads.
+    static LOADED: LazyLock<libloading::Library> = LazyLock::new(|| unsafe {
+        libloading::Library::new(library()).expect("Cargo builds it beside the tests")
+    });
+    // SAFETY: one run of the compiler made the library and this crate, so the type is the same.
+    // The library is never unloaded.
+    let driver: &LazyLock<Mutex<Driver>> =
+        unsafe { *(LOADED.get(b"FAULTY_DRIVER")).expect("the library exports it") };
+    driver.lock().expect("no hook panics")
+}
