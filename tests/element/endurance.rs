@@ -130,6 +130,17 @@ fn every_frame_is_right_under_a_mix_of_seeks_states_caps_and_properties() {
 }
 
 #[test]
+fn a_stopped_element_is_freed() {
+    at_both_depths(|depth| {
+        let mut rig = Rig::flowing(depth, false);
+        (1..4).for_each(|number| rig.send(number).unwrap());
+        let element = rig.element.downgrade();
+        drop(rig);
+        wait_until(|| element.upgrade().is_none());
+    });
+}
+
+#[test]
 fn twenty_thousand_frames_leave_nothing_behind() {
     alone(one_arena(), || {
         at_both_depths(|depth| {

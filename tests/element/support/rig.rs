@@ -28,6 +28,13 @@ pub struct Rig {
     bus: gst::Bus,
 }
 
+impl Drop for Rig {
+    fn drop(&mut self) {
+        // Unread messages would keep the element alive.
+        self.bus.set_flushing(true);
+    }
+}
+
 impl Rig {
     pub fn new(settings: &str, caps: &gst::Caps) -> Self {
         Self::into_caps(settings, caps, "video/x-raw")
