@@ -74,7 +74,11 @@ fn disturb(video: &Witness, rng: &mut fastrand::Rng) {
             seek(1.0, 0);
         }
         25..40 => video.go(State::Paused),
-        40 => video.go(rng.choice([State::Ready, State::Null]).unwrap()),
+        // GStreamer reports new caps that meet a stopping pad as not negotiated.
+        40 => {
+            video.wait_for_frames(10);
+            video.go(rng.choice([State::Ready, State::Null]).unwrap());
+        }
         41..55 => {
             let format = rng
                 .choice(["I420", "RGBA", "GRAY8", "YUY2", "GBR"])
