@@ -1,8 +1,9 @@
-//! The `rustpostfx` GStreamer plugin: blur and edge filters that run on the GPU.
+//! The `rustpostfx` GStreamer plugin: blur and edge filters that run on the GPU or the CPU.
 //!
 //! Put the built library on `GST_PLUGIN_PATH`, or link this crate and call
 //! [`plugin_register_static`] after `gst::init`.
 
+mod cpu;
 mod effects;
 mod element;
 mod frame;

@@ -8,6 +8,7 @@ use super::roi::{Boxes, Wanted};
 use crate::effects;
 use crate::plan::Mask;
 
+#[derive(Clone)]
 pub struct Cue {
     pub effect: effects::Settings,
     /// `None` for the whole frame.

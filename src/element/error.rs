@@ -1,12 +1,19 @@
 //! Why a stream stops, and how that reaches the bus.
 
 use super::properties::BadRegions;
-use crate::gpu;
+use crate::frame::TooLarge;
+use crate::{cpu, gpu};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Gpu(#[from] gpu::Error),
+
+    #[error(transparent)]
+    Cpu(#[from] cpu::Error),
+
+    #[error(transparent)]
+    TooLarge(#[from] TooLarge),
 
     #[error(transparent)]
     Regions(#[from] BadRegions),
@@ -44,10 +51,13 @@ impl Error {
             Self::Gpu(gpu::Error::NoDriver | gpu::Error::NoSuchAdapter { .. }) => {
                 error_msg!(ResourceError::NotFound, ("{self}"))
             }
-            Self::Gpu(gpu::Error::TooLarge { .. })
+            Self::TooLarge(_)
+            | Self::Gpu(gpu::Error::TooLarge(_))
             | Self::ShortBuffer { .. }
             | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
-            Self::Gpu(_) | Self::Unmappable => error_msg!(ResourceError::Failed, ("{self}")),
+            Self::Gpu(_) | Self::Cpu(_) | Self::Unmappable => {
+                error_msg!(ResourceError::Failed, ("{self}"))
+            }
             Self::Refused(_) => error_msg!(StreamError::Failed, ("{self}")),
             Self::Regions(_) => error_msg!(LibraryError::Settings, ("{self}")),
             Self::Caps(_) | Self::SeparateFields(_) | Self::Conversion { .. } => {

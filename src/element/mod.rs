@@ -7,6 +7,7 @@
 mod caps;
 mod convert;
 mod cue;
+mod device;
 mod error;
 mod formats;
 mod imp;
@@ -30,7 +31,7 @@ static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     gst::DebugCategory::new(
         "rustpostfx",
         gst::DebugColorFlags::empty(),
-        Some("GPU blur and edge filter"),
+        Some("Blur and edge filter"),
     )
 });
 

@@ -1,5 +1,8 @@
 //! The `stats` property.
 
+use super::device::{Backend, Device};
+use super::properties::nick;
+
 /// How a filtered frame travelled.
 #[derive(Clone, Copy)]
 pub struct Journey {
@@ -9,6 +12,7 @@ pub struct Journey {
 
 #[derive(Default)]
 pub struct Stats {
+    backend: Option<Backend>,
     adapter: Option<String>,
     frames: u64,
     zero_copy_in: u64,
@@ -16,11 +20,8 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub fn new(adapter: &str) -> Self {
-        Self {
-            adapter: Some(adapter.to_owned()),
-            ..Self::default()
-        }
+    pub fn set_device(&mut self, device: &Device) {
+        (self.backend, self.adapter) = (Some(device.backend()), Some(device.name()));
     }
 
     pub fn count(&mut self, journey: Journey) {
@@ -31,6 +32,7 @@ impl Stats {
 
     pub fn to_structure(&self) -> gst::Structure {
         gst::Structure::builder("application/x-rustpostfx-stats")
+            .field("backend", self.backend.map(nick))
             .field("adapter", self.adapter.as_deref())
             .field("frames", self.frames)
             .field("zero-copy-in", self.zero_copy_in)

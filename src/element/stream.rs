@@ -8,13 +8,13 @@ use parking_lot::Mutex;
 
 use super::convert::{self, Converter, Purpose};
 use super::cue::Cue;
+use super::device::Device;
 use super::error::Error;
 use super::stats::Journey;
 use super::transport::{Job, Transport};
 use super::{formats, planes, pools};
 use crate::effects::{self, Request};
 use crate::frame::{Layout, Plane};
-use crate::gpu::Gpu;
 use crate::plan::Mask;
 
 /// A buffer that is known to hold a whole frame.
@@ -46,10 +46,11 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub fn new(gpu: &Arc<Gpu>, incaps: &gst::Caps, outcaps: &gst::Caps) -> Result<Self, Error> {
+    pub fn new(device: &Device, incaps: &gst::Caps, outcaps: &gst::Caps) -> Result<Self, Error> {
         let (input, output) = (formats::video_info(incaps)?, formats::video_info(outcaps)?);
         let (working, layout) =
             formats::working(&input).ok_or_else(|| Error::Caps(incaps.clone()))?;
+        layout.check_size()?;
         let back = match Converter::is_needed(&input, &output) {
             true => Purpose::Delivery,
             false => Purpose::RoundTrip,
@@ -59,7 +60,7 @@ impl Stream {
             (needed.then(|| Converter::new(from, to, purpose))).transpose()
         };
         Ok(Self {
-            transport: Transport::new(gpu, &layout)?,
+            transport: Transport::new(device, &layout)?,
             before: between(&input, &working, Purpose::RoundTrip)?,
             after: between(&working, &output, back)?.map(|after| Arc::new(Mutex::new(after))),
             scratch: pools::scratch(&working).map_err(|_| Error::Caps(incaps.clone()))?,
@@ -69,6 +70,17 @@ impl Stream {
             output,
             layout,
         })
+    }
+
+    /// Frames that are in flight stay where they are.
+    pub fn move_to(&mut self, device: &Device) -> Result<(), Error> {
+        (self.transport, self.planned) = (Transport::new(device, &self.layout)?, None);
+        Ok(())
+    }
+
+    /// Room for an output frame, from no pool.
+    pub fn new_output(&self) -> gst::Buffer {
+        pools::new_buffer(&self.output)
     }
 
     pub fn accept(&self, buffer: gst::Buffer) -> Result<Frame, Error> {
@@ -129,7 +141,12 @@ impl Stream {
     }
 
     /// Starts filtering `frame` into `target`.
-    pub fn submit(&mut self, frame: Frame, target: gst::Buffer, cue: Cue) -> Result<Flight, Error> {
+    pub fn submit(
+        &mut self,
+        frame: Frame,
+        target: gst::Buffer,
+        cue: &Cue,
+    ) -> Result<Flight, Error> {
         let flags = frame.buffer.video_flags();
         let scratch = || {
             let mut scratch = (self.scratch.acquire_buffer(None)).expect("the pool has no maximum");
@@ -148,8 +165,9 @@ impl Stream {
             Some(after) => (scratch(), Some((Arc::clone(after), target))),
             None => (target, None),
         };
-        let mask = cue.mask.unwrap_or_else(Mask::everywhere);
-        let job = (self.transport).submit(source, planes, &mask, target, cue.zero_copy);
+        let everywhere = Mask::everywhere();
+        let mask = cue.mask.as_ref().unwrap_or(&everywhere);
+        let job = (self.transport).submit(source, planes, mask, target, cue.zero_copy);
         Ok(Flight {
             job: job.inspect_err(|_| self.planned = None)?,
             was_converted: self.before.is_some(),
@@ -169,12 +187,9 @@ pub struct Flight {
 impl Flight {
     /// Waits for the output, and returns it only if it holds the whole result.
     pub fn land(self) -> Result<(gst::Buffer, Journey), Error> {
-        let finished = self.job.finish()?;
-        let journey = Journey {
-            zero_copy_in: finished.read_in_place && !self.was_converted,
-            zero_copy_out: finished.written_in_place && self.after.is_none(),
-        };
-        let result = finished.bytes.into_buffer();
+        let (result, mut journey) = self.job.finish()?;
+        journey.zero_copy_in &= !self.was_converted;
+        journey.zero_copy_out &= self.after.is_none();
         let Some((converter, mut target)) = self.after else {
             return Ok((result, journey));
         };
@@ -187,6 +202,7 @@ impl Flight {
 mod tests {
     use super::*;
     use crate::effects::{Mode, RegionStyle, Settings};
+    use crate::gpu::Gpu;
     use crate::plan::Bounds;
 
     /// From weak to strong, which takes each mode through all its methods.
@@ -222,14 +238,14 @@ mod tests {
         let compiled = gpu.counters().compute_pipelines.read();
         assert!(compiled > 0);
 
-        let mut stream = Stream::new(&gpu, &caps, &caps).unwrap();
+        let mut stream = Stream::new(&Device::Gpu(gpu.clone()), &caps, &caps).unwrap();
         let mut sweep = || {
             let modes = glib::EnumClass::new::<Mode>();
             let modes = (modes.values().iter()).map(|mode| mode.to_value(&modes).get().unwrap());
             for cue in modes.flat_map(cues) {
                 let frame = stream.accept(pools::new_buffer(&info)).unwrap();
                 if stream.prepare(&frame, &cue).unwrap() {
-                    let flight = stream.submit(frame, pools::new_buffer(&info), cue);
+                    let flight = stream.submit(frame, pools::new_buffer(&info), &cue);
                     flight.unwrap().land().unwrap();
                 }
                 assert_eq!(gpu.counters().compute_pipelines.read(), compiled);

@@ -1,35 +1,43 @@
-//! Takes buffers in the working format to the engine.
+//! Takes buffers in the working format to either engine.
 
 use std::sync::Arc;
 
 use gst::buffer::{MappedBuffer, Readable, Writable};
 
+use super::device::Device;
 use super::error::Error;
 use super::imports::Imports;
+use super::stats::Journey;
 use crate::frame::{Layout, Plane};
-use crate::gpu::{self, Engine, Gpu, Input, Output};
 use crate::plan::{Mask, Plan};
+use crate::{cpu, gpu};
 
-pub type Job = gpu::Job<MappedBuffer<Readable>, MappedBuffer<Writable>>;
-
-pub struct Transport {
-    engine: Engine,
-    imports: Imports,
+#[expect(clippy::large_enum_variant, reason = "a stream has only one")]
+pub enum Transport {
+    Gpu(gpu::Engine, Imports),
+    Cpu(cpu::Engine),
 }
 
 impl Transport {
-    pub fn new(gpu: &Arc<Gpu>, layout: &Layout) -> Result<Self, Error> {
-        Ok(Self {
-            engine: Engine::new(Arc::clone(gpu), layout.clone())?,
-            imports: Imports::new(Arc::clone(gpu)),
+    pub fn new(device: &Device, layout: &Layout) -> Result<Self, Error> {
+        Ok(match device {
+            Device::Gpu(gpu) => Self::Gpu(
+                gpu::Engine::new(Arc::clone(gpu), layout.clone())?,
+                Imports::new(Arc::clone(gpu)),
+            ),
+            Device::Cpu(cpu) => Self::Cpu(cpu::Engine::new(Arc::clone(cpu), layout.clone())),
         })
     }
 
     pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
-        Ok(self.engine.load(plan)?)
+        match self {
+            Self::Gpu(engine, _) => engine.load(plan)?,
+            Self::Cpu(engine) => engine.load(plan),
+        }
+        Ok(())
     }
 
-    /// Starts the plan on `source`. After an error, no plan is loaded.
+    /// Starts the plan on `source`. After an error, the plan must be loaded again.
     pub fn submit(
         &mut self,
         source: gst::Buffer,
@@ -41,24 +49,61 @@ impl Transport {
         // Mapping joins several memories into a new one, which will not come again.
         let in_one_piece = source.n_memory() == 1;
         let source = source.into_mapped_buffer_readable();
-        let (Ok(source), Ok(target)) = (source, target.into_mapped_buffer_writable()) else {
+        let (Ok(source), Ok(mut target)) = (source, target.into_mapped_buffer_writable()) else {
             return Err(Error::Unmappable);
         };
+        let (engine, imports) = match self {
+            Self::Gpu(engine, imports) => (engine, imports),
+            Self::Cpu(engine) => {
+                engine.run(&source, &planes, mask, &mut target)?;
+                let journey = Journey {
+                    zero_copy_in: in_one_piece,
+                    zero_copy_out: true,
+                };
+                return Ok(Job::Done(target.into_buffer(), journey));
+            }
+        };
+
         let import = |buffer: &gst::BufferRef, bytes: &[u8]| {
             // SAFETY: `Input` and `Output` drop an import before the mapped buffer beside it.
-            zero_copy.then(|| unsafe { self.imports.get(buffer, bytes) })?
+            zero_copy.then(|| unsafe { imports.get(buffer, bytes) })?
         };
-        let input = Input {
+        let input = gpu::Input {
             import: in_one_piece
                 .then(|| import(source.buffer(), &source))
                 .flatten(),
             bytes: source,
             planes,
         };
-        let output = Output {
+        let output = gpu::Output {
             import: import(target.buffer(), &target),
             bytes: target,
         };
-        Ok(self.engine.submit(input, mask, output)?)
+        Ok(Job::Running(engine.submit(input, mask, output)?))
+    }
+}
+
+#[expect(
+    clippy::large_enum_variant,
+    reason = "boxing would cost each frame an allocation"
+)]
+pub enum Job {
+    Running(gpu::Job<MappedBuffer<Readable>, MappedBuffer<Writable>>),
+    Done(gst::Buffer, Journey),
+}
+
+impl Job {
+    pub fn finish(self) -> Result<(gst::Buffer, Journey), Error> {
+        match self {
+            Self::Done(buffer, journey) => Ok((buffer, journey)),
+            Self::Running(job) => {
+                let finished = job.finish()?;
+                let journey = Journey {
+                    zero_copy_in: finished.read_in_place,
+                    zero_copy_out: finished.written_in_place,
+                };
+                Ok((finished.bytes.into_buffer(), journey))
+            }
+        }
     }
 }

@@ -37,6 +37,10 @@ impl Picture {
         (0..row_step).map(picture)
     }
 
+    pub fn frame_row(self, row: u32) -> u32 {
+        self.first_row + row * self.row_step
+    }
+
     /// How many of a plane's `rows` belong to this picture.
     pub fn share_of(self, rows: u32) -> u32 {
         (rows - self.first_row).div_ceil(self.row_step)

@@ -3,10 +3,12 @@
 mod color;
 mod format;
 mod layout;
+mod limits;
 
 pub use color::{Colorimetry, Matrix, Range};
-pub use format::{ALPHA, ColorModel, FORMATS, Format};
+pub use format::{ALPHA, ColorModel, Component, FORMATS, Format, Sample};
 pub use layout::{Layout, Picture, Plane};
+pub use limits::TooLarge;
 
 /// A pair of values, one for each axis: `[horizontal, vertical]`.
 pub type PerAxis<T> = [T; 2];

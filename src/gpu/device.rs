@@ -23,17 +23,27 @@ static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
 });
 
 impl Registry {
-    fn find_or_open(&mut self, name: &str) -> Result<Arc<Gpu>, Error> {
+    fn choose(&mut self, name: &str) -> Result<wgpu::Adapter, Error> {
         let instance = self.instance.get_or_insert_with(adapter::new_instance);
-        let adapter = adapter::choose(instance, name)?;
+        adapter::choose(instance, name).inspect_err(|error| self.forget_drivers_after(error))
+    }
+
+    fn find_or_open(&mut self, adapter: &wgpu::Adapter) -> Result<Arc<Gpu>, Error> {
         self.devices.retain(|gpu| gpu.strong_count() > 0);
         let suits = |gpu: &Arc<Gpu>| gpu.info == adapter.get_info() && gpu.health.check().is_ok();
         if let Some(gpu) = self.devices.iter().filter_map(Weak::upgrade).find(suits) {
             return Ok(gpu);
         }
-        let gpu = Arc::new(Gpu::open(&adapter)?);
+        let gpu = Arc::new(Gpu::open(adapter).inspect_err(|e| self.forget_drivers_after(e))?);
         self.devices.push(Arc::downgrade(&gpu));
         Ok(gpu)
+    }
+
+    /// A driver that is installed or reset in the meantime shows only in a new instance.
+    fn forget_drivers_after(&mut self, error: &Error) {
+        if matches!(error, Error::NoDriver | Error::Open { .. }) {
+            self.instance = None;
+        }
     }
 }
 
@@ -50,12 +60,16 @@ impl Gpu {
     /// The device of the best adapter that has `name` in its name.
     pub fn shared(name: &str) -> Result<Arc<Self>, Error> {
         let mut registry = REGISTRY.lock();
-        let gpu = registry.find_or_open(name);
-        if matches!(gpu, Err(Error::NoDriver | Error::Open { .. })) {
-            // A driver that is installed or reset in the meantime shows only in a new instance.
-            registry.instance = None;
-        }
-        gpu
+        let adapter = registry.choose(name)?;
+        registry.find_or_open(&adapter)
+    }
+
+    /// The device of the best adapter, unless there is none or it is emulated in software.
+    pub fn shared_hardware() -> Result<Option<Arc<Self>>, Error> {
+        let mut registry = REGISTRY.lock();
+        let is_hardware = |a: &wgpu::Adapter| a.get_info().device_type != wgpu::DeviceType::Cpu;
+        let adapter = registry.choose("").ok().filter(is_hardware);
+        adapter.map(|a| registry.find_or_open(&a)).transpose()
     }
 
     fn open(adapter: &wgpu::Adapter) -> Result<Self, Error> {

@@ -8,11 +8,8 @@ use super::job::{Input, Job, Leftovers, Loan, Output};
 use super::program::Program;
 use super::transfer::{Download, Frames, InputBinding, Landing, OutputBinding, Upload};
 use super::{Error, Gpu};
-use crate::frame::Layout;
+use crate::frame::{Layout, TooLarge};
 use crate::plan::{Mask, Plan};
-
-/// Bounds the working memory, which is 8 to 20 bytes for each pixel and component.
-const MAX_PIXELS: u64 = 8192 * 8192;
 
 pub struct Engine {
     layout: Layout,
@@ -133,20 +130,18 @@ impl Engine {
     }
 }
 
-fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), Error> {
-    let size = layout.size;
-    let [width, height] = size.map(u64::from);
-    let max_side = device.max_texture_dimension_2d.min(16384).into();
+fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), TooLarge> {
+    let (side, max_side) = (
+        layout.size[0].max(layout.size[1]),
+        device.max_texture_dimension_2d,
+    );
+    layout.check_limit(
+        side.into(),
+        max_side.into(),
+        "pixels a side on this adapter",
+    )?;
     let max_bytes = (device.max_storage_buffer_binding_size).min(device.max_buffer_size);
-    let limits = [
-        (width.max(height), max_side, "pixels a side"),
-        (width * height, MAX_PIXELS, "pixels"),
-        (layout.bytes as u64, max_bytes, "bytes on this adapter"),
-    ];
-    match limits.into_iter().find(|(needed, limit, _)| needed > limit) {
-        Some((_, limit, unit)) => Err(Error::TooLarge { size, limit, unit }),
-        None => Ok(()),
-    }
+    layout.check_limit(layout.bytes as u64, max_bytes, "bytes on this adapter")
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ const DRIVER_ADVICE: &str = if cfg!(any(windows, target_vendor = "apple")) {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
-    #[error("No GPU driver was found. {DRIVER_ADVICE}")]
+    #[error("No GPU driver was found. {DRIVER_ADVICE} Or set backend=cpu.")]
     NoDriver,
 
     #[error("No adapter has \"{wanted}\" in its name. The adapters are: {}.", found.join("; "))]
@@ -18,12 +18,8 @@ pub enum Error {
     #[error("The adapter \"{adapter}\" could not be opened: {cause}")]
     Open { adapter: String, cause: String },
 
-    #[error("A frame of {}×{} is past the limit of {limit} {unit}.", size[0], size[1])]
-    TooLarge {
-        size: crate::frame::Size,
-        limit: u64,
-        unit: &'static str,
-    },
+    #[error(transparent)]
+    TooLarge(#[from] crate::frame::TooLarge),
 
     #[error("The GPU is out of memory.")]
     OutOfMemory,

@@ -28,7 +28,15 @@ fn every_property_that_bears_on_the_picture_is_controllable() {
     for spec in own_properties() {
         assert_eq!(
             spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE),
-            !["adapter", "zero-copy", "frames-in-flight", "stats"].contains(&spec.name()),
+            ![
+                "backend",
+                "adapter",
+                "n-threads",
+                "zero-copy",
+                "frames-in-flight",
+                "stats"
+            ]
+            .contains(&spec.name()),
             "{}",
             spec.name()
         );
@@ -40,7 +48,7 @@ fn each_number_of_an_effect_changes_on_exactly_its_frame() {
     let picture = Picture::scene("I420_10LE", (41, 27), 1);
     for spec in own_properties().filter(|spec| range(spec).is_some()) {
         let (name, values) = match spec.name() {
-            name if name.starts_with("roi-") || name == "frames-in-flight" => continue,
+            "frames-in-flight" | "n-threads" | "roi-margin" | "roi-hold" => continue,
             name if name.ends_with("color") => (name, [0xffff0000u32, 0x800000ff].map(f64::from)),
             name if name.starts_with("spread") => (name, [0.0, 1.0]),
             name => (name, [1.0, 4.0]),

@@ -7,7 +7,7 @@ use std::time::Duration;
 use gst::prelude::*;
 use parking_lot::Mutex;
 
-use crate::support::{FRAME_TIME, Rig, TIMEOUT, at_both_depths, init};
+use crate::support::{FRAME_TIME, Rig, TIMEOUT, at_both_depths, launch};
 
 fn complain(rig: &mut Rig, number: u64, lateness: gst::ClockTime) {
     let (kind, lateness) = (gst::QOSType::Underflow, lateness.nseconds() as i64);
@@ -76,15 +76,11 @@ fn burden(element: &gst::Element) {
 
 /// Plays as `gst-launch-1.0` would, and gives the numbers of the frames that the sink showed.
 fn shown_of_120(source: &str, rest: &str) -> Vec<u64> {
-    init();
-    let pipeline: gst::Bin = gst::parse::launch(&format!(
+    let pipeline = launch(&format!(
         "videotestsrc num-buffers=120 {source} \
          ! video/x-raw,format=NV12,width=64,height=36,framerate=30/1 ! rustpostfx name=fx {rest} \
          ! fakesink name=sink sync=true qos=true max-lateness=5000000 signal-handoffs=true"
-    ))
-    .unwrap()
-    .downcast()
-    .unwrap();
+    ));
     burden(&pipeline.by_name("fx").unwrap());
     let shown = Arc::new(Mutex::new(Vec::new()));
     let list = Arc::clone(&shown);

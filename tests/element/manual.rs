@@ -29,6 +29,7 @@ fn row(spec: &glib::ParamSpec) -> String {
                 "rectangle, ellipse".into(),
                 default.serialize().unwrap().into(),
             ),
+            "backend" => ("auto, gpu, cpu".into(), default.serialize().unwrap().into()),
             "zero-copy" | "invert-regions" => {
                 ("true, false".into(), default.serialize().unwrap().into())
             }

@@ -3,8 +3,7 @@
 use gst::prelude::*;
 
 use crate::support::{
-    EFFECTS, Picture, Rig, Stats, assert_matches, modes, new_element, own_properties, range, run,
-    users,
+    EFFECTS, Picture, Rig, Stats, assert_matches, init, modes, own_properties, range, users,
 };
 
 #[test]
@@ -60,7 +59,8 @@ fn settings_that_change_nothing_pass_the_buffer_itself() {
 
 #[test]
 fn each_property_starts_at_its_default_and_keeps_what_is_set() {
-    let element = new_element();
+    init();
+    let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
     let text = |value: &glib::Value| value.serialize().map(String::from).ok();
     for spec in own_properties().filter(|spec| spec.name() != "stats") {
         let default = text(spec.default_value());
@@ -136,30 +136,4 @@ fn both_ends_of_every_range_give_the_right_picture_in_every_mode() {
             assert_matches(&settings, picture, &result);
         }
     }
-}
-
-fn adapter_in_use(wanted: Option<&str>) -> String {
-    let element = new_element();
-    element.set_property("adapter", wanted);
-    element.set_state(gst::State::Paused).unwrap();
-    let stats: gst::Structure = element.property("stats");
-    element.set_state(gst::State::Null).unwrap();
-    stats.get("adapter").unwrap()
-}
-
-#[test]
-fn an_adapter_is_found_by_part_of_its_name_however_it_is_typed() {
-    let best = adapter_in_use(None);
-    let part = &best[1..5];
-    for typed in [part, &part.to_uppercase(), &format!(" {part} "), &best, ""] {
-        assert_eq!(adapter_in_use(Some(typed)), best);
-    }
-}
-
-#[test]
-fn an_unknown_adapter_is_an_error_that_lists_the_known_ones() {
-    let outcome = run("videotestsrc ! rustpostfx name=fx adapter=Voodoo ! fakesink");
-    let error = outcome.err().unwrap();
-    assert!(error.contains("\"Voodoo\""), "{error}");
-    assert!(error.contains(&adapter_in_use(None)), "{error}");
 }

@@ -11,7 +11,7 @@ fn spread(rng: &mut Rng, max: f64) -> f64 {
     (max + 1.0).powf(rng.f64()) - 1.0
 }
 
-fn settings(rng: &mut Rng) -> String {
+pub fn settings(rng: &mut Rng) -> String {
     let mode = rng.choice(modes()).unwrap();
     let mut text = format!("mode={mode}");
     let mut real = |max| spread(rng, max);
@@ -39,7 +39,7 @@ fn settings(rng: &mut Rng) -> String {
 }
 
 /// Up to 40, in and around the frame; or none, for half of the cases.
-fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
+pub fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
     if rng.bool() {
         return String::new();
     }

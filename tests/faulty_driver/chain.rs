@@ -131,9 +131,8 @@ unsafe extern "system" fn faulty_instance_function(
             b"vkCreateInstance" => create_instance as _,
             b"vkCreateDevice" => create_device as _,
             _ => {
-                return next::<vk::PFN_vkGetInstanceProcAddr>(c"vkGetInstanceProcAddr")(
-                    instance, name,
-                );
+                let get = next::<vk::PFN_vkGetInstanceProcAddr>(c"vkGetInstanceProcAddr");
+                hooked(CStr::from_ptr(name), get(instance, name)?)
             }
         };
         transmute_copy(&own)
@@ -152,10 +151,12 @@ unsafe extern "system" fn faulty_device_function(
         if name == c"vkGetDeviceProcAddr" {
             return transmute_copy(&(faulty_device_function as *const ()));
         }
-        let Some(hook) = hooks::named(name) else {
-            return Some(real);
-        };
-        remember(name, real);
-        transmute_copy(&hook)
+        transmute_copy(&hooked(name, real))
     }
+}
+
+/// The hook for the function called `name`, or else that function.
+fn hooked(name: &CStr, real: Function) -> *const () {
+    let hook = hooks::named(name).inspect(|_| remember(name, real));
+    hook.unwrap_or(real as *const ())
 }

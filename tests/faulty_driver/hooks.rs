@@ -1,4 +1,4 @@
-//! The calls that can fail.
+//! The calls that can fail, or lie.
 
 use std::ffi::CStr;
 use std::sync::MutexGuard;
@@ -21,6 +21,7 @@ pub fn named(name: &CStr) -> Option<*const ()> {
         b"vkQueueWaitIdle" => wait_idle as _,
         b"vkAllocateMemory" => allocate as _,
         b"vkFreeMemory" => free as _,
+        b"vkGetPhysicalDeviceProperties" => describe as _,
         _ => return None,
     })
 }
@@ -31,6 +32,27 @@ pub fn driver() -> MutexGuard<'static, Driver> {
 
 fn fault() -> Fault {
     driver().fault
+}
+
+unsafe extern "system" fn describe(
+    adapter: vk::PhysicalDevice,
+    properties: *mut vk::PhysicalDeviceProperties,
+) {
+    let name = c"vkGetPhysicalDeviceProperties";
+    // SAFETY: the call is passed on as it came, and fills in `properties`.
+    let properties = unsafe {
+        next::<vk::PFN_vkGetPhysicalDeviceProperties>(name)(adapter, properties);
+        &mut *properties
+    };
+    let driver = driver();
+    properties.device_type = match driver.is_hardware {
+        Some(true) => vk::PhysicalDeviceType::DISCRETE_GPU,
+        Some(false) => vk::PhysicalDeviceType::CPU,
+        None => properties.device_type,
+    };
+    if let Some(side) = driver.longest_side {
+        properties.limits.max_image_dimension2_d = side;
+    }
 }
 
 unsafe extern "system" fn submit(

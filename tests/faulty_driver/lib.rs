@@ -33,6 +33,9 @@ pub enum Fault {
 #[derive(Default)]
 pub struct Driver {
     pub fault: Fault,
+    /// What adapters say of themselves, in place of the truth.
+    pub is_hardware: Option<bool>,
+    pub longest_side: Option<u32>,
     pub instances_made: u32,
     /// The host addresses of each imported `VkDeviceMemory`.
     pub imports: HashMap<u64, Range<usize>>,

@@ -12,8 +12,10 @@ use gst_base::prelude::*;
 use gst_base::subclass::base_transform::{InputBuffer, PrepareOutputBufferSuccess};
 use gst_base::subclass::prelude::*;
 
+use super::fallback::Spare;
 use super::{RustPostFx, State};
 use crate::element::cue::Cue;
+use crate::element::device::Backend;
 use crate::element::error::Error;
 use crate::element::outlet::{self, Flow};
 use crate::element::properties::{self, Settings};
@@ -31,7 +33,7 @@ pub struct Held {
 
 #[expect(clippy::large_enum_variant, reason = "most frames are the large kind")]
 enum Pending {
-    Filtered(Flight),
+    Filtered(Flight, Option<Spare>),
     Unfiltered(gst::Buffer),
 }
 
@@ -80,9 +82,15 @@ impl RustPostFx {
         }
 
         let since = Instant::now();
-        let result = self.submit(buffer, cue)?;
+        let result = match self.submit(&buffer, &cue) {
+            Err(Failure::Error(cause)) => {
+                self.fall_back(cause)?;
+                self.submit(&buffer, &cue)
+            }
+            outcome => outcome,
+        }?;
         let depth = match result {
-            Pending::Filtered(_) => depth as usize,
+            Pending::Filtered(..) => depth as usize,
             Pending::Unfiltered(_) => 1,
         };
         let held = Held {
@@ -158,21 +166,28 @@ impl RustPostFx {
 
     /// Passing a buffer through is decided here, from the same settings that would filter it.
     /// The base class's own switch could lag a frame behind, and let that frame out unfiltered.
-    fn submit(&self, buffer: gst::Buffer, cue: Cue) -> Result<Pending, Failure> {
+    fn submit(&self, buffer: &gst::Buffer, cue: &Cue) -> Result<Pending, Failure> {
         let mut state = self.state.lock();
         let Some(State {
             stream: Some(stream),
             downstream_takes_video_meta,
+            choice,
+            device,
             ..
         }) = &mut *state
         else {
             return Err(Failure::Flow(FlowError::NotNegotiated));
         };
 
-        let frame = stream.accept(buffer)?;
-        if stream.prepare(&frame, &cue)? {
+        let frame = stream.accept(buffer.clone())?;
+        if stream.prepare(&frame, cue)? {
             let target = self.output_buffer(&frame.buffer)?;
-            Ok(Pending::Filtered(stream.submit(frame, target, cue)?))
+            let may_be_redone = choice.is_automatic() && device.backend() == Backend::Gpu;
+            let spare = may_be_redone.then(|| Spare {
+                input: buffer.clone(),
+                cue: cue.clone(),
+            });
+            Ok(Pending::Filtered(stream.submit(frame, target, cue)?, spare))
         } else if stream.suits_downstream(&frame, *downstream_takes_video_meta) {
             Ok(Pending::Unfiltered(frame.buffer))
         } else {
@@ -195,9 +210,13 @@ impl RustPostFx {
     pub(super) fn deliver(&self, held: Held) -> Flow {
         let (mut buffer, cost) = match held.result {
             Pending::Unfiltered(buffer) => (buffer, None),
-            Pending::Filtered(flight) => {
+            Pending::Filtered(flight, spare) => {
                 let since = Instant::now();
-                let (buffer, journey) = flight.land().map_err(|error| self.report(&error))?;
+                let outcome = match (flight.land(), spare) {
+                    (Err(cause), Some(spare)) => self.redo(spare, cause),
+                    (outcome, _) => outcome,
+                };
+                let (buffer, journey) = outcome.map_err(|error| self.report(&error))?;
                 self.stats.lock().count(journey);
                 let cost = Cost {
                     to_submit: held.time_to_submit,

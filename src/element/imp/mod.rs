@@ -1,11 +1,13 @@
 //! The element's answers to GObject, GStreamer and `BaseTransform`.
 
+mod fallback;
 mod frames;
 #[cfg(test)]
 mod tests;
 
+use std::mem;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use gst::prelude::*;
 use gst_base::prelude::*;
@@ -13,6 +15,7 @@ use gst_base::subclass::BaseTransformMode;
 use gst_base::subclass::prelude::*;
 use parking_lot::Mutex;
 
+use super::device::{Choice, Device};
 use super::error::Error;
 use super::outlet::Outlet;
 use super::properties::{PROPERTIES, Property, Settings};
@@ -21,7 +24,6 @@ use super::stats::Stats;
 use super::stream::Stream;
 use super::timing::Timing;
 use super::{CAT, caps, formats, metas, pools};
-use crate::gpu::Gpu;
 use frames::Held;
 
 /// Exists from `start` to `stop`.
@@ -30,7 +32,8 @@ struct State {
     /// Caps that are refused come again with every event, but deserve only one error.
     refused: Option<gst::Caps>,
     downstream_takes_video_meta: bool,
-    gpu: Arc<Gpu>,
+    choice: Choice,
+    device: Device,
 }
 
 #[derive(Default)]
@@ -149,9 +152,9 @@ impl ElementImpl for RustPostFx {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
         static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
             gst::subclass::ElementMetadata::new(
-                "GPU blur and edge filter",
+                "Blur and edge filter",
                 "Filter/Effect/Video",
-                "Blurs video or finds its edges, on the GPU",
+                "Blurs video or finds its edges, on the GPU or the CPU",
                 "The rustpostfx maintainers",
             )
         });
@@ -177,19 +180,19 @@ impl BaseTransformImpl for RustPostFx {
     const TRANSFORM_IP_ON_PASSTHROUGH: bool = false;
 
     fn start(&self) -> Result<(), gst::ErrorMessage> {
-        let adapter = self.settings.lock().adapter.clone().unwrap_or_default();
-        let gpu = Gpu::shared(&adapter).map_err(|error| Error::from(error).to_message())?;
-        gst::info!(CAT, imp = self, "Running on {}", gpu.name());
+        let choice = Choice::new(&self.settings.lock());
+        *self.stats.lock() = Stats::default();
+        let device = self.open(&choice).map_err(|error| error.to_message())?;
         self.awaits_first_buffer.store(true, Ordering::Relaxed);
         self.has_dropped.store(false, Ordering::Relaxed);
         *self.boxes.lock() = Boxes::default();
         *self.timing.lock() = Timing::default();
-        *self.stats.lock() = Stats::new(gpu.name());
         *self.state.lock() = Some(State {
             stream: None,
             refused: None,
             downstream_takes_video_meta: false,
-            gpu,
+            choice,
+            device,
         });
         Ok(())
     }
@@ -227,24 +230,26 @@ impl BaseTransformImpl for RustPostFx {
         gst::info!(CAT, imp = self, "Filtering {incaps} into {outcaps}");
         // Downstream may have asked for other caps just now.
         self.outlet.drain(self.obj().src_pad());
-        let mut guard = self.state.lock();
-        let state = (guard.as_mut()).ok_or_else(|| gst::loggable_error!(CAT, "Not started"))?;
-        state.stream = None;
-        let refused_before = state.refused.take().as_ref() == Some(incaps);
-        match Stream::new(&state.gpu, incaps, outcaps) {
-            Ok(stream) => {
-                state.stream = Some(stream);
-                Ok(())
+        let begin_stream = || {
+            if let Some(state) = &mut *self.state.lock() {
+                state.stream = None;
+                state.stream = Some(Stream::new(&state.device, incaps, outcaps)?);
             }
-            Err(error) => {
-                state.refused = Some(incaps.clone());
-                drop(guard);
-                if !refused_before {
-                    self.post_error_message(error.to_message());
-                }
-                Err(gst::loggable_error!(CAT, "{error}"))
+            Ok(())
+        };
+        let outcome =
+            begin_stream().or_else(|cause| self.fall_back(cause).and_then(|()| begin_stream()));
+        let refused = outcome.is_err().then(|| incaps.clone());
+        let refused_before = match &mut *self.state.lock() {
+            Some(state) => mem::replace(&mut state.refused, refused).as_ref() == Some(incaps),
+            None => return Err(gst::loggable_error!(CAT, "Not started")),
+        };
+        outcome.map_err(|error| {
+            if !refused_before {
+                self.post_error_message(error.to_message());
             }
-        }
+            gst::loggable_error!(CAT, "{error}")
+        })
     }
 
     fn propose_allocation(

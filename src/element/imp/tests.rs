@@ -4,20 +4,22 @@ use gst::prelude::*;
 use gst::subclass::prelude::*;
 
 use crate::element::RustPostFx;
+use crate::element::device::{Backend, Device};
 use crate::gpu::Gpu;
 
 #[test]
 fn a_destroyed_device_is_one_error_and_a_new_start_opens_another() {
     gst::init().unwrap();
     for depth in [1u32, 3] {
-        let element: RustPostFx =
-            (glib::Object::builder().property("frames-in-flight", depth)).build();
+        let element: RustPostFx = (glib::Object::builder().property("frames-in-flight", depth))
+            .property("backend", Backend::Gpu)
+            .build();
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
         let mut harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
         harness.play();
         let gpu = Gpu::unshared();
-        element.imp().state.lock().as_mut().unwrap().gpu = gpu.clone();
+        element.imp().state.lock().as_mut().unwrap().device = Device::Gpu(gpu.clone());
 
         let caps = "video/x-raw,format=GRAY8,width=16,height=8,framerate=25/1";
         let frame = gst::Buffer::from_slice([77; 128]);

@@ -11,6 +11,7 @@ use glib::prelude::*;
 pub use region_list::BadRegions;
 pub use table::PROPERTIES;
 
+use super::device::Backend;
 use crate::effects::{self, Mode, RegionStyle, Shape};
 use region_list::RegionList;
 
@@ -21,7 +22,10 @@ pub struct Settings {
     pub style: RegionStyle,
     pub roi_type: Option<String>,
     pub roi_hold_ms: u32,
+    pub backend: Backend,
     pub adapter: Option<String>,
+    /// 0 for automatic.
+    pub threads: u32,
     pub zero_copy: bool,
     /// 0 for automatic.
     pub frames_in_flight: u32,
@@ -37,7 +41,9 @@ impl Default for Settings {
             style: RegionStyle::default(),
             roi_type: None,
             roi_hold_ms: 200,
+            backend: Backend::Auto,
             adapter: None,
+            threads: 0,
             zero_copy: true,
             frames_in_flight: 0,
             assigned: BTreeSet::new(),
@@ -51,6 +57,7 @@ type Place<T> = fn(&mut Settings) -> &mut T;
 enum Field {
     Mode(Place<Mode>),
     Shape(Place<Shape>),
+    Backend(Place<Backend>),
     Real(RangeInclusive<f64>, Place<f64>),
     Whole(RangeInclusive<u32>, Place<u32>),
     Switch(Place<bool>),
@@ -104,9 +111,9 @@ pub fn ignored(settings: &Settings) -> Option<String> {
     (!names.is_empty()).then(|| format!("mode={} ignores {}.", nick(mode), names.join(", ")))
 }
 
-fn nick(mode: Mode) -> String {
-    let value = mode.to_value();
-    let (_, entry) = glib::EnumValue::from_value(&value).expect("Mode is a GEnum");
+pub fn nick(choice: impl ToValue) -> String {
+    let value = choice.to_value();
+    let (_, entry) = glib::EnumValue::from_value(&value).expect("it is a GEnum");
     entry.nick().to_owned()
 }
 
@@ -153,6 +160,7 @@ impl Property {
         match &self.field {
             Field::Mode(place) => choice!(place),
             Field::Shape(place) => choice!(place),
+            Field::Backend(place) => choice!(place),
             Field::Real(range, place) => number!(glib::ParamSpecDouble, range, place),
             Field::Whole(range, place) => number!(glib::ParamSpecUInt, range, place),
             Field::Switch(place) => {
@@ -171,6 +179,7 @@ impl Property {
         match self.field {
             Field::Mode(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Shape(place) => *place(settings) = value.get().expect(CHECKED),
+            Field::Backend(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Real(_, place) => *place(settings) = value.get().expect(CHECKED),
             Field::Whole(_, place) => *place(settings) = value.get().expect(CHECKED),
             Field::Switch(place) => *place(settings) = value.get().expect(CHECKED),
@@ -186,6 +195,7 @@ impl Property {
         match self.field {
             Field::Mode(place) => place(settings).to_value(),
             Field::Shape(place) => place(settings).to_value(),
+            Field::Backend(place) => place(settings).to_value(),
             Field::Real(_, place) => place(settings).to_value(),
             Field::Whole(_, place) => place(settings).to_value(),
             Field::Switch(place) => place(settings).to_value(),

@@ -185,11 +185,25 @@ pub static PROPERTIES: &[Property] = &[
         field: Field::Switch(|s| &mut s.style.invert),
     },
     Property {
+        name: "backend",
+        nick: "Back end",
+        blurb: "What filters the frames; auto takes a hardware GPU, and the CPU if there is none or it fails",
+        scope: Startup,
+        field: Field::Backend(|s| &mut s.backend),
+    },
+    Property {
         name: "adapter",
         nick: "Adapter",
-        blurb: "Part of the name of the GPU to use, in any letter case; unset takes the best",
+        blurb: "Part of the name of the GPU to use, in any letter case; it makes backend=auto mean gpu",
         scope: Startup,
         field: Field::Text(|s| &mut s.adapter),
+    },
+    Property {
+        name: "n-threads",
+        nick: "Threads",
+        blurb: "The most threads that filter on the CPU; 0 takes one for each core, up to 16",
+        scope: Startup,
+        field: Field::Whole(0..=256, |s| &mut s.threads),
     },
     Property {
         name: "zero-copy",
@@ -208,7 +222,7 @@ pub static PROPERTIES: &[Property] = &[
     Property {
         name: "stats",
         nick: "Statistics",
-        blurb: "The adapter in use, the frames filtered, and how many needed no copy in and out",
+        blurb: "The back end and adapter in use, the frames filtered, and how many needed no copy in and out",
         scope: ReadOnly,
         field: Field::Stats,
     },

@@ -1,12 +1,15 @@
 //! Making pictures, and getting them through the element.
 
 mod compare;
+#[cfg(target_os = "linux")]
+mod file_memory;
 mod inspect;
 mod picture;
 mod pipeline;
 mod process;
 mod rig;
 mod streaming;
+mod tools;
 mod witness;
 
 use std::sync::LazyLock;
@@ -14,12 +17,15 @@ use std::sync::LazyLock;
 use gst::prelude::*;
 
 pub use compare::{assert_matches, check};
+#[cfg(target_os = "linux")]
+pub use file_memory::file_buffer;
 pub use inspect::{modes, own_properties, range, users};
 pub use picture::{Grid, Picture, Spacing, add_video_meta};
 pub use pipeline::{TIMEOUT, run};
 pub use process::{alone, at_both_depths, finish, in_time, wait_until};
 pub use rig::{Rig, Stats, filter};
 pub use streaming::{FRAME_TIME, numbered};
+pub use tools::{tool, without_driver};
 pub use witness::Witness;
 
 #[rustfmt::skip]
@@ -49,6 +55,24 @@ pub const EFFECTS: &[&str] = &[
     "mode=outline threshold=1.5 edge-color=0xe02040ff",
 ];
 
+/// Effects that reach far, or take many steps.
+pub const LONG_CHAINS: &[&str] = &[
+    "mode=gaussian sigma=25",
+    "mode=gaussian sigma=200",
+    "mode=box radius=12 iterations=16",
+    "mode=box radius=20.5 iterations=4",
+    "mode=box radius=300.2 iterations=3",
+    "mode=cross spacing=20 iterations=9",
+    "mode=gaussian7 spacing=70.5 iterations=3",
+    "mode=gaussian5 iterations=16",
+    "mode=dual iterations=7 spacing=3",
+    "mode=pixelate block-size=150",
+    "mode=sharpen sigma=40 amount=3",
+    "mode=sobel pre-blur=4 gain=64",
+    "mode=sobel pre-blur=15 gain=64",
+    "mode=outline pre-blur=40 threshold=0.01",
+];
+
 /// The effects that are a weighted mean of their source.
 pub fn blurs() -> impl Iterator<Item = &'static str> {
     EFFECTS
@@ -59,7 +83,29 @@ pub fn blurs() -> impl Iterator<Item = &'static str> {
 
 pub fn new_element() -> gst::Element {
     init();
-    gst::ElementFactory::make("rustpostfx").build().unwrap()
+    make_element()
+}
+
+fn make_element() -> gst::Element {
+    let builder = gst::ElementFactory::make("rustpostfx");
+    builder
+        .property_from_str("backend", crate::BACKEND)
+        .build()
+        .unwrap()
+}
+
+/// A pipeline's description, with this program's back end set before all other properties.
+fn with_backend(description: &str) -> String {
+    description.replace(
+        "rustpostfx ",
+        &format!("rustpostfx backend={} ", crate::BACKEND),
+    )
+}
+
+pub fn launch(description: &str) -> gst::Bin {
+    init();
+    let pipeline = gst::parse::launch(&with_backend(description)).unwrap();
+    pipeline.downcast().unwrap()
 }
 
 /// Registers the element. Where tests share a process, one keeps running, so that its device is
@@ -69,7 +115,7 @@ pub fn init() {
         gst::init().unwrap();
         glib::log_set_always_fatal(glib::LogLevels::LEVEL_CRITICAL);
         gstrustpostfx::plugin_register_static().unwrap();
-        let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
+        let element = make_element();
         if !process::is_alone() {
             element
                 .set_state(gst::State::Paused)

@@ -17,10 +17,8 @@ pub struct Recording {
 
 /// Plays to the end, recording the element named `fx`, or returns the first error.
 pub fn run(description: &str) -> Result<Recording, String> {
-    super::init();
-    let pipeline = gst::parse::launch(description).unwrap();
-    let bin = pipeline.downcast_ref::<gst::Bin>().unwrap();
-    let element = bin.by_name("fx").unwrap();
+    let pipeline = super::launch(description);
+    let element = pipeline.by_name("fx").unwrap();
     let [inputs, outputs] = ["sink", "src"].map(|pad| record(&element.static_pad(pad).unwrap()));
 
     // A failure to start is reported on the bus too.

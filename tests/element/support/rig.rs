@@ -45,22 +45,20 @@ impl Rig {
         let element = super::new_element();
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
+        set(&element, settings);
         let harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
         let mut rig = Self {
             harness,
             element,
             bus,
         };
-        rig.set(settings);
         rig.harness.set_sink_caps_str(accepted);
         rig.harness.set_src_caps(caps.clone());
         rig
     }
 
     pub fn set(&self, settings: &str) {
-        for (name, value) in pairs(settings) {
-            self.element.set_property_from_str(name, value);
-        }
+        set(&self.element, settings);
     }
 
     /// The harness gives up on a pull after a minute.
@@ -110,6 +108,12 @@ impl Rig {
     }
 }
 
+fn set(element: &gst::Element, settings: &str) {
+    for (name, value) in pairs(settings) {
+        element.set_property_from_str(name, value);
+    }
+}
+
 /// Filters `buffer` once staged and once imported, and checks that the bytes are the same.
 pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Picture {
     let mut rig = Rig::new(settings, caps);
@@ -123,7 +127,17 @@ pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Picture 
     let stats = Stats::of(&rig.element);
     // Settings that change nothing take neither path.
     if stats.frames > 0 {
-        assert_eq!((stats.zero_copy_in, stats.zero_copy_out), (1, 2), "{caps}");
+        // The CPU has only one, which also shows that it is the CPU.
+        let expected = if crate::BACKEND == "cpu" {
+            (3, 3)
+        } else {
+            (1, 2)
+        };
+        assert_eq!(
+            (stats.zero_copy_in, stats.zero_copy_out),
+            expected,
+            "{caps}"
+        );
         assert!(
             *staged.map_readable().unwrap() == *imported.map_readable().unwrap(),
             "the transfer paths differ for {settings} on {caps}"

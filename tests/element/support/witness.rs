@@ -67,8 +67,7 @@ pub struct Witness {
 impl Witness {
     /// `description` must have an element named `fx`, and no sink that drops late frames.
     pub fn new(description: &str, settings: &str) -> Self {
-        super::init();
-        let pipeline: gst::Bin = gst::parse::launch(description).unwrap().downcast().unwrap();
+        let pipeline = super::launch(description);
         Self::of(pipeline.by_name("fx").unwrap(), pipeline, settings)
     }
 

@@ -1,6 +1,7 @@
-//! Tests of the element from outside, in one program so that they share a device.
+//! The same tests on the CPU, but for those about a driver, and with those about threads.
 
 mod animation;
+mod bands;
 mod blurs;
 mod buffers;
 mod detector;
@@ -15,7 +16,6 @@ mod formats;
 mod kernels;
 mod lateness;
 mod launch;
-mod manual;
 mod negotiation;
 mod playback;
 mod properties;
@@ -23,5 +23,8 @@ mod random;
 mod reference;
 mod refusals;
 mod regions;
+#[allow(dead_code, unused_imports, reason = "the other program uses it all")]
 mod support;
-mod transfer;
+mod tall;
+
+const BACKEND: &str = "cpu";

@@ -1,0 +1,110 @@
+//! The two ends of a graph: reading a picture of the input, and writing one of the output.
+
+use super::Lowering;
+use crate::cpu::graph::NodeId;
+use crate::cpu::packing::Packing;
+use crate::cpu::pass::Target;
+use crate::cpu::stages::{Blend, Read, Reduction};
+use crate::frame::{ALPHA, Component, PerAxis, Picture, Sample};
+
+impl Lowering<'_> {
+    pub(super) fn read(&mut self, picture: Picture, weight_by_alpha: bool) -> Vec<NodeId> {
+        let format = self.layout.format;
+        let sizes = self.layout.component_sizes(picture);
+        let mut channels: Vec<NodeId> = (format.components.iter().zip(sizes))
+            .map(|(component, size)| {
+                self.read_component(picture, component, format.sample, size.map(|n| n as usize))
+            })
+            .collect();
+        if weight_by_alpha {
+            let (alpha, scale) = (channels[ALPHA], (format.sample.max_code() as f32).recip());
+            for color in &mut channels[..ALPHA] {
+                *color = (self.graph).map([*color, alpha], move |[c, a]| c * (a * scale));
+            }
+        }
+        channels
+    }
+
+    fn read_component(
+        &mut self,
+        picture: Picture,
+        component: &Component,
+        sample: Sample,
+        size: PerAxis<usize>,
+    ) -> NodeId {
+        let stage = Read {
+            picture,
+            plane: component.plane,
+            last_row: self.layout.rows(component.plane) - 1,
+            packing: Packing::new(component, sample),
+        };
+        self.graph.add(stage, &[], size)
+    }
+
+    pub(super) fn write(
+        &mut self,
+        picture: Picture,
+        channels: &[NodeId],
+        divide_by_alpha: bool,
+        mask: Option<NodeId>,
+    ) -> Vec<Target> {
+        let (layout, format) = (self.layout, self.layout.format);
+        let max = format.sample.max_code() as f32;
+        let mut lanes = Vec::from_iter(channels.iter().copied().zip(format.components.to_vec()));
+        if divide_by_alpha {
+            // Under a fainter alpha, the colour would be mostly rounding noise.
+            let scale = (self.graph).map([channels[ALPHA]], move |[alpha]| max / alpha.max(1e-3));
+            for (color, _) in &mut lanes[..ALPHA] {
+                *color = self.graph.map([*color, scale], |[c, scale]| c * scale);
+            }
+        }
+        if let Some(offset) = format.unused_byte() {
+            // Opaque, to anyone who takes it for alpha.
+            let (filler, like) = (self.flat(max, self.graph.size(channels[0])), lanes[0].1);
+            lanes.push((filler, Component { offset, ..like }));
+        }
+        let sample = match mask {
+            Some(mask) => self.blend(picture, &mut lanes, mask),
+            None => format.sample,
+        };
+
+        let target = |plane| {
+            let lanes = lanes.iter().filter(|(_, c)| c.plane == plane);
+            let subsampling = lanes.clone().map(|(_, c)| c.subsampling[1]).max();
+            let (nodes, packings) = lanes.map(|(id, c)| (*id, Packing::new(c, sample))).unzip();
+            Target {
+                nodes,
+                packings,
+                row_bytes: layout.row_bytes(plane) as usize,
+                subsampling: subsampling.unwrap_or(1) as usize,
+            }
+        };
+        (0..layout.planes.len()).map(target).collect()
+    }
+
+    /// Afterwards the lanes hold samples as they are stored, unused bits and all.
+    fn blend(
+        &mut self,
+        picture: Picture,
+        lanes: &mut [(NodeId, Component)],
+        mask: NodeId,
+    ) -> Sample {
+        let sample = self.layout.format.sample;
+        let stored = Sample {
+            bits: 8 * sample.bytes(),
+            shift: 0,
+        };
+        let mut shares = mask;
+        for (channel, (effect, component)) in lanes.iter_mut().enumerate() {
+            let size = self.graph.size(*effect);
+            // U and V have the same shares.
+            if channel != 2 {
+                let pixels = [component.subsampling, self.layout.footprint(channel)];
+                shares = self.pool(mask, Reduction::Largest, pixels, size);
+            }
+            let input = self.read_component(picture, component, stored, size);
+            *effect = (self.graph).add(Blend(sample), &[shares, input, *effect], size);
+        }
+        stored
+    }
+}

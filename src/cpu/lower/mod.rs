@@ -1,0 +1,206 @@
+//! Turns each step of a plan into stages, channel by channel.
+
+mod frame;
+
+use super::graph::{Graph, NodeId};
+use super::program::Program;
+use super::stages::{
+    ColumnFilter, ColumnMean, Edges, Pointwise, Pool, Reduction, RowMean, RowResample, Shapes, Taps,
+};
+use crate::frame::{ALPHA, Layout, PerAxis};
+use crate::plan::{Coat, Filter, Plan, Step, Tap};
+
+pub fn lower(plan: &Plan) -> Program {
+    let layout = plan.layout();
+    let mut lowering = Lowering {
+        graph: Graph::new(layout),
+        layout,
+    };
+    let (mut images, mut pictures) = (Vec::<Vec<NodeId>>::new(), Vec::new());
+    for (image, step) in plan.steps() {
+        let sources = Vec::from_iter(step.sources().iter().map(|id| &images[id.index()][..]));
+        let channels = sources.first().copied().unwrap_or_default().iter().copied();
+        let channels = match step {
+            Step::Read {
+                picture,
+                weight_by_alpha,
+            } => lowering.read(*picture, *weight_by_alpha),
+            Step::Separable { filters, .. } => (channels.zip(filters))
+                .map(|(source, filters)| lowering.separable(source, filters))
+                .collect(),
+            Step::RunningMean { widths, .. } => (channels.zip(widths))
+                .map(|(source, &widths)| lowering.running_mean(source, widths))
+                .collect(),
+            Step::Taps { taps, .. } => (channels.zip(taps))
+                .map(|(source, taps)| lowering.taps(source, taps))
+                .collect(),
+            Step::Unsharp { amount, .. } => lowering.unsharp(sources[0], sources[1], *amount),
+            Step::Luma { weights, .. } => vec![lowering.luma(sources[0], weights)],
+            Step::Edges { response, .. } => {
+                let (graph, luma) = (&mut lowering.graph, sources[0][0]);
+                let size = graph.size(luma);
+                vec![graph.add(Edges::new(*response, size[1]), &[luma], size)]
+            }
+            Step::Paint {
+                background,
+                foreground,
+                ..
+            } => lowering.paint(sources[0], sources[1][0], [background, foreground]),
+            Step::Mask { picture } => {
+                let size = plan.sizes(image)[0].map(|length| length as usize);
+                vec![lowering.graph.add(Shapes::new(layout, *picture), &[], size)]
+            }
+            Step::Write {
+                picture,
+                divide_by_alpha,
+                ..
+            } => {
+                let mask = sources.get(1).map(|mask| mask[0]);
+                let targets = lowering.write(*picture, sources[0], *divide_by_alpha, mask);
+                pictures.push((*picture, targets));
+                vec![]
+            }
+        };
+        images.push(channels);
+    }
+    Program::new(lowering.graph, pictures)
+}
+
+struct Lowering<'a> {
+    graph: Graph<'a>,
+    layout: &'a Layout,
+}
+
+impl Lowering<'_> {
+    fn separable(&mut self, source: NodeId, [across, down]: &PerAxis<Filter>) -> NodeId {
+        if *down == Filter::identity() {
+            return self.filter_rows(source, across);
+        }
+        let source_height = self.graph.size(source)[1];
+        let height = down.result_length(source_height as u32) as usize;
+        let columns = ColumnFilter::new(down, source_height);
+        let source = self.graph.feed(&columns, source, height);
+        let filter_columns = |graph: &mut Graph, source| {
+            graph.add(columns, &[source], [graph.size(source)[0], height])
+        };
+        // Filtering a row costs more, so it is done where there are fewer.
+        if height > source_height {
+            let rows = self.filter_rows(source, across);
+            filter_columns(&mut self.graph, rows)
+        } else {
+            let columns = filter_columns(&mut self.graph, source);
+            self.filter_rows(columns, across)
+        }
+    }
+
+    fn filter_rows(&mut self, source: NodeId, filter: &Filter) -> NodeId {
+        let [width, height] = self.graph.size(source);
+        match filter {
+            _ if *filter == Filter::identity() => source,
+            Filter::Convolve(window) => {
+                let tap = |(x, &weight)| Tap {
+                    offset: [x, 0],
+                    weight,
+                };
+                let taps = (window.first..).zip(&window.weights).map(tap);
+                let taps = Taps::new(&Vec::from_iter(taps), height);
+                self.graph.add(taps, &[source], [width, height])
+            }
+            Filter::Resample(windows) => {
+                let stage = RowResample::new(windows, width);
+                self.graph.add(stage, &[source], [windows.len(), height])
+            }
+        }
+    }
+
+    fn running_mean(&mut self, mut image: NodeId, [across, down]: PerAxis<f64>) -> NodeId {
+        let size = self.graph.size(image);
+        if down > 1.0 {
+            let stage = ColumnMean::new(down, size[1]);
+            image = self.graph.feed(&stage, image, size[1]);
+            image = self.graph.add(stage, &[image], size);
+        }
+        if across > 1.0 {
+            image = self.graph.add(RowMean::new(across), &[image], size);
+        }
+        image
+    }
+
+    fn taps(&mut self, source: NodeId, taps: &[Tap]) -> NodeId {
+        let size = self.graph.size(source);
+        let stage = Taps::new(taps, size[1]);
+        let source = self.graph.feed(&stage, source, size[1]);
+        self.graph.add(stage, &[source], size)
+    }
+
+    fn unsharp(&mut self, sharp: &[NodeId], soft: &[NodeId], amount: f64) -> Vec<NodeId> {
+        let push = move |sharp: f32, soft: f32| sharp + amount as f32 * (sharp - soft);
+        // The floor only matters where the source's alpha is zero too.
+        let reweigh = |[sharp, soft]: [f32; 2]| sharp / soft.max(1e-9);
+        let ratio = (sharp.get(ALPHA)).map(|&alpha| self.graph.map([alpha, soft[ALPHA]], reweigh));
+        let channel = |(index, (&sharp, &soft))| match ratio {
+            _ if index == ALPHA => sharp,
+            None => self.graph.map([sharp, soft], move |[a, b]| push(a, b)),
+            Some(ratio) => (self.graph).map([sharp, soft, ratio], move |[a, b, r]| push(a, b * r)),
+        };
+        sharp.iter().zip(soft).enumerate().map(channel).collect()
+    }
+
+    fn luma(&mut self, channels: &[NodeId], weights: &[f64]) -> NodeId {
+        let weight = weights[0] as f32;
+        let first = self.graph.map([channels[0]], move |[value]| weight * value);
+        let add = |sum, (&channel, &weight): (_, &f64)| {
+            (self.graph).map([sum, channel], move |[sum, value]| {
+                sum + weight as f32 * value
+            })
+        };
+        channels.iter().zip(weights).skip(1).fold(first, add)
+    }
+
+    fn paint(&mut self, channels: &[NodeId], coverage: NodeId, coats: [&Coat; 2]) -> Vec<NodeId> {
+        let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
+        let [hiding, inking] = coats.map(|coat| coat.opacity as f32);
+        let chroma = self.layout.format.components.get(1).map(|u| u.subsampling);
+        let pooled = chroma.map_or(coverage, |pixels| {
+            let size = self.graph.size(channels[1]);
+            self.pool(coverage, Reduction::Mean, [pixels; 2], size)
+        });
+
+        let mut painted = channels.to_vec();
+        for (index, channel) in painted.iter_mut().enumerate().take(coats[0].codes.len()) {
+            let [ground, ink] = coats.map(|coat| coat.codes[index] as f32);
+            let coverage = if index == 0 { coverage } else { pooled };
+            // What is not asked for is not even read: a grey edge map needs no chroma.
+            *channel = if hiding < 1.0 {
+                (self.graph).map([*channel, coverage], move |[value, coverage]| {
+                    mix(mix(value, ground, hiding), ink, inking * coverage)
+                })
+            } else if ground != ink {
+                (self.graph).map([coverage], move |[c]| mix(ground, ink, inking * c))
+            } else {
+                self.flat(ground, self.graph.size(*channel))
+            };
+        }
+        painted
+    }
+
+    fn flat(&mut self, value: f32, size: PerAxis<usize>) -> NodeId {
+        self.graph
+            .add(Pointwise(move |[]: [f32; 0]| value), &[], size)
+    }
+
+    /// One value for each sample of a subsampled channel, from the pixels of its footprint.
+    fn pool(
+        &mut self,
+        pixels: NodeId,
+        reduction: Reduction,
+        [subsampling, footprint]: [PerAxis<u32>; 2],
+        size: PerAxis<usize>,
+    ) -> NodeId {
+        if footprint == [1, 1] {
+            return pixels;
+        }
+        let stage = Pool::new(reduction, subsampling, footprint, self.graph.size(pixels));
+        self.graph.add(stage, &[pixels], size)
+    }
+}

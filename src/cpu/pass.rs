@@ -1,0 +1,139 @@
+//! A pass writes a stored channel or a picture of the output, in bands that share nothing.
+
+use std::ops::Range;
+
+use super::band::{Context, Sources};
+use super::graph::{Node, NodeId, source_rows};
+use super::packing::Packing;
+use super::ring::{Line, Ring, Shape};
+use crate::frame::Picture;
+
+#[derive(Clone, Copy)]
+pub enum Destination {
+    Store(NodeId),
+    Output(Picture),
+}
+
+/// What goes into one plane of the destination.
+pub struct Target {
+    pub nodes: Vec<NodeId>,
+    /// One for each node, or none to write the only node's floats as they are.
+    pub packings: Vec<Packing>,
+    /// The bytes of a row that hold samples. The rest become zero.
+    pub row_bytes: usize,
+    /// The rows of the first plane to each of this one's.
+    pub subsampling: usize,
+}
+
+pub struct Pass {
+    pub destination: Destination,
+    pub targets: Vec<Target>,
+    /// For each node. Those that play no part have no rows.
+    rings: Vec<Shape>,
+}
+
+/// Consecutive rows of the first plane, and the room for each plane's share of them.
+pub struct Band<'a, 'row> {
+    pub rows: Range<usize>,
+    pub planes: Vec<&'a mut [&'row mut [u8]]>,
+}
+
+impl Pass {
+    pub fn new(nodes: &[Node], destination: Destination, targets: Vec<Target>) -> Self {
+        let mut rings = vec![Shape::default(); nodes.len()];
+        let require = |rings: &mut [Shape], id: NodeId, window: usize, margin: usize| {
+            rings[id] = Shape {
+                width: nodes[id].size[0],
+                margin: rings[id].margin.max(margin),
+                // The window's last row may be the first of a batch.
+                rows: rings[id].rows.max(window + nodes[id].stage.batch() - 1),
+            };
+        };
+        for &id in targets.iter().flat_map(|target| &target.nodes) {
+            require(&mut rings, id, 1, 0);
+        }
+        for (id, node) in nodes.iter().enumerate().rev() {
+            if rings[id].rows > 0 {
+                for &source in &node.sources {
+                    require(&mut rings, source, node.window, node.stage.margin());
+                }
+            }
+        }
+        Self {
+            destination,
+            targets,
+            rings,
+        }
+    }
+
+    /// The nodes that play a part.
+    pub fn nodes<'a>(&self, nodes: &'a [Node]) -> impl Iterator<Item = &'a Node> {
+        let has_ring = |(node, ring): (_, &Shape)| (ring.rows > 0).then_some(node);
+        nodes.iter().zip(&self.rings).filter_map(has_ring)
+    }
+
+    /// The size of the arena that each thread needs.
+    pub fn lines(&self) -> usize {
+        self.rings.iter().map(|ring| ring.lines()).sum()
+    }
+
+    pub fn write(&self, context: &Context, mut band: Band, mut arena: &mut [Line]) {
+        let new_ring = |&shape| Ring::new(shape, &mut arena);
+        let mut rings: Vec<Ring> = self.rings.iter().map(new_ring).collect();
+        let ends = self.ends(context.nodes, band.rows.end);
+        // The planes advance together, because they may draw on the same rows.
+        for y in band.rows.clone() {
+            for (target, rows) in self.targets.iter().zip(&mut band.planes) {
+                let [first, row] = [band.rows.start, y].map(|y| y / target.subsampling);
+                let is_due = (y + 1) % target.subsampling == 0 || y + 1 == band.rows.end;
+                if let Some(bytes) = rows.get_mut(row - first).filter(|_| is_due) {
+                    let mut sources = Sources {
+                        context,
+                        ids: &target.nodes,
+                        window: 1,
+                        rings: &mut rings,
+                        ends: &ends,
+                    };
+                    target.write_row(&mut sources, row, bytes);
+                }
+            }
+        }
+    }
+
+    /// For each node, the end of the rows that go into the first plane's rows before `end`.
+    fn ends(&self, nodes: &[Node], end: usize) -> Vec<usize> {
+        let mut ends = vec![0; nodes.len()];
+        for target in &self.targets {
+            for &id in &target.nodes {
+                let needed = end.div_ceil(target.subsampling).min(nodes[id].size[1]);
+                ends[id] = needed.max(ends[id]);
+            }
+        }
+        for (id, node) in nodes.iter().enumerate().rev() {
+            if ends[id] > 0 {
+                for &source in &node.sources {
+                    let needed = source_rows(&*node.stage, 0..ends[id], nodes[source].size[1]);
+                    ends[source] = needed.end.max(ends[source]);
+                }
+            }
+        }
+        ends
+    }
+}
+
+impl Target {
+    fn write_row(&self, sources: &mut Sources, row: usize, bytes: &mut [u8]) {
+        let (level, nodes) = (sources.level(), sources.context.nodes);
+        bytes.fill(0);
+        let bytes = &mut bytes[..self.row_bytes];
+        for (index, &id) in self.nodes.iter().enumerate() {
+            let [width, height] = nodes[id].size;
+            // A plane may have room for one row more than it holds.
+            let samples = &sources.row(index, row.min(height - 1))[..width];
+            match self.packings.get(index) {
+                Some(packing) => packing.pack(level, samples, bytes),
+                None => bytes.copy_from_slice(bytemuck::cast_slice(samples)),
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Any filter down the columns: each row of the result is a weighted sum of whole rows.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::vectors::{load, store};
+use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
+use crate::cpu::ring::LANES;
+use crate::plan::Filter;
+
+/// A strong reduction draws on too many rows to hold. It walks through them once for this many
+/// groups, adding each stretch to the groups that it belongs to.
+const GROUPS_OF_A_REDUCTION: usize = 4;
+
+pub struct ColumnFilter {
+    filter: Filter,
+    source_height: usize,
+    groups: usize,
+}
+
+impl ColumnFilter {
+    pub fn new(filter: &Filter, source_height: usize) -> Self {
+        let height = filter.result_length(source_height as u32) as usize;
+        Self {
+            filter: filter.clone(),
+            source_height,
+            groups: match source_height > 3 * height {
+                true => GROUPS_OF_A_REDUCTION,
+                false => 1,
+            },
+        }
+    }
+}
+
+impl Stage for ColumnFilter {
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        let matrix = |first: usize| {
+            let windows =
+                (first..rows.end.min(first + GROUP)).map(|y| self.filter.window(y as u32));
+            (first, Matrix::<GROUP>::new(windows, self.source_height))
+        };
+        let groups = Vec::from_iter(rows.clone().step_by(GROUP).map(matrix));
+        let span = hull(groups.iter().map(|(_, matrix)| matrix.samples.clone()));
+        let (level, window) = (sources.level(), sources.window);
+
+        for start in span.clone().step_by(window) {
+            let stretch = start..span.end.min(start + window);
+            let source = sources.fetch(0, stretch.clone());
+            for (first, Matrix { samples, weights }) in &groups {
+                let shared = stretch.start.max(samples.start)..stretch.end.min(samples.end);
+                if shared.is_empty() {
+                    continue;
+                }
+                let done = shared.start - samples.start;
+                let terms = Vec::from_iter(shared.map(|y| source.row(y)).zip(&weights[done..]));
+                let sums = result.rows_mut(*first);
+                dispatch!(level, simd => add_rows(simd, &terms, sums, done > 0));
+            }
+        }
+    }
+
+    fn batch(&self) -> usize {
+        self.groups * GROUP
+    }
+
+    fn reach(&self, y: usize) -> Range<i32> {
+        let (first, weights) = self.filter.window(y as u32);
+        first..first + weights.len() as i32
+    }
+}
+
+/// A row, and its weight in each sum.
+type Term<'a> = (&'a [f32], &'a [f32; GROUP]);
+
+#[inline(always)]
+fn add_rows<S: Simd>(simd: S, terms: &[Term], sums: [&mut [f32]; GROUP], resumes: bool) {
+    // As many sums as fit in half of the registers.
+    if S::f32s::LEN == LANES || cfg!(target_arch = "aarch64") {
+        add_rows_by::<S, 4>(simd, terms, sums, resumes);
+    } else {
+        add_rows_by::<S, 2>(simd, terms, sums, resumes);
+    }
+}
+
+#[inline(always)]
+fn add_rows_by<S: Simd, const VECTORS: usize>(
+    simd: S,
+    terms: &[Term],
+    mut result: [&mut [f32]; GROUP],
+    resumes: bool,
+) {
+    let lanes = S::f32s::LEN;
+    for start in (0..result[0].len()).step_by(VECTORS * lanes) {
+        let columns = start..start + VECTORS * lanes;
+        let mut sums = [[S::f32s::splat(simd, 0.0); VECTORS]; GROUP];
+        if resumes {
+            for (sums, row) in sums.iter_mut().zip(&result) {
+                *sums = load(simd, &row[columns.clone()]);
+            }
+        }
+        for (row, weights) in terms {
+            let values: [S::f32s; VECTORS] = load(simd, &row[columns.clone()]);
+            for (sums, &weight) in sums.iter_mut().zip(*weights) {
+                for (sum, value) in sums.iter_mut().zip(values) {
+                    *sum = value.mul_add(weight, *sum);
+                }
+            }
+        }
+        for (sums, row) in sums.iter().zip(&mut result) {
+            store(sums, &mut row[columns.clone()]);
+        }
+    }
+}

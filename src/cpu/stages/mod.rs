@@ -1,0 +1,125 @@
+//! The primitives: each makes rows of one channel from rows of others.
+
+mod blend;
+mod column_filter;
+mod edges;
+mod pointwise;
+mod pool;
+mod read;
+mod row_resample;
+mod running_mean;
+mod shapes;
+mod taps;
+mod vectors;
+
+use std::ops::Range;
+
+pub use blend::Blend;
+pub use column_filter::ColumnFilter;
+pub use edges::Edges;
+pub use pointwise::Pointwise;
+pub use pool::{Pool, Reduction};
+pub use read::{Load, Read};
+pub use row_resample::RowResample;
+pub use running_mean::{ColumnMean, RowMean};
+pub use shapes::Shapes;
+pub use taps::Taps;
+
+use super::band::Sources;
+use super::ring::Ring;
+use crate::plan;
+
+/// A stage whose batch draws on no more rows than this can fetch them all at once.
+pub const LONGEST_WINDOW: usize = 64;
+
+/// Any stage can fetch this many rows at once, and so walk through a longer span.
+pub const SHORT_WINDOW: usize = 16;
+
+/// The rows that are made together, so that each vector that is loaded serves them all.
+const GROUP: usize = 4;
+
+pub trait Stage: Send + Sync + 'static {
+    /// Makes `rows`, which are no more than a batch. Their values must not depend on how they are
+    /// batched, or the picture would depend on the number of threads.
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring);
+
+    fn batch(&self) -> usize {
+        1
+    }
+
+    /// The rows of its sources, unmirrored, that go into row `y`.
+    fn reach(&self, y: usize) -> Range<i32> {
+        y as i32..y as i32 + 1
+    }
+
+    /// How far it reads beyond the ends of a row.
+    fn margin(&self) -> usize {
+        0
+    }
+
+    /// Whether making a row twice is better than storing it.
+    fn is_cheap(&self) -> bool {
+        false
+    }
+}
+
+fn mirror(position: i32, length: usize) -> usize {
+    plan::mirror(position, length as u32) as usize
+}
+
+/// The samples that stand at `positions`.
+pub fn mirrored(positions: Range<i32>, length: usize) -> Range<usize> {
+    let ends = [positions.start, positions.end - 1];
+    let [first_copy, last_copy] = ends.map(|end| end.div_euclid(length as i32));
+    let [a, b] = ends.map(|end| mirror(end, length));
+    match last_copy - first_copy {
+        0 => a.min(b)..a.max(b) + 1,
+        1 if last_copy % 2 == 0 => 0..a.max(b) + 1,
+        1 => a.min(b)..length,
+        _ => 0..length,
+    }
+}
+
+/// The smallest range that holds all `ranges`.
+fn hull(ranges: impl IntoIterator<Item = Range<usize>>) -> Range<usize> {
+    let join = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
+    ranges.into_iter().reduce(join).unwrap_or_default()
+}
+
+/// The weights of up to `N` windows over the samples that any of them covers, with the borders
+/// folded in.
+struct Matrix<const N: usize> {
+    samples: Range<usize>,
+    weights: Vec<[f32; N]>,
+}
+
+impl<const N: usize> Matrix<N> {
+    fn new<'a>(windows: impl Iterator<Item = (i32, &'a [f32])> + Clone, length: usize) -> Self {
+        let covered =
+            |(first, weights): (i32, &[f32])| mirrored(first..first + weights.len() as i32, length);
+        let samples = hull(windows.clone().map(covered));
+        let mut weights = vec![[0.0; N]; samples.len()];
+        for (index, (first, window)) in windows.enumerate() {
+            for (position, weight) in (first..).zip(window) {
+                weights[mirror(position, length) - samples.start][index] += weight;
+            }
+        }
+        Self { samples, weights }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_mirrored_range_holds_exactly_the_mirrors_of_its_positions() {
+        for (length, start) in (1..6).flat_map(|length| (-14..14).map(move |s| (length, s))) {
+            for end in start + 1..15 {
+                let each = (start..end).map(|position| mirror(position, length));
+                let expected = hull(each.map(|sample| sample..sample + 1));
+                assert_eq!(mirrored(start..end, length), expected, "{start}..{end}");
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! One value for each sample of a subsampled channel, from the pixels that share it.
+
+use std::ops::Range;
+
+use fearless_simd::dispatch;
+
+use super::{Ring, Sources, Stage};
+use crate::frame::PerAxis;
+
+#[derive(Clone, Copy)]
+pub enum Reduction {
+    Mean,
+    Largest,
+}
+
+pub struct Pool {
+    reduction: Reduction,
+    subsampling: PerAxis<usize>,
+    footprint: PerAxis<usize>,
+    source_size: PerAxis<usize>,
+}
+
+impl Pool {
+    pub fn new(
+        reduction: Reduction,
+        subsampling: PerAxis<u32>,
+        footprint: PerAxis<u32>,
+        source_size: PerAxis<usize>,
+    ) -> Self {
+        Self {
+            reduction,
+            subsampling: subsampling.map(|pixels| pixels as usize),
+            footprint: footprint.map(|pixels| pixels as usize),
+            source_size,
+        }
+    }
+
+    /// Those of one sample along `axis`. The last sample may have fewer.
+    fn pixels(&self, axis: usize, sample: usize) -> Range<usize> {
+        let (footprint, length) = (self.footprint[axis], self.source_size[axis]);
+        let first = (sample * self.subsampling[axis] / footprint * footprint).min(length - 1);
+        first..length.min(first + footprint)
+    }
+
+    #[inline(always)]
+    fn reduce(&self, rows: &[&[f32]], result: &mut [f32], join: impl Fn(f32, f32) -> f32) {
+        let mut done = 0;
+        if self.subsampling[0] == 2 && self.footprint[0] == 2 && rows.len() <= 2 {
+            let [upper, lower] = [rows[0], rows[rows.len() - 1]].map(|row| row.as_chunks().0);
+            done = self.source_size[0] / 2;
+            for ((value, &[a, b]), &[c, d]) in result[..done].iter_mut().zip(upper).zip(lower) {
+                *value = join(join(a, c), join(b, d));
+            }
+        }
+        for (x, value) in result.iter_mut().enumerate().skip(done) {
+            let pixels = rows.iter().flat_map(|row| &row[self.pixels(0, x)]);
+            *value = pixels.copied().reduce(&join).unwrap_or(0.0);
+        }
+    }
+}
+
+impl Stage for Pool {
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        let (level, y, width) = (sources.level(), rows.start, result.width());
+        let source = sources.fetch(0, self.pixels(1, y));
+        let rows = Vec::from_iter(self.pixels(1, y).map(|y| source.row(y)));
+        let result = &mut result.row_mut(y)[..width];
+        dispatch!(level, _ => match self.reduction {
+            // Only native formats take a mean, and their samples have two pixels a side at most.
+            Reduction::Mean => self.reduce(&rows, result, |a, b| (a + b) / 2.0),
+            Reduction::Largest => self.reduce(&rows, result, f32::max),
+        });
+    }
+
+    fn reach(&self, y: usize) -> Range<i32> {
+        let rows = self.pixels(1, y);
+        rows.start as i32..rows.end as i32
+    }
+}

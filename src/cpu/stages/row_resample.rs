@@ -1,0 +1,55 @@
+//! Resampling along a row, where each sample has a window of its own.
+//!
+//! A vector holds consecutive samples of the result. Each source sample that any of them covers is
+//! multiplied by a vector of weights, so nothing is gathered and no lanes are summed.
+
+use std::array;
+use std::ops::Range;
+
+use fearless_simd::{dispatch, f32x16, prelude::*};
+
+use super::{GROUP, Matrix, Ring, Sources, Stage};
+use crate::cpu::ring::LANES;
+use crate::plan::Window;
+
+pub struct RowResample(Vec<Matrix<LANES>>);
+
+impl RowResample {
+    pub fn new(windows: &[Window], source_width: usize) -> Self {
+        let matrix = |windows: &[Window]| {
+            let windows = windows.iter().map(|w| (w.first, &w.weights[..]));
+            Matrix::new(windows, source_width)
+        };
+        Self(windows.chunks(LANES).map(matrix).collect())
+    }
+
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, rows: [&[f32]; GROUP], mut result: [&mut [f32]; GROUP]) {
+        for (start, Matrix { samples, weights }) in (0..).step_by(LANES).zip(&self.0) {
+            let rows: [_; GROUP] = array::from_fn(|y| &rows[y][samples.start..][..weights.len()]);
+            let mut sums = [f32x16::splat(simd, 0.0); GROUP];
+            for (x, weights) in weights.iter().enumerate() {
+                let weights = f32x16::load_array_ref(simd, weights);
+                for (sum, row) in sums.iter_mut().zip(rows) {
+                    *sum = weights.mul_add(row[x], *sum);
+                }
+            }
+            for (sum, row) in sums.iter().zip(&mut result) {
+                sum.store_slice(&mut row[start..start + LANES]);
+            }
+        }
+    }
+}
+
+impl Stage for RowResample {
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        let level = sources.level();
+        let source = sources.fetch(0, rows.clone());
+        let group = array::from_fn(|index| source.row((rows.start + index).min(rows.end - 1)));
+        dispatch!(level, simd => self.apply(simd, group, result.rows_mut(rows.start)));
+    }
+
+    fn batch(&self) -> usize {
+        GROUP
+    }
+}

@@ -1,0 +1,32 @@
+//! The largest frames that are filtered.
+
+use super::{Layout, Size};
+
+/// Bounds the working memory, which on a GPU is 8 to 20 bytes for each pixel and component.
+const MAX_PIXELS: u64 = 8192 * 8192;
+const MAX_SIDE: u64 = 16384;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("A frame of {}×{} is past the limit of {limit} {unit}.", size[0], size[1])]
+pub struct TooLarge {
+    size: Size,
+    limit: u64,
+    unit: &'static str,
+}
+
+impl Layout {
+    /// The limits of every back end.
+    pub fn check_size(&self) -> Result<(), TooLarge> {
+        let [width, height] = self.size.map(u64::from);
+        self.check_limit(width.max(height), MAX_SIDE, "pixels a side")?;
+        self.check_limit(width * height, MAX_PIXELS, "pixels")
+    }
+
+    pub fn check_limit(&self, needed: u64, limit: u64, unit: &'static str) -> Result<(), TooLarge> {
+        let size = self.size;
+        match needed <= limit {
+            true => Ok(()),
+            false => Err(TooLarge { size, limit, unit }),
+        }
+    }
+}
