@@ -6,7 +6,7 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::graph::{Node, NodeId};
-use super::ring::Ring;
+use super::ring::{Ring, View};
 use crate::frame::Plane;
 use crate::plan::Mask;
 
@@ -25,6 +25,8 @@ pub struct Context<'a> {
 pub struct Sources<'a, 'ring> {
     pub context: &'a Context<'a>,
     pub ids: &'a [NodeId],
+    /// The columns that the stage works on.
+    pub blocks: Range<usize>,
     /// How many rows of a source can be held at once.
     pub window: usize,
     /// For each earlier node.
@@ -33,13 +35,13 @@ pub struct Sources<'a, 'ring> {
     pub ends: &'a [usize],
 }
 
-impl<'ring> Sources<'_, 'ring> {
+impl Sources<'_, '_> {
     pub fn level(&self) -> Level {
         self.context.level
     }
 
     /// Holds `rows` of a source at once. They must fit the window.
-    pub fn fetch(&mut self, source: usize, rows: Range<usize>) -> &Ring<'ring> {
+    pub fn fetch(&mut self, source: usize, rows: Range<usize>) -> View<'_> {
         let (context, id) = (self.context, self.ids[source]);
         let node = &context.nodes[id];
         let (earlier, [ring, ..]) = self.rings.split_at_mut(id) else {
@@ -48,6 +50,7 @@ impl<'ring> Sources<'_, 'ring> {
         let mut sources = Sources {
             context,
             ids: &node.sources,
+            blocks: ring.blocks(),
             window: node.window,
             rings: earlier,
             ends: self.ends,
@@ -59,7 +62,7 @@ impl<'ring> Sources<'_, 'ring> {
                 batch.for_each(|y| ring.commit(y));
             }
         }
-        ring
+        ring.view(self.blocks.clone())
     }
 
     pub fn row(&mut self, source: usize, y: usize) -> &[f32] {
@@ -74,6 +77,10 @@ impl<'ring> Sources<'_, 'ring> {
         for &source in order.iter().rev() {
             self.fetch(source, y..y + 1);
         }
-        array::from_fn(|source| self.rings[self.ids[source]].row(y))
+        array::from_fn(|source| {
+            self.rings[self.ids[source]]
+                .view(self.blocks.clone())
+                .row(y)
+        })
     }
 }

@@ -36,10 +36,11 @@ pub enum Storage {
 }
 
 impl Storage {
-    pub fn row_bytes(self, width: usize) -> usize {
+    /// The bytes of a sample.
+    pub fn step(self) -> usize {
         match self {
-            Self::Floats => width * size_of::<f32>(),
-            Self::Shorts => width * size_of::<u16>(),
+            Self::Floats => size_of::<f32>(),
+            Self::Shorts => size_of::<u16>(),
         }
     }
 }
@@ -104,7 +105,7 @@ impl<'a> Graph<'a> {
 
     fn store(&mut self, source: NodeId) -> NodeId {
         let [width, height] = self.size(source);
-        if Storage::Floats.row_bytes(width) * height <= self.layout.bytes / 2 {
+        if width * height * Storage::Floats.step() <= self.layout.bytes / 2 {
             return self.store_as(source, Storage::Floats);
         }
         let scale = Packing::SHORTS.max_code as f32 / self.layout.format.sample.max_code() as f32;
@@ -115,7 +116,16 @@ impl<'a> Graph<'a> {
 
     fn store_as(&mut self, stored: NodeId, storage: Storage) -> NodeId {
         self.stores.push((stored, storage));
-        let id = self.add(Load { stored, storage }, &[], self.size(stored));
+        let size @ [width, _] = self.size(stored);
+        let id = self.add(
+            Load {
+                stored,
+                storage,
+                width,
+            },
+            &[],
+            size,
+        );
         self.nodes[id].loads = Some(stored);
         id
     }

@@ -15,6 +15,7 @@ mod processor;
 mod program;
 mod ring;
 mod stages;
+mod strip;
 
 pub use engine::Engine;
 pub use error::Error;

@@ -1,27 +1,29 @@
 //! Between the bytes of a row and its samples as floats.
 
-use fearless_simd::{Level, dispatch};
+use std::array;
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x16};
 
 use crate::frame::{Component, Sample};
 
 /// Where each sample lies within its cell of `step` bytes.
 #[derive(Clone, Copy)]
 pub struct Packing {
-    step: u32,
+    pub step: usize,
     /// In bits, with the cell read as one little-endian number.
     shift: u32,
     pub max_code: u32,
 }
 
-/// Calls a function that takes the step as a constant, compiled for the processor's vectors.
+/// Calls the function for the packing's step, compiled for the processor's vectors.
 macro_rules! by_step {
-    ($level:expr, $packing:ident.$function:ident $arguments:tt) => {
-        dispatch!($level, _ => match $packing.step {
-            1 => $packing.$function::<1> $arguments,
-            2 => $packing.$function::<2> $arguments,
-            3 => $packing.$function::<3> $arguments,
-            4 => $packing.$function::<4> $arguments,
-            8 => $packing.$function::<8> $arguments,
+    ($level:expr, $packing:ident, $cells:ident, $triples:ident, $($argument:ident),*) => {
+        dispatch!($level, simd => match $packing.step {
+            1 => $packing.$cells::<1>($($argument),*),
+            2 => $packing.$cells::<2>($($argument),*),
+            3 => $packing.$triples(simd, $($argument),*),
+            4 => $packing.$cells::<4>($($argument),*),
+            8 => $packing.$cells::<8>($($argument),*),
             step => unreachable!("no format has a step of {step}"),
         })
     };
@@ -36,22 +38,23 @@ impl Packing {
 
     pub fn new(component: &Component, sample: Sample) -> Self {
         Self {
-            step: component.step,
+            step: component.step as usize,
             shift: 8 * component.offset + sample.shift,
             max_code: sample.max_code(),
         }
     }
 
     pub fn unpack(self, level: Level, bytes: &[u8], samples: &mut [f32]) {
-        by_step!(level, self.unpack_cells(bytes, samples));
+        by_step!(level, self, unpack_cells, unpack_triples, bytes, samples);
     }
 
     /// Rounds, clamps and sets the bits of `samples` in `bytes`. The last one repeats in a spare
     /// cell, as YUY2 has at an odd width.
     pub fn pack(self, level: Level, samples: &[f32], bytes: &mut [u8]) {
-        let (bytes, spare) = bytes.split_at_mut(samples.len() * self.step as usize);
-        for (samples, bytes) in [(samples, bytes), (&samples[samples.len() - 1..], spare)] {
-            by_step!(level, self.pack_cells(samples, bytes));
+        let (bytes, spare) = bytes.split_at_mut(samples.len() * self.step);
+        by_step!(level, self, pack_cells, pack_triples, samples, bytes);
+        if !spare.is_empty() {
+            self.pack(level, &samples[samples.len() - 1..], spare);
         }
     }
 
@@ -83,6 +86,49 @@ impl Packing {
             };
         }
     }
+
+    /// The compiler finds no vectors for cells of three bytes, so they are shuffled, 16 at a time.
+    #[inline(always)]
+    fn unpack_triples<S: Simd>(self, simd: S, bytes: &[u8], samples: &mut [f32]) {
+        let offset = self.shift as usize / 8;
+        let places = shuffles(|part, lane| (3 * lane + offset).checked_sub(16 * part));
+        let (runs, rest) = samples.as_chunks_mut::<16>();
+        for (run, cells) in runs.iter_mut().zip(bytes.as_chunks::<48>().0) {
+            let mut codes = u8x16::splat(simd, 0);
+            for (part, places) in cells.as_chunks().0.iter().zip(places) {
+                codes |= u8x16::load_array_ref(simd, part).swizzle_dyn_precise(places);
+            }
+            for (sample, &code) in run.iter_mut().zip(&*codes) {
+                *sample = code.into();
+            }
+        }
+        self.unpack_cells::<3>(&bytes[48 * runs.len()..], rest);
+    }
+
+    #[inline(always)]
+    fn pack_triples<S: Simd>(self, simd: S, samples: &[f32], bytes: &mut [u8]) {
+        let places = shuffles(|part, lane| {
+            let byte = 16 * part + lane;
+            (byte % 3 == self.shift as usize / 8).then_some(byte / 3)
+        });
+        let (runs, rest) = samples.as_chunks::<16>();
+        for (run, cells) in runs.iter().zip(bytes.as_chunks_mut::<48>().0) {
+            let mut codes = u8x16::splat(simd, 0);
+            for (code, &sample) in codes.iter_mut().zip(run) {
+                *code = round(sample, u8::MAX.into()) as u8;
+            }
+            for (part, places) in cells.as_chunks_mut().0.iter_mut().zip(places) {
+                *part = *(u8x16::load_array_ref(simd, part) | codes.swizzle_dyn_precise(places));
+            }
+        }
+        self.pack_cells::<3>(rest, &mut bytes[48 * runs.len()..]);
+    }
+}
+
+/// For each of three vectors, where each lane comes from. One from outside the vector is zero.
+#[inline(always)]
+fn shuffles(origin: impl Fn(usize, usize) -> Option<usize>) -> [[u8; 16]; 3] {
+    array::from_fn(|part| array::from_fn(|lane| origin(part, lane).map_or(u8::MAX, |at| at as u8)))
 }
 
 /// The nearest code. `max_code` has all its bits set.

@@ -6,6 +6,7 @@ use super::band::{Context, Sources};
 use super::graph::{Node, NodeId, source_rows};
 use super::packing::Packing;
 use super::ring::{Line, Ring, Shape};
+use super::strip::Strip;
 use crate::frame::Picture;
 
 #[derive(Clone, Copy)]
@@ -30,6 +31,7 @@ pub struct Pass {
     pub targets: Vec<Target>,
     /// For each node. Those that play no part have no rows.
     rings: Vec<Shape>,
+    strips: Vec<Strip>,
 }
 
 /// Consecutive rows of the first plane, and the room for each plane's share of them.
@@ -60,6 +62,7 @@ impl Pass {
             }
         }
         Self {
+            strips: Strip::split(nodes, &rings, &targets),
             destination,
             targets,
             rings,
@@ -77,24 +80,29 @@ impl Pass {
         self.rings.iter().map(|ring| ring.lines()).sum()
     }
 
-    pub fn write(&self, context: &Context, mut band: Band, mut arena: &mut [Line]) {
-        let new_ring = |&shape| Ring::new(shape, &mut arena);
-        let mut rings: Vec<Ring> = self.rings.iter().map(new_ring).collect();
+    pub fn write(&self, context: &Context, mut band: Band, arena: &mut [Line]) {
         let ends = self.ends(context.nodes, band.rows.end);
-        // The planes advance together, because they may draw on the same rows.
-        for y in band.rows.clone() {
-            for (target, rows) in self.targets.iter().zip(&mut band.planes) {
-                let [first, row] = [band.rows.start, y].map(|y| y / target.subsampling);
-                let is_due = (y + 1) % target.subsampling == 0 || y + 1 == band.rows.end;
-                if let Some(bytes) = rows.get_mut(row - first).filter(|_| is_due) {
-                    let mut sources = Sources {
-                        context,
-                        ids: &target.nodes,
-                        window: 1,
-                        rings: &mut rings,
-                        ends: &ends,
-                    };
-                    target.write_row(&mut sources, row, bytes);
+        for strip in &self.strips {
+            let mut arena = &mut *arena;
+            let mut rings: Vec<Ring> = (self.rings.iter().zip(&strip.columns))
+                .map(|(&shape, columns)| Ring::new(shape, columns, &mut arena))
+                .collect();
+            // The planes advance together, because they may draw on the same rows.
+            for y in band.rows.clone() {
+                for (target, rows) in self.targets.iter().zip(&mut band.planes) {
+                    let [first, row] = [band.rows.start, y].map(|y| y / target.subsampling);
+                    let is_due = (y + 1) % target.subsampling == 0 || y + 1 == band.rows.end;
+                    if let Some(bytes) = rows.get_mut(row - first).filter(|_| is_due) {
+                        let mut sources = Sources {
+                            context,
+                            ids: &target.nodes,
+                            blocks: 0..0,
+                            window: 1,
+                            rings: &mut rings,
+                            ends: &ends,
+                        };
+                        target.write_row(&mut sources, strip, row, bytes);
+                    }
                 }
             }
         }
@@ -122,18 +130,27 @@ impl Pass {
 }
 
 impl Target {
-    fn write_row(&self, sources: &mut Sources, row: usize, bytes: &mut [u8]) {
+    fn write_row(&self, sources: &mut Sources, strip: &Strip, row: usize, bytes: &mut [u8]) {
         let (level, nodes) = (sources.level(), sources.context.nodes);
-        bytes.fill(0);
-        let bytes = &mut bytes[..self.row_bytes];
         for (index, &id) in self.nodes.iter().enumerate() {
             let [width, height] = nodes[id].size;
             // A plane may have room for one row more than it holds.
-            let samples = &sources.row(index, row.min(height - 1))[..width];
-            match self.packings.get(index) {
-                Some(packing) => packing.pack(level, samples, bytes),
-                None => bytes.copy_from_slice(bytemuck::cast_slice(samples)),
+            let (y, columns) = (row.min(height - 1), strip.share_of(width));
+            let samples = &sources.fetch(index, y..y + 1).whole_row(y)[columns.clone()];
+            let Some(packing) = self.packings.get(index) else {
+                let floats = bytemuck::cast_slice(samples);
+                bytes[columns.start * size_of::<f32>()..][..floats.len()].copy_from_slice(floats);
+                continue;
+            };
+            let [start, end] = [columns.start, columns.end].map(|x| x * packing.step);
+            let [end, end_of_padding] = match columns.end == width {
+                true => [self.row_bytes, bytes.len()],
+                false => [end; 2],
+            };
+            if index == 0 {
+                bytes[start..end_of_padding].fill(0);
             }
+            packing.pack(level, samples, &mut bytes[start..end]);
         }
     }
 }

@@ -41,7 +41,7 @@ impl Program {
                     Storage::Floats => vec![],
                     Storage::Shorts => vec![Packing::SHORTS],
                 },
-                row_bytes: storage.row_bytes(self.nodes[id].size[0]),
+                row_bytes: storage.step() * self.nodes[id].size[0],
                 subsampling: 1,
             };
             self.schedule(Destination::Store(id), vec![target], pending);

@@ -8,8 +8,8 @@ use bytemuck::{Pod, Zeroable};
 /// The floats in a cache line, and in the widest vector.
 pub const LANES: usize = 16;
 
-/// Rows are padded to a multiple of this, so that no loop has a remainder. The padding holds
-/// rubbish, which never reaches a sample.
+/// Stages work on whole blocks, so that no loop has a remainder. Beyond the columns that were asked
+/// for they make rubbish, which never reaches a sample.
 pub const BLOCK: usize = 4 * LANES;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,6 +27,11 @@ pub struct Shape {
 impl Shape {
     pub fn lines(self) -> usize {
         self.rows * self.stride() / LANES
+    }
+
+    /// Dividing 32 bits takes a fraction of the time.
+    fn slot(self, y: usize) -> usize {
+        (y as u32 % self.rows as u32) as usize
     }
 
     fn lead(self) -> usize {
@@ -54,6 +59,8 @@ pub struct Tally {
 /// Row y lies in slot y modulo the number of slots, so consecutive rows never evict each other.
 pub struct Ring<'a> {
     shape: Shape,
+    /// The columns that are in use, in whole blocks.
+    blocks: Range<usize>,
     floats: &'a mut [f32],
     held: Vec<Option<usize>>,
     pub tally: Tally,
@@ -61,71 +68,112 @@ pub struct Ring<'a> {
 
 impl<'a> Ring<'a> {
     /// Takes its room from the front of `arena`.
-    pub fn new(shape: Shape, arena: &mut &'a mut [Line]) -> Self {
+    pub fn new(shape: Shape, columns: &Range<usize>, arena: &mut &'a mut [Line]) -> Self {
         let lines = (arena.split_off_mut(..shape.lines())).expect("the arena was sized for it");
         Self {
             shape,
+            blocks: whole_blocks(columns),
             floats: bytemuck::cast_slice_mut(lines),
             held: vec![None; shape.rows],
             tally: Tally::default(),
         }
     }
 
-    pub fn width(&self) -> usize {
-        self.shape.width
+    pub fn blocks(&self) -> Range<usize> {
+        self.blocks.clone()
+    }
+
+    /// Its blocks, as far as they lie within the channel.
+    pub fn columns(&self) -> Range<usize> {
+        self.blocks.start..self.blocks.end.min(self.shape.width)
     }
 
     pub fn holds(&self, y: usize) -> bool {
-        self.held[y % self.shape.rows] == Some(y)
+        self.held[self.shape.slot(y)] == Some(y)
     }
 
-    /// With its padding.
-    pub fn row(&self, y: usize) -> &[f32] {
-        self.shifted(y, 0)
+    /// For a reader that works on `blocks`.
+    pub fn view(&self, blocks: Range<usize>) -> View<'_> {
+        View { ring: self, blocks }
     }
 
-    /// A row that starts at sample `first`, which may lie in either margin.
-    pub fn shifted(&self, y: usize, first: i32) -> &[f32] {
-        self.span(y, first..first + self.shape.padded_width() as i32)
-    }
-
-    pub fn span(&self, y: usize, samples: Range<i32>) -> &[f32] {
-        debug_assert!(self.holds(y) && samples.start.unsigned_abs() as usize <= self.shape.margin);
-        let start = (self.place(y).start).wrapping_add_signed(samples.start as isize);
-        &self.floats[start..][..samples.len()]
-    }
-
+    /// The blocks of a row.
     pub fn row_mut(&mut self, y: usize) -> &mut [f32] {
         let [row] = self.rows_mut(y);
         row
     }
 
+    /// The columns of a row.
+    pub fn samples_mut(&mut self, y: usize) -> &mut [f32] {
+        let length = self.columns().len();
+        &mut self.row_mut(y)[..length]
+    }
+
     /// Room for the rows from `first` on. They are not held until they are [`Self::commit`]ted.
     pub fn rows_mut<const N: usize>(&mut self, first: usize) -> [&mut [f32]; N] {
         for y in first..first + N {
-            self.held[y % self.shape.rows] = None;
+            self.held[self.shape.slot(y)] = None;
         }
-        let places = array::from_fn(|index| self.place(first + index));
+        let place = |origin| origin + self.blocks.start..origin + self.blocks.end;
+        let places = array::from_fn(|index| place(self.origin(first + index)));
         (self.floats.get_disjoint_mut(places)).expect("a ring has room for a batch")
     }
 
     pub fn commit(&mut self, y: usize) {
-        self.held[y % self.shape.rows] = Some(y);
-        let (Shape { width, margin, .. }, start) = (self.shape, self.place(y).start);
+        self.held[self.shape.slot(y)] = Some(y);
+        let (Shape { width, margin, .. }, start) = (self.shape, self.origin(y));
         // A margin that is wider than the row takes several reflections.
         for done in (0..margin).step_by(width) {
             let length = width.min(margin - done);
-            let (outer, inner) = self.floats.split_at_mut(start - done);
-            reflect(&inner[..length], &mut outer[start - done - length..]);
-            let (inner, outer) = self.floats.split_at_mut(start + width + done);
-            reflect(&inner[inner.len() - length..], &mut outer[..length]);
+            if self.blocks.start == 0 {
+                let (outer, inner) = self.floats.split_at_mut(start - done);
+                reflect(&inner[..length], &mut outer[start - done - length..]);
+            }
+            if self.blocks.end >= width {
+                let (inner, outer) = self.floats.split_at_mut(start + width + done);
+                reflect(&inner[inner.len() - length..], &mut outer[..length]);
+            }
         }
     }
 
-    fn place(&self, y: usize) -> Range<usize> {
-        let start = y % self.shape.rows * self.shape.stride() + self.shape.lead();
-        start..start + self.shape.padded_width()
+    /// Where column 0 of a row lies.
+    fn origin(&self, y: usize) -> usize {
+        self.shape.slot(y) * self.shape.stride() + self.shape.lead()
     }
+}
+
+pub struct View<'a> {
+    ring: &'a Ring<'a>,
+    blocks: Range<usize>,
+}
+
+impl<'a> View<'a> {
+    /// The reader's blocks of a row.
+    pub fn row(&self, y: usize) -> &'a [f32] {
+        self.shifted(y, 0)
+    }
+
+    /// The same, `offset` samples further right. It may reach into either margin.
+    pub fn shifted(&self, y: usize, offset: i32) -> &'a [f32] {
+        self.span(y, offset..offset + self.blocks.len() as i32)
+    }
+
+    /// `samples` count from the reader's first block.
+    pub fn span(&self, y: usize, samples: Range<i32>) -> &'a [f32] {
+        debug_assert!(self.ring.holds(y));
+        let start = self.ring.origin(y) + self.blocks.start;
+        &self.ring.floats[start.wrapping_add_signed(samples.start as isize)..][..samples.len()]
+    }
+
+    /// From column 0, for a reader whose columns are not its source's.
+    pub fn whole_row(&self, y: usize) -> &'a [f32] {
+        debug_assert!(self.ring.holds(y));
+        &self.ring.floats[self.ring.origin(y)..][..self.ring.shape.width]
+    }
+}
+
+pub fn whole_blocks(columns: &Range<usize>) -> Range<usize> {
+    columns.start / BLOCK * BLOCK..columns.end.next_multiple_of(BLOCK)
 }
 
 fn reflect(source: &[f32], image: &mut [f32]) {

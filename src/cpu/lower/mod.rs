@@ -5,7 +5,8 @@ mod frame;
 use super::graph::{Graph, NodeId};
 use super::program::Program;
 use super::stages::{
-    ColumnFilter, ColumnMean, Edges, Pointwise, Pool, Reduction, RowMean, RowResample, Shapes, Taps,
+    ColumnFilter, ColumnMean, Edges, Pointwise, Pool, Reduction, RowConvolution, RowMean,
+    RowResample, Shapes, Taps,
 };
 use crate::frame::{ALPHA, Layout, PerAxis};
 use crate::plan::{Coat, Filter, Plan, Step, Tap};
@@ -98,13 +99,7 @@ impl Lowering<'_> {
         match filter {
             _ if *filter == Filter::identity() => source,
             Filter::Convolve(window) => {
-                let tap = |(x, &weight)| Tap {
-                    offset: [x, 0],
-                    weight,
-                };
-                let taps = (window.first..).zip(&window.weights).map(tap);
-                let taps = Taps::new(&Vec::from_iter(taps), height);
-                self.graph.add(taps, &[source], [width, height])
+                (self.graph).add(RowConvolution::new(window), &[source], [width, height])
             }
             Filter::Resample(windows) => {
                 let stage = RowResample::new(windows, width);

@@ -14,7 +14,7 @@ pub struct Blend(pub Sample);
 
 impl Stage for Blend {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (level, y, width) = (sources.level(), rows.start, result.width());
+        let (level, y, width) = (sources.level(), rows.start, result.columns().len());
         let result = result.row_mut(y);
         let [shares, stored] = sources.rows(y);
         if !dispatch!(level, _ => is_any_positive(&shares[..width])) {

@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::vectors::{load, store};
+use super::vectors::{accumulate, has_many_registers, load, store, zeros};
 use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
-use crate::cpu::ring::LANES;
 use crate::plan::Filter;
 
 /// A strong reduction draws on too many rows to hold. It walks through them once for this many
@@ -75,8 +74,7 @@ type Term<'a> = (&'a [f32], &'a [f32; GROUP]);
 
 #[inline(always)]
 fn add_rows<S: Simd>(simd: S, terms: &[Term], sums: [&mut [f32]; GROUP], resumes: bool) {
-    // As many sums as fit in half of the registers.
-    if S::f32s::LEN == LANES || cfg!(target_arch = "aarch64") {
+    if has_many_registers::<S>() {
         add_rows_by::<S, 4>(simd, terms, sums, resumes);
     } else {
         add_rows_by::<S, 2>(simd, terms, sums, resumes);
@@ -93,19 +91,14 @@ fn add_rows_by<S: Simd, const VECTORS: usize>(
     let lanes = S::f32s::LEN;
     for start in (0..result[0].len()).step_by(VECTORS * lanes) {
         let columns = start..start + VECTORS * lanes;
-        let mut sums = [[S::f32s::splat(simd, 0.0); VECTORS]; GROUP];
+        let mut sums = zeros::<S, VECTORS>(simd);
         if resumes {
             for (sums, row) in sums.iter_mut().zip(&result) {
                 *sums = load(simd, &row[columns.clone()]);
             }
         }
         for (row, weights) in terms {
-            let values: [S::f32s; VECTORS] = load(simd, &row[columns.clone()]);
-            for (sums, &weight) in sums.iter_mut().zip(*weights) {
-                for (sum, value) in sums.iter_mut().zip(values) {
-                    *sum = value.mul_add(weight, *sum);
-                }
-            }
+            accumulate(simd, &mut sums, &row[columns.clone()], weights);
         }
         for (sums, row) in sums.iter().zip(&mut result) {
             store(sums, &mut row[columns.clone()]);

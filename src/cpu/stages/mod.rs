@@ -6,6 +6,7 @@ mod edges;
 mod pointwise;
 mod pool;
 mod read;
+mod row_convolution;
 mod row_resample;
 mod running_mean;
 mod shapes;
@@ -20,6 +21,7 @@ pub use edges::Edges;
 pub use pointwise::Pointwise;
 pub use pool::{Pool, Reduction};
 pub use read::{Load, Read};
+pub use row_convolution::RowConvolution;
 pub use row_resample::RowResample;
 pub use running_mean::{ColumnMean, RowMean};
 pub use shapes::Shapes;
@@ -35,7 +37,7 @@ pub const LONGEST_WINDOW: usize = 64;
 /// Any stage can fetch this many rows at once, and so walk through a longer span.
 pub const SHORT_WINDOW: usize = 16;
 
-/// The rows that are made together, so that each vector that is loaded serves them all.
+/// The sums that are made together, so that each vector that is loaded serves them all.
 const GROUP: usize = 4;
 
 pub trait Stage: Send + Sync + 'static {
@@ -52,9 +54,14 @@ pub trait Stage: Send + Sync + 'static {
         y as i32..y as i32 + 1
     }
 
-    /// How far it reads beyond the ends of a row.
+    /// How far it reads to either side of a sample.
     fn margin(&self) -> usize {
         0
+    }
+
+    /// The columns of its sources, unmirrored, that go into `columns`.
+    fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
+        columns.start as i32 - self.margin() as i32..(columns.end + self.margin()) as i32
     }
 
     /// Whether making a row twice is better than storing it.
@@ -81,7 +88,7 @@ pub fn mirrored(positions: Range<i32>, length: usize) -> Range<usize> {
 }
 
 /// The smallest range that holds all `ranges`.
-fn hull(ranges: impl IntoIterator<Item = Range<usize>>) -> Range<usize> {
+pub fn hull(ranges: impl IntoIterator<Item = Range<usize>>) -> Range<usize> {
     let join = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
     ranges.into_iter().reduce(join).unwrap_or_default()
 }

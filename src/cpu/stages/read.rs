@@ -17,14 +17,11 @@ pub struct Read {
 
 impl Stage for Read {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (context, width) = (sources.context, result.width());
+        let (context, columns) = (sources.context, result.columns());
         let row = self.picture.frame_row(rows.start as u32).min(self.last_row);
-        let bytes = &context.input[context.planes[self.plane].row_start(row)..];
-        (self.packing).unpack(
-            context.level,
-            bytes,
-            &mut result.row_mut(rows.start)[..width],
-        );
+        let start = context.planes[self.plane].row_start(row) + self.packing.step * columns.start;
+        let samples = result.samples_mut(rows.start);
+        (self.packing).unpack(context.level, &context.input[start..], samples);
     }
 
     fn is_cheap(&self) -> bool {
@@ -35,14 +32,15 @@ impl Stage for Read {
 pub struct Load {
     pub stored: NodeId,
     pub storage: Storage,
+    pub width: usize,
 }
 
 impl Stage for Load {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (context, width) = (sources.context, result.width());
-        let length = self.storage.row_bytes(width);
-        let bytes = &context.stores[self.stored][rows.start * length..][..length];
-        let samples = &mut result.row_mut(rows.start)[..width];
+        let (context, columns) = (sources.context, result.columns());
+        let (first, size) = (rows.start * self.width + columns.start, self.storage.step());
+        let bytes = &context.stores[self.stored][first * size..][..columns.len() * size];
+        let samples = result.samples_mut(rows.start);
         match self.storage {
             Storage::Floats => bytemuck::cast_slice_mut(samples).copy_from_slice(bytes),
             Storage::Shorts => Packing::SHORTS.unpack(context.level, bytes, samples),

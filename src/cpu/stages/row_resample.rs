@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
-use super::{GROUP, Matrix, Ring, Sources, Stage};
+use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
 use crate::cpu::ring::LANES;
 use crate::plan::Window;
 
@@ -23,20 +23,29 @@ impl RowResample {
         Self(windows.chunks(LANES).map(matrix).collect())
     }
 
-    #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, rows: [&[f32]; GROUP], mut result: [&mut [f32]; GROUP]) {
-        for (start, Matrix { samples, weights }) in (0..).step_by(LANES).zip(&self.0) {
-            let rows: [_; GROUP] = array::from_fn(|y| &rows[y][samples.start..][..weights.len()]);
-            let mut sums = [f32x16::splat(simd, 0.0); GROUP];
-            for (x, weights) in weights.iter().enumerate() {
-                let weights = f32x16::load_array_ref(simd, weights);
-                for (sum, row) in sums.iter_mut().zip(rows) {
-                    *sum = weights.mul_add(row[x], *sum);
-                }
+    fn matrices(&self, columns: Range<usize>) -> &[Matrix<LANES>] {
+        &self.0[columns.start / LANES..columns.end.div_ceil(LANES)]
+    }
+}
+
+#[inline(always)]
+fn apply<S: Simd>(
+    simd: S,
+    matrices: &[Matrix<LANES>],
+    rows: [&[f32]; GROUP],
+    mut result: [&mut [f32]; GROUP],
+) {
+    for (start, Matrix { samples, weights }) in (0..).step_by(LANES).zip(matrices) {
+        let rows: [_; GROUP] = array::from_fn(|y| &rows[y][samples.start..][..weights.len()]);
+        let mut sums = [f32x16::splat(simd, 0.0); GROUP];
+        for (x, weights) in weights.iter().enumerate() {
+            let weights = f32x16::load_array_ref(simd, weights);
+            for (sum, row) in sums.iter_mut().zip(rows) {
+                *sum = weights.mul_add(row[x], *sum);
             }
-            for (sum, row) in sums.iter().zip(&mut result) {
-                sum.store_slice(&mut row[start..start + LANES]);
-            }
+        }
+        for (sum, row) in sums.iter().zip(&mut result) {
+            sum.store_slice(&mut row[start..start + LANES]);
         }
     }
 }
@@ -45,11 +54,18 @@ impl Stage for RowResample {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let level = sources.level();
         let source = sources.fetch(0, rows.clone());
-        let group = array::from_fn(|index| source.row((rows.start + index).min(rows.end - 1)));
-        dispatch!(level, simd => self.apply(simd, group, result.rows_mut(rows.start)));
+        let group =
+            array::from_fn(|index| source.whole_row((rows.start + index).min(rows.end - 1)));
+        let matrices = self.matrices(result.columns());
+        dispatch!(level, simd => apply(simd, matrices, group, result.rows_mut(rows.start)));
     }
 
     fn batch(&self) -> usize {
         GROUP
+    }
+
+    fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
+        let samples = hull(self.matrices(columns).iter().map(|m| m.samples.clone()));
+        samples.start as i32..samples.end as i32
     }
 }

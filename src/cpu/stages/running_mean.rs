@@ -10,6 +10,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::vectors::load;
 use super::{Ring, Sources, Stage, mirror, mirrored};
+use crate::cpu::ring::{View, whole_blocks};
 
 /// It takes `whole` samples on each side of its centre, and `fraction` of the next.
 #[derive(Clone, Copy)]
@@ -58,7 +59,7 @@ impl ColumnMean {
 impl Stage for ColumnMean {
     /// Before a row is made, the sums hold all rows within its reach but the last.
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (level, y, width) = (sources.level(), rows.start, result.width());
+        let (level, y, width) = (sources.level(), rows.start, result.blocks().len());
         let held = |y| self.reach(y).start..self.reach(y).end - 1;
         let (wanted, mut sums) = (held(y), mem::take(&mut result.tally.sums));
         match result.tally.row.replace(y + 1).map(held) {
@@ -104,7 +105,7 @@ impl RowMean {
     }
 
     #[inline(always)]
-    fn slide<S: Simd>(&self, simd: S, source: &Ring, y: usize, means: &mut [f32]) {
+    fn slide<S: Simd>(&self, simd: S, source: &View, y: usize, means: &mut [f32]) {
         let (
             Window {
                 whole, fraction, ..
@@ -132,11 +133,17 @@ impl Stage for RowMean {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y) = (sources.level(), rows.start);
         let source = sources.fetch(0, rows);
-        dispatch!(level, simd => self.slide(simd, source, y, result.row_mut(y)));
+        dispatch!(level, simd => self.slide(simd, &source, y, result.row_mut(y)));
     }
 
     fn margin(&self) -> usize {
         self.0.whole as usize + 1
+    }
+
+    /// The sum starts with the first block, and must take in no rubbish.
+    fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
+        let margin = self.margin() as i32;
+        whole_blocks(&columns).start as i32 - margin..columns.end as i32 + margin
     }
 }
 

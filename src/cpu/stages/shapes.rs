@@ -7,7 +7,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::{Ring, Sources, Stage};
-use crate::frame::{Layout, Picture};
+use crate::frame::{Layout, PerAxis, Picture};
 use crate::plan::{Bounds, Mask};
 
 pub struct Shapes {
@@ -24,20 +24,21 @@ impl Shapes {
 
 impl Stage for Shapes {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (mask, width) = (sources.context.mask, result.width());
+        let (mask, first) = (sources.context.mask, result.columns().start);
         let y = self.picture.frame_row(rows.start as u32).min(self.last_row);
-        let shares = &mut result.row_mut(rows.start)[..width];
-        dispatch!(sources.level(), _ => draw(mask, y.into(), shares));
+        let shares = result.samples_mut(rows.start);
+        dispatch!(sources.level(), _ => draw(mask, [first as i64, y.into()], shares));
     }
 }
 
+/// `shares` start at the pixel `origin`.
 #[inline(always)]
-fn draw(mask: &Mask, y: i64, shares: &mut [f32]) {
+fn draw(mask: &Mask, origin @ [_, y]: PerAxis<i64>, shares: &mut [f32]) {
     shares.fill(0.0);
     let reach = mask.feather.ceil() as i64;
     let is_near = |bounds: &&Bounds| (bounds.start[1] - reach..bounds.end[1] + reach).contains(&y);
     for bounds in mask.shapes.iter().filter(is_near) {
-        let cut = Cut::new(bounds, y, shares.len());
+        let cut = Cut::new(bounds, origin, shares.len());
         let [across, down] = cut.radii;
         let inside = match cut.offset > down {
             true => cut.pixels_within(-1.0),
@@ -64,7 +65,7 @@ fn draw(mask: &Mask, y: i64, shares: &mut [f32]) {
 
 /// A shape, as one row of pixels meets it.
 struct Cut {
-    /// Counted so that the centres of pixels are whole numbers.
+    /// From the centre of the row's first pixel.
     centre: f64,
     radii: [f64; 2],
     /// The row's distance from the shape's centre.
@@ -73,10 +74,10 @@ struct Cut {
 }
 
 impl Cut {
-    fn new(bounds: &Bounds, y: i64, width: usize) -> Self {
+    fn new(bounds: &Bounds, [x, y]: PerAxis<i64>, width: usize) -> Self {
         let centre = |axis: usize| (bounds.start[axis] + bounds.end[axis] - 1) as f64 / 2.0;
         Self {
-            centre: centre(0),
+            centre: centre(0) - x as f64,
             radii: [0, 1].map(|axis| (bounds.end[axis] - bounds.start[axis]) as f64 / 2.0),
             offset: (y as f64 - centre(1)).abs(),
             width,

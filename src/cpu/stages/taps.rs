@@ -1,4 +1,4 @@
-//! The weighted sum of samples at fixed offsets. A convolution along a row is one too.
+//! The weighted sum of samples at fixed offsets.
 
 use std::ops::Range;
 
@@ -17,7 +17,7 @@ pub struct Taps {
 
 impl Taps {
     pub fn new(taps: &[Tap], height: usize) -> Self {
-        let mut taps = Vec::from_iter(taps.iter().copied().filter(|tap| tap.weight != 0.0));
+        let mut taps = taps.to_vec();
         taps.sort_by_key(|tap| tap.offset[1]);
         Self { taps, height }
     }
