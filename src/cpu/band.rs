@@ -69,18 +69,18 @@ impl Sources<'_, '_> {
         self.fetch(source, y..y + 1).row(y)
     }
 
-    /// Row `y` of the first `N` sources.
-    pub fn rows<const N: usize>(&mut self, y: usize) -> [&[f32]; N] {
+    /// A row of each of the first `N` sources.
+    pub fn rows<const N: usize>(&mut self, rows: [usize; N]) -> [&[f32]; N] {
         let mut order: [usize; N] = array::from_fn(|source| source);
         order.sort_unstable_by_key(|&source| self.ids[source]);
         // Making a row can evict those of earlier nodes, and no others.
         for &source in order.iter().rev() {
-            self.fetch(source, y..y + 1);
+            self.fetch(source, rows[source]..rows[source] + 1);
         }
         array::from_fn(|source| {
             self.rings[self.ids[source]]
                 .view(self.blocks.clone())
-                .row(y)
+                .row(rows[source])
         })
     }
 }

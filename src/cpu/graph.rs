@@ -3,8 +3,11 @@
 use std::ops::Range;
 
 use super::packing::Packing;
-use super::stages::{LONGEST_WINDOW, Load, Pointwise, SHORT_WINDOW, Stage, mirrored};
+use super::stages::{Load, Pointwise, Stage, mirrored};
 use crate::frame::{Layout, PerAxis};
+
+/// The most rows of a channel that are held at once.
+const LONGEST_WINDOW: usize = 64;
 
 /// Each band makes the rows within reach beyond its ends again, and holds that many. So a chain
 /// that would reach over more rows of the frame than this is cut by a store.
@@ -71,7 +74,7 @@ impl<'a> Graph<'a> {
         let node = Node {
             window: match span {
                 ..=LONGEST_WINDOW => span,
-                _ => SHORT_WINDOW,
+                _ => stage.stride(),
             },
             reach: reaches.max().unwrap_or(0),
             loads: None,
@@ -95,12 +98,17 @@ impl<'a> Graph<'a> {
 
     /// `source`, or its stored copy if `stage` reaches too far to take it as it streams by.
     pub fn feed(&mut self, stage: &impl Stage, source: NodeId, height: usize) -> NodeId {
-        let can_stream = self.span(stage, source, height) <= LONGEST_WINDOW
+        let can_stream = self.can_hold(stage, source, height)
             && self.reach(stage, source, height) <= LONGEST_REACH;
         match can_stream || self.nodes[source].is_cheap {
             true => source,
             false => self.store(source),
         }
+    }
+
+    /// Whether all rows of `source` that go into a batch of `stage` are held at once.
+    pub fn can_hold(&self, stage: &impl Stage, source: NodeId, height: usize) -> bool {
+        self.span(stage, source, height) <= LONGEST_WINDOW
     }
 
     fn store(&mut self, source: NodeId) -> NodeId {

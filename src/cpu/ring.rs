@@ -51,7 +51,7 @@ impl Shape {
 /// What a running sum keeps from one row to the next.
 #[derive(Default)]
 pub struct Tally {
-    pub sums: Vec<f64>,
+    pub sums: Vec<i32>,
     /// The row that the sums are ready for.
     pub row: Option<usize>,
 }

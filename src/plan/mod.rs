@@ -22,7 +22,7 @@ impl Image {
     }
 }
 
-/// The weights of consecutive samples.
+/// The weights of consecutive samples. None is negative, so a result stays within the range of codes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub first: i32,
@@ -105,9 +105,9 @@ pub enum Step {
         source: Image,
         filters: Vec<PerAxis<Filter>>,
     },
-    /// The mean over a centred window for each channel, at a cost that is independent of its
-    /// width. A width is at least one sample, and may be fractional.
-    RunningMean {
+    /// The mean over a centred window for each channel. A width is at least one sample, and may be
+    /// fractional.
+    Mean {
         source: Image,
         widths: Vec<PerAxis<f64>>,
     },
@@ -151,7 +151,7 @@ impl Step {
         match *self {
             Self::Read { .. } | Self::Mask { .. } => vec![],
             Self::Separable { source, .. }
-            | Self::RunningMean { source, .. }
+            | Self::Mean { source, .. }
             | Self::Taps { source, .. }
             | Self::Luma { source, .. }
             | Self::Edges { source, .. } => vec![source],
@@ -201,7 +201,7 @@ impl Plan {
             Step::Separable { source, filters } => (self.sizes(*source).iter().zip(filters))
                 .map(|(size, filter)| [0, 1].map(|axis| filter[axis].result_length(size[axis])))
                 .collect(),
-            Step::RunningMean { source, .. }
+            Step::Mean { source, .. }
             | Step::Taps { source, .. }
             | Step::Unsharp { source, .. }
             | Step::Paint { source, .. } => self.sizes(*source).to_vec(),

@@ -5,8 +5,8 @@ mod frame;
 use super::graph::{Graph, NodeId};
 use super::program::Program;
 use super::stages::{
-    ColumnFilter, ColumnMean, Edges, Pointwise, Pool, Reduction, RowConvolution, RowMean,
-    RowResample, Shapes, Taps,
+    ColumnFilter, ColumnMean, Edges, MeanWindow, Pointwise, Pool, Reduction, RowConvolution,
+    RowMean, RowResample, Shapes, Taps,
 };
 use crate::frame::{ALPHA, Layout, PerAxis};
 use crate::plan::{Coat, Filter, Plan, Step, Tap};
@@ -29,8 +29,8 @@ pub fn lower(plan: &Plan) -> Program {
             Step::Separable { filters, .. } => (channels.zip(filters))
                 .map(|(source, filters)| lowering.separable(source, filters))
                 .collect(),
-            Step::RunningMean { widths, .. } => (channels.zip(widths))
-                .map(|(source, &widths)| lowering.running_mean(source, widths))
+            Step::Mean { widths, .. } => (channels.zip(widths))
+                .map(|(source, &widths)| lowering.mean(source, widths))
                 .collect(),
             Step::Taps { taps, .. } => (channels.zip(taps))
                 .map(|(source, taps)| lowering.taps(source, taps))
@@ -108,15 +108,21 @@ impl Lowering<'_> {
         }
     }
 
-    fn running_mean(&mut self, mut image: NodeId, [across, down]: PerAxis<f64>) -> NodeId {
+    fn mean(&mut self, mut image: NodeId, [across, down]: PerAxis<f64>) -> NodeId {
         let size = self.graph.size(image);
+        let window = |width| MeanWindow::new(width, self.layout.format.sample);
         if down > 1.0 {
-            let stage = ColumnMean::new(down, size[1]);
-            image = self.graph.feed(&stage, image, size[1]);
-            image = self.graph.add(stage, &[image], size);
+            let (window, height) = (window(down), size[1]);
+            let stage = ColumnMean { window, height };
+            let below = self.graph.feed(&stage, image, height);
+            let above = match self.graph.can_hold(&stage, below, height) {
+                true => below,
+                false => self.graph.map([below], |[value]| value),
+            };
+            image = self.graph.add(stage, &[above, below], size);
         }
         if across > 1.0 {
-            image = self.graph.add(RowMean::new(across), &[image], size);
+            image = self.graph.add(RowMean(window(across)), &[image], size);
         }
         image
     }

@@ -16,13 +16,13 @@ impl Stage for Blend {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, width) = (sources.level(), rows.start, result.columns().len());
         let result = result.row_mut(y);
-        let [shares, stored] = sources.rows(y);
+        let [shares, stored] = sources.rows([y; _]);
         if !dispatch!(level, _ => is_any_positive(&shares[..width])) {
             // The effect's row is never made, so small regions cost little.
             return result.copy_from_slice(stored);
         }
         let (shift, max_code) = (self.0.shift, self.0.max_code());
-        let sources = sources.rows(y);
+        let sources = sources.rows([y; _]);
         dispatch!(level, _ => apply(sources, result, #[inline(always)] |[share, stored, effect]| {
             let input = ((round(stored, u16::MAX.into()) >> shift) & max_code) as i32 as f32;
             let mixed = round(effect + (1.0 - share) * (input - effect), max_code);

@@ -12,6 +12,9 @@ use crate::plan::Filter;
 /// groups, adding each stretch to the groups that it belongs to.
 const GROUPS_OF_A_REDUCTION: usize = 4;
 
+/// The rows of a stretch.
+const STRIDE: usize = 16;
+
 pub struct ColumnFilter {
     filter: Filter,
     source_height: usize,
@@ -61,6 +64,10 @@ impl Stage for ColumnFilter {
 
     fn batch(&self) -> usize {
         self.groups * GROUP
+    }
+
+    fn stride(&self) -> usize {
+        STRIDE
     }
 
     fn reach(&self, y: usize) -> Range<i32> {

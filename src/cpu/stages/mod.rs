@@ -3,12 +3,12 @@
 mod blend;
 mod column_filter;
 mod edges;
+mod mean;
 mod pointwise;
 mod pool;
 mod read;
 mod row_convolution;
 mod row_resample;
-mod running_mean;
 mod shapes;
 mod taps;
 mod vectors;
@@ -18,24 +18,18 @@ use std::ops::Range;
 pub use blend::Blend;
 pub use column_filter::ColumnFilter;
 pub use edges::Edges;
+pub use mean::{ColumnMean, MeanWindow, RowMean};
 pub use pointwise::Pointwise;
 pub use pool::{Pool, Reduction};
 pub use read::{Load, Read};
 pub use row_convolution::RowConvolution;
 pub use row_resample::RowResample;
-pub use running_mean::{ColumnMean, RowMean};
 pub use shapes::Shapes;
 pub use taps::Taps;
 
 use super::band::Sources;
 use super::ring::Ring;
 use crate::plan;
-
-/// A stage whose batch draws on no more rows than this can fetch them all at once.
-pub const LONGEST_WINDOW: usize = 64;
-
-/// Any stage can fetch this many rows at once, and so walk through a longer span.
-pub const SHORT_WINDOW: usize = 16;
 
 /// The sums that are made together, so that each vector that is loaded serves them all.
 const GROUP: usize = 4;
@@ -52,6 +46,11 @@ pub trait Stage: Send + Sync + 'static {
     /// The rows of its sources, unmirrored, that go into row `y`.
     fn reach(&self, y: usize) -> Range<i32> {
         y as i32..y as i32 + 1
+    }
+
+    /// How many rows it takes at a time, if its batch reaches over too many to hold.
+    fn stride(&self) -> usize {
+        1
     }
 
     /// How far it reads to either side of a sample.

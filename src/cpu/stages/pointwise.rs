@@ -13,7 +13,7 @@ pub struct Pointwise<const N: usize, F: Fn([f32; N]) -> f32>(pub F);
 impl<const N: usize, F: Fn([f32; N]) -> f32 + Send + Sync + 'static> Stage for Pointwise<N, F> {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let level = sources.level();
-        let (sources, result) = (sources.rows(rows.start), result.row_mut(rows.start));
+        let (sources, result) = (sources.rows([rows.start; N]), result.row_mut(rows.start));
         dispatch!(level, _ => apply(sources, result, &self.0));
     }
 

@@ -3,8 +3,8 @@
 mod filter;
 mod frame;
 mod mask;
+mod mean;
 mod pixelwise;
-mod running_mean;
 mod slots;
 
 pub use mask::mask_bytes;
@@ -72,7 +72,7 @@ fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
         Step::Separable { source, filters } => {
             filter::both_axes(plan.sizes(*source), filters).into()
         }
-        Step::RunningMean { widths, .. } => running_mean::both_axes(sizes, widths).into(),
+        Step::Mean { widths, .. } => mean::both_axes(sizes, widths).into(),
         Step::Taps { taps, .. } => vec![pixelwise::taps(sizes, taps)],
         Step::Unsharp { amount, .. } => vec![pixelwise::unsharp(layout, sizes, *amount)],
         Step::Luma { weights, .. } => vec![pixelwise::luma(sizes[0], weights)],

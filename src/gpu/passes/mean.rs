@@ -1,9 +1,13 @@
-//! Parameters for `running_mean.wgsl`.
+//! The mean over a window: a filter while it is narrow, and then `running_mean.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dispatch, LANES, Shader, four};
+use super::{Dispatch, LANES, Shader, filter, four};
 use crate::frame::{PerAxis, Size};
+use crate::plan::{Filter, Window};
+
+/// Up to this width, adding up the whole window is faster than keeping a running sum.
+const WIDEST_DIRECT: f64 = 25.0;
 
 /// `COLUMNS` in the shader.
 const WORKGROUP_COLUMNS: u32 = 4;
@@ -17,6 +21,14 @@ struct Channel {
 }
 
 pub fn both_axes(sizes: &[Size], widths: &[PerAxis<f64>]) -> [Dispatch; 2] {
+    if widths
+        .as_flattened()
+        .iter()
+        .all(|&width| width <= WIDEST_DIRECT)
+    {
+        let filters: Vec<_> = widths.iter().map(|widths| widths.map(direct)).collect();
+        return filter::both_axes(sizes, &filters);
+    }
     [1, 0].map(|along| {
         let channels = four(sizes.iter().zip(widths).map(|(size, width)| {
             let radius = (width[along] - 1.0) / 2.0;
@@ -34,4 +46,11 @@ pub fn both_axes(sizes: &[Size], widths: &[PerAxis<f64>]) -> [Dispatch; 2] {
             workgroups: [columns, 1, sizes.len() as u32],
         }
     })
+}
+
+fn direct(width: f64) -> Filter {
+    let radius = (width - 1.0) / 2.0;
+    let reach = radius.ceil() as i32;
+    let covered = |offset: i32| (radius + 1.0 - f64::from(offset.abs())).min(1.0);
+    Filter::Convolve(Window::normalised(-reach, (-reach..=reach).map(covered)))
 }

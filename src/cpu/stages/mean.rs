@@ -1,0 +1,161 @@
+//! The mean over a window of any width, from a sum that slides along.
+//!
+//! The sums are in fixed point, and so exact. In floats, what has left the window would leave a
+//! trace, which shows as colour where alpha is zero and depends on where a band began.
+
+use std::ops::Range;
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::vectors::load;
+use super::{Ring, Sources, Stage, mirror, mirrored};
+use crate::cpu::ring::View;
+use crate::frame::Sample;
+
+/// It takes `whole` samples on each side of its centre, and `fraction` of the next.
+#[derive(Clone, Copy)]
+pub struct MeanWindow {
+    whole: i32,
+    /// Added to a sample, it leaves the sample in fixed point in the low bits.
+    bias: f32,
+    /// The weights of the sum, and of a sample at either end.
+    of_sum: f32,
+    of_end: f32,
+}
+
+impl MeanWindow {
+    pub fn new(width: f64, sample: Sample) -> Self {
+        let radius = (width - 1.0) / 2.0;
+        // As many as leave room for the sum, and as a float can give.
+        let bits = (30 - (width as u32 + 2).ilog2()).min(22);
+        let unit = f64::from(1 << sample.bits) / f64::from(1 << bits);
+        Self {
+            whole: radius as i32,
+            bias: (unit * f64::from(3 << 22)) as f32,
+            of_sum: (unit / width) as f32,
+            of_end: (radius.fract() / width) as f32,
+        }
+    }
+
+    #[inline(always)]
+    fn fixed(self, value: f32) -> i32 {
+        ((value + self.bias).to_bits()).wrapping_sub(self.bias.to_bits()) as i32
+    }
+}
+
+/// Its sources give the row above the window and the row below it. They are one channel.
+pub struct ColumnMean {
+    pub window: MeanWindow,
+    pub height: usize,
+}
+
+impl ColumnMean {
+    /// Adds `sign` times each row at `positions`. However often one is mirrored, it is read once.
+    fn add(&self, sources: &mut Sources, positions: Range<i32>, sign: i32, sums: &mut [i32]) {
+        let (level, rows) = (sources.level(), mirrored(positions.clone(), self.height));
+        let mut counts = vec![0; rows.len()];
+        positions.for_each(|y| counts[mirror(y, self.height) - rows.start] += sign);
+        for (y, count) in rows.zip(counts) {
+            let (row, window) = (sources.row(1, y), self.window);
+            dispatch!(level, _ => for (sum, &value) in sums.iter_mut().zip(row) {
+                *sum = sum.wrapping_add(window.fixed(value).wrapping_mul(count));
+            });
+        }
+    }
+}
+
+impl Stage for ColumnMean {
+    /// Before a row is made, the sums hold all rows within its reach but the last.
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        let (level, y, window) = (sources.level(), rows.start, self.window);
+        let held = |y| self.reach(y).start..self.reach(y).end - 1;
+        let (wanted, mut sums) = (held(y), std::mem::take(&mut result.tally.sums));
+        match result.tally.row.replace(y + 1).map(held) {
+            Some(old) if old == wanted => {}
+            // A mask has skipped some rows.
+            Some(old) if (old.start..old.start + window.whole).contains(&wanted.start) => {
+                self.add(sources, old.start..wanted.start, -1, &mut sums);
+                self.add(sources, old.end..wanted.end, 1, &mut sums);
+            }
+            _ => {
+                sums = vec![0; result.blocks().len()];
+                self.add(sources, wanted.clone(), 1, &mut sums);
+            }
+        }
+        let ends = sources.rows([wanted.start, wanted.end].map(|y| mirror(y, self.height)));
+        dispatch!(level, _ => slide_down(window, ends, &mut sums, result.row_mut(y)));
+        result.tally.sums = sums;
+    }
+
+    fn reach(&self, y: usize) -> Range<i32> {
+        y as i32 - self.window.whole - 1..y as i32 + self.window.whole + 2
+    }
+}
+
+#[inline(always)]
+fn slide_down(
+    window: MeanWindow,
+    [above, below]: [&[f32]; 2],
+    sums: &mut [i32],
+    means: &mut [f32],
+) {
+    for ((mean, sum), (&above, &below)) in means.iter_mut().zip(sums).zip(above.iter().zip(below)) {
+        let within = sum.wrapping_sub(window.fixed(above));
+        *mean = within as f32 * window.of_sum + (above + below) * window.of_end;
+        *sum = within.wrapping_add(window.fixed(below));
+    }
+}
+
+pub struct RowMean(pub MeanWindow);
+
+impl Stage for RowMean {
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        let (level, y) = (sources.level(), rows.start);
+        let source = sources.fetch(0, rows);
+        dispatch!(level, simd => slide_along(simd, self.0, &source, y, result.row_mut(y)));
+    }
+
+    fn margin(&self) -> usize {
+        self.0.whole as usize + 1
+    }
+}
+
+#[inline(always)]
+fn slide_along<S: Simd>(simd: S, window: MeanWindow, source: &View, y: usize, means: &mut [f32]) {
+    let (whole, lanes) = (window.whole, S::f32s::LEN);
+    let vectors = |offset| source.shifted(y, offset).chunks_exact(lanes);
+    let ends = vectors(-whole - 1).zip(vectors(whole + 1));
+
+    // In every lane: the sum of all within reach of the next sample but the last. The bias
+    // cancels out of the changes, and is added here for the one sample that is taken off alone.
+    let add = |sum: i32, &value| sum.wrapping_add(window.fixed(value));
+    let first =
+        (source.span(y, -whole - 1..whole + 1).iter()).fold(window.bias.to_bits() as i32, add);
+    let mut sum = S::i32s::splat(simd, first);
+    for (means, (left, right)) in means.chunks_exact_mut(lanes).zip(ends) {
+        let ([left], [right]): ([S::f32s; 1], [S::f32s; 1]) = (load(simd, left), load(simd, right));
+        let leaving: S::i32s = (left + window.bias).bitcast();
+        let entering: S::i32s = (right + window.bias).bitcast();
+        let changes = running_totals::<S>(entering - leaving);
+        let within = sum + changes - entering;
+        sum += changes[lanes - 1];
+        let within: S::f32s = within.to_float();
+        within
+            .mul_add(window.of_sum, (left + right) * window.of_end)
+            .store_slice(means);
+    }
+}
+
+/// In each lane, the sum of the lanes up to it.
+#[inline(always)]
+fn running_totals<S: Simd>(mut values: S::i32s) -> S::i32s {
+    values += values.shift_elements_right::<1>(0);
+    values += values.shift_elements_right::<2>(0);
+    if S::i32s::LEN > 4 {
+        values += values.shift_elements_right::<4>(0);
+    }
+    if S::i32s::LEN > 8 {
+        values += values.shift_elements_right::<8>(0);
+    }
+    values
+}
