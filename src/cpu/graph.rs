@@ -11,7 +11,7 @@ const LONGEST_WINDOW: usize = 64;
 
 /// Each band makes the rows within reach beyond its ends again, and holds that many. So a chain
 /// that would reach over more rows of the frame than this is cut by a store.
-const LONGEST_REACH: usize = 128;
+const LONGEST_REACH: usize = 96;
 
 /// A node's sources have lower ones.
 pub type NodeId = usize;
@@ -140,6 +140,9 @@ impl<'a> Graph<'a> {
 
     /// The most rows of `source` that go into a batch.
     fn span(&self, stage: &impl Stage, source: NodeId, height: usize) -> usize {
+        if stage.is_cheap() {
+            return 1;
+        }
         let span = |y: usize| {
             let batch = y..height.min(y + stage.batch());
             source_rows(stage, batch, self.size(source)[1]).len()

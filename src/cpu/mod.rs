@@ -5,10 +5,12 @@
 //! the rows that the next still needs, so they stay in cache.
 
 mod band;
+mod division;
 mod engine;
 mod error;
 mod graph;
 mod lower;
+mod opacity;
 mod packing;
 mod pass;
 mod processor;
@@ -16,6 +18,8 @@ mod program;
 mod ring;
 mod stages;
 mod strip;
+#[cfg(test)]
+mod tests;
 
 pub use engine::Engine;
 pub use error::Error;

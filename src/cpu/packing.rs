@@ -48,8 +48,8 @@ impl Packing {
         by_step!(level, self, unpack_cells, unpack_triples, bytes, samples);
     }
 
-    /// Rounds, clamps and sets the bits of `samples` in `bytes`. The last one repeats in a spare
-    /// cell, as YUY2 has at an odd width.
+    /// Rounds, clamps and sets the bits of `samples` in `bytes`, which must be clear if a cell has
+    /// several bytes. The last sample repeats in a spare cell, as YUY2 has at an odd width.
     pub fn pack(self, level: Level, samples: &[f32], bytes: &mut [u8]) {
         let (bytes, spare) = bytes.split_at_mut(samples.len() * self.step);
         by_step!(level, self, pack_cells, pack_triples, samples, bytes);
@@ -58,23 +58,35 @@ impl Packing {
         }
     }
 
+    /// A constant saves instructions.
+    #[inline(always)]
+    fn max_code<const STEP: usize>(self) -> u32 {
+        if STEP == 1 {
+            u8::MAX.into()
+        } else {
+            self.max_code
+        }
+    }
+
     #[inline(always)]
     fn unpack_cells<const STEP: usize>(self, bytes: &[u8], samples: &mut [f32]) {
         for (sample, cell) in samples.iter_mut().zip(bytes.as_chunks::<STEP>().0) {
             // Lanes of 64 bits would halve the speed of the narrower cells.
             let bits = match STEP {
+                1 => cell[0].into(),
                 8 => (u64::from_le_bytes(resized(*cell)) >> self.shift) as u32,
                 _ => u32::from_le_bytes(resized(*cell)) >> self.shift,
             };
-            *sample = (bits & self.max_code) as i32 as f32;
+            *sample = (bits & self.max_code::<STEP>()) as i32 as f32;
         }
     }
 
     #[inline(always)]
     fn pack_cells<const STEP: usize>(self, samples: &[f32], bytes: &mut [u8]) {
         for (cell, &sample) in bytes.as_chunks_mut::<STEP>().0.iter_mut().zip(samples) {
-            let code = round(sample, self.max_code);
+            let code = round(sample, self.max_code::<STEP>());
             *cell = match STEP {
+                1 => [code as u8; STEP],
                 8 => {
                     let others = u64::from_le_bytes(resized(*cell));
                     resized((others | u64::from(code) << self.shift).to_le_bytes())

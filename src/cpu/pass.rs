@@ -11,7 +11,7 @@ use crate::frame::Picture;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
-    Store(NodeId),
+    Store { id: NodeId, bytes: usize },
     Output(Picture),
 }
 
@@ -148,7 +148,8 @@ impl Target {
                 false => [end; 2],
             };
             if index == 0 {
-                bytes[start..end_of_padding].fill(0);
+                let first_to_clear = if packing.step == 1 { end } else { start };
+                bytes[first_to_clear..end_of_padding].fill(0);
             }
             packing.pack(level, samples, &mut bytes[start..end]);
         }

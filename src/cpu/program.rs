@@ -9,6 +9,8 @@ pub struct Program {
     pub nodes: Vec<Node>,
     /// Each with the stores that no later pass loads.
     pub passes: Vec<(Pass, Vec<NodeId>)>,
+    /// At any one time.
+    pub most_stored_bytes: usize,
 }
 
 impl Program {
@@ -16,10 +18,19 @@ impl Program {
         let mut program = Self {
             nodes: graph.nodes,
             passes: Vec::new(),
+            most_stored_bytes: 0,
         };
         let mut pending = graph.stores;
         for (picture, targets) in pictures {
             program.schedule(Destination::Output(picture), targets, &mut pending);
+        }
+        let mut stored = vec![0; program.nodes.len()];
+        for (pass, spent) in &program.passes {
+            if let Destination::Store { id, bytes } = pass.destination {
+                stored[id] = bytes;
+            }
+            program.most_stored_bytes = program.most_stored_bytes.max(stored.iter().sum());
+            spent.iter().for_each(|&id| stored[id] = 0);
         }
         program
     }
@@ -44,7 +55,8 @@ impl Program {
                 row_bytes: storage.step() * self.nodes[id].size[0],
                 subsampling: 1,
             };
-            self.schedule(Destination::Store(id), vec![target], pending);
+            let bytes = target.row_bytes * self.nodes[id].size[1];
+            self.schedule(Destination::Store { id, bytes }, vec![target], pending);
         }
         for (_, spent) in &mut self.passes {
             spent.retain(|id| !loaded.contains(id));

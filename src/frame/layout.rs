@@ -118,3 +118,28 @@ impl Layout {
         ((end - offset) / stride.unsigned_abs()) as u32
     }
 }
+
+#[cfg(test)]
+impl Layout {
+    pub fn example(format: &str, size: Size) -> Self {
+        let format = super::FORMATS.iter().find(|f| f.name == format).unwrap();
+        let mut layout = Self {
+            format,
+            size,
+            colorimetry: Colorimetry {
+                range: super::Range::Full,
+                matrix: super::Matrix::BT709,
+            },
+            stream_chroma: format.components.get(1).map_or([1, 1], |u| u.subsampling),
+            planes: Vec::new(),
+            bytes: 0,
+        };
+        for plane in (0..4).filter(|&plane| format.components_in(plane).count() > 0) {
+            let (offset, stride) = (layout.bytes, layout.row_bytes(plane).next_multiple_of(4));
+            layout.bytes += (stride * layout.rows(plane)) as usize;
+            let stride = stride as isize;
+            layout.planes.push(Plane { offset, stride });
+        }
+        layout
+    }
+}

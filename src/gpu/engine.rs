@@ -147,30 +147,14 @@ fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), TooLarge> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frame::{Colorimetry, FORMATS, Matrix, Picture, Plane, Range};
+    use crate::frame::Picture;
     use crate::plan::Step;
 
     const BYTES: usize = 16 * 8;
 
     /// An engine that copies GRAY8 frames, on a device of its own.
     fn copier() -> Engine {
-        let layout = Layout {
-            format: FORMATS
-                .iter()
-                .find(|format| format.name == "GRAY8")
-                .unwrap(),
-            size: [16, 8],
-            colorimetry: Colorimetry {
-                range: Range::Full,
-                matrix: Matrix::BT709,
-            },
-            stream_chroma: [1, 1],
-            planes: vec![Plane {
-                offset: 0,
-                stride: 16,
-            }],
-            bytes: BYTES,
-        };
+        let layout = Layout::example("GRAY8", [16, 8]);
         let mut plan = Plan::new(&layout);
         let picture = Picture::of_frame(false).next().unwrap();
         let source = plan.push(Step::Read {

@@ -39,7 +39,7 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
 fn working_memory_is_at_most_four_frames() {
     alone(vec![], || {
         for format in ["NV12", "RGBA"] {
-            let (caps, input) = noise(format, (1280, 720), &mut Rng::with_seed(1));
+            let (caps, input) = noise(format, (1920, 1080), &mut Rng::with_seed(1));
             for settings in EFFECTS.iter().chain(LONG_CHAINS) {
                 let mut rig = Rig::new(&format!("{settings} n-threads=16"), &caps);
                 let before = HEAP.current_usage();

@@ -14,6 +14,7 @@ mod fields;
 mod flight;
 mod formats;
 mod kernels;
+mod large;
 mod lateness;
 mod launch;
 mod negotiation;
@@ -25,6 +26,5 @@ mod refusals;
 mod regions;
 #[allow(dead_code, unused_imports, reason = "the other program uses it all")]
 mod support;
-mod tall;
 
 const BACKEND: &str = "cpu";

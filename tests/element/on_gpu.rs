@@ -17,6 +17,7 @@ mod fields;
 mod flight;
 mod formats;
 mod kernels;
+mod large;
 mod lateness;
 mod launch;
 mod manual;
@@ -28,7 +29,6 @@ mod reference;
 mod refusals;
 mod regions;
 mod support;
-mod tall;
 mod transfer;
 mod validation;
 

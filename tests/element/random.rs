@@ -87,7 +87,14 @@ fn any_frame_matches_the_reference() {
         let settings = format!("{} {}", settings(rng), regions(rng, size));
         println!("seed {seed}: {spacing:?}");
 
-        let picture = Picture::scene(&format, size, seed);
+        let mut picture = Picture::scene(&format, size, seed);
+        if rng.u8(..3) == 0 {
+            // Opaque, or all but one pixel, whose low byte alone may tell.
+            let (max, flaw) = (picture.max_code(), rng.choice([0.0, 1.0, 255.0]).unwrap());
+            let place = [size.0, size.1].map(|side| rng.usize(..side as usize));
+            let alpha = |x, y| if [x, y] == place { max - flaw } else { max };
+            picture = picture.map(|value, c, x, y| if c == 3 { alpha(x, y) } else { value });
+        }
         let result = filter(&settings, &picture.caps, picture.to_spaced_buffer(spacing));
         assert_matches(&settings, &picture, &result);
     }

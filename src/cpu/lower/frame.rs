@@ -16,7 +16,9 @@ impl Lowering<'_> {
                 self.read_component(picture, component, format.sample, size.map(|n| n as usize))
             })
             .collect();
-        if weight_by_alpha {
+        if weight_by_alpha && self.for_opaque {
+            channels.truncate(ALPHA);
+        } else if weight_by_alpha {
             let (alpha, scale) = (channels[ALPHA], (format.sample.max_code() as f32).recip());
             for color in &mut channels[..ALPHA] {
                 *color = (self.graph).map([*color, alpha], move |[c, a]| c * (a * scale));
@@ -51,17 +53,20 @@ impl Lowering<'_> {
         let (layout, format) = (self.layout, self.layout.format);
         let max = format.sample.max_code() as f32;
         let mut lanes = Vec::from_iter(channels.iter().copied().zip(format.components.to_vec()));
-        if divide_by_alpha {
+        if divide_by_alpha && !self.for_opaque {
             // Under a fainter alpha, the colour would be mostly rounding noise.
             let scale = (self.graph).map([channels[ALPHA]], move |[alpha]| max / alpha.max(1e-3));
             for (color, _) in &mut lanes[..ALPHA] {
                 *color = self.graph.map([*color, scale], |[c, scale]| c * scale);
             }
         }
-        if let Some(offset) = format.unused_byte() {
-            // Opaque, to anyone who takes it for alpha.
-            let (filler, like) = (self.flat(max, self.graph.size(channels[0])), lanes[0].1);
-            lanes.push((filler, Component { offset, ..like }));
+        // The x of RGBx is opaque too, to anyone who takes it for alpha.
+        let unused = (format.unused_byte()).map(|offset| Component {
+            offset,
+            ..lanes[0].1
+        });
+        if let Some(component) = format.components.get(lanes.len()).copied().or(unused) {
+            lanes.push((self.flat(max, self.graph.size(channels[0])), component));
         }
         let sample = match mask {
             Some(mask) => self.blend(picture, &mut lanes, mask),

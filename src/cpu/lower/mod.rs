@@ -2,6 +2,8 @@
 
 mod frame;
 
+use std::sync::Arc;
+
 use super::graph::{Graph, NodeId};
 use super::program::Program;
 use super::stages::{
@@ -9,13 +11,16 @@ use super::stages::{
     RowMean, RowResample, Shapes, Taps,
 };
 use crate::frame::{ALPHA, Layout, PerAxis};
-use crate::plan::{Coat, Filter, Plan, Step, Tap};
+use crate::plan::{Coat, Filter, Plan, Step, Tap, Window};
 
-pub fn lower(plan: &Plan) -> Program {
+/// A program `for_opaque` frames has no alpha channel where the plan weights colour by alpha.
+pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
     let layout = plan.layout();
     let mut lowering = Lowering {
         graph: Graph::new(layout),
         layout,
+        for_opaque,
+        resamplers: Vec::new(),
     };
     let (mut images, mut pictures) = (Vec::<Vec<NodeId>>::new(), Vec::new());
     for (image, step) in plan.steps() {
@@ -70,6 +75,9 @@ pub fn lower(plan: &Plan) -> Program {
 struct Lowering<'a> {
     graph: Graph<'a>,
     layout: &'a Layout,
+    for_opaque: bool,
+    /// Channels with the same windows share their weights, which would crowd the cache.
+    resamplers: Vec<(Arc<[Window]>, usize, RowResample)>,
 }
 
 impl Lowering<'_> {
@@ -102,10 +110,20 @@ impl Lowering<'_> {
                 (self.graph).add(RowConvolution::new(window), &[source], [width, height])
             }
             Filter::Resample(windows) => {
-                let stage = RowResample::new(windows, width);
+                let stage = self.resampler(windows, width);
                 self.graph.add(stage, &[source], [windows.len(), height])
             }
         }
+    }
+
+    fn resampler(&mut self, windows: &Arc<[Window]>, width: usize) -> RowResample {
+        let mut known = self.resamplers.iter();
+        if let Some((.., twin)) = known.find(|(w, n, _)| Arc::ptr_eq(w, windows) && *n == width) {
+            return twin.clone();
+        }
+        let stage = RowResample::new(windows, width);
+        (self.resamplers).push((Arc::clone(windows), width, stage.clone()));
+        stage
     }
 
     fn mean(&mut self, mut image: NodeId, [across, down]: PerAxis<f64>) -> NodeId {

@@ -37,9 +37,15 @@ impl MeanWindow {
         }
     }
 
+    /// In fixed point, plus a constant that cancels out when one sample enters and one leaves.
+    #[inline(always)]
+    fn biased(self, value: f32) -> i32 {
+        (value + self.bias).to_bits() as i32
+    }
+
     #[inline(always)]
     fn fixed(self, value: f32) -> i32 {
-        ((value + self.bias).to_bits()).wrapping_sub(self.bias.to_bits()) as i32
+        self.biased(value).wrapping_sub(self.biased(0.0))
     }
 }
 
@@ -65,7 +71,7 @@ impl ColumnMean {
 }
 
 impl Stage for ColumnMean {
-    /// Before a row is made, the sums hold all rows within its reach but the last.
+    /// Before a row is made, the sums hold all rows within its reach but the last, and one bias.
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, window) = (sources.level(), rows.start, self.window);
         let held = |y| self.reach(y).start..self.reach(y).end - 1;
@@ -78,7 +84,7 @@ impl Stage for ColumnMean {
                 self.add(sources, old.end..wanted.end, 1, &mut sums);
             }
             _ => {
-                sums = vec![0; result.blocks().len()];
+                sums = vec![window.biased(0.0); result.blocks().len()];
                 self.add(sources, wanted.clone(), 1, &mut sums);
             }
         }
@@ -100,9 +106,9 @@ fn slide_down(
     means: &mut [f32],
 ) {
     for ((mean, sum), (&above, &below)) in means.iter_mut().zip(sums).zip(above.iter().zip(below)) {
-        let within = sum.wrapping_sub(window.fixed(above));
+        let within = sum.wrapping_sub(window.biased(above));
         *mean = within as f32 * window.of_sum + (above + below) * window.of_end;
-        *sum = within.wrapping_add(window.fixed(below));
+        *sum = within.wrapping_add(window.biased(below));
     }
 }
 
@@ -126,11 +132,9 @@ fn slide_along<S: Simd>(simd: S, window: MeanWindow, source: &View, y: usize, me
     let vectors = |offset| source.shifted(y, offset).chunks_exact(lanes);
     let ends = vectors(-whole - 1).zip(vectors(whole + 1));
 
-    // In every lane: the sum of all within reach of the next sample but the last. The bias
-    // cancels out of the changes, and is added here for the one sample that is taken off alone.
+    // In every lane: all within reach of the next sample but the last, and one bias.
     let add = |sum: i32, &value| sum.wrapping_add(window.fixed(value));
-    let first =
-        (source.span(y, -whole - 1..whole + 1).iter()).fold(window.bias.to_bits() as i32, add);
+    let first = (source.span(y, -whole - 1..whole + 1).iter()).fold(window.biased(0.0), add);
     let mut sum = S::i32s::splat(simd, first);
     for (means, (left, right)) in means.chunks_exact_mut(lanes).zip(ends) {
         let ([left], [right]): ([S::f32s; 1], [S::f32s; 1]) = (load(simd, left), load(simd, right));

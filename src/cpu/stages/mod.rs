@@ -63,7 +63,7 @@ pub trait Stage: Send + Sync + 'static {
         columns.start as i32 - self.margin() as i32..(columns.end + self.margin()) as i32
     }
 
-    /// Whether making a row twice is better than storing it.
+    /// Whether it works within one row, and so fast that making a row twice beats storing it.
     fn is_cheap(&self) -> bool {
         false
     }

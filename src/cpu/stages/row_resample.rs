@@ -5,6 +5,7 @@
 
 use std::array;
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
@@ -12,7 +13,8 @@ use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
 use crate::cpu::ring::LANES;
 use crate::plan::Window;
 
-pub struct RowResample(Vec<Matrix<LANES>>);
+#[derive(Clone)]
+pub struct RowResample(Arc<[Matrix<LANES>]>);
 
 impl RowResample {
     pub fn new(windows: &[Window], source_width: usize) -> Self {
