@@ -10,6 +10,9 @@ use super::ring::{Ring, View};
 use crate::frame::Plane;
 use crate::plan::Mask;
 
+/// As many as a pixel has components.
+pub const MOST_SOURCES: usize = 4;
+
 /// All that the threads share while they work on a frame.
 pub struct Context<'a> {
     pub level: Level,
@@ -71,16 +74,22 @@ impl Sources<'_, '_> {
 
     /// A row of each of the first `N` sources.
     pub fn rows<const N: usize>(&mut self, rows: [usize; N]) -> [&[f32]; N] {
-        let mut order: [usize; N] = array::from_fn(|source| source);
+        self.hold(&rows);
+        array::from_fn(|source| self.view(source, self.blocks.clone()).row(rows[source]))
+    }
+
+    /// Holds a row of each of the first sources at once.
+    pub fn hold(&mut self, rows: &[usize]) {
+        let order = &mut array::from_fn::<_, MOST_SOURCES, _>(|source| source)[..rows.len()];
         order.sort_unstable_by_key(|&source| self.ids[source]);
         // Making a row can evict those of earlier nodes, and no others.
         for &source in order.iter().rev() {
             self.fetch(source, rows[source]..rows[source] + 1);
         }
-        array::from_fn(|source| {
-            self.rings[self.ids[source]]
-                .view(self.blocks.clone())
-                .row(rows[source])
-        })
+    }
+
+    /// What a source holds already.
+    pub fn view(&self, source: usize, blocks: Range<usize>) -> View<'_> {
+        self.rings[self.ids[source]].view(blocks)
     }
 }

@@ -6,9 +6,9 @@ use super::program::Program;
 use super::ring::Line;
 use crate::frame::Layout;
 
-/// Stores and rings may take this many frames' worth of memory, which leaves some of four for the
-/// weights. Threads that would need more stay idle, but for the first two.
-const FRAMES_OF_MEMORY: f64 = 3.25;
+/// The frames' worth of memory for rings: what the stores leave of the first figure, and at least
+/// the second. Threads that would need more stay idle, but for the first two.
+const FRAMES_OF_MEMORY: [f64; 2] = [3.25, 0.25];
 
 /// Fewer are filtered sooner than a thread wakes.
 const LEAST_PIXELS_FOR_A_THREAD: usize = 1 << 15;
@@ -16,7 +16,7 @@ const LEAST_PIXELS_FOR_A_THREAD: usize = 1 << 15;
 /// With several each, the others make up for a thread that is held up.
 const MOST_BANDS_FOR_A_THREAD: usize = 4;
 
-/// Bands are multiples of this, which holds whole batches of every plane.
+/// This many rows hold whole batches of every plane. Two are the least that can be shared out.
 const BAND_UNIT: usize = 8;
 
 pub fn useful_threads(available: usize, pixels: usize) -> usize {
@@ -33,9 +33,9 @@ impl Division {
         let greatest = |measure: fn(&Node) -> usize| {
             (pass.nodes(&program.nodes).map(measure).max()).unwrap_or(0)
         };
-        let memory = (FRAMES_OF_MEMORY * layout.bytes as f64) as usize;
-        let affordable =
-            memory.saturating_sub(program.most_stored_bytes) / (pass.lines() * size_of::<Line>());
+        let [all, least] = FRAMES_OF_MEMORY.map(|frames| (frames * layout.bytes as f64) as usize);
+        let memory = all.saturating_sub(program.most_stored_bytes).max(least);
+        let affordable = memory / (pass.lines() * size_of::<Line>());
         let pixels = greatest(|node| node.size[0] * node.size[1]);
         let threads = useful_threads(available, pixels).min(affordable.max(2));
 
@@ -55,11 +55,14 @@ impl Division {
         pass: &Pass,
         planes: &'a mut [Vec<&'row mut [u8]>],
     ) -> Vec<Band<'a, 'row>> {
-        let height = planes[0].len();
-        let band_height = height
-            .div_ceil(self.bands)
-            .max(1)
-            .next_multiple_of(BAND_UNIT);
+        // Interlaced caps can give chroma a spare row that luma lacks.
+        let heights =
+            (planes.iter().zip(&pass.targets)).map(|(rows, t)| rows.len() * t.subsampling);
+        let height = heights.max().unwrap_or(0);
+        let band_height = match height.div_ceil(self.bands) {
+            few @ ..BAND_UNIT => few.max(1).next_multiple_of(2),
+            many => many.next_multiple_of(BAND_UNIT),
+        };
         let mut shares: Vec<_> = (planes.iter_mut().zip(&pass.targets))
             .map(|(rows, target)| rows.chunks_mut(band_height / target.subsampling))
             .collect();

@@ -91,7 +91,7 @@ impl<'a> Graph<'a> {
     pub fn map<const N: usize>(
         &mut self,
         sources: [NodeId; N],
-        function: impl Fn([f32; N]) -> f32 + Send + Sync + 'static,
+        function: impl Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static,
     ) -> NodeId {
         self.add(Pointwise(function), &sources, self.size(sources[0]))
     }

@@ -5,6 +5,7 @@
 //! the rows that the next still needs, so they stay in cache.
 
 mod band;
+mod cells;
 mod division;
 mod engine;
 mod error;

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::band::{Context, Sources};
+use super::band::{Context, MOST_SOURCES, Sources};
+use super::cells::Cells;
 use super::graph::{Node, NodeId, source_rows};
 use super::packing::Packing;
-use super::ring::{Line, Ring, Shape};
+use super::ring::{Line, Ring, Shape, whole_blocks};
 use super::strip::Strip;
 use crate::frame::Picture;
 
@@ -18,7 +19,7 @@ pub enum Destination {
 /// What goes into one plane of the destination.
 pub struct Target {
     pub nodes: Vec<NodeId>,
-    /// One for each node, or none to write the only node's floats as they are.
+    /// One for each node, with equal steps together; or none, to write the only node's floats.
     pub packings: Vec<Packing>,
     /// The bytes of a row that hold samples. The rest become zero.
     pub row_bytes: usize,
@@ -34,7 +35,7 @@ pub struct Pass {
     strips: Vec<Strip>,
 }
 
-/// Consecutive rows of the first plane, and the room for each plane's share of them.
+/// Consecutive rows of pixels, and the room for each plane's share of them.
 pub struct Band<'a, 'row> {
     pub rows: Range<usize>,
     pub planes: Vec<&'a mut [&'row mut [u8]]>,
@@ -131,27 +132,34 @@ impl Pass {
 
 impl Target {
     fn write_row(&self, sources: &mut Sources, strip: &Strip, row: usize, bytes: &mut [u8]) {
-        let (level, nodes) = (sources.level(), sources.context.nodes);
-        for (index, &id) in self.nodes.iter().enumerate() {
-            let [width, height] = nodes[id].size;
-            // A plane may have room for one row more than it holds.
-            let (y, columns) = (row.min(height - 1), strip.share_of(width));
-            let samples = &sources.fetch(index, y..y + 1).whole_row(y)[columns.clone()];
-            let Some(packing) = self.packings.get(index) else {
-                let floats = bytemuck::cast_slice(samples);
-                bytes[columns.start * size_of::<f32>()..][..floats.len()].copy_from_slice(floats);
-                continue;
+        let nodes = sources.context.nodes;
+        // A plane may have room for more rows than it holds.
+        let y = row.min(nodes[self.nodes[0]].size[1] - 1);
+        sources.hold(&[y; MOST_SOURCES][..self.nodes.len()]);
+        let columns = |index: usize| strip.share_of(nodes[self.nodes[index]].size[0]);
+        let samples = |index| sources.view(index, whole_blocks(&columns(index))).row(y);
+
+        if self.packings.is_empty() {
+            let floats = bytemuck::cast_slice(&samples(0)[..columns(0).len()]);
+            let start = columns(0).start * size_of::<f32>();
+            return bytes[start..][..floats.len()].copy_from_slice(floats);
+        }
+        let (bytes, padding) = bytes.split_at_mut(self.row_bytes);
+        padding.fill(0);
+        let channels = Vec::from_iter((self.packings.iter().copied()).zip((0..).map(samples)));
+        let mut first = 0;
+        for channels in channels.chunk_by(|a, b| a.0.step == b.0.step) {
+            let columns = columns(first);
+            let cells = Cells {
+                channels,
+                count: columns.len(),
+                joins_others: first > 0,
             };
-            let [start, end] = [columns.start, columns.end].map(|x| x * packing.step);
-            let [end, end_of_padding] = match columns.end == width {
-                true => [self.row_bytes, bytes.len()],
-                false => [end; 2],
-            };
-            if index == 0 {
-                let first_to_clear = if packing.step == 1 { end } else { start };
-                bytes[first_to_clear..end_of_padding].fill(0);
-            }
-            packing.pack(level, samples, &mut bytes[start..end]);
+            cells.pack(
+                sources.level(),
+                &mut bytes[columns.start * channels[0].0.step..],
+            );
+            first += channels.len();
         }
     }
 }

@@ -122,9 +122,10 @@ impl<'a> Ring<'a> {
     pub fn commit(&mut self, y: usize) {
         self.held[self.shape.slot(y)] = Some(y);
         let (Shape { width, margin, .. }, start) = (self.shape, self.origin(y));
-        // A margin that is wider than the row takes several reflections.
-        for done in (0..margin).step_by(width) {
-            let length = width.min(margin - done);
+        // A margin that is wider than the row takes several reflections, each of all before it.
+        let mut done = 0;
+        while done < margin {
+            let length = (width + done).min(margin - done);
             if self.blocks.start == 0 {
                 let (outer, inner) = self.floats.split_at_mut(start - done);
                 reflect(&inner[..length], &mut outer[start - done - length..]);
@@ -133,6 +134,7 @@ impl<'a> Ring<'a> {
                 let (inner, outer) = self.floats.split_at_mut(start + width + done);
                 reflect(&inner[inner.len() - length..], &mut outer[..length]);
             }
+            done += length;
         }
     }
 

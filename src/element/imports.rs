@@ -41,7 +41,7 @@ impl Imports {
     ///
     /// # Safety
     ///
-    /// `bytes` must be the mapped buffer, and the result must be dropped before the buffer is.
+    /// `bytes` must be the buffer's mapped memory, and the result must be dropped before that is.
     pub unsafe fn get(&self, buffer: &gst::BufferRef, bytes: &[u8]) -> Option<Arc<Import>> {
         let memory = (buffer.n_memory() == 1).then(|| buffer.peek_memory(0))?;
         if !STATIONARY.iter().any(|&kind| memory.is_type(kind)) {

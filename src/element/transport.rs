@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use gst::buffer::{MappedBuffer, Readable, Writable};
+use gst::buffer::{MappedBuffer, Writable};
+use gst::memory::{MappedMemory, Readable};
 
 use super::device::Device;
 use super::error::Error;
@@ -48,14 +49,16 @@ impl Transport {
     ) -> Result<Job, Error> {
         // Mapping joins several memories into a new one, which will not come again.
         let in_one_piece = source.n_memory() == 1;
-        let source = source.into_mapped_buffer_readable();
-        let (Ok(source), Ok(mut target)) = (source, target.into_mapped_buffer_writable()) else {
+        // A failed GPU keeps what it was lent. That is the memory alone, so that the buffer can go
+        // back to its pool, which may have no other.
+        let memory = (source.all_memory()).and_then(|all| all.into_mapped_memory_readable().ok());
+        let (Some(memory), Ok(mut target)) = (memory, target.into_mapped_buffer_writable()) else {
             return Err(Error::Unmappable);
         };
         let (engine, imports) = match self {
             Self::Gpu(engine, imports) => (engine, imports),
             Self::Cpu(engine) => {
-                engine.run(&source, &planes, mask, &mut target)?;
+                engine.run(&memory, &planes, mask, &mut target)?;
                 let journey = Journey {
                     zero_copy_in: in_one_piece,
                     zero_copy_out: true,
@@ -65,21 +68,21 @@ impl Transport {
         };
 
         let import = |buffer: &gst::BufferRef, bytes: &[u8]| {
-            // SAFETY: `Input` and `Output` drop an import before the mapped buffer beside it.
+            // SAFETY: `Input` and `Output` drop an import before the mapped memory beside it.
             zero_copy.then(|| unsafe { imports.get(buffer, bytes) })?
         };
         let input = gpu::Input {
-            import: in_one_piece
-                .then(|| import(source.buffer(), &source))
-                .flatten(),
-            bytes: source,
+            import: in_one_piece.then(|| import(&source, &memory)).flatten(),
+            bytes: memory,
             planes,
         };
         let output = gpu::Output {
             import: import(target.buffer(), &target),
             bytes: target,
         };
-        Ok(Job::Running(engine.submit(input, mask, output)?))
+        let is_read_in_place = input.import.is_some();
+        let job = engine.submit(input, mask, output)?;
+        Ok(Job::Running(job, is_read_in_place.then_some(source)))
     }
 }
 
@@ -88,7 +91,11 @@ impl Transport {
     reason = "boxing would cost each frame an allocation"
 )]
 pub enum Job {
-    Running(gpu::Job<MappedBuffer<Readable>, MappedBuffer<Writable>>),
+    /// With the input, which its pool must not reuse while the GPU reads it.
+    Running(
+        gpu::Job<MappedMemory<Readable>, MappedBuffer<Writable>>,
+        Option<gst::Buffer>,
+    ),
     Done(gst::Buffer, Journey),
 }
 
@@ -96,7 +103,7 @@ impl Job {
     pub fn finish(self) -> Result<(gst::Buffer, Journey), Error> {
         match self {
             Self::Done(buffer, journey) => Ok((buffer, journey)),
-            Self::Running(job) => {
+            Self::Running(job, _input) => {
                 let finished = job.finish()?;
                 let journey = Journey {
                     zero_copy_in: finished.read_in_place,

@@ -74,7 +74,7 @@ impl Engine {
     ) -> Result<(), Error> {
         let mut encoder = self.gpu.encoder();
         let bound_input = self.send_input(&input, &mut loan.upload, &mut encoder)?;
-        // A frame that was copied goes back at once: a camera has only a few.
+        // A frame that was copied is let go at once: a camera has only a few.
         loan.input = loan.upload.is_none().then_some(input);
         if self.live_jobs() == 1 {
             // The GPU is idle, so the frame can cross the bus while the passes are recorded.

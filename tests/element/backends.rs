@@ -223,3 +223,29 @@ fn the_cpu_takes_frames_that_are_too_large_for_the_adapter() {
         assert_fell_back(&rig, "2048 pixels a side on this adapter");
     });
 }
+
+#[test]
+fn a_hung_gpu_does_not_starve_upstreams_pool() {
+    with_faulty_driver(|depth| {
+        (driver().is_hardware, driver().fault) = (Some(true), Fault::None);
+        let mut rig = Rig::flowing(&format!("backend=auto {depth}"), false);
+        let (pool, size) = (gst::BufferPool::new(), numbered(0).1.size());
+        let mut config = pool.config();
+        config.set_params(None, size as u32, 1, 1);
+        pool.set_config(config).unwrap();
+        pool.set_active(true).unwrap();
+        for number in 1..6 {
+            let (mut input, frame) = (pool.acquire_buffer(None).unwrap(), numbered(number).1);
+            input.make_mut().set_offset(number);
+            (input
+                .make_mut()
+                .copy_from_slice(0, &frame.map_readable().unwrap()))
+            .unwrap();
+            rig.harness.push(input).unwrap();
+            rig.expect_frame(number);
+            driver().fault = Fault::Hung;
+        }
+        assert_fell_back(&rig, "did not answer");
+        pool.set_active(false).unwrap();
+    });
+}

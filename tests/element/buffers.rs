@@ -180,3 +180,25 @@ fn padded_frames_pass_through_to_those_who_understand_them() {
         .push_upstream_event(gst::event::Reconfigure::new());
     assert_eq!(rig.push(padded.clone()).as_ptr(), padded.as_ptr());
 }
+
+#[test]
+fn no_byte_of_an_output_is_left_from_an_earlier_frame() {
+    let scans = ["progressive", "interleaved", "mixed"];
+    for (format, scan) in FORMATS.iter().flat_map(|f| scans.map(|scan| (f, scan))) {
+        for size in [(63, 6), (5, 1), (130, 17)] {
+            let picture = Picture::scene(&format!("{format},interlace-mode={scan}"), size, 1);
+            let mut rig = Rig::new("sigma=1", &picture.caps);
+            // The pool hands the same buffer out again.
+            let mut after = |earlier: u8| {
+                let mut output = rig.push(picture.to_buffer());
+                output.make_mut().map_writable().unwrap().fill(earlier);
+                drop(output);
+                rig.push(picture.to_buffer())
+                    .map_readable()
+                    .unwrap()
+                    .to_vec()
+            };
+            assert!(after(0x00) == after(0xff), "{}", picture.caps);
+        }
+    }
+}

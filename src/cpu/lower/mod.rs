@@ -118,7 +118,9 @@ impl Lowering<'_> {
 
     fn resampler(&mut self, windows: &Arc<[Window]>, width: usize) -> RowResample {
         let mut known = self.resamplers.iter();
-        if let Some((.., twin)) = known.find(|(w, n, _)| Arc::ptr_eq(w, windows) && *n == width) {
+        if let Some((.., twin)) =
+            known.find(|(w, n, _)| *n == width && (Arc::ptr_eq(w, windows) || w == windows))
+        {
             return twin.clone();
         }
         let stage = RowResample::new(windows, width);

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, prelude::*};
 
-use super::pointwise::apply;
+use super::vectors::load;
 use super::{Ring, Sources, Stage};
-use crate::cpu::packing::round;
 use crate::frame::Sample;
 
 /// Its sources are m, the input as it is stored, and the effect. Its result is as stored too.
@@ -18,16 +17,31 @@ impl Stage for Blend {
         let result = result.row_mut(y);
         let [shares, stored] = sources.rows([y; _]);
         if !dispatch!(level, _ => is_any_positive(&shares[..width])) {
-            // The effect's row is never made, so small regions cost little.
+            // The effect's row is not asked for, which spares all work on it but that of stores.
             return result.copy_from_slice(stored);
         }
-        let (shift, max_code) = (self.0.shift, self.0.max_code());
         let sources = sources.rows([y; _]);
-        dispatch!(level, _ => apply(sources, result, #[inline(always)] |[share, stored, effect]| {
-            let input = ((round(stored, u16::MAX.into()) >> shift) & max_code) as i32 as f32;
-            let mixed = round(effect + (1.0 - share) * (input - effect), max_code);
-            if share > 0.0 { (mixed << shift) as i32 as f32 } else { stored }
-        }));
+        dispatch!(level, simd => blend(simd, self.0, sources, result));
+    }
+}
+
+#[inline(always)]
+fn blend<S: Simd>(simd: S, sample: Sample, sources: [&[f32]; 3], result: &mut [f32]) {
+    let lanes = S::f32s::LEN;
+    for (x, result) in (0..).step_by(lanes).zip(result.chunks_exact_mut(lanes)) {
+        let [[share], [stored], [effect]]: [[S::f32s; 1]; 3] = [
+            load(simd, &sources[0][x..]),
+            load(simd, &sources[1][x..]),
+            load(simd, &sources[2][x..]),
+        ];
+        let input = (stored.to_int::<S::i32s>() >> sample.shift) & sample.max_code() as i32;
+        let mixed = effect + (share - 1.0) * (effect - input.to_float::<S::f32s>());
+        let codes: S::i32s = (mixed + 0.5)
+            .max(0.0)
+            .min(sample.max_code() as f32)
+            .to_int();
+        let mixed: S::f32s = (codes << sample.shift).to_float();
+        share.simd_gt(0.0).select(mixed, stored).store_slice(result);
     }
 }
 

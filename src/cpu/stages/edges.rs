@@ -35,11 +35,11 @@ impl Stage for Edges {
             NEIGHBOURS.map(|(dy, dx)| source.shifted(mirror(y as i32 + dy, self.height), dx));
         let result = result.row_mut(y);
         dispatch!(vectors, _ => match self.response {
-            Response::Magnitude { gain } => apply(neighbours, result, #[inline(always)] |around| {
+            Response::Magnitude { gain } => apply(neighbours, result, #[inline(always)] move |around| {
                 let [x, y] = gradient(around);
                 (gain as f32 * (x * x + y * y).sqrt()).min(1.0)
             }),
-            Response::Threshold { level } => apply(neighbours, result, #[inline(always)] |around| {
+            Response::Threshold { level } => apply(neighbours, result, #[inline(always)] move |around| {
                 let [x, y] = gradient(around);
                 f32::from(x.abs() + y.abs() >= level as f32)
             }),

@@ -7,6 +7,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::{Ring, Sources, Stage};
+use crate::cpu::ring::BLOCK;
 use crate::frame::{Layout, PerAxis, Picture};
 use crate::plan::{Bounds, Mask};
 
@@ -114,11 +115,24 @@ impl Cut {
         feather: f64,
         distance: impl Fn(&Self, f64) -> f64,
     ) {
-        let (first, steepness) = (pixels.start as i32, feather.recip());
-        for (index, share) in shares[pixels].iter_mut().enumerate() {
-            let dx = f64::from(first + index as i32) - self.centre;
+        let steepness = feather.recip();
+        let share_at = |dx: f64| {
             let t = (distance(self, dx) * steepness).clamp(0.0, 1.0);
-            *share = share.max((1.0 - t * t * (3.0 - 2.0 * t)) as f32);
+            (1.0 - t * t * (3.0 - 2.0 * t)) as f32
+        };
+        let firsts = (pixels.start as i32..).step_by(BLOCK);
+        for (first, shares) in firsts.zip(shares[pixels].chunks_mut(BLOCK)) {
+            let dx = |index: usize| f64::from(first + index as i32) - self.centre;
+            // Where many shapes overlap, most add nothing.
+            let most = share_at(0.0_f64.clamp(dx(0), dx(shares.len() - 1)));
+            if shares
+                .iter()
+                .fold(false, |any, &share| any | (share < most))
+            {
+                for (index, share) in shares.iter_mut().enumerate() {
+                    *share = share.max(share_at(dx(index)));
+                }
+            }
         }
     }
 }

@@ -35,7 +35,8 @@ impl RustPostFx {
         self.fall_back(cause)?;
         let mut state = self.state.lock();
         let stream = state.as_mut().and_then(|state| state.stream.as_mut());
-        let stream = stream.expect("held frames leave before the stream ends or changes");
+        // Held frames leave before the stream changes, unless the element is being stopped.
+        let stream = stream.ok_or(Error::Refused(gst::FlowError::Flushing))?;
         // The GPU may still write to the first output, and the pool is upstream's thread's to use.
         let mut target = stream.new_output();
         (self.parent_copy_metadata(&spare.input, target.make_mut()))
