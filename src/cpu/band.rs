@@ -80,6 +80,10 @@ impl Sources<'_, '_> {
 
     /// Holds a row of each of the first sources at once.
     pub fn hold(&mut self, rows: &[usize]) {
+        if let &[y] = rows {
+            self.fetch(0, y..y + 1);
+            return;
+        }
         let order = &mut array::from_fn::<_, MOST_SOURCES, _>(|source| source)[..rows.len()];
         order.sort_unstable_by_key(|&source| self.ids[source]);
         // Making a row can evict those of earlier nodes, and no others.

@@ -56,15 +56,14 @@ impl Division {
         planes: &'a mut [Vec<&'row mut [u8]>],
     ) -> Vec<Band<'a, 'row>> {
         // Interlaced caps can give chroma a spare row that luma lacks.
-        let heights =
-            (planes.iter().zip(&pass.targets)).map(|(rows, t)| rows.len() * t.subsampling);
+        let heights = (planes.iter().zip(&pass.targets)).map(|(rows, t)| rows.len() << t.halvings);
         let height = heights.max().unwrap_or(0);
         let band_height = match height.div_ceil(self.bands) {
             few @ ..BAND_UNIT => few.max(1).next_multiple_of(2),
             many => many.next_multiple_of(BAND_UNIT),
         };
         let mut shares: Vec<_> = (planes.iter_mut().zip(&pass.targets))
-            .map(|(rows, target)| rows.chunks_mut(band_height / target.subsampling))
+            .map(|(rows, target)| rows.chunks_mut(band_height >> target.halvings))
             .collect();
         let band = |first: usize| Band {
             rows: first..height.min(first + band_height),

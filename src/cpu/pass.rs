@@ -23,8 +23,8 @@ pub struct Target {
     pub packings: Vec<Packing>,
     /// The bytes of a row that hold samples. The rest become zero.
     pub row_bytes: usize,
-    /// The rows of the first plane to each of this one's.
-    pub subsampling: usize,
+    /// 1 if it has half as many rows as the frame, and otherwise 0.
+    pub halvings: u32,
 }
 
 pub struct Pass {
@@ -91,8 +91,8 @@ impl Pass {
             // The planes advance together, because they may draw on the same rows.
             for y in band.rows.clone() {
                 for (target, rows) in self.targets.iter().zip(&mut band.planes) {
-                    let [first, row] = [band.rows.start, y].map(|y| y / target.subsampling);
-                    let is_due = (y + 1) % target.subsampling == 0 || y + 1 == band.rows.end;
+                    let [first, row] = [band.rows.start, y].map(|y| y >> target.halvings);
+                    let is_due = (y + 1) >> target.halvings > row || y + 1 == band.rows.end;
                     if let Some(bytes) = rows.get_mut(row - first).filter(|_| is_due) {
                         let mut sources = Sources {
                             context,
@@ -114,7 +114,7 @@ impl Pass {
         let mut ends = vec![0; nodes.len()];
         for target in &self.targets {
             for &id in &target.nodes {
-                let needed = end.div_ceil(target.subsampling).min(nodes[id].size[1]);
+                let needed = end.div_ceil(1 << target.halvings).min(nodes[id].size[1]);
                 ends[id] = needed.max(ends[id]);
             }
         }
@@ -146,9 +146,12 @@ impl Target {
         }
         let (bytes, padding) = bytes.split_at_mut(self.row_bytes);
         padding.fill(0);
-        let channels = Vec::from_iter((self.packings.iter().copied()).zip((0..).map(samples)));
+        let mut channels = [(Packing::SHORTS, &[][..]); MOST_SOURCES];
+        for (index, &packing) in self.packings.iter().enumerate() {
+            channels[index] = (packing, samples(index));
+        }
         let mut first = 0;
-        for channels in channels.chunk_by(|a, b| a.0.step == b.0.step) {
+        for channels in channels[..self.packings.len()].chunk_by(|a, b| a.0.step == b.0.step) {
             let columns = columns(first);
             let cells = Cells {
                 channels,

@@ -53,7 +53,7 @@ impl Program {
                     Storage::Shorts => vec![Packing::SHORTS],
                 },
                 row_bytes: storage.step() * self.nodes[id].size[0],
-                subsampling: 1,
+                halvings: 0,
             };
             let bytes = target.row_bytes * self.nodes[id].size[1];
             self.schedule(Destination::Store { id, bytes }, vec![target], pending);

@@ -29,11 +29,6 @@ impl Shape {
         self.rows * self.stride() / LANES
     }
 
-    /// Dividing 32 bits takes a fraction of the time.
-    fn slot(self, y: usize) -> usize {
-        (y as u32 % self.rows as u32) as usize
-    }
-
     fn lead(self) -> usize {
         self.margin.next_multiple_of(LANES)
     }
@@ -59,6 +54,9 @@ pub struct Tally {
 /// Row y lies in slot y modulo the number of slots, so consecutive rows never evict each other.
 pub struct Ring<'a> {
     shape: Shape,
+    stride: usize,
+    /// 2³² over the number of slots, rounded up.
+    reciprocal: u64,
     /// The columns that are in use, in whole blocks.
     blocks: Range<usize>,
     floats: &'a mut [f32],
@@ -72,6 +70,8 @@ impl<'a> Ring<'a> {
         let lines = (arena.split_off_mut(..shape.lines())).expect("the arena was sized for it");
         Self {
             shape,
+            stride: shape.stride(),
+            reciprocal: (1_u64 << 32).div_ceil(shape.rows.max(1) as u64),
             blocks: whole_blocks(columns),
             floats: bytemuck::cast_slice_mut(lines),
             held: vec![None; shape.rows],
@@ -89,7 +89,7 @@ impl<'a> Ring<'a> {
     }
 
     pub fn holds(&self, y: usize) -> bool {
-        self.held[self.shape.slot(y)] == Some(y)
+        self.held[self.slot(y)] == Some(y)
     }
 
     /// For a reader that works on `blocks`.
@@ -112,7 +112,8 @@ impl<'a> Ring<'a> {
     /// Room for the rows from `first` on. They are not held until they are [`Self::commit`]ted.
     pub fn rows_mut<const N: usize>(&mut self, first: usize) -> [&mut [f32]; N] {
         for y in first..first + N {
-            self.held[self.shape.slot(y)] = None;
+            let slot = self.slot(y);
+            self.held[slot] = None;
         }
         let place = |origin| origin + self.blocks.start..origin + self.blocks.end;
         let places = array::from_fn(|index| place(self.origin(first + index)));
@@ -120,7 +121,8 @@ impl<'a> Ring<'a> {
     }
 
     pub fn commit(&mut self, y: usize) {
-        self.held[self.shape.slot(y)] = Some(y);
+        let slot = self.slot(y);
+        self.held[slot] = Some(y);
         let (Shape { width, margin, .. }, start) = (self.shape, self.origin(y));
         // A margin that is wider than the row takes several reflections, each of all before it.
         let mut done = 0;
@@ -140,7 +142,12 @@ impl<'a> Ring<'a> {
 
     /// Where column 0 of a row lies.
     fn origin(&self, y: usize) -> usize {
-        self.shape.slot(y) * self.shape.stride() + self.shape.lead()
+        self.slot(y) * self.stride + self.shape.lead()
+    }
+
+    /// y modulo the number of slots, without a division. It is exact up to 65,536 rows.
+    fn slot(&self, y: usize) -> usize {
+        y - ((y as u64 * self.reciprocal) >> 32) as usize * self.shape.rows
     }
 }
 

@@ -66,10 +66,10 @@ impl Strip {
         strip
     }
 
-    /// Its columns of a written channel, which may be subsampled.
+    /// Its columns of a written channel, which may have half as many.
     pub fn share_of(&self, width: usize) -> Range<usize> {
-        let subsampling = self.full_width.div_ceil(width);
-        self.pixels.start / subsampling..width.min(self.pixels.end / subsampling)
+        let halvings = u32::from(width < self.full_width);
+        self.pixels.start >> halvings..width.min(self.pixels.end >> halvings)
     }
 
     fn require(&mut self, id: usize, columns: Range<usize>) {

@@ -81,7 +81,7 @@ impl Lowering<'_> {
                 nodes,
                 packings,
                 row_bytes: layout.row_bytes(plane) as usize,
-                subsampling: subsampling.unwrap_or(1) as usize,
+                halvings: subsampling.unwrap_or(1).ilog2(),
             }
         };
         (0..layout.planes.len()).map(target).collect()
