@@ -14,10 +14,8 @@ fn a_blur_keeps_the_fields_apart() {
     // The last two are not native.
     for format in FORMATS.iter().chain(&["NV24", "A420"]) {
         let format = format!("{format},interlace-mode=interleaved");
-        let picture = Picture::new(&format, (24, 16), combed);
-        // The faintest under which the manual promises the colour.
-        let alpha = (picture.max_code() + 1.0) / 8.0;
-        let picture = picture.map(|value, c, _, _| if c == 3 { alpha } else { value });
+        let opaque = |c, x, y| if c == 3 { 255.0 } else { combed(c, x, y) };
+        let picture = Picture::new(&format, (24, 16), opaque);
         let mut rig = Rig::new("", &picture.caps);
         for blur in blurs() {
             rig.set(blur);

@@ -8,6 +8,7 @@ fn long_chains_of_steps_match_the_reference() {
         "NV12",
         "RGBA",
         "GRAY8",
+        "ARGB64",
         "P010_10LE",
         "YUY2,interlace-mode=interleaved",
     ];

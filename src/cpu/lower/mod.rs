@@ -1,14 +1,14 @@
 //! Turns each step of a plan into stages, channel by channel.
 
 mod frame;
+mod mean;
 
 use std::sync::Arc;
 
 use super::graph::{Graph, NodeId};
 use super::program::Program;
 use super::stages::{
-    ColumnFilter, ColumnMean, Edges, MeanWindow, Pointwise, Pool, Reduction, RowConvolution,
-    RowMean, RowResample, Shapes, Taps,
+    ColumnFilter, Edges, Pointwise, Pool, Reduction, RowConvolution, RowResample, Shapes, Taps,
 };
 use crate::frame::{ALPHA, Layout, PerAxis};
 use crate::plan::{Coat, Filter, Plan, Step, Tap, Window};
@@ -126,25 +126,6 @@ impl Lowering<'_> {
         let stage = RowResample::new(windows, width);
         (self.resamplers).push((Arc::clone(windows), width, stage.clone()));
         stage
-    }
-
-    fn mean(&mut self, mut image: NodeId, [across, down]: PerAxis<f64>) -> NodeId {
-        let size = self.graph.size(image);
-        let window = |width| MeanWindow::new(width, self.layout.format.sample);
-        if down > 1.0 {
-            let (window, height) = (window(down), size[1]);
-            let stage = ColumnMean { window, height };
-            let below = self.graph.feed(&stage, image, height);
-            let above = match self.graph.can_hold(&stage, below, height) {
-                true => below,
-                false => self.graph.map([below], |[value]| value),
-            };
-            image = self.graph.add(stage, &[above, below], size);
-        }
-        if across > 1.0 {
-            image = self.graph.add(RowMean(window(across)), &[image], size);
-        }
-        image
     }
 
     fn taps(&mut self, source: NodeId, taps: &[Tap]) -> NodeId {

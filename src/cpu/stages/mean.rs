@@ -37,6 +37,20 @@ impl MeanWindow {
         }
     }
 
+    /// Only the part that is in fixed point.
+    pub fn without_ends(self) -> Self {
+        Self {
+            of_end: 0.0,
+            ..self
+        }
+    }
+
+    /// What a sample loses in fixed point.
+    #[inline(always)]
+    pub fn rounded_off(self, value: f32) -> f32 {
+        value - ((value + self.bias) - self.bias)
+    }
+
     /// In fixed point, plus a constant that cancels out when one sample enters and one leaves.
     #[inline(always)]
     fn biased(self, value: f32) -> i32 {
