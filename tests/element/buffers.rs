@@ -202,3 +202,52 @@ fn no_byte_of_an_output_is_left_from_an_earlier_frame() {
         }
     }
 }
+
+#[test]
+fn frames_outlive_the_element() {
+    let picture = Picture::scene("NV12", (64, 48), 1);
+    let input = picture.to_buffer();
+    let mut rig = Rig::new("", &picture.caps);
+    let outputs = [(); 3].map(|()| rig.push(input.clone()));
+    drop(rig);
+    for output in outputs {
+        assert_matches("", &picture, &Picture::from_buffer(&picture.caps, &output));
+    }
+}
+
+#[test]
+fn upstream_is_offered_a_pool_and_video_meta() {
+    let caps = Picture::scene("NV12", (64, 48), 1).caps;
+    let mut rig = Rig::new("", &caps);
+    rig.push(gst::Buffer::from_slice([0; 4608]));
+    let mut query = gst::query::Allocation::new(Some(&caps), true);
+    assert!(rig.harness.srcpad().unwrap().peer_query(&mut query));
+    assert!(
+        query
+            .find_allocation_meta::<gst_video::VideoMeta>()
+            .is_some()
+    );
+
+    let pool = query.allocation_pools().next().unwrap().0.unwrap();
+    pool.set_active(true).unwrap();
+    let buffer = pool.acquire_buffer(None).unwrap();
+    assert_eq!(buffer.map_readable().unwrap().as_ptr().addr() % 4096, 0);
+    pool.set_active(false).unwrap();
+}
+
+#[test]
+fn streams_that_share_a_device_do_not_disturb_each_other() {
+    std::thread::scope(|threads| {
+        for (seed, effect) in (0..).zip(crate::support::EFFECTS) {
+            threads.spawn(move || {
+                let picture = Picture::scene("NV12", (90, 50), seed);
+                let mut rig = Rig::new(effect, &picture.caps);
+                let first = rig.filter(&picture);
+                assert_matches(effect, &picture, &first);
+                for _ in 0..20 {
+                    assert_eq!(rig.filter(&picture).components, first.components);
+                }
+            });
+        }
+    });
+}
