@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::packing::Packing;
-use super::stages::{Load, Pointwise, Stage, mirrored};
+use super::stages::{Load, Pointwise, Stage};
 use crate::frame::{Layout, PerAxis};
+use crate::plan::mirrored;
 
 /// The most rows of a channel that are held at once.
 const LONGEST_WINDOW: usize = 64;
@@ -124,16 +125,7 @@ impl<'a> Graph<'a> {
 
     fn store_as(&mut self, stored: NodeId, storage: Storage) -> NodeId {
         self.stores.push((stored, storage));
-        let size @ [width, _] = self.size(stored);
-        let id = self.add(
-            Load {
-                stored,
-                storage,
-                width,
-            },
-            &[],
-            size,
-        );
+        let id = self.add(Load { stored, storage }, &[], self.size(stored));
         self.nodes[id].loads = Some(stored);
         id
     }

@@ -47,14 +47,10 @@ impl Packing {
             // Lanes of 64 bits would halve the speed of the narrower cells.
             let code = match STEP {
                 1 => cell[0].into(),
-                8 => (u64::from_le_bytes(resized(*cell)) >> self.shift) as u32,
-                _ => u32::from_le_bytes(resized(*cell)) >> self.shift,
+                8 => (u64::from_le_bytes(resized(*cell)) >> self.shift) as u32 & self.max_code,
+                _ => (u32::from_le_bytes(resized(*cell)) >> self.shift) & self.max_code,
             };
-            *sample = (if STEP == 1 {
-                code
-            } else {
-                code & self.max_code
-            }) as i32 as f32;
+            *sample = code as i32 as f32;
         }
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::graph::Node;
 use super::pass::Target;
 use super::ring::{BLOCK, Line, Shape, whole_blocks};
-use super::stages::{hull, mirrored};
+use crate::plan::{hull, mirrored};
 
 /// What the rings of a strip should fit in: the second-level cache of a recent core.
 const CACHE_BYTES: usize = 1 << 20;

@@ -3,10 +3,12 @@
 //! Each step makes an image from earlier ones. An image has up to four channels, each with its
 //! own size, and holds unrounded code values. Positions outside a channel are [`mirror`]ed.
 
+mod borders;
 mod mask;
 
 use std::sync::Arc;
 
+pub use borders::{hull, mirror, mirrored};
 pub use mask::{Bounds, Mask};
 
 use crate::frame::{Layout, PerAxis, Picture, Size};
@@ -213,14 +215,4 @@ impl Plan {
         self.sizes.push(sizes);
         Image(self.steps.len() - 1)
     }
-}
-
-/// The sample that stands at `position` when a row is continued as `cba|abc|cba`.
-pub fn mirror(position: i32, length: u32) -> u32 {
-    let length = length as i32;
-    if (0..length).contains(&position) {
-        return position as u32;
-    }
-    let phase = position.rem_euclid(2 * length);
-    phase.min(2 * length - 1 - phase) as u32
 }

@@ -1,5 +1,7 @@
 //! The two ends of a graph: reading a picture of the input, and writing one of the output.
 
+use std::collections::HashMap;
+
 use super::Lowering;
 use crate::cpu::graph::NodeId;
 use crate::cpu::packing::Packing;
@@ -99,14 +101,12 @@ impl Lowering<'_> {
             bits: 8 * sample.bytes(),
             shift: 0,
         };
-        let mut shares = mask;
+        let mut pools = HashMap::new();
         for (channel, (effect, component)) in lanes.iter_mut().enumerate() {
             let size = self.graph.size(*effect);
-            // U and V have the same shares.
-            if channel != 2 {
-                let pixels = [component.subsampling, self.layout.footprint(channel)];
-                shares = self.pool(mask, Reduction::Largest, pixels, size);
-            }
+            let pixels = [component.subsampling, self.layout.footprint(channel)];
+            let shares = *(pools.entry(pixels))
+                .or_insert_with(|| self.pool(mask, Reduction::Largest, pixels, size));
             let input = self.read_component(picture, component, stored, size);
             *effect = (self.graph).add(Blend(sample), &[shares, input, *effect], size);
         }

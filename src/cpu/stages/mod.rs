@@ -29,7 +29,7 @@ pub use taps::Taps;
 
 use super::band::Sources;
 use super::ring::Ring;
-use crate::plan;
+use crate::plan::{hull, mirror, mirrored};
 
 /// The sums that are made together, so that each vector that is loaded serves them all.
 const GROUP: usize = 4;
@@ -69,29 +69,6 @@ pub trait Stage: Send + Sync + 'static {
     }
 }
 
-fn mirror(position: i32, length: usize) -> usize {
-    plan::mirror(position, length as u32) as usize
-}
-
-/// The samples that stand at `positions`.
-pub fn mirrored(positions: Range<i32>, length: usize) -> Range<usize> {
-    let ends = [positions.start, positions.end - 1];
-    let [first_copy, last_copy] = ends.map(|end| end.div_euclid(length as i32));
-    let [a, b] = ends.map(|end| mirror(end, length));
-    match last_copy - first_copy {
-        0 => a.min(b)..a.max(b) + 1,
-        1 if last_copy % 2 == 0 => 0..a.max(b) + 1,
-        1 => a.min(b)..length,
-        _ => 0..length,
-    }
-}
-
-/// The smallest range that holds all `ranges`.
-pub fn hull(ranges: impl IntoIterator<Item = Range<usize>>) -> Range<usize> {
-    let join = |a: Range<usize>, b: Range<usize>| a.start.min(b.start)..a.end.max(b.end);
-    ranges.into_iter().reduce(join).unwrap_or_default()
-}
-
 /// The weights of up to `N` windows over the samples that any of them covers, with the borders
 /// folded in.
 struct Matrix<const N: usize> {
@@ -111,21 +88,5 @@ impl<const N: usize> Matrix<N> {
             }
         }
         Self { samples, weights }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_mirrored_range_holds_exactly_the_mirrors_of_its_positions() {
-        for (length, start) in (1..6).flat_map(|length| (-14..14).map(move |s| (length, s))) {
-            for end in start + 1..15 {
-                let each = (start..end).map(|position| mirror(position, length));
-                let expected = hull(each.map(|sample| sample..sample + 1));
-                assert_eq!(mirrored(start..end, length), expected, "{start}..{end}");
-            }
-        }
     }
 }

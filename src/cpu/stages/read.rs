@@ -32,13 +32,13 @@ impl Stage for Read {
 pub struct Load {
     pub stored: NodeId,
     pub storage: Storage,
-    pub width: usize,
 }
 
 impl Stage for Load {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (context, columns) = (sources.context, result.columns());
-        let (first, size) = (rows.start * self.width + columns.start, self.storage.step());
+        let [width, _] = context.nodes[self.stored].size;
+        let (first, size) = (rows.start * width + columns.start, self.storage.step());
         let bytes = &context.stores[self.stored][first * size..][..columns.len() * size];
         let samples = result.samples_mut(rows.start);
         match self.storage {

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, cover, four};
 use crate::frame::{PerAxis, Size};
-use crate::plan::{Filter, mirror};
+use crate::plan::{Filter, hull, mirror, mirrored};
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -96,7 +96,7 @@ impl<'a> Band<'a> {
     fn new(filter: &'a Filter, source_rows: u32, first_result: u32) -> Self {
         let results = first_result..filter.result_length(source_rows).min(first_result + LANES);
         let windows = results.clone().map(|result| filter.window(result));
-        let positions = span(windows.map(|(first, weights)| first..first + weights.len() as i32));
+        let positions = hull(windows.map(|(first, weights)| first..first + weights.len() as i32));
         Self {
             filter,
             source_rows,
@@ -116,11 +116,8 @@ impl<'a> Band<'a> {
     }
 
     fn rows(&self) -> Range<u32> {
-        if self.is_inside() {
-            return self.positions.start as u32..self.positions.end as u32;
-        }
-        let rows = (self.positions.clone()).map(|at| mirror(at, self.source_rows));
-        span(rows.map(|row| row..row + 1))
+        let rows = mirrored(self.positions.clone(), self.source_rows as usize);
+        rows.start as u32..rows.end as u32
     }
 
     fn blocks(&self, rows: &Range<u32>) -> Vec<Block> {
@@ -128,14 +125,10 @@ impl<'a> Band<'a> {
         for (lane, result) in self.results.clone().enumerate() {
             let (first, weights) = self.filter.window(result);
             for (weight, at) in weights.iter().zip(first..) {
-                let row = mirror(at, self.source_rows) - rows.start;
+                let row = mirror(at, self.source_rows as usize) as u32 - rows.start;
                 blocks[(row / LANES) as usize][lane][(row % LANES) as usize] += weight;
             }
         }
         blocks
     }
-}
-
-fn span<T: Ord + Default>(ranges: impl Iterator<Item = Range<T>>) -> Range<T> {
-    (ranges.reduce(|all, one| all.start.min(one.start)..all.end.max(one.end))).unwrap_or_default()
 }
