@@ -1,0 +1,161 @@
+//! Finds the inputs and their outputs, and refuses a run that could lose a file.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use walkdir::WalkDir;
+
+use crate::media::{self, Media};
+
+pub struct Job {
+    pub input: PathBuf,
+    pub output: PathBuf,
+    /// The size of the input, or why it cannot be used.
+    pub size: Result<u64, String>,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub jobs: Vec<Job>,
+    /// What the folders hold besides.
+    pub passed_over: Vec<PathBuf>,
+}
+
+pub fn make(inputs: &[PathBuf], folder: &Path) -> Result<Plan> {
+    ensure!(
+        !folder.exists() || folder.is_dir(),
+        "The output {folder:?} is a file, not a folder."
+    );
+    let mut plan = Plan::default();
+    for input in inputs {
+        if input.is_dir() {
+            plan.add_folder(input, folder)?;
+        } else {
+            plan.add_file(
+                input.clone(),
+                folder.join(input.file_name().unwrap_or_default()),
+            );
+        }
+    }
+    ensure!(
+        !plan.jobs.is_empty(),
+        "There is no {} file in the input.",
+        media::NAMES
+    );
+    plan.refuse_clashes()?;
+    fs::create_dir_all(folder).with_context(|| format!("The folder {folder:?} cannot be made"))?;
+    Ok(plan)
+}
+
+impl Plan {
+    fn add_file(&mut self, input: PathBuf, output: PathBuf) {
+        let size = match fs::metadata(&input) {
+            Ok(metadata) if metadata.is_file() => Ok(metadata.len()),
+            Ok(_) => Err("It is a pipe or a device, not a file.".into()),
+            Err(error) => Err(format!("The file cannot be read: {error}")),
+        };
+        self.jobs.push(Job {
+            input,
+            output,
+            size,
+        });
+    }
+
+    fn add_folder(&mut self, root: &Path, folder: &Path) -> Result<()> {
+        let output_of = |path: &Path| folder.join(path.strip_prefix(root).unwrap_or(path));
+        let mut walk = WalkDir::new(root)
+            .min_depth(1)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                // A link to a folder above leads to nothing new.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => {
+                    let input = error.path().unwrap_or(root).to_owned();
+                    let cause = error
+                        .io_error()
+                        .map(ToString::to_string)
+                        .unwrap_or_default();
+                    let (output, size) = (
+                        output_of(&input),
+                        Err(format!("It cannot be read: {cause}")),
+                    );
+                    self.jobs.push(Job {
+                        input,
+                        output,
+                        size,
+                    });
+                    continue;
+                }
+            };
+            let path = entry.path();
+            // macOS keeps the attributes of "a.mp4" in "._a.mp4".
+            let is_attributes = entry.file_name().as_encoded_bytes().starts_with(b"._");
+            if entry.file_type().is_dir() {
+                // The results of an earlier run are no inputs.
+                if same_file::is_same_file(path, folder).unwrap_or(false) {
+                    walk.skip_current_dir();
+                }
+            } else if Media::is_named_like_one(path) && !is_attributes {
+                self.add_file(path.into(), output_of(path));
+            } else {
+                self.passed_over.push(path.into());
+            }
+        }
+        Ok(())
+    }
+
+    /// Also drops a file that is named twice.
+    fn refuse_clashes(&mut self) -> Result<()> {
+        let usable = self.jobs.iter().filter(|job| job.size.is_ok());
+        let inputs: HashMap<_, _> = usable
+            .map(|job| (resolve(&job.input), job.input.clone()))
+            .collect();
+        let mut outputs: HashMap<PathBuf, PathBuf> = HashMap::new();
+        for job in std::mem::take(&mut self.jobs) {
+            let (input, output) = (&job.input, resolve(&job.output));
+            if let Some(victim) = inputs.get(&output) {
+                bail!(
+                    "The output of {input:?} would replace the input {victim:?}. Choose another --output."
+                );
+            }
+            match outputs.entry(output) {
+                _ if job.size.is_err() => {}
+                Entry::Vacant(entry) => drop(entry.insert(input.clone())),
+                Entry::Occupied(other) if resolve(other.get()) == resolve(input) => continue,
+                Entry::Occupied(other) => bail!(
+                    "{:?} and {input:?} would both become {:?}. Name a folder that holds both, or run twice.",
+                    other.get(),
+                    job.output
+                ),
+            }
+            self.jobs.push(job);
+        }
+        Ok(())
+    }
+}
+
+/// The one name of a path, of which the end may not exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut parts = path.components();
+    let last = parts.next_back();
+    let mut start = match (last, parts.as_path()) {
+        (None | Some(Component::CurDir), _) => return path.into(),
+        (_, start) if start.as_os_str().is_empty() => resolve(Path::new(".")),
+        (_, start) => resolve(start),
+    };
+    match last {
+        Some(Component::ParentDir) => drop(start.pop()),
+        _ => start.extend(last),
+    }
+    start.canonicalize().unwrap_or(start)
+}

@@ -1,0 +1,235 @@
+//! Progress and results: bars on a terminal and plain lines elsewhere, all on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+
+use super::job::Status;
+use super::plan::{Job, Plan};
+use crate::interrupt;
+use crate::monitor::Monitor;
+
+const BETWEEN_PLAIN_LINES: Duration = Duration::from_secs(5);
+const FILE_BAR: &str = "{bar:30} {percent:>3}% {pos}/{len} frames  {wide_msg}";
+const WHOLE_BAR: &str = "{bar:30.cyan} {percent:>3}% {msg}, {elapsed} so far";
+
+pub struct Report {
+    bars: MultiProgress,
+    /// In bytes of input, so that a long film counts for more than a photo.
+    whole: ProgressBar,
+    files: usize,
+    counts: Mutex<Counts>,
+    json: bool,
+}
+
+#[derive(Default)]
+struct Counts {
+    done: usize,
+    skipped: usize,
+    failed: usize,
+    warned: usize,
+}
+
+impl Counts {
+    fn ended(&self) -> usize {
+        self.done + self.skipped + self.failed
+    }
+}
+
+fn bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    ProgressBar::new(length).with_style(style)
+}
+
+/// A name cannot break a line, or steer the terminal.
+fn printable(path: &Path) -> String {
+    let letter = |c: char| {
+        if c.is_control() {
+            c.escape_debug().to_string()
+        } else {
+            c.into()
+        }
+    };
+    path.to_string_lossy().chars().map(letter).collect()
+}
+
+impl Report {
+    pub fn new(plan: &Plan, json: bool) -> Self {
+        let (bars, files) = (MultiProgress::new(), plan.jobs.len());
+        let bytes = plan.jobs.iter().flat_map(|job| &job.size).sum();
+        let whole = bars.add(bar(bytes, WHOLE_BAR).with_message(format!("0/{files} files")));
+        let report = Self {
+            bars,
+            whole,
+            files,
+            counts: Mutex::default(),
+            json,
+        };
+        for path in &plan.passed_over {
+            report.say(format!(
+                "{}: passed over, since it is not a video or a picture by its name",
+                printable(path)
+            ));
+        }
+        report
+    }
+
+    /// A reader that has gone away is no reason to stop the work.
+    fn say(&self, line: impl Display) {
+        let _ = self
+            .bars
+            .suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
+    }
+
+    pub fn begin<'a>(&'a self, job: &'a Job) -> Progress<'a> {
+        let now = Instant::now();
+        Progress {
+            report: self,
+            job,
+            name: printable(&job.input),
+            bar: None,
+            bytes: 0,
+            began: now,
+            last_line: now,
+        }
+    }
+
+    pub fn finish(self) -> ExitCode {
+        self.whole.finish_and_clear();
+        let counts = self.counts.lock();
+        let Counts {
+            done,
+            skipped,
+            failed,
+            warned,
+        } = *counts;
+        let mut summary = format!("{done} done");
+        if warned > 0 {
+            summary += &format!(" ({warned} with warnings)");
+        }
+        summary += &format!(", {skipped} skipped, {failed} failed");
+        let unfinished = self.files - counts.ended();
+        if unfinished > 0 {
+            summary += &format!(", {unfinished} interrupted");
+        }
+        self.say(format!(
+            "{summary}, in {:.1} s",
+            self.whole.elapsed().as_secs_f64()
+        ));
+        match (unfinished, failed) {
+            (1.., _) => interrupt::EXIT_STATUS.into(),
+            (_, 1..) => ExitCode::FAILURE,
+            _ => ExitCode::SUCCESS,
+        }
+    }
+}
+
+/// Of one file.
+pub struct Progress<'a> {
+    report: &'a Report,
+    job: &'a Job,
+    name: String,
+    bar: Option<ProgressBar>,
+    /// What it has added to the bar of the whole.
+    bytes: u64,
+    began: Instant,
+    last_line: Instant,
+}
+
+impl Progress<'_> {
+    pub fn waits(&self) {
+        self.report.say(format!(
+            "{}: another run is writing its output, so it waits",
+            self.name
+        ));
+    }
+
+    pub fn show(&mut self, monitor: &Monitor) {
+        let (report, done, expected) = (
+            self.report,
+            monitor.frames_done(),
+            monitor.frames_expected().max(1),
+        );
+        let new_bar = || {
+            report.bars.insert_before(
+                &report.whole,
+                bar(1, FILE_BAR).with_message(self.name.clone()),
+            )
+        };
+        let bar = self.bar.get_or_insert_with(new_bar);
+        bar.set_length(expected);
+        bar.set_position(done);
+        self.advance_to(done as f64 / expected as f64);
+        if report.bars.is_hidden() && self.last_line.elapsed() >= BETWEEN_PLAIN_LINES {
+            self.last_line = Instant::now();
+            report.say(format!(
+                "{}: {}% ({done}/{expected} frames)",
+                self.name,
+                100 * done / expected
+            ));
+        }
+    }
+
+    fn advance_to(&mut self, share: f64) {
+        let bytes = (*self.job.size.as_ref().unwrap_or(&0) as f64 * share) as u64;
+        self.report.whole.inc(bytes.saturating_sub(self.bytes));
+        self.bytes = self.bytes.max(bytes);
+    }
+
+    pub fn end(mut self, status: &Status, monitor: &Monitor) {
+        self.advance_to(1.0);
+        let (report, name) = (self.report, &self.name);
+        if let Some(bar) = &self.bar {
+            bar.finish_and_clear();
+            report.bars.remove(bar);
+        }
+        let (frames, seconds) = (monitor.frames_done(), self.began.elapsed().as_secs_f64());
+        let (mut counts, mut warnings, mut error) = (report.counts.lock(), Vec::new(), None);
+        let (word, details) = match status {
+            Status::Done => {
+                warnings = monitor.warnings();
+                counts.done += 1;
+                counts.warned += usize::from(!warnings.is_empty());
+                let unit = if frames == 1 { "frame" } else { "frames" };
+                ("done", format!(", {frames} {unit} in {seconds:.1} s"))
+            }
+            Status::Skipped => {
+                counts.skipped += 1;
+                ("skipped", ", since its output exists".into())
+            }
+            Status::Interrupted => ("interrupted", String::new()),
+            Status::Failed(cause) => {
+                counts.failed += 1;
+                (
+                    "failed",
+                    format!(": {}", error.insert(format!("{cause:#}"))),
+                )
+            }
+        };
+        let position = format!("{}/{}", counts.ended(), report.files);
+        report.say(format!("[{position}] {name}: {word}{details}"));
+        warnings
+            .iter()
+            .for_each(|warning| report.say(format!("{name}: warning: {warning}")));
+        report.whole.set_message(format!("{position} files"));
+        if report.json {
+            let line = serde_json::json!({
+                "input": self.job.input.to_string_lossy(),
+                "output": self.job.output.to_string_lossy(),
+                "status": word,
+                "frames": frames,
+                "seconds": (seconds * 1e3).round() / 1e3,
+                "warnings": warnings,
+                "error": error,
+            });
+            let _ = report
+                .bars
+                .suspend(|| io::stdout().write_all(format!("{line}\n").as_bytes()));
+        }
+    }
+}

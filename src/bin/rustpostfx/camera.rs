@@ -1,0 +1,165 @@
+//! Finds cameras, and the mode in which one plays smoothly.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use anyhow::{Context, Result};
+use gst::prelude::*;
+
+/// Motion looks smooth from here on.
+const SMOOTH_RATE: f64 = 23.9;
+const WANTED_RATE: i32 = 30;
+/// More does not fit most screens.
+const WANTED_SIZE: [i32; 2] = [1920, 1080];
+/// The cheapest to decode first.
+const CODINGS: [&str; 3] = ["video/x-raw", "image/jpeg", "video/x-h264"];
+
+/// The default one comes first.
+pub fn all() -> Vec<gst::Device> {
+    let monitor = gst::DeviceMonitor::new();
+    monitor.add_filter(Some("Video/Source"), None);
+    // It fails only where no plugin can look for cameras.
+    if monitor.start().is_err() {
+        return Vec::new();
+    }
+    let mut cameras = Vec::from_iter(monitor.devices());
+    monitor.stop();
+    cameras.sort_by_cached_key(|camera| {
+        let is_default = camera
+            .properties()
+            .is_some_and(|all| all.get("is-default") == Ok(true));
+        let is_usable = camera.caps().is_some_and(|caps| Mode::best(&caps).is_ok());
+        let path = path_of(camera).unwrap_or_default();
+        (!is_usable, !is_default, path.len(), path)
+    });
+    cameras
+}
+
+pub fn path_of(camera: &gst::Device) -> Option<String> {
+    let properties = camera.properties()?;
+    ["device.path", "api.v4l2.path"]
+        .iter()
+        .find_map(|name| properties.get(*name).ok())
+}
+
+pub struct Mode {
+    fields: gst::Structure,
+    size: [i32; 2],
+    rate: f64,
+    /// Its place in [`CODINGS`].
+    coding: usize,
+}
+
+impl Mode {
+    /// The largest that is smooth, or else the fastest. USB often carries a large one only as JPEG.
+    pub fn best(offered: &gst::Caps) -> Result<Self> {
+        let in_memory = (offered.iter_with_features()).filter(|(_, features)| {
+            features.is_any() || features.contains(gst::CAPS_FEATURE_MEMORY_SYSTEM_MEMORY)
+        });
+        let modes = in_memory.filter_map(|(fields, _)| Self::nearest(fields));
+        modes
+            .min_by_key(Self::shortcomings)
+            .context("The camera offers no raw, JPEG or H.264 video.")
+    }
+
+    fn nearest(offered: &gst::StructureRef) -> Option<Self> {
+        let coding = CODINGS.iter().position(|name| offered.has_name(name))?;
+        let mut fields = offered.to_owned();
+        fields.fixate_field_nearest_int("width", WANTED_SIZE[0]);
+        fields.fixate_field_nearest_int("height", WANTED_SIZE[1]);
+        if fields.has_field("framerate") {
+            fields.fixate_field_nearest_fraction("framerate", WANTED_RATE);
+        }
+        let rate = fields
+            .get::<gst::Fraction>("framerate")
+            .unwrap_or(WANTED_RATE.into());
+        Some(Self {
+            size: [fields.get("width").ok()?, fields.get("height").ok()?],
+            rate: f64::from(rate.numer()) / f64::from(rate.denom()),
+            fields,
+            coding,
+        })
+    }
+
+    fn shortcomings(&self) -> impl Ord + use<> {
+        let area = |[width, height]: [i32; 2]| i64::from(width) * i64::from(height);
+        let (area, wanted) = (area(self.size), area(WANTED_SIZE));
+        let slowness = ((SMOOTH_RATE - self.rate).max(0.0) * 10.0) as u32;
+        // The infrared camera beside a laptop's own is grey.
+        let is_grey = self
+            .fields
+            .get::<&str>("format")
+            .is_ok_and(|format| format.starts_with("GRAY"));
+        (
+            is_grey,
+            slowness,
+            (area - wanted).max(0),
+            Reverse(area),
+            self.coding,
+        )
+    }
+
+    pub fn caps(&self) -> gst::Caps {
+        self.fields.clone().into()
+    }
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let ([width, height], rate) = (self.size, self.rate);
+        let coding = self
+            .fields
+            .get("format")
+            .unwrap_or(["raw", "MJPEG", "H.264"][self.coding]);
+        write!(f, "{width}x{height} {coding} at {rate:.0} fps")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn best(modes: &[(&str, i32, i32, &str)]) -> String {
+        gst::init().unwrap();
+        let caps = modes.iter().map(|(coding, width, height, rates)| {
+            format!("{coding},width={width},height={height},framerate={rates}")
+        });
+        let caps = Vec::from_iter(caps).join(";").parse().unwrap();
+        Mode::best(&caps).map_or_else(|error| error.to_string(), |mode| mode.to_string())
+    }
+
+    const RAW: &str = "video/x-raw,format=YUY2";
+    const JPEG: &str = "image/jpeg";
+
+    #[test]
+    fn a_usb_camera_gives_its_large_picture_as_jpeg() {
+        let modes = [
+            (RAW, 1920, 1080, "5/1"),
+            (RAW, 640, 480, "30/1"),
+            (JPEG, 3840, 2160, "30/1"),
+            (JPEG, 1920, 1080, "{60/1,30/1,15/1}"),
+        ];
+        assert_eq!(best(&modes), "1920x1080 MJPEG at 30 fps");
+    }
+
+    #[test]
+    fn raw_wins_a_tie_and_speed_wins_among_slow_modes() {
+        assert_eq!(
+            best(&[(JPEG, 640, 480, "30/1"), (RAW, 640, 480, "30/1")]),
+            "640x480 YUY2 at 30 fps"
+        );
+        assert_eq!(
+            best(&[(RAW, 1280, 720, "10/1"), (RAW, 640, 480, "15/1")]),
+            "640x480 YUY2 at 15 fps"
+        );
+    }
+
+    #[test]
+    fn a_camera_with_only_jpeg_is_used_and_one_with_only_bayer_is_named() {
+        assert_eq!(
+            best(&[(JPEG, 3840, 2160, "25/1")]),
+            "3840x2160 MJPEG at 25 fps"
+        );
+        assert!(best(&[("video/x-bayer", 640, 480, "30/1")]).contains("offers no raw"));
+    }
+}

@@ -1,0 +1,137 @@
+//! The chunks that AVI is made of.
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+
+use crate::container::Source;
+use crate::container::codec::FourCc;
+use crate::container::io::{Fields, Input};
+
+#[derive(Clone)]
+pub struct Chunk {
+    pub id: FourCc,
+    pub body: Bytes,
+}
+
+impl Chunk {
+    pub fn new(id: &FourCc, body: impl Into<Bytes>) -> Self {
+        Self {
+            id: *id,
+            body: body.into(),
+        }
+    }
+
+    pub fn list(kind: &FourCc, children: &[Self]) -> Self {
+        let children = children.iter().flat_map(Self::to_bytes);
+        Self::new(
+            b"LIST",
+            Vec::from_iter(kind.iter().copied().chain(children)),
+        )
+    }
+
+    /// The kind of a list, or else the ID.
+    pub fn kind(&self) -> FourCc {
+        (self.body.array(0).ok().filter(|_| &self.id == b"LIST")).unwrap_or(self.id)
+    }
+
+    pub fn word(&self, start: usize) -> Result<u32> {
+        self.body.array(start).map(u32::from_le_bytes)
+    }
+
+    pub fn with_word(&self, start: usize, word: u32) -> Result<Self> {
+        Ok(Self::new(
+            &self.id,
+            self.body.patched(start, &word.to_le_bytes())?,
+        ))
+    }
+
+    /// Without padding.
+    pub fn children(&self) -> Result<Vec<Self>> {
+        let (mut children, mut position) = (Vec::new(), 4);
+        while position + 8 <= self.body.len() {
+            let size = self.word(position + 4)? as usize;
+            children.push(Self::new(
+                &self.body.array(position)?,
+                self.body.part(position + 8, size)?,
+            ));
+            position += 8 + size.next_multiple_of(2);
+        }
+        children.retain(|child| &child.id != b"JUNK");
+        Ok(children)
+    }
+
+    pub fn get(&self, kind: &FourCc) -> Result<Self> {
+        let found = self
+            .children()?
+            .into_iter()
+            .find(|child| child.kind() == *kind);
+        found.with_context(|| {
+            format!(
+                "The file is damaged: it has no {} header.",
+                kind.escape_ascii()
+            )
+        })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let (size, padding) = (self.body.len() as u32, &[0][..self.body.len() % 2]);
+        [&self.id, &size.to_le_bytes()[..], &self.body, padding].concat()
+    }
+
+    /// The stream whose data this is.
+    pub fn stream(&self) -> Option<usize> {
+        let [tens, ones] = [self.id[0], self.id[1]].map(|digit| char::from(digit).to_digit(10));
+        Some((10 * tens? + ones?) as usize)
+    }
+}
+
+/// Goes through a file's headers and data, and past its indexes.
+pub struct Walk(Input);
+
+impl Walk {
+    pub fn new(source: &Source) -> Result<Self> {
+        source.open().map(Self)
+    }
+
+    fn step(&mut self) -> Result<Option<Chunk>> {
+        let input = &mut self.0;
+        let start = input.position();
+        let (id, size): (FourCc, _) = (input.array()?, u32::from_le_bytes(input.array()?));
+        let is_padding = id == [0; 4] && size == 0;
+        ensure!(
+            is_padding || id.iter().all(|c| (b' '..=b'~').contains(c)),
+            "The file is damaged at byte {start}."
+        );
+        if matches!(&id, b"RIFF" | b"LIST") {
+            if matches!(&input.array()?, b"AVI " | b"AVIX" | b"movi" | b"rec ") {
+                // A file that was written to a pipe leaves these sizes open.
+                if size != u32::MAX {
+                    input.end_of(start + 8, size.into())?;
+                }
+                return Ok(None);
+            }
+            input.seek(start + 8)?;
+        }
+        let chunk = match &id {
+            b"JUNK" | b"idx1" | [b'i', b'x', ..] | [_, _, b'i', b'x'] | [0, ..] => {
+                input.skip(size.into()).map(|()| None)?
+            }
+            _ => Some(Chunk::new(&id, input.read(size.into())?)),
+        };
+        input.skip(input.remaining().min(u64::from(size % 2)))?;
+        Ok(chunk)
+    }
+}
+
+impl Iterator for Walk {
+    type Item = Result<Chunk>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.0.remaining() >= 8 {
+            if let Some(chunk) = self.step().transpose() {
+                return Some(chunk);
+            }
+        }
+        None
+    }
+}

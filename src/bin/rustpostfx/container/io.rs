@@ -1,0 +1,192 @@
+//! Files that know their position, and say what is wrong with them.
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+
+use crate::monitor::Monitor;
+
+/// No header or frame is this large. A size that says so is damage, and is not allocated.
+const LARGEST_PIECE: u64 = 1 << 30;
+const READING: &str = "The file cannot be read";
+const WRITING: &str = "The output cannot be written";
+
+#[derive(Clone)]
+pub struct Source {
+    pub path: PathBuf,
+    pub monitor: Arc<Monitor>,
+}
+
+impl Source {
+    pub fn read_whole(&self) -> Result<Bytes> {
+        let mut input = self.open()?;
+        input.read(input.length)
+    }
+
+    pub(super) fn open(&self) -> Result<Input> {
+        let file = File::open(&self.path).context(READING)?;
+        Ok(Input {
+            length: file.metadata().context(READING)?.len(),
+            reader: BufReader::new(file),
+            position: 0,
+            monitor: self.monitor.clone(),
+        })
+    }
+}
+
+pub struct Input {
+    reader: BufReader<File>,
+    position: u64,
+    length: u64,
+    monitor: Arc<Monitor>,
+}
+
+impl Input {
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+
+    pub fn remaining(&self) -> u64 {
+        self.length - self.position
+    }
+
+    /// The end of `size` bytes from `start`, if the file reaches that far.
+    pub fn end_of(&self, start: u64, size: u64) -> Result<u64> {
+        let (end, length) = (start.saturating_add(size), self.length);
+        ensure!(
+            end <= length,
+            "The file is cut short or damaged: it has {length} bytes, and its contents need {end}."
+        );
+        Ok(end)
+    }
+
+    pub fn seek(&mut self, position: u64) -> Result<()> {
+        self.end_of(position, 0)?;
+        let distance = position as i64 - self.position as i64;
+        self.reader.seek_relative(distance).context(READING)?;
+        self.position = position;
+        Ok(())
+    }
+
+    pub fn skip(&mut self, size: u64) -> Result<()> {
+        self.seek(self.end_of(self.position, size)?)
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.fill(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn read(&mut self, size: u64) -> Result<Bytes> {
+        self.end_of(self.position, size)?;
+        ensure!(
+            size <= LARGEST_PIECE,
+            "The file is damaged: it has a header or frame of {size} bytes."
+        );
+        let mut bytes = vec![0; size as usize];
+        self.fill(&mut bytes)?;
+        Ok(bytes.into())
+    }
+
+    fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
+        self.monitor.beat()?;
+        self.position = self.end_of(self.position, bytes.len() as u64)?;
+        self.reader.read_exact(bytes).context(READING)
+    }
+}
+
+pub struct Output {
+    writer: BufWriter<File>,
+    position: u64,
+}
+
+impl Output {
+    const BUFFER: usize = 256 << 10;
+
+    pub fn new(file: File) -> Self {
+        Self {
+            writer: BufWriter::with_capacity(Self::BUFFER, file),
+            position: 0,
+        }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> Result<()> {
+        self.position += bytes.len() as u64;
+        self.writer.write_all(bytes).context(WRITING)
+    }
+
+    pub fn copy(&mut self, input: &mut Input, size: u64) -> Result<()> {
+        let end = input.end_of(input.position, size)?;
+        while input.position < end {
+            self.write(&input.read((end - input.position).min(Self::BUFFER as u64))?)?;
+        }
+        Ok(())
+    }
+
+    /// Overwrites what was written before.
+    pub fn patch(&mut self, position: u64, bytes: &[u8]) -> Result<()> {
+        (self.writer.seek(SeekFrom::Start(position)))
+            .and_then(|_| self.writer.write_all(bytes))
+            .and_then(|()| self.writer.seek(SeekFrom::Start(self.position)))
+            .context(WRITING)?;
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.writer.flush().context(WRITING)
+    }
+}
+
+/// Reads the fields of a header.
+pub trait Fields {
+    fn part(&self, start: usize, size: usize) -> Result<Bytes>;
+
+    fn after(&self, start: usize) -> Result<Bytes>;
+
+    fn array<const N: usize>(&self, start: usize) -> Result<[u8; N]> {
+        Ok(self.part(start, N)?[..].try_into()?)
+    }
+
+    /// A big-endian number.
+    fn number(&self, start: usize, size: usize) -> Result<u64> {
+        let bytes = self.part(start, size)?;
+        Ok((bytes.iter()).fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
+    }
+
+    fn patched(&self, start: usize, field: &[u8]) -> Result<Bytes> {
+        let parts = [
+            &self.part(0, start)?,
+            field,
+            &self.after(start + field.len())?,
+        ];
+        Ok(parts.concat().into())
+    }
+}
+
+impl Fields for Bytes {
+    fn part(&self, start: usize, size: usize) -> Result<Bytes> {
+        let end = start.saturating_add(size);
+        ensure!(
+            end <= self.len(),
+            "The file is damaged: a header ends early."
+        );
+        Ok(self.slice(start..end))
+    }
+
+    fn after(&self, start: usize) -> Result<Bytes> {
+        self.part(start, self.len().saturating_sub(start))
+    }
+}

@@ -1,0 +1,61 @@
+//! Removes the attachments and tags that may hold a picture, or that describe the old frames.
+
+use anyhow::Result;
+
+use super::ebml::Element;
+use super::id;
+use crate::monitor::Monitor;
+use crate::thumbnail;
+
+const FONT_SIGNATURES: [&[u8]; 7] = [
+    b"\0\x01\0\0",
+    b"OTTO",
+    b"true",
+    b"ttcf",
+    b"wOFF",
+    b"wOF2",
+    b"%!PS-AdobeFont",
+];
+const STATISTICS: [&str; 4] = ["BPS", "NUMBER_OF_BYTES", "ENCODER", "_STATISTICS_"];
+
+/// `videos` has the unique IDs of the video tracks. An element that ends up empty is not allowed.
+pub fn sift(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
+    let sifted = match header.id {
+        id::ATTACHMENTS => {
+            header.rewrite(|file| Ok(is_harmless(&file, monitor)?.then_some(file)))?
+        }
+        id::TAGS => header.rewrite(|tag| sift_tag(&tag, videos, monitor))?,
+        _ => header,
+    };
+    Ok((!sifted.body.is_empty()).then_some(sifted))
+}
+
+fn is_harmless(file: &Element, monitor: &Monitor) -> Result<bool> {
+    let data = file
+        .find(&[id::FILE_DATA])?
+        .map(|data| data.body)
+        .unwrap_or_default();
+    let name = format!("the attachment {:?}", file.text(id::FILE_NAME)?);
+    if file.text(id::FILE_MEDIA_TYPE)?.starts_with("image/") {
+        thumbnail::report(name, monitor);
+        return Ok(false);
+    }
+    let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
+    Ok(is_font || thumbnail::is_free_of(&data, name, monitor))
+}
+
+fn sift_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
+    let target = tag.number(&[id::TARGETS, id::TAG_TRACK_UID])?;
+    let is_about_video = target.is_some_and(|target| videos.contains(&target));
+    let tag = tag.rewrite(|entry| {
+        if entry.id != id::SIMPLE_TAG {
+            return Ok(Some(entry));
+        }
+        let name = entry.text(id::TAG_NAME)?;
+        let is_outdated = is_about_video && STATISTICS.iter().any(|start| name.starts_with(start));
+        let is_kept = !is_outdated
+            && thumbnail::is_free_of(&entry.body, format!("the tag {name:?}"), monitor);
+        Ok(is_kept.then_some(entry))
+    })?;
+    Ok(tag.find(&[id::SIMPLE_TAG])?.map(|_| tag))
+}

@@ -1,0 +1,100 @@
+//! Edit lists: which parts of a track's media play, and when.
+
+use anyhow::Result;
+
+use super::atom::Atom;
+use crate::container::io::Fields;
+
+#[derive(Clone, Copy)]
+struct Edit {
+    /// In the units of the film.
+    duration: u64,
+    /// In the units of the track. With none, the edit is a pause.
+    media_time: Option<i64>,
+    rate: u32,
+}
+
+#[derive(Clone)]
+pub struct Edits {
+    list: Vec<Edit>,
+    /// Units a second, of the film and of the track.
+    scales: [u64; 2],
+}
+
+impl Edits {
+    const NORMAL_RATE: u32 = 1 << 16;
+
+    pub fn read(trak: &Atom, scales: [u64; 2]) -> Result<Self> {
+        let mut list = Vec::new();
+        if let Ok(elst) = trak.get(&[b"edts", b"elst"]) {
+            let size = elst.time_size();
+            for row in elst.rows(2 * size + 4)? {
+                let media_time = row.number(size, size)?;
+                list.push(Edit {
+                    duration: row.number(0, size)?,
+                    media_time: (media_time >> (8 * size - 1) == 0).then_some(media_time as i64),
+                    rate: row.number(2 * size, 4)? as u32,
+                });
+            }
+        }
+        Ok(Self { list, scales })
+    }
+
+    fn in_film_units(&self, span: i64) -> u64 {
+        let [film, track] = self.scales.map(u128::from);
+        (span.max(0) as u128 * film).div_ceil(track) as u64
+    }
+
+    /// Keeps everything at its time in the film, while the media that ran from `first` to `end`
+    /// moves by `shift`.
+    pub fn follow(&mut self, [first, end]: [i64; 2], shift: i64) {
+        if self.list.is_empty() && shift != 0 {
+            self.list.push(Edit {
+                duration: 0,
+                media_time: Some(0),
+                rate: Self::NORMAL_RATE,
+            });
+        }
+        for mut edit in std::mem::take(&mut self.list) {
+            if let Some(mut time) = edit.media_time {
+                // A fragmented file does not know its length in advance.
+                if edit.duration == 0 {
+                    edit.duration = self.in_film_units(end.saturating_sub(time));
+                }
+                if time < first && shift != 0 {
+                    let duration = self.in_film_units(first - time).min(edit.duration);
+                    self.list.push(Edit {
+                        duration,
+                        media_time: None,
+                        ..edit
+                    });
+                    (time, edit.duration) = (first, edit.duration - duration);
+                }
+                edit.media_time = Some(time.saturating_add(shift));
+            }
+            self.list.push(edit);
+        }
+    }
+
+    /// How long a track plays, whose media lasts `media_duration`.
+    pub fn duration(&self, media_duration: u64) -> u64 {
+        let durations = self.list.iter().map(|edit| edit.duration);
+        (durations.reduce(u64::saturating_add)).unwrap_or(self.in_film_units(media_duration as i64))
+    }
+
+    pub fn to_atom(&self) -> Option<Atom> {
+        let times = |edit: &Edit| [edit.duration as i64, edit.media_time.unwrap_or(-1)];
+        let is_wide = self
+            .list
+            .iter()
+            .flat_map(times)
+            .any(|time| i32::try_from(time).is_err());
+        let rows = self.list.iter().map(|edit| {
+            let [duration, time] = times(edit).map(i64::to_be_bytes);
+            let start = if is_wide { 0 } else { 4 };
+            [&duration[start..], &time[start..], &edit.rate.to_be_bytes()].concat()
+        });
+        let elst = Atom::table(b"elst", is_wide.into(), rows);
+        (!self.list.is_empty()).then(|| Atom::parent(b"edts", &[elst]))
+    }
+}

@@ -1,0 +1,123 @@
+//! Adds the samples of a fragmented file to its tracks, so that it is copied like any other.
+
+use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
+
+use super::atom::Atom;
+use super::table::{Chunk, Table};
+use super::track::Track;
+use crate::container::io::Fields;
+
+const IS_NOT_KEY: u64 = 1 << 16;
+
+/// Reads the fields of a box that are there only if a flag says so.
+struct Optional {
+    body: Bytes,
+    flags: u64,
+    position: usize,
+}
+
+impl Optional {
+    /// They follow the flags and one number.
+    fn new(atom: Atom) -> Result<(u64, Self)> {
+        let (first, flags) = (atom.body.number(4, 4)?, atom.body.number(1, 3)?);
+        let (body, position) = (atom.body, 8);
+        Ok((
+            first,
+            Self {
+                body,
+                flags,
+                position,
+            },
+        ))
+    }
+
+    fn take(&mut self, flag: u64, size: usize) -> Result<Option<u64>> {
+        if self.flags & flag == 0 {
+            return Ok(None);
+        }
+        self.position += size;
+        self.body.number(self.position - size, size).map(Some)
+    }
+}
+
+pub fn append(
+    moof: &Atom,
+    moof_offset: u64,
+    moov: &Atom,
+    tracks: &mut [Track],
+    file_length: u64,
+) -> Result<()> {
+    const UNKNOWN: &str = "The file is damaged: a fragment belongs to no track.";
+    const BASE_IS_MOOF: u64 = 0x2_0000;
+    let all_defaults = moov.get(&[b"mvex"])?.all(b"trex")?;
+    let mut offset = moof_offset;
+    let mut samples_left = file_length;
+    for traf in moof.all(b"traf")? {
+        let (id, mut tfhd) = Optional::new(traf.get(&[b"tfhd"])?)?;
+        let table = &mut (tracks.iter_mut().find(|track| track.id == id))
+            .context(UNKNOWN)?
+            .table;
+        let is_ours = |trex: &&Atom| trex.body.number(4, 4).is_ok_and(|other| other == id);
+        let trex = &all_defaults.iter().find(is_ours).context(UNKNOWN)?.body;
+
+        let implied_base = if tfhd.flags & BASE_IS_MOOF != 0 {
+            moof_offset
+        } else {
+            offset
+        };
+        let base = tfhd.take(0x1, 8)?.unwrap_or(implied_base);
+        let description = tfhd.take(0x2, 4)?.unwrap_or(trex.number(8, 4)?) as u32;
+        let duration = tfhd.take(0x8, 4)?.unwrap_or(trex.number(12, 4)?);
+        let size = tfhd.take(0x10, 4)?.unwrap_or(trex.number(16, 4)?);
+        let flags = tfhd.take(0x20, 4)?.unwrap_or(trex.number(20, 4)?);
+        if let Some(tfdt) = traf.find(b"tfdt")? {
+            resume_at(table, tfdt.body.number(4, tfdt.time_size())?);
+        }
+
+        offset = base;
+        for trun in traf.all(b"trun")? {
+            let (count, mut trun) = Optional::new(trun)?;
+            ensure!(
+                count <= samples_left,
+                "The file is damaged: a fragment has {count} samples."
+            );
+            samples_left -= count;
+            if let Some(distance) = trun.take(0x1, 4)? {
+                offset = base.wrapping_add_signed((distance as i32).into());
+            }
+            let mut first_flags = trun.take(0x4, 4)?;
+            let mut chunk = Chunk {
+                offset,
+                size: 0,
+                samples: count as u32,
+                description,
+            };
+            for _ in 0..count {
+                table.push_duration(trun.take(0x100, 4)?.unwrap_or(duration) as u32);
+                let size = trun.take(0x200, 4)?.unwrap_or(size);
+                let flags = trun.take(0x400, 4)?.or(first_flags.take()).unwrap_or(flags);
+                table
+                    .delays
+                    .push(1, trun.take(0x800, 4)?.unwrap_or(0) as i32);
+                table.sizes.push(1, size as u32);
+                table.keys.push(1, flags & IS_NOT_KEY == 0);
+                chunk.size += size;
+            }
+            offset = offset.saturating_add(chunk.size);
+            table.chunks.extend((count > 0).then_some(chunk));
+        }
+    }
+    Ok(())
+}
+
+/// A table has no gaps, so the sample before one lasts until its end.
+fn resume_at(table: &mut Table, time: u64) {
+    match table.pop_duration() {
+        None => table.start = time,
+        Some(old) => {
+            let new = time.checked_sub(table.start.saturating_add(table.duration()));
+            table.push_duration(new.and_then(|new| new.try_into().ok()).unwrap_or(old));
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! MP4 and MOV.
+
+mod atom;
+mod edits;
+mod entry;
+mod fragments;
+mod metadata;
+mod runs;
+mod sound;
+mod table;
+mod track;
+mod write;
+
+use anyhow::{Context, Result, ensure};
+
+use super::io::{Input, Output};
+use super::{Container, Film, Replacement, Source, Timing, VideoTrack};
+use crate::monitor::Monitor;
+use crate::thumbnail;
+use atom::{Atom, name};
+use track::Track;
+
+pub struct Mp4 {
+    source: Source,
+    container: Container,
+    /// The boxes beside the index and the samples, such as `ftyp`.
+    others: Vec<Atom>,
+    /// Without its tracks.
+    moov: Atom,
+    tracks: Vec<Track>,
+}
+
+impl Mp4 {
+    pub fn open(source: Source, container: Container) -> Result<Self> {
+        let (mut input, monitor) = (source.open()?, &*source.monitor);
+        let TopLevel {
+            moov,
+            fragments,
+            others,
+        } = TopLevel::read(&mut input, monitor)?;
+        let moov = moov
+            .context("The file has no index (moov box): it is cut short, or was never finished.")?;
+        let mut mvhd = moov.get(&[b"mvhd"])?;
+        let mut tracks = Vec::new();
+        for trak in moov.all(b"trak")? {
+            let mut track = Track::read(trak, track::first_field(&mvhd)?, input.length())?;
+            sound::correct_chunk_sizes(&mut track)?;
+            tracks.push(track);
+        }
+        for &offset in &fragments {
+            input.seek(offset)?;
+            let (kind, size) = Atom::read_header(&mut input)?;
+            let moof = Atom::new(&kind, input.read(size)?);
+            fragments::append(&moof, offset, &moov, &mut tracks, input.length())?;
+        }
+
+        let chapters = Vec::from_iter(tracks.iter().flat_map(Track::chapter_tracks));
+        tracks.retain(|track| is_wanted(track, &chapters, monitor));
+        for track in &mut tracks {
+            check(track, &input)?;
+            let trak = metadata::without_pictures(track.trak.clone(), monitor)?;
+            track.trak = trak.context("The file is damaged: a track cannot be read.")?;
+            if !fragments.is_empty() {
+                let span = track.table.span();
+                let start = std::mem::take(&mut track.table.start) as i64;
+                track.edits.follow(span, start.saturating_neg());
+                track.state_durations()?;
+            }
+        }
+        if !fragments.is_empty() {
+            mvhd =
+                track::with_duration(&mvhd, tracks.iter().map(Track::duration).max().unwrap_or(0))?;
+        }
+        let moov = moov.rewrite(|atom| match &atom.kind {
+            b"mvhd" => Ok(Some(mvhd.clone())),
+            b"trak" | b"mvex" => Ok(None),
+            _ => metadata::without_pictures(atom, monitor),
+        })?;
+        Ok(Self {
+            source,
+            container,
+            others,
+            moov,
+            tracks,
+        })
+    }
+}
+
+impl Film for Mp4 {
+    fn videos(&self) -> Result<Vec<VideoTrack>> {
+        let videos = self.tracks.iter().filter(|track| track.is_video());
+        let open = |track: &Track| {
+            let mut input = self.source.open()?;
+            let mut samples = Vec::from_iter(track.table.times().zip(track.table.places()));
+            samples.retain(|&(_, (_, size))| size > 0);
+            Ok(VideoTrack {
+                id: track.id,
+                frames: samples.len() as u64,
+                orientation: track.orientation()?,
+                packets: Box::new(samples.into_iter().map(move |(time, (offset, size))| {
+                    input.seek(offset)?;
+                    Ok((Timing::at(time), input.read(size.into())?))
+                })),
+            })
+        };
+        videos.map(open).collect()
+    }
+
+    fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
+        write::write(self, replacements, output)
+    }
+}
+
+#[derive(Default)]
+struct TopLevel {
+    moov: Option<Atom>,
+    /// Where each begins.
+    fragments: Vec<u64>,
+    others: Vec<Atom>,
+}
+
+impl TopLevel {
+    fn read(input: &mut Input, monitor: &Monitor) -> Result<Self> {
+        let mut found = Self::default();
+        while input.remaining() >= Atom::HEADER as u64 {
+            let offset = input.position();
+            let header = Atom::read_header(input);
+            let is_box =
+                |(kind, _): &([u8; 4], u64)| kind.iter().all(|c| (b' '..=b'~').contains(c));
+            if found.moov.is_some()
+                && found.fragments.is_empty()
+                && !header.as_ref().is_ok_and(is_box)
+            {
+                thumbnail::report("data after the end of the film", monitor);
+                break;
+            }
+            let (kind, size) = header?;
+            let end = input.end_of(input.position(), size)?;
+            match &kind {
+                b"moov" if found.moov.is_none() => {
+                    found.moov = Some(Atom::new(&kind, input.read(size)?))
+                }
+                b"moof" => found.fragments.push(offset),
+                b"mdat" | b"moov" | b"styp" | b"sidx" | b"ssix" | b"mfra" | b"free" | b"skip"
+                | b"wide" => {}
+                // It describes items by their offsets, as in HEIF.
+                b"meta" => thumbnail::report("a list of still items", monitor),
+                _ => found.others.extend(metadata::without_pictures(
+                    Atom::new(&kind, input.read(size)?),
+                    monitor,
+                )?),
+            }
+            input.seek(end)?;
+        }
+        Ok(found)
+    }
+}
+
+fn is_wanted(track: &Track, chapters: &[u64], monitor: &Monitor) -> bool {
+    let id = track.id;
+    match &track.handler {
+        b"vide" if chapters.contains(&id) => thumbnail::report("the chapters' thumbnails", monitor),
+        b"vide" if track.table.chunks.is_empty() => {
+            monitor.left_out(format!("the empty video track {id}"))
+        }
+        b"vide" | b"soun" | b"text" | b"sbtl" | b"subt" | b"subp" | b"clcp" | b"tmcd" | b"meta"
+        | b"camm" => return true,
+        b"hint" => monitor.left_out(format!("the streaming hints of track {id}")),
+        other => thumbnail::report(format!("track {id} of the kind {}", name(other)), monitor),
+    }
+    false
+}
+
+fn check(track: &Track, input: &Input) -> Result<()> {
+    let (id, entries) = (track.id, track.entries()?);
+    let is_encrypted = |entry: &Atom| matches!(&entry.kind, b"encv" | b"enca" | b"drmi" | b"drms");
+    ensure!(
+        !entries.iter().any(is_encrypted),
+        "Track {id} is encrypted."
+    );
+    ensure!(
+        !track.is_in_another_file()?,
+        "Track {id} is stored in another file."
+    );
+    ensure!(
+        !track.is_video() || entries.len() == 1,
+        "Video track {id} joins clips with {} different codings. Filter the clips before joining them.",
+        entries.len()
+    );
+    (track.table.chunks.iter())
+        .try_for_each(|chunk| input.end_of(chunk.offset, chunk.size).map(drop))
+}

@@ -1,0 +1,28 @@
+//! Old QuickTime sound, whose table counts instants and gives each a size of 1.
+
+use anyhow::Result;
+
+use super::track::Track;
+use crate::container::io::Fields;
+
+/// Takes the sizes of the chunks from the description of the sound.
+pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {
+    if &track.handler != b"soun" || !matches!(track.table.sizes.runs(), [(_, 1)]) {
+        return Ok(());
+    }
+    let entry = &track.entries()?[0];
+    let (fields, channels) = (&entry.body, entry.body.number(16, 2)?);
+    let (instants, bytes) = match (fields.number(8, 2)?, &entry.kind) {
+        (_, b"ima4") => (64, 34 * channels),
+        (1, _) => (fields.number(28, 4)?, fields.number(36, 4)?),
+        (2, _) => (fields.number(60, 4)?, fields.number(56, 4)?),
+        (_, b"ulaw" | b"alaw") => (1, channels),
+        _ => (1, channels * fields.number(18, 2)?.div_ceil(8)),
+    };
+    if instants > 0 && bytes > 0 {
+        for chunk in &mut track.table.chunks {
+            chunk.size = u64::from(chunk.samples).div_ceil(instants) * bytes;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,253 @@
+//! Where the samples of a track are, and when they play.
+
+use std::iter;
+
+use anyhow::{Context, Result, ensure};
+
+use super::atom::Atom;
+use super::runs::Runs;
+use crate::container::codec::FourCc;
+use crate::container::io::Fields;
+
+/// The boxes that a [`Table`] is read from and written to.
+pub const BOXES: [&FourCc; 7] = [
+    b"stts", b"ctts", b"stss", b"stsc", b"stsz", b"stco", b"co64",
+];
+const MISMATCH: &str = "The file is damaged: the tables of a track disagree.";
+
+#[derive(Clone, Default)]
+pub struct Table {
+    /// When the first sample is decoded. Only fragments start later than 0.
+    pub start: u64,
+    durations: Runs<u32>,
+    /// Their sum.
+    duration: u64,
+    /// From decoding to showing.
+    pub delays: Runs<i32>,
+    pub keys: Runs<bool>,
+    pub sizes: Runs<u32>,
+    pub chunks: Vec<Chunk>,
+}
+
+/// Samples that follow each other in the file.
+#[derive(Clone, Copy)]
+pub struct Chunk {
+    pub offset: u64,
+    pub size: u64,
+    pub samples: u32,
+    pub description: u32,
+}
+
+impl Table {
+    pub fn read(stbl: &Atom, file_length: u64) -> Result<Self> {
+        let mut table = Self::default();
+        let stsz = stbl.get(&[b"stsz"])?.body;
+        let (common_size, count) = (stsz.number(4, 4)? as u32, stsz.number(8, 4)? as u32);
+        // Compressed sound in old QuickTime files has a few samples for each byte.
+        ensure!(u64::from(count) / 8 <= file_length, MISMATCH);
+        table
+            .sizes
+            .push(if common_size > 0 { count } else { 0 }, common_size);
+        for index in 0..u64::from(count) - table.sizes.count() {
+            table
+                .sizes
+                .push(1, stsz.number(12 + 4 * index as usize, 4)? as u32);
+        }
+        table.durations = read_runs(stbl.find(b"stts")?, count, |value| value)?;
+        let runs = table.durations.runs().iter();
+        table.duration = runs.map(|&(n, each)| u64::from(n) * u64::from(each)).sum();
+        table.delays = read_runs(stbl.find(b"ctts")?, count, u32::cast_signed)?;
+        table.keys = read_keys(stbl.find(b"stss")?, count)?;
+        table.chunks = read_chunks(stbl, &table.sizes)?;
+        Ok(table)
+    }
+
+    pub fn duration(&self) -> u64 {
+        self.duration
+    }
+
+    pub fn push_duration(&mut self, duration: u32) {
+        self.durations.push(1, duration);
+        self.duration += u64::from(duration);
+    }
+
+    pub fn pop_duration(&mut self) -> Option<u32> {
+        (self.durations.pop()).inspect(|&duration| self.duration -= u64::from(duration))
+    }
+
+    pub fn decoding_times(&self) -> impl Iterator<Item = i64> {
+        self.durations
+            .values()
+            .scan(self.start as i64, |clock, duration| {
+                Some(std::mem::replace(
+                    clock,
+                    clock.saturating_add(duration.into()),
+                ))
+            })
+    }
+
+    /// When each sample is shown, in the order of decoding.
+    pub fn times(&self) -> impl Iterator<Item = i64> {
+        let timing = self.decoding_times().zip(self.delays.values());
+        timing.map(|(time, delay)| time.saturating_add(delay.into()))
+    }
+
+    /// When showing begins and ends.
+    pub fn span(&self) -> [i64; 2] {
+        let ends = self.times().zip(self.durations.values());
+        let end = ends
+            .map(|(time, duration)| time.saturating_add(duration.into()))
+            .max();
+        [self.times().min(), end].map(Option::unwrap_or_default)
+    }
+
+    /// The offset and size of each sample.
+    pub fn places(&self) -> Vec<(u64, u32)> {
+        let (mut places, mut sizes) = (Vec::new(), self.sizes.values());
+        for chunk in &self.chunks {
+            let mut offset = chunk.offset;
+            for size in sizes.by_ref().take(chunk.samples as usize) {
+                places.push((offset, size));
+                offset += u64::from(size);
+            }
+        }
+        places
+    }
+
+    pub fn to_atoms(&self) -> Vec<Atom> {
+        let durations = self.durations.runs().iter();
+        let mut atoms = vec![Atom::table(
+            b"stts",
+            0,
+            durations.map(|&(n, each)| row(&[n, each])),
+        )];
+        let delays = self.delays.runs();
+        if delays.iter().any(|&(_, delay)| delay != 0) {
+            let version = delays.iter().any(|&(_, delay)| delay < 0).into();
+            let rows = delays
+                .iter()
+                .map(|&(n, delay)| row(&[n, delay.cast_unsigned()]));
+            atoms.push(Atom::table(b"ctts", version, rows));
+        }
+        if self.keys.runs().iter().any(|&(_, is_key)| !is_key) {
+            let keys = (1..).zip(self.keys.values()).filter(|&(_, is_key)| is_key);
+            atoms.push(Atom::table(
+                b"stss",
+                0,
+                keys.map(|(number, _)| row(&[number])),
+            ));
+        }
+        let mut shapes = Vec::from_iter((1..).zip(&self.chunks));
+        shapes.dedup_by_key(|(_, chunk)| (chunk.samples, chunk.description));
+        let shapes = (shapes.iter()).map(|(first, c)| row(&[*first, c.samples, c.description]));
+        atoms.extend([
+            Atom::table(b"stsc", 0, shapes),
+            self.sizes_atom(),
+            self.offsets_atom(),
+        ]);
+        atoms
+    }
+
+    fn sizes_atom(&self) -> Atom {
+        let words = match self.sizes.runs() {
+            &[(count, size)] if size > 0 => vec![0, size, count],
+            _ => Vec::from_iter(
+                [0, 0, self.sizes.count() as u32]
+                    .into_iter()
+                    .chain(self.sizes.values()),
+            ),
+        };
+        Atom::new(b"stsz", row(&words))
+    }
+
+    fn offsets_atom(&self) -> Atom {
+        let offsets = self.chunks.iter().map(|chunk| chunk.offset);
+        if offsets.clone().all(|offset| offset <= u64::from(u32::MAX)) {
+            Atom::table(b"stco", 0, offsets.map(|offset| row(&[offset as u32])))
+        } else {
+            Atom::table(
+                b"co64",
+                0,
+                offsets.map(|offset| offset.to_be_bytes().into()),
+            )
+        }
+    }
+
+    /// The most bytes that the rows of so many samples and chunks take.
+    pub fn largest_size(samples: u64, chunks: usize) -> u64 {
+        (8 + 8 + 4 + 4) * samples + (12 + 8) * chunks as u64
+    }
+}
+
+fn row(words: &[u32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_be_bytes()).collect()
+}
+
+/// Exactly `count` values: players forgive a table that is a little short or long.
+fn read_runs<T: Copy + PartialEq>(
+    atom: Option<Atom>,
+    mut count: u32,
+    cast: fn(u32) -> T,
+) -> Result<Runs<T>> {
+    let (mut runs, mut value) = (Runs::default(), 0);
+    for row in atom
+        .map(|atom| atom.rows(8))
+        .transpose()?
+        .into_iter()
+        .flatten()
+    {
+        let run = count.min(row.number(0, 4)? as u32);
+        value = row.number(4, 4)? as u32;
+        runs.push(run, cast(value));
+        count -= run;
+    }
+    runs.push(count, cast(value));
+    Ok(runs)
+}
+
+fn read_keys(stss: Option<Atom>, count: u32) -> Result<Runs<bool>> {
+    let (mut keys, mut listed) = (Runs::default(), 0);
+    for row in stss
+        .as_ref()
+        .map(|atom| atom.rows(4))
+        .transpose()?
+        .into_iter()
+        .flatten()
+    {
+        let number = row.number(0, 4)? as u32;
+        if listed < number && number <= count {
+            keys.push(number - listed - 1, false);
+            keys.push(1, true);
+            listed = number;
+        }
+    }
+    keys.push(count - listed, stss.is_none());
+    Ok(keys)
+}
+
+fn read_chunks(stbl: &Atom, sizes: &Runs<u32>) -> Result<Vec<Chunk>> {
+    let offsets = match stbl.find(b"co64")? {
+        Some(co64) => co64.rows(8)?,
+        None => stbl.get(&[b"stco"])?.rows(4)?,
+    };
+    let mut shapes = stbl.get(&[b"stsc"])?.rows(12)?.peekable();
+    let (mut chunks, mut shape, mut sizes) = (Vec::new(), None, sizes.values());
+    for (number, offset) in (1..).zip(offsets) {
+        let begins = |row: &bytes::Bytes| row.number(0, 4).is_ok_and(|first| first <= number);
+        shape = iter::from_fn(|| shapes.next_if(begins)).last().or(shape);
+        let shape = shape.as_ref().context(MISMATCH)?;
+        let (samples, size) = (sizes.by_ref().take(shape.number(4, 4)? as usize))
+            .fold((0, 0), |(count, sum), size| {
+                (count + 1, sum + u64::from(size))
+            });
+        chunks.push(Chunk {
+            offset: offset.number(0, offset.len())?,
+            size,
+            samples,
+            description: shape.number(8, 4)? as u32,
+        });
+    }
+    ensure!(sizes.next().is_none(), MISMATCH);
+    chunks.retain(|chunk| chunk.samples > 0);
+    Ok(chunks)
+}

@@ -1,0 +1,132 @@
+//! A track: its boxes as they were read, and the tables that are written anew.
+
+use anyhow::{Result, ensure};
+
+use super::atom::Atom;
+use super::edits::Edits;
+use super::table::{self, Table};
+use crate::container::codec::FourCc;
+use crate::container::io::Fields;
+use crate::orientation::Orientation;
+
+const MINF: [&FourCc; 2] = [b"mdia", b"minf"];
+
+#[derive(Clone)]
+pub struct Track {
+    pub id: u64,
+    pub handler: FourCc,
+    pub trak: Atom,
+    /// The boxes beside the table, beginning with `stsd`.
+    pub stbl: Atom,
+    pub table: Table,
+    pub edits: Edits,
+}
+
+/// The number after the two dates in a header: a track's number, or a time scale.
+pub fn first_field(header: &Atom) -> Result<u64> {
+    header.body.number(4 + 2 * header.time_size(), 4)
+}
+
+/// A header of the film, a track or its media, with another duration.
+pub fn with_duration(header: &Atom, duration: u64) -> Result<Atom> {
+    let size = header.time_size();
+    let start = 4 + 2 * size + if &header.kind == b"tkhd" { 8 } else { 4 };
+    let duration = duration.min(u64::MAX >> (64 - 8 * size)).to_be_bytes();
+    Ok(Atom::new(
+        &header.kind,
+        header.body.patched(start, &duration[8 - size..])?,
+    ))
+}
+
+impl Track {
+    pub fn read(trak: Atom, film_scale: u64, file_length: u64) -> Result<Self> {
+        let scale = first_field(&trak.get(&[b"mdia", b"mdhd"])?)?;
+        ensure!(scale > 0, "The file is damaged: a track has no time scale.");
+        let stbl = trak.get(&MINF)?.get(&[b"stbl"])?;
+        Ok(Self {
+            id: first_field(&trak.get(&[b"tkhd"])?)?,
+            handler: trak.get(&[b"mdia", b"hdlr"])?.body.array(8)?,
+            table: Table::read(&stbl, file_length)?,
+            edits: Edits::read(&trak, [film_scale, scale])?,
+            stbl: stbl.rewrite(|atom| Ok((!table::BOXES.contains(&&atom.kind)).then_some(atom)))?,
+            trak: trak.replace(&MINF, &Atom::new(b"stbl", Vec::new()))?,
+        })
+    }
+
+    pub fn is_video(&self) -> bool {
+        &self.handler == b"vide"
+    }
+
+    /// The descriptions of its samples. There is at least one.
+    pub fn entries(&self) -> Result<Vec<Atom>> {
+        let entries = Atom::split(self.stbl.get(&[b"stsd"])?.body.after(8)?)?;
+        ensure!(
+            !entries.is_empty(),
+            "The file is damaged: a track has no description."
+        );
+        Ok(entries)
+    }
+
+    pub fn is_in_another_file(&self) -> Result<bool> {
+        let Ok(dref) = self.trak.get(&MINF)?.get(&[b"dinf", b"dref"]) else {
+            return Ok(false);
+        };
+        let is_here = |place: &Atom| place.body.len() <= 4 || place.body[3] & 1 == 1;
+        Ok(!Atom::split(dref.body.after(8)?)?.iter().all(is_here))
+    }
+
+    /// The tracks that hold the titles and the pictures of its chapters.
+    pub fn chapter_tracks(&self) -> Vec<u64> {
+        let list = self
+            .trak
+            .get(&[b"tref", b"chap"])
+            .map(|chap| chap.body)
+            .unwrap_or_default();
+        (0..)
+            .map_while(|index| list.number(4 * index, 4).ok())
+            .collect()
+    }
+
+    pub fn orientation(&self) -> Result<Orientation> {
+        let tkhd = self.trak.get(&[b"tkhd"])?;
+        let matrix = tkhd.body.part(28 + 3 * tkhd.time_size(), 20)?;
+        let [a, b, c, d] = [0, 4, 12, 16].map(|at| matrix.array(at).map(i32::from_be_bytes));
+        Ok(Orientation::from_matrix([a?, b?, c?, d?].map(f64::from)))
+    }
+
+    pub fn duration(&self) -> u64 {
+        self.edits.duration(self.table.duration())
+    }
+
+    /// For a fragmented file, whose headers leave the durations open.
+    pub fn state_durations(&mut self) -> Result<()> {
+        let tkhd = with_duration(&self.trak.get(&[b"tkhd"])?, self.duration())?;
+        let mdhd = with_duration(&self.trak.get(&[b"mdia", b"mdhd"])?, self.table.duration())?;
+        self.trak = self.trak.replace(&[], &tkhd)?.replace(&[b"mdia"], &mdhd)?;
+        Ok(())
+    }
+
+    /// Its box, which refers to no tracks but `others`.
+    pub fn to_atom(&self, others: &[u64]) -> Result<Atom> {
+        let stbl = Atom::parent(
+            b"stbl",
+            &[self.stbl.children()?, self.table.to_atoms()].concat(),
+        );
+        let is_kept = |id: &&[u8; 4]| others.contains(&u32::from_be_bytes(**id).into());
+        self.trak.replace(&MINF, &stbl)?.rewrite(|atom| {
+            Ok(match &atom.kind {
+                b"tkhd" => [Some(atom), self.edits.to_atom()]
+                    .into_iter()
+                    .flatten()
+                    .collect(),
+                b"edts" => Vec::new(),
+                b"tref" => vec![atom.rewrite(|list| {
+                    let ids = list.body.as_chunks().0.iter().filter(is_kept);
+                    let ids = Vec::from_iter(ids.flatten().copied());
+                    Ok((!ids.is_empty()).then(|| Atom::new(&list.kind, ids)))
+                })?],
+                _ => vec![atom],
+            })
+        })
+    }
+}

@@ -1,0 +1,184 @@
+//! Writes the index first, so that the file plays while it loads, and the chunks in their old order.
+
+use anyhow::{Context, Result, ensure};
+
+use super::atom::Atom;
+use super::table::{Chunk, Table};
+use super::track::Track;
+use super::{Mp4, entry};
+use crate::container::io::Output;
+use crate::container::{Frame, Replacement};
+
+/// For the boxes that an empty table lacks, and a longer edit list.
+const SPARE_BYTES_PER_TRACK: u64 = 256;
+
+pub fn write(film: &Mp4, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
+    let (mut tracks, mut replacements) = (film.tracks.clone(), replacements.into_iter());
+    let mut videos = Vec::new();
+    for track in &mut tracks {
+        let replacement = track.is_video().then(|| replacements.next()).flatten();
+        if let Some(Replacement { coding, .. }) = &replacement {
+            let stsd = entry::describe(
+                &track.entries()?[0],
+                coding,
+                film.container,
+                &film.source.monitor,
+            )?;
+            track.stbl = Atom::parent(b"stbl", &[stsd]);
+        }
+        videos.push(replacement.map(|replacement| NewVideo::new(replacement.frames)));
+    }
+
+    output.write(&Atom::join(&film.others))?;
+    let (index_start, room) = (output.position(), room_for_index(film, &tracks)?);
+    output.write(&vec![0; room as usize])?;
+    let samples_start = output.position();
+    output.write(b"\0\0\0\x01mdat\0\0\0\0\0\0\0\0")?;
+    write_chunks(film, &mut tracks, &mut videos, output)?;
+    output.patch(
+        samples_start + 8,
+        &(output.position() - samples_start).to_be_bytes(),
+    )?;
+
+    for (track, video) in tracks.iter_mut().zip(videos) {
+        video.map(|video| video.finish(track)).transpose()?;
+    }
+    let index = index(film, &tracks)?;
+    let spare = (room
+        .checked_sub(index.len() as u64)
+        .and_then(|spare| u32::try_from(spare).ok()))
+    .filter(|&spare| spare as usize >= Atom::HEADER)
+    .context("The index does not fit its place.")?;
+    output.patch(
+        index_start,
+        &[&index[..], &spare.to_be_bytes(), b"free"].concat(),
+    )
+}
+
+fn room_for_index(film: &Mp4, tracks: &[Track]) -> Result<u64> {
+    let growth = tracks.iter().map(|track| {
+        let frames = if track.is_video() {
+            track.table.sizes.count()
+        } else {
+            0
+        };
+        Table::largest_size(frames, track.table.chunks.len()) + SPARE_BYTES_PER_TRACK
+    });
+    let mut without_frames = tracks.to_vec();
+    for video in without_frames.iter_mut().filter(|track| track.is_video()) {
+        video.table = Table::default();
+    }
+    Ok(index(film, &without_frames)?.len() as u64 + growth.sum::<u64>())
+}
+
+fn index(film: &Mp4, tracks: &[Track]) -> Result<Vec<u8>> {
+    let ids = Vec::from_iter(tracks.iter().map(|track| track.id));
+    let moov = film.moov.rewrite(|atom| {
+        let following = if &atom.kind == b"mvhd" { tracks } else { &[] };
+        let following = following.iter().map(|track| track.to_atom(&ids));
+        std::iter::once(Ok(atom))
+            .chain(following)
+            .collect::<Result<Vec<_>>>()
+    })?;
+    Ok(Atom::join(&[moov]))
+}
+
+fn write_chunks(
+    film: &Mp4,
+    tracks: &mut [Track],
+    videos: &mut [Option<NewVideo>],
+    output: &mut Output,
+) -> Result<()> {
+    let mut order = Vec::new();
+    for (number, track) in tracks.iter().enumerate() {
+        let chunks = track.table.chunks.iter().enumerate();
+        order.extend(chunks.map(|(index, chunk)| (chunk.offset, number, index)));
+    }
+    order.sort_unstable();
+    let mut input = film.source.open()?;
+    for (offset, number, index) in order {
+        let chunk = &mut tracks[number].table.chunks[index];
+        match &mut videos[number] {
+            Some(video) => video.write_chunk(chunk.samples, output)?,
+            None => {
+                chunk.offset = output.position();
+                input.seek(offset)?;
+                output.copy(&mut input, chunk.size)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+struct NewVideo {
+    frames: Box<dyn Iterator<Item = Result<Frame>>>,
+    table: Table,
+    times: Vec<i64>,
+}
+
+impl NewVideo {
+    fn new(frames: Box<dyn Iterator<Item = Result<Frame>>>) -> Self {
+        Self {
+            frames,
+            table: Table::default(),
+            times: Vec::new(),
+        }
+    }
+
+    fn write_chunk(&mut self, frames: u32, output: &mut Output) -> Result<()> {
+        let mut chunk = Chunk {
+            offset: output.position(),
+            size: 0,
+            samples: 0,
+            description: 1,
+        };
+        for frame in self.frames.by_ref().take(frames as usize) {
+            let frame = frame?;
+            output.write(&frame.data)?;
+            self.times.push(frame.timing.time);
+            self.table.sizes.push(1, frame.data.len().try_into()?);
+            self.table.keys.push(1, frame.is_key);
+            chunk.size += frame.data.len() as u64;
+            chunk.samples += 1;
+        }
+        self.table
+            .chunks
+            .extend((chunk.samples > 0).then_some(chunk));
+        Ok(())
+    }
+
+    /// The times of decoding stay, and showing is put off as far as the new order of frames needs.
+    fn finish(mut self, track: &mut Track) -> Result<()> {
+        const TOO_FAR: &str = "The frames are too far apart in time for an MP4 index.";
+        ensure!(
+            self.frames.next().transpose()?.is_none(),
+            "There are more frames than before."
+        );
+        let first = *self.times.iter().min().context("There are no frames.")?;
+        let mut slots = Vec::from_iter(track.table.decoding_times());
+        if slots.len() != self.times.len() {
+            slots = self.times.iter().map(|time| time - first).collect();
+            slots.sort_unstable();
+        }
+        let delays = || {
+            self.times
+                .iter()
+                .zip(&slots)
+                .map(|(time, slot)| time - slot)
+        };
+        let shift = -delays().fold(0, i64::min);
+        for delay in delays() {
+            self.table
+                .delays
+                .push(1, (delay + shift).try_into().ok().context(TOO_FAR)?);
+        }
+        let end = track.table.duration() as i64;
+        for (slot, next) in slots.iter().zip(slots[1..].iter().chain([&end])) {
+            self.table
+                .push_duration((next - slot).max(0).try_into().ok().context(TOO_FAR)?);
+        }
+        track.edits.follow(track.table.span(), shift);
+        track.table = self.table;
+        Ok(())
+    }
+}

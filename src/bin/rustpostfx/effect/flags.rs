@@ -1,0 +1,128 @@
+//! Makes a flag of each of the element's properties.
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use gst::prelude::*;
+
+use super::{ELEMENT, Effect, Region, values};
+use crate::pipeline;
+
+const REGION: &str = "region";
+
+fn properties() -> Vec<glib::ParamSpec> {
+    let element = pipeline::make(ELEMENT).expect("the element is linked in");
+    let is_wanted = |spec: &&glib::ParamSpec| {
+        spec.owner_type() == element.type_()
+            && spec.flags().contains(glib::ParamFlags::WRITABLE)
+            // There is no detector here, so these would leave every frame as it is.
+            && !spec.name().starts_with("roi-")
+    };
+    element
+        .list_properties()
+        .iter()
+        .filter(is_wanted)
+        .cloned()
+        .collect()
+}
+
+fn flag(spec: &glib::ParamSpec) -> Arg {
+    let (name, blurb) = (spec.name(), spec.blurb().unwrap_or_default());
+    let is_about_the_picture = spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE);
+    let heading = if is_about_the_picture {
+        "Effect"
+    } else {
+        "Processor"
+    };
+    let flag = Arg::new(name).long(name).help_heading(heading);
+    let with_default = |default: String| format!("{blurb} [default: {default}]");
+    let in_range =
+        |range: String, default: String| format!("{blurb} [{range}; default: {default}]");
+
+    if spec.is::<gst::ParamSpecArray>() {
+        (flag.id(REGION).long(REGION).value_name("X,Y,W,H"))
+            .help("A box to filter, in pixels of the picture as it is shown. It may repeat. With none, the whole picture is filtered")
+            .action(ArgAction::Append)
+            .allow_hyphen_values(true)
+            .value_parser(values::region)
+    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecEnum>() {
+        choice(flag, spec, with_default)
+    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
+        let range = spec.minimum()..=spec.maximum();
+        (flag.value_name("NUMBER").allow_negative_numbers(true))
+            .help(in_range(
+                values::describe(&range),
+                spec.default_value().to_string(),
+            ))
+            .value_parser(move |text: &str| values::number(text, &range).map(|n| n.to_string()))
+    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
+        if name.ends_with("-color") {
+            let default = spec.default_value();
+            return (flag.value_name("COLOR"))
+                .help(format!("{blurb} or #rrggbb [default: {default:#010x}]"))
+                .value_parser(|text: &str| values::color(text).map(|color| color.to_string()));
+        }
+        let range = spec.minimum()..=spec.maximum();
+        (flag.value_name("N").allow_negative_numbers(true))
+            .help(in_range(
+                values::describe(&range),
+                spec.default_value().to_string(),
+            ))
+            .value_parser(move |text: &str| values::number(text, &range).map(|n| n.to_string()))
+    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecBoolean>() {
+        (flag
+            .value_name("BOOL")
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true"))
+        .help(with_default(spec.default_value().to_string()))
+        .value_parser(clap::builder::BoolishValueParser::new().map(|on| on.to_string()))
+        .hide_possible_values(true)
+    } else {
+        flag.value_name("TEXT").help(blurb.to_owned())
+    }
+}
+
+fn choice(flag: Arg, spec: &glib::ParamSpecEnum, help: impl Fn(String) -> String) -> Arg {
+    let class = spec.enum_class();
+    let choices = (class.values().iter())
+        .map(|value| PossibleValue::new(value.nick().to_owned()).help(value.name().to_owned()));
+    let choices = PossibleValuesParser::new(choices);
+    let default = class
+        .value(spec.default_value_as_i32())
+        .map(|value| value.nick().to_owned());
+    (flag.value_name("NAME").ignore_case(true))
+        .help(help(default.unwrap_or_default()))
+        .value_parser(choices.map(|nick| nick.to_lowercase()))
+}
+
+impl clap::Args for Effect {
+    fn augment_args(command: Command) -> Command {
+        command.args(properties().iter().map(flag))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for Effect {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |spec: &glib::ParamSpec| {
+            let value = matches.try_get_one::<String>(spec.name()).ok()??;
+            Some((spec.name(), value.clone()))
+        };
+        Ok(Self {
+            properties: properties().iter().filter_map(given).collect(),
+            regions: matches
+                .get_many::<Region>(REGION)
+                .unwrap_or_default()
+                .copied()
+                .collect(),
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        *self = Self::from_arg_matches(matches)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! The `rustpostfx` command. It uses the element as any application would: through GStreamer.
+
+mod batch;
+mod camera;
+mod container;
+mod devices;
+mod effect;
+mod interrupt;
+mod media;
+mod monitor;
+mod orientation;
+mod pipeline;
+mod preview;
+mod quality;
+mod still;
+mod thumbnail;
+mod video;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::Parser;
+
+/// Blurs, sharpens, pixelates or finds the edges of videos and pictures, on the GPU or the CPU
+#[derive(Parser)]
+#[command(name = "rustpostfx", version, max_term_width = 100)]
+enum Command {
+    /// Filters files and folders. Only the picture changes
+    Batch(batch::Options),
+    /// Shows the effect in a window, on a camera, a file or a test pattern
+    Preview(preview::Options),
+    /// Lists the adapters and cameras, and says which would be used
+    Devices,
+}
+
+fn main() -> ExitCode {
+    run().unwrap_or_else(|error| {
+        let _ = writeln!(io::stderr(), "error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn run() -> Result<ExitCode> {
+    // The flags are made from the element, so this comes before them.
+    gst::init().context("GStreamer cannot start")?;
+    gstrustpostfx::plugin_register_static()
+        .context("The built-in element cannot replace the plugin that GStreamer has loaded")?;
+    match Command::parse() {
+        Command::Batch(options) => batch::run(options),
+        Command::Preview(options) => preview::run(&options).map(|()| ExitCode::SUCCESS),
+        Command::Devices => devices::run().map(|()| ExitCode::SUCCESS),
+    }
+}

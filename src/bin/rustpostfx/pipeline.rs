@@ -1,0 +1,178 @@
+//! Makes and runs pipelines, and turns what goes wrong into messages for people.
+
+use std::ops::Deref;
+
+use anyhow::{Context, Error, Result, anyhow};
+use gst::prelude::*;
+
+use crate::monitor::Monitor;
+
+/// How soon a wait notices an error, or that it should stop.
+pub const PATIENCE: gst::ClockTime = gst::ClockTime::from_mseconds(20);
+
+/// Debian's and Ubuntu's name for it.
+pub fn package_of(element: &str) -> Option<String> {
+    let suffix = match element {
+        "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videotestsrc" => {
+            "plugins-base"
+        }
+        "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videoflip" | "v4l2src"
+        | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" => "plugins-good",
+        "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
+        | "av1dec" => "plugins-bad",
+        "x264enc" => "plugins-ugly",
+        "textoverlay" | "ximagesink" => "x",
+        _ if element.starts_with("avenc_") || element.starts_with("avdec_") => "libav",
+        _ => return None,
+    };
+    Some(format!("gstreamer1.0-{suffix}"))
+}
+
+/// The element's name, with its package if that is known.
+pub fn with_package(element: &str) -> String {
+    match package_of(element) {
+        Some(package) => format!("{element} (usually in the package {package})"),
+        None => element.into(),
+    }
+}
+
+pub fn make(name: &str) -> Result<gst::Element> {
+    (gst::ElementFactory::make(name).build().ok()).with_context(|| {
+        format!(
+            "The GStreamer element {} is not installed.",
+            with_package(name)
+        )
+    })
+}
+
+pub fn make_as<T: IsA<gst::Element>>(name: &str) -> Result<T> {
+    (make(name)?.dynamic_cast().ok()).with_context(|| format!("{name} is not GStreamer's own."))
+}
+
+pub fn caps_filter(caps: &gst::Caps) -> Result<gst::Element> {
+    let filter = make("capsfilter")?;
+    filter.set_property("caps", caps);
+    Ok(filter)
+}
+
+pub fn pad(element: &impl IsA<gst::Element>, name: &str) -> Result<gst::Pad> {
+    (element.static_pad(name)).with_context(|| format!("An element has no {name} pad."))
+}
+
+pub fn chain(bin: &impl IsA<gst::Bin>, elements: &[gst::Element]) -> Result<()> {
+    bin.add_many(elements)?;
+    Ok(gst::Element::link_many(elements)?)
+}
+
+/// A chain of elements that stands for one, with the first one's input.
+pub fn bin_of(elements: &[gst::Element]) -> Result<gst::Bin> {
+    let bin = gst::Bin::new();
+    chain(&bin, elements)?;
+    bin.add_pad(&gst::GhostPad::with_target(&pad(&elements[0], "sink")?)?)?;
+    Ok(bin)
+}
+
+/// Stops the stream from one of its threads.
+pub fn fail(element: &impl IsA<gst::Element>, error: &Error) {
+    gst::element_error!(element, gst::LibraryError::Failed, ("{error:#}"));
+}
+
+pub fn error_in(message: &gst::message::Error) -> Error {
+    let text = message.error().to_string();
+    // The cause of a generic error is on the last line of its details.
+    let details = message.debug().unwrap_or_default();
+    match (details.split_once('\n')).and_then(|(_, rest)| rest.lines().last()) {
+        Some(cause) => {
+            let source = message
+                .src()
+                .map(|source| source.name())
+                .unwrap_or_default();
+            anyhow!("{text} ({source}: {cause})")
+        }
+        None => anyhow!(text),
+    }
+}
+
+/// It stops when it is dropped.
+#[derive(Default)]
+pub struct Pipeline(gst::Pipeline);
+
+impl Pipeline {
+    pub fn of(elements: &[gst::Element]) -> Result<Self> {
+        let pipeline = Self::default();
+        chain(&pipeline.0, elements)?;
+        Ok(pipeline)
+    }
+
+    pub fn start(&self, state: gst::State) -> Result<()> {
+        if self.set_state(state).is_ok() {
+            return Ok(());
+        }
+        self.read_messages(&Monitor::default())?;
+        Err(anyhow!("The pipeline did not start."))
+    }
+
+    pub fn next_message(&self, patience: gst::ClockTime) -> Option<gst::Message> {
+        self.bus()?.timed_pop(patience)
+    }
+
+    /// Fails on an error, and passes the filter's warnings on.
+    pub fn read_messages(&self, monitor: &Monitor) -> Result<()> {
+        while let Some(message) = self.next_message(gst::ClockTime::ZERO) {
+            match message.view() {
+                gst::MessageView::Error(error) => return Err(error_in(error)),
+                gst::MessageView::Warning(warning) => monitor.warn(warning.error().to_string()),
+                _ => {}
+            }
+        }
+        monitor.check()
+    }
+
+    /// `None` after the last sample.
+    pub fn pull(&self, sink: &gst_app::AppSink, monitor: &Monitor) -> Result<Option<gst::Sample>> {
+        loop {
+            let sample = sink.try_pull_sample(PATIENCE);
+            // An element that fails posts its error before the stream ends.
+            let has_ended = sample.is_none() && sink.is_eos();
+            self.read_messages(monitor)?;
+            if sample.is_some() || has_ended {
+                monitor.beat()?;
+                return Ok(sample);
+            }
+        }
+    }
+}
+
+impl From<gst::Pipeline> for Pipeline {
+    fn from(pipeline: gst::Pipeline) -> Self {
+        Self(pipeline)
+    }
+}
+
+impl Deref for Pipeline {
+    type Target = gst::Pipeline;
+
+    fn deref(&self) -> &gst::Pipeline {
+        &self.0
+    }
+}
+
+impl Drop for Pipeline {
+    fn drop(&mut self) {
+        let _ = self.0.set_state(gst::State::Null);
+    }
+}
+
+/// A sink that holds its pipeline back until its samples are taken.
+pub fn app_sink() -> Result<gst_app::AppSink> {
+    let sink: gst_app::AppSink = make_as("appsink")?;
+    sink.set_sync(false);
+    sink.set_max_buffers(4);
+    sink.set_property("enable-last-sample", false);
+    Ok(sink)
+}
+
+/// Not its name as text, which could be in another encoding than UTF-8.
+pub fn uri_of(path: &std::path::Path) -> Result<glib::GString> {
+    Ok(glib::filename_to_uri(std::path::absolute(path)?, None)?)
+}

@@ -1,0 +1,23 @@
+//! One scale of quality for all encoders.
+
+/// What JPEG calls the lowest quality, the default and the highest.
+pub const JPEG_LEVELS: [f64; 3] = [10.0, 95.0, 100.0];
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Quality(pub u8);
+
+impl Quality {
+    /// It looks clean.
+    pub const DEFAULT: Self = Self(80);
+
+    /// On the scale of an encoder that has these levels at 1, at the default and at 100.
+    pub fn level(self, [lowest, clean, highest]: [f64; 3]) -> u8 {
+        let [quality, default] = [self, Self::DEFAULT].map(|quality| f64::from(quality.0));
+        let (end, level_there) = if quality < default {
+            (1.0, lowest)
+        } else {
+            (100.0, highest)
+        };
+        (clean + (level_there - clean) * (quality - default) / (end - default)).round() as u8
+    }
+}

@@ -1,0 +1,111 @@
+//! Sends one picture through the element.
+
+use anyhow::{Context, Result};
+use gst::prelude::*;
+use gst_video::prelude::*;
+use gst_video::{VideoFormat, VideoFrameRef, VideoInfo};
+use image::{ColorType, DynamicImage};
+
+use crate::effect::Effect;
+use crate::monitor::Monitor;
+use crate::orientation::Orientation;
+use crate::pipeline::{self, Pipeline};
+
+pub fn filter(
+    picture: DynamicImage,
+    effect: &Effect,
+    orientation: Orientation,
+    monitor: &Monitor,
+) -> Result<DynamicImage> {
+    let (color, size) = (picture.color(), [picture.width(), picture.height()]);
+    let element = effect.element_for(size, orientation, monitor)?;
+    let native = |little, big| {
+        if cfg!(target_endian = "little") {
+            little
+        } else {
+            big
+        }
+    };
+    let run = |format, samples: &mut [u8]| run(&element, format, size, samples, monitor);
+    Ok(match picture {
+        DynamicImage::ImageLuma8(mut grey) => {
+            run(VideoFormat::Gray8, &mut grey).map(|()| grey)?.into()
+        }
+        DynamicImage::ImageRgb8(mut rgb) => run(VideoFormat::Rgb, &mut rgb).map(|()| rgb)?.into(),
+        DynamicImage::ImageLuma16(mut grey) => {
+            run(
+                native(VideoFormat::Gray16Le, VideoFormat::Gray16Be),
+                bytemuck::cast_slice_mut(&mut grey),
+            )?;
+            grey.into()
+        }
+        _ if matches!(color, ColorType::Rgba8 | ColorType::La8) => {
+            let mut rgba = picture.into_rgba8();
+            run(VideoFormat::Rgba, &mut rgba)?;
+            back_to(color, rgba.into())
+        }
+        _ => {
+            let mut rgba = picture.into_rgba16();
+            run(
+                native(VideoFormat::Rgba64Le, VideoFormat::Rgba64Be),
+                bytemuck::cast_slice_mut(&mut rgba),
+            )?;
+            back_to(color, rgba.into())
+        }
+    })
+}
+
+/// GStreamer has no formats for these.
+fn back_to(color: ColorType, rgba: DynamicImage) -> DynamicImage {
+    match color {
+        ColorType::La8 => rgba.into_luma_alpha8().into(),
+        ColorType::La16 => rgba.into_luma_alpha16().into(),
+        ColorType::Rgb16 => rgba.into_rgb16().into(),
+        _ => rgba,
+    }
+}
+
+/// The rows of `samples` have no padding.
+fn run(
+    element: &gst::Element,
+    format: VideoFormat,
+    [width, height]: [u32; 2],
+    samples: &mut [u8],
+    monitor: &Monitor,
+) -> Result<()> {
+    let row = samples.len() / height as usize;
+    let info = VideoInfo::builder(format, width, height).build()?;
+    let stride = info.stride()[0] as usize;
+    let mut padded = vec![0; info.size()];
+    for (to, from) in padded.chunks_mut(stride).zip(samples.chunks(row)) {
+        to[..row].copy_from_slice(from);
+    }
+
+    let (source, sink) = (
+        pipeline::make_as::<gst_app::AppSrc>("appsrc")?,
+        pipeline::app_sink()?,
+    );
+    source.set_caps(Some(&info.to_caps()?));
+    source.set_format(gst::Format::Time);
+    let pipeline = Pipeline::of(&[
+        source.clone().upcast(),
+        element.clone(),
+        sink.clone().upcast(),
+    ])?;
+    pipeline.start(gst::State::Playing)?;
+    source.push_buffer(gst::Buffer::from_mut_slice(padded))?;
+    source.end_of_stream()?;
+
+    let buffer = pipeline
+        .pull(&sink, monitor)?
+        .and_then(|sample| sample.buffer_owned());
+    let buffer = buffer.context("The filter gave no picture.")?;
+    let frame = VideoFrameRef::from_buffer_ref_readable(&buffer, &info)?;
+    let rows = frame
+        .plane_data(0)?
+        .chunks(frame.plane_stride()[0] as usize);
+    for (to, from) in samples.chunks_mut(row).zip(rows) {
+        to.copy_from_slice(&from[..row]);
+    }
+    Ok(())
+}

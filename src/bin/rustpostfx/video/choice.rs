@@ -1,0 +1,203 @@
+//! Chooses the encoder and the pixel format that keep the most of a video.
+
+use anyhow::{Result, bail, ensure};
+use gst::prelude::*;
+use gst_video::{VideoFormat, VideoFormatInfo, VideoInfo};
+
+use super::encoders::{self, ENCODERS, Encoder};
+use super::{Encoding, codec_name};
+use crate::container::{Container, codec};
+use crate::monitor::Monitor;
+use crate::pipeline::{self, Pipeline};
+
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub encoder: Encoder,
+    pub format: VideoFormat,
+    pub keeps_codec: bool,
+}
+
+/// What a pixel format holds, however it is laid out.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Content {
+    pub depth: u32,
+    /// How often chroma is halved along each axis. Grey has none.
+    pub halvings: Option<[u32; 2]>,
+    pub has_alpha: bool,
+    pub is_rgb: bool,
+}
+
+impl Content {
+    pub fn of(format: VideoFormat) -> Self {
+        let info = VideoFormatInfo::from_format(format);
+        Self {
+            depth: info.depth()[0],
+            halvings: (!info.is_gray()).then(|| [info.w_sub()[1], info.h_sub()[1]]),
+            has_alpha: info.has_alpha() && !info.has_palette(),
+            is_rgb: info.is_rgb(),
+        }
+    }
+
+    /// How much less `other` holds, the gravest loss first.
+    fn loss(self, other: Self) -> [u32; 3] {
+        let chroma = match (self.halvings, other.halvings) {
+            (None, _) => 0,
+            (_, None) => u32::MAX,
+            (Some([x, y]), Some([other_x, other_y])) => {
+                other_x.saturating_sub(x) + other_y.saturating_sub(y)
+            }
+        };
+        let alpha = self.has_alpha && !other.has_alpha;
+        [alpha.into(), self.depth.saturating_sub(other.depth), chroma]
+    }
+}
+
+pub fn choose(
+    stored: &gst::Caps,
+    decoded: &VideoInfo,
+    container: Container,
+    encoding: &Encoding,
+    monitor: &Monitor,
+) -> Result<Choice> {
+    let is_own = |encoder: &Encoder| encoders::caps_of(encoder.codec).can_intersect(stored);
+    let mut candidates = match &encoding.request {
+        Some(request) => request.encoders.clone(),
+        None => ENCODERS
+            .iter()
+            .filter(|e| e.is_substitute || is_own(e))
+            .copied()
+            .collect(),
+    };
+    let codec = candidates[0].codec.name;
+    candidates.retain(|encoder| encoder.codec.fits(container));
+    ensure!(
+        !candidates.is_empty(),
+        "{} does not take {codec}. Choose another --encoder.",
+        container.name()
+    );
+
+    candidates.retain(|encoder| encoder.is_substitute || starts(encoder, decoded));
+    ensure!(
+        !candidates.is_empty(),
+        "The encoder for {codec} refuses this video. Choose another --encoder."
+    );
+
+    let content = Content::of(decoded.format());
+    let choices = candidates.iter().flat_map(|&encoder| {
+        let keeps_codec = is_own(&encoder);
+        formats_of(&encoder, decoded)
+            .into_iter()
+            .map(move |format| Choice {
+                encoder,
+                format,
+                keeps_codec,
+            })
+    });
+    let best = choices.min_by_key(|choice| {
+        let (mut needed, offered) = (content, Content::of(choice.format));
+        // ProRes 4444 decodes to 12 bits, but its editors want it back as ProRes.
+        if *choice.encoder.codec == codec::PRORES {
+            needed.depth = needed.depth.min(10);
+        }
+        // Few players take H.264 of more than 8 bits.
+        let is_rare = *choice.encoder.codec == codec::H264 && offered.depth > 8;
+        (
+            needed.loss(offered),
+            !choice.keeps_codec,
+            offered.is_rgb != content.is_rgb,
+            offered.loss(content),
+            is_rare,
+        )
+    });
+    let own = ENCODERS.iter().find(|encoder| is_own(encoder));
+    let Some(best) = best else {
+        let wanted = own
+            .filter(|_| encoding.request.is_none())
+            .unwrap_or(&candidates[0]);
+        bail!("The video cannot be encoded: {}.", why_not(wanted, decoded));
+    };
+
+    if !best.keeps_codec && encoding.request.is_none() {
+        let reason = match own.filter(|own| own.codec.fits(container)) {
+            Some(own) => why_not(own, decoded),
+            None => format!(
+                "{} cannot be written to {}",
+                codec_name(stored),
+                container.name()
+            ),
+        };
+        monitor.warn(format!(
+            "The video is now {}: {reason}.",
+            best.encoder.codec.name
+        ));
+    }
+    if Content::of(best.format) != content {
+        let (old, new, encoder) = (decoded.format(), best.format, best.encoder.element);
+        monitor.warn(format!(
+            "The pixel format is now {new}: {encoder} does not take this {old} video."
+        ));
+    }
+    Ok(best)
+}
+
+fn why_not(encoder: &Encoder, decoded: &VideoInfo) -> String {
+    let (format, width, height) = (decoded.format(), decoded.width(), decoded.height());
+    match encoder.factory() {
+        Some(_) => format!(
+            "{} does not take this {format} video of {width}x{height}",
+            encoder.element
+        ),
+        None => format!(
+            "the encoder {} is not installed",
+            pipeline::with_package(encoder.element)
+        ),
+    }
+}
+
+/// The encoders of old codecs refuse more than their caps say, such as most frame rates.
+fn starts(encoder: &Encoder, decoded: &VideoInfo) -> bool {
+    let trial = || {
+        let format = *formats_of(encoder, decoded).first()?;
+        let info = VideoInfo::builder(format, decoded.width(), decoded.height());
+        let caps = info.fps(decoded.fps()).build().ok()?.to_caps().ok()?;
+        let element = pipeline::make(encoder.element).ok()?;
+        let pipeline = Pipeline::of(&[element.clone(), pipeline::make("fakesink").ok()?]).ok()?;
+        pipeline.start(gst::State::Paused).ok()?;
+        let events = [
+            gst::event::StreamStart::new("trial"),
+            gst::event::Caps::new(&caps),
+        ];
+        let entrance = element.static_pad("sink")?;
+        Some(events.into_iter().all(|event| entrance.send_event(event)))
+    };
+    trial() == Some(true)
+}
+
+/// Those that it takes at this size, beginning with the decoder's.
+fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
+    let Some(factory) = encoder.factory() else {
+        return Vec::new();
+    };
+    let accepted = encoders::template_caps(&factory, gst::PadDirection::Sink);
+    let size = [decoded.width(), decoded.height()];
+    let is_accepted = |&format: &VideoFormat| {
+        let halvings = Content::of(format).halvings.unwrap_or_default();
+        let is_whole = (0..2).all(|axis| size[axis].trailing_zeros() >= halvings[axis]);
+        let caps = gst_video::VideoCapsBuilder::new()
+            .format(format)
+            .width(size[0] as i32)
+            .height(size[1] as i32);
+        // JPEG stores YUV, whatever it is given.
+        let is_converted = *encoder.codec == codec::MJPEG && Content::of(format).is_rgb;
+        (is_whole || !encoder.needs_even_size)
+            && !is_converted
+            && accepted.can_intersect(&caps.build())
+    };
+    // A palette would spoil the colours.
+    let others = VideoFormat::iter_raw().filter(|&format| format != VideoFormat::Rgb8p);
+    [decoded.format()]
+        .into_iter()
+        .chain(others)
+        .filter(is_accepted)
+        .collect()
+}

@@ -1,0 +1,170 @@
+//! The one table of the encoders whose settings are known, in the order of preference.
+
+use gst_video::VideoColorRange::{self, Range0_255, Range16_235};
+
+use crate::container::codec::{self, Codec};
+
+#[derive(Clone, Copy)]
+pub struct Encoder {
+    pub element: &'static str,
+    pub codec: &'static Codec,
+    /// Whether it may stand in for another codec.
+    pub is_substitute: bool,
+    /// `{level}` stands for the quality on its own scale, and `{threads}` for the cores.
+    pub settings: &'static str,
+    /// Its level at quality 1, at the default, and at 100.
+    pub levels: Option<[f64; 3]>,
+    /// Whether halved chroma needs an even size.
+    pub needs_even_size: bool,
+    /// The only range that its stream can mean.
+    pub range: Option<VideoColorRange>,
+}
+
+const USUAL: Encoder = Encoder {
+    element: "",
+    codec: &codec::H264,
+    is_substitute: true,
+    settings: "",
+    levels: None,
+    needs_even_size: false,
+    range: None,
+};
+
+const MPEG: Encoder = Encoder {
+    is_substitute: false,
+    settings: "pass=quant quantizer={level} qmin=1",
+    levels: Some([30.0, 2.0, 1.0]),
+    range: Some(Range16_235),
+    ..USUAL
+};
+
+pub static ENCODERS: &[Encoder] = &[
+    Encoder {
+        element: "x264enc",
+        // Without the last, the bit rate is capped at 2 Mbit/s.
+        settings: "pass=qual quantizer={level} vbv-buf-capacity=0",
+        levels: Some([45.0, 18.0, 1.0]),
+        needs_even_size: true,
+        ..USUAL
+    },
+    Encoder {
+        element: "x265enc",
+        codec: &codec::H265,
+        settings: "option-string=crf={level}:log-level=error",
+        levels: Some([45.0, 20.0, 1.0]),
+        needs_even_size: true,
+        ..USUAL
+    },
+    Encoder {
+        element: "openh264enc",
+        settings: "rate-control=quality bitrate=200000000 qp-min={level} qp-max={level} gop-size=250",
+        levels: Some([48.0, 20.0, 1.0]),
+        needs_even_size: true,
+        range: Some(Range16_235),
+        ..USUAL
+    },
+    Encoder {
+        element: "vp9enc",
+        codec: &codec::VP9,
+        settings: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level} \
+                   deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
+        levels: Some([63.0, 16.0, 1.0]),
+        ..USUAL
+    },
+    Encoder {
+        element: "av1enc",
+        codec: &codec::AV1,
+        // Its other profile is ten times slower, and in GStreamer 1.22 leaves coloured streaks.
+        settings: "end-usage=q min-quantizer={level} max-quantizer={level} \
+                   usage-profile=realtime cpu-used=7 threads={threads}",
+        levels: Some([63.0, 12.0, 1.0]),
+        range: Some(Range16_235),
+        ..USUAL
+    },
+    Encoder {
+        element: "vp8enc",
+        codec: &codec::VP8,
+        settings: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level} \
+                   deadline=1000000 cpu-used=4 threads={threads}",
+        levels: Some([63.0, 8.0, 1.0]),
+        range: Some(Range16_235),
+        ..USUAL
+    },
+    Encoder {
+        element: "avenc_mpeg4",
+        codec: &codec::MPEG4,
+        is_substitute: true,
+        ..MPEG
+    },
+    Encoder {
+        element: "jpegenc",
+        codec: &codec::MJPEG,
+        settings: "quality={level} idct-method=islow",
+        levels: Some(crate::quality::JPEG_LEVELS),
+        range: Some(Range0_255),
+        ..USUAL
+    },
+    Encoder {
+        element: "avenc_ffv1",
+        codec: &codec::FFV1,
+        ..USUAL
+    },
+    Encoder {
+        element: "avenc_png",
+        codec: &codec::PNG,
+        ..USUAL
+    },
+    Encoder {
+        element: "avenc_prores_ks",
+        codec: &codec::PRORES,
+        is_substitute: false,
+        settings: "threads=0",
+        ..USUAL
+    },
+    Encoder {
+        element: "avenc_huffyuv",
+        codec: &codec::HUFFYUV,
+        is_substitute: false,
+        ..USUAL
+    },
+    Encoder {
+        element: "avenc_mpeg2video",
+        codec: &codec::MPEG2,
+        ..MPEG
+    },
+    Encoder {
+        element: "avenc_msmpeg4",
+        codec: &codec::MSMPEG4,
+        ..MPEG
+    },
+];
+
+impl Encoder {
+    /// One that the user names, and of which only the codec is known.
+    pub fn unknown(element: &'static str, codec: &'static Codec) -> Self {
+        Self {
+            element,
+            codec,
+            ..USUAL
+        }
+    }
+
+    pub fn factory(&self) -> Option<gst::ElementFactory> {
+        gst::ElementFactory::find(self.element)
+    }
+}
+
+pub fn caps_of(codec: &Codec) -> gst::Caps {
+    codec
+        .caps
+        .parse()
+        .expect("the table of codecs has valid caps")
+}
+
+pub fn template_caps(factory: &gst::ElementFactory, direction: gst::PadDirection) -> gst::Caps {
+    let templates = factory.static_pad_templates();
+    let template = templates
+        .iter()
+        .find(|template| template.direction() == direction);
+    template.map_or_else(gst::Caps::new_empty, |template| template.caps())
+}

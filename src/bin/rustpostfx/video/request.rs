@@ -1,0 +1,141 @@
+//! What `--encoder` and `--quality` ask for.
+
+use std::thread::available_parallelism;
+
+use anyhow::{Context, Result, bail, ensure};
+use gst::prelude::*;
+
+use super::encoders::{self, ENCODERS, Encoder};
+use crate::pipeline;
+use crate::quality::Quality;
+
+/// Other names of codecs and encoders.
+const ALIASES: [(&str, &str); 9] = [
+    ("avc", "h264"),
+    ("hevc", "h265"),
+    ("x264", "x264enc"),
+    ("x265", "x265enc"),
+    ("libx264", "x264enc"),
+    ("libx265", "x265enc"),
+    ("libvpx", "vp8enc"),
+    ("libvpx-vp9", "vp9enc"),
+    ("libaom-av1", "av1enc"),
+];
+
+#[derive(Clone)]
+pub struct Encoding {
+    pub quality: Quality,
+    pub request: Option<Request>,
+}
+
+#[derive(Clone)]
+pub struct Request {
+    /// They are installed, and all of one codec.
+    pub encoders: Vec<Encoder>,
+    settings: String,
+}
+
+impl Request {
+    /// A codec or an element, and then any properties as `name=value`.
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let (name, settings) = text.split_once([' ', '\t', ',']).unwrap_or((text, ""));
+        let name = name.to_lowercase().replace('.', "");
+        let name = ALIASES
+            .iter()
+            .find(|(alias, _)| *alias == name)
+            .map_or(&*name, |alias| alias.1);
+
+        let is_meant = |encoder: &&Encoder| [encoder.element, encoder.codec.name].contains(&name);
+        let mut encoders = Vec::from_iter(ENCODERS.iter().filter(is_meant).copied());
+        if encoders.is_empty() {
+            encoders.push(find_unknown(name)?);
+        }
+        let first = encoders[0];
+        encoders.retain(|encoder| encoder.factory().is_some());
+        ensure!(
+            !encoders.is_empty(),
+            "{} is not installed",
+            pipeline::with_package(first.element)
+        );
+        if !settings.is_empty() {
+            // Properties belong to one element.
+            encoders.truncate(1);
+            apply(&pipeline::make(encoders[0].element)?, settings)?;
+        }
+        Ok(Self {
+            encoders,
+            settings: settings.into(),
+        })
+    }
+
+    pub fn follows_quality(&self) -> bool {
+        self.encoders[0].levels.is_some()
+    }
+}
+
+fn find_unknown(name: &str) -> Result<Encoder> {
+    let mut codecs = Vec::from_iter(ENCODERS.iter().map(|encoder| encoder.codec.name));
+    codecs.sort_unstable();
+    codecs.dedup();
+    let codecs = codecs.join(", ");
+    let kind = gst::ElementFactoryType::VIDEO_ENCODER;
+    let Some(factory) = gst::ElementFactory::find(name).filter(|factory| factory.has_type(kind))
+    else {
+        bail!("it is neither an installed video encoder of GStreamer nor one of {codecs}");
+    };
+    let output = encoders::template_caps(&factory, gst::PadDirection::Src);
+    let codec = (ENCODERS.iter().map(|encoder| encoder.codec))
+        .find(|codec| encoders::caps_of(codec).can_intersect(&output))
+        .with_context(|| format!("it makes none of {codecs}"))?;
+    Ok(Encoder::unknown(
+        glib::Quark::from_str(name).as_str(),
+        codec,
+    ))
+}
+
+impl Encoding {
+    /// `extras` are what the stream needs. The user's own settings have the last word.
+    pub fn make(&self, encoder: &Encoder, extras: &str) -> Result<gst::Element> {
+        let element = pipeline::make(encoder.element)?;
+        let level = encoder
+            .levels
+            .map_or(0, |levels| self.quality.level(levels));
+        let threads = available_parallelism().map_or(1, |cores| cores.get().min(16));
+        let usual = (encoder.settings.replace("{level}", &level.to_string()))
+            .replace("{threads}", &threads.to_string());
+        let own = self
+            .request
+            .as_ref()
+            .map_or("", |request| &request.settings);
+        apply(&element, &[&usual, extras, own].join(" "))?;
+        Ok(element)
+    }
+}
+
+fn apply(element: &gst::Element, settings: &str) -> Result<()> {
+    let encoder = element
+        .factory()
+        .map(|factory| factory.name())
+        .unwrap_or_default();
+    for setting in settings
+        .split_whitespace()
+        .map(|setting| setting.trim_matches(','))
+    {
+        let (name, text) = (setting.split_once('='))
+            .with_context(|| format!("write {setting:?} as name=value"))?;
+        let spec = (element.find_property(&name.to_lowercase()))
+            .filter(|spec| spec.flags().contains(glib::ParamFlags::WRITABLE))
+            .with_context(|| format!("{encoder} has no property {name}"))?;
+        // x264 and x265 take a list of options here, which several sources add to.
+        let before = (name == "option-string").then(|| element.property::<Option<String>>(name));
+        let value = match before.flatten().filter(|before| !before.is_empty()) {
+            Some(before) => Some(format!("{before}:{text}").to_value()),
+            None => glib::Value::deserialize_with_pspec(text, &spec).ok(),
+        };
+        let value = (value.filter(|value| spec.value_is_valid(value)))
+            .with_context(|| format!("{encoder} does not take {text:?} for {name}"))?;
+        element.set_property_from_value(spec.name(), &value);
+    }
+    Ok(())
+}
