@@ -1,0 +1,164 @@
+//! `--encoder`, `--quality`, and what is missing.
+
+use std::process::Command;
+
+use crate::support::{Desk, Running, SOUND, VIDEO, psnr};
+
+#[test]
+fn a_higher_quality_gives_a_better_picture_in_every_codec() {
+    let desk = Desk::new();
+    for (codec, name) in [
+        ("libx264", "h264.mp4"),
+        ("libx265", "h265.mkv"),
+        ("libvpx", "vp8.webm"),
+        ("libvpx-vp9", "vp9.webm"),
+        ("libaom-av1 -cpu-used 8", "av1.mkv"),
+        ("mpeg4", "mpeg4.avi"),
+        ("mjpeg", "mjpeg.avi"),
+        ("mjpeg -frames:v 1", "still.jpg"),
+    ] {
+        desk.ffmpeg(&format!("{VIDEO} -c:v {codec} in/{name}"));
+    }
+    let qualities = [1, 50, 100];
+    for quality in qualities {
+        desk.run(&format!(
+            "batch in -o {quality} --mode none --quality {quality}"
+        ))
+        .without_warnings();
+    }
+    for name in desk.files("in") {
+        let pixels = |folder: &str| desk.pixels(&format!("{folder}/{name}"), "gray");
+        let results = qualities.map(|quality| psnr(&pixels("in"), &pixels(&quality.to_string())));
+        assert!(
+            results.is_sorted_by(|a, b| a + 2.0 < *b),
+            "{name}: {results:?}"
+        );
+    }
+}
+
+#[test]
+fn another_codec_is_written_in_every_container_that_takes_it() {
+    let desk = Desk::new();
+    for name in ["a.mp4", "a.mov", "a.mkv", "a.avi", "a.webm"] {
+        desk.ffmpeg(&format!("{VIDEO} {SOUND} in/{name}"));
+    }
+    let cases = [
+        ("H.265", "hevc", "mkv mov mp4"),
+        ("libx264", "h264", "avi mkv mov mp4"),
+        ("openh264enc", "h264", "avi mkv mov mp4"),
+        ("vp9", "vp9", "mkv mp4 webm"),
+        ("av1", "av1", "mkv mp4 webm"),
+        ("mpeg4", "mpeg4", "avi mkv mov mp4"),
+        ("mjpeg", "mjpeg", "avi mkv mov mp4"),
+        ("ffv1", "ffv1", "avi mkv"),
+        ("prores", "prores", "mkv mov"),
+    ];
+    for (encoder, codec, extensions) in cases {
+        desk.run(&format!("batch in -o {encoder} --mode none -e {encoder}"))
+            .exited(1)
+            .said(&["failed", "does not take", "--encoder"]);
+        let names = Vec::from_iter(
+            extensions
+                .split(' ')
+                .map(|extension| format!("a.{extension}")),
+        );
+        assert_eq!(desk.files(encoder), names);
+        for name in names {
+            let (old, new) = (format!("in/{name}"), format!("{encoder}/{name}"));
+            assert_eq!(desk.probe(&new).video("codec_name"), codec);
+            let quality = psnr(&desk.pixels(&old, "gray"), &desk.pixels(&new, "gray"));
+            assert!(quality > 37.0, "{new}: {quality:.1} dB");
+        }
+    }
+}
+
+#[test]
+fn a_codec_that_cannot_be_written_gives_way_to_one_that_keeps_the_pixels() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} -c:v wmv2 in/old.avi"));
+    desk.ffmpeg(&format!("{VIDEO} -c:v qtrle in/rgb.mov"));
+    desk.ffmpeg("-f lavfi -i testsrc=s=65x33:d=0.2 -c:v flv in/odd.avi");
+    desk.batch("")
+        .succeeded()
+        .said(&["old.avi", "warning", "now h264"])
+        .said(&["rgb.mov", "now png"]);
+    assert_eq!(desk.probe("out/rgb.mov").video("pix_fmt"), "rgb24");
+    assert_eq!(
+        desk.probe("out/odd.avi").each("frame", 0, "width height")[0],
+        [65, 33]
+    );
+}
+
+/// The command, on a GStreamer that has only these plugins.
+fn with_plugins(desk: &Desk, names: &str, arguments: &str) -> Command {
+    let query = desk.tool("pkg-config", "--variable=pluginsdir gstreamer-1.0");
+    let system = Running::start(query).wait().succeeded().text();
+    let folder = desk.path(names);
+    std::fs::create_dir_all(&folder).unwrap();
+    for name in
+        "coreelements app playback typefindfunctions videoconvertscale isomp4 videoparsersbad"
+            .split(' ')
+            .chain(names.split(' '))
+    {
+        let file = format!("libgst{name}.so");
+        let _ = std::os::unix::fs::symlink(format!("{}/{file}", system.trim()), folder.join(file));
+    }
+    let mut command = desk.command(arguments);
+    command
+        .env("GST_PLUGIN_SYSTEM_PATH_1_0", &folder)
+        .env("GST_REGISTRY_1_0", folder.join("registry.bin"));
+    command
+}
+
+#[test]
+fn what_is_missing_is_named_with_its_package() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} in/a.mp4"));
+    let run = |plugins, flags| {
+        Running::start(with_plugins(
+            &desk,
+            plugins,
+            &format!("batch in -o out {flags}"),
+        ))
+        .wait()
+    };
+    run("x264", "")
+        .exited(1)
+        .said(&["a.mp4", "No decoder", "H.264", "gstreamer1.0-libav"]);
+    run("libav", "-e h264")
+        .exited(2)
+        .said(&["x264enc", "gstreamer1.0-plugins-ugly"]);
+    run("libav", "").succeeded().said(&[
+        "a.mp4",
+        "warning",
+        "now mpeg4",
+        "x264enc",
+        "gstreamer1.0-plugins-ugly",
+    ]);
+
+    desk.ffmpeg(&format!("{VIDEO} -c:v libx265 in/a.mp4"));
+    run("de265", "--overwrite")
+        .exited(1)
+        .said(&["a.mp4", "x265enc", "gstreamer1.0-plugins-bad"]);
+}
+
+#[test]
+fn a_wrong_encoder_is_refused_before_any_work() {
+    let desk = Desk::new();
+    let cases = [
+        ("nonesuch", "h264, h265"),
+        ("filesink", "video encoder"),
+        ("x264enc,colour=red", "no property colour"),
+        ("x264enc,speed-preset=warp", "\"warp\""),
+        ("x264enc,quantizer=99", "\"99\""),
+        ("x264enc,!,fakesink", "name=value"),
+    ];
+    for (encoder, message) in cases {
+        desk.batch(&format!("--encoder {encoder}"))
+            .exited(2)
+            .said(&["--encoder", message]);
+    }
+    desk.batch("--encoder ffv1 --quality 30")
+        .exited(1)
+        .said(&["--quality does not apply"]);
+}

@@ -1,0 +1,92 @@
+//! The effect's flags.
+
+use gst::prelude::*;
+
+use crate::support::{Desk, Running, VIDEO};
+
+#[test]
+fn every_property_is_a_flag_with_its_own_help() {
+    gst::init().unwrap();
+    gstrustpostfx::plugin_register_static().unwrap();
+    let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
+    for subcommand in ["batch", "preview"] {
+        let help = Desk::new()
+            .run(&format!("{subcommand} --help"))
+            .succeeded()
+            .text();
+        let help = Vec::from_iter(help.split_whitespace()).join(" ");
+        for spec in element
+            .list_properties()
+            .iter()
+            .filter(|spec| spec.owner_type() == element.type_())
+        {
+            let name = spec.name();
+            let is_flag = !name.starts_with("roi-") && !["stats", "regions"].contains(&name);
+            assert_eq!(help.contains(&format!("--{name}")), is_flag, "{name}");
+            assert_eq!(help.contains(spec.blurb().unwrap()), is_flag, "{name}");
+        }
+    }
+}
+
+#[test]
+fn values_may_be_typed_in_several_ways() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    let result = |flags: &[&str]| {
+        let mut command = desk.command("batch in -o out --overwrite");
+        command.args(flags);
+        Running::start(command).wait().without_warnings();
+        desk.read("out/a.png")
+    };
+    let ways: [(&[&str], &[&str]); 6] = [
+        (&["--mode"], &["sobel", "SOBEL"]),
+        (&["--sigma"], &["2.5", "2,5", " 2.50 ", "25e-1"]),
+        (
+            &["--region"],
+            &["1,2,30,40", " 1, 2, 30, 40", "1 2 30 40", "1;2;30;40"],
+        ),
+        (
+            &["--region", "1,2,30,40"],
+            &["--invert-regions", "--invert-regions=Yes"],
+        ),
+        (
+            &["--mode", "outline", "--edge-color"],
+            &["#ff8800", "#F80", "FF8800", "0xff8800", "0xFFFF8800"],
+        ),
+        (&["--mode", "outline", "--edge-color"], &["0x80ff8800"]),
+    ];
+    let mut seen = vec![result(&[])];
+    for (flags, values) in ways {
+        let results = Vec::from_iter(
+            values
+                .iter()
+                .map(|value| result(&[flags, &[value]].concat())),
+        );
+        assert!(
+            results.iter().all(|result| *result == results[0]),
+            "{values:?}"
+        );
+        assert!(!seen.contains(&results[0]), "{values:?}");
+        seen.extend(results);
+    }
+}
+
+#[test]
+fn a_wrong_value_is_refused_with_the_reason() {
+    let cases = [
+        ("--mode blurry", "possible values: none, gaussian"),
+        ("--sigma -1", "from 0 to 1024"),
+        ("--sigma nan", "from 0 to 1024"),
+        ("--sigma 1,000", "thousands"),
+        ("--iterations 1.5", "whole number from 1 to 16"),
+        ("--edge-color red", "#rrggbb"),
+        ("--edge-color #11223344", "0xAARRGGBB"),
+        ("--region 1,2,3", "four whole numbers"),
+        ("--region 1,2,0,4", "positive"),
+        ("--quality 0", "1..=100"),
+        ("--jobs 0", "zero"),
+    ];
+    for (flags, reason) in cases {
+        Desk::new().batch(flags).exited(2).said(&[reason]);
+    }
+}

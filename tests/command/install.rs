@@ -1,0 +1,49 @@
+//! `scripts/install`, in a home folder of its own.
+
+use crate::support::{Desk, PROGRAM, Running, VIDEO};
+
+#[test]
+fn the_plugin_is_found_with_no_variable_until_it_is_removed() {
+    let desk = Desk::new();
+    let run = |program: &str, arguments: &str| {
+        let mut command = desk.tool(program, arguments);
+        command.env("HOME", desk.path("my home"));
+        for variable in [
+            "XDG_DATA_HOME",
+            "XDG_CACHE_HOME",
+            "GST_PLUGIN_SYSTEM_PATH",
+            "GST_REGISTRY",
+        ] {
+            command.env_remove(variable);
+        }
+        Running::start(command).wait()
+    };
+    let install = concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/install");
+    let built = std::env::current_exe()
+        .unwrap()
+        .with_file_name("libgstrustpostfx.so");
+    std::os::unix::fs::symlink(built, desk.path("built.so")).unwrap();
+    let launch = || {
+        run(
+            "gst-launch-1.0",
+            "videotestsrc num-buffers=2 ! rustpostfx ! fakesink",
+        )
+    };
+
+    run(install, "built.so").succeeded();
+    launch().succeeded();
+
+    desk.write("junk.so", "no library");
+    run(install, "junk.so")
+        .exited(1)
+        .said(&["nothing was installed"]);
+    launch().succeeded();
+
+    // The command has the same element built in.
+    desk.ffmpeg(&format!("{VIDEO} in/a.mp4"));
+    run(PROGRAM, "batch in -o out").without_warnings();
+
+    run(install, "--remove").succeeded();
+    launch().exited(1).said(&["no element \"rustpostfx\""]);
+    assert_eq!(desk.files("my home/.local"), [""; 0]);
+}

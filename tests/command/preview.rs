@@ -1,0 +1,165 @@
+//! The preview, on a virtual screen, and the list of devices.
+
+use std::process::Command;
+
+use crate::support::{Desk, Running, VIDEO, wait_until};
+
+const SCREEN: [usize; 2] = [1000, 600];
+
+struct Screen {
+    desk: Desk,
+    display: String,
+    _server: Running,
+}
+
+impl Screen {
+    fn new() -> Self {
+        let (desk, [width, height]) = (Desk::new(), SCREEN);
+        let arguments =
+            format!("-displayfd 1 -nolisten tcp -noreset -fbdir . -screen 0 {width}x{height}x24");
+        let server = Running::start(desk.tool("Xvfb", &arguments));
+        wait_until(|| server.output().ends_with('\n'));
+        Self {
+            display: format!(":{}", server.output().trim()),
+            desk,
+            _server: server,
+        }
+    }
+
+    fn start(&self, mut command: Command) -> Running {
+        command.env("DISPLAY", &self.display);
+        Running::start(command)
+    }
+
+    fn press(&self, keys: &str) {
+        self.start(
+            self.desk
+                .tool("xdotool", &format!("mousemove 30 30 key {keys}")),
+        )
+        .wait()
+        .succeeded();
+    }
+
+    /// Blue, green and red.
+    fn pixel(&self, x: usize, y: usize) -> [u8; 3] {
+        let memory = self.desk.read("Xvfb_screen0");
+        let start = memory.len() - 4 * SCREEN[0] * SCREEN[1] + 4 * (y * SCREEN[0] + x);
+        memory[start..][..3].try_into().unwrap()
+    }
+
+    #[track_caller]
+    fn wait_for(&self, [x, y]: [usize; 2], color: [u8; 3]) {
+        wait_until(|| {
+            (self.pixel(x, y).iter().zip(color)).all(|(got, wanted)| got.abs_diff(wanted) < 40)
+        });
+    }
+}
+
+#[test]
+fn keys_change_the_picture_in_each_kind_of_window() {
+    for ranks in ["xvimagesink:0,glimagesink:0", "xvimagesink:0,ximagesink:0"] {
+        let screen = Screen::new();
+        let mut command = screen
+            .desk
+            .command("preview --test-pattern --mode sobel --gain 0 --background-color #c000c0");
+        command.env("GST_PLUGIN_FEATURE_RANK", ranks);
+        let mut preview = screen.start(command);
+        preview.wait_for(" fps | CPU");
+        screen.wait_for([480, 270], [0xc0, 0, 0xc0]);
+        screen.press("Up Up");
+        preview.wait_for("--mode sobel --gain 0.13");
+        screen.press("Right Right Right Right Right Down");
+        preview.wait_for("--mode gaussian --sigma 2.4");
+        screen.wait_for([480, 270], [0, 0xff, 0xff]);
+        screen.press("q");
+        preview.wait().without_warnings();
+    }
+}
+
+#[test]
+fn a_film_plays_to_its_end_and_a_picture_stays() {
+    let screen = Screen::new();
+    screen.desk.ffmpeg(&format!("{VIDEO} -c:v mjpeg a!b.avi"));
+    screen
+        .start(screen.desk.command("preview a!b.avi"))
+        .wait()
+        .succeeded();
+
+    screen
+        .desk
+        .ffmpeg("-f lavfi -i color=blue:s=320x240 -frames:v 1 a.png");
+    let mut preview = screen.start(
+        screen
+            .desk
+            .command("preview a.png --mode sobel --gain 0 --background-color #ff0000"),
+    );
+    preview.wait_for(" fps");
+    screen.wait_for([160, 160], [0, 0, 0xff]);
+    screen.press("Left");
+    screen.wait_for([160, 160], [0xff, 0, 0]);
+    preview.signal("INT");
+    preview.wait().succeeded();
+}
+
+#[test]
+fn what_is_missing_is_named() {
+    let desk = Desk::new();
+    desk.run("preview --test-pattern")
+        .exited(1)
+        .said(&["no display"]);
+    desk.run("preview --device nonesuch")
+        .exited(1)
+        .said(&["no camera", "nonesuch"]);
+    desk.run("preview --device /dev/null")
+        .exited(1)
+        .said(&["/dev/null", "cannot be opened"]);
+    desk.run("preview nonesuch.mp4")
+        .exited(1)
+        .said(&["nonesuch.mp4", "No such file"]);
+
+    let mut no_camera = desk.command("preview");
+    no_camera.env(
+        "GST_PLUGIN_FEATURE_RANK",
+        "v4l2deviceprovider:0,pipewiredeviceprovider:0,libcameraprovider:0",
+    );
+    Running::start(no_camera)
+        .wait()
+        .exited(1)
+        .said(&["No camera", "--test-pattern"]);
+
+    let screen = Screen::new();
+    screen.desk.write("a.mp4", [0x55; 9000]);
+    screen
+        .start(screen.desk.command("preview a.mp4"))
+        .wait()
+        .exited(1)
+        .said(&["error:"]);
+    let (display, mut closed) = (
+        screen.display.clone(),
+        desk.command("preview --test-pattern"),
+    );
+    closed.env("DISPLAY", format!("{display}.7"));
+    Running::start(closed)
+        .wait()
+        .exited(1)
+        .said(&["display cannot be opened"]);
+}
+
+#[test]
+fn devices_marks_the_one_that_would_be_used() {
+    let desk = Desk::new();
+    let list = desk.run("devices").succeeded().text();
+    let (adapters, _) = list.split_once("Cameras:").unwrap();
+    assert_eq!(adapters.matches("\n* ").count(), 1, "{list}");
+    assert!(
+        adapters.contains("on Vulkan, zero-copy is available"),
+        "{list}"
+    );
+
+    let mut no_driver = desk.command("devices");
+    no_driver
+        .env("VK_DRIVER_FILES", "/nonexistent")
+        .env("VK_ICD_FILENAMES", "/nonexistent");
+    let list = Running::start(no_driver).wait().succeeded().text();
+    assert!(list.starts_with("Adapters:\n* CPU"), "{list}");
+}

@@ -1,0 +1,146 @@
+//! PNG and JPEG.
+
+use crate::pixels::{assert_painted, paint};
+use crate::support::{Desk, find, psnr};
+
+const PICTURE: &str = "-f lavfi -i testsrc=s=67x45 -frames:v 1";
+
+#[test]
+fn depth_alpha_and_subsampling_are_kept() {
+    let desk = Desk::new();
+    let formats = [
+        (
+            "png",
+            &[
+                "gray", "gray16be", "ya8", "ya16be", "rgb24", "rgba", "rgb48be", "rgba64be",
+            ][..],
+        ),
+        ("jpg", &["yuvj420p", "yuvj422p", "yuvj444p"]),
+    ];
+    for (extension, formats) in formats {
+        for format in formats {
+            desk.ffmpeg(&format!(
+                "{PICTURE} -vf format=rgba64le,gblur -pix_fmt {format} in/{format}.{extension}"
+            ));
+        }
+    }
+    desk.batch("--mode none").without_warnings();
+    desk.run("batch in -o blurred --sigma 3").without_warnings();
+    for name in desk.files("in") {
+        let (format, extension) = name.split_once('.').unwrap();
+        let [old, new, blurred] =
+            ["in", "out", "blurred"].map(|folder| desk.pixels(&format!("{folder}/{name}"), format));
+        assert_eq!(
+            desk.probe(&format!("blurred/{name}")).video("pix_fmt"),
+            format
+        );
+        assert!(
+            if extension == "png" {
+                old == new
+            } else {
+                psnr(&old, &new) > 38.0
+            },
+            "{name}"
+        );
+        assert!(psnr(&old, &blurred) < 35.0, "{name}");
+    }
+}
+
+#[test]
+fn a_palette_gives_way_with_a_warning_and_an_animation_is_refused() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{PICTURE} -pix_fmt pal8 in/palette.png"));
+    desk.ffmpeg(&format!("{PICTURE} -frames:v 3 -f apng in/moving.png"));
+    desk.batch("")
+        .exited(1)
+        .said(&["palette.png", "warning", "palette"])
+        .said(&["moving.png", "Animated"]);
+    assert_eq!(desk.files("out"), ["palette.png"]);
+}
+
+fn segment(marker: u8, contents: &[u8]) -> Vec<u8> {
+    [
+        &[0xff, marker],
+        &(contents.len() as u16 + 2).to_be_bytes()[..],
+        contents,
+    ]
+    .concat()
+}
+
+/// With an artist, an orientation and a thumbnail.
+fn exif(orientation: u32, thumbnail: &[u8]) -> Vec<u8> {
+    let directory = |fields: [(u16, u16, u32, u32); 2], next: u32| {
+        let fields = fields.map(|(tag, kind, count, value)| {
+            [u32::from(tag) | u32::from(kind) << 16, count, value]
+                .map(u32::to_le_bytes)
+                .concat()
+        });
+        [&[2, 0], &fields.concat()[..], &next.to_le_bytes()].concat()
+    };
+    let main = directory(
+        [
+            (0x112, 3, 1, orientation),
+            (0x13b, 2, 4, u32::from_le_bytes(*b"Zed\0")),
+        ],
+        38,
+    );
+    let small = directory(
+        [(0x201, 4, 1, 68), (0x202, 4, 1, thumbnail.len() as u32)],
+        0,
+    );
+    segment(
+        0xe1,
+        &[&b"Exif\0\0II*\0\x08\0\0\0"[..], &main, &small, thumbnail].concat(),
+    )
+}
+
+#[test]
+fn a_photo_keeps_its_orientation_and_metadata_but_no_thumbnail() {
+    let desk = Desk::new();
+    desk.ffmpeg("-f lavfi -i color=0x404040:s=96x64 -frames:v 1 photo.jpg");
+    desk.ffmpeg(&format!("{PICTURE} small.jpg"));
+    let (photo, small) = (desk.read("photo.jpg"), desk.read("small.jpg"));
+    let profile = segment(0xe2, b"ICC_PROFILE\0\x01\x01 some colours");
+    let xmp = segment(
+        0xe1,
+        b"http://ns.adobe.com/xap/1.0/\0<xmpGImg:image>/9j/4AAQ</xmpGImg:image>",
+    );
+    for orientation in 1..=8 {
+        let parts: [&[u8]; 6] = [
+            &photo[..2],
+            &exif(orientation, &small),
+            &profile,
+            &xmp,
+            &photo[2..],
+            &small,
+        ];
+        desk.write(format!("in/{orientation}.jpg"), parts.concat());
+    }
+    paint(&desk);
+    for orientation in 1..=8 {
+        let name = format!("out/{orientation}.jpg");
+        assert_painted(&desk, &name, if orientation > 4 { 64 } else { 96 });
+        let new = desk.read(&name);
+        assert!(find(&new, &profile).is_some() && find(&new, b"Zed\0").is_some());
+        assert_eq!(
+            find(&new, &small[small.len() - 64..]).or(find(&new, b"/9j/")),
+            None
+        );
+    }
+    (desk.batch("--overwrite").succeeded())
+        .said(&["1.jpg", "warning", "Exif thumbnail"])
+        .said(&["1.jpg", "warning", "ns.adobe.com"])
+        .said(&["1.jpg", "warning", "after the end"]);
+}
+
+#[test]
+fn a_png_keeps_its_colour_tags_and_density() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!(
+        "{PICTURE} -vf setparams=color_primaries=bt709:color_trc=iec61966-2-1 -dpi 300 in/a.png"
+    ));
+    desk.batch("").without_warnings();
+    let (old, new) = (desk.read("in/a.png"), desk.read("out/a.png"));
+    let headers = find(&old, b"IDAT").unwrap() - 4;
+    assert!(find(&old[..headers], b"sRGB").is_some() && old[..headers] == new[..headers]);
+}

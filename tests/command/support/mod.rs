@@ -1,0 +1,107 @@
+mod probe;
+mod process;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+pub use probe::{Probe, assert_only_the_picture_changed};
+pub use process::{Ended, Running, wait_until};
+
+pub const PROGRAM: &str = env!("CARGO_BIN_EXE_rustpostfx");
+pub const VIDEO: &str = "-f lavfi -i testsrc2=s=96x64:r=25:d=1";
+pub const SOUND: &str = "-f lavfi -i sine=d=1:r=48000";
+
+/// A folder in which everything runs, with `in/` for the inputs.
+pub struct Desk(tempfile::TempDir);
+
+impl Desk {
+    pub fn new() -> Self {
+        let desk = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(desk.path("in")).unwrap();
+        desk
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(&name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    /// All files under `folder`, hidden ones too.
+    pub fn files(&self, folder: &str) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(self.path(folder))
+            .sort_by_file_name()
+            .into_iter();
+        let files = entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        files
+            .map(|file| file.relative_path().to_string_lossy().into())
+            .collect()
+    }
+
+    pub fn tool(&self, program: &str, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .current_dir(self.0.path())
+            .args(arguments.split_whitespace());
+        for variable in ["DISPLAY", "WAYLAND_DISPLAY", "GST_PLUGIN_PATH"] {
+            command.env_remove(variable);
+        }
+        command
+    }
+
+    pub fn command(&self, arguments: &str) -> Command {
+        self.tool(PROGRAM, arguments)
+    }
+
+    pub fn run(&self, arguments: &str) -> Ended {
+        Running::start(self.command(arguments)).wait()
+    }
+
+    /// Filters `in/` into `out/`.
+    pub fn batch(&self, flags: &str) -> Ended {
+        self.run(&format!("batch in --output out {flags}"))
+    }
+
+    #[track_caller]
+    pub fn ffmpeg(&self, arguments: &str) -> Vec<u8> {
+        Running::start(self.tool("ffmpeg", &format!("-v error -y {arguments}")))
+            .wait()
+            .succeeded()
+            .output
+    }
+
+    /// The first video's frames as they are shown, one after the other.
+    pub fn pixels(&self, file: &str, format: &str) -> Vec<u8> {
+        self.ffmpeg(&format!(
+            "-i {file} -map 0:v:0 -fps_mode passthrough -pix_fmt {format} -f rawvideo -"
+        ))
+    }
+
+    pub fn probe(&self, file: &str) -> Probe {
+        Probe::new(self, file)
+    }
+}
+
+/// In dB, of 8-bit samples.
+pub fn psnr(a: &[u8], b: &[u8]) -> f64 {
+    assert_eq!(a.len(), b.len());
+    let squares = a
+        .iter()
+        .zip(b)
+        .map(|(&a, &b)| f64::from(a.abs_diff(b)).powi(2));
+    10.0 * (255.0 * 255.0 * a.len() as f64 / squares.sum::<f64>()).log10()
+}
+
+pub fn find(data: &[u8], part: &[u8]) -> Option<usize> {
+    data.windows(part.len()).position(|window| window == part)
+}
