@@ -2,10 +2,11 @@
 
 use crate::support::{Desk, VIDEO, find};
 
-/// The mean of a square of 5 pixels a side, whose edge pixels repeat.
+/// The mean of a square of 5 pixels a side, in a picture that is mirrored at its edges.
 fn box_blur(frame: &[u8], [width, height]: [usize; 2]) -> Vec<f64> {
     let near = |at: usize, side: usize| {
-        (0..5).map(move |step| (at + step).saturating_sub(2).min(side - 1))
+        let phases = (0..5).map(move |step| (2 * side + at + step - 2) % (2 * side));
+        phases.map(move |phase| phase.min(2 * side - 1 - phase))
     };
     let mean = |index: usize| {
         let rows = near(index / width, height);

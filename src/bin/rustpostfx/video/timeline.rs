@@ -77,12 +77,12 @@ impl Timeline {
         );
         ensure!(
             self.encoding.is_empty(),
-            "The encoder dropped {} frames.",
+            "The encoder dropped {} of the {all} frames.",
             self.encoding.len()
         );
         if self.skipped_at_start > 0 {
             monitor.left_out(format!(
-                "the first {} frames, which depend on frames that the file lacks",
+                "the first {} of the {all} frames, for want of earlier ones that the file lacks",
                 self.skipped_at_start
             ));
         }
