@@ -66,8 +66,9 @@ pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "vp9enc",
         codec: &codec::VP9,
+        // With a lag, GStreamer 1.22 loses the last frames if they are large.
         settings: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level} \
-                   deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
+                   lag-in-frames=0 deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
         levels: Some([63.0, 16.0, 1.0]),
         ..USUAL
     },
