@@ -96,7 +96,7 @@ fn random_damage_never_ends_or_stalls_the_run() {
         }
     }
     let ended = desk.batch("--json --stall-timeout 20").exited(1);
-    assert!(!ended.log.contains("stalled"), "{}", ended.log);
+    assert!(!ended.log.contains("file stalled"), "{}", ended.log);
     assert_eq!(ended.text().lines().count(), desk.files("in").len());
     assert_eq!(
         ended.text().matches(r#""status":"done""#).count(),

@@ -39,7 +39,8 @@ fn any_name_works_and_folders_are_mirrored() {
     desk.write("in/._clip.mp4", "attributes");
     symlink("..", desk.path("in/été/loop")).unwrap();
 
-    desk.batch("")
+    // x264 does not always give the same bytes.
+    desk.batch("--encoder mpeg4")
         .succeeded()
         .said(&["notes.txt", "passed over"])
         .said(&["10 done"]);

@@ -218,7 +218,8 @@ fn key_frames_are_indexed_so_that_players_can_seek() {
     desk.batch("--encoder x264enc,key-int-max=5").succeeded();
     for name in names {
         let all = desk.pixels(&format!("out/{name}"), "gray");
-        let rest = desk.ffmpeg(&format!("-noaccurate_seek -ss 0.7 -i out/{name} -fps_mode passthrough -pix_fmt gray -f rawvideo -"));
+        // With B-frames, FFmpeg aims 0.13 s earlier than it is told.
+        let rest = desk.ffmpeg(&format!("-noaccurate_seek -ss 0.78 -i out/{name} -fps_mode passthrough -pix_fmt gray -f rawvideo -"));
         assert!(
             (1..all.len() / 2).contains(&rest.len()) && all.ends_with(&rest),
             "{name}"

@@ -34,15 +34,17 @@ fn depth_alpha_and_subsampling_are_kept() {
             desk.probe(&format!("blurred/{name}")).video("pix_fmt"),
             format
         );
-        assert!(
-            if extension == "png" {
-                old == new
-            } else {
-                psnr(&old, &new) > 38.0
-            },
-            "{name}"
-        );
-        assert!(psnr(&old, &blurred) < 35.0, "{name}");
+        if extension == "png" {
+            assert!(old == new, "{name}");
+        } else {
+            // A JPEG goes through RGB, which clips and softens saturated edges.
+            desk.ffmpeg(&format!(
+                "-i in/{name} -vf format=rgb24,format={format} -q:v 2 {name}"
+            ));
+            let by_ffmpeg = psnr(&old, &desk.pixels(&name, format));
+            assert!(psnr(&old, &new) > by_ffmpeg.max(32.0), "{name}");
+        }
+        assert!(psnr(&old, &blurred) < 28.0, "{name}");
     }
 }
 

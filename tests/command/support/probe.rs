@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Desk, Running};
+use super::{Desk, Running, find};
 
 pub struct Probe(pub Value);
 
@@ -81,12 +81,13 @@ pub fn assert_only_the_picture_changed(desk: &Desk, name: &str) {
             )
         } else {
             same("extradata_hash sample_rate channels");
-            ("packet", "pts duration data_hash".into())
+            // In fragments, `ffprobe` guesses the durations.
+            match find(&desk.read(&format!("in/{name}")), b"moof") {
+                Some(_) => ("packet", "pts data_hash".into()),
+                None => ("packet", "pts duration data_hash".into()),
+            }
         };
-        assert_eq!(
-            old.each(kind, index, &fields),
-            new.each(kind, index, &fields),
-            "{name}: stream {index}"
-        );
+        let [old, new] = [&old, &new].map(|probe| probe.each(kind, index, &fields));
+        assert_eq!(old, new, "{name}: stream {index}");
     }
 }

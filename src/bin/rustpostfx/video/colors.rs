@@ -80,6 +80,15 @@ impl Colors {
         }
     }
 
+    /// What the filter gets. It must change the range if nothing else changes: `videoconvert`
+    /// would only relabel it.
+    pub fn filtered(&self) -> VideoColorimetry {
+        match self.decoded.matrix() == self.encoded.matrix() {
+            true => self.decoded,
+            false => self.encoded,
+        }
+    }
+
     pub fn are_kept(&self) -> bool {
         let meaning = |tags: &VideoColorimetry| (tags.range(), tags.matrix());
         meaning(&self.decoded) == meaning(&self.encoded)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
-use gst_video::{VideoColorRange, VideoInfo};
+use gst_video::{VideoColorRange, VideoColorimetry, VideoInfo};
 use parking_lot::Mutex;
 
 use super::choice::{self, Choice, Content};
@@ -81,20 +81,24 @@ pub fn connect(
     }
 
     let size = [info.width(), info.height()];
-    let for_encoder = gst_video::VideoCapsBuilder::new()
-        .format(choice.format)
-        .width(size[0] as i32)
-        .height(size[1] as i32)
-        .pixel_aspect_ratio(info.par())
-        .field(colors::FIELD, colors.encoded.to_string());
+    let coded_as = |colorimetry: VideoColorimetry| {
+        let caps = gst_video::VideoCapsBuilder::new()
+            .format(choice.format)
+            .width(size[0] as i32)
+            .height(size[1] as i32)
+            .pixel_aspect_ratio(info.par())
+            .field(colors::FIELD, colorimetry.to_string());
+        pipeline::caps_filter(&caps.build())
+    };
     let extras = [
         colors.settings_for(choice.encoder.element),
         &settings_for_stream(&choice, setup),
     ];
     let mut elements = vec![
         pipeline::make("videoconvertscale")?,
-        pipeline::caps_filter(&for_encoder.build())?,
+        coded_as(colors.filtered())?,
         setup.effect.element_for(size, setup.orientation, monitor)?,
+        coded_as(colors.encoded)?,
         short_queue()?,
         setup.encoding.make(&choice.encoder, &extras.join(" "))?,
     ];
