@@ -29,8 +29,13 @@ impl Probe {
     pub fn each(&self, kind: &str, stream: usize, fields: &str) -> Vec<Vec<Value>> {
         let all = self.0["packets_and_frames"].as_array().unwrap().iter();
         let ours = all.filter(|item| item["type"] == kind && item["stream_index"] == stream);
-        ours.map(|item| fields.split(' ').map(|field| item[field].clone()).collect())
-            .collect()
+        ours.map(|item| {
+            fields
+                .split_whitespace()
+                .map(|field| item[field].clone())
+                .collect()
+        })
+        .collect()
     }
 
     fn hdr_data(&self, stream: usize) -> Vec<Value> {
@@ -55,7 +60,9 @@ pub fn assert_only_the_picture_changed(desk: &Desk, name: &str) {
     const COLOR: &str = "pix_fmt color_range color_space color_primaries color_transfer";
     let [old, new] = ["in", "out"].map(|folder| desk.probe(&format!("{folder}/{name}")));
     assert_eq!(old.0["chapters"], new.0["chapters"], "{name}");
-    for field in ["format_name", "start_time", "tags", "nb_streams"] {
+    // In fragments, `ffprobe` guesses the durations, and does not skip the lead-in of the sound.
+    let has_fragments = find(&desk.read(&format!("in/{name}")), b"moof").is_some();
+    for field in ["format_name", "tags", "nb_streams"] {
         assert_eq!(
             old.0["format"][field], new.0["format"][field],
             "{name}: {field}"
@@ -67,7 +74,10 @@ pub fn assert_only_the_picture_changed(desk: &Desk, name: &str) {
                 assert_eq!(a[field], b[field], "{name}: {field} of stream {index}")
             })
         };
-        same("codec_name codec_tag time_base start_pts disposition side_data_list");
+        same("codec_name codec_tag time_base disposition side_data_list");
+        if !has_fragments {
+            same("start_pts");
+        }
         for tag in ["language", "title", "handler_name", "timecode", "filename"] {
             assert_eq!(a["tags"][tag], b["tags"][tag], "{name}: {tag}");
         }
@@ -81,11 +91,8 @@ pub fn assert_only_the_picture_changed(desk: &Desk, name: &str) {
             )
         } else {
             same("extradata_hash sample_rate channels");
-            // In fragments, `ffprobe` guesses the durations.
-            match find(&desk.read(&format!("in/{name}")), b"moof") {
-                Some(_) => ("packet", "pts data_hash".into()),
-                None => ("packet", "pts duration data_hash".into()),
-            }
+            let duration = if has_fragments { "" } else { "duration" };
+            ("packet", format!("pts data_hash {duration}"))
         };
         let [old, new] = [&old, &new].map(|probe| probe.each(kind, index, &fields));
         assert_eq!(old, new, "{name}: stream {index}");
