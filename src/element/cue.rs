@@ -14,6 +14,7 @@ pub struct Cue {
     /// `None` for the whole frame.
     pub mask: Option<Mask>,
     pub zero_copy: bool,
+    pub disable_passthrough: bool,
 }
 
 impl Cue {
@@ -40,6 +41,7 @@ impl Cue {
             effect: settings.effect,
             mask,
             zero_copy: settings.zero_copy,
+            disable_passthrough: settings.disable_passthrough,
         })
     }
 }

@@ -15,7 +15,7 @@ use super::transport::{Job, Transport};
 use super::{formats, planes, pools};
 use crate::effects::{self, Request};
 use crate::frame::{Layout, Plane};
-use crate::plan::Mask;
+use crate::plan::{Mask, Plan};
 
 /// A buffer that is known to hold a whole frame.
 pub struct Frame {
@@ -27,7 +27,8 @@ pub struct Frame {
 /// What the engine's plan was made for.
 struct Planned {
     request: Request,
-    changes_picture: bool,
+    must_run: bool,
+    is_loaded: bool,
 }
 
 pub struct Stream {
@@ -96,9 +97,10 @@ impl Stream {
         })
     }
 
-    /// Gets ready to filter `frame`, and says whether that could change it.
+    /// Gets ready to filter `frame`, unless it may be passed through. Says which.
     pub fn prepare(&mut self, frame: &Frame, cue: &Cue) -> Result<bool, Error> {
-        if cue.mask.as_ref().is_some_and(Mask::is_nowhere) {
+        let must_run = cue.disable_passthrough;
+        if !must_run && cue.mask.as_ref().is_some_and(Mask::is_nowhere) {
             return Ok(false);
         }
         let request = Request {
@@ -106,17 +108,20 @@ impl Stream {
             interlaced: frame.interlaced,
             masked: cue.mask.is_some(),
         };
-        if let Some(planned) = self.planned.as_ref().filter(|p| p.request == request) {
-            return Ok(planned.changes_picture);
+        let still_holds = |p: &&Planned| p.request == request && p.must_run == must_run;
+        if let Some(planned) = self.planned.as_ref().filter(still_holds) {
+            return Ok(planned.is_loaded);
         }
         self.planned = None;
-        let plan = effects::plan(&request, &self.layout);
+        let plan = effects::plan(&request, &self.layout)
+            .or_else(|| must_run.then(|| Plan::copy(&self.layout, frame.interlaced)));
         if let Some(plan) = &plan {
             self.transport.load(plan)?;
         }
         self.planned = Some(Planned {
             request,
-            changes_picture: plan.is_some(),
+            must_run,
+            is_loaded: plan.is_some(),
         });
         Ok(plan.is_some())
     }
@@ -224,6 +229,7 @@ mod tests {
                     mask: (!shapes.is_empty())
                         .then(|| RegionStyle::default().mask(&shapes, &[], [64; 2])),
                     zero_copy: false,
+                    disable_passthrough: false,
                 }
             })
     }

@@ -147,27 +147,13 @@ fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), TooLarge> 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::frame::Picture;
-    use crate::plan::Step;
 
     const BYTES: usize = 16 * 8;
 
     /// An engine that copies GRAY8 frames, on a device of its own.
     fn copier() -> Engine {
         let layout = Layout::example("GRAY8", [16, 8]);
-        let mut plan = Plan::new(&layout);
-        let picture = Picture::of_frame(false).next().unwrap();
-        let source = plan.push(Step::Read {
-            picture,
-            weight_by_alpha: false,
-        });
-        plan.push(Step::Write {
-            picture,
-            source,
-            divide_by_alpha: false,
-            mask: None,
-        });
-
+        let plan = Plan::copy(&layout, false);
         let mut engine = Engine::new(Gpu::unshared(), layout).unwrap();
         engine.load(&plan).unwrap();
         engine

@@ -184,6 +184,24 @@ impl Plan {
         }
     }
 
+    /// The plan that gives every sample back as it came.
+    pub fn copy(layout: &Layout, interlaced: bool) -> Self {
+        let mut plan = Self::new(layout);
+        for picture in Picture::of_frame(interlaced) {
+            let source = plan.push(Step::Read {
+                picture,
+                weight_by_alpha: false,
+            });
+            plan.push(Step::Write {
+                picture,
+                source,
+                divide_by_alpha: false,
+                mask: None,
+            });
+        }
+        plan
+    }
+
     pub fn layout(&self) -> &Layout {
         &self.layout
     }

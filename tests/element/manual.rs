@@ -30,7 +30,7 @@ fn row(spec: &glib::ParamSpec) -> String {
                 default.serialize().unwrap().into(),
             ),
             "backend" => ("auto, gpu, cpu".into(), default.serialize().unwrap().into()),
-            "zero-copy" | "invert-regions" => {
+            _ if spec.value_type() == bool::static_type() => {
                 ("true, false".into(), default.serialize().unwrap().into())
             }
             "adapter" | "roi-type" => ("text".into(), "unset".into()),

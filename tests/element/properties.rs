@@ -73,7 +73,7 @@ fn each_property_starts_at_its_default_and_keeps_what_is_set() {
 fn another_value(spec: &glib::ParamSpec) -> &'static str {
     match spec.name() {
         "zero-copy" => "false",
-        "invert-regions" => "true",
+        "invert-regions" | "disable-passthrough" => "true",
         "region-shape" => "ellipse",
         "regions" => "<<1,2,3,4>>",
         "spread-x" | "spread-y" => "0.5",

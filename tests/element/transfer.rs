@@ -1,6 +1,6 @@
 //! Frames travel without a copy where they can, and are always really read.
 
-use crate::support::{Picture, Rig, Stats, assert_matches, run};
+use crate::support::{FORMATS, Picture, Rig, Stats, assert_matches, run};
 
 fn stats_of(before: &str, settings: &str) -> Stats {
     let video = run(&format!(
@@ -37,6 +37,22 @@ fn zero_copy_can_be_turned_off() {
         (stats.frames, stats.zero_copy_in, stats.zero_copy_out),
         (12, 0, 0)
     );
+}
+
+#[test]
+fn without_passthrough_a_frame_makes_the_trip_and_keeps_every_sample() {
+    for format in FORMATS.iter().chain(&["I420,interlace-mode=interleaved"]) {
+        let picture = Picture::scene(format, (35, 19), 1);
+        for idle in ["mode=none", "sigma=0", "roi-type=face"] {
+            let mut rig = Rig::new(idle, &picture.caps);
+            for (setting, trips) in [(false, 0), (true, 1), (false, 1)] {
+                rig.set(&format!("disable-passthrough={setting}"));
+                let result = rig.filter(&picture);
+                assert_eq!(result.components, picture.components, "{format} {idle}");
+                assert_eq!(Stats::of(&rig.element).frames, trips, "{format} {idle}");
+            }
+        }
+    }
 }
 
 #[test]

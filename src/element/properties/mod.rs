@@ -27,6 +27,7 @@ pub struct Settings {
     /// 0 for automatic.
     pub threads: u32,
     pub zero_copy: bool,
+    pub disable_passthrough: bool,
     /// 0 for automatic.
     pub frames_in_flight: u32,
     /// The properties that someone has set, to whatever value.
@@ -45,6 +46,7 @@ impl Default for Settings {
             adapter: None,
             threads: 0,
             zero_copy: true,
+            disable_passthrough: false,
             frames_in_flight: 0,
             assigned: BTreeSet::new(),
         }

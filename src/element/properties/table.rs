@@ -213,6 +213,13 @@ pub static PROPERTIES: &[Property] = &[
         field: Field::Switch(|s| &mut s.zero_copy),
     },
     Property {
+        name: "disable-passthrough",
+        nick: "Disable passthrough",
+        blurb: "Send a frame through the GPU or CPU even if nothing would change it",
+        scope: Transfer,
+        field: Field::Switch(|s| &mut s.disable_passthrough),
+    },
+    Property {
         name: "frames-in-flight",
         nick: "Frames in flight",
         blurb: "How many frames may be worked on at once; 0 takes one for a live source, and three otherwise",
