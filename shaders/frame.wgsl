@@ -1,4 +1,4 @@
-// How read.wgsl and write.wgsl see frames; this file is put in front of both.
+// How read.wgsl, write.wgsl and convert.wgsl see frames; this file is put in front of each.
 
 struct Component {
     channel: u32,

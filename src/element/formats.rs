@@ -2,10 +2,14 @@
 
 use gst::ClockTime;
 use gst_video::VideoInterlaceMode::{Interleaved, Mixed, Progressive};
-use gst_video::{VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo};
+use gst_video::{
+    VideoChromaSite, VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo,
+};
 
 use super::error::Error;
-use crate::frame::{Colorimetry, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range};
+use crate::frame::{
+    Colorimetry, Conversion, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range,
+};
 
 /// The formats that are filtered as they are.
 fn native() -> impl Iterator<Item = VideoFormat> {
@@ -108,6 +112,17 @@ pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
         bytes: info.size(),
     };
     Some((info, layout))
+}
+
+/// The way from the working format to `output`, if a shader can take it.
+pub fn conversion(from: &VideoInfo, output: &VideoInfo) -> Option<Conversion> {
+    // There, a row takes its chroma from its own field.
+    if from.is_interlaced() && chroma_shifts(&from.format_info())[1] > 0 {
+        return None;
+    }
+    let (_, target) = working(output).filter(|(info, _)| info.format() == output.format())?;
+    let sites = [VideoChromaSite::H_COSITED, VideoChromaSite::V_COSITED];
+    Conversion::to(target, sites.map(|site| from.chroma_site().contains(site)))
 }
 
 /// Video with no stated rate is taken to have 30 frames a second.

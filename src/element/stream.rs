@@ -31,15 +31,20 @@ struct Planned {
     is_loaded: bool,
 }
 
+/// Frames in flight use it from the thread that delivers them.
+type SharedConverter = Arc<Mutex<Converter>>;
+
 pub struct Stream {
     input: VideoInfo,
     output: VideoInfo,
-    /// Of the working format: the input's if it is native, or else the closest that is.
+    /// The input's format if it is native, or else the closest that is.
+    working: VideoInfo,
+    /// Of the working format.
     layout: Layout,
     planned: Option<Planned>,
     transport: Transport,
     before: Option<Converter>,
-    after: Option<Arc<Mutex<Converter>>>,
+    after: Option<SharedConverter>,
     /// Of frames in the working format, for those two.
     scratch: gst::BufferPool,
     /// From input to output, for frames that are not filtered; made when first needed.
@@ -52,22 +57,16 @@ impl Stream {
         let (working, layout) =
             formats::working(&input).ok_or_else(|| Error::Caps(incaps.clone()))?;
         layout.check_size()?;
-        let back = match Converter::is_needed(&input, &output) {
-            true => Purpose::Delivery,
-            false => Purpose::RoundTrip,
-        };
-        let between = |from, to, purpose| {
-            let needed = Converter::is_needed(from, to);
-            (needed.then(|| Converter::new(from, to, purpose))).transpose()
-        };
+        let (transport, after) = route(device, &layout, [&input, &working, &output])?;
         Ok(Self {
-            transport: Transport::new(device, &layout)?,
-            before: between(&input, &working, Purpose::RoundTrip)?,
-            after: between(&working, &output, back)?.map(|after| Arc::new(Mutex::new(after))),
+            transport,
+            before: converter(&input, &working, Purpose::RoundTrip)?,
+            after,
             scratch: pools::scratch(&working).map_err(|_| Error::Caps(incaps.clone()))?,
             direct: None,
             planned: None,
             input,
+            working,
             output,
             layout,
         })
@@ -75,7 +74,9 @@ impl Stream {
 
     /// Frames that are in flight stay where they are.
     pub fn move_to(&mut self, device: &Device) -> Result<(), Error> {
-        (self.transport, self.planned) = (Transport::new(device, &self.layout)?, None);
+        let formats = [&self.input, &self.working, &self.output];
+        (self.transport, self.after) = route(device, &self.layout, formats)?;
+        self.planned = None;
         Ok(())
     }
 
@@ -99,7 +100,8 @@ impl Stream {
 
     /// Gets ready to filter `frame`, unless it may be passed through. Says which.
     pub fn prepare(&mut self, frame: &Frame, cue: &Cue) -> Result<bool, Error> {
-        let must_run = cue.disable_passthrough;
+        // Converted elsewhere, a frame's colours would differ slightly from its neighbours'.
+        let must_run = cue.disable_passthrough || self.transport.converts();
         if !must_run && cue.mask.as_ref().is_some_and(Mask::is_nowhere) {
             return Ok(false);
         }
@@ -181,12 +183,37 @@ impl Stream {
     }
 }
 
+fn converter(
+    from: &VideoInfo,
+    to: &VideoInfo,
+    purpose: Purpose,
+) -> Result<Option<Converter>, Error> {
+    (Converter::is_needed(from, to).then(|| Converter::new(from, to, purpose))).transpose()
+}
+
+/// A transport on `device`, and the conversion of its results that is left to the CPU.
+fn route(
+    device: &Device,
+    layout: &Layout,
+    [input, working, output]: [&VideoInfo; 3],
+) -> Result<(Transport, Option<SharedConverter>), Error> {
+    let conversion =
+        formats::conversion(working, output).filter(|_| Converter::is_needed(working, output));
+    let transport = Transport::new(device, layout, conversion)?;
+    let after = match (transport.converts(), Converter::is_needed(input, output)) {
+        (true, _) => None,
+        (false, true) => converter(working, output, Purpose::Delivery)?,
+        (false, false) => converter(working, output, Purpose::RoundTrip)?,
+    };
+    Ok((transport, after.map(|after| Arc::new(Mutex::new(after)))))
+}
+
 /// A frame that is being filtered.
 pub struct Flight {
     job: Job,
     was_converted: bool,
     /// The conversion that awaits the result, and its target.
-    after: Option<(Arc<Mutex<Converter>>, gst::Buffer)>,
+    after: Option<(SharedConverter, gst::Buffer)>,
 }
 
 impl Flight {

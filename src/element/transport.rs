@@ -1,7 +1,8 @@
 //! Takes buffers in the working format to either engine.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use gst::DebugLogger;
 use gst::buffer::{MappedBuffer, Writable};
 use gst::memory::{MappedMemory, Readable};
 
@@ -9,9 +10,17 @@ use super::device::Device;
 use super::error::Error;
 use super::imports::Imports;
 use super::stats::Journey;
-use crate::frame::{Layout, Plane};
+use crate::frame::{Conversion, Layout, Plane};
 use crate::plan::{Mask, Plan};
 use crate::{cpu, gpu};
+
+static PASSES: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
+    gst::DebugCategory::new(
+        "rustpostfx-passes",
+        gst::DebugColorFlags::empty(),
+        Some("GPU time of each pass of each frame"),
+    )
+});
 
 #[expect(clippy::large_enum_variant, reason = "a stream has only one")]
 pub enum Transport {
@@ -20,14 +29,23 @@ pub enum Transport {
 }
 
 impl Transport {
-    pub fn new(device: &Device, layout: &Layout) -> Result<Self, Error> {
+    /// It may or may not take on the conversion.
+    pub fn new(
+        device: &Device,
+        layout: &Layout,
+        conversion: Option<Conversion>,
+    ) -> Result<Self, Error> {
         Ok(match device {
             Device::Gpu(gpu) => Self::Gpu(
-                gpu::Engine::new(Arc::clone(gpu), layout.clone())?,
+                gpu::Engine::new(Arc::clone(gpu), layout.clone(), conversion)?,
                 Imports::new(Arc::clone(gpu)),
             ),
             Device::Cpu(cpu) => Self::Cpu(cpu::Engine::new(Arc::clone(cpu), layout.clone())),
         })
+    }
+
+    pub fn converts(&self) -> bool {
+        matches!(self, Self::Gpu(engine, _) if engine.converts())
     }
 
     pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
@@ -81,6 +99,7 @@ impl Transport {
             bytes: target,
         };
         let is_read_in_place = input.import.is_some();
+        engine.is_timed = PASSES.above_threshold(gst::DebugLevel::Log);
         let job = engine.submit(input, mask, output)?;
         Ok(Job::Running(job, is_read_in_place.then_some(source)))
     }
@@ -105,6 +124,7 @@ impl Job {
             Self::Done(buffer, journey) => Ok((buffer, journey)),
             Self::Running(job, _input) => {
                 let finished = job.finish()?;
+                log(&finished.laps);
                 let journey = Journey {
                     zero_copy_in: finished.read_in_place,
                     zero_copy_out: finished.written_in_place,
@@ -112,5 +132,14 @@ impl Job {
                 Ok((finished.bytes.into_buffer(), journey))
             }
         }
+    }
+}
+
+fn log(laps: &gpu::Laps) {
+    if !laps.is_empty() {
+        let laps = laps
+            .iter()
+            .map(|(name, time)| format!("{name} {:.1} µs", time.as_secs_f64() * 1e6));
+        gst::log!(PASSES, "{}", Vec::from_iter(laps).join(", "));
     }
 }

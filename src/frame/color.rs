@@ -44,6 +44,10 @@ impl Scale {
     fn encode(self, value: f64) -> f64 {
         self.zero + self.span * value
     }
+
+    fn decode(self, code: f64) -> f64 {
+        (code - self.zero) / self.span
+    }
 }
 
 impl Colorimetry {
@@ -73,6 +77,22 @@ impl Colorimetry {
             ColorModel::Rgb => rgb.map(|value| luma.encode(value)).to_vec(),
             ColorModel::Yuv => vec![luma.encode(y), difference(2), difference(0)],
             ColorModel::Gray => vec![luma.encode(y)],
+        }
+    }
+
+    /// The reverse of [`Self::encode`]. It does not clamp.
+    pub fn decode(self, format: &Format, codes: &[f64]) -> [f64; 3] {
+        let (luma, chroma) = (self.luma_scale(format), self.chroma_scale(format));
+        let (y, weights) = (luma.decode(codes[0]), self.matrix.luma_weights());
+        let primary = |of: usize, code| y + 2.0 * (1.0 - weights[of]) * chroma.decode(code);
+        match format.model {
+            ColorModel::Rgb => [0, 1, 2].map(|channel| luma.decode(codes[channel])),
+            ColorModel::Yuv => {
+                let (red, blue) = (primary(0, codes[2]), primary(2, codes[1]));
+                let green = (y - weights[0] * red - weights[2] * blue) / weights[1];
+                [red, green, blue]
+            }
+            ColorModel::Gray => [y; 3],
         }
     }
 }

@@ -28,6 +28,11 @@ pub struct Picture {
 }
 
 impl Picture {
+    pub const WHOLE: Self = Self {
+        first_row: 0,
+        row_step: 1,
+    };
+
     pub fn of_frame(interlaced: bool) -> impl Iterator<Item = Self> {
         let row_step = if interlaced { 2 } else { 1 };
         let picture = move |first_row| Self {

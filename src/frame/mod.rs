@@ -1,11 +1,13 @@
 //! What a frame is: its components, where they lie in memory, and what their values mean.
 
 mod color;
+mod conversion;
 mod format;
 mod layout;
 mod limits;
 
 pub use color::{Colorimetry, Matrix, Range};
+pub use conversion::Conversion;
 pub use format::{ALPHA, ColorModel, Component, FORMATS, Format, Sample};
 pub use layout::{Layout, Picture, Plane};
 pub use limits::TooLarge;

@@ -7,8 +7,8 @@ use parking_lot::Mutex;
 use super::health::Health;
 use super::queue::Queue;
 use super::shaders::{Pipelines, Shader};
-use super::transfer::{self, Import, Importer};
-use super::{Error, adapter};
+use super::transfer::{self, Import, Importer, Opened};
+use super::{Error, adapter, stopwatch};
 
 struct Registry {
     /// Kept for good, because NVIDIA's driver can be loaded only some dozens of times.
@@ -76,21 +76,26 @@ impl Gpu {
         let info = adapter.get_info();
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rustpostfx"),
-            required_features: wgpu::Features::IMMEDIATES,
+            required_features: wgpu::Features::IMMEDIATES
+                | adapter.features() & stopwatch::FEATURES,
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let (device, queue, importer) =
-            transfer::open_device(adapter, &descriptor).map_err(|cause| Error::Open {
-                adapter: info.name.clone(),
-                cause: cause.to_string(),
-            })?;
+        let Opened {
+            device,
+            queue,
+            importer,
+            copy_queues,
+        } = transfer::open_device(adapter, &descriptor).map_err(|cause| Error::Open {
+            adapter: info.name.clone(),
+            cause: cause.to_string(),
+        })?;
 
         let health = Health::watch(&device);
         Ok(Self {
             pipelines: health.checked(|| Pipelines::new(&device))?,
-            queue: Queue::new(device.clone(), queue, health.clone()),
+            queue: Queue::new(device.clone(), queue, copy_queues, health.clone()),
             health,
             device,
             importer,
@@ -110,8 +115,11 @@ impl Gpu {
     /// The memory must stay allocated, at this address, until the import is dropped.
     pub unsafe fn import(&self, bytes: &[u8]) -> Option<Import> {
         let importer = self.importer.as_ref()?;
-        // SAFETY: the caller keeps the memory alive, and the importer belongs to this device.
-        let import = (self.health).checked(|| unsafe { Import::new(self, importer, bytes) });
+        let import = self.health.checked(|| {
+            // SAFETY: the caller keeps the memory alive, and the import destroys the buffer.
+            let (buffer, address) = unsafe { importer.import(bytes) }?;
+            Some(Import::new(self, buffer, address))
+        });
         import.ok().flatten()
     }
 

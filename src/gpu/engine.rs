@@ -6,13 +6,17 @@ use parking_lot::Mutex;
 
 use super::job::{Input, Job, Leftovers, Loan, Output};
 use super::program::Program;
-use super::transfer::{Download, Frames, InputBinding, Landing, OutputBinding, Upload};
+use super::stopwatch::Stopwatch;
+use super::transfer::{CopyQueues, Crossing, Download, Landing, Source, Target, Upload};
 use super::{Error, Gpu};
-use crate::frame::{Layout, TooLarge};
+use crate::frame::{Conversion, Layout, TooLarge};
 use crate::plan::{Mask, Plan};
 
 pub struct Engine {
+    /// Whether to time the passes of each frame, which slows it down.
+    pub is_timed: bool,
     layout: Layout,
+    conversion: Option<Conversion>,
     program: Program,
     landing: Landing,
     leftovers: Arc<Mutex<Leftovers>>,
@@ -20,10 +24,18 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(gpu: Arc<Gpu>, layout: Layout) -> Result<Self, Error> {
-        check_limits(&gpu.device.limits(), &layout)?;
+    /// It leaves out a conversion whose result is too large for the adapter.
+    pub fn new(
+        gpu: Arc<Gpu>,
+        layout: Layout,
+        conversion: Option<Conversion>,
+    ) -> Result<Self, Error> {
+        let limits = gpu.device.limits();
+        check_limits(&limits, &layout)?;
         Ok(Self {
+            is_timed: false,
             layout,
+            conversion: conversion.filter(|c| check_limits(&limits, &c.target).is_ok()),
             program: Program::default(),
             landing: Landing::default(),
             leftovers: Arc::default(),
@@ -31,9 +43,14 @@ impl Engine {
         })
     }
 
+    pub fn converts(&self) -> bool {
+        self.conversion.is_some()
+    }
+
     /// Sets the plan for the frames submitted from now on.
     pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
-        let loaded = (self.gpu.health).checked(|| self.program.load(&self.gpu, plan));
+        let load = || (self.program).load(&self.gpu, plan, self.conversion.as_ref());
+        let loaded = self.gpu.health.checked(load);
         // What was allocated in a failed attempt is of no use to the next.
         loaded.inspect_err(|_| self.program = Program::default())
     }
@@ -51,82 +68,138 @@ impl Engine {
             gpu: Arc::clone(&self.gpu),
         };
         let loan = job.loan.insert(Loan {
-            input: None,
+            input: Some(input),
             output,
             upload: None,
             download: None,
+            crossing: None,
+            stopwatch: Stopwatch::default(),
             submission: None,
         });
-        let started = (job.gpu.health).checked(|| self.start(loan, input, mask));
+        let started = (job.gpu.health).checked(|| self.start(loan, mask));
         (started.flatten()).inspect_err(|_| (self.landing, self.program) = Default::default())?;
         Ok(job)
     }
 
-    fn live_jobs(&self) -> usize {
-        Arc::strong_count(&self.leftovers) - 1
+    fn output_layout(&self) -> &Layout {
+        (self.conversion.as_ref()).map_or(&self.layout, |conversion| &conversion.target)
+    }
+
+    /// Whether there is a job besides the one that is being started.
+    fn is_busy(&self) -> bool {
+        Arc::strong_count(&self.leftovers) > 2
     }
 
     fn start<In: AsRef<[u8]>, Out: AsMut<[u8]>>(
         &mut self,
         loan: &mut Loan<In, Out>,
-        input: Input<In>,
         mask: &Mask,
     ) -> Result<(), Error> {
-        let mut encoder = self.gpu.encoder();
-        let bound_input = self.send_input(&input, &mut loan.upload, &mut encoder)?;
-        // A frame that was copied is let go at once: a camera has only a few.
-        loan.input = loan.upload.is_none().then_some(input);
-        if self.live_jobs() == 1 {
-            // The GPU is idle, so the frame can cross the bus while the passes are recorded.
-            self.gpu.queue.submit(encoder, &mut loan.submission)?;
-            encoder = self.gpu.encoder();
-        }
+        let source = loan.input.as_ref().and_then(|input| {
+            (input.import.as_ref()?).as_input(input.bytes.as_ref(), &self.layout, &input.planes)
+        });
+        let target = (loan.output.import.as_ref())
+            .and_then(|import| import.as_output(loan.output.bytes.as_mut(), self.output_layout()));
 
-        let frames = Frames {
-            input: bound_input,
-            output: self.bind_output(&mut loan.output, &mut loan.download),
-        };
-        (self.program).encode(&self.gpu, &mut encoder, &frames, mask)?;
-        if let Some(download) = &loan.download {
-            download.fetch(&mut encoder);
-        } else if let Some(import) = &loan.output.import {
-            import.hand_to_host(&mut encoder);
+        let gpu = Arc::clone(&self.gpu);
+        let may_overlap = self.is_busy() && !self.is_timed;
+        let queues = (gpu.queue.copy_queues.as_ref())
+            .filter(|queues| may_overlap && queues.are_worth_it_for(self.layout.bytes));
+        match (queues, source, target) {
+            (Some(queues), Some(source), Some(target)) => {
+                self.start_on_three_queues(loan, queues, &source, &target, mask)
+            }
+            (_, source, target) => self.start_on_one_queue(loan, source, target, mask),
         }
-        self.gpu.queue.submit(encoder, &mut loan.submission)
     }
 
-    fn send_input(
+    /// The way that gets the most frames through in a given time.
+    fn start_on_three_queues<In, Out>(
         &mut self,
-        input: &Input<impl AsRef<[u8]>>,
-        upload: &mut Option<Upload>,
-        encoder: &mut wgpu::CommandEncoder,
-    ) -> Result<InputBinding, Error> {
-        let (bytes, planes) = (input.bytes.as_ref(), &input.planes);
-        let import = input.import.as_ref();
-        let source = match import.and_then(|import| import.as_input(bytes, planes)) {
-            Some(in_place) => in_place,
+        loan: &mut Loan<In, Out>,
+        queues: &CopyQueues,
+        source: &Source,
+        target: &Target,
+        mask: &Mask,
+    ) -> Result<(), Error> {
+        let spare = self.leftovers.lock().crossings.pop();
+        let crossing = loan.crossing.insert(match spare {
+            Some(spare) if spare.has_room_for(source) => spare,
+            _ => Crossing::new(&self.gpu, queues, source, self.output_layout())?,
+        });
+        let (mut encoder, gpu) = (self.gpu.encoder(), &self.gpu);
+        let frames = [crossing.input(source), crossing.result.clone()];
+        (self.program).encode(gpu, &mut encoder, frames, mask, &mut loan.stopwatch)?;
+        let spans = [&source.span, &target.span];
+        // SAFETY: the crossing is new or from a finished job, and has room for both frames. The
+        // loan holds it and their imports, and the job keeps that until the relay has ended.
+        unsafe {
+            (gpu.queue).submit_by_relay(encoder, &mut loan.submission, &mut crossing.relay, spans)
+        }
+    }
+
+    /// The shortest way for one frame. An end that has no import is staged.
+    fn start_on_one_queue<In: AsRef<[u8]>, Out>(
+        &mut self,
+        loan: &mut Loan<In, Out>,
+        source: Option<Source>,
+        target: Option<Target>,
+        mask: &Mask,
+    ) -> Result<(), Error> {
+        let (mut encoder, gpu) = (self.gpu.encoder(), &self.gpu);
+        if self.is_timed {
+            loan.stopwatch = Stopwatch::new(gpu);
+        }
+        let source = source.map_or_else(|| self.stage(loan, &mut encoder), Ok)?;
+        loan.stopwatch.start(&mut encoder);
+        let input = self.landing.receive(gpu, &mut encoder, &source);
+        loan.stopwatch.lap(&mut encoder, "Fetch");
+        if !self.is_busy() {
+            // The frame can cross the bus while the passes are recorded.
+            gpu.queue.submit(encoder, &mut loan.submission)?;
+            encoder = gpu.encoder();
+        }
+
+        let output = match &target {
+            Some(target) => target.binding.clone(),
             None => {
-                let spare = self.leftovers.lock().uploads.pop();
-                let staging = spare.unwrap_or_else(|| Upload::new(&self.gpu, &self.layout));
-                (upload.insert(staging)).fill(encoder, &self.layout, bytes, planes)?
+                let spare = self.leftovers.lock().downloads.pop();
+                let staging = spare.unwrap_or_else(|| Download::new(gpu, self.output_layout()));
+                loan.download.insert(staging).binding.clone()
             }
         };
-        Ok((self.landing).receive(&self.gpu, encoder, &self.layout, &source))
+        (self.program).encode(
+            gpu,
+            &mut encoder,
+            [input, output],
+            mask,
+            &mut loan.stopwatch,
+        )?;
+        if let Some(download) = &loan.download {
+            download.fetch(&mut encoder);
+            loan.stopwatch.lap(&mut encoder, "Return");
+        } else if let Some(target) = target {
+            target.hand_to_host(&mut encoder);
+        }
+        loan.stopwatch.stop(&mut encoder);
+        gpu.queue.submit(encoder, &mut loan.submission)
     }
 
-    fn bind_output(
+    /// Copies the input, and lets it go at once: a camera has only a few frames.
+    fn stage<In: AsRef<[u8]>, Out>(
         &self,
-        output: &mut Output<impl AsMut<[u8]>>,
-        download: &mut Option<Download>,
-    ) -> OutputBinding {
-        let bytes = &output.bytes.as_mut()[..self.layout.bytes];
-        let import = output.import.as_ref();
-        let in_place = import.and_then(|import| import.as_output(bytes, &self.layout.planes));
-        in_place.unwrap_or_else(|| {
-            let spare = self.leftovers.lock().downloads.pop();
-            let staging = spare.unwrap_or_else(|| Download::new(&self.gpu, &self.layout));
-            download.insert(staging).binding(&self.layout)
-        })
+        loan: &mut Loan<In, Out>,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> Result<Source, Error> {
+        let input = loan.input.take().expect("a new loan has its input");
+        let spare = self.leftovers.lock().uploads.pop();
+        let staging = spare.unwrap_or_else(|| Upload::new(&self.gpu, &self.layout));
+        (loan.upload.insert(staging)).fill(
+            encoder,
+            &self.layout,
+            input.bytes.as_ref(),
+            &input.planes,
+        )
     }
 }
 
@@ -147,14 +220,15 @@ fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), TooLarge> 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::frame::Size;
 
     const BYTES: usize = 16 * 8;
 
     /// An engine that copies GRAY8 frames, on a device of its own.
-    fn copier() -> Engine {
-        let layout = Layout::example("GRAY8", [16, 8]);
+    fn copier(size: Size) -> Engine {
+        let layout = Layout::example("GRAY8", size);
         let plan = Plan::copy(&layout, false);
-        let mut engine = Engine::new(Gpu::unshared(), layout).unwrap();
+        let mut engine = Engine::new(Gpu::unshared(), layout, None).unwrap();
         engine.load(&plan).unwrap();
         engine
     }
@@ -178,7 +252,7 @@ mod tests {
 
     #[test]
     fn frames_in_flight_keep_apart_and_leave_their_buffers_for_the_next() {
-        let mut engine = copier();
+        let mut engine = copier([16, 8]);
         for levels in [[1, 2, 3], [4, 5, 6]] {
             let jobs = levels.map(|level| submit(&mut engine, level).unwrap());
             for (job, level) in jobs.into_iter().zip(levels) {
@@ -190,8 +264,50 @@ mod tests {
     }
 
     #[test]
+    #[cfg(any(target_os = "linux", windows))]
+    fn imported_frames_take_the_copy_queues_only_behind_another() {
+        // Large enough for any adapter's copy queues.
+        let mut engine = copier([2048, 1024]);
+        let frame = |engine: &Engine, level: u8| {
+            let bytes = vec![level; engine.layout.bytes];
+            // SAFETY: `Input` and `Output` drop the import before the bytes, which never move.
+            let import = unsafe { engine.gpu.import(&bytes) }.unwrap();
+            (Some(Arc::new(import)), bytes)
+        };
+        for levels in [[1, 2, 3], [4, 5, 6]] {
+            let jobs = levels.map(|level| {
+                let ((import, bytes), planes) =
+                    (frame(&engine, level), engine.layout.planes.clone());
+                let input = Input {
+                    import,
+                    bytes,
+                    planes,
+                };
+                let (import, bytes) = frame(&engine, 0);
+                (engine.submit(input, &Mask::everywhere(), Output { import, bytes })).unwrap()
+            });
+            for (job, level) in jobs.into_iter().zip(levels) {
+                assert!(
+                    job.finish()
+                        .unwrap()
+                        .bytes
+                        .iter()
+                        .all(|&byte| byte == level)
+                );
+            }
+            let expected = if engine.gpu.queue.copy_queues.is_some() {
+                2
+            } else {
+                0
+            };
+            assert_eq!(engine.leftovers.lock().crossings.len(), expected);
+        }
+        assert!(engine.gpu.queue.copy_queues.is_some() || !engine.gpu.name().contains("llvmpipe"));
+    }
+
+    #[test]
     fn a_destroyed_device_gives_errors_and_no_frame() {
-        let mut engine = copier();
+        let mut engine = copier([16, 8]);
         let job = submit(&mut engine, 1).unwrap();
         engine.gpu.destroy();
         assert!(matches!(job.finish(), Err(Error::Lost(_))));

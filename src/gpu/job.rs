@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::transfer::{Download, Import, Upload};
+use super::stopwatch::{Laps, Stopwatch};
+use super::transfer::{Crossing, Download, Import, Upload};
 use super::{Error, Gpu};
 use crate::frame::Plane;
 
@@ -27,6 +28,8 @@ pub struct Finished<Bytes> {
     pub bytes: Bytes,
     pub read_in_place: bool,
     pub written_in_place: bool,
+    /// Empty unless the engine was timed.
+    pub laps: Laps,
 }
 
 /// What finished jobs leave for the next.
@@ -34,6 +37,7 @@ pub struct Finished<Bytes> {
 pub(super) struct Leftovers {
     pub uploads: Vec<Upload>,
     pub downloads: Vec<Download>,
+    pub crossings: Vec<Crossing>,
     last_wait: Duration,
 }
 
@@ -44,6 +48,8 @@ pub(super) struct Loan<In, Out> {
     pub output: Output<Out>,
     pub upload: Option<Upload>,
     pub download: Option<Download>,
+    pub crossing: Option<Crossing>,
+    pub stopwatch: Stopwatch,
     pub submission: Option<wgpu::SubmissionIndex>,
 }
 
@@ -70,25 +76,28 @@ impl<In: Send, Out: Send> Job<In, Out> {
             bytes: loan.output.bytes,
             read_in_place: loan.upload.is_none(),
             written_in_place: loan.download.is_none(),
+            laps: loan.stopwatch.read(&self.gpu)?,
         };
         let mut leftovers = self.leftovers.lock();
         leftovers.uploads.extend(loan.upload);
         leftovers.downloads.extend(loan.download);
+        leftovers.crossings.extend(loan.crossing);
         Ok(finished)
     }
 
     /// Waits until the GPU has let go of the loan. If it does not, the loan is never returned.
     fn take_back(&mut self) -> Result<Option<Loan<In, Out>>, Error> {
-        let loan = self.loan.take();
-        if let Some(submission) = loan.as_ref().and_then(|loan| loan.submission.as_ref()) {
-            let (since, expected) = (Instant::now(), self.leftovers.lock().last_wait);
-            if let Err(error) = self.gpu.queue.wait(submission, expected) {
-                self.gpu.queue.abandon(loan);
-                return Err(error);
-            }
-            self.leftovers.lock().last_wait = since.elapsed();
+        let Some(loan) = self.loan.take() else {
+            return Ok(None);
+        };
+        let relay = loan.crossing.as_ref().map(|crossing| &crossing.relay);
+        let (since, expected) = (Instant::now(), self.leftovers.lock().last_wait);
+        if let Err(error) = (self.gpu.queue).wait(loan.submission.as_ref(), relay, expected) {
+            self.gpu.queue.abandon(loan);
+            return Err(error);
         }
-        Ok(loan)
+        self.leftovers.lock().last_wait = since.elapsed();
+        Ok(Some(loan))
     }
 }
 

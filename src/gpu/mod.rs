@@ -10,10 +10,12 @@ mod passes;
 mod program;
 mod queue;
 mod shaders;
+mod stopwatch;
 mod transfer;
 
 pub use device::Gpu;
 pub use engine::Engine;
 pub use error::Error;
 pub use job::{Input, Job, Output};
+pub use stopwatch::Laps;
 pub use transfer::Import;

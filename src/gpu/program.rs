@@ -5,9 +5,10 @@ use std::{iter, mem};
 
 use super::passes::{self, LANES, Slot};
 use super::shaders::Shader;
-use super::transfer::{Frames, Table};
+use super::stopwatch::Stopwatch;
+use super::transfer::{self, Binding, Frames, Table};
 use super::{Error, Gpu};
-use crate::frame::Size;
+use crate::frame::{Conversion, Size};
 use crate::plan::{Mask, Plan};
 
 const MASK_GROUP: u32 = 1;
@@ -29,11 +30,15 @@ pub struct Program {
     shapes: Option<Table>,
     /// What `shapes` holds.
     mask: Option<(Mask, wgpu::BindGroup)>,
+    unconverted: Option<Binding>,
 }
 
 impl Program {
-    pub fn load(&mut self, gpu: &Gpu, plan: &Plan) {
-        let passes = passes::lower(plan);
+    pub fn load(&mut self, gpu: &Gpu, plan: &Plan, conversion: Option<&Conversion>) {
+        let passes = passes::lower(plan, conversion);
+        if conversion.is_some() && self.unconverted.is_none() {
+            self.unconverted = Some(transfer::unconverted(gpu, plan.layout()));
+        }
 
         let limits = gpu.device.limits();
         let alignment = (limits.min_storage_buffer_offset_alignment)
@@ -74,8 +79,9 @@ impl Program {
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        frames: &Frames,
+        [input, output]: [Binding; 2],
         mask: &Mask,
+        stopwatch: &mut Stopwatch,
     ) -> Result<(), Error> {
         if let Some(params) = &mut self.params {
             params.write(encoder, &mem::take(&mut self.unsent))?;
@@ -83,18 +89,23 @@ impl Program {
         let is_masked = self.passes.iter().any(|pass| pass.shader == Shader::Mask);
         let mask = (is_masked.then(|| self.send_mask(gpu, encoder, mask))).transpose()?;
 
+        let frames = Frames {
+            input,
+            unconverted: self.unconverted.as_ref(),
+            output,
+        };
+        stopwatch.start(encoder);
         let mut compute = encoder.begin_compute_pass(&Default::default());
         for pass in &self.passes {
             compute.set_pipeline(gpu.pipelines.get(pass.shader));
             compute.set_bind_group(0, &pass.bind_group, &[]);
             match pass.shader {
-                Shader::Read => frames.set_for_read(&mut compute),
-                Shader::Write => frames.set_for_write(&mut compute),
                 Shader::Mask => compute.set_bind_group(MASK_GROUP, mask.as_ref(), &[]),
-                _ => {}
+                shader => frames.set(&mut compute, shader),
             }
             let [x, y, z] = pass.workgroups;
             compute.dispatch_workgroups(x, y, z);
+            stopwatch.lap_in_pass(&mut compute, pass.shader);
         }
         Ok(())
     }

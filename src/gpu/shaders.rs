@@ -7,6 +7,7 @@
 pub enum Shader {
     Read,
     Write,
+    Convert,
     Filter,
     RunningMean,
     Taps,
@@ -26,6 +27,7 @@ macro_rules! wgsl {
 const SOURCES: &[(Shader, &str)] = &[
     (Shader::Read, wgsl!("image", "frame", "read")),
     (Shader::Write, wgsl!("image", "frame", "write")),
+    (Shader::Convert, wgsl!("frame", "convert")),
     (Shader::Filter, wgsl!("image", "transpose", "filter")),
     (
         Shader::RunningMean,

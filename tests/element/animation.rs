@@ -33,6 +33,7 @@ fn every_property_that_bears_on_the_picture_is_controllable() {
                 "adapter",
                 "n-threads",
                 "zero-copy",
+                "disable-passthrough",
                 "frames-in-flight",
                 "stats"
             ]

@@ -172,6 +172,33 @@ fn a_frame_that_is_filtered_again_keeps_its_own_settings_boxes_and_format() {
 }
 
 #[test]
+fn the_cpu_takes_over_the_conversion_too() {
+    with_faulty_driver(|depth| {
+        driver().is_hardware = Some(true);
+        let (picture, input) = numbered(1);
+        let rig =
+            |settings: &str| Rig::into_caps(settings, &picture.caps, "video/x-raw,format=BGRx");
+        for effect in ["sigma=2", "mode=none", "roi-type=face"] {
+            let on_cpu = rig(&format!("backend=cpu {effect}")).filter(&picture);
+            let mut rig = rig(&format!("backend=auto {depth} {effect}"));
+            rig.harness.set_live(false);
+            rig.push(input.clone());
+            driver().fault = Fault::LostWhileBusy;
+            for _ in 0..5 {
+                rig.harness.push(input.clone()).unwrap();
+            }
+            for _ in 0..5 {
+                let result = Picture::from_buffer(&on_cpu.caps, &rig.harness.pull().unwrap());
+                assert!(result.components == on_cpu.components, "{effect}");
+            }
+            assert_fell_back(&rig, "was lost");
+            drop(rig);
+            driver().fault = Fault::None;
+        }
+    });
+}
+
+#[test]
 fn a_playing_pipeline_loses_no_frame_to_a_lost_device() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);

@@ -21,6 +21,7 @@ mod negotiation;
 mod playback;
 mod properties;
 mod random;
+#[allow(dead_code, unused_imports, reason = "only the GPU converts to RGB")]
 mod reference;
 mod refusals;
 mod regions;

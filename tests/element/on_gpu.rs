@@ -5,6 +5,7 @@ mod animation;
 mod backends;
 mod blurs;
 mod buffers;
+mod conversion;
 mod detector;
 #[cfg(target_os = "linux")]
 mod driver;

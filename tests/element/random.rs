@@ -59,6 +59,15 @@ pub fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
     )
 }
 
+pub fn spacing(rng: &mut Rng) -> Spacing {
+    Spacing {
+        bytes_before_plane: rng.usize(..9),
+        bytes_after_row: rng.usize(..70),
+        extra_rows: rng.u32(..3),
+        bottom_up: rng.u8(..8) == 0,
+    }
+}
+
 #[test]
 fn any_frame_matches_the_reference() {
     for seed in 0..CASES {
@@ -78,12 +87,7 @@ fn any_frame_matches_the_reference() {
         if rng.u8(..4) == 0 {
             format += ",interlace-mode=interleaved";
         }
-        let spacing = Spacing {
-            bytes_before_plane: rng.usize(..9),
-            bytes_after_row: rng.usize(..70),
-            extra_rows: rng.u32(..3),
-            bottom_up: rng.u8(..8) == 0,
-        };
+        let spacing = spacing(rng);
         let settings = format!("{} {}", settings(rng), regions(rng, size));
         println!("seed {seed}: {spacing:?}");
 

@@ -1,6 +1,9 @@
 //! Frames travel without a copy where they can, and are always really read.
 
-use crate::support::{FORMATS, Picture, Rig, Stats, assert_matches, run};
+use crate::random;
+use crate::support::{
+    EFFECTS, FORMATS, Picture, Rig, Stats, assert_matches, finish, in_time, run, tool,
+};
 
 fn stats_of(before: &str, settings: &str) -> Stats {
     let video = run(&format!(
@@ -52,6 +55,68 @@ fn without_passthrough_a_frame_makes_the_trip_and_keeps_every_sample() {
                 assert_eq!(Stats::of(&rig.element).frames, trips, "{format} {idle}");
             }
         }
+    }
+}
+
+#[test]
+fn imported_frames_of_any_layout_may_overlap() {
+    (0..60).for_each(|seed| {
+        in_time(&format!("seed {seed}"), move || {
+            let rng = &mut fastrand::Rng::with_seed(seed);
+            let (format, size) = (
+                rng.choice(FORMATS).unwrap(),
+                (rng.u32(1..150), rng.u32(1..40)),
+            );
+            let effect = format!(
+                "{} {}",
+                rng.choice(EFFECTS).unwrap(),
+                random::regions(rng, size)
+            );
+            let frames = [0, 1, 2].map(|number| {
+                let picture = Picture::scene(format, size, 3 * seed + number);
+                let buffer = picture.to_spaced_buffer(random::spacing(rng));
+                (picture, buffer)
+            });
+            let caps = &frames[0].0.caps;
+            let mut rig = Rig::new(
+                &format!("frames-in-flight=4 disable-passthrough=true {effect}"),
+                caps,
+            );
+            rig.push(frames[0].1.clone());
+            // Memory is imported from its second visit on.
+            for _ in 0..3 {
+                let dam = rig.dam();
+                for (_, buffer) in &frames {
+                    rig.harness.push(buffer.clone()).unwrap();
+                }
+                drop(dam);
+                for (picture, _) in &frames {
+                    let result = Picture::from_buffer(caps, &rig.harness.pull().unwrap());
+                    assert_matches(&effect, picture, &result);
+                }
+            }
+        })
+    });
+}
+
+#[test]
+fn the_time_of_each_pass_is_logged_on_request() {
+    let pipeline = "videotestsrc num-buffers=3 ! rustpostfx sigma=2 zero-copy=false ! fakesink";
+    let mut command = tool("gst-launch-1.0", pipeline);
+    command.env("GST_DEBUG", "rustpostfx-passes:6");
+    let (code, log) = finish(command);
+    assert_eq!(code, Some(0), "{log}");
+    let frames: Vec<&str> = (log
+        .lines()
+        .filter_map(|line| line.get(line.find("Fetch ")?..)))
+    .collect();
+    assert_eq!(frames.len(), 3, "{log}");
+    for frame in frames {
+        let passes = frame
+            .split(", ")
+            .map(|pass| pass.split(' ').next().unwrap());
+        let expected = ["Fetch", "Read", "Filter", "Filter", "Write", "Return"];
+        assert_eq!(Vec::from_iter(passes), expected);
     }
 }
 

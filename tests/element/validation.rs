@@ -19,7 +19,7 @@ fn the_validation_layer_has_nothing_to_say_even_of_synchronization() {
         let branches = ["NV12", "RGBA"].map(|format| {
             format!(
                 "videotestsrc num-buffers=6 ! video/x-raw,format={format},width=131,height=77 \
-                 ! {chain} fakesink "
+                 ! {chain} video/x-raw,format=BGRx ! fakesink "
             )
         });
         let folder = tempfile::tempdir().unwrap();

@@ -52,7 +52,7 @@ impl Converter {
         let build = || {
             let [from, to] = setup::as_told(from, to, purpose)?;
             Ok(Self {
-                converter: VideoConverter::new(&from, &to, Some(setup::config(purpose)))?,
+                converter: VideoConverter::new(&from, &to, Some(setup::config(&from, purpose)))?,
                 from: Side::new(from)?,
                 to: Side::new(to)?,
                 interlaced,

@@ -22,12 +22,16 @@ pub enum Purpose {
     Delivery,
 }
 
-pub fn config(purpose: Purpose) -> VideoConverterConfig {
+/// `from` is the source [as told](as_told).
+pub fn config(from: &VideoInfo, purpose: Purpose) -> VideoConverterConfig {
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let mut config = VideoConverterConfig::new();
     config.set_threads(cores.min(MAX_THREADS) as u32);
-    if purpose == Purpose::RoundTrip {
+    // At the top and the bottom, its smoothing would take chroma from the other field.
+    if purpose == Purpose::RoundTrip || from.is_interlaced() {
         config.set_chroma_mode(VideoChromaMode::DownsampleOnly);
+    }
+    if purpose == Purpose::RoundTrip {
         config.set_chroma_resampler_method(VideoResamplerMethod::Nearest);
         config.set_dither_method(VideoDitherMethod::None);
     }

@@ -42,8 +42,13 @@ impl RustPostFx {
         (self.parent_copy_metadata(&spare.input, target.make_mut()))
             .unwrap_or_else(|error| error.log_with_imp(self));
         let frame = stream.accept(spare.input)?;
-        stream.prepare(&frame, &spare.cue)?;
-        stream.submit(frame, target, &spare.cue)?.land()
+        // The GPU may have taken the frame only to convert it.
+        let cue = Cue {
+            disable_passthrough: true,
+            ..spare.cue
+        };
+        stream.prepare(&frame, &cue)?;
+        stream.submit(frame, target, &cue)?.land()
     }
 
     /// Gives `cause` back unless the stream is now on the CPU.

@@ -37,7 +37,7 @@ struct Plane {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Format {
+pub struct Format {
     components: [Component; 4],
     planes: [Plane; 4],
     sample_bytes: u32,
@@ -73,7 +73,7 @@ pub fn write(layout: &Layout, picture: Picture, weighted: bool, masked: bool) ->
     }
 }
 
-fn describe(layout: &Layout, picture: Picture, weighted: bool) -> Format {
+pub fn describe(layout: &Layout, picture: Picture, weighted: bool) -> Format {
     let (format, components) = (layout.format, components(layout, picture));
     let before = |plane| components.partition_point(|c| (c.plane as usize) < plane) as u32;
     let planes = (0..layout.planes.len()).map(|plane| {

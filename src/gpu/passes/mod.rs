@@ -1,5 +1,6 @@
 //! Turns a plan's steps into shader dispatches, as plain data.
 
+mod convert;
 mod filter;
 mod frame;
 mod mask;
@@ -11,7 +12,7 @@ pub use mask::mask_bytes;
 pub use slots::Slot;
 
 use super::shaders::Shader;
-use crate::frame::Size;
+use crate::frame::{Conversion, Size};
 use crate::plan::{Plan, Step};
 use slots::Slots;
 
@@ -33,7 +34,7 @@ pub struct Pass {
     pub images: Vec<Slot>,
 }
 
-pub fn lower(plan: &Plan) -> Vec<Pass> {
+pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
     let mut slots = Slots::new(plan);
     let mut passes = Vec::new();
     for (image, step) in plan.steps() {
@@ -46,6 +47,10 @@ pub fn lower(plan: &Plan) -> Vec<Pass> {
         let pairs = dispatches.into_iter().zip(images);
         passes.extend(pairs.map(|(dispatch, images)| Pass { dispatch, images }));
     }
+    passes.extend(conversion.map(|conversion| Pass {
+        dispatch: convert::dispatch(plan.layout(), conversion),
+        images: Vec::new(),
+    }));
     passes
 }
 

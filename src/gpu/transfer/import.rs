@@ -2,61 +2,50 @@
 
 use std::ops::Range;
 
-use super::landing::Source;
-use super::{Importer, OutputBinding, Placement, bind_output};
-use crate::frame::Plane;
+use super::binding::{Binding, Bound, OUTPUT};
+use super::{Source, Span};
+use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 
 pub struct Import {
-    buffer: wgpu::Buffer,
+    bound: Bound,
     addresses: Range<usize>,
-    for_writing: wgpu::BindGroup,
 }
 
 impl Import {
-    /// # Safety
-    ///
-    /// As [`Gpu::import`], and `importer` must be that of `gpu`.
-    pub(in crate::gpu) unsafe fn new(gpu: &Gpu, importer: &Importer, bytes: &[u8]) -> Option<Self> {
-        // SAFETY: the caller's promises are the same.
-        let (buffer, start) = unsafe { importer.import(&gpu.device, bytes) }?;
-        Some(Self {
-            addresses: start..start + buffer.size() as usize,
-            for_writing: bind_output(gpu, &buffer),
-            buffer,
-        })
+    /// For a buffer over the host memory from `address` on.
+    pub(in crate::gpu) fn new(gpu: &Gpu, buffer: wgpu::Buffer, address: usize) -> Self {
+        Self {
+            addresses: address..address + buffer.size() as usize,
+            bound: Bound::new(gpu, buffer, OUTPUT),
+        }
     }
 
     /// `None` if `bytes` are not all within the import.
-    pub(in crate::gpu) fn as_input(&self, bytes: &[u8], planes: &[Plane]) -> Option<Source<'_>> {
-        Some(Source {
-            buffer: &self.buffer,
-            start: self.locate(bytes)?,
-            planes: planes.to_vec(),
-        })
-    }
-
-    /// As [`Self::as_input`], and `bytes` must start at a whole word.
-    pub(in crate::gpu) fn as_output(
+    pub(in crate::gpu) fn as_input(
         &self,
         bytes: &[u8],
+        layout: &Layout,
         planes: &[Plane],
-    ) -> Option<OutputBinding> {
-        let start = self.locate(bytes).filter(|start| start % 4 == 0)?;
-        Some(OutputBinding {
-            bind_group: self.for_writing.clone(),
-            placement: Placement::new(start as isize, planes),
-        })
+    ) -> Option<Source> {
+        Some(Source::new(
+            &self.bound.buffer,
+            self.locate(bytes)?,
+            layout,
+            planes,
+        ))
     }
 
-    /// Records the barrier after which the host sees what the shaders wrote. wgpu adds it by
-    /// itself only for buffers that it maps.
-    pub(in crate::gpu) fn hand_to_host(&self, encoder: &mut wgpu::CommandEncoder) {
-        let transition = wgpu::BufferTransition {
-            buffer: &self.buffer,
-            state: wgpu::BufferUses::MAP_READ,
-        };
-        encoder.transition_resources([transition].into_iter(), std::iter::empty());
+    /// The same, and `bytes` must start at a whole word.
+    pub(in crate::gpu) fn as_output(&self, bytes: &[u8], layout: &Layout) -> Option<Target> {
+        let start = (self.locate(&bytes[..layout.bytes])).filter(|start| start % 4 == 0)?;
+        Some(Target {
+            span: Span {
+                buffer: self.bound.buffer.clone(),
+                bytes: start as u64..(start + layout.bytes) as u64,
+            },
+            binding: self.bound.frame(start as isize, &layout.planes),
+        })
     }
 
     fn locate(&self, bytes: &[u8]) -> Option<usize> {
@@ -69,6 +58,24 @@ impl Drop for Import {
     fn drop(&mut self) {
         // Merely dropping the buffer would leave the import to whichever thread holds it last,
         // perhaps after the memory is gone.
-        self.buffer.destroy();
+        self.bound.buffer.destroy();
+    }
+}
+
+/// Room for an output frame within an import, for a copy or for the shaders.
+pub struct Target {
+    pub span: Span,
+    pub binding: Binding,
+}
+
+impl Target {
+    /// Records the barrier after which the host sees what the shaders wrote. wgpu adds it by
+    /// itself only for buffers that it maps.
+    pub fn hand_to_host(&self, encoder: &mut wgpu::CommandEncoder) {
+        let transition = wgpu::BufferTransition {
+            buffer: &self.span.buffer,
+            state: wgpu::BufferUses::MAP_READ,
+        };
+        encoder.transition_resources([transition].into_iter(), std::iter::empty());
     }
 }

@@ -5,49 +5,66 @@
 
 use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT};
 
-use super::{INPUT_GROUP, InputBinding, Placement, buffer};
+use super::binding::{Binding, Bound, INPUT};
+use super::{Span, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
-use crate::gpu::shaders::Shader;
 
-/// A frame in host memory that the GPU can copy from.
-pub struct Source<'a> {
-    pub(super) buffer: &'a wgpu::Buffer,
-    /// Where the frame's first byte lies in `buffer`.
-    pub(super) start: usize,
-    pub(super) planes: Vec<Plane>,
+/// A frame in host memory that the GPU can copy from, with its strides as they are.
+pub struct Source {
+    /// Holds all its samples.
+    pub span: Span,
+    /// Where the frame's first byte would lie in `span`.
+    start: isize,
+    planes: Vec<Plane>,
+}
+
+impl Source {
+    /// For the frame whose first byte lies at `start` in `buffer`.
+    pub(super) fn new(
+        buffer: &wgpu::Buffer,
+        start: usize,
+        layout: &Layout,
+        planes: &[Plane],
+    ) -> Self {
+        let (samples, word) = (layout.span(planes), COPY_BUFFER_ALIGNMENT as usize);
+        let first = (start + samples.start) / word * word;
+        let end = (start + samples.end).next_multiple_of(word);
+        Self {
+            span: Span {
+                buffer: buffer.clone(),
+                bytes: first as u64..end as u64,
+            },
+            start: start as isize - first as isize,
+            planes: planes.to_vec(),
+        }
+    }
+
+    /// The frame, once its span has been copied to the start of `landing`.
+    pub(super) fn within(&self, landing: &Bound) -> Binding {
+        landing.frame(self.start, &self.planes)
+    }
 }
 
 /// One serves any number of frames in flight, because the queue runs them in order.
 #[derive(Default)]
-pub struct Landing(Option<(wgpu::Buffer, [wgpu::BindGroup; 2])>);
+pub struct Landing(Option<Bound>);
 
 impl Landing {
-    /// Records the frame's way across the bus, with its strides as they are.
+    /// Records the frame's way across the bus.
     pub fn receive(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        layout: &Layout,
         source: &Source,
-    ) -> InputBinding {
-        let (span, word) = (layout.span(&source.planes), COPY_BUFFER_ALIGNMENT as usize);
-        let first = (source.start + span.start) / word * word;
-        let size = (source.start + span.end - first).next_multiple_of(word);
-
-        self.0.take_if(|(buffer, _)| buffer.size() < size as u64);
-        let (buffer, [for_read, for_write]) = self.0.get_or_insert_with(|| {
+    ) -> Binding {
+        let (span, size) = (&source.span, source.span.size());
+        self.0.take_if(|landing| landing.buffer.size() < size);
+        let landing = self.0.get_or_insert_with(|| {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
-            let buffer = buffer(gpu, "landing", size, usage);
-            let bind = |shader| gpu.bind(shader, INPUT_GROUP, [buffer.as_entire_binding()]);
-            let bind_groups = [Shader::Read, Shader::Write].map(bind);
-            (buffer, bind_groups)
+            Bound::new(gpu, buffer(gpu, "landing", size as usize, usage), INPUT)
         });
-        encoder.copy_buffer_to_buffer(source.buffer, first as u64, buffer, 0, size as u64);
-        InputBinding {
-            for_read: for_read.clone(),
-            for_write: for_write.clone(),
-            placement: Placement::new(source.start as isize - first as isize, &source.planes),
-        }
+        encoder.copy_buffer_to_buffer(&span.buffer, span.bytes.start, &landing.buffer, 0, size);
+        source.within(landing)
     }
 }

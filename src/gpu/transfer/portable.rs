@@ -1,20 +1,56 @@
-//! Stands in for `vulkan.rs` where there is no Vulkan: every frame is staged.
+//! Stands in for `vulkan/` where there is no Vulkan: every frame is staged, on one queue.
+//!
+//! No value of these types exists, so none of their methods can be called.
+
+use std::time::Duration;
+
+use super::{Opened, Span};
+use crate::gpu::Error;
 
 pub enum Importer {}
+pub enum CopyQueues {}
+pub enum Relay {}
 
 pub fn open_device(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
-) -> Result<(wgpu::Device, wgpu::Queue, Option<Importer>), Box<dyn std::error::Error>> {
-    let (device, queue) = pollster::block_on(adapter.request_device(descriptor))?;
-    Ok((device, queue, None))
+) -> Result<Opened, Box<dyn std::error::Error>> {
+    Opened::plain(adapter, descriptor)
 }
 
 impl Importer {
-    /// # Safety
-    ///
-    /// It cannot be called: no importer exists.
-    pub unsafe fn import(&self, _: &wgpu::Device, _: &[u8]) -> Option<(wgpu::Buffer, usize)> {
+    pub unsafe fn import(&self, _: &[u8]) -> Option<(wgpu::Buffer, usize)> {
+        match *self {}
+    }
+}
+
+impl CopyQueues {
+    pub fn are_worth_it_for(&self, _: usize) -> bool {
+        match *self {}
+    }
+
+    pub fn relay(&self, _: [u64; 2]) -> Result<Relay, Error> {
+        match *self {}
+    }
+
+    pub fn wait_until_idle(&mut self) {}
+}
+
+impl Relay {
+    pub fn buffers(&self) -> &[wgpu::Buffer; 2] {
+        match *self {}
+    }
+
+    pub unsafe fn submit(
+        &mut self,
+        _: &wgpu::Queue,
+        _: [&Span; 2],
+        _: impl FnOnce() -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        match *self {}
+    }
+
+    pub fn has_ended(&self, _: Duration) -> Result<bool, Error> {
         match *self {}
     }
 }

@@ -2,8 +2,8 @@
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::landing::Source;
-use super::{OutputBinding, Placement, bind_output, buffer};
+use super::binding::{Binding, Bound, OUTPUT};
+use super::{Source, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::{Error, Gpu};
 
@@ -27,7 +27,7 @@ impl Upload {
         layout: &Layout,
         bytes: &[u8],
         planes: &[Plane],
-    ) -> Result<Source<'_>, Error> {
+    ) -> Result<Source, Error> {
         let mut staged = self.host.get_mapped_range_mut(..)?;
         for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
             let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
@@ -44,18 +44,14 @@ impl Upload {
         drop(staged);
         self.host.unmap();
         encoder.map_buffer_on_submit(&self.host, MapMode::Write, .., drop);
-        Ok(Source {
-            buffer: &self.host,
-            start: 0,
-            planes: layout.planes.clone(),
-        })
+        Ok(Source::new(&self.host, 0, layout, &layout.planes))
     }
 }
 
 pub struct Download {
     device: wgpu::Buffer,
     host: wgpu::Buffer,
-    bind_group: wgpu::BindGroup,
+    pub binding: Binding,
 }
 
 impl Download {
@@ -64,15 +60,8 @@ impl Download {
         let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            bind_group: bind_output(gpu, &device),
+            binding: Bound::new(gpu, device.clone(), OUTPUT).frame(0, &layout.planes),
             device,
-        }
-    }
-
-    pub fn binding(&self, layout: &Layout) -> OutputBinding {
-        OutputBinding {
-            bind_group: self.bind_group.clone(),
-            placement: Placement::new(0, &layout.planes),
         }
     }
 

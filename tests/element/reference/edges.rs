@@ -1,9 +1,8 @@
 //! The edge modes.
 
-use gst_video::VideoColorMatrix;
-
 use super::Settings;
 use super::blurs::gaussian;
+use super::colors::{codes, levels};
 use super::sampling::{sample, separable};
 use crate::support::{Grid, Picture};
 
@@ -21,24 +20,6 @@ pub fn outline(settings: &Settings, source: &Picture) -> Vec<Grid> {
     let threshold = settings.number("threshold");
     let edges = gx.map(|gx, x, y| f64::from(gx.abs() + gy.at(x, y).abs() >= threshold));
     lay(source, settings.color("edge-color"), &edges).components
-}
-
-fn is_full_range(picture: &Picture) -> bool {
-    let structure = picture.caps.structure(0).unwrap();
-    match structure.get::<&str>("colorimetry") {
-        Ok(text) => text.starts_with("1:") || text == "sRGB",
-        Err(_) => !picture.info.is_yuv(),
-    }
-}
-
-/// The codes of black and white.
-fn levels(picture: &Picture) -> (f64, f64) {
-    let step = (picture.max_code() + 1.0) / 256.0;
-    if is_full_range(picture) {
-        (0.0, picture.max_code())
-    } else {
-        (16.0 * step, 235.0 * step)
-    }
 }
 
 fn luma(picture: &Picture) -> Grid {
@@ -73,31 +54,6 @@ fn gradient(settings: &Settings, source: &Picture) -> (Grid, Grid) {
         })
     };
     (along((1, 0)), along((0, 1)))
-}
-
-fn codes(picture: &Picture, [r, g, b]: [f64; 3]) -> [f64; 3] {
-    let (black, white) = levels(picture);
-    let level = |value: f64| black + (white - black) * value;
-    if picture.info.is_rgb() {
-        return [r, g, b].map(level);
-    }
-    let (kr, kb) = match picture.info.colorimetry().matrix() {
-        VideoColorMatrix::Bt601 => (0.299, 0.114),
-        VideoColorMatrix::Bt2020 => (0.2627, 0.0593),
-        _ => (0.2126, 0.0722),
-    };
-    let y = kr * r + (1.0 - kr - kb) * g + kb * b;
-    let step = (picture.max_code() + 1.0) / 256.0;
-    let swing = if is_full_range(picture) {
-        picture.max_code()
-    } else {
-        224.0 * step
-    };
-    [
-        level(y),
-        128.0 * step + swing * 0.5 * (b - y) / (1.0 - kb),
-        128.0 * step + swing * 0.5 * (r - y) / (1.0 - kr),
-    ]
 }
 
 fn lay(picture: &Picture, [opacity, rgb @ ..]: [f64; 4], coverage: &Grid) -> Picture {

@@ -2,12 +2,14 @@
 //! no code and no method with the element: every weight is applied, at full size.
 
 mod blurs;
+mod colors;
 mod edges;
 mod regions;
 mod sampling;
 
 use std::collections::HashMap;
 
+pub use colors::rgba;
 pub use regions::shares;
 
 use crate::support::{Grid, Picture, pairs};

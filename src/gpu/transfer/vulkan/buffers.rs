@@ -1,0 +1,97 @@
+//! Makes buffers that every queue may use, each with memory of its own, and hands them to wgpu.
+
+use ash::prelude::VkResult;
+use ash::vk;
+use wgpu::hal::{api::Vulkan, vulkan as hal};
+
+#[derive(Clone)]
+pub struct Buffers {
+    /// Keeps `raw` alive.
+    pub device: wgpu::Device,
+    pub raw: ash::Device,
+    /// Of the queues in use.
+    families: Vec<u32>,
+    memory_types: Vec<vk::MemoryType>,
+}
+
+impl Buffers {
+    pub fn new(device: &wgpu::Device, raw: &hal::Device, copy_family: Option<u32>) -> Self {
+        let instance = raw.shared_instance().raw_instance();
+        // SAFETY: it is a query of a live device.
+        let memory =
+            unsafe { instance.get_physical_device_memory_properties(raw.raw_physical_device()) };
+        Self {
+            device: device.clone(),
+            raw: raw.raw_device().clone(),
+            families: copy_family
+                .into_iter()
+                .chain([raw.queue_family_index()])
+                .collect(),
+            memory_types: memory.memory_types_as_slice().to_vec(),
+        }
+    }
+
+    /// The first memory type among the bits of `allowed` that has `flags`.
+    pub fn memory_type(&self, allowed: u32, flags: vk::MemoryPropertyFlags) -> VkResult<u32> {
+        let mut types = (0..).zip(&self.memory_types);
+        let found =
+            types.find(|(index, t)| allowed >> index & 1 == 1 && t.property_flags.contains(flags));
+        Ok(found.ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?.0)
+    }
+
+    /// A buffer in the GPU's own memory. It is not cleared.
+    pub fn local(&self, label: &str, size: u64) -> VkResult<wgpu::Buffer> {
+        let allocate = |needs: vk::MemoryRequirements| {
+            let kind = self.memory_type(
+                needs.memory_type_bits,
+                vk::MemoryPropertyFlags::DEVICE_LOCAL,
+            )?;
+            let info = vk::MemoryAllocateInfo::default()
+                .allocation_size(needs.size)
+                .memory_type_index(kind);
+            // SAFETY: the device is alive, and has this type of memory.
+            unsafe { self.raw.allocate_memory(&info, None) }
+        };
+        // SAFETY: the memory is new, and has the size and type that the buffer asked for.
+        unsafe { self.create(label, vk::BufferCreateInfo::default().size(size), allocate) }
+    }
+
+    /// # Safety
+    ///
+    /// `info` must state a size, and `allocate` must give memory that suits the buffer.
+    pub unsafe fn create(
+        &self,
+        label: &str,
+        info: vk::BufferCreateInfo,
+        allocate: impl FnOnce(vk::MemoryRequirements) -> VkResult<vk::DeviceMemory>,
+    ) -> VkResult<wgpu::Buffer> {
+        use vk::BufferUsageFlags as Usage;
+        let sharing = match self.families.len() {
+            1 => vk::SharingMode::EXCLUSIVE,
+            _ => vk::SharingMode::CONCURRENT,
+        };
+        let info = (info
+            .sharing_mode(sharing)
+            .queue_family_indices(&self.families))
+        .usage(Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some(label),
+            size: info.size,
+            usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: false,
+        };
+        let raw = &self.raw;
+        // SAFETY: the handles are made here, on wgpu's device and as `descriptor` says. Either they
+        // go to wgpu, which then owns them, or they are destroyed before anything has used them.
+        unsafe {
+            let buffer = raw.create_buffer(&info, None)?;
+            let bound = allocate(raw.get_buffer_memory_requirements(buffer)).and_then(|memory| {
+                (raw.bind_buffer_memory(buffer, memory, 0))
+                    .map(|()| hal::Buffer::from_raw_managed(buffer, memory, 0, info.size))
+                    .inspect_err(|_| raw.free_memory(memory, None))
+            });
+            let bound = bound.inspect_err(|_| raw.destroy_buffer(buffer, None))?;
+            Ok((self.device).create_buffer_from_hal::<Vulkan>(bound, &descriptor))
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! Finds the queues of a GPU's copy engines.
+
+use std::sync::Arc;
+
+use ash::prelude::VkResult;
+use ash::vk;
+use wgpu::hal::vulkan as hal;
+
+use super::timelines::Timelines;
+use super::{Buffers, Relay, api_version};
+use crate::gpu::Error;
+
+/// A smaller frame crosses the bus in less time than two more submissions take.
+const SMALLEST_FRAME: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub enum Family {
+    /// A queue for each direction, which does nothing but copy.
+    Own(u32),
+    /// Software Vulkan has one queue. It plays all three parts, so that the tests take this way.
+    Main,
+}
+
+impl Family {
+    pub fn find(adapter: &hal::Adapter) -> Option<Self> {
+        use vk::QueueFlags as Flags;
+        let only_copies = |family: &vk::QueueFamilyProperties| {
+            let work = Flags::GRAPHICS | Flags::COMPUTE | Flags::TRANSFER;
+            family.queue_flags & work == Flags::TRANSFER && family.queue_count >= 2
+        };
+        let instance = adapter.shared_instance().raw_instance();
+        // SAFETY: it is a query of a live adapter.
+        let families = unsafe {
+            instance.get_physical_device_queue_family_properties(adapter.raw_physical_device())
+        };
+        match adapter
+            .physical_device_capabilities()
+            .properties()
+            .device_type
+        {
+            // It has no timeline semaphores.
+            _ if api_version(adapter) < vk::API_VERSION_1_2 => None,
+            vk::PhysicalDeviceType::DISCRETE_GPU => {
+                // Video engines copy too, and have more flags.
+                let candidates = (0..)
+                    .zip(families)
+                    .filter(|(_, family)| only_copies(family));
+                let plainest = candidates.min_by_key(|(_, family)| family.queue_flags.as_raw());
+                plainest.map(|(index, _)| Self::Own(index))
+            }
+            vk::PhysicalDeviceType::CPU => Some(Self::Main),
+            _ => None,
+        }
+    }
+
+    pub fn own_index(self) -> Option<u32> {
+        match self {
+            Self::Own(index) => Some(index),
+            Self::Main => None,
+        }
+    }
+
+    pub fn request(self) -> Option<vk::DeviceQueueCreateInfo<'static>> {
+        let two = vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0; 2]);
+        Some(two.queue_family_index(self.own_index()?))
+    }
+}
+
+pub struct CopyQueues {
+    /// To the GPU, and back.
+    pub(super) queues: [vk::Queue; 2],
+    pub(super) family: u32,
+    pub(super) timelines: Arc<Timelines>,
+    pub(super) buffers: Buffers,
+    smallest_frame: usize,
+}
+
+impl CopyQueues {
+    /// `device` must have been opened with the family's request.
+    pub(super) fn new(device: &hal::Device, family: Family, buffers: Buffers) -> VkResult<Self> {
+        let (family, numbers, smallest_frame) = match family {
+            Family::Own(index) => (index, [0, 1], SMALLEST_FRAME),
+            Family::Main => (device.queue_family_index(), [device.queue_index(); 2], 0),
+        };
+        Ok(Self {
+            // SAFETY: the device has these queues.
+            queues: numbers.map(|number| unsafe { buffers.raw.get_device_queue(family, number) }),
+            family,
+            timelines: Arc::new(Timelines::new(buffers.clone())?),
+            buffers,
+            smallest_frame,
+        })
+    }
+
+    pub fn are_worth_it_for(&self, frame_bytes: usize) -> bool {
+        frame_bytes >= self.smallest_frame
+    }
+
+    /// With buffers of these sizes for the input and the result.
+    pub fn relay(&self, sizes: [u64; 2]) -> Result<Relay, Error> {
+        Ok(Relay::new(self, sizes)?)
+    }
+
+    pub fn wait_until_idle(&mut self) {
+        for queue in self.queues {
+            // SAFETY: this is borrowed from the owner of all three queues, so no thread submits.
+            // A failure means that the device is lost, and then nothing runs either.
+            let _ = unsafe { self.buffers.raw.queue_wait_idle(queue) };
+        }
+    }
+}

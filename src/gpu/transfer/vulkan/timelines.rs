@@ -1,0 +1,70 @@
+//! The semaphores by which a device's three queues wait for each other.
+//!
+//! They last as long as the device: Mesa 22 still touches one just after its last signal.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use ash::prelude::VkResult;
+use ash::vk;
+
+use super::Buffers;
+
+/// The end of one stage of one frame.
+#[derive(Clone, Copy)]
+pub struct Mark {
+    pub semaphore: vk::Semaphore,
+    pub frame: u64,
+}
+
+pub struct Timelines {
+    /// The number of the last frame that was fetched, filtered, and returned.
+    semaphores: [vk::Semaphore; 3],
+    frames: AtomicU64,
+    /// Keeps the device alive.
+    buffers: Buffers,
+}
+
+impl Timelines {
+    pub fn new(buffers: Buffers) -> VkResult<Self> {
+        let mut timelines = Self {
+            semaphores: Default::default(),
+            frames: AtomicU64::new(0),
+            buffers,
+        };
+        let mut kind =
+            vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        for semaphore in &mut timelines.semaphores {
+            // SAFETY: wgpu has enabled timeline semaphores on this device.
+            *semaphore = unsafe { timelines.buffers.raw.create_semaphore(&info, None) }?;
+        }
+        Ok(timelines)
+    }
+
+    /// Frames must be submitted in the order of these calls.
+    pub fn next_frame(&self) -> [Mark; 3] {
+        let frame = self.frames.fetch_add(1, Relaxed) + 1;
+        self.semaphores.map(|semaphore| Mark { semaphore, frame })
+    }
+
+    pub fn reaches(&self, mark: Mark, timeout: Duration) -> VkResult<bool> {
+        let (semaphores, values) = ([mark.semaphore], [mark.frame]);
+        let info = (vk::SemaphoreWaitInfo::default().semaphores(&semaphores)).values(&values);
+        // SAFETY: a mark's semaphore is a live timeline of this device.
+        match unsafe { (self.buffers.raw).wait_semaphores(&info, timeout.as_nanos() as u64) } {
+            Err(vk::Result::TIMEOUT) => Ok(false),
+            outcome => outcome.map(|()| true),
+        }
+    }
+}
+
+impl Drop for Timelines {
+    fn drop(&mut self) {
+        for semaphore in self.semaphores {
+            // SAFETY: each relay keeps this until its work has ended. Null handles are ignored.
+            unsafe { self.buffers.raw.destroy_semaphore(semaphore, None) };
+        }
+    }
+}
