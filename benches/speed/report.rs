@@ -1,0 +1,54 @@
+//! Medians, and tables in Markdown.
+
+use crate::player::Outcome;
+use crate::run::{self, Case};
+
+/// The cases take turns, so that a drift of the machine meets them all.
+pub const ROUNDS: usize = 3;
+
+pub fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    values.sort_by(f64::total_cmp);
+    let place = values.len().saturating_sub(1) * percent / 100;
+    values.get(place).copied().unwrap_or(f64::NAN)
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    percentile(values, 50)
+}
+
+/// The first column is text, and the others are numbers.
+pub fn head(columns: &[&str]) {
+    println!("| {} |", columns.join(" | "));
+    println!("|---|{}", "--:|".repeat(columns.len() - 1));
+}
+
+/// Times `cases`, and compares each with the first: live ones by latency, and others by rate.
+pub fn table(title: &str, cases: impl IntoIterator<Item = Case>) -> Outcome {
+    let mut cases: Vec<_> = cases.into_iter().map(|case| (case, Vec::new())).collect();
+    for _ in 0..ROUNDS {
+        for (case, rounds) in &mut cases {
+            rounds.push(run::round(case)?);
+        }
+    }
+
+    let relative = "Time over the first row's";
+    head(&[
+        title,
+        "Frames/s",
+        "Latency, µs",
+        "99th percentile",
+        relative,
+    ]);
+    let mut first = None;
+    for (case, rounds) in cases {
+        let rate = median(rounds.iter().map(|round| round.frames_per_second));
+        let latencies = rounds.iter().flat_map(|round| &round.latencies);
+        let micros = latencies.map(|latency| latency.as_secs_f64() * 1e6);
+        let [usual, high] = [50, 99].map(|percent| percentile(micros.clone(), percent));
+        let time = if case.is_live { usual } else { rate.recip() };
+        let (name, ratio) = (case.name, time / *first.get_or_insert(time));
+        println!("| {name} | {rate:.0} | {usual:.0} | {high:.0} | {ratio:.2} |");
+    }
+    Ok(())
+}

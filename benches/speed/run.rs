@@ -1,0 +1,202 @@
+//! Plays one case, and times each frame from the filter's sink pad until its result is mapped.
+
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use gst::prelude::*;
+use parking_lot::Mutex;
+
+use crate::player::{self, Outcome};
+
+pub const HD: (u32, u32) = (1920, 1080);
+pub const UHD: (u32, u32) = (3840, 2160);
+pub const SIZES: [(&str, (u32, u32)); 2] = [("1080p", HD), ("4K", UHD)];
+
+/// Both transfers, with only unpacking and packing between them.
+pub const TRANSFER_ONLY: &str = "mode=none disable-passthrough=true";
+
+const WARM_UP: Duration = Duration::from_millis(50);
+const ROUND: Duration = Duration::from_millis(250);
+const LIVE_ROUND: Duration = Duration::from_secs(2);
+
+/// For the warm-up, and again for the round, however slow they are.
+const FEWEST_FRAMES: usize = 4;
+
+/// Called with each frame and its number, just before its clock starts.
+pub type Prepare = fn(&gst::Element, &mut gst::Buffer, u32);
+
+#[derive(Clone)]
+pub struct Case {
+    pub name: String,
+    /// Part of a pipeline's description. Its first element has the name `fx`.
+    pub filter: String,
+    pub size: (u32, u32),
+    /// In and out.
+    pub formats: [&'static str; 2],
+    /// At 60 frames a second, instead of as fast as they are taken.
+    pub is_live: bool,
+    pub streams: usize,
+    pub prepare: Prepare,
+}
+
+impl Case {
+    pub fn new(name: impl ToString, settings: &str) -> Self {
+        Self {
+            name: name.to_string(),
+            filter: format!("rustpostfx name=fx {settings}"),
+            size: HD,
+            formats: ["NV12"; 2],
+            is_live: false,
+            streams: 1,
+            prepare: |_, _, _| (),
+        }
+    }
+
+    pub fn at(self, size: (u32, u32)) -> Self {
+        Self { size, ..self }
+    }
+
+    /// One frame of noise is repeated, from memory that the filter did not allocate.
+    fn description(&self) -> String {
+        let (filter, is_live, (width, height)) = (&self.filter, self.is_live, self.size);
+        let caps = |format| format!("video/x-raw,format={format},width={width},height={height}");
+        let [input, output] = self.formats.map(caps);
+        format!(
+            "videotestsrc pattern=snow num-buffers=1 ! {input} ! imagefreeze is-live={is_live} \
+             ! video/x-raw,framerate=60/1 ! identity drop-allocation=true \
+             ! {filter} ! {output} ! fakesink name=sink"
+        )
+    }
+}
+
+pub struct Round {
+    /// Of all streams together.
+    pub frames_per_second: f64,
+    pub latencies: Vec<Duration>,
+}
+
+pub fn round(case: &Case) -> Outcome<Round> {
+    let streams = (0..case.streams).map(|_| Stream::start(case));
+    let streams: Vec<Stream> = streams.collect::<Outcome<_>>()?;
+    let play_for = |time| -> Outcome<Vec<usize>> {
+        let marks: Vec<usize> = streams.iter().map(Stream::frames).collect();
+        thread::sleep(time);
+        for (stream, mark) in streams.iter().zip(&marks) {
+            stream.wait_for(mark + FEWEST_FRAMES)?;
+        }
+        Ok(marks)
+    };
+    play_for(Duration::ZERO)?;
+    play_for(WARM_UP)?;
+    let firsts = play_for(if case.is_live { LIVE_ROUND } else { ROUND })?;
+
+    let mut round = Round {
+        frames_per_second: 0.0,
+        latencies: Vec::new(),
+    };
+    for (stream, first) in streams.iter().zip(firsts) {
+        let departures = stream.departures.lock()[first..].to_vec();
+        let gaps = departures.len() - 1;
+        round.frames_per_second += gaps as f64 / (departures[gaps] - departures[0]).as_secs_f64();
+        let arrivals = stream.arrivals.lock();
+        let pairs = departures.iter().zip(&arrivals[first..]);
+        (round.latencies).extend(pairs.map(|(&departure, &arrival)| departure - arrival));
+    }
+    Ok(round)
+}
+
+/// From the start of a new pipeline until its first frame has left.
+pub fn first_frame(case: &Case) -> Outcome<Duration> {
+    let stream = Stream::start(case)?;
+    stream.wait_for(1)?;
+    Ok(stream.departures.lock()[0] - stream.started)
+}
+
+/// A pipeline that plays until it is dropped.
+struct Stream {
+    pipeline: gst::Element,
+    started: Instant,
+    arrivals: Arc<Mutex<Vec<Instant>>>,
+    departures: Arc<Mutex<Vec<Instant>>>,
+}
+
+impl Stream {
+    fn start(case: &Case) -> Outcome<Self> {
+        let (pipeline, filter) = player::launch(&case.description())?;
+        let sink = (pipeline.downcast_ref::<gst::Bin>()).and_then(|bin| bin.by_name("sink"));
+        let pads = [Some(filter), sink].map(|element| element?.static_pad("sink"));
+        let [Some(entry), Some(exit)] = pads else {
+            return Err("The pipeline lacks a pad".into());
+        };
+        let stream = Self {
+            pipeline,
+            started: Instant::now(),
+            arrivals: Arc::default(),
+            departures: Arc::default(),
+        };
+
+        let (arrivals, prepare) = (Arc::clone(&stream.arrivals), case.prepare);
+        entry.add_probe(gst::PadProbeType::BUFFER, move |pad, probe| {
+            let mut arrivals = arrivals.lock();
+            if let Some((filter, buffer)) = pad.parent_element().zip(probe.buffer_mut()) {
+                prepare(&filter, buffer, arrivals.len() as u32);
+            }
+            arrivals.push(Instant::now());
+            gst::PadProbeReturn::Ok
+        });
+        let departures = Arc::clone(&stream.departures);
+        exit.add_probe(gst::PadProbeType::BUFFER, move |_, probe| {
+            // GL's elements download a frame only when it is mapped.
+            drop(probe.buffer().map(|buffer| buffer.map_readable()));
+            departures.lock().push(Instant::now());
+            gst::PadProbeReturn::Ok
+        });
+        // If this fails, the bus says why.
+        let _ = stream.pipeline.set_state(gst::State::Playing);
+        Ok(stream)
+    }
+
+    fn frames(&self) -> usize {
+        self.departures.lock().len()
+    }
+
+    fn wait_for(&self, frames: usize) -> Outcome {
+        let bus = self.pipeline.bus().ok_or("The pipeline has no bus")?;
+        while self.frames() < frames {
+            let failure =
+                bus.timed_pop_filtered(gst::ClockTime::MSECOND, &[gst::MessageType::Error]);
+            if let Some(gst::MessageView::Error(error)) = failure.as_ref().map(|m| m.view()) {
+                return Err(error.error().into());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        let _ = self.pipeline.set_state(gst::State::Null);
+    }
+}
+
+/// An idle element, which spares all others the opening of its device.
+pub struct OpenDevice(gst::Element);
+
+impl OpenDevice {
+    pub fn new() -> Outcome<Self> {
+        let element = gst::ElementFactory::make("rustpostfx").build()?;
+        element.set_state(gst::State::Paused)?;
+        Ok(Self(element))
+    }
+
+    pub fn name(&self) -> Outcome<String> {
+        Ok(self.0.property::<gst::Structure>("stats").get("adapter")?)
+    }
+}
+
+impl Drop for OpenDevice {
+    fn drop(&mut self) {
+        let _ = self.0.set_state(gst::State::Null);
+    }
+}
