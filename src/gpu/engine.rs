@@ -266,8 +266,8 @@ mod tests {
     #[test]
     #[cfg(any(target_os = "linux", windows))]
     fn imported_frames_take_the_copy_queues_only_behind_another() {
-        // Large enough for any adapter's copy queues.
-        let mut engine = copier([2048, 1024]);
+        // Large enough for any adapter's copy queues, and no whole number of their pieces.
+        let mut engine = copier([2000, 1001]);
         let frame = |engine: &Engine, level: u8| {
             let bytes = vec![level; engine.layout.bytes];
             // SAFETY: `Input` and `Output` drop the import before the bytes, which never move.

@@ -16,6 +16,10 @@ use crate::gpu::transfer::Span;
 const INWARD: usize = 0;
 const OUTWARD: usize = 1;
 
+/// The GPU reads its commands over the bus too, and those reads wait behind a long write. So a
+/// result leaves in pieces of this many bytes, and the next frame's passes start in a gap.
+const OUTWARD_PIECE: u64 = 512 << 10;
+
 pub struct Relay {
     device: ash::Device,
     queues: [vk::Queue; 2],
@@ -77,13 +81,20 @@ impl Relay {
         };
         let inward = [handle(&input.buffer)?, handle(&self.buffers[INWARD])?];
         let outward = [handle(&self.buffers[OUTWARD])?, handle(&output.buffer)?];
-        let whole = |span: &Span| vk::BufferCopy::default().size(span.size());
+        let whole = (vk::BufferCopy::default().size(input.size())).src_offset(input.bytes.start);
+        let pieces = (0..output.size())
+            .step_by(OUTWARD_PIECE as usize)
+            .map(|at| vk::BufferCopy {
+                src_offset: at,
+                dst_offset: output.bytes.start + at,
+                size: OUTWARD_PIECE.min(output.size() - at),
+            });
         let [fetched, filtered, returned] = self.timelines.next_frame();
 
         // SAFETY: the caller vouches for the commands' being idle, the queues and the spans.
         unsafe {
             (self.device).reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
-            self.record(INWARD, inward, whole(input).src_offset(input.bytes.start))?;
+            self.record(INWARD, inward, [whole])?;
             self.start(INWARD, None, fetched)?;
 
             let raw = queue.as_hal::<Vulkan>().ok_or_else(gone)?;
@@ -96,8 +107,7 @@ impl Relay {
             outcome?;
             self.end = Some(filtered);
 
-            let region = whole(output).dst_offset(output.bytes.start);
-            self.record(OUTWARD, outward, region)?;
+            self.record(OUTWARD, outward, pieces)?;
             Ok(self.start(OUTWARD, Some(filtered), returned)?)
         }
     }
@@ -109,12 +119,12 @@ impl Relay {
 
     /// # Safety
     ///
-    /// The pool must have been reset, and `region` must lie within both buffers.
+    /// The pool must have been reset, and each region must lie within both buffers.
     unsafe fn record(
         &self,
         way: usize,
         [from, to]: [vk::Buffer; 2],
-        region: vk::BufferCopy,
+        regions: impl IntoIterator<Item = vk::BufferCopy>,
     ) -> VkResult<()> {
         let (device, commands) = (&self.device, self.commands[way]);
         let once = vk::CommandBufferBeginInfo::default()
@@ -125,7 +135,9 @@ impl Relay {
         // SAFETY: the caller's promises cover the command buffer and both buffers.
         unsafe {
             device.begin_command_buffer(commands, &once)?;
-            device.cmd_copy_buffer(commands, from, to, &[region]);
+            for region in regions {
+                device.cmd_copy_buffer(commands, from, to, &[region]);
+            }
             if way == OUTWARD {
                 let (from, to, flags) = (Stage::TRANSFER, Stage::HOST, Default::default());
                 device.cmd_pipeline_barrier(commands, from, to, flags, &for_host, &[], &[]);
