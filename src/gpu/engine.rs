@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use super::job::{Input, Job, Leftovers, Loan, Output};
 use super::program::Program;
 use super::stopwatch::Stopwatch;
-use super::transfer::{CopyQueues, Crossing, Download, Landing, Source, Target, Upload};
+use super::transfer::{Copier, CopyQueues, Crossing, Download, Landing, Source, Target, Upload};
 use super::{Error, Gpu};
 use crate::frame::{Conversion, Layout, TooLarge};
 use crate::plan::{Mask, Plan};
@@ -20,6 +20,7 @@ pub struct Engine {
     program: Program,
     landing: Landing,
     leftovers: Arc<Mutex<Leftovers>>,
+    copier: Arc<Copier>,
     gpu: Arc<Gpu>,
 }
 
@@ -39,6 +40,7 @@ impl Engine {
             program: Program::default(),
             landing: Landing::default(),
             leftovers: Arc::default(),
+            copier: Arc::default(),
             gpu,
         })
     }
@@ -65,6 +67,7 @@ impl Engine {
         let mut job = Job {
             loan: None,
             leftovers: Arc::clone(&self.leftovers),
+            copier: Arc::clone(&self.copier),
             gpu: Arc::clone(&self.gpu),
         };
         let loan = job.loan.insert(Loan {
@@ -195,6 +198,7 @@ impl Engine {
         let spare = self.leftovers.lock().uploads.pop();
         let staging = spare.unwrap_or_else(|| Upload::new(&self.gpu, &self.layout));
         (loan.upload.insert(staging)).fill(
+            &self.copier,
             encoder,
             &self.layout,
             input.bytes.as_ref(),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::stopwatch::{Laps, Stopwatch};
-use super::transfer::{Crossing, Download, Import, Upload};
+use super::transfer::{Copier, Crossing, Download, Import, Upload};
 use super::{Error, Gpu};
 use crate::frame::Plane;
 
@@ -57,6 +57,7 @@ pub(super) struct Loan<In, Out> {
 pub struct Job<In: Send + 'static, Out: Send + 'static> {
     pub(super) loan: Option<Loan<In, Out>>,
     pub(super) leftovers: Arc<Mutex<Leftovers>>,
+    pub(super) copier: Arc<Copier>,
     pub(super) gpu: Arc<Gpu>,
 }
 
@@ -70,7 +71,7 @@ impl<In: Send, Out: Send> Job<In, Out> {
         let health = &self.gpu.health;
         health.check()?;
         if let Some(download) = &loan.download {
-            health.checked(|| download.receive(loan.output.bytes.as_mut()))??;
+            health.checked(|| download.receive(&self.copier, loan.output.bytes.as_mut()))??;
         }
         let finished = Finished {
             bytes: loan.output.bytes,

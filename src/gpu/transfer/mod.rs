@@ -2,6 +2,7 @@
 //! driver can import it, and through staging buffers otherwise.
 
 mod binding;
+mod copier;
 mod crossing;
 #[cfg_attr(any(target_os = "linux", windows), path = "vulkan/mod.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "portable.rs")]
@@ -12,6 +13,7 @@ mod staging;
 mod table;
 
 pub use binding::{Binding, Frames};
+pub use copier::Copier;
 pub use crossing::Crossing;
 pub use driver::{CopyQueues, Importer, Relay, open_device};
 pub use import::{Import, Target};

@@ -3,7 +3,7 @@
 use wgpu::{BufferUsages, MapMode};
 
 use super::binding::{Binding, Bound, OUTPUT};
-use super::{Source, buffer};
+use super::{Copier, Source, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::{Error, Gpu};
 
@@ -23,6 +23,7 @@ impl Upload {
     /// Copies a frame in, for `encoder` to take it from there.
     pub fn fill(
         &self,
+        copier: &Copier,
         encoder: &mut wgpu::CommandEncoder,
         layout: &Layout,
         bytes: &[u8],
@@ -38,7 +39,7 @@ impl Upload {
             };
             for row in 0..runs {
                 let (from, to) = (from.row_start(row), to.row_start(row));
-                (staged.slice(to..to + length)).copy_from_slice(&bytes[from..from + length]);
+                copier.copy(&bytes[from..from + length], staged.slice(to..to + length));
             }
         }
         drop(staged);
@@ -72,9 +73,9 @@ impl Download {
     }
 
     /// Copies the result out, once its submission has finished.
-    pub fn receive(&self, bytes: &mut [u8]) -> Result<(), Error> {
+    pub fn receive(&self, copier: &Copier, bytes: &mut [u8]) -> Result<(), Error> {
         let staged = self.host.get_mapped_range(..)?;
-        bytes[..staged.len()].copy_from_slice(&staged);
+        copier.copy(&staged, (&mut bytes[..staged.len()]).into());
         drop(staged);
         self.host.unmap();
         Ok(())
