@@ -6,35 +6,10 @@ use anyhow::{Context, Error, Result, anyhow};
 use gst::prelude::*;
 
 use crate::monitor::Monitor;
+use crate::packages::with_package;
 
 /// How soon a wait notices an error, or that it should stop.
 pub const PATIENCE: gst::ClockTime = gst::ClockTime::from_mseconds(20);
-
-/// Debian's and Ubuntu's name for it.
-pub fn package_of(element: &str) -> Option<String> {
-    let suffix = match element {
-        "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videotestsrc" => {
-            "plugins-base"
-        }
-        "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videoflip" | "v4l2src"
-        | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" => "plugins-good",
-        "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
-        | "av1dec" => "plugins-bad",
-        "x264enc" => "plugins-ugly",
-        "textoverlay" | "ximagesink" => "x",
-        _ if element.starts_with("avenc_") || element.starts_with("avdec_") => "libav",
-        _ => return None,
-    };
-    Some(format!("gstreamer1.0-{suffix}"))
-}
-
-/// The element's name, with its package if that is known.
-pub fn with_package(element: &str) -> String {
-    match package_of(element) {
-        Some(package) => format!("{element} (usually in the package {package})"),
-        None => element.into(),
-    }
-}
 
 pub fn make(name: &str) -> Result<gst::Element> {
     (gst::ElementFactory::make(name).build().ok()).with_context(|| {
@@ -116,7 +91,7 @@ impl Pipeline {
         self.bus()?.timed_pop(patience)
     }
 
-    /// Fails on an error, and passes the filter's warnings on.
+    /// Fails on an error, and passes warnings on.
     pub fn read_messages(&self, monitor: &Monitor) -> Result<()> {
         while let Some(message) = self.next_message(gst::ClockTime::ZERO) {
             match message.view() {

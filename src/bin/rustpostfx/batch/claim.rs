@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use same_file::Handle;
 
-const WRITING: &str = "The output cannot be written";
+use crate::file::WRITING;
 
 /// A locked, hidden file beside the output. Its name follows from the output's, so that other runs
 /// find the lock, and the next run reuses what a killed one left.

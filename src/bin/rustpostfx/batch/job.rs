@@ -10,8 +10,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::claim::Claim;
 use super::plan::Job;
-use crate::container::Source;
 use crate::effect::Effect;
+use crate::file::Source;
 use crate::interrupt;
 use crate::media::Media;
 use crate::monitor::Monitor;

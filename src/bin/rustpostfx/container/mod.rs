@@ -5,7 +5,7 @@
 
 mod avi;
 pub mod codec;
-mod io;
+mod fields;
 mod matroska;
 mod mp4;
 
@@ -14,10 +14,9 @@ use std::fs::File;
 use anyhow::Result;
 use bytes::Bytes;
 
+use crate::file::{Output, Source};
 use crate::orientation::Orientation;
 use codec::Codec;
-use io::Output;
-pub use io::Source;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {

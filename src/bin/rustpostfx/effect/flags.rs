@@ -1,5 +1,9 @@
 //! Makes a flag of each of the element's properties.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use gst::prelude::*;
@@ -35,8 +39,6 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
     };
     let flag = Arg::new(name).long(name).help_heading(heading);
     let with_default = |default: String| format!("{blurb} [default: {default}]");
-    let in_range =
-        |range: String, default: String| format!("{blurb} [{range}; default: {default}]");
 
     if spec.is::<gst::ParamSpecArray>() {
         (flag.id(REGION).long(REGION).value_name("X,Y,W,H"))
@@ -48,12 +50,12 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
         choice(flag, spec, with_default)
     } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
         let range = spec.minimum()..=spec.maximum();
-        (flag.value_name("NUMBER").allow_negative_numbers(true))
-            .help(in_range(
-                values::describe(&range),
-                spec.default_value().to_string(),
-            ))
-            .value_parser(move |text: &str| values::number(text, &range).map(|n| n.to_string()))
+        number(
+            flag.value_name("NUMBER"),
+            blurb,
+            range,
+            spec.default_value(),
+        )
     } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
         if name.ends_with("-color") {
             let default = spec.default_value();
@@ -62,12 +64,7 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
                 .value_parser(|text: &str| values::color(text).map(|color| color.to_string()));
         }
         let range = spec.minimum()..=spec.maximum();
-        (flag.value_name("N").allow_negative_numbers(true))
-            .help(in_range(
-                values::describe(&range),
-                spec.default_value().to_string(),
-            ))
-            .value_parser(move |text: &str| values::number(text, &range).map(|n| n.to_string()))
+        number(flag.value_name("N"), blurb, range, spec.default_value())
     } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecBoolean>() {
         (flag
             .value_name("BOOL")
@@ -80,6 +77,16 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
     } else {
         flag.value_name("TEXT").help(blurb.to_owned())
     }
+}
+
+fn number<T>(flag: Arg, blurb: &str, range: RangeInclusive<T>, default: T) -> Arg
+where
+    T: FromStr + PartialOrd + Display + Clone + Send + Sync + 'static,
+{
+    let limits = values::describe(&range);
+    (flag.allow_negative_numbers(true))
+        .help(format!("{blurb} [{limits}; default: {default}]"))
+        .value_parser(move |text: &str| values::number(text, &range).map(|n| n.to_string()))
 }
 
 fn choice(flag: Arg, spec: &glib::ParamSpecEnum, help: impl Fn(String) -> String) -> Arg {

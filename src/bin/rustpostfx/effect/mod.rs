@@ -1,7 +1,10 @@
 //! The effect that the flags ask for.
 
 mod flags;
+mod stats;
 mod values;
+
+pub use stats::Stats;
 
 use anyhow::Result;
 use gst::prelude::*;
@@ -100,28 +103,4 @@ fn as_stored([x, y, width, height]: Region, shown: [i64; 2], orientation: Orient
     });
     let ([x, y], [width, height]) = (orientation.turn(start), orientation.turn(size));
     [x, y, width, height]
-}
-
-/// What runs an element's frames, and how many there were.
-pub struct Stats(gst::Structure);
-
-impl Stats {
-    pub fn of(element: &gst::Element) -> Self {
-        Self(element.property("stats"))
-    }
-
-    pub fn adapter(&self) -> &str {
-        self.0.get("adapter").unwrap_or_default()
-    }
-
-    pub fn backend(&self) -> &str {
-        self.0.get("backend").unwrap_or_default()
-    }
-
-    pub fn is_zero_copy(&self) -> bool {
-        let fields = ["zero-copy-in", "zero-copy-out"];
-        fields
-            .iter()
-            .all(|field| self.0.get::<u64>(*field).is_ok_and(|frames| frames > 0))
-    }
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 use gst_video::NavigationEvent;
 
+use crate::packages;
 use crate::pipeline;
 
 /// Those that report keys. `autovideosink` may choose one that shows nothing, and can crash when
@@ -118,7 +119,7 @@ fn find_sink() -> Result<gst::Element> {
     ensure!(
         !installed.is_empty(),
         "No window can be opened: {} is not installed.",
-        pipeline::with_package("ximagesink")
+        packages::with_package("ximagesink")
     );
     let opens = |sink: &gst::Element| {
         let opens = sink.set_state(gst::State::Ready).is_ok();

@@ -1,6 +1,6 @@
 //! A JPEG file with new pixels, and its old chroma subsampling and metadata.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use bytes::Bytes;
 use img_parts::jpeg::{Jpeg, JpegSegment, markers};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
@@ -76,13 +76,9 @@ fn check_end(file: &[u8], jpeg: &Jpeg, monitor: &Monitor) -> Result<()> {
         .last()
         .map_or(0, JpegSegment::len_with_entropy);
     let scans = &file[file.len().saturating_sub(scans)..];
-    let end = memmem::find(scans, &[markers::P, markers::EOI]);
-    ensure!(end.is_some(), "{DAMAGED}: it has no end mark.");
-    if end.is_some_and(|end| {
-        scans[end + 2..]
-            .iter()
-            .any(|byte| !matches!(byte, 0 | 0xff))
-    }) {
+    let end = memmem::find(scans, &[markers::P, markers::EOI])
+        .with_context(|| format!("{DAMAGED}: it has no end mark."))?;
+    if (scans[end + 2..].iter()).any(|byte| !matches!(byte, 0 | 0xff)) {
         thumbnail::report("data after the end of the picture", monitor);
     }
     Ok(())

@@ -12,8 +12,8 @@ use anyhow::{Context, Result, anyhow};
 use bytes::Bytes;
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader, Limits};
 
-use crate::container::Source;
 use crate::effect::Effect;
+use crate::file::{Source, WRITING};
 use crate::orientation::Orientation;
 use crate::quality::Quality;
 
@@ -58,9 +58,7 @@ impl Still {
             )?,
         };
         monitor.count_frame();
-        output
-            .write_all(&new)
-            .context("The output cannot be written")
+        output.write_all(&new).context(WRITING)
     }
 }
 

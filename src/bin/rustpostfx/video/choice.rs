@@ -8,6 +8,7 @@ use super::encoders::{self, ENCODERS, Encoder};
 use super::{Encoding, codec_name};
 use crate::container::{Container, codec};
 use crate::monitor::Monitor;
+use crate::packages;
 use crate::pipeline::{self, Pipeline};
 
 #[derive(Clone, Copy)]
@@ -149,7 +150,7 @@ fn why_not(encoder: &Encoder, decoded: &VideoInfo) -> String {
         ),
         None => format!(
             "the encoder {} is not installed",
-            pipeline::with_package(encoder.element)
+            packages::with_package(encoder.element)
         ),
     }
 }

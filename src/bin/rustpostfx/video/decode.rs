@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::timeline::Timeline;
 use super::{codec_name, colors, framing};
 use crate::container::VideoTrack;
+use crate::packages;
 use crate::pipeline::{self, Pipeline};
 
 /// Returns the decoder, which has a pad once it knows its output.
@@ -48,7 +49,7 @@ pub fn missing_decoder(caps: &gst::Caps) -> anyhow::Error {
     };
     let (codec, package) = (
         codec_name(caps),
-        pipeline::package_of(decoder).unwrap_or_default(),
+        packages::package_of(decoder).unwrap_or_default(),
     );
     anyhow!("No decoder for {codec} is installed. There is usually one in the package {package}.")
 }

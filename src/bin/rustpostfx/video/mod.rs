@@ -15,8 +15,9 @@ use std::fs::File;
 
 use anyhow::{Result, ensure};
 
-use crate::container::{Container, Source};
+use crate::container::Container;
 use crate::effect::Effect;
+use crate::file::Source;
 pub use decode::missing_decoder;
 pub use request::{Encoding, Request};
 use transcoder::Setup;

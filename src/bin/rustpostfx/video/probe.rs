@@ -5,7 +5,8 @@ use std::sync::mpsc;
 use anyhow::{Context, Result};
 use gst::prelude::*;
 
-use crate::container::{Container, Source};
+use crate::container::Container;
+use crate::file::Source;
 use crate::pipeline::{self, PATIENCE, Pipeline};
 
 pub fn caps_of(source: &Source, container: Container, track: u64) -> Result<gst::Caps> {

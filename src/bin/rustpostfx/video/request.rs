@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
 
 use super::encoders::{self, ENCODERS, Encoder};
+use crate::packages;
 use crate::pipeline;
 use crate::quality::Quality;
 
@@ -56,7 +57,7 @@ impl Request {
         ensure!(
             !encoders.is_empty(),
             "{} is not installed",
-            pipeline::with_package(first.element)
+            packages::with_package(first.element)
         );
         if !settings.is_empty() {
             // Properties belong to one element.

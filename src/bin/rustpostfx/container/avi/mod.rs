@@ -1,17 +1,20 @@
 //! AVI. A frame's time is its number among its stream's chunks, and an empty chunk is a pause.
 
 mod riff;
+mod stream;
 mod write;
+
+pub use stream::bitmap_header;
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::codec::FourCc;
-use super::io::{Fields, Output};
-use super::{Coding, Film, Replacement, Source, Timing, VideoTrack};
+use super::{Film, Replacement, Timing, VideoTrack};
+use crate::file::{Output, Source};
 use crate::orientation::Orientation;
 use crate::thumbnail;
 use riff::{Chunk, Walk};
+use stream::Stream;
 use write::Writer;
 
 pub struct Avi {
@@ -19,83 +22,6 @@ pub struct Avi {
     main_header: Chunk,
     streams: Vec<Stream>,
     metadata: Vec<Chunk>,
-}
-
-#[derive(Clone)]
-struct Stream {
-    header: Chunk,
-    format: Chunk,
-    others: Vec<Chunk>,
-    /// The chunks that are not empty.
-    frames: u64,
-}
-
-impl Stream {
-    fn read(list: &Chunk) -> Result<Self> {
-        let mut others = list.children()?;
-        others.retain(|chunk| !matches!(&chunk.id, b"strh" | b"strf" | b"indx"));
-        Ok(Self {
-            header: list.get(b"strh")?,
-            format: list.get(b"strf")?,
-            others,
-            frames: 0,
-        })
-    }
-
-    fn fourcc(&self) -> Option<FourCc> {
-        self.format.body.array(16).ok()
-    }
-
-    /// DivX stores its subtitles as video.
-    fn is_video(&self) -> bool {
-        self.header.body.starts_with(b"vids")
-            && !matches!(&self.fourcc(), Some([b'D', b'X', b'S', _]))
-    }
-
-    fn size(&self) -> Result<[i32; 2]> {
-        Ok([self.format.word(4)?, self.format.word(8)?].map(u32::cast_signed))
-    }
-
-    /// For uncompressed RGB that begins with the bottom row, the bytes in a row.
-    fn upside_down_row(&self) -> Result<Option<usize>> {
-        let ([width, height], bits) = (self.size()?, self.format.word(12)? >> 16);
-        let row = (width.unsigned_abs() as usize * bits as usize).div_ceil(32) * 4;
-        Ok((self.fourcc() == Some([0; 4]) && height > 0 && row > 0).then_some(row))
-    }
-
-    fn describe(&mut self, coding: &Coding) -> Result<()> {
-        let fourcc = self.fourcc().filter(|_| coding.keeps_codec);
-        let format = bitmap_header(self.size()?.map(i32::unsigned_abs), fourcc, coding)?;
-        self.header.body = self.header.body.patched(4, &format.part(16, 4)?)?;
-        // Uncompressed video may state a size for all frames.
-        self.header = self.header.with_word(write::SAMPLE_SIZE, 0)?;
-        self.format.body = format;
-        self.others
-            .retain(|chunk| matches!(&chunk.id, b"strn" | b"vprp"));
-        Ok(())
-    }
-}
-
-/// A BITMAPINFOHEADER, followed by the codec's configuration.
-pub fn bitmap_header(
-    [width, height]: [u32; 2],
-    fourcc: Option<FourCc>,
-    coding: &Coding,
-) -> Result<Bytes> {
-    let fourcc = fourcc
-        .or(coding.codec.avi.copied())
-        .context("AVI does not take the codec.")?;
-    let planes_and_bits = 1 | u32::from(coding.bits_per_pixel) << 16;
-    let words = [
-        40 + coding.config.len() as u32,
-        width,
-        height,
-        planes_and_bits,
-    ];
-    let start = words.map(u32::to_le_bytes).concat();
-    Ok([&start[..], &fourcc, &[0; 20], &coding.config]
-        .concat()
-        .into())
 }
 
 impl Avi {

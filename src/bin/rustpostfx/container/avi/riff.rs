@@ -3,9 +3,9 @@
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use crate::container::Source;
 use crate::container::codec::FourCc;
-use crate::container::io::{Fields, Input};
+use crate::container::fields::Fields;
+use crate::file::{Input, Source};
 
 #[derive(Clone)]
 pub struct Chunk {

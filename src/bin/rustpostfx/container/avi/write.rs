@@ -6,7 +6,7 @@ use super::Stream;
 use super::riff::Chunk;
 use crate::container::Frame;
 use crate::container::codec::FourCc;
-use crate::container::io::Output;
+use crate::file::Output;
 
 const PART_SIZE: u64 = 1 << 30;
 const MOST_PARTS: usize = 1024;

@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 
 use super::id;
-use crate::container::io::{Fields, Input};
+use crate::container::fields::Fields;
+use crate::file::Input;
 
 #[derive(Clone)]
 pub struct Element {

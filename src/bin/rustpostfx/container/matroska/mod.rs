@@ -11,8 +11,8 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result};
 
-use super::io::Output;
-use super::{Film, Replacement, Source, VideoTrack};
+use super::{Film, Replacement, VideoTrack};
+use crate::file::{Output, Source};
 use crate::thumbnail;
 use ebml::Element;
 use walk::{Item, Walk};

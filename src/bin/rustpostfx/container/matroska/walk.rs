@@ -5,8 +5,9 @@ use bytes::Bytes;
 
 use super::ebml::{self, Element};
 use super::id;
-use crate::container::io::{Fields, Input};
-use crate::container::{Source, Timing};
+use crate::container::Timing;
+use crate::container::fields::Fields;
+use crate::file::{Input, Source};
 
 pub enum Item {
     Header(Element),

@@ -6,7 +6,7 @@ use super::ebml::{self, Element};
 use super::id;
 use super::walk::Block;
 use crate::container::Frame;
-use crate::container::io::Output;
+use crate::file::Output;
 
 /// Some players hold a whole cluster in memory.
 const LARGEST_CLUSTER: u64 = 5 << 20;

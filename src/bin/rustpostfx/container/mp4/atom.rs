@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use crate::container::codec::FourCc;
-use crate::container::io::{Fields, Input};
+use crate::container::fields::Fields;
+use crate::file::Input;
 
 #[derive(Clone)]
 pub struct Atom {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::atom::Atom;
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 
 #[derive(Clone, Copy)]
 struct Edit {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 
 use super::atom::{Atom, name};
 use crate::container::codec::FourCc;
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 use crate::container::{Coding, Container};
 use crate::monitor::Monitor;
 

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use super::atom::Atom;
 use super::table::{Chunk, Table};
 use super::track::Track;
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 
 const IS_NOT_KEY: u64 = 1 << 16;
 

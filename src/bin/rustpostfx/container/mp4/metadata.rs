@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::atom::{Atom, name};
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 use crate::monitor::Monitor;
 use crate::thumbnail;
 

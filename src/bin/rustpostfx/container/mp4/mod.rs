@@ -13,8 +13,8 @@ mod write;
 
 use anyhow::{Context, Result, ensure};
 
-use super::io::{Input, Output};
-use super::{Container, Film, Replacement, Source, Timing, VideoTrack};
+use super::{Container, Film, Replacement, Timing, VideoTrack};
+use crate::file::{Input, Output, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
 use atom::{Atom, name};

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::track::Track;
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 
 /// Takes the sizes of the chunks from the description of the sound.
 pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::atom::Atom;
 use super::runs::Runs;
 use crate::container::codec::FourCc;
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 
 /// The boxes that a [`Table`] is read from and written to.
 pub const BOXES: [&FourCc; 7] = [

@@ -6,7 +6,7 @@ use super::atom::Atom;
 use super::edits::Edits;
 use super::table::{self, Table};
 use crate::container::codec::FourCc;
-use crate::container::io::Fields;
+use crate::container::fields::Fields;
 use crate::orientation::Orientation;
 
 const MINF: [&FourCc; 2] = [b"mdia", b"minf"];

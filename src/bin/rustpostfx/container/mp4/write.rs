@@ -6,8 +6,8 @@ use super::atom::Atom;
 use super::table::{Chunk, Table};
 use super::track::Track;
 use super::{Mp4, entry};
-use crate::container::io::Output;
 use crate::container::{Frame, Replacement};
+use crate::file::Output;
 
 /// For the boxes that an empty table lacks, and a longer edit list.
 const SPARE_BYTES_PER_TRACK: u64 = 256;
@@ -138,7 +138,6 @@ impl NewVideo {
             self.times.push(frame.timing.time);
             self.table.sizes.push(1, frame.data.len().try_into()?);
             self.table.keys.push(1, frame.is_key);
-            chunk.size += frame.data.len() as u64;
             chunk.samples += 1;
         }
         self.table

@@ -13,7 +13,7 @@ use crate::monitor::Monitor;
 /// No header or frame is this large. A size that says so is damage, and is not allocated.
 const LARGEST_PIECE: u64 = 1 << 30;
 const READING: &str = "The file cannot be read";
-const WRITING: &str = "The output cannot be written";
+pub const WRITING: &str = "The output cannot be written";
 
 #[derive(Clone)]
 pub struct Source {
@@ -27,7 +27,7 @@ impl Source {
         input.read(input.length)
     }
 
-    pub(super) fn open(&self) -> Result<Input> {
+    pub fn open(&self) -> Result<Input> {
         let file = File::open(&self.path).context(READING)?;
         Ok(Input {
             length: file.metadata().context(READING)?.len(),
@@ -147,46 +147,5 @@ impl Output {
 
     pub fn finish(mut self) -> Result<()> {
         self.writer.flush().context(WRITING)
-    }
-}
-
-/// Reads the fields of a header.
-pub trait Fields {
-    fn part(&self, start: usize, size: usize) -> Result<Bytes>;
-
-    fn after(&self, start: usize) -> Result<Bytes>;
-
-    fn array<const N: usize>(&self, start: usize) -> Result<[u8; N]> {
-        Ok(self.part(start, N)?[..].try_into()?)
-    }
-
-    /// A big-endian number.
-    fn number(&self, start: usize, size: usize) -> Result<u64> {
-        let bytes = self.part(start, size)?;
-        Ok((bytes.iter()).fold(0, |sum, &byte| sum << 8 | u64::from(byte)))
-    }
-
-    fn patched(&self, start: usize, field: &[u8]) -> Result<Bytes> {
-        let parts = [
-            &self.part(0, start)?,
-            field,
-            &self.after(start + field.len())?,
-        ];
-        Ok(parts.concat().into())
-    }
-}
-
-impl Fields for Bytes {
-    fn part(&self, start: usize, size: usize) -> Result<Bytes> {
-        let end = start.saturating_add(size);
-        ensure!(
-            end <= self.len(),
-            "The file is damaged: a header ends early."
-        );
-        Ok(self.slice(start..end))
-    }
-
-    fn after(&self, start: usize) -> Result<Bytes> {
-        self.part(start, self.len().saturating_sub(start))
     }
 }

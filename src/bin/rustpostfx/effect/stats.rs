@@ -1,0 +1,26 @@
+//! What runs an element's frames, and how many there were.
+
+use gst::prelude::*;
+
+pub struct Stats(gst::Structure);
+
+impl Stats {
+    pub fn of(element: &gst::Element) -> Self {
+        Self(element.property("stats"))
+    }
+
+    pub fn adapter(&self) -> &str {
+        self.0.get("adapter").unwrap_or_default()
+    }
+
+    pub fn backend(&self) -> &str {
+        self.0.get("backend").unwrap_or_default()
+    }
+
+    pub fn is_zero_copy(&self) -> bool {
+        let fields = ["zero-copy-in", "zero-copy-out"];
+        fields
+            .iter()
+            .all(|field| self.0.get::<u64>(*field).is_ok_and(|frames| frames > 0))
+    }
+}
