@@ -80,6 +80,47 @@ fn frames_that_cannot_be_decoded_fail_the_file() {
 }
 
 #[test]
+fn damage_never_lets_an_unfiltered_frame_pass_for_something_else() {
+    let desk = Desk::new();
+    let spoil = |name: &str, flags: &str, change: &dyn Fn(&mut Vec<u8>)| {
+        desk.ffmpeg(&format!("{VIDEO} {flags} {name}"));
+        let mut data = desk.read(name);
+        change(&mut data);
+        desk.write(format!("in/{name}"), &data);
+        data
+    };
+    let last =
+        |data: &[u8], part: &[u8]| data.windows(part.len()).rposition(|w| w == part).unwrap();
+    let two_videos = format!("{VIDEO} -map 0 -map 1 -c:v rawvideo");
+    let logo = spoil("logo.mkv", &two_videos, &|data| {
+        let kind = last(&data[..1500], b"\x83\x81\x01");
+        data[kind + 2] = 0x10;
+    });
+    let odd = spoil("odd.avi", &two_videos, &|data| {
+        let kind = last(data, b"vids");
+        data[kind] = b'x';
+    });
+    // The first frame's block: track 1, time 0, key frame.
+    spoil("stray.mkv", "", &|data| {
+        let block = find(data, b"\x81\0\0\x80").unwrap();
+        data[block] = 0x89;
+    });
+    spoil("greedy.mp4", SOUND, &|data| {
+        let sizes = last(data, b"stsz");
+        data[sizes + 18] += 4;
+    });
+    (desk.batch("").exited(1))
+        .said(&["logo.mkv", "unknown kind"])
+        .said(&["odd.avi", "unknown kind"])
+        .said(&["stray.mkv", "belongs to no track"])
+        .said(&["greedy.mp4", "shares byte"]);
+    assert_eq!(desk.files("out"), ["logo.mkv", "odd.avi"]);
+    for (name, input) in [("out/logo.mkv", logo), ("out/odd.avi", odd)] {
+        assert!(desk.read(name).len() < input.len() / 4, "{name}");
+    }
+}
+
+#[test]
 fn random_damage_never_ends_or_stalls_the_run() {
     let desk = Desk::new();
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());

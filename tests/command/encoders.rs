@@ -73,6 +73,21 @@ fn another_codec_is_written_in_every_container_that_takes_it() {
 }
 
 #[test]
+fn a_bit_rate_takes_the_place_of_the_quality() {
+    let desk = Desk::new();
+    desk.ffmpeg("-f lavfi -i testsrc2=s=160x120:d=4,noise=alls=40:allf=t -crf 10 in/a.mkv");
+    for encoder in ["x264enc,bitrate=200", "vp9enc,target-bitrate=200000"] {
+        desk.batch(&format!("--mode none --overwrite --encoder {encoder}"))
+            .succeeded();
+        let kilobits_a_second = desk.read("out/a.mkv").len() * 8 / 4000;
+        assert!(
+            (100..400).contains(&kilobits_a_second),
+            "{encoder}: {kilobits_a_second}"
+        );
+    }
+}
+
+#[test]
 fn a_codec_that_cannot_be_written_gives_way_to_one_that_keeps_the_pixels() {
     let desk = Desk::new();
     desk.ffmpeg(&format!("{VIDEO} -c:v wmv2 in/old.avi"));

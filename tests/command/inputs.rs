@@ -62,7 +62,11 @@ fn an_input_is_never_overwritten() {
     symlink("in", desk.path("alias")).unwrap();
     std::fs::create_dir(desk.path("links")).unwrap();
     symlink("../in/a.mp4", desk.path("links/a.mp4")).unwrap();
+    // As a second mount or another letter case does, this gives a name that no path reveals.
+    std::fs::create_dir(desk.path("twin")).unwrap();
+    std::fs::hard_link(desk.path("in/a.mp4"), desk.path("twin/a.mp4")).unwrap();
     for arguments in [
+        "in -o twin",
         "in -o in",
         "in/a.mp4 -o in/",
         "in -o alias",

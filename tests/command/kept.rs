@@ -252,6 +252,20 @@ fn cover_art_is_left_out_and_named() {
         [&desk.read("plain.mp4")[..], &cover].concat(),
     );
 
+    desk.ffmpeg(&format!("{VIDEO} plain.avi"));
+    desk.write(
+        "in/trailer.avi",
+        [&desk.read("plain.avi")[..], &cover].concat(),
+    );
+    desk.write(
+        "in/note.mp4",
+        [&desk.read("plain.mp4")[..], b"Made with a camera", &cover].concat(),
+    );
+    let shifted = glib::base64_encode(&[&[0][..], &cover].concat());
+    desk.ffmpeg(&format!(
+        "{VIDEO} -metadata METADATA_BLOCK_PICTURE={shifted} in/base64.mkv"
+    ));
+
     let mut ended = desk
         .batch("")
         .succeeded()

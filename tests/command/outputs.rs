@@ -32,6 +32,18 @@ fn an_interruption_leaves_nothing_new_and_keeps_the_old_output() {
 }
 
 #[test]
+fn nohup_keeps_a_run_going() {
+    let desk = Desk::new();
+    desk.ffmpeg("-f lavfi -i testsrc2=s=640x360:d=4 -preset ultrafast in/a.mkv");
+    let mut command = desk.tool("nohup", "");
+    command.args([PROGRAM, "batch", "in", "-o", "out"]);
+    let run = Running::start(command);
+    wait_until(|| !desk.files("out").is_empty());
+    run.signal("HUP");
+    run.wait().succeeded().said(&["1 done"]);
+}
+
+#[test]
 fn a_rerun_after_a_kill_finishes_the_file_and_clears_up() {
     let desk = Desk::new();
     drop(suspended_midway(&desk, ""));

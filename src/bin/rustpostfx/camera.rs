@@ -64,7 +64,13 @@ impl Mode {
 
     fn nearest(offered: &gst::StructureRef) -> Option<Self> {
         let coding = CODINGS.iter().position(|name| offered.has_name(name))?;
-        let mut fields = offered.to_owned();
+        let smooth = gst::Structure::builder(offered.name())
+            .field(
+                "framerate",
+                gst::FractionRange::new(((SMOOTH_RATE * 10.0) as i32, 10), (i32::MAX, 1)),
+            )
+            .build();
+        let mut fields = (offered.intersect(&smooth)).unwrap_or_else(|| offered.to_owned());
         fields.fixate_field_nearest_int("width", WANTED_SIZE[0]);
         fields.fixate_field_nearest_int("height", WANTED_SIZE[1]);
         if fields.has_field("framerate") {
@@ -140,6 +146,8 @@ mod tests {
             (JPEG, 1920, 1080, "{60/1,30/1,15/1}"),
         ];
         assert_eq!(best(&modes), "1920x1080 MJPEG at 30 fps");
+        let modes = [modes[1], (JPEG, 1920, 1080, "{60/1,15/1}")];
+        assert_eq!(best(&modes), "1920x1080 MJPEG at 60 fps");
     }
 
     #[test]

@@ -39,7 +39,8 @@ impl Claim {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(None),
             Err(TryLockError::Error(error)) => {
-                return Err(error).context("The output cannot be locked");
+                let _ = fs::remove_file(&path);
+                return Err(error).context("The output's file system must have locks");
             }
         }
         // Whoever had the lock may have renamed or removed the file since it was opened.

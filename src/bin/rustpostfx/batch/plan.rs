@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
@@ -78,6 +80,13 @@ impl Plan {
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) => {
                     let input = error.path().unwrap_or(root).to_owned();
+                    let is_dead_link = error
+                        .io_error()
+                        .is_some_and(|e| e.kind() == ErrorKind::NotFound);
+                    if is_dead_link && !Media::is_named_like_one(&input) {
+                        self.passed_over.push(input);
+                        continue;
+                    }
                     let cause = error
                         .io_error()
                         .map(ToString::to_string)
@@ -99,7 +108,7 @@ impl Plan {
             let is_attributes = entry.file_name().as_encoded_bytes().starts_with(b"._");
             if entry.file_type().is_dir() {
                 // The results of an earlier run are no inputs.
-                if same_file::is_same_file(path, folder).unwrap_or(false) {
+                if is_same_file(path, folder) {
                     walk.skip_current_dir();
                 }
             } else if Media::is_named_like_one(path) && !is_attributes {
@@ -113,14 +122,16 @@ impl Plan {
 
     /// Also drops a file that is named twice.
     fn refuse_clashes(&mut self) -> Result<()> {
-        let usable = self.jobs.iter().filter(|job| job.size.is_ok());
-        let inputs: HashMap<_, _> = usable
-            .map(|job| (resolve(&job.input), job.input.clone()))
-            .collect();
+        // Letter case and mounts give a file names that no path shows to be the same.
+        let mut inputs: HashMap<_, Vec<PathBuf>> = HashMap::new();
+        for job in self.jobs.iter().filter(|job| job.size.is_ok()) {
+            (inputs.entry(fingerprint(&job.input)).or_default()).push(job.input.clone());
+        }
         let mut outputs: HashMap<PathBuf, PathBuf> = HashMap::new();
         for job in std::mem::take(&mut self.jobs) {
             let (input, output) = (&job.input, resolve(&job.output));
-            if let Some(victim) = inputs.get(&output) {
+            let mut suspects = inputs.get(&fingerprint(&output)).into_iter().flatten();
+            if let Some(victim) = suspects.find(|suspect| is_same_file(suspect, &output)) {
                 bail!(
                     "The output of {input:?} would replace the input {victim:?}. Choose another --output."
                 );
@@ -139,6 +150,15 @@ impl Plan {
         }
         Ok(())
     }
+}
+
+fn is_same_file(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or(false)
+}
+
+/// Equal for all names of a file, and for few others.
+fn fingerprint(path: &Path) -> Option<(u64, Option<SystemTime>)> {
+    (fs::metadata(path).ok()).map(|file| (file.len(), file.modified().ok()))
 }
 
 /// The one name of a path, of which the end may not exist yet.

@@ -123,6 +123,8 @@ pub struct Coding {
     pub config: Bytes,
     pub bits_per_pixel: u16,
     pub keeps_codec: bool,
-    /// Whether the old tags about colour and chroma still hold.
-    pub keeps_format: bool,
+    /// Whether the old tags about range and matrix still hold.
+    pub keeps_colors: bool,
+    /// The same for depth, chroma and alpha.
+    pub keeps_samples: bool,
 }

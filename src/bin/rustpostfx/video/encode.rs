@@ -20,7 +20,8 @@ use crate::pipeline;
 pub struct Plan {
     pub choice: Choice,
     pub range: VideoColorRange,
-    pub keeps_format: bool,
+    pub keeps_colors: bool,
+    pub keeps_samples: bool,
     /// The steady rate that the encoder sees.
     rate: gst::Fraction,
 }
@@ -63,8 +64,8 @@ pub fn connect(
         monitor,
     )?;
     let colors = Colors::new([&caps, &setup.stored], &info, &choice);
-    let keeps_content = Content::of(choice.format) == Content::of(info.format());
-    if keeps_content && !colors.are_kept() {
+    let keeps_samples = Content::of(choice.format) == Content::of(info.format());
+    if keeps_samples && !colors.are_kept() {
         monitor.warn(format!(
             "The colour range is converted: {} cannot state the old one.",
             choice.encoder.element
@@ -73,7 +74,8 @@ pub fn connect(
     let plan = Plan {
         choice,
         range: colors.encoded.range(),
-        keeps_format: colors.are_kept(),
+        keeps_colors: colors.are_kept(),
+        keeps_samples,
         rate: info.fps(),
     };
     if info.is_interlaced() {

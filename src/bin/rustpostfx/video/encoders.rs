@@ -8,9 +8,11 @@ use crate::container::codec::{self, Codec};
 pub struct Encoder {
     pub element: &'static str,
     pub codec: &'static Codec,
-    /// Whether it may stand in for another codec.
+    /// Whether it may stand in for another codec. The others are fussy, and get a trial first.
     pub is_substitute: bool,
-    /// `{level}` stands for the quality on its own scale, and `{threads}` for the cores.
+    /// `{level}` stands for the quality on its own scale. A bit rate takes the place of these.
+    pub quality: &'static str,
+    /// `{threads}` stands for the cores.
     pub settings: &'static str,
     /// Its level at quality 1, at the default, and at 100.
     pub levels: Option<[f64; 3]>,
@@ -24,6 +26,7 @@ const USUAL: Encoder = Encoder {
     element: "",
     codec: &codec::H264,
     is_substitute: true,
+    quality: "",
     settings: "",
     levels: None,
     needs_even_size: false,
@@ -32,7 +35,7 @@ const USUAL: Encoder = Encoder {
 
 const MPEG: Encoder = Encoder {
     is_substitute: false,
-    settings: "pass=quant quantizer={level} qmin=1",
+    quality: "pass=quant quantizer={level} qmin=1",
     levels: Some([30.0, 2.0, 1.0]),
     range: Some(Range16_235),
     ..USUAL
@@ -42,7 +45,7 @@ pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "x264enc",
         // Without the last, the bit rate is capped at 2 Mbit/s.
-        settings: "pass=qual quantizer={level} vbv-buf-capacity=0",
+        quality: "pass=qual quantizer={level} vbv-buf-capacity=0",
         levels: Some([45.0, 18.0, 1.0]),
         needs_even_size: true,
         ..USUAL
@@ -50,14 +53,16 @@ pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "x265enc",
         codec: &codec::H265,
-        settings: "option-string=crf={level}:log-level=error",
+        quality: "option-string=crf={level}",
+        settings: "option-string=log-level=error",
         levels: Some([45.0, 20.0, 1.0]),
         needs_even_size: true,
         ..USUAL
     },
     Encoder {
         element: "openh264enc",
-        settings: "rate-control=quality bitrate=200000000 qp-min={level} qp-max={level} gop-size=250",
+        quality: "rate-control=quality bitrate=200000000 qp-min={level} qp-max={level}",
+        settings: "gop-size=250",
         levels: Some([48.0, 20.0, 1.0]),
         needs_even_size: true,
         range: Some(Range16_235),
@@ -66,18 +71,18 @@ pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "vp9enc",
         codec: &codec::VP9,
+        quality: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level}",
         // With a lag, GStreamer 1.22 loses the last frames if they are large.
-        settings: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level} \
-                   lag-in-frames=0 deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
+        settings: "lag-in-frames=0 deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
         levels: Some([63.0, 16.0, 1.0]),
         ..USUAL
     },
     Encoder {
         element: "av1enc",
         codec: &codec::AV1,
+        quality: "end-usage=q min-quantizer={level} max-quantizer={level}",
         // Its other profile is ten times slower, and in GStreamer 1.22 leaves coloured streaks.
-        settings: "end-usage=q min-quantizer={level} max-quantizer={level} \
-                   usage-profile=realtime cpu-used=7 threads={threads}",
+        settings: "usage-profile=realtime cpu-used=7 threads={threads}",
         levels: Some([63.0, 12.0, 1.0]),
         range: Some(Range16_235),
         ..USUAL
@@ -85,8 +90,8 @@ pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "vp8enc",
         codec: &codec::VP8,
-        settings: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level} \
-                   deadline=1000000 cpu-used=4 threads={threads}",
+        quality: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level}",
+        settings: "deadline=1000000 cpu-used=4 threads={threads}",
         levels: Some([63.0, 8.0, 1.0]),
         range: Some(Range16_235),
         ..USUAL
@@ -100,7 +105,7 @@ pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "jpegenc",
         codec: &codec::MJPEG,
-        settings: "quality={level} idct-method=islow",
+        quality: "quality={level} idct-method=islow",
         levels: Some(crate::quality::JPEG_LEVELS),
         range: Some(Range0_255),
         ..USUAL

@@ -103,12 +103,15 @@ impl Encoding {
             .levels
             .map_or(0, |levels| self.quality.level(levels));
         let threads = available_parallelism().map_or(1, |cores| cores.get().min(16));
-        let usual = (encoder.settings.replace("{level}", &level.to_string()))
+        let own = (self.request.as_ref()).map_or("", |request| &request.settings);
+        let mut names =
+            (own.split([' ', '\t', ','])).filter_map(|own| Some(own.split_once('=')?.0));
+        let has_bit_rate =
+            names.any(|name| ["bitrate", "target-bitrate"].contains(&&*name.to_lowercase()));
+        let quality = if has_bit_rate { "" } else { encoder.quality };
+        let usual = ([quality, encoder.settings].join(" "))
+            .replace("{level}", &level.to_string())
             .replace("{threads}", &threads.to_string());
-        let own = self
-            .request
-            .as_ref()
-            .map_or("", |request| &request.settings);
         apply(&element, &[&usual, extras, own].join(" "))?;
         Ok(element)
     }

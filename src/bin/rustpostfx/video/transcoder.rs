@@ -74,7 +74,8 @@ pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
         bits_per_pixel: stated_bits
             .map_or(if content.has_alpha { 32 } else { 24 }, |bits| bits as u16),
         keeps_codec: plan.choice.keeps_codec,
-        keeps_format: plan.keeps_format,
+        keeps_colors: plan.keeps_colors,
+        keeps_samples: plan.keeps_samples,
     };
     let codec_data = framing::codec_data(caps);
     let mut transcoder = Transcoder {

@@ -43,7 +43,7 @@ impl Avi {
             "The file is damaged: it lists {} streams.",
             streams.len()
         );
-        for chunk in walk {
+        for chunk in walk.by_ref() {
             let chunk = chunk?;
             match chunk.stream() {
                 Some(number) => {
@@ -62,6 +62,15 @@ impl Avi {
             !streams.iter().any(is_interleaved_dv),
             "DV with the sound inside its frames (type 1) is not supported."
         );
+        for (number, _) in (streams.iter().enumerate()).filter(|(_, s)| !s.is_of_known_kind()) {
+            thumbnail::report(
+                format!("stream {number} of an unknown kind"),
+                &source.monitor,
+            );
+        }
+        if walk.has_trailer {
+            thumbnail::report("data after the end of the film", &source.monitor);
+        }
         Ok(Self {
             source,
             main_header: headers.get(b"avih")?,
@@ -120,7 +129,10 @@ impl Film for Avi {
             };
             let now = i64::from(writer.chunks_in(number));
             match &mut videos[number] {
-                None => writer.add(number, &chunk, true)?,
+                None if self.streams[number].is_of_known_kind() => {
+                    writer.add(number, &chunk, true)?
+                }
+                None => {}
                 Some(frames) => {
                     let due = frames.next_if(|frame| {
                         !frame.as_ref().is_ok_and(|frame| frame.timing.time > now)

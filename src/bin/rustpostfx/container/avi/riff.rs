@@ -86,22 +86,35 @@ impl Chunk {
 }
 
 /// Goes through a file's headers and data, and past its indexes.
-pub struct Walk(Input);
+pub struct Walk {
+    input: Input,
+    /// Of the latest part, by its header. Some recorders go on past it.
+    end: u64,
+    pub has_trailer: bool,
+}
 
 impl Walk {
     pub fn new(source: &Source) -> Result<Self> {
-        source.open().map(Self)
+        Ok(Self {
+            input: source.open()?,
+            end: u64::MAX,
+            has_trailer: false,
+        })
     }
 
     fn step(&mut self) -> Result<Option<Chunk>> {
-        let input = &mut self.0;
+        let input = &mut self.input;
         let start = input.position();
         let (id, size): (FourCc, _) = (input.array()?, u32::from_le_bytes(input.array()?));
         let is_padding = id == [0; 4] && size == 0;
-        ensure!(
-            is_padding || id.iter().all(|c| (b' '..=b'~').contains(c)),
-            "The file is damaged at byte {start}."
-        );
+        let is_chunk = is_padding || id.iter().all(|c| (b' '..=b'~').contains(c));
+        if &id == b"RIFF" {
+            self.end = start + 8 + u64::from(size).next_multiple_of(2);
+        } else if start == self.end && !(is_chunk && u64::from(size) <= input.remaining()) {
+            self.has_trailer = true;
+            return Ok(None);
+        }
+        ensure!(is_chunk, "The file is damaged at byte {start}.");
         if matches!(&id, b"RIFF" | b"LIST") {
             if matches!(&input.array()?, b"AVI " | b"AVIX" | b"movi" | b"rec ") {
                 // A file that was written to a pipe leaves these sizes open.
@@ -127,7 +140,7 @@ impl Iterator for Walk {
     type Item = Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.0.remaining() >= 8 {
+        while self.input.remaining() >= 8 && !self.has_trailer {
             if let Some(chunk) = self.step().transpose() {
                 return Some(chunk);
             }

@@ -40,6 +40,12 @@ impl Stream {
             && !matches!(&self.fourcc(), Some([b'D', b'X', b'S', _]))
     }
 
+    /// Others may hold pictures.
+    pub fn is_of_known_kind(&self) -> bool {
+        let kinds = [b"vids", b"auds", b"txts", b"mids", b"dats"];
+        kinds.iter().any(|kind| self.header.body.starts_with(*kind))
+    }
+
     fn size(&self) -> Result<[i32; 2]> {
         Ok([self.format.word(4)?, self.format.word(8)?].map(u32::cast_signed))
     }

@@ -46,6 +46,7 @@ pub const PIXEL_HEIGHT: u32 = 0xba;
 pub const ALPHA_MODE: u32 = 0x53c0;
 pub const UNCOMPRESSED_FOURCC: u32 = 0x2e_b524;
 pub const COLOUR: u32 = 0x55b0;
+pub const DEPTH_AND_CHROMA: std::ops::RangeInclusive<u32> = 0x55b2..=0x55b8;
 pub const PROJECTION: u32 = 0x7670;
 pub const POSE_YAW: u32 = 0x7673;
 pub const POSE_ROLL: u32 = 0x7675;

@@ -9,7 +9,7 @@ mod write;
 
 use std::collections::HashMap;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{Film, Replacement, VideoTrack};
 use crate::file::{Output, Source};
@@ -23,6 +23,8 @@ pub struct Matroska {
     /// The EBML header, and then those of the segment.
     headers: Vec<Element>,
     videos: Vec<Video>,
+    /// The numbers of the tracks that are kept as they are.
+    copied: Vec<u64>,
 }
 
 struct Video {
@@ -55,14 +57,21 @@ impl Matroska {
         }
 
         let tracks = found.iter().find(|header| header.id == id::TRACKS);
-        let (mut videos, mut unique_ids) = (Vec::new(), Vec::new());
+        let (mut videos, mut copied, mut unique_ids) = (Vec::new(), Vec::new(), Vec::new());
         for entry in tracks
             .context("The file is damaged: it lists no tracks.")?
             .children()?
         {
-            if track::is_video(&entry)? {
-                let number = entry.number(&[id::TRACK_NUMBER])?.unwrap_or(0);
-                let (frames, has_additions) = blocks.get(&number).copied().unwrap_or_default();
+            if entry.id != id::TRACK_ENTRY {
+                continue;
+            }
+            let number = entry.number(&[id::TRACK_NUMBER])?.unwrap_or(0);
+            let (frames, has_additions) = blocks.remove(&number).unwrap_or_default();
+            if !track::is_of_known_kind(&entry)? {
+                thumbnail::report(format!("track {number} of an unknown kind"), monitor);
+            } else if !track::is_video(&entry)? {
+                copied.push(number);
+            } else {
                 if has_additions {
                     monitor
                         .left_out("the data beside each frame, such as an alpha channel or HDR10+");
@@ -75,6 +84,10 @@ impl Matroska {
                 });
             }
         }
+        ensure!(
+            blocks.is_empty(),
+            "The file is damaged: a block belongs to no track."
+        );
         let mut headers = Vec::new();
         for header in found {
             headers.extend(metadata::sift(header, &unique_ids, monitor)?);
@@ -83,6 +96,7 @@ impl Matroska {
             source,
             headers,
             videos,
+            copied,
         })
     }
 
@@ -92,7 +106,7 @@ impl Matroska {
             let coding = track::is_video(&entry)?.then(|| codings.next()).flatten();
             match coding {
                 Some(coding) => track::describe(&entry, coding, &self.source.monitor).map(Some),
-                None => Ok(Some(entry)),
+                None => Ok(track::is_of_known_kind(&entry)?.then_some(entry)),
             }
         };
         let headers = self.headers.iter().map(|header| match header.id {
@@ -133,7 +147,8 @@ impl Film for Matroska {
                 .iter()
                 .position(|video| video.number == block.track)
             {
-                None => writer.copy(&block)?,
+                None if self.copied.contains(&block.track) => writer.copy(&block)?,
+                None => {}
                 Some(index) => {
                     let Replacement { coding, frames } = &mut replacements[index];
                     if let Some(frame) = frames.next() {

@@ -15,6 +15,12 @@ pub fn is_video(entry: &Element) -> Result<bool> {
     Ok(entry.number(&[id::TRACK_TYPE])? == Some(1))
 }
 
+/// Whether it is video, sound, subtitles, buttons, control or metadata. Others may hold pictures.
+pub fn is_of_known_kind(entry: &Element) -> Result<bool> {
+    let kind = entry.number(&[id::TRACK_TYPE])?;
+    Ok(matches!(kind, Some(1 | 2 | 0x11 | 0x12 | 0x20 | 0x21)))
+}
+
 pub fn orientation(entry: &Element) -> Result<Orientation> {
     let angle = |id| {
         entry
@@ -117,7 +123,10 @@ pub fn describe(old: &Element, coding: &Coding, monitor: &Monitor) -> Result<Ele
             id::VIDEO => children.push(child.rewrite(|field| {
                 Ok(match field.id {
                     id::ALPHA_MODE | id::UNCOMPRESSED_FOURCC => None,
-                    id::COLOUR => coding.keeps_format.then_some(field),
+                    id::COLOUR if !coding.keeps_colors => None,
+                    id::COLOUR if !coding.keeps_samples => Some(field.rewrite(|tag| {
+                        Ok((!id::DEPTH_AND_CHROMA.contains(&tag.id)).then_some(tag))
+                    })?),
                     _ => Some(field),
                 })
             })?),

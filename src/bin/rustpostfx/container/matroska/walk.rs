@@ -107,10 +107,8 @@ impl Walk {
         let end = size
             .map(|size| self.input.end_of(self.input.position(), size))
             .transpose()?;
-        let mut read = || {
-            let size = size.context("The file is damaged: an element has no size.")?;
-            anyhow::Ok(Element::new(id, self.input.read(size)?))
-        };
+        let size = || size.context("The file is damaged: an element has no size.");
+        let mut read = || anyhow::Ok(Element::new(id, self.input.read(size()?)?));
         match id {
             id::EBML if start > 0 => {
                 bail!("The file is several films, one after the other. Split it first.")
@@ -133,7 +131,7 @@ impl Walk {
             | id::CUES
             | id::CLUSTER_POSITION
             | id::PREVIOUS_SIZE
-            | id::SILENT_TRACKS => self.input.seek(end.unwrap_or(self.end))?,
+            | id::SILENT_TRACKS => self.input.skip(size()?)?,
             _ => bail!("The file is damaged at byte {start}."),
         }
         Ok(None)

@@ -27,11 +27,12 @@ pub fn describe(
     };
     let kind = kind.context("The container does not take the codec.")?;
 
+    let keeps_format = coding.keeps_codec && coding.keeps_colors && coding.keeps_samples;
     let mut fields = old
         .body
         .part(0, FIXED_FIELDS)?
         .patched(COMPRESSOR_NAME, &[0; 32])?;
-    if !(coding.keeps_codec && coding.keeps_format) {
+    if !keeps_format {
         let depth = if coding.bits_per_pixel == 32 { 32 } else { 24 };
         fields = fields.patched(DEPTH, &[0, depth, 0xff, 0xff])?;
     }
@@ -39,7 +40,7 @@ pub fn describe(
     let old_boxes = Atom::split(old.body.after(FIXED_FIELDS)?).unwrap_or_default();
     let mut boxes = Vec::from_iter(match codec.config_box {
         // It holds the colour tags, and nothing that depends on the encoder.
-        Some(b"vpcC") if coding.keeps_codec && coding.keeps_format => {
+        Some(b"vpcC") if keeps_format => {
             old_boxes.iter().find(|atom| &atom.kind == b"vpcC").cloned()
         }
         Some(config_box) => Some(Atom::new(config_box, coding.config.clone())),
@@ -47,7 +48,7 @@ pub fn describe(
     });
     for atom in old_boxes {
         match &atom.kind {
-            b"colr" | b"gama" | b"chrm" => boxes.extend(coding.keeps_format.then_some(atom)),
+            b"colr" | b"gama" | b"chrm" => boxes.extend(coding.keeps_colors.then_some(atom)),
             b"pasp" | b"clap" | b"fiel" | b"mdcv" | b"clli" | b"SmDm" | b"CoLL" | b"amve"
             | b"st3d" | b"sv3d" => boxes.push(atom),
             b"avcC" | b"hvcC" | b"av1C" | b"vpcC" | b"esds" | b"d263" | b"glbl" | b"btrt"

@@ -41,18 +41,18 @@ impl Optional {
     }
 }
 
+/// `samples_left` is how many more the file can hold.
 pub fn append(
     moof: &Atom,
     moof_offset: u64,
     moov: &Atom,
     tracks: &mut [Track],
-    file_length: u64,
+    samples_left: &mut u64,
 ) -> Result<()> {
     const UNKNOWN: &str = "The file is damaged: a fragment belongs to no track.";
     const BASE_IS_MOOF: u64 = 0x2_0000;
     let all_defaults = moov.get(&[b"mvex"])?.all(b"trex")?;
     let mut offset = moof_offset;
-    let mut samples_left = file_length;
     for traf in moof.all(b"traf")? {
         let (id, mut tfhd) = Optional::new(traf.get(&[b"tfhd"])?)?;
         let table = &mut (tracks.iter_mut().find(|track| track.id == id))
@@ -79,10 +79,10 @@ pub fn append(
         for trun in traf.all(b"trun")? {
             let (count, mut trun) = Optional::new(trun)?;
             ensure!(
-                count <= samples_left,
+                count <= *samples_left,
                 "The file is damaged: a fragment has {count} samples."
             );
-            samples_left -= count;
+            *samples_left -= count;
             if let Some(distance) = trun.take(0x1, 4)? {
                 offset = base.wrapping_add_signed((distance as i32).into());
             }

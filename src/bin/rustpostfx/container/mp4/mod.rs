@@ -47,11 +47,12 @@ impl Mp4 {
             sound::correct_chunk_sizes(&mut track)?;
             tracks.push(track);
         }
+        let mut samples_left = input.length();
         for &offset in &fragments {
             input.seek(offset)?;
             let (kind, size) = Atom::read_header(&mut input)?;
             let moof = Atom::new(&kind, input.read(size)?);
-            fragments::append(&moof, offset, &moov, &mut tracks, input.length())?;
+            fragments::append(&moof, offset, &moov, &mut tracks, &mut samples_left)?;
         }
 
         let chapters = Vec::from_iter(tracks.iter().flat_map(Track::chapter_tracks));
@@ -67,6 +68,7 @@ impl Mp4 {
                 track.state_durations()?;
             }
         }
+        check_overlaps(&tracks)?;
         if !fragments.is_empty() {
             mvhd =
                 track::with_duration(&mvhd, tracks.iter().map(Track::duration).max().unwrap_or(0))?;
@@ -125,8 +127,10 @@ impl TopLevel {
         while input.remaining() >= Atom::HEADER as u64 {
             let offset = input.position();
             let header = Atom::read_header(input);
-            let is_box =
-                |(kind, _): &([u8; 4], u64)| kind.iter().all(|c| (b' '..=b'~').contains(c));
+            let is_box = |(kind, size): &([u8; 4], u64)| match kind {
+                b"mdat" | b"moof" => true,
+                _ => *size <= input.remaining() && kind.iter().all(|c| (b' '..=b'~').contains(c)),
+            };
             if found.moov.is_some()
                 && found.fragments.is_empty()
                 && !header.as_ref().is_ok_and(is_box)
@@ -189,4 +193,24 @@ fn check(track: &Track, input: &Input) -> Result<()> {
     );
     (track.table.chunks.iter())
         .try_for_each(|chunk| input.end_of(chunk.offset, chunk.size).map(drop))
+}
+
+/// A track that is copied must not take unfiltered frames along.
+fn check_overlaps(tracks: &[Track]) -> Result<()> {
+    let mut chunks = Vec::new();
+    for track in tracks {
+        let filled = track.table.chunks.iter().filter(|chunk| chunk.size > 0);
+        chunks
+            .extend(filled.map(|chunk| (chunk.offset, chunk.size, usize::from(track.is_video()))));
+    }
+    chunks.sort_unstable();
+    let mut ends = [0; 2];
+    for (offset, size, kind) in chunks {
+        ensure!(
+            offset >= ends[1 - kind],
+            "The file is damaged: the video shares byte {offset} with another track."
+        );
+        ends[kind] = ends[kind].max(offset + size);
+    }
+    Ok(())
 }

@@ -16,6 +16,9 @@ pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {
         (_, b"ima4") => (64, 34 * channels),
         (1, _) => (fields.number(28, 4)?, fields.number(36, 4)?),
         (2, _) => (fields.number(60, 4)?, fields.number(56, 4)?),
+        (_, b"MAC3") => (6, 2 * channels),
+        (_, b"MAC6") => (6, channels),
+        (_, b"agsm") => (160, 33),
         (_, b"ulaw" | b"alaw") => (1, channels),
         _ => (1, channels * fields.number(18, 2)?.div_ceil(8)),
     };
