@@ -1,4 +1,4 @@
-// How every shader sees an image; this file is put in front of each.
+// How shaders see an image; this file is put in front of each that has one.
 //
 // An image is a texture array with a layer for each channel. A texel holds four horizontal
 // neighbours, so the arithmetic is four samples wide whatever the pixel format.

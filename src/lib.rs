@@ -9,6 +9,7 @@ mod element;
 mod frame;
 mod gpu;
 mod plan;
+mod threads;
 
 use element::register;
 

@@ -42,6 +42,9 @@ pub fn print() -> Outcome {
     for (size_name, size) in SIZES {
         for (job_name, job) in JOBS {
             let rounds = [(); ROUNDS].map(|()| CONTENDERS.map(|(_, measure)| measure(job, size)));
+            if rounds.iter().any(|[own, ..]| own.is_none()) {
+                return Err(format!("rustpostfx failed at {size_name}, {job_name}").into());
+            }
             let rates: Vec<f64> = (0..names.len())
                 .map(|column| median(rounds.iter().filter_map(|round| round[column])))
                 .collect();

@@ -163,14 +163,17 @@ impl Stream {
 
     fn wait_for(&self, frames: usize) -> Outcome {
         let bus = self.pipeline.bus().ok_or("The pipeline has no bus")?;
-        while self.frames() < frames {
-            let failure =
-                bus.timed_pop_filtered(gst::ClockTime::MSECOND, &[gst::MessageType::Error]);
-            if let Some(gst::MessageView::Error(error)) = failure.as_ref().map(|m| m.view()) {
-                return Err(error.error().into());
+        // After a warning, the CPU may have taken over.
+        let troubles = [gst::MessageType::Error, gst::MessageType::Warning];
+        loop {
+            let trouble = bus.timed_pop_filtered(gst::ClockTime::MSECOND, &troubles);
+            match trouble.as_ref().map(|message| message.view()) {
+                Some(gst::MessageView::Error(error)) => return Err(error.error().into()),
+                Some(gst::MessageView::Warning(warning)) => return Err(warning.error().into()),
+                _ if self.frames() >= frames => return Ok(()),
+                _ => {}
             }
         }
-        Ok(())
     }
 }
 

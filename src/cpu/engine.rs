@@ -62,7 +62,7 @@ impl Engine {
         output: &mut [u8],
     ) -> Result<(), Error> {
         let [width, height] = self.layout.size.map(|length| length as usize);
-        let threads = useful_threads(self.cpu.threads(), width * height);
+        let threads = useful_threads(self.cpu.crew.size(), width * height);
         let for_opaque = (self.for_opaque.as_ref())
             .filter(|_| is_opaque(&self.cpu, threads, &self.layout, input, planes[0]));
         let program @ Program { nodes, passes, .. } = for_opaque
@@ -86,7 +86,7 @@ impl Engine {
                 mask,
                 stores: &stores,
             };
-            let division = Division::new(&self.layout, program, pass, self.cpu.threads());
+            let division = Division::new(&self.layout, program, pass, self.cpu.crew.size());
             let bands = division.split(pass, &mut rows);
             let lines = division.threads.min(bands.len()) * pass.lines();
             if self.arena.len() < lines {
@@ -97,7 +97,7 @@ impl Engine {
             let mut arenas = Vec::from_iter(self.arena[..lines].chunks_mut(pass.lines()));
 
             let bands = Mutex::new(bands.into_iter());
-            self.cpu.share(&mut arenas, |arena| {
+            self.cpu.crew.share(&mut arenas, |arena| {
                 let next_band = || bands.lock().next();
                 while let Some(band) = next_band() {
                     pass.write(&context, band, arena);

@@ -21,7 +21,7 @@ pub fn is_opaque(cpu: &Cpu, threads: usize, layout: &Layout, input: &[u8], plane
     let rows_from = |first: u32| (first..height.min(first + share), false);
     let mut shares: Vec<(Range<u32>, bool)> =
         (0..height).step_by(share as usize).map(rows_from).collect();
-    cpu.share(&mut shares, |(rows, is_opaque)| {
+    cpu.crew.share(&mut shares, |(rows, is_opaque)| {
         *is_opaque = rows.all(|row| {
             let row = &input[plane.row_start(row)..][..row_bytes];
             dispatch!(cpu.level, _ => are_all_set(row, &color_bits))

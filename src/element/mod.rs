@@ -9,6 +9,7 @@ mod convert;
 mod cue;
 mod device;
 mod error;
+mod flight;
 mod formats;
 mod imp;
 mod imports;

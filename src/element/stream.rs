@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoInfo, VideoInterlaceMode};
-use parking_lot::Mutex;
 
-use super::convert::{self, Converter, Purpose};
+use super::convert::{self, Converter, Purpose, Route};
 use super::cue::Cue;
 use super::device::Device;
 use super::error::Error;
-use super::stats::Journey;
-use super::transport::{Job, Transport};
+use super::flight::Flight;
+use super::transport::Transport;
 use super::{formats, planes, pools};
 use crate::effects::{self, Request};
 use crate::frame::{Layout, Plane};
@@ -31,9 +30,6 @@ struct Planned {
     is_loaded: bool,
 }
 
-/// Frames in flight use it from the thread that delivers them.
-type SharedConverter = Arc<Mutex<Converter>>;
-
 pub struct Stream {
     input: VideoInfo,
     output: VideoInfo,
@@ -43,9 +39,8 @@ pub struct Stream {
     layout: Layout,
     planned: Option<Planned>,
     transport: Transport,
-    before: Option<Converter>,
-    after: Option<SharedConverter>,
-    /// Of frames in the working format, for those two.
+    route: Route,
+    /// Of frames in the working format, for the route.
     scratch: gst::BufferPool,
     /// From input to output, for frames that are not filtered; made when first needed.
     direct: Option<Converter>,
@@ -57,11 +52,10 @@ impl Stream {
         let (working, layout) =
             formats::working(&input).ok_or_else(|| Error::Caps(incaps.clone()))?;
         layout.check_size()?;
-        let (transport, after) = route(device, &layout, [&input, &working, &output])?;
+        let (transport, route) = way_through(device, &layout, [&input, &working, &output])?;
         Ok(Self {
             transport,
-            before: converter(&input, &working, Purpose::RoundTrip)?,
-            after,
+            route,
             scratch: pools::scratch(&working).map_err(|_| Error::Caps(incaps.clone()))?,
             direct: None,
             planned: None,
@@ -75,7 +69,7 @@ impl Stream {
     /// Frames that are in flight stay where they are.
     pub fn move_to(&mut self, device: &Device) -> Result<(), Error> {
         let formats = [&self.input, &self.working, &self.output];
-        (self.transport, self.after) = route(device, &self.layout, formats)?;
+        (self.transport, self.route) = way_through(device, &self.layout, formats)?;
         self.planned = None;
         Ok(())
     }
@@ -160,7 +154,7 @@ impl Stream {
             convert::flagged(&mut scratch, flags);
             scratch
         };
-        let (source, planes) = match &mut self.before {
+        let (source, planes) = match &mut self.route.before {
             Some(before) => {
                 let mut source = scratch();
                 before.convert(&frame.buffer, &mut source)?;
@@ -168,7 +162,7 @@ impl Stream {
             }
             None => (frame.buffer, frame.planes),
         };
-        let (target, after) = match &self.after {
+        let (target, after) = match &self.route.after {
             Some(after) => (scratch(), Some((Arc::clone(after), target))),
             None => (target, None),
         };
@@ -177,57 +171,23 @@ impl Stream {
         let job = (self.transport).submit(source, planes, mask, target, cue.zero_copy);
         Ok(Flight {
             job: job.inspect_err(|_| self.planned = None)?,
-            was_converted: self.before.is_some(),
+            was_converted: self.route.before.is_some(),
             after,
         })
     }
 }
 
-fn converter(
-    from: &VideoInfo,
-    to: &VideoInfo,
-    purpose: Purpose,
-) -> Result<Option<Converter>, Error> {
-    (Converter::is_needed(from, to).then(|| Converter::new(from, to, purpose))).transpose()
-}
-
-/// A transport on `device`, and the conversion of its results that is left to the CPU.
-fn route(
+/// A transport on `device`, and the conversions that it leaves to the CPU.
+fn way_through(
     device: &Device,
     layout: &Layout,
-    [input, working, output]: [&VideoInfo; 3],
-) -> Result<(Transport, Option<SharedConverter>), Error> {
+    formats @ [_, working, output]: [&VideoInfo; 3],
+) -> Result<(Transport, Route), Error> {
     let conversion =
         formats::conversion(working, output).filter(|_| Converter::is_needed(working, output));
     let transport = Transport::new(device, layout, conversion)?;
-    let after = match (transport.converts(), Converter::is_needed(input, output)) {
-        (true, _) => None,
-        (false, true) => converter(working, output, Purpose::Delivery)?,
-        (false, false) => converter(working, output, Purpose::RoundTrip)?,
-    };
-    Ok((transport, after.map(|after| Arc::new(Mutex::new(after)))))
-}
-
-/// A frame that is being filtered.
-pub struct Flight {
-    job: Job,
-    was_converted: bool,
-    /// The conversion that awaits the result, and its target.
-    after: Option<(SharedConverter, gst::Buffer)>,
-}
-
-impl Flight {
-    /// Waits for the output, and returns it only if it holds the whole result.
-    pub fn land(self) -> Result<(gst::Buffer, Journey), Error> {
-        let (result, mut journey) = self.job.finish()?;
-        journey.zero_copy_in &= !self.was_converted;
-        journey.zero_copy_out &= self.after.is_none();
-        let Some((converter, mut target)) = self.after else {
-            return Ok((result, journey));
-        };
-        converter.lock().convert(&result, &mut target)?;
-        Ok((target, journey))
-    }
+    let route = Route::new(formats, transport.converts())?;
+    Ok((transport, route))
 }
 
 #[cfg(test)]

@@ -18,7 +18,7 @@ static PASSES: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
     gst::DebugCategory::new(
         "rustpostfx-passes",
         gst::DebugColorFlags::empty(),
-        Some("GPU time of each pass of each frame"),
+        Some("GPU time of each pass; turns the copy queues off"),
     )
 });
 

@@ -73,11 +73,12 @@ impl<In: Send, Out: Send> Job<In, Out> {
         if let Some(download) = &loan.download {
             health.checked(|| download.receive(&self.copier, loan.output.bytes.as_mut()))??;
         }
+        let laps = loan.stopwatch.read(&self.gpu)?;
         let finished = Finished {
             bytes: loan.output.bytes,
             read_in_place: loan.upload.is_none(),
             written_in_place: loan.download.is_none(),
-            laps: loan.stopwatch.read(&self.gpu)?,
+            laps,
         };
         let mut leftovers = self.leftovers.lock();
         leftovers.uploads.extend(loan.upload);
@@ -93,7 +94,9 @@ impl<In: Send, Out: Send> Job<In, Out> {
         };
         let relay = loan.crossing.as_ref().map(|crossing| &crossing.relay);
         let (since, expected) = (Instant::now(), self.leftovers.lock().last_wait);
-        if let Err(error) = (self.gpu.queue).wait(loan.submission.as_ref(), relay, expected) {
+        if let Err(error) =
+            (self.gpu.queue.watchdog).wait(loan.submission.as_ref(), relay, expected)
+        {
             self.gpu.queue.abandon(loan);
             return Err(error);
         }

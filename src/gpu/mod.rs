@@ -12,6 +12,7 @@ mod queue;
 mod shaders;
 mod stopwatch;
 mod transfer;
+mod watchdog;
 
 pub use device::Gpu;
 pub use engine::Engine;

@@ -83,6 +83,10 @@ impl Program {
         mask: &Mask,
         stopwatch: &mut Stopwatch,
     ) -> Result<(), Error> {
+        if self.passes.is_empty() {
+            // The output would keep whatever it held.
+            return Err(Error::Refused("it has no plan".into()));
+        }
         if let Some(params) = &mut self.params {
             params.write(encoder, &mem::take(&mut self.unsent))?;
         }

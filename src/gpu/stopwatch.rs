@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use wgpu::{BufferUsages, CommandEncoder, Features, QUERY_SET_MAX_QUERIES, QUERY_SIZE};
 
-use super::{Error, Gpu};
+use super::{Error, Gpu, transfer};
 
 pub const FEATURES: Features = Features::TIMESTAMP_QUERY
     .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
@@ -36,14 +36,8 @@ impl Running {
 impl Stopwatch {
     /// It does nothing on an adapter without timestamps.
     pub fn new(gpu: &Gpu) -> Self {
-        let buffer = |usage| {
-            gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: Some("timestamps"),
-                size: (QUERY_SET_MAX_QUERIES * QUERY_SIZE).into(),
-                usage,
-                mapped_at_creation: false,
-            })
-        };
+        let bytes = (QUERY_SET_MAX_QUERIES * QUERY_SIZE) as usize;
+        let buffer = |usage| transfer::buffer(gpu, "timestamps", bytes, usage);
         Self(gpu.device.features().contains(FEATURES).then(|| Running {
             queries: gpu.device.create_query_set(&wgpu::QuerySetDescriptor {
                 label: None,

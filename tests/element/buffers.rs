@@ -22,15 +22,36 @@ fn a_decoders_padding_changes_nothing() {
     assert!(padded.components == check("sigma=1", &picture).components);
 }
 
+fn in_pieces(whole: gst::Buffer) -> gst::Buffer {
+    let mut split = whole.copy();
+    split.make_mut().remove_all_memory();
+    for piece in whole.map_readable().unwrap().chunks(1000) {
+        (split.make_mut()).append_memory(gst::Memory::from_slice(piece.to_vec()));
+    }
+    split
+}
+
+#[test]
+fn a_plane_that_is_converted_may_span_several_memories() {
+    for (format, settings, output) in [("A420", "", "A420"), ("I420", "mode=none", "YUY2")] {
+        let picture = Picture::scene(format, (64, 48), 2);
+        let (whole, accepted) = (
+            picture.to_spaced_buffer(Spacing::default()),
+            format!("video/x-raw,format={output}"),
+        );
+        let mut rig = Rig::into_caps(settings, &picture.caps, &accepted);
+        let [split, whole] = [in_pieces(whole.clone()), whole].map(|input| rig.push(input));
+        assert!(
+            split.map_readable().unwrap() == whole.map_readable().unwrap(),
+            "{format}"
+        );
+    }
+}
+
 #[test]
 fn a_frame_may_be_split_over_several_memories() {
     let picture = Picture::scene("I420", (64, 48), 2);
-    let whole = picture.to_buffer();
-    let bytes = whole.map_readable().unwrap();
-    let pieces = bytes
-        .chunks(1000)
-        .map(|piece| gst::Memory::from_slice(piece.to_vec()));
-    let split = gst::Buffer::from_iter(pieces);
+    let split = in_pieces(picture.to_buffer());
     let mut rig = Rig::new("", &picture.caps);
     for _ in 0..3 {
         let output = rig.push(split.clone());

@@ -1,6 +1,7 @@
 //! Format conversion on the CPU, for what the shaders do not read or write themselves.
 
 mod repack;
+mod route;
 mod setup;
 mod spare_rows;
 
@@ -8,6 +9,7 @@ use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoConverter, VideoFrameRef, VideoInfo};
 
 pub use repack::repack;
+pub use route::{Route, SharedConverter};
 pub use setup::Purpose;
 
 use super::error::Error;
@@ -79,7 +81,8 @@ impl Converter {
             self.converter = VideoConverter::new(&self.from.info, &self.to.info, Some(config))?;
         }
         let flags = source.video_flags();
-        let mut frame = read(source, &self.from.info)?;
+        let source = in_one_piece(source)?;
+        let mut frame = read(&source, &self.from.info)?;
         if let Some((info, buffer)) = &mut self.from.stand_in {
             let buffer = flagged(buffer, flags);
             frame.copy(&mut write(buffer, info)?)?;
@@ -101,6 +104,16 @@ impl Converter {
         }
         Ok(())
     }
+}
+
+/// GStreamer maps only the memory in which a plane begins, wherever it ends.
+fn in_one_piece(buffer: &gst::Buffer) -> Result<gst::Buffer, glib::BoolError> {
+    let mut whole = buffer.clone();
+    if buffer.n_memory() > 1 {
+        let memory = (buffer.all_memory()).ok_or_else(|| glib::bool_error!("Unmappable memory"))?;
+        whole.make_mut().replace_all_memory(memory);
+    }
+    Ok(whole)
 }
 
 fn read<'a>(

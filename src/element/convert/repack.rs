@@ -5,19 +5,20 @@
 
 use gst_video::VideoInfo;
 
-use super::{read, spare_rows, write};
+use super::{in_one_piece, read, spare_rows, write};
 use crate::element::{formats, planes};
 use crate::frame::Plane;
 
 /// `planes` must have been checked.
 pub fn repack(
-    source: &gst::BufferRef,
+    source: &gst::Buffer,
     planes: &[Plane],
     info: &VideoInfo,
     target: &mut gst::BufferRef,
 ) -> Result<(), glib::BoolError> {
     if info.format_info().is_tiled() {
-        return read(source, info)?.copy(&mut write(target, info)?);
+        let source = in_one_piece(source)?;
+        return read(&source, info)?.copy(&mut write(target, info)?);
     }
     let (source, mut target) = (source.map_readable()?, target.map_writable()?);
     for (index, (from, to)) in planes.iter().zip(formats::default_planes(info)).enumerate() {

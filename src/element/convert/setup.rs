@@ -1,17 +1,12 @@
 //! How GStreamer's converter must be set up to get the pixels right.
 
-use std::num::NonZero;
-use std::thread;
-
 use gst_video::{
     VideoChromaMode, VideoChromaSite, VideoColorMatrix, VideoColorimetry, VideoConverterConfig,
     VideoDitherMethod, VideoInfo, VideoInterlaceMode, VideoResamplerMethod,
 };
 
 use crate::element::formats;
-
-/// Past this, memory is the limit.
-const MAX_THREADS: usize = 4;
+use crate::threads;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -24,9 +19,8 @@ pub enum Purpose {
 
 /// `from` is the source [as told](as_told).
 pub fn config(from: &VideoInfo, purpose: Purpose) -> VideoConverterConfig {
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
     let mut config = VideoConverterConfig::new();
-    config.set_threads(cores.min(MAX_THREADS) as u32);
+    config.set_threads(threads::for_copying() as u32);
     // At the top and the bottom, its smoothing would take chroma from the other field.
     if purpose == Purpose::RoundTrip || from.is_interlaced() {
         config.set_chroma_mode(VideoChromaMode::DownsampleOnly);

@@ -17,9 +17,9 @@ use super::{RustPostFx, State};
 use crate::element::cue::Cue;
 use crate::element::device::Backend;
 use crate::element::error::Error;
+use crate::element::flight::Flight;
 use crate::element::outlet::{self, Flow};
 use crate::element::properties::{self, Settings};
-use crate::element::stream::Flight;
 use crate::element::timing::{Cost, Moment};
 
 /// A frame that has yet to leave.

@@ -1,4 +1,4 @@
-//! Parameters for `read.wgsl` and `write.wgsl`.
+//! Parameters for `frame.wgsl`, and the dispatches that read and write a frame.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -1,47 +1,40 @@
-//! Copies bytes on several threads, since one alone is far slower than the bus.
+//! Fills bytes on several threads, since one alone is far slower than the bus.
 
-use std::num::NonZero;
 use std::sync::LazyLock;
-use std::thread;
 
-use rayon::{ThreadPool, ThreadPoolBuilder};
 use wgpu::WriteOnly;
 
-/// Past this, memory is the limit.
-const MOST_THREADS: usize = 4;
+use crate::threads::{self, Crew};
 
 /// A smaller share is done before another thread has woken up.
 const SMALLEST_SHARE: usize = 512 << 10;
 
 /// It starts its threads when they are first needed. Without them, the caller copies alone.
-pub struct Copier(LazyLock<Option<ThreadPool>>);
+pub struct Copier(LazyLock<Crew>);
 
 impl Default for Copier {
     fn default() -> Self {
         Self(LazyLock::new(|| {
-            let cores = thread::available_parallelism().map_or(1, NonZero::get);
-            let helpers = NonZero::new(cores.min(MOST_THREADS) - 1)?;
-            let pool = ThreadPoolBuilder::new().num_threads(helpers.get());
-            pool.thread_name(|_| "rustpostfx-copy".into()).build().ok()
+            Crew::new(threads::for_copying()).unwrap_or_default()
         }))
     }
 }
 
 impl Copier {
-    pub fn copy(&self, from: &[u8], mut to: WriteOnly<[u8]>) {
-        let shares = from.len() / SMALLEST_SHARE;
-        let Some(helpers) = (shares > 1).then(|| self.0.as_ref()).flatten() else {
-            return to.copy_from_slice(from);
-        };
-        let share = (from.len()).div_ceil(shares.min(1 + helpers.current_num_threads()));
-        let (own, others) = from.split_at(share);
-        let (mut own_target, mut rest) = to.split_at(share);
-        helpers.in_place_scope(|scope| {
-            for from in others.chunks(share) {
-                let mut to = (rest.split_off(..from.len())).expect("both have one length");
-                scope.spawn(move |_| to.copy_from_slice(from));
-            }
-            own_target.copy_from_slice(own);
-        });
+    /// Calls `fill` with each band of `target` and its start, which is a multiple of `stride`.
+    pub fn in_bands(
+        &self,
+        mut target: WriteOnly<[u8]>,
+        stride: usize,
+        fill: impl Fn(usize, &mut WriteOnly<[u8]>) + Sync,
+    ) {
+        let (length, worthwhile) = (target.len(), target.len() / SMALLEST_SHARE);
+        if worthwhile < 2 {
+            return fill(0, &mut target);
+        }
+        let band = (length.div_ceil(worthwhile.min(self.0.size()))).next_multiple_of(stride);
+        let split = |start| Some((start, target.split_off(..band.min(length - start))?));
+        let mut bands = Vec::from_iter((0..length).step_by(band).map_while(split));
+        (self.0).share(&mut bands, |(start, band)| fill(*start, band));
     }
 }

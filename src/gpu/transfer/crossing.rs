@@ -24,7 +24,7 @@ impl Crossing {
         output: &Layout,
     ) -> Result<Self, Error> {
         let relay = queues.relay([source.span.size(), output.bytes as u64])?;
-        let [landing, result] = relay.buffers().clone();
+        let [landing, result] = relay.buffers();
         Ok(Self {
             relay,
             landing: Bound::new(gpu, landing, INPUT),

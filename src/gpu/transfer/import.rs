@@ -3,21 +3,23 @@
 use std::ops::Range;
 
 use super::binding::{Binding, Bound, OUTPUT};
-use super::{Source, Span};
+use super::{SharedBuffer, Source, Span};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 
 pub struct Import {
+    pub(in crate::gpu) shared: SharedBuffer,
     bound: Bound,
     addresses: Range<usize>,
 }
 
 impl Import {
     /// For a buffer over the host memory from `address` on.
-    pub(in crate::gpu) fn new(gpu: &Gpu, buffer: wgpu::Buffer, address: usize) -> Self {
+    pub(in crate::gpu) fn new(gpu: &Gpu, shared: SharedBuffer, address: usize) -> Self {
         Self {
-            addresses: address..address + buffer.size() as usize,
-            bound: Bound::new(gpu, buffer, OUTPUT),
+            addresses: address..address + shared.buffer.size() as usize,
+            bound: Bound::new(gpu, shared.buffer.clone(), OUTPUT),
+            shared,
         }
     }
 

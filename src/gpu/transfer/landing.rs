@@ -1,4 +1,4 @@
-//! Where the input frame arrives in the GPU's own memory.
+//! Where the input frame arrives in the GPU's own memory, on its way through one queue.
 //!
 //! A shader could read imported memory directly, but reads wait for the bus's round trip, and
 //! the copy engine keeps more of them under way. Writes wait for nothing, so results go direct.

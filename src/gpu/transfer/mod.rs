@@ -15,7 +15,7 @@ mod table;
 pub use binding::{Binding, Frames};
 pub use copier::Copier;
 pub use crossing::Crossing;
-pub use driver::{CopyQueues, Importer, Relay, open_device};
+pub use driver::{CopyQueues, Importer, Relay, SharedBuffer, open_device};
 pub use import::{Import, Target};
 pub use landing::{Landing, Source};
 pub use staging::{Download, Upload};
@@ -63,13 +63,16 @@ impl Span {
     }
 }
 
+/// The input's import and its place in that, and the same for the output.
+pub type Ends<'a> = [(&'a SharedBuffer, &'a Span); 2];
+
 /// Room in the GPU's memory for a result that has yet to be converted.
 pub fn unconverted(gpu: &Gpu, layout: &Layout) -> Binding {
     let buffer = buffer(gpu, "unconverted", layout.bytes, BufferUsages::STORAGE);
     binding::Bound::new(gpu, buffer, binding::UNCONVERTED).frame(0, &layout.planes)
 }
 
-fn buffer(gpu: &Gpu, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
+pub fn buffer(gpu: &Gpu, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
     gpu.device.create_buffer(&wgpu::BufferDescriptor {
         label: Some(label),
         size: bytes as u64,

@@ -4,12 +4,16 @@
 
 use std::time::Duration;
 
-use super::{Opened, Span};
+use super::{Ends, Opened};
 use crate::gpu::Error;
 
 pub enum Importer {}
 pub enum CopyQueues {}
 pub enum Relay {}
+
+pub struct SharedBuffer {
+    pub buffer: wgpu::Buffer,
+}
 
 pub fn open_device(
     adapter: &wgpu::Adapter,
@@ -19,7 +23,7 @@ pub fn open_device(
 }
 
 impl Importer {
-    pub unsafe fn import(&self, _: &[u8]) -> Option<(wgpu::Buffer, usize)> {
+    pub unsafe fn import(&self, _: &[u8]) -> Option<(SharedBuffer, usize)> {
         match *self {}
     }
 }
@@ -37,14 +41,14 @@ impl CopyQueues {
 }
 
 impl Relay {
-    pub fn buffers(&self) -> &[wgpu::Buffer; 2] {
+    pub fn buffers(&self) -> [wgpu::Buffer; 2] {
         match *self {}
     }
 
     pub unsafe fn submit(
         &mut self,
         _: &wgpu::Queue,
-        _: [&Span; 2],
+        _: Ends,
         _: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
         match *self {}

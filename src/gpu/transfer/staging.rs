@@ -32,15 +32,17 @@ impl Upload {
         let mut staged = self.host.get_mapped_range_mut(..)?;
         for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
             let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
-            let (runs, length) = if from.stride == to.stride {
-                (1, to.row_start(rows - 1) - to.offset + row_bytes)
-            } else {
-                (rows, row_bytes)
-            };
-            for row in 0..runs {
-                let (from, to) = (from.row_start(row), to.row_start(row));
-                copier.copy(&bytes[from..from + length], staged.slice(to..to + length));
-            }
+            let (stride, end) = (to.stride as usize, to.row_start(rows - 1) + row_bytes);
+            copier.in_bands(staged.slice(to.offset..end), stride, |start, band| {
+                let (step, length) = match from.stride == to.stride {
+                    true => (band.len(), band.len()),
+                    false => (stride, row_bytes),
+                };
+                for at in (0..band.len()).step_by(step) {
+                    let first = from.row_start(((start + at) / stride) as u32);
+                    (band.slice(at..at + length)).copy_from_slice(&bytes[first..][..length]);
+                }
+            });
         }
         drop(staged);
         self.host.unmap();
@@ -75,7 +77,10 @@ impl Download {
     /// Copies the result out, once its submission has finished.
     pub fn receive(&self, copier: &Copier, bytes: &mut [u8]) -> Result<(), Error> {
         let staged = self.host.get_mapped_range(..)?;
-        copier.copy(&staged, (&mut bytes[..staged.len()]).into());
+        let result = &staged[..];
+        copier.in_bands((&mut bytes[..result.len()]).into(), 1, |start, band| {
+            band.copy_from_slice(&result[start..][..band.len()]);
+        });
         drop(staged);
         self.host.unmap();
         Ok(())

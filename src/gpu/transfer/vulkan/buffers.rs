@@ -1,8 +1,42 @@
 //! Makes buffers that every queue may use, each with memory of its own, and hands them to wgpu.
 
+use std::sync::Arc;
+
 use ash::prelude::VkResult;
 use ash::vk;
 use wgpu::hal::{api::Vulkan, vulkan as hal};
+
+/// A buffer that outlasts wgpu's hold on it. When wgpu gives a device up, it destroys all buffers,
+/// though a copy queue may still be using them.
+#[derive(Clone)]
+pub struct SharedBuffer {
+    allocation: Arc<Allocation>,
+    /// Dropped later, since it keeps the device alive.
+    pub buffer: wgpu::Buffer,
+}
+
+impl SharedBuffer {
+    pub(super) fn raw(&self) -> vk::Buffer {
+        self.allocation.buffer
+    }
+}
+
+struct Allocation {
+    device: ash::Device,
+    buffer: vk::Buffer,
+    memory: vk::DeviceMemory,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: wgpu and each relay keep a share until their work has ended, and with it the
+        // device. A null handle is ignored.
+        unsafe {
+            self.device.destroy_buffer(self.buffer, None);
+            self.device.free_memory(self.memory, None);
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct Buffers {
@@ -39,8 +73,8 @@ impl Buffers {
         Ok(found.ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)?.0)
     }
 
-    /// A buffer in the GPU's own memory. It is not cleared.
-    pub fn local(&self, label: &str, size: u64) -> VkResult<wgpu::Buffer> {
+    /// A buffer in the GPU's own memory. It is not cleared: each frame overwrites what it reads.
+    pub fn local(&self, label: &str, size: u64) -> VkResult<SharedBuffer> {
         let allocate = |needs: vk::MemoryRequirements| {
             let kind = self.memory_type(
                 needs.memory_type_bits,
@@ -64,7 +98,7 @@ impl Buffers {
         label: &str,
         info: vk::BufferCreateInfo,
         allocate: impl FnOnce(vk::MemoryRequirements) -> VkResult<vk::DeviceMemory>,
-    ) -> VkResult<wgpu::Buffer> {
+    ) -> VkResult<SharedBuffer> {
         use vk::BufferUsageFlags as Usage;
         let sharing = match self.families.len() {
             1 => vk::SharingMode::EXCLUSIVE,
@@ -81,17 +115,24 @@ impl Buffers {
             mapped_at_creation: false,
         };
         let raw = &self.raw;
-        // SAFETY: the handles are made here, on wgpu's device and as `descriptor` says. Either they
-        // go to wgpu, which then owns them, or they are destroyed before anything has used them.
+        // SAFETY: the handles are made here, on wgpu's device and as `descriptor` says, and wgpu
+        // gets a share of them. wgpu will not clear the memory, but any bytes are valid in it.
         unsafe {
-            let buffer = raw.create_buffer(&info, None)?;
-            let bound = allocate(raw.get_buffer_memory_requirements(buffer)).and_then(|memory| {
-                (raw.bind_buffer_memory(buffer, memory, 0))
-                    .map(|()| hal::Buffer::from_raw_managed(buffer, memory, 0, info.size))
-                    .inspect_err(|_| raw.free_memory(memory, None))
-            });
-            let bound = bound.inspect_err(|_| raw.destroy_buffer(buffer, None))?;
-            Ok((self.device).create_buffer_from_hal::<Vulkan>(bound, &descriptor))
+            let mut allocation = Allocation {
+                buffer: raw.create_buffer(&info, None)?,
+                memory: vk::DeviceMemory::null(),
+                device: raw.clone(),
+            };
+            allocation.memory = allocate(raw.get_buffer_memory_requirements(allocation.buffer))?;
+            raw.bind_buffer_memory(allocation.buffer, allocation.memory, 0)?;
+            let allocation = Arc::new(allocation);
+            let share = Arc::clone(&allocation);
+            let lent =
+                hal::Buffer::from_raw_externally_owned(share.buffer, Box::new(|| drop(share)));
+            Ok(SharedBuffer {
+                allocation,
+                buffer: (self.device).create_buffer_from_hal::<Vulkan>(lent, &descriptor),
+            })
         }
     }
 }

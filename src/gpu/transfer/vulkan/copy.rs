@@ -17,7 +17,7 @@ const SMALLEST_FRAME: usize = 1 << 20;
 pub enum Family {
     /// A queue for each direction, which does nothing but copy.
     Own(u32),
-    /// Software Vulkan has one queue. It plays all three parts, so that the tests take this way.
+    /// Mesa's software Vulkan has one queue. It plays all three parts, so that tests take this way.
     Main,
 }
 
@@ -33,13 +33,11 @@ impl Family {
         let families = unsafe {
             instance.get_physical_device_queue_family_properties(adapter.raw_physical_device())
         };
-        match adapter
-            .physical_device_capabilities()
-            .properties()
-            .device_type
-        {
+        let properties = adapter.physical_device_capabilities().properties();
+        match properties.device_type {
             // It has no timeline semaphores.
             _ if api_version(adapter) < vk::API_VERSION_1_2 => None,
+            _ if properties.vendor_id == vk::VendorId::MESA.as_raw() as u32 => Some(Self::Main),
             vk::PhysicalDeviceType::DISCRETE_GPU => {
                 // Video engines copy too, and have more flags.
                 let candidates = (0..)
@@ -48,7 +46,6 @@ impl Family {
                 let plainest = candidates.min_by_key(|(_, family)| family.queue_flags.as_raw());
                 plainest.map(|(index, _)| Self::Own(index))
             }
-            vk::PhysicalDeviceType::CPU => Some(Self::Main),
             _ => None,
         }
     }

@@ -7,7 +7,7 @@ use ash::prelude::VkResult;
 use ash::vk;
 use wgpu::hal::vulkan as hal;
 
-use super::Buffers;
+use super::{Buffers, SharedBuffer};
 
 const HOST_ALLOCATION: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
@@ -39,7 +39,7 @@ impl Importer {
     /// # Safety
     ///
     /// The memory must stay allocated until the buffer is destroyed.
-    pub unsafe fn import(&self, bytes: &[u8]) -> Option<(wgpu::Buffer, usize)> {
+    pub unsafe fn import(&self, bytes: &[u8]) -> Option<(SharedBuffer, usize)> {
         let lead = bytes.as_ptr().addr() % self.page_size;
         let pages = bytes
             .as_ptr()
@@ -49,7 +49,11 @@ impl Importer {
         let size = (lead + bytes.len()).next_multiple_of(self.page_size) as u64;
         // The shaders count bytes in 32 bits.
         let limit = self.buffers.device.limits().max_storage_buffer_binding_size;
-        if bytes.is_empty() || size > limit.min(u32::MAX.into()) {
+        // Pages larger than the system's would take in memory that may not be mapped.
+        if bytes.is_empty()
+            || self.page_size > page_size::get()
+            || size > limit.min(u32::MAX.into())
+        {
             return None;
         }
         let mut external =

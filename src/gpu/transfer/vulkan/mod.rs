@@ -10,6 +10,7 @@ use ash::ext::external_memory_host;
 use ash::vk;
 use wgpu::hal::{api::Vulkan, vulkan as hal};
 
+pub use buffers::SharedBuffer;
 pub use copy::CopyQueues;
 pub use import::Importer;
 pub use relay::Relay;

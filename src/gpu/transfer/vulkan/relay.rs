@@ -8,10 +8,10 @@ use ash::prelude::VkResult;
 use ash::vk::{self, PipelineStageFlags as Stage};
 use wgpu::hal::api::Vulkan;
 
-use super::CopyQueues;
 use super::timelines::{Mark, Timelines};
+use super::{CopyQueues, SharedBuffer};
 use crate::gpu::Error;
-use crate::gpu::transfer::Span;
+use crate::gpu::transfer::Ends;
 
 const INWARD: usize = 0;
 const OUTWARD: usize = 1;
@@ -29,7 +29,7 @@ pub struct Relay {
     end: Option<Mark>,
     timelines: Arc<Timelines>,
     /// For the input and the result. They also keep `device` alive.
-    buffers: [wgpu::Buffer; 2],
+    buffers: [SharedBuffer; 2],
 }
 
 impl Relay {
@@ -57,8 +57,8 @@ impl Relay {
         Ok(relay)
     }
 
-    pub fn buffers(&self) -> &[wgpu::Buffer; 2] {
-        &self.buffers
+    pub fn buffers(&self) -> [wgpu::Buffer; 2] {
+        self.buffers.each_ref().map(|shared| shared.buffer.clone())
     }
 
     /// `submit_passes` must make one submission to `queue`, or fail.
@@ -66,21 +66,16 @@ impl Relay {
     /// # Safety
     ///
     /// The relay's last frame must have ended, and no other thread may submit to the device. The
-    /// spans must be of its imports, and fit the buffers. Even after an error, those imports and
+    /// ends must be of its imports, and fit the buffers. Even after an error, those imports and
     /// the relay must live until it [has ended](Self::has_ended).
     pub unsafe fn submit(
         &mut self,
         queue: &wgpu::Queue,
-        [input, output]: [&Span; 2],
+        [(source, input), (target, output)]: Ends,
         submit_passes: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let gone = || Error::Lost("its buffers are gone".into());
-        // SAFETY: the handles are used, never destroyed.
-        let handle = |buffer: &wgpu::Buffer| unsafe {
-            Ok::<_, Error>(buffer.as_hal::<Vulkan>().ok_or_else(gone)?.raw_handle())
-        };
-        let inward = [handle(&input.buffer)?, handle(&self.buffers[INWARD])?];
-        let outward = [handle(&self.buffers[OUTWARD])?, handle(&output.buffer)?];
+        let inward = [source.raw(), self.buffers[INWARD].raw()];
+        let outward = [self.buffers[OUTWARD].raw(), target.raw()];
         let whole = (vk::BufferCopy::default().size(input.size())).src_offset(input.bytes.start);
         let pieces = (0..output.size())
             .step_by(OUTWARD_PIECE as usize)
@@ -91,13 +86,14 @@ impl Relay {
             });
         let [fetched, filtered, returned] = self.timelines.next_frame();
 
-        // SAFETY: the caller vouches for the commands' being idle, the queues and the spans.
+        // SAFETY: the caller vouches for the commands' being idle, the queues and the ends.
         unsafe {
             (self.device).reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
             self.record(INWARD, inward, [whole])?;
             self.start(INWARD, None, fetched)?;
 
-            let raw = queue.as_hal::<Vulkan>().ok_or_else(gone)?;
+            let raw = (queue.as_hal::<Vulkan>())
+                .ok_or_else(|| Error::Lost("its queue is gone".into()))?;
             raw.add_wait_semaphore(fetched.semaphore, Some(fetched.frame), Stage::ALL_COMMANDS);
             raw.add_signal_semaphore(filtered.semaphore, Some(filtered.frame));
             let outcome = submit_passes();

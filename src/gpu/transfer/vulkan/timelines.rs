@@ -52,10 +52,20 @@ impl Timelines {
     pub fn reaches(&self, mark: Mark, timeout: Duration) -> VkResult<bool> {
         let (semaphores, values) = ([mark.semaphore], [mark.frame]);
         let info = (vk::SemaphoreWaitInfo::default().semaphores(&semaphores)).values(&values);
+        let device = &self.buffers.raw;
         // SAFETY: a mark's semaphore is a live timeline of this device.
-        match unsafe { (self.buffers.raw).wait_semaphores(&info, timeout.as_nanos() as u64) } {
-            Err(vk::Result::TIMEOUT) => Ok(false),
-            outcome => outcome.map(|()| true),
+        let reached = unsafe {
+            match device.wait_semaphores(&info, timeout.as_nanos() as u64) {
+                Err(vk::Result::TIMEOUT) => return Ok(false),
+                outcome => {
+                    outcome.and_then(|()| device.get_semaphore_counter_value(mark.semaphore))?
+                }
+            }
+        };
+        // A wait may also succeed because the device was lost.
+        match (mark.frame..=self.frames.load(Relaxed)).contains(&reached) {
+            true => Ok(true),
+            false => Err(vk::Result::ERROR_DEVICE_LOST),
         }
     }
 }

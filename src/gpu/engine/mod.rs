@@ -1,5 +1,8 @@
 //! Starts a stream's frames on the GPU, any number at a time.
 
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -7,18 +10,20 @@ use parking_lot::Mutex;
 use super::job::{Input, Job, Leftovers, Loan, Output};
 use super::program::Program;
 use super::stopwatch::Stopwatch;
-use super::transfer::{Copier, CopyQueues, Crossing, Download, Landing, Source, Target, Upload};
+use super::transfer::{Copier, Crossing, Download, Landing, Source, Target, Upload};
 use super::{Error, Gpu};
 use crate::frame::{Conversion, Layout, TooLarge};
 use crate::plan::{Mask, Plan};
 
 pub struct Engine {
-    /// Whether to time the passes of each frame, which slows it down.
+    /// Whether to time the passes of each frame, which slows it down and keeps it on one queue.
     pub is_timed: bool,
     layout: Layout,
     conversion: Option<Conversion>,
     program: Program,
     landing: Landing,
+    /// Until the GPU has had no memory for a crossing.
+    has_room_to_cross: bool,
     leftovers: Arc<Mutex<Leftovers>>,
     copier: Arc<Copier>,
     gpu: Arc<Gpu>,
@@ -39,6 +44,7 @@ impl Engine {
             conversion: conversion.filter(|c| check_limits(&limits, &c.target).is_ok()),
             program: Program::default(),
             landing: Landing::default(),
+            has_room_to_cross: true,
             leftovers: Arc::default(),
             copier: Arc::default(),
             gpu,
@@ -104,15 +110,30 @@ impl Engine {
         let target = (loan.output.import.as_ref())
             .and_then(|import| import.as_output(loan.output.bytes.as_mut(), self.output_layout()));
 
-        let gpu = Arc::clone(&self.gpu);
-        let may_overlap = self.is_busy() && !self.is_timed;
-        let queues = (gpu.queue.copy_queues.as_ref())
-            .filter(|queues| may_overlap && queues.are_worth_it_for(self.layout.bytes));
-        match (queues, source, target) {
-            (Some(queues), Some(source), Some(target)) => {
-                self.start_on_three_queues(loan, queues, &source, &target, mask)
+        if let (Some(source), Some(target)) = (&source, &target)
+            && let Some(crossing) = self.crossing_for(source)?
+        {
+            return self.start_on_three_queues(loan, crossing, source, target, mask);
+        }
+        self.start_on_one_queue(loan, source, target, mask)
+    }
+
+    /// `None` if the frame is to take one queue.
+    fn crossing_for(&mut self, source: &Source) -> Result<Option<Crossing>, Error> {
+        let may_overlap = self.is_busy() && !self.is_timed && self.has_room_to_cross;
+        let Some(queues) = (self.gpu.queue.copy_queues.as_ref())
+            .filter(|queues| may_overlap && queues.are_worth_it_for(self.layout.bytes))
+        else {
+            return Ok(None);
+        };
+        let spare = self.leftovers.lock().crossings.pop();
+        let new = || Crossing::new(&self.gpu, queues, source, self.output_layout());
+        match (spare.filter(|spare| spare.has_room_for(source))).map_or_else(new, Ok) {
+            Err(Error::OutOfMemory) => {
+                self.has_room_to_cross = false;
+                Ok(None)
             }
-            (_, source, target) => self.start_on_one_queue(loan, source, target, mask),
+            outcome => outcome.map(Some),
         }
     }
 
@@ -120,24 +141,25 @@ impl Engine {
     fn start_on_three_queues<In, Out>(
         &mut self,
         loan: &mut Loan<In, Out>,
-        queues: &CopyQueues,
+        crossing: Crossing,
         source: &Source,
         target: &Target,
         mask: &Mask,
     ) -> Result<(), Error> {
-        let spare = self.leftovers.lock().crossings.pop();
-        let crossing = loan.crossing.insert(match spare {
-            Some(spare) if spare.has_room_for(source) => spare,
-            _ => Crossing::new(&self.gpu, queues, source, self.output_layout())?,
-        });
+        let crossing = loan.crossing.insert(crossing);
         let (mut encoder, gpu) = (self.gpu.encoder(), &self.gpu);
         let frames = [crossing.input(source), crossing.result.clone()];
         (self.program).encode(gpu, &mut encoder, frames, mask, &mut loan.stopwatch)?;
-        let spans = [&source.span, &target.span];
+        let input = loan.input.as_ref().and_then(|input| input.import.as_ref());
+        let (input, output) = (input.zip(loan.output.import.as_ref())).expect("both were imported");
+        let ends = [
+            (&input.shared, &source.span),
+            (&output.shared, &target.span),
+        ];
         // SAFETY: the crossing is new or from a finished job, and has room for both frames. The
         // loan holds it and their imports, and the job keeps that until the relay has ended.
         unsafe {
-            (gpu.queue).submit_by_relay(encoder, &mut loan.submission, &mut crossing.relay, spans)
+            (gpu.queue).submit_by_relay(encoder, &mut loan.submission, &mut crossing.relay, ends)
         }
     }
 
@@ -219,102 +241,4 @@ fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), TooLarge> 
     )?;
     let max_bytes = (device.max_storage_buffer_binding_size).min(device.max_buffer_size);
     layout.check_limit(layout.bytes as u64, max_bytes, "bytes on this adapter")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::frame::Size;
-
-    const BYTES: usize = 16 * 8;
-
-    /// An engine that copies GRAY8 frames, on a device of its own.
-    fn copier(size: Size) -> Engine {
-        let layout = Layout::example("GRAY8", size);
-        let plan = Plan::copy(&layout, false);
-        let mut engine = Engine::new(Gpu::unshared(), layout, None).unwrap();
-        engine.load(&plan).unwrap();
-        engine
-    }
-
-    fn submit(engine: &mut Engine, level: u8) -> Result<Job<Vec<u8>, Vec<u8>>, Error> {
-        let planes = engine.layout.planes.clone();
-        let input = Input {
-            import: None,
-            bytes: vec![level; BYTES],
-            planes,
-        };
-        engine.submit(
-            input,
-            &Mask::everywhere(),
-            Output {
-                import: None,
-                bytes: vec![0; BYTES],
-            },
-        )
-    }
-
-    #[test]
-    fn frames_in_flight_keep_apart_and_leave_their_buffers_for_the_next() {
-        let mut engine = copier([16, 8]);
-        for levels in [[1, 2, 3], [4, 5, 6]] {
-            let jobs = levels.map(|level| submit(&mut engine, level).unwrap());
-            for (job, level) in jobs.into_iter().zip(levels) {
-                assert_eq!(job.finish().unwrap().bytes, [level; BYTES]);
-            }
-            let leftovers = engine.leftovers.lock();
-            assert_eq!((leftovers.uploads.len(), leftovers.downloads.len()), (3, 3));
-        }
-    }
-
-    #[test]
-    #[cfg(any(target_os = "linux", windows))]
-    fn imported_frames_take_the_copy_queues_only_behind_another() {
-        // Large enough for any adapter's copy queues, and no whole number of their pieces.
-        let mut engine = copier([2000, 1001]);
-        let frame = |engine: &Engine, level: u8| {
-            let bytes = vec![level; engine.layout.bytes];
-            // SAFETY: `Input` and `Output` drop the import before the bytes, which never move.
-            let import = unsafe { engine.gpu.import(&bytes) }.unwrap();
-            (Some(Arc::new(import)), bytes)
-        };
-        for levels in [[1, 2, 3], [4, 5, 6]] {
-            let jobs = levels.map(|level| {
-                let ((import, bytes), planes) =
-                    (frame(&engine, level), engine.layout.planes.clone());
-                let input = Input {
-                    import,
-                    bytes,
-                    planes,
-                };
-                let (import, bytes) = frame(&engine, 0);
-                (engine.submit(input, &Mask::everywhere(), Output { import, bytes })).unwrap()
-            });
-            for (job, level) in jobs.into_iter().zip(levels) {
-                assert!(
-                    job.finish()
-                        .unwrap()
-                        .bytes
-                        .iter()
-                        .all(|&byte| byte == level)
-                );
-            }
-            let expected = if engine.gpu.queue.copy_queues.is_some() {
-                2
-            } else {
-                0
-            };
-            assert_eq!(engine.leftovers.lock().crossings.len(), expected);
-        }
-        assert!(engine.gpu.queue.copy_queues.is_some() || !engine.gpu.name().contains("llvmpipe"));
-    }
-
-    #[test]
-    fn a_destroyed_device_gives_errors_and_no_frame() {
-        let mut engine = copier([16, 8]);
-        let job = submit(&mut engine, 1).unwrap();
-        engine.gpu.destroy();
-        assert!(matches!(job.finish(), Err(Error::Lost(_))));
-        assert!(matches!(submit(&mut engine, 2), Err(Error::Lost(_))));
-    }
 }
