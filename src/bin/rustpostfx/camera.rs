@@ -18,12 +18,8 @@ const CODINGS: [&str; 3] = ["video/x-raw", "image/jpeg", "video/x-h264"];
 pub fn all() -> Vec<gst::Device> {
     let monitor = gst::DeviceMonitor::new();
     monitor.add_filter(Some("Video/Source"), None);
-    // It fails only where no plugin can look for cameras.
-    if monitor.start().is_err() {
-        return Vec::new();
-    }
+    // A monitor that is started finds none where udev does not run, as in containers.
     let mut cameras = Vec::from_iter(monitor.devices());
-    monitor.stop();
     cameras.sort_by_cached_key(|camera| {
         let is_default = camera
             .properties()
