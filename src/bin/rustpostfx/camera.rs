@@ -102,7 +102,12 @@ impl Mode {
     }
 
     pub fn caps(&self) -> gst::Caps {
-        self.fields.clone().into()
+        let mut fields = self.fields.clone();
+        // Left open, it is settled on a value that overflows in the scaler.
+        if !fields.has_field("pixel-aspect-ratio") {
+            fields.set("pixel-aspect-ratio", gst::Fraction::new(1, 1));
+        }
+        fields.into()
     }
 }
 
@@ -144,6 +149,19 @@ mod tests {
         assert_eq!(best(&modes), "1920x1080 MJPEG at 30 fps");
         let modes = [modes[1], (JPEG, 1920, 1080, "{60/1,15/1}")];
         assert_eq!(best(&modes), "1920x1080 MJPEG at 60 fps");
+    }
+
+    #[test]
+    fn pixels_are_square_unless_the_camera_says_otherwise() {
+        gst::init().unwrap();
+        for (stated, ratio) in [("", (1, 1)), (",pixel-aspect-ratio=12/11", (12, 11))] {
+            let offered = format!("{RAW},width=720,height=576{stated}")
+                .parse()
+                .unwrap();
+            let caps = Mode::best(&offered).unwrap().caps();
+            let chosen = caps.structure(0).unwrap().get("pixel-aspect-ratio");
+            assert_eq!(chosen, Ok(gst::Fraction::from(ratio)));
+        }
     }
 
     #[test]
