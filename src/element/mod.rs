@@ -26,6 +26,7 @@ mod transport;
 
 use std::sync::LazyLock;
 
+use glib::subclass::types::ObjectSubclass;
 use gst::prelude::*;
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
@@ -42,10 +43,11 @@ glib::wrapper! {
 }
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
-    gst::Element::register(
-        Some(plugin),
-        "rustpostfx",
-        gst::Rank::NONE,
-        RustPostFx::static_type(),
-    )
+    // GLib has one name space for types, and the bindings panic on a second claim.
+    static OWN_TYPE: LazyLock<Option<glib::Type>> = LazyLock::new(|| {
+        let is_free = glib::Type::from_name(imp::RustPostFx::NAME).is_none();
+        is_free.then(RustPostFx::static_type)
+    });
+    let own = OWN_TYPE.ok_or_else(|| glib::bool_error!("Another copy of rustpostfx is loaded"))?;
+    gst::Element::register(Some(plugin), "rustpostfx", gst::Rank::NONE, own)
 }

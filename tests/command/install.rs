@@ -43,6 +43,13 @@ fn the_plugin_is_found_with_no_variable_until_it_is_removed() {
     desk.ffmpeg(&format!("{VIDEO} in/a.mp4"));
     run(PROGRAM, "batch in -o out").without_warnings();
 
+    let mut unforked = desk.command("devices");
+    unforked.env("XDG_DATA_HOME", desk.path("my home/.local/share"));
+    unforked.env("GST_REGISTRY", desk.path("new.bin"));
+    unforked.env("GST_REGISTRY_FORK", "no");
+    unforked.env_remove("GST_PLUGIN_SYSTEM_PATH");
+    (Running::start(unforked).wait().exited(1)).said(&["Unset GST_REGISTRY_FORK"]);
+
     run(install, "--remove").succeeded();
     launch().exited(1).said(&["no element \"rustpostfx\""]);
     assert_eq!(desk.files("my home/.local"), [""; 0]);

@@ -46,8 +46,9 @@ fn main() -> ExitCode {
 fn run() -> Result<ExitCode> {
     // The flags are made from the element, so this comes before them.
     gst::init().context("GStreamer cannot start")?;
-    gstrustpostfx::plugin_register_static()
-        .context("The built-in element cannot replace the plugin that GStreamer has loaded")?;
+    gstrustpostfx::plugin_register_static().context(
+        "GStreamer has loaded the installed plugin into this process. Unset GST_REGISTRY_FORK",
+    )?;
     match Command::parse() {
         Command::Batch(options) => batch::run(options),
         Command::Preview(options) => preview::run(&options).map(|()| ExitCode::SUCCESS),
