@@ -15,7 +15,9 @@ use anyhow::Result;
 use bytes::Bytes;
 
 use crate::file::{Output, Source};
+use crate::monitor::Monitor;
 use crate::orientation::Orientation;
+use crate::thumbnail;
 use codec::Codec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +63,10 @@ impl Container {
             Self::Avi => Box::new(avi::Avi::open(source)?),
         })
     }
+}
+
+fn report_trailer(monitor: &Monitor) {
+    thumbnail::report("data after the end of the film", monitor);
 }
 
 pub trait Film {

@@ -104,8 +104,7 @@ impl Encoding {
             .map_or(0, |levels| self.quality.level(levels));
         let threads = available_parallelism().map_or(1, |cores| cores.get().min(16));
         let own = (self.request.as_ref()).map_or("", |request| &request.settings);
-        let mut names =
-            (own.split([' ', '\t', ','])).filter_map(|own| Some(own.split_once('=')?.0));
+        let mut names = split(own).filter_map(|setting| Some(setting.split_once('=')?.0));
         let has_bit_rate =
             names.any(|name| ["bitrate", "target-bitrate"].contains(&&*name.to_lowercase()));
         let quality = if has_bit_rate { "" } else { encoder.quality };
@@ -117,15 +116,16 @@ impl Encoding {
     }
 }
 
+fn split(settings: &str) -> impl Iterator<Item = &str> {
+    (settings.split_whitespace()).map(|setting| setting.trim_matches(','))
+}
+
 fn apply(element: &gst::Element, settings: &str) -> Result<()> {
     let encoder = element
         .factory()
         .map(|factory| factory.name())
         .unwrap_or_default();
-    for setting in settings
-        .split_whitespace()
-        .map(|setting| setting.trim_matches(','))
-    {
+    for setting in split(settings) {
         let (name, text) = (setting.split_once('='))
             .with_context(|| format!("write {setting:?} as name=value"))?;
         let spec = (element.find_property(&name.to_lowercase()))

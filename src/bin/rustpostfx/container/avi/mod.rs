@@ -69,7 +69,7 @@ impl Avi {
             );
         }
         if walk.has_trailer {
-            thumbnail::report("data after the end of the film", &source.monitor);
+            super::report_trailer(&source.monitor);
         }
         Ok(Self {
             source,

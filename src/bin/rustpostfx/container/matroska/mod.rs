@@ -53,7 +53,7 @@ impl Matroska {
             }
         }
         if walk.has_trailer() {
-            thumbnail::report("data after the end of the film", monitor);
+            super::report_trailer(monitor);
         }
 
         let tracks = found.iter().find(|header| header.id == id::TRACKS);

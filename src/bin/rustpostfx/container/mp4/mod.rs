@@ -135,7 +135,7 @@ impl TopLevel {
                 && found.fragments.is_empty()
                 && !header.as_ref().is_ok_and(is_box)
             {
-                thumbnail::report("data after the end of the film", monitor);
+                super::report_trailer(monitor);
                 break;
             }
             let (kind, size) = header?;
