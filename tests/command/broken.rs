@@ -121,6 +121,36 @@ fn damage_never_lets_an_unfiltered_frame_pass_for_something_else() {
 }
 
 #[test]
+fn a_size_that_cannot_be_true_fails_the_file() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} -g 10 -cluster_time_limit 100 a.mkv"));
+    let mut data = desk.read("a.mkv");
+    // The checksum of a late cluster claims the rest of the file, frames and all.
+    let middle = data.len() / 2;
+    let cluster = middle + find(&data[middle..], b"\x1f\x43\xb6\x75").unwrap();
+    let checksum = cluster + find(&data[cluster..], b"\xbf\x84").unwrap();
+    data[checksum + 1] = 0xff;
+    desk.write("in/open.mkv", data);
+
+    desk.ffmpeg(&format!("{VIDEO} -g 5 -movflags frag_keyframe a.mp4"));
+    let mut data = desk.read("a.mp4");
+    // Samples with no fields of their own. The file could hold any one run, but no two.
+    let count = data.len() as u32 * 2 / 3;
+    let run = [&b"trun\0\0\0\x01"[..], &count.to_be_bytes()].concat();
+    for at in 0..data.len() {
+        if data[at..].starts_with(b"trun") {
+            data[at..][..run.len()].copy_from_slice(&run);
+        }
+    }
+    desk.write("in/crowded.mp4", data);
+
+    (desk.batch("").exited(1))
+        .said(&["open.mkv", "has no size"])
+        .said(&["crowded.mp4", &format!("has {count} samples")]);
+    assert_eq!(desk.files("out"), [""; 0]);
+}
+
+#[test]
 fn random_damage_never_ends_or_stalls_the_run() {
     let desk = Desk::new();
     let number = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());

@@ -104,6 +104,24 @@ fn a_codec_that_cannot_be_written_gives_way_to_one_that_keeps_the_pixels() {
     );
 }
 
+#[test]
+fn an_encoder_with_less_depth_keeps_the_colour_tags_but_not_those_of_the_samples() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!(
+        "{VIDEO} -vf setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084 \
+         -pix_fmt yuv422p10le -chroma_sample_location topleft -c:v ffv1 in/a.mkv"
+    ));
+    desk.batch("--encoder vp8enc")
+        .succeeded()
+        .said(&["a.mkv", "warning", "now I420"]);
+    let [old, new] = ["in/a.mkv", "out/a.mkv"].map(|file| desk.probe(file));
+    assert_eq!(new.video("pix_fmt"), "yuv420p");
+    assert_eq!(new.video("color_primaries"), "bt2020");
+    assert_eq!(new.video("color_transfer"), "smpte2084");
+    assert_eq!(old.video("chroma_location"), "topleft");
+    assert_eq!(new.video("chroma_location"), "");
+}
+
 /// The command, on a GStreamer that has only these plugins.
 fn with_plugins(desk: &Desk, names: &str, arguments: &str) -> Command {
     let query = desk.tool("pkg-config", "--variable=pluginsdir gstreamer-1.0");

@@ -38,6 +38,7 @@ fn any_name_works_and_folders_are_mirrored() {
     desk.write("in/notes.txt", "text");
     desk.write("in/._clip.mp4", "attributes");
     symlink("..", desk.path("in/été/loop")).unwrap();
+    symlink("nowhere", desk.path("in/shortcut")).unwrap();
 
     // x264 does not always give the same bytes.
     desk.batch("--encoder mpeg4")

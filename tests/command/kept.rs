@@ -83,6 +83,28 @@ fn tracks_chapters_languages_and_flags() {
 }
 
 #[test]
+fn old_quicktime_sound_that_is_smaller_than_its_sample_size_says() {
+    let desk = Desk::new();
+    // Whole packets of each codec in every chunk.
+    desk.ffmpeg(&format!(
+        "{VIDEO} {SOUND} -af asetnsamples=960 -c:a pcm_u8 plain.mov"
+    ));
+    // FFmpeg cannot write these, but it decodes any bytes as them.
+    for codec in ["MAC3", "MAC6", "agsm"] {
+        let mut data = desk.read("plain.mov");
+        let entry = find(&data, b"raw ").unwrap();
+        data[entry..][..4].copy_from_slice(codec.as_bytes());
+        let bits_per_sample = entry + 23;
+        data[bits_per_sample] = 16;
+        desk.write(format!("in/{codec}.mov"), data);
+    }
+    desk.batch("").without_warnings();
+    for name in desk.files("in") {
+        assert_only_the_picture_changed(&desk, &name);
+    }
+}
+
+#[test]
 fn varying_rates_with_no_sound() {
     let gaps = format!("{VIDEO} {GAPS}");
     let names = ["a.mp4", "a.mov", "a.mkv", "a.webm", "a.avi"];
