@@ -36,19 +36,25 @@ pub fn table(title: &str, cases: impl IntoIterator<Item = Case>) -> Outcome {
     head(&[
         title,
         "Frames/s",
+        "Slowest round",
+        "Staged in it, %",
         "Latency, µs",
         "99th percentile",
         relative,
     ]);
     let mut first = None;
-    for (case, rounds) in cases {
+    for (case, mut rounds) in cases {
+        rounds.sort_by(|a, b| a.frames_per_second.total_cmp(&b.frames_per_second));
+        let (slowest, staged) = (rounds[0].frames_per_second, rounds[0].staged * 100.0);
         let rate = median(rounds.iter().map(|round| round.frames_per_second));
         let latencies = rounds.iter().flat_map(|round| &round.latencies);
         let micros = latencies.map(|latency| latency.as_secs_f64() * 1e6);
         let [usual, high] = [50, 99].map(|percent| percentile(micros.clone(), percent));
         let time = if case.is_live { usual } else { rate.recip() };
         let (name, ratio) = (case.name, time / *first.get_or_insert(time));
-        println!("| {name} | {rate:.0} | {usual:.0} | {high:.0} | {ratio:.2} |");
+        println!(
+            "| {name} | {rate:.0} | {slowest:.0} | {staged:.0} | {usual:.0} | {high:.0} | {ratio:.2} |"
+        );
     }
     Ok(())
 }

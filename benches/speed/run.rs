@@ -74,6 +74,8 @@ pub struct Round {
     /// Of all streams together.
     pub frames_per_second: f64,
     pub latencies: Vec<Duration>,
+    /// The share of transfers, in and out, in which the CPU copied or converted the frame.
+    pub staged: f64,
 }
 
 pub fn round(case: &Case) -> Outcome<Round> {
@@ -89,12 +91,19 @@ pub fn round(case: &Case) -> Outcome<Round> {
     };
     play_for(Duration::ZERO)?;
     play_for(WARM_UP)?;
+    let transfers_before = Vec::from_iter(streams.iter().map(Stream::transfers));
     let firsts = play_for(if case.is_live { LIVE_ROUND } else { ROUND })?;
 
     let mut round = Round {
         frames_per_second: 0.0,
         latencies: Vec::new(),
+        staged: 0.0,
     };
+    for (stream, [staged_before, all_before]) in streams.iter().zip(transfers_before) {
+        let [staged, all] = stream.transfers();
+        let share = (staged - staged_before) as f64 / (all - all_before).max(1) as f64;
+        round.staged += share / streams.len() as f64;
+    }
     for (stream, first) in streams.iter().zip(firsts) {
         let departures = stream.departures.lock()[first..].to_vec();
         let gaps = departures.len() - 1;
@@ -116,6 +125,7 @@ pub fn first_frame(case: &Case) -> Outcome<Duration> {
 /// A pipeline that plays until it is dropped.
 struct Stream {
     pipeline: gst::Element,
+    filter: gst::Element,
     started: Instant,
     arrivals: Arc<Mutex<Vec<Instant>>>,
     departures: Arc<Mutex<Vec<Instant>>>,
@@ -125,12 +135,13 @@ impl Stream {
     fn start(case: &Case) -> Outcome<Self> {
         let (pipeline, filter) = player::launch(&case.description())?;
         let sink = (pipeline.downcast_ref::<gst::Bin>()).and_then(|bin| bin.by_name("sink"));
-        let pads = [Some(filter), sink].map(|element| element?.static_pad("sink"));
+        let pads = [Some(filter.clone()), sink].map(|element| element?.static_pad("sink"));
         let [Some(entry), Some(exit)] = pads else {
             return Err("The pipeline lacks a pad".into());
         };
         let stream = Self {
             pipeline,
+            filter,
             started: Instant::now(),
             arrivals: Arc::default(),
             departures: Arc::default(),
@@ -159,6 +170,17 @@ impl Stream {
 
     fn frames(&self) -> usize {
         self.departures.lock().len()
+    }
+
+    /// Those that were staged, and all. A peer counts none.
+    fn transfers(&self) -> [u64; 2] {
+        if !self.filter.has_property("stats") {
+            return [0; 2];
+        }
+        let stats = self.filter.property::<gst::Structure>("stats");
+        let count = |field| stats.get::<u64>(field).unwrap_or_default();
+        let all = 2 * count("frames");
+        [all - count("zero-copy-in") - count("zero-copy-out"), all]
     }
 
     fn wait_for(&self, frames: usize) -> Outcome {
