@@ -80,6 +80,19 @@ fn frames_that_cannot_be_decoded_fail_the_file() {
 }
 
 #[test]
+fn frames_that_match_no_time_in_the_index_fail_the_file() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} a.mp4"));
+    let mut data = desk.read("a.mp4");
+    // The first frame now claims to be shown long after the others.
+    let first_delay = find(&data, b"ctts").unwrap() + 16;
+    data[first_delay + 1] = 0x7f;
+    desk.write("in/a.mp4", data);
+    desk.batch("").exited(1).said(&["a.mp4", "more frames"]);
+    assert_eq!(desk.files("out"), [""; 0]);
+}
+
+#[test]
 fn damage_never_lets_an_unfiltered_frame_pass_for_something_else() {
     let desk = Desk::new();
     let spoil = |name: &str, flags: &str, change: &dyn Fn(&mut Vec<u8>)| {

@@ -195,7 +195,8 @@ fn number_frames(
             Err(error) => {
                 pad.parent_element()
                     .inspect(|element| pipeline::fail(element, &error));
-                return gst::PadProbeReturn::Drop;
+                // GStreamer 1.22 prints a critical for `Drop`.
+                return gst::PadProbeReturn::Handled;
             }
         };
         if buffer.flags().contains(gst::BufferFlags::CORRUPTED) {
