@@ -4,6 +4,11 @@ use super::Container;
 
 pub type FourCc = [u8; 4];
 
+/// Bytes that are not printable are no name of a box or a chunk.
+pub fn is_printable(name: &FourCc) -> bool {
+    name.iter().all(|c| (b' '..=b'~').contains(c))
+}
+
 pub struct Codec {
     pub name: &'static str,
     /// The caps of a stream in this codec.

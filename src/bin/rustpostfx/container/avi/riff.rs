@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use crate::container::codec::FourCc;
+use crate::container::codec::{FourCc, is_printable};
 use crate::container::fields::Fields;
 use crate::file::{Input, Source};
 
@@ -107,7 +107,7 @@ impl Walk {
         let start = input.position();
         let (id, size): (FourCc, _) = (input.array()?, u32::from_le_bytes(input.array()?));
         let is_padding = id == [0; 4] && size == 0;
-        let is_chunk = is_padding || id.iter().all(|c| (b' '..=b'~').contains(c));
+        let is_chunk = is_padding || is_printable(&id);
         if &id == b"RIFF" {
             self.end = start + 8 + u64::from(size).next_multiple_of(2);
         } else if start == self.end && !(is_chunk && u64::from(size) <= input.remaining()) {

@@ -13,6 +13,7 @@ mod write;
 
 use anyhow::{Context, Result, ensure};
 
+use super::codec::is_printable;
 use super::{Container, Film, Replacement, Timing, VideoTrack};
 use crate::file::{Input, Output, Source};
 use crate::monitor::Monitor;
@@ -129,7 +130,7 @@ impl TopLevel {
             let header = Atom::read_header(input);
             let is_box = |(kind, size): &([u8; 4], u64)| match kind {
                 b"mdat" | b"moof" => true,
-                _ => *size <= input.remaining() && kind.iter().all(|c| (b' '..=b'~').contains(c)),
+                _ => *size <= input.remaining() && is_printable(kind),
             };
             if found.moov.is_some()
                 && found.fragments.is_empty()
