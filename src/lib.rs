@@ -13,6 +13,11 @@ mod threads;
 
 use element::register;
 
+// For the command, which is a crate of its own. It is no part of the API.
+#[cfg(feature = "command")]
+#[doc(hidden)]
+pub use gpu::describe_adapters;
+
 gst::plugin_define!(
     rustpostfx,
     env!("CARGO_PKG_DESCRIPTION"),

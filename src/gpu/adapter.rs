@@ -1,4 +1,4 @@
-//! Chooses among the machine's adapters.
+//! Finds the machine's adapters, and chooses among them.
 
 use wgpu::{Adapter, Backend, DeviceType};
 
@@ -11,9 +11,29 @@ pub fn new_instance() -> wgpu::Instance {
     })
 }
 
+fn all(instance: &wgpu::Instance) -> Vec<Adapter> {
+    pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY))
+}
+
+/// The name and the kind of each.
+#[cfg(feature = "command")]
+pub fn describe_adapters() -> Vec<(String, String)> {
+    let describe = |adapter: &Adapter| {
+        let info = adapter.get_info();
+        let kind = match info.device_type {
+            DeviceType::DiscreteGpu => "discrete GPU",
+            DeviceType::IntegratedGpu => "integrated GPU",
+            DeviceType::VirtualGpu | DeviceType::Other => "GPU",
+            DeviceType::Cpu => "software",
+        };
+        (info.name, format!("{kind} on {:?}", info.backend))
+    };
+    all(&new_instance()).iter().map(describe).collect()
+}
+
 /// The best adapter that has `wanted` in its name, in any letter case.
 pub fn choose(instance: &wgpu::Instance, wanted: &str) -> Result<Adapter, Error> {
-    let mut adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+    let mut adapters = all(instance);
     if adapters.is_empty() {
         return Err(Error::NoDriver);
     }

@@ -14,6 +14,8 @@ mod stopwatch;
 mod transfer;
 mod watchdog;
 
+#[cfg(feature = "command")]
+pub use adapter::describe_adapters;
 pub use device::Gpu;
 pub use engine::Engine;
 pub use error::Error;

@@ -16,7 +16,7 @@ const TRIAL_FRAMES: i32 = 30;
 pub fn run() -> Result<()> {
     let mut lines = vec!["Adapters:".to_owned()];
     let by_default = trial("backend", "auto")?;
-    for (name, kind) in adapters() {
+    for (name, kind) in gstrustpostfx::describe_adapters() {
         let (stats, is_default) = (trial("adapter", &name), by_default.adapter() == name);
         let state = match stats {
             Ok(stats) if stats.is_zero_copy() => "zero-copy is available".into(),
@@ -52,29 +52,6 @@ pub fn run() -> Result<()> {
 
 fn entry(is_default: bool, text: String) -> String {
     format!("{} {text}", if is_default { '*' } else { ' ' })
-}
-
-/// The name and the kind of each.
-fn adapters() -> Vec<(String, String)> {
-    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
-        flags: wgpu::InstanceFlags::empty(),
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    });
-    let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
-    let describe = |info: wgpu::AdapterInfo| {
-        let kind = match info.device_type {
-            wgpu::DeviceType::DiscreteGpu => "discrete GPU",
-            wgpu::DeviceType::IntegratedGpu => "integrated GPU",
-            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => "GPU",
-            wgpu::DeviceType::Cpu => "software",
-        };
-        (info.name, format!("{kind} on {:?}", info.backend))
-    };
-    adapters
-        .iter()
-        .map(wgpu::Adapter::get_info)
-        .map(describe)
-        .collect()
 }
 
 fn trial(property: &str, value: &str) -> Result<Stats> {
