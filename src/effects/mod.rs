@@ -98,3 +98,44 @@ impl Canvas<'_> {
         self.pitches().map(divide).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_edges_on_an_opaque_background_can_do_without_chroma() {
+        let sobel = Settings {
+            mode: Mode::Sobel,
+            ..Settings::default()
+        };
+        let with = |change: fn(&mut Settings)| {
+            let mut settings = sobel.clone();
+            change(&mut settings);
+            settings
+        };
+        for (format, settings, masked, expected) in [
+            ("NV12", with(|_| ()), false, true),
+            ("I420", with(|s| s.pre_blur = 9.0), false, true),
+            ("NV12", with(|_| ()), true, false),
+            ("AYUV", with(|_| ()), false, false),
+            ("BGRx", with(|_| ()), false, false),
+            (
+                "NV12",
+                with(|s| s.background_color = 0xfe << 24),
+                false,
+                false,
+            ),
+            ("NV12", with(|s| s.mode = Mode::Outline), false, false),
+            ("NV12", with(|s| s.mode = Mode::Gaussian), false, false),
+        ] {
+            let request = Request {
+                settings,
+                interlaced: true,
+                masked,
+            };
+            let plan = plan(&request, &Layout::example(format, [16, 8])).unwrap();
+            assert_eq!(plan.needs_only_luma(), expected, "{plan:?}");
+        }
+    }
+}

@@ -215,6 +215,20 @@ impl Plan {
         &self.sizes[image.0]
     }
 
+    /// Whether the result depends on no channel of the input but the first.
+    pub fn needs_only_luma(&self) -> bool {
+        let is_input = |image: Image| matches!(self.steps[image.0], Step::Read { .. });
+        self.steps.iter().all(|step| match step {
+            Step::Edges { .. } => true,
+            Step::Luma { weights, .. } if weights.len() == 1 => true,
+            Step::Paint { background, .. } if background.opacity == 1.0 => {
+                !self.layout.format.has_alpha()
+            }
+            Step::Write { mask: Some(_), .. } => false,
+            _ => !step.sources().into_iter().any(is_input),
+        })
+    }
+
     pub fn push(&mut self, step: Step) -> Image {
         let sizes = match &step {
             Step::Read { picture, .. } => self.layout.component_sizes(*picture),

@@ -58,6 +58,18 @@ fn without_passthrough_a_frame_makes_the_trip_and_keeps_every_sample() {
     }
 }
 
+fn assert_overlapping_frames_match(rig: &mut Rig, effect: &str, frames: &[(Picture, gst::Buffer)]) {
+    let dam = rig.dam();
+    for (_, buffer) in frames {
+        rig.harness.push(buffer.clone()).unwrap();
+    }
+    drop(dam);
+    for (picture, _) in frames {
+        let result = Picture::from_buffer(&picture.caps, &rig.harness.pull().unwrap());
+        assert_matches(effect, picture, &result);
+    }
+}
+
 #[test]
 fn imported_frames_of_any_layout_may_overlap() {
     (0..60).for_each(|seed| {
@@ -85,18 +97,37 @@ fn imported_frames_of_any_layout_may_overlap() {
             rig.push(frames[0].1.clone());
             // Memory is imported from its second visit on.
             for _ in 0..3 {
-                let dam = rig.dam();
-                for (_, buffer) in &frames {
-                    rig.harness.push(buffer.clone()).unwrap();
-                }
-                drop(dam);
-                for (picture, _) in &frames {
-                    let result = Picture::from_buffer(caps, &rig.harness.pull().unwrap());
-                    assert_matches(&effect, picture, &result);
-                }
+                assert_overlapping_frames_match(&mut rig, &effect, &frames);
             }
         })
     });
+}
+
+#[test]
+fn chroma_comes_along_again_after_an_effect_that_needed_none() {
+    let sobel = "mode=sobel background-color=0xff204080";
+    let effects = [sobel, "mode=box", sobel, "mode=sobel background-color=0"];
+    for format in ["NV12", "YV12", "P010_10LE", "YUY2"] {
+        for way in ["zero-copy=true", "zero-copy=false"] {
+            let rng = &mut fastrand::Rng::with_seed(1);
+            let frames = [0, 1, 2].map(|seed| {
+                let picture = Picture::scene(format, (45, 23), seed);
+                let buffer = picture.to_spaced_buffer(random::spacing(rng));
+                (picture, buffer)
+            });
+            let mut rig = Rig::new(
+                &format!("frames-in-flight=4 {way} {sobel}"),
+                &frames[0].0.caps,
+            );
+            for (_, buffer) in &frames {
+                rig.push(buffer.clone());
+            }
+            for effect in effects {
+                rig.set(effect);
+                assert_overlapping_frames_match(&mut rig, effect, &frames);
+            }
+        }
+    }
 }
 
 #[test]

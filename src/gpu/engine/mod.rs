@@ -21,6 +21,7 @@ pub struct Engine {
     layout: Layout,
     conversion: Option<Conversion>,
     program: Program,
+    needs_only_luma: bool,
     landing: Landing,
     /// Until the GPU has had no memory for a crossing.
     has_room_to_cross: bool,
@@ -43,6 +44,7 @@ impl Engine {
             layout,
             conversion: conversion.filter(|c| check_limits(&limits, &c.target).is_ok()),
             program: Program::default(),
+            needs_only_luma: false,
             landing: Landing::default(),
             has_room_to_cross: true,
             leftovers: Arc::default(),
@@ -57,6 +59,7 @@ impl Engine {
 
     /// Sets the plan for the frames submitted from now on.
     pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
+        self.needs_only_luma = plan.needs_only_luma();
         let load = || (self.program).load(&self.gpu, plan, self.conversion.as_ref());
         let loaded = self.gpu.health.checked(load);
         // What was allocated in a failed attempt is of no use to the next.
@@ -66,10 +69,14 @@ impl Engine {
     /// `mask` counts only if the plan has a step for it. After an error, no plan is loaded.
     pub fn submit<In: AsRef<[u8]> + Send, Out: AsMut<[u8]> + Send>(
         &mut self,
-        input: Input<In>,
+        mut input: Input<In>,
         mask: &Mask,
         output: Output<Out>,
     ) -> Result<Job<In, Out>, Error> {
+        if self.needs_only_luma {
+            // The other planes need not cross the bus.
+            input.planes.truncate(1);
+        }
         let mut job = Job {
             loan: None,
             leftovers: Arc::clone(&self.leftovers),

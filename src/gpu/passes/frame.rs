@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, cover, four};
 use crate::frame::{ALPHA, Layout, PerAxis, Picture, Size};
+use crate::plan::Plan;
 
 /// `WORKGROUP` in `write.wgsl`.
 const SPAN_TEXELS: u32 = 128;
@@ -50,11 +51,16 @@ pub struct Format {
     padding: u32,
 }
 
-pub fn read(layout: &Layout, picture: Picture, weighted: bool) -> Dispatch {
+pub fn read(plan: &Plan, picture: Picture, weighted: bool) -> Dispatch {
+    let layout = plan.layout();
+    let mut sizes = layout.component_sizes(picture);
+    if plan.needs_only_luma() {
+        sizes.truncate(1);
+    }
     Dispatch {
         shader: Shader::Read,
         params: bytemuck::bytes_of(&describe(layout, picture, weighted)).to_vec(),
-        workgroups: cover(&layout.component_sizes(picture), 1),
+        workgroups: cover(&sizes, 1),
     }
 }
 

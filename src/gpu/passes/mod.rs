@@ -61,7 +61,7 @@ fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
         &Step::Read {
             picture,
             weight_by_alpha,
-        } => vec![frame::read(layout, picture, weight_by_alpha)],
+        } => vec![frame::read(plan, picture, weight_by_alpha)],
         &Step::Mask { picture } => vec![mask::dispatch(layout, picture, sizes[0])],
         &Step::Write {
             picture,

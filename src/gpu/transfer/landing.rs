@@ -12,7 +12,7 @@ use crate::gpu::Gpu;
 
 /// A frame in host memory that the GPU can copy from, with its strides as they are.
 pub struct Source {
-    /// Holds all its samples.
+    /// Holds all the samples of `planes`.
     pub span: Span,
     /// Where the frame's first byte would lie in `span`.
     start: isize,

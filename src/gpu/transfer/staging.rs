@@ -20,7 +20,7 @@ impl Upload {
         }
     }
 
-    /// Copies a frame in, for `encoder` to take it from there.
+    /// Copies these planes of a frame in, for `encoder` to take them from there.
     pub fn fill(
         &self,
         copier: &Copier,
@@ -47,7 +47,8 @@ impl Upload {
         drop(staged);
         self.host.unmap();
         encoder.map_buffer_on_submit(&self.host, MapMode::Write, .., drop);
-        Ok(Source::new(&self.host, 0, layout, &layout.planes))
+        let filled = &layout.planes[..planes.len()];
+        Ok(Source::new(&self.host, 0, layout, filled))
     }
 }
 
