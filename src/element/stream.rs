@@ -141,6 +141,11 @@ impl Stream {
         self.direct.insert(converter).convert(&frame.buffer, target)
     }
 
+    /// Does now what it can of a later frame's work.
+    pub fn use_idle_time(&mut self) {
+        self.transport.use_idle_time();
+    }
+
     /// Starts filtering `frame` into `target`.
     pub fn submit(
         &mut self,

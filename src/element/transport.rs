@@ -56,6 +56,12 @@ impl Transport {
         Ok(())
     }
 
+    pub fn use_idle_time(&mut self) {
+        if let Self::Gpu(engine, _) = self {
+            engine.record_ahead();
+        }
+    }
+
     /// Starts the plan on `source`. After an error, the plan must be loaded again.
     pub fn submit(
         &mut self,

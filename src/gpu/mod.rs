@@ -9,6 +9,7 @@ mod job;
 mod passes;
 mod program;
 mod queue;
+mod recordings;
 mod shaders;
 mod stopwatch;
 mod transfer;

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::{iter, mem};
 
 use super::passes::{self, LANES, Slot};
+use super::recordings::Recordings;
 use super::shaders::Shader;
 use super::stopwatch::Stopwatch;
 use super::transfer::{self, Binding, Frames, Table};
@@ -28,13 +29,17 @@ pub struct Program {
     /// Parameters that go to the GPU with the next frame.
     unsent: Vec<u8>,
     shapes: Option<Table>,
+    shapes_group: Option<wgpu::BindGroup>,
     /// What `shapes` holds.
-    mask: Option<(Mask, wgpu::BindGroup)>,
+    mask: Option<Mask>,
     unconverted: Option<Binding>,
+    /// Of `passes`, with `shapes_group`.
+    pub recordings: Recordings,
 }
 
 impl Program {
     pub fn load(&mut self, gpu: &Gpu, plan: &Plan, conversion: Option<&Conversion>) {
+        self.recordings.clear();
         let passes = passes::lower(plan, conversion);
         if conversion.is_some() && self.unconverted.is_none() {
             self.unconverted = Some(transfer::unconverted(gpu, plan.layout()));
@@ -75,13 +80,12 @@ impl Program {
         self.passes = passes.iter().zip(offsets).map(bind).collect();
     }
 
-    pub fn encode(
+    /// Records the writes that must come before a frame's passes.
+    pub fn update(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        [input, output]: [Binding; 2],
         mask: &Mask,
-        stopwatch: &mut Stopwatch,
     ) -> Result<(), Error> {
         if self.passes.is_empty() {
             // The output would keep whatever it held.
@@ -91,8 +95,19 @@ impl Program {
             params.write(encoder, &mem::take(&mut self.unsent))?;
         }
         let is_masked = self.passes.iter().any(|pass| pass.shader == Shader::Mask);
-        let mask = (is_masked.then(|| self.send_mask(gpu, encoder, mask))).transpose()?;
+        if is_masked && self.mask.as_ref() != Some(mask) {
+            self.send_mask(gpu, encoder, mask)?;
+        }
+        Ok(())
+    }
 
+    pub fn encode(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        [input, output]: [Binding; 2],
+        stopwatch: &mut Stopwatch,
+    ) {
         let frames = Frames {
             input,
             unconverted: self.unconverted.as_ref(),
@@ -104,14 +119,13 @@ impl Program {
             compute.set_pipeline(gpu.pipelines.get(pass.shader));
             compute.set_bind_group(0, &pass.bind_group, &[]);
             match pass.shader {
-                Shader::Mask => compute.set_bind_group(MASK_GROUP, mask.as_ref(), &[]),
+                Shader::Mask => compute.set_bind_group(MASK_GROUP, self.shapes_group.as_ref(), &[]),
                 shader => frames.set(&mut compute, shader),
             }
             let [x, y, z] = pass.workgroups;
             compute.dispatch_workgroups(x, y, z);
             stopwatch.lap_in_pass(&mut compute, pass.shader);
         }
-        Ok(())
     }
 
     fn send_mask(
@@ -119,18 +133,18 @@ impl Program {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         mask: &Mask,
-    ) -> Result<wgpu::BindGroup, Error> {
-        if let Some((sent, bind_group)) = &self.mask
-            && sent == mask
-        {
-            return Ok(bind_group.clone());
-        }
+    ) -> Result<(), Error> {
         let bytes = passes::mask_bytes(mask);
+        let before = self.shapes.as_ref().map(|table| table.buffer.clone());
         let table = Table::with_room(gpu, &mut self.shapes, bytes.len());
+        if before.as_ref() != Some(&table.buffer) {
+            let shapes = [table.buffer.as_entire_binding()];
+            self.shapes_group = Some(gpu.bind(Shader::Mask, MASK_GROUP, shapes));
+            self.recordings.clear();
+        }
         table.write(encoder, &bytes)?;
-        let bind_group = gpu.bind(Shader::Mask, MASK_GROUP, [table.buffer.as_entire_binding()]);
-        self.mask = Some((mask.clone(), bind_group.clone()));
-        Ok(bind_group)
+        self.mask = Some(mask.clone());
+        Ok(())
     }
 }
 

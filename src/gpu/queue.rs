@@ -39,13 +39,17 @@ impl Queue {
         }
     }
 
+    pub fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<wgpu::CommandBuffer, Error> {
+        self.watchdog.watch(&encoder);
+        self.health.checked(|| encoder.finish())
+    }
+
     /// Sets `latest` if the work may be running, which it can be even after an error.
     pub fn submit(
         &self,
-        encoder: wgpu::CommandEncoder,
+        commands: wgpu::CommandBuffer,
         latest: &mut Option<SubmissionIndex>,
     ) -> Result<(), Error> {
-        let commands = self.finish(encoder)?;
         let _turn = self.turn.lock();
         self.hand_over(commands, latest)
     }
@@ -57,12 +61,11 @@ impl Queue {
     /// As [`Relay::submit`], except that this keeps other threads away.
     pub unsafe fn submit_by_relay(
         &self,
-        encoder: wgpu::CommandEncoder,
+        commands: wgpu::CommandBuffer,
         latest: &mut Option<SubmissionIndex>,
         relay: &mut Relay,
         ends: Ends,
     ) -> Result<(), Error> {
-        let commands = self.finish(encoder)?;
         let _turn = self.turn.lock();
         // SAFETY: this thread has the turn, and the caller promises the rest.
         let outcome =
@@ -71,11 +74,6 @@ impl Queue {
             Error::Lost(_) => self.health.condemn(error),
             _ => error,
         })
-    }
-
-    fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<wgpu::CommandBuffer, Error> {
-        self.watchdog.watch(&encoder);
-        self.health.checked(|| encoder.finish())
     }
 
     fn hand_over(

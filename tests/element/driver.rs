@@ -224,6 +224,28 @@ fn an_import_ends_before_its_memory_is_freed_by_anyone() {
 }
 
 #[test]
+fn the_import_of_a_live_output_ends_when_downstream_frees_it() {
+    with_faulty_driver(|depth| {
+        let mut rig = Rig::flowing(depth, true);
+        for number in 1..6 {
+            rig.send(number).unwrap();
+            rig.drain();
+            let mut output = rig.expect_frame(number);
+            let address = output.map_readable().unwrap().as_ptr().addr();
+            let is_imported = || {
+                driver()
+                    .imports
+                    .values()
+                    .any(|pages| pages.start == address)
+            };
+            assert!(is_imported());
+            output.get_mut().unwrap().remove_all_memory();
+            assert!(!is_imported());
+        }
+    });
+}
+
+#[test]
 fn memory_is_kept_while_a_failed_gpu_may_still_reach_it() {
     with_faulty_driver(|depth| {
         for (fault, freed_at_last) in [(Fault::LostWhileBusy, 1), (Fault::Hung, 0)] {

@@ -130,6 +130,44 @@ fn chroma_comes_along_again_after_an_effect_that_needed_none() {
     }
 }
 
+/// Such a stream's passes are recorded before their frame comes.
+#[test]
+fn a_live_stream_obeys_every_change_though_its_buffers_come_again() {
+    // So many need a larger table on the GPU.
+    let dots = (0..300).map(|n| format!("<{},{},1,1>", n * 7 % 40, n * 7 / 40 % 20));
+    let dots = format!("regions=<{}>", Vec::from_iter(dots).join(","));
+    let masks = [
+        "regions=<>",
+        "regions=<<3,2,9,9>>",
+        "regions=<<20,5,9,9>>",
+        &dots,
+    ];
+    for seed in 0..12 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let format = rng.choice(FORMATS).unwrap();
+        let frames = [0, 1, 2].map(|number| {
+            let picture = Picture::scene(format, (40, 20), 3 * seed + number);
+            let buffer = picture.to_spaced_buffer(random::spacing(rng));
+            (picture, buffer)
+        });
+        let (mut effect, mut mask) = ("sigma=2", masks[1]);
+        let mut rig = Rig::new("", &frames[0].0.caps);
+        rig.harness.set_live(true);
+        for _ in 0..60 {
+            match rng.u8(..12) {
+                0 => effect = rng.choice(["sigma=2", "sigma=0.7", "sigma=9"]).unwrap(),
+                1 | 2 => mask = rng.choice(masks).unwrap(),
+                _ => {}
+            }
+            let settings = format!("{effect} {mask}");
+            rig.set(&settings);
+            let (picture, buffer) = rng.choice(&frames).unwrap();
+            let result = Picture::from_buffer(&picture.caps, &rig.push(buffer.clone()));
+            assert_matches(&settings, picture, &result);
+        }
+    }
+}
+
 #[test]
 fn the_time_of_each_pass_is_logged_on_request() {
     let pipeline = "videotestsrc num-buffers=3 ! rustpostfx sigma=2 zero-copy=false ! fakesink";

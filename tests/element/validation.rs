@@ -16,12 +16,14 @@ fn the_validation_layer_has_nothing_to_say_even_of_synchronization() {
         let chain: String = (EFFECTS.iter().zip(ways.iter().cycle()))
             .map(|(effect, way)| format!("rustpostfx {depth} {effect} {way} ! "))
             .collect();
-        let branches = ["NV12", "RGBA"].map(|format| {
-            format!(
-                "videotestsrc num-buffers=6 ! video/x-raw,format={format},width=131,height=77 \
+        let branches =
+            [("NV12", false), ("RGBA", false), ("I420", true)].map(|(format, is_live)| {
+                format!(
+                    "videotestsrc num-buffers=6 is-live={is_live} \
+                 ! video/x-raw,format={format},width=131,height=77 \
                  ! {chain} video/x-raw,format=BGRx ! fakesink "
-            )
-        });
+                )
+            });
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("vk_layer_settings.txt"), LAYER_SETTINGS).unwrap();
         let mut command = tool("gst-launch-1.0", &branches.concat());

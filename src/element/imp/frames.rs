@@ -65,7 +65,18 @@ impl RustPostFx {
                 };
             }
         };
-        (self.outlet).send(obj.src_pad(), held, depth, |held| self.deliver(held))
+        (self.outlet).send(obj.src_pad(), held, depth, |held| self.deliver(held))?;
+        // Only a live source leaves time between its frames.
+        let is_live = self.timing.lock().is_live == Some(true);
+        if is_live
+            && let Some(State {
+                stream: Some(stream),
+                ..
+            }) = &mut *self.state.lock()
+        {
+            stream.use_idle_time();
+        }
+        Ok(())
     }
 
     /// The frame and how many may be held with it, unless it is too late.

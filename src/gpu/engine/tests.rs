@@ -12,15 +12,17 @@ fn copier(size: Size) -> Engine {
     engine
 }
 
-fn submit(engine: &mut Engine, level: u8) -> Result<Job<Vec<u8>, Vec<u8>>, Error> {
-    let planes = engine.layout.planes.clone();
-    let input = Input {
+fn staged(engine: &Engine, level: u8) -> Input<Vec<u8>> {
+    Input {
         import: None,
         bytes: vec![level; BYTES],
-        planes,
-    };
+        planes: engine.layout.planes.clone(),
+    }
+}
+
+fn submit(engine: &mut Engine, level: u8) -> Result<Job<Vec<u8>, Vec<u8>>, Error> {
     engine.submit(
-        input,
+        staged(engine, level),
         &Mask::everywhere(),
         Output {
             import: None,
@@ -81,6 +83,30 @@ fn imported_frames_take_the_copy_queues_only_behind_another() {
         assert_eq!(engine.leftovers.lock().crossings.len(), expected);
     }
     assert!(engine.gpu.queue.copy_queues.is_some() || !engine.gpu.name().contains("llvmpipe"));
+}
+
+#[test]
+#[cfg(any(target_os = "linux", windows))]
+fn passes_that_are_recorded_ahead_serve_the_next_frame_in_that_output() {
+    let mut engine = copier([16, 8]);
+    let mut outputs = [(); 2].map(|()| {
+        let bytes = vec![0; BYTES];
+        // SAFETY: the pair and `Output` drop the import before the bytes, which never move.
+        let import = unsafe { engine.gpu.import(&bytes) }.unwrap();
+        (Arc::new(import), bytes)
+    });
+    for (level, left_unused) in (1..).zip([0, 1, 1, 1, 1]) {
+        let (import, bytes) = &mut outputs[usize::from(level % 2)];
+        let output = Output {
+            import: Some(Arc::clone(import)),
+            bytes: std::mem::take(bytes),
+        };
+        let job = engine.submit(staged(&engine, level), &Mask::everywhere(), output);
+        *bytes = job.unwrap().finish().unwrap().bytes;
+        assert_eq!(*bytes, [level; BYTES]);
+        assert_eq!(engine.program.recordings.count(), left_unused);
+        engine.record_ahead();
+    }
 }
 
 #[test]

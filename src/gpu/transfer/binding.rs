@@ -46,7 +46,7 @@ impl Bound {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Binding {
     groups: Arc<[(Shader, u32, wgpu::BindGroup)]>,
     placement: [[u32; 4]; 2],

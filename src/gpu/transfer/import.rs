@@ -65,6 +65,7 @@ impl Drop for Import {
 }
 
 /// Room for an output frame within an import, for a copy or for the shaders.
+#[derive(Clone)]
 pub struct Target {
     pub span: Span,
     pub binding: Binding,

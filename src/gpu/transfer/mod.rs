@@ -52,6 +52,7 @@ impl Opened {
 }
 
 /// Whole words of a buffer.
+#[derive(Clone)]
 pub struct Span {
     pub buffer: wgpu::Buffer,
     pub bytes: Range<u64>,
