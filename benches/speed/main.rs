@@ -40,6 +40,9 @@ const TABLES: &[Table] = &[
 fn main() -> Outcome {
     gst::init()?;
     gstrustpostfx::plugin_register_static()?;
+    // A thread keeps to its core, and the core that takes the GPU's interrupts is slow. Were
+    // threads reused, the same cases would meet that core in every round.
+    glib::ThreadPool::set_max_unused_threads(Some(0));
 
     // Cargo adds a flag of its own.
     let arguments = std::env::args().skip(1).filter(|word| word != "--bench");

@@ -28,13 +28,22 @@ pub fn print() -> Outcome {
     gst::log::set_threshold_for_name(CATEGORY, gst::DebugLevel::Log);
 
     println!("| Size | Setting | Microseconds |\n|---|---|---|");
-    for (name, size) in SIZES {
+    let rows = |name: &str, vary: &dyn Fn(Case) -> Case| -> Outcome {
         for settings in SETTINGS {
-            run::round(&Case::new("", &format!("frames-in-flight=1 {settings}")).at(size))?;
+            run::round(&vary(Case::new(
+                "",
+                &format!("frames-in-flight=1 {settings}"),
+            )))?;
             let frames: Vec<String> = lines.try_iter().flatten().collect();
             println!("| {name} | `{settings}` | {} |", medians(&frames));
         }
+        Ok(())
+    };
+    for (name, size) in SIZES {
+        rows(name, &|case| case.at(size))?;
     }
+    run::cool_down();
+    rows("1080p at 60 Hz", &Case::live)?;
     gst::log::unset_threshold_for_name(CATEGORY);
     Ok(())
 }

@@ -121,7 +121,7 @@ fn ffmpeg_cpu(job: Job, size: (u32, u32)) -> Option<f64> {
     ffmpeg(&[], "yuv420p", size, &filter)
 }
 
-/// The rate between two of its reports, which leaves out its start.
+/// The rate between two of its reports, which leaves out its start and a warm-up.
 fn ffmpeg(options: &[&str], format: &str, size: (u32, u32), chain: &str) -> Option<f64> {
     let (width, height) = size;
     let noise = format!("testsrc2=s={width}x{height},format={format},noise=alls=60");
@@ -137,6 +137,7 @@ fn ffmpeg(options: &[&str], format: &str, size: (u32, u32), chain: &str) -> Opti
     let reports: Vec<(f64, Instant)> = (lines.map_while(Result::ok))
         .filter_map(|line| Some((line.strip_prefix("frame=")?.parse().ok()?, Instant::now())))
         .skip_while(|&(frames, _)| frames < 10.0)
+        .skip(1)
         .take(3)
         .collect();
     child.kill().and_then(|()| child.wait()).ok()?;

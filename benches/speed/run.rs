@@ -16,7 +16,10 @@ pub const SIZES: [(&str, (u32, u32)); 2] = [("1080p", HD), ("4K", UHD)];
 /// Both transfers, with only unpacking and packing between them.
 pub const TRANSFER_ONLY: &str = "mode=none disable-passthrough=true";
 
-const WARM_UP: Duration = Duration::from_millis(50);
+/// A GPU takes some tenths of a second to raise its clock, and seconds to lower it.
+const WARM_UP: Duration = Duration::from_millis(500);
+const COOL_DOWN: Duration = Duration::from_secs(3);
+
 const ROUND: Duration = Duration::from_millis(250);
 const LIVE_ROUND: Duration = Duration::from_secs(2);
 
@@ -55,6 +58,13 @@ impl Case {
 
     pub fn at(self, size: (u32, u32)) -> Self {
         Self { size, ..self }
+    }
+
+    pub fn live(self) -> Self {
+        Self {
+            is_live: true,
+            ..self
+        }
     }
 
     /// One frame of noise is repeated, from memory that the filter did not allocate.
@@ -113,6 +123,11 @@ pub fn round(case: &Case) -> Outcome<Round> {
         (round.latencies).extend(pairs.map(|(&departure, &arrival)| departure - arrival));
     }
     Ok(round)
+}
+
+/// Live cases must not run on the clock that others have raised.
+pub fn cool_down() {
+    thread::sleep(COOL_DOWN);
 }
 
 /// From the start of a new pipeline until its first frame has left.

@@ -6,7 +6,7 @@ use gst::prelude::*;
 
 use crate::player::Outcome;
 use crate::report::table;
-use crate::run::{Case, HD, SIZES, TRANSFER_ONLY, UHD};
+use crate::run::{self, Case, HD, SIZES, TRANSFER_ONLY, UHD};
 
 const BLUR: &str = "sigma=2";
 
@@ -104,10 +104,7 @@ pub fn streams() -> Outcome {
 }
 
 pub fn live() -> Outcome {
-    let live = |case| Case {
-        is_live: true,
-        ..case
-    };
+    run::cool_down();
     let eight = Case {
         streams: 8,
         ..Case::new("Eight streams", BLUR)
@@ -119,9 +116,9 @@ pub fn live() -> Outcome {
     ];
     table(
         "1080p at 60 Hz",
-        paths().into_iter().chain(others).map(live),
+        paths().into_iter().chain(others).map(Case::live),
     )?;
     println!();
     let camera = [["YUY2"; 2], ["YUY2", "BGRx"]].map(converting);
-    table("1080p at 60 Hz", camera.map(live))
+    table("1080p at 60 Hz", camera.map(Case::live))
 }
