@@ -20,12 +20,14 @@ impl Engine {
         if self.is_timed {
             loan.stopwatch = Stopwatch::new(gpu);
         }
+        // Asked before staging, during which a stream at full speed can finish its last frame.
+        let is_alone = !self.is_busy();
         let source = source.map_or_else(|| self.stage(loan, &mut encoder), Ok)?;
         loan.stopwatch.start(&mut encoder);
         let input = self.landing.receive(gpu, &mut encoder, &source);
         loan.stopwatch.lap(&mut encoder, "Fetch");
         self.program.update(gpu, &mut encoder, mask)?;
-        if !self.is_busy() {
+        if is_alone {
             // The frame can cross the bus while the passes are recorded.
             gpu.queue
                 .submit(gpu.queue.finish(encoder)?, &mut loan.submission)?;
