@@ -32,11 +32,12 @@ fn load_samples(image: Image, channel: u32, size: vec2i, first: vec2i) -> vec4f 
     let x = first.x;
     let y = mirror(first.y, size.y);
     if x < 0 || x + 4 > size.x {
-        var samples: vec4f;
-        for (var lane = 0; lane < 4; lane++) {
-            samples[lane] = load_sample(image, channel, size.x, x + lane, y);
-        }
-        return samples;
+        return vec4(
+            load_sample(image, channel, size.x, x, y),
+            load_sample(image, channel, size.x, x + 1, y),
+            load_sample(image, channel, size.x, x + 2, y),
+            load_sample(image, channel, size.x, x + 3, y),
+        );
     }
     let left = textureLoad(image, vec2(x >> 2, y), channel, 0);
     if (x & 3) == 0 {

@@ -20,7 +20,7 @@ pub enum Shader {
 
 macro_rules! wgsl {
     ($($file:literal),+) => {
-        concat!($(include_str!(concat!("../../shaders/", $file, ".wgsl"))),+)
+        concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl"))),+)
     };
 }
 
@@ -76,21 +76,4 @@ impl Pipelines {
 }
 
 #[cfg(test)]
-mod tests {
-    use wgpu::naga::{front::wgsl, valid};
-
-    /// wgpu's own error names only the shader; this one shows the line.
-    #[test]
-    fn every_shader_is_valid() {
-        for (_, source) in super::SOURCES {
-            let module = wgsl::parse_str(source)
-                .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-            valid::Validator::new(
-                valid::ValidationFlags::all(),
-                valid::Capabilities::IMMEDIATES,
-            )
-            .validate(&module)
-            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-        }
-    }
-}
+mod tests;
