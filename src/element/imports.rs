@@ -13,18 +13,29 @@ use crate::gpu::{Gpu, Import};
 /// wrap. That of other allocators may move from one map to the next.
 const STATIONARY: [&str; 2] = ["SystemMemory", "RustGlobalAllocatorMemory"];
 
+/// Some drivers check every live import at each submission. This many hold a decoder's reference
+/// frames and those in flight. Of a larger pool the first stay imported and the others are copied,
+/// because taking turns would cost an import for every frame.
+const MOST_IMPORTS: usize = 24;
+
+/// An import that this many frames have not used ends, and so leaves its place to another.
+const MOST_IDLE_FRAMES: u64 = 256;
+
 enum Status {
     /// An import costs as much as a copy, so it waits for proof that the memory is reused.
     SeenOnce,
-    Imported(Arc<Import>),
+    /// With the number of the last frame that used it.
+    Imported(Arc<Import>, u64),
     Refused,
 }
 
 /// By the address of the `GstMemory`.
 type Known = Mutex<HashMap<usize, Status>>;
 
+/// Of a stream's inputs, or of its outputs.
 pub struct Imports {
     known: Arc<Known>,
+    frames: u64,
     gpu: Arc<Gpu>,
 }
 
@@ -32,6 +43,7 @@ impl Imports {
     pub fn new(gpu: Arc<Gpu>) -> Self {
         Self {
             known: Arc::default(),
+            frames: 0,
             gpu,
         }
     }
@@ -42,9 +54,14 @@ impl Imports {
     /// # Safety
     ///
     /// `bytes` must be the buffer's mapped memory, and the result must be dropped before that is.
-    pub unsafe fn get(&self, buffer: &gst::BufferRef, bytes: &[u8]) -> Option<Arc<Import>> {
+    pub unsafe fn get(&mut self, buffer: &gst::BufferRef, bytes: &[u8]) -> Option<Arc<Import>> {
+        let live = self.end_idle_imports();
         let memory = (buffer.n_memory() == 1).then(|| buffer.peek_memory(0))?;
-        if !STATIONARY.iter().any(|&kind| memory.is_type(kind)) {
+        // A part that is shared from other memory has that one's flags.
+        let is_read_only = memory.flags().contains(gst::MemoryFlags::READONLY);
+        if !STATIONARY.iter().any(|&kind| memory.is_type(kind))
+            || is_read_only && !self.gpu.can_import_read_only()
+        {
             return None;
         }
         // SAFETY: the buffer is alive, and the field is only compared with null.
@@ -59,11 +76,11 @@ impl Imports {
                 pooled.then_some(status)?
             }
         };
-        if let Status::SeenOnce = status {
+        if matches!(status, Status::SeenOnce) && live < MOST_IMPORTS {
             // SAFETY: this memory never moves. `forget` drops this map's share of the import
             // before the memory is freed, and the caller drops the other.
             *status = match unsafe { self.gpu.import(bytes) } {
-                Some(import) => Status::Imported(Arc::new(import)),
+                Some(import) => Status::Imported(Arc::new(import), self.frames),
                 None => {
                     gst::debug!(CAT, "Cannot import {memory:?}, so it will be copied");
                     Status::Refused
@@ -71,9 +88,28 @@ impl Imports {
             };
         }
         match status {
-            Status::Imported(import) => Some(Arc::clone(import)),
+            Status::Imported(import, used) => {
+                *used = self.frames;
+                Some(Arc::clone(import))
+            }
             Status::SeenOnce | Status::Refused => None,
         }
+    }
+
+    /// Counts a frame, and gives the number of imports that are left.
+    fn end_idle_imports(&mut self) -> usize {
+        self.frames += 1;
+        let mut live = 0;
+        for status in self.known.lock().values_mut() {
+            match status {
+                Status::Imported(_, used) if self.frames - *used > MOST_IDLE_FRAMES => {
+                    *status = Status::SeenOnce;
+                }
+                Status::Imported(..) => live += 1,
+                Status::SeenOnce | Status::Refused => {}
+            }
+        }
+        live
     }
 
     fn watch(&self, memory: &gst::MemoryRef) {

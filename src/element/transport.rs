@@ -24,7 +24,8 @@ static PASSES: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
 
 #[expect(clippy::large_enum_variant, reason = "a stream has only one")]
 pub enum Transport {
-    Gpu(gpu::Engine, Imports),
+    /// With the imports of inputs and of outputs.
+    Gpu(gpu::Engine, [Imports; 2]),
     Cpu(cpu::Engine),
 }
 
@@ -38,7 +39,7 @@ impl Transport {
         Ok(match device {
             Device::Gpu(gpu) => Self::Gpu(
                 gpu::Engine::new(Arc::clone(gpu), layout.clone(), conversion)?,
-                Imports::new(Arc::clone(gpu)),
+                [(); 2].map(|()| Imports::new(Arc::clone(gpu))),
             ),
             Device::Cpu(cpu) => Self::Cpu(cpu::Engine::new(Arc::clone(cpu), layout.clone())),
         })
@@ -79,7 +80,7 @@ impl Transport {
         let (Some(memory), Ok(mut target)) = (memory, target.into_mapped_buffer_writable()) else {
             return Err(Error::Unmappable);
         };
-        let (engine, imports) = match self {
+        let (engine, [inputs, outputs]) = match self {
             Self::Gpu(engine, imports) => (engine, imports),
             Self::Cpu(engine) => {
                 engine.run(&memory, &planes, mask, &mut target)?;
@@ -91,17 +92,19 @@ impl Transport {
             }
         };
 
-        let import = |buffer: &gst::BufferRef, bytes: &[u8]| {
+        let import = |imports: &mut Imports, buffer: &gst::BufferRef, bytes: &[u8]| {
             // SAFETY: `Input` and `Output` drop an import before the mapped memory beside it.
             zero_copy.then(|| unsafe { imports.get(buffer, bytes) })?
         };
         let input = gpu::Input {
-            import: in_one_piece.then(|| import(&source, &memory)).flatten(),
+            import: in_one_piece
+                .then(|| import(inputs, &source, &memory))
+                .flatten(),
             bytes: memory,
             planes,
         };
         let output = gpu::Output {
-            import: import(target.buffer(), &target),
+            import: import(outputs, target.buffer(), &target),
             bytes: target,
         };
         let is_read_in_place = input.import.is_some();

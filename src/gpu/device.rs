@@ -107,6 +107,12 @@ impl Gpu {
         &self.info.name
     }
 
+    /// Intel's driver can lose the device over pages that it cannot write to.
+    pub fn can_import_read_only(&self) -> bool {
+        const INTEL: u32 = 0x8086;
+        self.info.vendor != INTEL
+    }
+
     /// Lets the GPU reach `bytes` where they are, if the driver can. It costs about as much as
     /// copying them once.
     ///

@@ -281,3 +281,45 @@ fn memory_that_may_move_is_copied_and_given_back_at_once() {
         assert_matches("", &picture, &Picture::from_buffer(&picture.caps, &output));
     }
 }
+
+#[test]
+fn intels_driver_gets_no_read_only_memory() {
+    with_faulty_driver(|depth| {
+        driver().vendor = Some(0x8086);
+        let picture = Picture::scene("RGBA", (64, 64), 1);
+        let read_only = Watched::buffer(&picture);
+        let part = gst::Buffer::from_iter([read_only.peek_memory(0).share(..)]);
+        for (input, imported) in [(read_only, 0), (part, 0), (picture.to_buffer(), 2)] {
+            let mut rig = Rig::new(depth, &picture.caps);
+            for _ in 0..3 {
+                let output = rig.push(input.clone());
+                assert_matches("", &picture, &Picture::from_buffer(&picture.caps, &output));
+            }
+            let stats = Stats::of(&rig.element);
+            assert_eq!((stats.zero_copy_in, stats.zero_copy_out), (imported, 3));
+        }
+    });
+}
+
+#[test]
+fn few_imports_are_live_however_many_buffers_are() {
+    with_faulty_driver(|depth| {
+        let picture = Picture::scene("GRAY8", (16, 16), 1);
+        let mut rig = Rig::new(depth, &picture.caps);
+        let inputs = Vec::from_iter((0..60).map(|_| picture.to_buffer()));
+        let outputs =
+            Vec::from_iter((inputs.iter().cycle().take(180)).map(|b| rig.push(b.clone())));
+        assert_eq!(driver().imports.len(), 2 * 24);
+        assert_eq!(Stats::of(&rig.element).zero_copy_in, 2 * 24);
+        for output in &outputs {
+            assert_matches("", &picture, &Picture::from_buffer(&picture.caps, output));
+        }
+
+        // Those that no longer come make room for one that does.
+        for _ in 0..300 {
+            rig.push(inputs[59].clone());
+        }
+        assert!(driver().imports.len() <= 3, "{:?}", driver().imports.len());
+        assert!(Stats::of(&rig.element).zero_copy_in > 2 * 24);
+    });
+}

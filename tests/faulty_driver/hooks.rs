@@ -50,6 +50,7 @@ unsafe extern "system" fn describe(
         Some(false) => vk::PhysicalDeviceType::CPU,
         None => properties.device_type,
     };
+    properties.vendor_id = driver.vendor.unwrap_or(properties.vendor_id);
     if let Some(side) = driver.longest_side {
         properties.limits.max_image_dimension2_d = side;
     }

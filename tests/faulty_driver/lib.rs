@@ -35,6 +35,7 @@ pub struct Driver {
     pub fault: Fault,
     /// What adapters say of themselves, in place of the truth.
     pub is_hardware: Option<bool>,
+    pub vendor: Option<u32>,
     pub longest_side: Option<u32>,
     pub instances_made: u32,
     /// The host addresses of each imported `VkDeviceMemory`.
