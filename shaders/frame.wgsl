@@ -10,7 +10,8 @@ struct Component {
     // Pixels from one sample to the next.
     subsampling: vec2i,
     // Pixels that share a sample once the frame is back in the stream's own format.
-    @size(16) footprint: vec2i,
+    footprint: vec2i,
+    @size(8) black: f32,
 }
 
 struct Plane {
@@ -37,6 +38,8 @@ struct Format {
     first_row: u32,
     row_step: u32,
     masked: u32,
+    // Under less, weighted colour becomes black.
+    faintest_alpha: f32,
 }
 
 // Where each plane of a frame lies in its buffer, in bytes. A negative stride wraps around.

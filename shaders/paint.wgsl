@@ -41,6 +41,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     if channel.background.y < 1 {
         ground = mix(textureLoad(source, id.xy, id.z, 0), ground, channel.background.y);
     }
-    let opacity = channel.foreground.y * mean_coverage(first, channel.subsampling);
-    textureStore(result, id.xy, id.z, mix(ground, vec4(channel.foreground.x), opacity));
+    if channel.foreground.y > 0 {
+        let opacity = channel.foreground.y * mean_coverage(first, channel.subsampling);
+        ground = mix(ground, vec4(channel.foreground.x), opacity);
+    }
+    textureStore(result, id.xy, id.z, ground);
 }

@@ -84,15 +84,16 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     workgroupBarrier();
 
     var scale = vec4(1.0);
+    var is_transparent = vec4(false);
     for (var index = plane.components.x; index < plane.components.y; index++) {
         let component = format.components[index];
         let at = sample_addresses(component, thread);
         if at.x < bytes {
             let texel = vec2(start / (4 * component.step) + thread, group.y);
-            let values = scale * load_texel(component, texel);
+            let values = select(scale * load_texel(component, texel), vec4(component.black), is_transparent);
             if format.weighted != 0 && component.channel == ALPHA {
-                // Under a fainter alpha, the colour would be mostly rounding noise.
-                scale = f32(format.max_code) / max(values, vec4(1e-3));
+                is_transparent = values < vec4(format.faintest_alpha);
+                scale = f32(format.max_code) / max(values, vec4(format.faintest_alpha));
             }
             let bits = select(vec4u(), blend(component, texel, values) << (at % 4 * 8), at < vec4(bytes));
             atomicOr(&span[at.x / 4], bits.x);

@@ -32,6 +32,7 @@ const PICTURES: &[(&str, Settings)] = &[
     ("outline", &[("edge-color", "0xff000000")]),
     ("sharpen", &[("amount", "2")]),
     ("pixelate", &[("block-size", "10")]),
+    ("fill", &[("regions", "<<84,86,48,60>>")]),
 ];
 
 /// Side by side in the README.

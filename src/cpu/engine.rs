@@ -7,16 +7,17 @@ use parking_lot::Mutex;
 use super::band::Context;
 use super::division::{Division, useful_threads};
 use super::error::allocate;
-use super::lower::lower;
+use super::lower::{lower, lower_conversion};
 use super::opacity::is_opaque;
 use super::pass::Destination;
 use super::program::Program;
 use super::ring::Line;
 use super::{Cpu, Error};
-use crate::frame::{Layout, Picture, Plane};
+use crate::frame::{Conversion, Layout, Picture, Plane};
 use crate::plan::{Mask, Plan, Step};
 
 pub struct Engine {
+    /// Of the output.
     layout: Layout,
     program: Option<Program>,
     /// A shorter one, if the plan weights colour by alpha.
@@ -50,6 +51,12 @@ impl Engine {
         };
         self.program = Some(lower(plan, false));
         self.for_opaque = plan.steps().any(weights).then(|| lower(plan, true));
+    }
+
+    /// In place of a plan. The conversion's target must be this engine's layout.
+    pub fn load_conversion(&mut self, source: &Layout, conversion: &Conversion, interlaced: bool) {
+        self.program = Some(lower_conversion(source, conversion, interlaced));
+        self.for_opaque = None;
     }
 
     /// Every row must lie within `input`, and `output` gets the layout's default planes. `mask`

@@ -70,9 +70,8 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
         });
         source = plan.push(Step::Paint {
             source: input,
-            coverage: source,
             background,
-            foreground,
+            foreground: Some((foreground, source)),
         });
     }
     let mask = Some(plan.push(Step::Mask { picture }));

@@ -48,7 +48,8 @@ fn draw(
     response: Response,
     background_and_edge: [u32; 2],
 ) -> Image {
-    let [background, foreground] = background_and_edge.map(|argb| coat(canvas.plan.layout(), argb));
+    let [background, foreground] =
+        background_and_edge.map(|argb| Coat::new(canvas.plan.layout(), argb));
     if background.opacity == 0.0 && foreground.opacity == 0.0 {
         return source;
     }
@@ -59,9 +60,8 @@ fn draw(
     });
     canvas.plan.push(Step::Paint {
         source,
-        coverage,
         background,
-        foreground,
+        foreground: Some((foreground, coverage)),
     })
 }
 
@@ -76,12 +76,4 @@ fn luma(canvas: &mut Canvas, source: Image, pre_blur: f64) -> Image {
     };
     let sigmas = canvas.in_samples([pre_blur; 2]);
     gaussian::blur_channels(canvas.plan, alone, &sigmas[..1], Precision::GRADIENT)
-}
-
-fn coat(layout: &Layout, argb: u32) -> Coat {
-    let [opacity, rgb @ ..] = argb.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
-    Coat {
-        codes: layout.colorimetry.encode(layout.format, rgb),
-        opacity,
-    }
 }

@@ -4,6 +4,7 @@
 
 mod box_blur;
 mod edges;
+mod fill;
 mod gaussian;
 mod kernels;
 mod pixelate;
@@ -30,8 +31,8 @@ pub struct Request {
 /// The plan for `request`, or `None` when it cannot change the frame.
 pub fn plan(request: &Request, layout: &Layout) -> Option<Plan> {
     let settings = &request.settings;
-    let mixes_pixels = !matches!(settings.mode, Mode::Sobel | Mode::Outline);
-    let weighted = mixes_pixels && layout.format.has_alpha();
+    let draws_edges = matches!(settings.mode, Mode::Sobel | Mode::Outline);
+    let weighted = !draws_edges && layout.format.has_alpha();
 
     let mut plan = Plan::new(layout);
     let mut changes = false;
@@ -76,6 +77,7 @@ fn apply(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
         Mode::Outline => edges::outline(canvas, source, settings),
         Mode::Sharpen => sharpen::sharpen(canvas, source, settings),
         Mode::Pixelate => pixelate::pixelate(canvas, source, settings),
+        Mode::Fill => fill::fill(canvas, source, settings),
     }
 }
 
@@ -104,7 +106,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_edges_on_an_opaque_background_can_do_without_chroma() {
+    fn only_an_opaque_background_can_do_without_chroma() {
         let sobel = Settings {
             mode: Mode::Sobel,
             ..Settings::default()
@@ -117,6 +119,7 @@ mod tests {
         for (format, settings, masked, expected) in [
             ("NV12", with(|_| ()), false, true),
             ("I420", with(|s| s.pre_blur = 9.0), false, true),
+            ("NV12", with(|s| s.mode = Mode::Fill), false, true),
             ("NV12", with(|_| ()), true, false),
             ("AYUV", with(|_| ()), false, false),
             ("BGRx", with(|_| ()), false, false),

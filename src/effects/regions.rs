@@ -38,15 +38,11 @@ impl RegionStyle {
     /// Leaves out the shapes that cannot reach a frame of this `size`.
     pub fn mask(&self, listed: &[Bounds], detected: &[Bounds], size: Size) -> Mask {
         let reach = self.feather.ceil() as i64;
-        let reaches_frame = |bounds: &Bounds| {
-            (0..2).all(|axis| {
-                bounds.end[axis] + reach > 0 && bounds.start[axis] - reach < i64::from(size[axis])
-            })
-        };
+        let reached = Bounds::new([-reach; 2], size.map(|side| i64::from(side) + 2 * reach));
         let grown = detected.iter().map(|&bounds| self.with_margin(bounds));
         let shapes = listed.iter().copied().chain(grown);
         Mask {
-            shapes: shapes.filter(reaches_frame).collect(),
+            shapes: shapes.filter(|shape| shape.overlaps(&reached)).collect(),
             elliptical: self.shape == Shape::Ellipse,
             feather: self.feather,
             inverted: self.invert,

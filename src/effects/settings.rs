@@ -40,6 +40,8 @@ pub enum Mode {
     Sharpen,
     #[enum_value(name = "Mosaic: the mean of each square block", nick = "pixelate")]
     Pixelate,
+    #[enum_value(name = "Cover the picture with one colour", nick = "fill")]
+    Fill,
 }
 
 /// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
@@ -59,6 +61,7 @@ pub struct Settings {
     pub pre_blur: f64,
     pub edge_color: u32,
     pub background_color: u32,
+    pub fill_color: u32,
 }
 
 impl Default for Settings {
@@ -78,6 +81,7 @@ impl Default for Settings {
             pre_blur: 0.0,
             edge_color: 0xffff_ffff,
             background_color: 0xff00_0000,
+            fill_color: 0xff00_0000,
         }
     }
 }

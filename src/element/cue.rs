@@ -1,12 +1,10 @@
 //! What is to be done to one frame, decided from one copy of the settings.
 
-use gst::ClockTime;
-
 use super::error::Error;
 use super::properties::Settings;
-use super::roi::{Boxes, Wanted};
-use crate::effects;
-use crate::plan::Mask;
+use crate::effects::{self, Request};
+use crate::frame::Size;
+use crate::plan::{Bounds, Mask};
 
 #[derive(Clone)]
 pub struct Cue {
@@ -18,30 +16,37 @@ pub struct Cue {
 }
 
 impl Cue {
+    /// For a frame of this `size`, of which a player shows the part `shown`. `detected` is `None`
+    /// if there are too many boxes.
     pub fn new(
-        settings: Settings,
-        boxes: &mut Boxes,
-        buffer: &gst::BufferRef,
-        stream_time: Option<ClockTime>,
+        settings: &Settings,
+        detected: Option<&[Bounds]>,
+        size: Size,
+        shown: Bounds,
     ) -> Result<Self, Error> {
-        let (listed, style, size) = (settings.regions.parsed?, settings.style, boxes.frame_size());
-        let mask = match settings.roi_type.as_deref().and_then(Wanted::new) {
-            Some(wanted) => {
-                let hold = ClockTime::from_mseconds(settings.roi_hold_ms.into());
-                Some(match boxes.advance(buffer, stream_time, &wanted, hold) {
-                    Some(detected) => style.mask(&listed, &detected, size),
-                    None => Mask::everywhere(),
-                })
-            }
+        if let Some(&name) = settings.not_numbers.first() {
+            return Err(Error::NotANumber(name));
+        }
+        let listed = settings.regions.within(shown)?;
+        let mask = match detected {
+            None => Some(Mask::everywhere()),
             // A forgotten list hides too much, never too little.
-            None if listed.is_empty() => None,
-            None => Some(style.mask(&listed, &[], size)),
+            Some(_) if listed.is_empty() && settings.wanted().is_none() => None,
+            Some(detected) => Some(settings.style.mask(&listed, detected, size)),
         };
         Ok(Self {
-            effect: settings.effect,
+            effect: settings.effect.clone(),
             mask,
             zero_copy: settings.zero_copy,
             disable_passthrough: settings.disable_passthrough,
         })
+    }
+
+    pub fn request(&self, interlaced: bool) -> Request {
+        Request {
+            settings: self.effect.clone(),
+            interlaced,
+            masked: self.mask.is_some(),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Why a stream stops, and how that reaches the bus.
 
 use super::properties::BadRegions;
-use crate::frame::TooLarge;
+use crate::frame::{PerAxis, Size, TooLarge};
 use crate::{cpu, gpu};
 
 #[derive(Debug, thiserror::Error)]
@@ -18,6 +18,9 @@ pub enum Error {
     #[error(transparent)]
     Regions(#[from] BadRegions),
 
+    #[error("{0} is not a number.")]
+    NotANumber(&'static str),
+
     #[error("The caps {0} do not describe video that can be filtered.")]
     Caps(gst::Caps),
 
@@ -29,6 +32,19 @@ pub enum Error {
 
     #[error("A buffer's video meta is wrong: {0}.")]
     VideoMeta(String),
+
+    #[error(
+        "A buffer's crop meta is wrong: {}×{} at ({}, {}) is no part of a frame of {}×{}.",
+        size[0], size[1], corner[0], corner[1], room[0], room[1]
+    )]
+    Crop {
+        corner: PerAxis<u32>,
+        size: Size,
+        room: Size,
+    },
+
+    #[error("A buffer has GstAnalytics boxes, which this build cannot read: {0}.")]
+    Analytics(String),
 
     #[error("A buffer's memory could not be mapped.")]
     Unmappable,
@@ -54,12 +70,16 @@ impl Error {
             Self::TooLarge(_)
             | Self::Gpu(gpu::Error::TooLarge(_))
             | Self::ShortBuffer { .. }
+            | Self::Crop { .. }
             | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
             Self::Gpu(_) | Self::Cpu(_) | Self::Unmappable => {
                 error_msg!(ResourceError::Failed, ("{self}"))
             }
             Self::Refused(_) => error_msg!(StreamError::Failed, ("{self}")),
-            Self::Regions(_) => error_msg!(LibraryError::Settings, ("{self}")),
+            Self::Regions(_) | Self::NotANumber(_) => {
+                error_msg!(LibraryError::Settings, ("{self}"))
+            }
+            Self::Analytics(_) => error_msg!(StreamError::NotImplemented, ("{self}")),
             Self::Caps(_) | Self::SeparateFields(_) | Self::Conversion { .. } => {
                 error_msg!(CoreError::Negotiation, ("{self}"))
             }

@@ -4,12 +4,13 @@ use super::convert::SharedConverter;
 use super::error::Error;
 use super::stats::Journey;
 use super::transport::Job;
+use crate::frame::Plane;
 
 pub struct Flight {
     pub(super) job: Job,
     pub(super) was_converted: bool,
-    /// The conversion that awaits the result, and its target.
-    pub(super) after: Option<(SharedConverter, gst::Buffer)>,
+    /// The conversion that awaits the result, the result's planes, and the conversion's target.
+    pub(super) after: Option<(SharedConverter, Vec<Plane>, gst::Buffer)>,
 }
 
 impl Flight {
@@ -18,10 +19,10 @@ impl Flight {
         let (result, mut journey) = self.job.finish()?;
         journey.zero_copy_in &= !self.was_converted;
         journey.zero_copy_out &= self.after.is_none();
-        let Some((converter, mut target)) = self.after else {
+        let Some((converter, planes, mut target)) = self.after else {
             return Ok((result, journey));
         };
-        converter.lock().convert(&result, &mut target)?;
+        converter.lock().convert(&result, &planes, &mut target)?;
         Ok((target, journey))
     }
 }

@@ -2,13 +2,16 @@
 
 use gst::ClockTime;
 use gst_video::VideoInterlaceMode::{Interleaved, Mixed, Progressive};
+use gst_video::prelude::*;
 use gst_video::{
-    VideoChromaSite, VideoColorRange, VideoColorimetry, VideoFormat, VideoFormatInfo, VideoInfo,
+    VideoBufferFlags, VideoChromaSite, VideoColorRange, VideoColorimetry, VideoFormat,
+    VideoFormatInfo, VideoInfo,
 };
 
 use super::error::Error;
 use crate::frame::{
-    Colorimetry, Conversion, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range,
+    ColorModel, Colorimetry, Conversion, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range,
+    Size,
 };
 
 /// The formats that are filtered as they are.
@@ -94,35 +97,56 @@ pub fn video_info(caps: &gst::CapsRef) -> Result<VideoInfo, Error> {
         .map_err(|_| unusable())
 }
 
+/// The same colours and fields, in another format or at another size.
+pub fn reshaped(
+    info: &VideoInfo,
+    format: VideoFormat,
+    [width, height]: Size,
+) -> Result<VideoInfo, glib::BoolError> {
+    VideoInfo::builder(format, width, height)
+        .interlace_mode(info.interlace_mode())
+        .colorimetry(&info.colorimetry())
+        .chroma_site(info.chroma_site())
+        .build()
+}
+
+pub fn is_interlaced(buffer: &gst::BufferRef, info: &VideoInfo) -> bool {
+    match info.interlace_mode() {
+        Mixed => buffer.video_flags().contains(VideoBufferFlags::INTERLACED),
+        mode => mode == Interleaved,
+    }
+}
+
 /// The native format that stands in for `input` while it is filtered, which may be its own.
 pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
     let format = closest(input.format(), native())?;
-    let info = VideoInfo::builder(format, input.width(), input.height())
-        .interlace_mode(input.interlace_mode())
-        .colorimetry(&input.colorimetry())
-        .chroma_site(input.chroma_site())
-        .build()
-        .ok()?;
+    let info = reshaped(input, format, [input.width(), input.height()]).ok()?;
+    let native = find(format)?;
     let layout = Layout {
-        format: find(format)?,
+        format: native,
         size: [info.width(), info.height()],
         colorimetry: colorimetry(&info),
         stream_chroma: chroma_shifts(&input.format_info()).map(|shift| 1 << shift),
+        stream_sample: native.sample.narrowed(depth(&input.format_info()).max(8)),
+        is_cosited: [VideoChromaSite::H_COSITED, VideoChromaSite::V_COSITED]
+            .map(|site| input.chroma_site().contains(site)),
         planes: default_planes(&info),
         bytes: info.size(),
     };
     Some((info, layout))
 }
 
-/// The way from the working format to `output`, if a shader can take it.
-pub fn conversion(from: &VideoInfo, output: &VideoInfo) -> Option<Conversion> {
+/// The way from the working format to `output`, if a shader can take it: to four bytes of RGB.
+pub fn conversion(from: &VideoInfo, layout: &Layout, output: &VideoInfo) -> Option<Conversion> {
     // There, a row takes its chroma from its own field.
     if from.is_interlaced() && chroma_shifts(&from.format_info())[1] > 0 {
         return None;
     }
-    let (_, target) = working(output).filter(|(info, _)| info.format() == output.format())?;
-    let sites = [VideoChromaSite::H_COSITED, VideoChromaSite::V_COSITED];
-    Conversion::to(target, sites.map(|site| from.chroma_site().contains(site)))
+    let format = find(output.format())?;
+    if format.model != ColorModel::Rgb || format.components[0].step != 4 {
+        return None;
+    }
+    Some(Conversion::new(layout, working(output)?.1))
 }
 
 /// Video with no stated rate is taken to have 30 frames a second.

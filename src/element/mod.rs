@@ -4,8 +4,10 @@
 //! gst-launch-1.0 videotestsrc ! rustpostfx mode=gaussian sigma=8 ! autovideosink
 //! ```
 
+mod allocator;
 mod caps;
 mod convert;
+mod crop;
 mod cue;
 mod device;
 mod error;

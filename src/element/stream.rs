@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use gst_video::VideoInfo;
 use gst_video::prelude::*;
-use gst_video::{VideoBufferFlags, VideoInfo, VideoInterlaceMode};
 
 use super::convert::{self, Converter, Purpose, Route};
 use super::cue::Cue;
@@ -11,16 +11,18 @@ use super::device::Device;
 use super::error::Error;
 use super::flight::Flight;
 use super::transport::Transport;
-use super::{formats, planes, pools};
+use super::{crop, formats, planes, pools};
 use crate::effects::{self, Request};
 use crate::frame::{Layout, Plane};
 use crate::plan::{Mask, Plan};
 
 /// A buffer that is known to hold a whole frame.
 pub struct Frame {
-    pub buffer: gst::Buffer,
+    buffer: gst::Buffer,
     planes: Vec<Plane>,
     interlaced: bool,
+    /// Whether it was cut out by a crop meta, which then does not hold for its output.
+    is_cropped: bool,
 }
 
 /// What the engine's plan was made for.
@@ -80,15 +82,17 @@ impl Stream {
     }
 
     pub fn accept(&self, buffer: gst::Buffer) -> Result<Frame, Error> {
+        let corner = crop::corner(&buffer, &self.input)?;
+        let is_cropped = corner != [0; 2];
+        let (planes, copy) = match is_cropped {
+            true => crop::locate(&buffer, &self.input, corner)?,
+            false => (planes::locate(&buffer, &self.input)?, None),
+        };
         Ok(Frame {
-            planes: planes::locate(&buffer, &self.input)?,
-            interlaced: match self.input.interlace_mode() {
-                VideoInterlaceMode::Mixed => {
-                    buffer.video_flags().contains(VideoBufferFlags::INTERLACED)
-                }
-                mode => mode == VideoInterlaceMode::Interleaved,
-            },
-            buffer,
+            interlaced: formats::is_interlaced(&buffer, &self.input),
+            buffer: copy.unwrap_or(buffer),
+            planes,
+            is_cropped,
         })
     }
 
@@ -99,11 +103,7 @@ impl Stream {
         if !must_run && cue.mask.as_ref().is_some_and(Mask::is_nowhere) {
             return Ok(false);
         }
-        let request = Request {
-            settings: cue.effect.clone(),
-            interlaced: frame.interlaced,
-            masked: cue.mask.is_some(),
-        };
+        let request = cue.request(frame.interlaced);
         let still_holds = |p: &&Planned| p.request == request && p.must_run == must_run;
         if let Some(planned) = self.planned.as_ref().filter(still_holds) {
             return Ok(planned.is_loaded);
@@ -122,23 +122,36 @@ impl Stream {
         Ok(plan.is_some())
     }
 
+    /// Whether a frame with this cue could go downstream as the very buffer that came.
+    pub fn may_pass(&self, cue: &Cue) -> bool {
+        let is_idle = cue.mask.as_ref().is_some_and(Mask::is_nowhere)
+            || effects::plan(&cue.request(false), &self.layout).is_none();
+        is_idle && !cue.disable_passthrough && !Converter::is_needed(&self.input, &self.output)
+    }
+
     /// Whether downstream can read the frame as it is.
     pub fn suits_downstream(&self, frame: &Frame, takes_video_meta: bool) -> bool {
         !Converter::is_needed(&self.input, &self.output)
+            && !frame.is_cropped
             && (takes_video_meta || frame.planes == formats::default_planes(&self.input))
     }
 
     /// Writes the frame, unfiltered, in the output's format.
     pub fn convert(&mut self, frame: &Frame, target: &mut gst::Buffer) -> Result<(), Error> {
+        if frame.is_cropped {
+            crop::remove_meta(target);
+        }
         if !Converter::is_needed(&self.input, &self.output) {
             return convert::repack(&frame.buffer, &frame.planes, &self.input, target.make_mut())
                 .map_err(|_| Error::Unmappable);
         }
         let converter = match self.direct.take() {
             Some(converter) => converter,
-            None => Converter::new(&self.input, &self.output, Purpose::Delivery)?,
+            None => Converter::new(&self.input, &self.layout, &self.output, Purpose::Delivery)?,
         };
-        self.direct.insert(converter).convert(&frame.buffer, target)
+        self.direct
+            .insert(converter)
+            .convert(&frame.buffer, &frame.planes, target)
     }
 
     /// Does now what it can of a later frame's work.
@@ -150,9 +163,12 @@ impl Stream {
     pub fn submit(
         &mut self,
         frame: Frame,
-        target: gst::Buffer,
+        mut target: gst::Buffer,
         cue: &Cue,
     ) -> Result<Flight, Error> {
+        if frame.is_cropped {
+            crop::remove_meta(&mut target);
+        }
         let flags = frame.buffer.video_flags();
         let scratch = || {
             let mut scratch = (self.scratch.acquire_buffer(None)).expect("the pool has no maximum");
@@ -162,13 +178,16 @@ impl Stream {
         let (source, planes) = match &mut self.route.before {
             Some(before) => {
                 let mut source = scratch();
-                before.convert(&frame.buffer, &mut source)?;
+                before.convert(&frame.buffer, &frame.planes, &mut source)?;
                 (source, self.layout.planes.clone())
             }
             None => (frame.buffer, frame.planes),
         };
         let (target, after) = match &self.route.after {
-            Some(after) => (scratch(), Some((Arc::clone(after), target))),
+            Some(after) => {
+                let planes = self.layout.planes.clone();
+                (scratch(), Some((Arc::clone(after), planes, target)))
+            }
             None => (target, None),
         };
         let everywhere = Mask::everywhere();
@@ -188,10 +207,10 @@ fn way_through(
     layout: &Layout,
     formats @ [_, working, output]: [&VideoInfo; 3],
 ) -> Result<(Transport, Route), Error> {
-    let conversion =
-        formats::conversion(working, output).filter(|_| Converter::is_needed(working, output));
+    let conversion = formats::conversion(working, layout, output)
+        .filter(|_| Converter::is_needed(working, output));
     let transport = Transport::new(device, layout, conversion)?;
-    let route = Route::new(formats, transport.converts())?;
+    let route = Route::new(formats, layout, transport.converts())?;
     Ok((transport, route))
 }
 

@@ -10,7 +10,7 @@ pub enum Range {
 }
 
 /// The shares of red and blue in luma.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Matrix {
     pub red: f64,
     pub blue: f64,

@@ -1,35 +1,71 @@
-//! A change of format to four bytes of RGB, which is what displays take.
+//! A change of format: the codes that give the same colours in another.
 
-use super::{ALPHA, ColorModel, Layout, PerAxis};
+use std::array;
 
+use super::{ALPHA, ColorModel, Format, Layout};
+
+/// Less is what rounding leaves of terms that cancel.
+const LEAST_WEIGHT: f64 = 1e-9;
+
+/// An affine map between the codes of each side's [`Layout::stream_sample`].
 #[derive(Clone, Debug)]
 pub struct Conversion {
     pub target: Layout,
-    /// Whether a chroma sample lies on the first of its pixels, instead of between them.
-    pub is_cosited: PerAxis<bool>,
+    /// For each channel of the target, the weight of each channel of the source.
+    pub weights: [[f64; 4]; 4],
+    pub offsets: [f64; 4],
 }
 
 impl Conversion {
-    /// `None` unless `target` has such a format.
-    pub fn to(target: Layout, is_cosited: PerAxis<bool>) -> Option<Self> {
-        let format = target.format;
-        let is_one_word = format.model == ColorModel::Rgb && format.components[0].step == 4;
-        is_one_word.then_some(Self { target, is_cosited })
+    pub fn new(source: &Layout, target: Layout) -> Self {
+        let offsets = convert(source, &target, [0.0; 4]);
+        let units: [_; 4] =
+            array::from_fn(|one| convert(source, &target, array::from_fn(|c| (c == one).into())));
+        let weights = array::from_fn(|channel| {
+            let weights = units.map(|unit| unit[channel] - offsets[channel]);
+            weights.map(|weight| {
+                if weight.abs() < LEAST_WEIGHT {
+                    0.0
+                } else {
+                    weight
+                }
+            })
+        });
+        Self {
+            target,
+            weights,
+            offsets,
+        }
     }
 
-    /// The unrounded bytes of the pixel that has these `codes` in `source`. It is an affine map.
-    pub fn pixel(&self, source: &Layout, codes: [f64; 4]) -> [f64; 4] {
-        let (from, to) = (source.format, self.target.format);
-        let rgb = source.colorimetry.decode(from, &codes);
-        let opaque = f64::from(to.sample.max_code());
-        let mut values = self.target.colorimetry.encode(to, rgb);
-        if from.has_alpha() {
-            values.push(opaque * codes[ALPHA] / f64::from(from.sample.max_code()));
-        }
-        let mut bytes = [opaque; 4];
-        for (component, value) in to.components.iter().zip(values) {
-            bytes[component.offset as usize] = value;
-        }
-        bytes
+    /// Whether any colour has other codes in `target`, where the x of RGBx may become alpha.
+    pub fn changes_codes(source: &Layout, target: &Layout) -> bool {
+        let coding = |layout: &Layout| {
+            let (model, colorimetry) = (layout.format.model, layout.colorimetry);
+            let matrix = (model == ColorModel::Yuv).then_some(colorimetry.matrix);
+            (model, layout.stream_sample.bits, colorimetry.range, matrix)
+        };
+        let gains_alpha = source.format.unused_byte().is_some() && target.format.has_alpha();
+        gains_alpha || coding(source) != coding(target)
     }
+}
+
+/// Unrounded, and opaque if the source has no alpha.
+fn convert(source: &Layout, target: &Layout, codes: [f64; 4]) -> [f64; 4] {
+    let [from, to] = [source, target].map(|layout| Format {
+        sample: layout.stream_sample,
+        ..*layout.format
+    });
+    let mut colorimetry = target.colorimetry;
+    if (from.model, to.model) == (ColorModel::Yuv, ColorModel::Gray) {
+        // Grey is then the source's luma.
+        colorimetry.matrix = source.colorimetry.matrix;
+    }
+    let colors = colorimetry.encode(&to, source.colorimetry.decode(&from, &codes));
+    let mut result = [f64::from(to.sample.max_code()); 4];
+    result[..colors.len()].copy_from_slice(&colors);
+    if from.has_alpha() {
+        result[ALPHA] *= codes[ALPHA] / f64::from(from.sample.max_code());
+    }
+    result
 }

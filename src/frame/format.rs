@@ -35,11 +35,20 @@ pub struct Sample {
 
 impl Sample {
     pub fn bytes(self) -> u32 {
-        self.bits.div_ceil(8)
+        (self.bits + self.shift).div_ceil(8)
     }
 
     pub fn max_code(self) -> u32 {
         (1 << self.bits) - 1
+    }
+
+    /// Its highest `bits`, if it has more.
+    pub fn narrowed(self, bits: u32) -> Self {
+        let spare = self.bits.saturating_sub(bits);
+        Self {
+            bits: self.bits - spare,
+            shift: self.shift + spare,
+        }
     }
 }
 

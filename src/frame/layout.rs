@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::format::Component;
-use super::{Colorimetry, Format, PerAxis, Size};
+use super::{Colorimetry, Format, PerAxis, Sample, Size};
 
 /// Where the rows of a plane lie within a frame's bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +60,10 @@ pub struct Layout {
     /// The subsampling of the stream's own format, which is coarser than that of `format` if
     /// that only stands in for it.
     pub stream_chroma: PerAxis<u32>,
+    /// Likewise the bits of each sample that the stream's own format holds, but at least 8.
+    pub stream_sample: Sample,
+    /// Whether a chroma sample lies on the first of its pixels, instead of between them.
+    pub is_cosited: PerAxis<bool>,
     /// The default planes: one after another, each row a whole number of 32-bit words.
     /// Results are always laid out like this; input may differ from frame to frame.
     pub planes: Vec<Plane>,
@@ -83,6 +87,21 @@ impl Layout {
             1 | 2 => self.stream_chroma,
             _ => [1, 1],
         }
+    }
+
+    /// The code of each colour channel.
+    pub fn black(&self) -> Vec<f32> {
+        let codes = self.colorimetry.encode(self.format, [0.0; 3]);
+        codes.into_iter().map(|code| code as f32).collect()
+    }
+
+    /// For each axis, how many pixels a sample of `channel` lies from the centre of its first.
+    pub fn site(&self, channel: usize) -> PerAxis<f64> {
+        let subsampling = self.format.components[channel].subsampling;
+        [0, 1].map(|axis| match self.is_cosited[axis] {
+            true => 0.0,
+            false => f64::from(subsampling[axis] - 1) / 2.0,
+        })
     }
 
     fn size_of(&self, component: &Component) -> Size {
@@ -136,6 +155,8 @@ impl Layout {
                 matrix: super::Matrix::BT709,
             },
             stream_chroma: format.components.get(1).map_or([1, 1], |u| u.subsampling),
+            stream_sample: format.sample,
+            is_cosited: [false; 2],
             planes: Vec::new(),
             bytes: 0,
         };

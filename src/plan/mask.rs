@@ -16,6 +16,10 @@ impl Bounds {
             end: [0, 1].map(|axis| corner[axis] + size[axis]),
         }
     }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        (0..2).all(|axis| self.end[axis] > other.start[axis] && self.start[axis] < other.end[axis])
+    }
 }
 
 /// It comes with each frame and is no part of a plan, so that shapes can move at no cost.

@@ -13,6 +13,10 @@ pub use mask::{Bounds, Mask};
 
 use crate::frame::{Layout, PerAxis, Picture, Size};
 
+/// The share of full alpha that rounds to none at 8 bits. Under less, colour that is weighted by
+/// alpha is mostly rounding noise.
+pub const FAINTEST_ALPHA: f32 = 0.5 / 255.0;
+
 /// The image that a step makes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Image(usize);
@@ -90,9 +94,20 @@ pub enum Response {
 /// A colour to lay over an image.
 #[derive(Clone, Debug)]
 pub struct Coat {
-    /// A value for each colour channel; alpha stays as it is.
+    /// A value for each of the first channels; the others stay as they are.
     pub codes: Vec<f64>,
     pub opacity: f64,
+}
+
+impl Coat {
+    /// For the colour channels, from `0xAARRGGBB`.
+    pub fn new(layout: &Layout, argb: u32) -> Self {
+        let [opacity, rgb @ ..] = argb.to_be_bytes().map(|byte| f64::from(byte) / 255.0);
+        Self {
+            codes: layout.colorimetry.encode(layout.format, rgb),
+            opacity,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -126,13 +141,12 @@ pub enum Step {
     Luma { source: Image, weights: Vec<f64> },
     /// One channel, from 0 to 1: the response to the first channel's Sobel gradient.
     Edges { source: Image, response: Response },
-    /// Lays `background` over the source, then `foreground` as far as `coverage` says. A
+    /// Lays `background` over the source, then `foreground` as far as its coverage says. A
     /// subsampled channel takes the mean coverage of its pixels.
     Paint {
         source: Image,
-        coverage: Image,
         background: Coat,
-        foreground: Coat,
+        foreground: Option<(Coat, Image)>,
     },
     /// One channel: the [`Mask`] that came with the frame, at each pixel of a picture.
     Mask { picture: Picture },
@@ -143,6 +157,7 @@ pub enum Step {
     Write {
         picture: Picture,
         source: Image,
+        /// Below [`FAINTEST_ALPHA`], the colour is black.
         divide_by_alpha: bool,
         mask: Option<Image>,
     },
@@ -162,8 +177,13 @@ impl Step {
                 source, blurred, ..
             } => vec![source, blurred],
             Self::Paint {
-                source, coverage, ..
-            } => vec![source, coverage],
+                source,
+                ref foreground,
+                ..
+            } => {
+                let coverage = foreground.as_ref().map(|&(_, coverage)| coverage);
+                [source].into_iter().chain(coverage).collect()
+            }
         }
     }
 }

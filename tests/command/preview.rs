@@ -68,7 +68,7 @@ fn keys_change_the_picture_in_each_kind_of_window() {
         screen.wait_for([480, 270], [0xc0, 0, 0xc0]);
         screen.press("Up Up");
         preview.wait_for("--mode sobel --gain 0.13");
-        screen.press("Right Right Right Right Right Down");
+        screen.press("Right Right Right Right Right Right Down");
         preview.wait_for("--mode gaussian --sigma 2.4");
         screen.wait_for([480, 270], [0, 0xff, 0xff]);
         screen.press("q");

@@ -74,7 +74,7 @@ fn each_number_of_an_effect_changes_on_exactly_its_frame() {
 fn choices_and_switches_change_on_exactly_their_frame() {
     let picture = Picture::scene("NV12", (41, 27), 2);
     for (name, values) in [
-        ("mode", ["none", "pixelate"]),
+        ("mode", ["none", "fill"]),
         ("region-shape", ["rectangle", "ellipse"]),
         ("invert-regions", ["false", "true"]),
     ] {
@@ -159,6 +159,23 @@ fn the_picture_stays_as_it_is_where_the_method_changes() {
             });
             let close = below.iter().zip(above).all(|(a, b)| (a - b).abs() <= 1.0);
             assert!(close, "{format} at sigma {sigma}");
+        }
+    }
+}
+
+#[test]
+fn a_curve_that_leaves_the_range_stays_at_its_end() {
+    let picture = Picture::scene("NV12", (41, 27), 1);
+    for (mode, name, past, end) in [
+        ("gaussian", "sigma", 5000.0, 1024),
+        ("gaussian", "sigma", -4.0, 0),
+        ("box", "iterations", 40.0, 16),
+    ] {
+        let mut rig = Rig::new(&format!("mode={mode}"), &picture.caps);
+        control(&rig, name, InterpolationMode::None, &[(0, 2.0), (1, past)]);
+        for (second, value) in [(0, 2), (1, end)] {
+            let result = filter_at(&mut rig, second.seconds(), &picture);
+            assert_matches(&format!("mode={mode} {name}={value}"), &picture, &result);
         }
     }
 }

@@ -91,7 +91,8 @@ fn flat_frames_stay_exactly_flat() {
         let blank = Picture::new(format, size, |_, _, _| 0.0);
         let mut rig = Rig::new("", &blank.caps);
         for level in [0.0, blank.max_code()] {
-            let flat = blank.map(|_, _, _, _| level);
+            // What is transparent becomes black.
+            let flat = blank.map(|_, c, _, _| if c == 3 { blank.max_code() } else { level });
             for effect in blurs().chain(["mode=sharpen amount=5", "mode=outline"]) {
                 rig.set(effect);
                 let unchanged = rig.filter(&flat).components == flat.components;

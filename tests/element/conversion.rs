@@ -1,4 +1,4 @@
-//! The GPU converts its result to four bytes of RGB.
+//! Conversion for a downstream that takes another format.
 
 use fastrand::Rng;
 
@@ -8,6 +8,9 @@ use crate::{random, reference};
 const TARGETS: [&str; 8] = [
     "BGRx", "RGBx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR",
 ];
+
+/// 1 where the engine converts to these, and so writes straight to the output.
+const ON_GPU: u64 = matches!(crate::BACKEND.as_bytes(), b"gpu") as u64;
 
 fn rig(settings: &str, source: &Picture, target: &str) -> Rig {
     Rig::into_caps(
@@ -67,7 +70,7 @@ fn a_frame_with_nothing_to_filter_is_converted_like_its_neighbours() {
     for idle in ["mode=none", "roi-type=face"] {
         let mut rig = rig(idle, &picture, "BGRx");
         assert_converted(&picture, &rig.filter(&picture));
-        assert_eq!(Stats::of(&rig.element).zero_copy_out, 1);
+        assert_eq!(Stats::of(&rig.element).zero_copy_out, ON_GPU);
     }
 }
 
@@ -81,7 +84,7 @@ fn the_unused_byte_is_opaque() {
 
 #[test]
 fn fields_keep_their_own_chroma() {
-    for (format, on_gpu) in [("YUY2", 1), ("NV12", 0)] {
+    for (format, on_gpu) in [("YUY2", ON_GPU), ("NV12", 0)] {
         // The top field is grey, and the bottom one blue.
         let striped = |c, _, y: usize| if c == 1 && y % 2 == 1 { 200.0 } else { 128.0 };
         let picture = Picture::new(
@@ -97,5 +100,52 @@ fn fields_keep_their_own_chroma() {
             "{format}: {column:?}"
         );
         assert_eq!(Stats::of(&rig.element).zero_copy_out, on_gpu);
+    }
+}
+
+#[test]
+fn rgb_becomes_yuv_with_chroma_from_around_its_site() {
+    let picture = Picture::scene("RGB", (37, 21), 1);
+    for (target, across) in [
+        ("Y444_10LE,colorimetry=bt2020", &[(0, 1.0)][..]),
+        (
+            "I420,colorimetry=bt709,chroma-site=jpeg",
+            &[(0, 0.5), (1, 0.5)],
+        ),
+        (
+            "YUY2,colorimetry=1:4:0:0,chroma-site=mpeg2",
+            &[(-1, 0.25), (0, 0.5), (1, 0.25)],
+        ),
+    ] {
+        let result = rig("mode=none", &picture, target).filter(&picture);
+        let code = |c: usize, x: isize, y: usize| {
+            let [r, g, b, _] = reference::rgba(&picture, x.clamp(0, 36) as usize, y.min(20));
+            reference::codes(&result, [r, g, b])[c]
+        };
+        result.map(|value, c, x, y| {
+            let (columns, rows) = result.subsampling(c);
+            let taps = if c == 0 { &[(0, 1.0)] } else { across };
+            let row = |y| -> f64 {
+                let tap =
+                    |&(dx, weight): &(isize, f64)| weight * code(c, (x * columns) as isize + dx, y);
+                taps.iter().map(tap).sum()
+            };
+            let exact = (y * rows..(y + 1) * rows).map(row).sum::<f64>() / rows as f64;
+            assert!(
+                (value - exact).abs() <= 0.51,
+                "{target}: {c} at ({x}, {y}) is {value}, not {exact}"
+            );
+            value
+        });
+    }
+}
+
+#[test]
+fn grey_is_the_luma_of_any_matrix() {
+    for matrix in ["bt601", "bt709", "bt2020"] {
+        let picture = Picture::scene(&format!("NV12,colorimetry={matrix}"), (33, 9), 1);
+        let result = rig("mode=none", &picture, "GRAY8").filter(&picture);
+        let stretch = |luma: f64, _, _| ((luma - 16.0) * 255.0 / 219.0).round().clamp(0.0, 255.0);
+        assert_eq!(result.components, [picture.components[0].map(stretch)]);
     }
 }

@@ -13,20 +13,20 @@ const OTHER_FACE: Found = ("face", (50, 5, 8, 8));
 const PLATE: Found = ("licence plate", (2, 50, 20, 6));
 
 /// The element on black frames, where whatever it filters turns white.
-struct Scene {
-    rig: Rig,
+pub struct Scene {
+    pub rig: Rig,
     picture: Picture,
 }
 
 impl Scene {
-    fn new(settings: &str) -> Self {
+    pub fn new(settings: &str) -> Self {
         let picture = Picture::new("GRAY8", (128, 64), |_, _, _| 0.0);
         let settings = format!("{WHITEN} roi-type=face roi-margin=0 {settings}");
         let rig = Rig::new(&settings, &picture.caps);
         Self { rig, picture }
     }
 
-    fn frame(&self, milliseconds: impl Into<Option<u64>>, found: &[Found]) -> gst::Buffer {
+    pub fn frame(&self, milliseconds: impl Into<Option<u64>>, found: &[Found]) -> gst::Buffer {
         let mut buffer = with_boxes(&self.picture, found);
         let time = milliseconds.into().map(gst::ClockTime::from_mseconds);
         buffer.make_mut().set_pts(time);
@@ -35,7 +35,7 @@ impl Scene {
 
     /// Pushes `input`, and checks that exactly the `hidden` boxes were filtered.
     #[track_caller]
-    fn hides(&mut self, input: gst::Buffer, hidden: &[Found]) {
+    pub fn hides(&mut self, input: gst::Buffer, hidden: &[Found]) {
         let expected = self.picture.map(|_, _, x, y| {
             let covers = |&(_, (left, top, width, height)): &Found| {
                 (left..left + width).contains(&(x as u32))
@@ -52,11 +52,16 @@ impl Scene {
     }
 
     #[track_caller]
-    fn step(&mut self, milliseconds: impl Into<Option<u64>>, found: &[Found], hidden: &[Found]) {
+    pub fn step(
+        &mut self,
+        milliseconds: impl Into<Option<u64>>,
+        found: &[Found],
+        hidden: &[Found],
+    ) {
         self.hides(self.frame(milliseconds, found), hidden);
     }
 
-    fn event(&mut self, event: gst::Event) {
+    pub fn event(&mut self, event: gst::Event) {
         assert!(self.rig.harness.push_event(event));
     }
 

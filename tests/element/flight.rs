@@ -362,3 +362,26 @@ fn a_parser_that_would_rather_pull_is_pushed_to() {
     video.play_to_end();
     assert_eq!(video.frames(), 1);
 }
+
+/// A stop deactivates the source pad first, and upstream may send anything meanwhile.
+#[test]
+fn halfway_through_a_stop_upstream_hears_of_a_flush_and_no_error() {
+    let mut rig = Rig::flowing("", false);
+    rig.src_pad().set_active(false).unwrap();
+    let picture = Picture::scene("I420", (16, 16), 1);
+    let segment = gst::FormattedSegment::<gst::ClockTime>::new();
+    let pad = rig.element.static_pad("sink").unwrap();
+    for event in [
+        gst::event::StreamStart::new("next"),
+        gst::event::Caps::new(&picture.caps),
+        gst::event::Segment::new(&segment),
+    ] {
+        assert!(pad.send_event(event));
+    }
+    assert!(!pad.query(&mut gst::query::Allocation::new(Some(&picture.caps), true)));
+    assert_eq!(
+        rig.harness.push(picture.to_buffer()),
+        Err(gst::FlowError::Flushing)
+    );
+    assert!(rig.warnings().is_empty());
+}

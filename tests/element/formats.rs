@@ -20,7 +20,7 @@ fn in_format(picture: &Picture, format: VideoFormat) -> VideoInfo {
 }
 
 /// By GStreamer alone.
-fn convert(buffer: &gst::Buffer, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
+pub fn convert(buffer: &gst::Buffer, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
     let mut config = gst_video::VideoConverterConfig::new();
     config.set_dither_method(gst_video::VideoDitherMethod::None);
     let converter = gst_video::VideoConverter::new(from, to, Some(config)).unwrap();
@@ -33,7 +33,7 @@ fn convert(buffer: &gst::Buffer, from: &VideoInfo, to: &VideoInfo) -> gst::Buffe
 }
 
 /// A scene in the deepest format of the same colour model.
-fn deep_scene(format: VideoFormat) -> Picture {
+pub fn deep_scene(format: VideoFormat) -> Picture {
     let info = VideoFormatInfo::from_format(format);
     let deep = match (info.is_rgb(), info.is_yuv()) {
         (true, _) => "ARGB64",
@@ -141,8 +141,8 @@ fn every_other_format_is_filtered() {
 #[test]
 fn every_other_format_keeps_to_its_regions() {
     for format in others().filter(|&format| format != VideoFormat::Rgb8p) {
-        // No gradient and no subsampling can make a difference to a flat colour.
-        let paint = "mode=sobel gain=0 background-color=0xff3060c0";
+        // No subsampling can make a difference to a flat colour.
+        let paint = "mode=fill fill-color=0xff3060c0";
         let [before, painted] = through(paint, format);
         let [_, after] = through(&format!("{paint} regions=<<19,19,26,26>>"), format);
         let info = VideoFormatInfo::from_format(format);
@@ -239,4 +239,69 @@ fn no_row_of_a_low_frame_comes_from_the_frame_before() {
         }
     }
     assert_eq!(stale, []);
+}
+
+/// The codes of a grey from 0 to 1, for each colour component, at its own depth.
+fn grey_codes(info: &VideoInfo, level: f64) -> Vec<(f64, u32)> {
+    let code = |c: u8| {
+        let depth = info.comp_depth(c);
+        let code = match (info.is_yuv(), c) {
+            (true, 0) => (16.0 + 219.0 * level) * f64::from(1 << (depth - 8)),
+            (true, _) => f64::from(1 << (depth - 1)),
+            (false, _) => level * f64::from((1 << depth) - 1),
+        };
+        (code, depth)
+    };
+    (0..info.n_components().min(3) as u8).map(code).collect()
+}
+
+#[test]
+fn black_grey_and_white_stay_so_in_every_conversion() {
+    init();
+    let partners = ["BGRx", "RGB", "I420", "P010_10LE", "GRAY8", "AYUV64"];
+    let partners = partners.map(VideoFormat::from_string);
+    // A palette, and fewer than 8 bits, have no common grey.
+    let is_deep = |format: &VideoFormat| {
+        let info = VideoFormatInfo::from_format(*format);
+        info.depth()[0] >= 8 && !info.has_palette()
+    };
+    let formats = VideoFormat::iter_raw().filter(is_deep);
+    let pairs = formats.flat_map(|a| partners.into_iter().flat_map(move |b| [(a, b), (b, a)]));
+    for (from, to) in pairs {
+        let [(wide_in, input), (wide_out, output)] = [from, to].map(|format| {
+            let scene = deep_scene(format);
+            let info = in_format(&scene, format);
+            (scene, info)
+        });
+        let accepted = output.to_caps().unwrap().to_string();
+        let mut rig = Rig::into_caps("", &input.to_caps().unwrap(), &accepted);
+        for (mode, wish) in [
+            ("none", 0.0),
+            ("none", 1.0),
+            ("none", 0.4),
+            ("mean2", 1.0),
+            ("mean2", 0.0),
+            ("mean2", 0.7),
+        ] {
+            let codes = grey_codes(&input, wish);
+            let wide = |&(code, depth): &(f64, u32)| code.round() * f64::from(1 << (16 - depth));
+            let flat = wide_in.map(|_, c, _, _| codes.get(c).map_or(65535.0, wide));
+            let [black, white] = [0.0, 1.0].map(|end| grey_codes(&input, end)[0].0);
+            let level = (codes[0].0.round() - black) / (white - black);
+
+            rig.set(&format!("mode={mode}"));
+            let result = rig.push(convert(&flat.to_buffer(), &flat.info, &input));
+            let result = convert(&result, &output, &wide_out.info);
+            let result = Picture::from_buffer(&wide_out.caps, &result).components;
+            for (grid, (exact, depth)) in result.iter().zip(grey_codes(&output, level)) {
+                let mut codes =
+                    (grid.values.iter()).map(|wide| f64::from(*wide as u32 >> (16 - depth)));
+                let wrong = codes.find(|code| (code - exact).abs() > 0.51);
+                assert_eq!(
+                    wrong, None,
+                    "{from} to {to} under {mode}: {level} is not {exact}"
+                );
+            }
+        }
+    }
 }

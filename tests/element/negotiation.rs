@@ -72,8 +72,7 @@ fn a_conversion_within_yuv_keeps_colorimetry_and_samples() {
 
 #[test]
 fn a_camera_plays_into_a_sink_that_takes_only_bgrx() {
-    // The middle of the frame is the green of the colour bars, which GStreamer's converter
-    // makes up to 5 too dark.
+    // The middle of the frame is the green of the colour bars.
     for (settings, middle) in [
         ("mode=none", [0.0, 255.0, 0.0]),
         ("mode=gaussian sigma=1", [0.0, 255.0, 0.0]),
@@ -88,7 +87,7 @@ fn a_camera_plays_into_a_sink_that_takes_only_bgrx() {
         let output = &video.outputs[2];
         assert_eq!(output.info.format(), VideoFormat::Bgrx);
         for (grid, expected) in output.components.iter().zip(middle) {
-            assert!((grid.at(80, 40) - expected).abs() <= 6.0, "{settings}");
+            assert!((grid.at(80, 40) - expected).abs() <= 1.0, "{settings}");
         }
     }
 }
@@ -129,7 +128,7 @@ fn a_change_of_range_alone_is_converted() {
             let (left, right) = (grid.at(0, 0), grid.at(grid.width - 1, 0));
             let expected = if c == 0 { expected } else { [128.0; 2] };
             let error = (left - expected[0]).abs().max((right - expected[1]).abs());
-            assert!(error <= 2.0, "{input} to {accepted}: {left} and {right}");
+            assert!(error == 0.0, "{input} to {accepted}: {left} and {right}");
         }
     }
 }
@@ -148,7 +147,7 @@ fn an_encoder_gets_the_range_that_is_usual_for_its_format() {
                  ! rustpostfx name=fx ! {encoder} ! fakesink"
             ));
             let first = video.unwrap().outputs[0].components[0].at(9, 9);
-            assert!((first - level).abs() <= 6.0, "{input} {pattern}: {first}");
+            assert_eq!(first, level, "{input} {pattern}");
         }
     }
 }

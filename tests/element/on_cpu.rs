@@ -1,9 +1,13 @@
 //! The same tests on the CPU, but for those about a driver, and with those about threads.
 
+#[cfg(unix)]
+mod analytics;
 mod animation;
 mod bands;
 mod blurs;
 mod buffers;
+mod conversion;
+mod crop;
 mod detector;
 mod edges;
 #[cfg(target_os = "linux")]
@@ -11,6 +15,7 @@ mod endurance;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fields;
+mod fill;
 mod flight;
 mod formats;
 mod kernels;
@@ -19,13 +24,14 @@ mod lateness;
 mod launch;
 mod negotiation;
 mod playback;
+mod pools;
 mod properties;
 mod random;
-#[allow(dead_code, unused_imports, reason = "only the GPU converts to RGB")]
 mod reference;
 mod refusals;
 mod regions;
 #[allow(dead_code, unused_imports, reason = "the other program uses it all")]
 mod support;
+mod warnings;
 
 const BACKEND: &str = "cpu";

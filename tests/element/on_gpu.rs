@@ -1,11 +1,14 @@
 //! Tests of the element from outside, on the GPU. They are one program, and so share a device.
 
+#[cfg(unix)]
+mod analytics;
 mod animation;
 #[cfg(target_os = "linux")]
 mod backends;
 mod blurs;
 mod buffers;
 mod conversion;
+mod crop;
 mod detector;
 #[cfg(target_os = "linux")]
 mod driver;
@@ -15,6 +18,7 @@ mod endurance;
 #[cfg(target_os = "linux")]
 mod faults;
 mod fields;
+mod fill;
 mod flight;
 mod formats;
 mod kernels;
@@ -24,6 +28,7 @@ mod launch;
 mod manual;
 mod negotiation;
 mod playback;
+mod pools;
 mod properties;
 mod random;
 mod reference;
@@ -32,5 +37,6 @@ mod regions;
 mod support;
 mod transfer;
 mod validation;
+mod warnings;
 
 const BACKEND: &str = "gpu";

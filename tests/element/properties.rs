@@ -3,7 +3,8 @@
 use gst::prelude::*;
 
 use crate::support::{
-    EFFECTS, Picture, Rig, Stats, assert_matches, init, modes, own_properties, range, users,
+    EFFECTS, Picture, Rig, Stats, assert_matches, init, modes, new_element, own_properties, range,
+    users,
 };
 
 #[test]
@@ -46,6 +47,7 @@ fn settings_that_change_nothing_pass_the_buffer_itself() {
         "mode=outline edge-color=0",
         "mode=sobel edge-color=0x00ffffff background-color=0",
         "mode=sobel gain=0 background-color=0",
+        "mode=fill fill-color=0x00ffffff",
     ] {
         let (input, mut rig) = (picture.to_buffer(), Rig::new(settings, &picture.caps));
         assert_eq!(
@@ -77,6 +79,7 @@ fn another_value(spec: &glib::ParamSpec) -> &'static str {
         "region-shape" => "ellipse",
         "regions" => "<<1,2,3,4>>",
         "spread-x" | "spread-y" => "0.5",
+        name if name.ends_with("color") => "0x80402010",
         _ => "2",
     }
 }
@@ -135,5 +138,46 @@ fn both_ends_of_every_range_give_the_right_picture_in_every_mode() {
             let result = Rig::new(&settings, &picture.caps).filter(picture);
             assert_matches(&settings, picture, &result);
         }
+    }
+}
+
+#[test]
+fn a_strength_past_its_range_becomes_the_nearest_end() {
+    let element = new_element();
+    let is_strength = |spec: &glib::ParamSpec| {
+        spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE) && !spec.name().ends_with("color")
+    };
+    for spec in own_properties().filter(is_strength) {
+        let Some([min, max]) = range(&spec) else {
+            continue;
+        };
+        let mut cases = vec![(min - 1.0, min), (max + 1.0, max)];
+        if spec.value_type() == f64::static_type() {
+            cases.extend([(f64::NEG_INFINITY, min), (f64::INFINITY, max)]);
+        } else {
+            cases.retain(|&(given, _)| (0.0..=f64::from(u32::MAX)).contains(&given));
+            // GStreamer's parser wraps it around.
+            cases.push((-1.0, max));
+        }
+        for (given, expected) in cases {
+            element.set_property_from_str(spec.name(), &given.to_string());
+            let kept = element.property_value(spec.name()).transform::<f64>();
+            let kept: f64 = kept.unwrap().get().unwrap();
+            assert_eq!(kept, expected, "{}={given}", spec.name());
+        }
+    }
+}
+
+#[test]
+fn a_strength_that_is_no_number_stops_the_stream_until_it_is_one() {
+    let picture = Picture::scene("NV12", (23, 13), 6);
+    for spec in own_properties().filter(|spec| spec.value_type() == f64::static_type()) {
+        let (name, mut rig) = (spec.name(), Rig::new("", &picture.caps));
+        rig.element.set_property(name, f64::NAN);
+        let error = rig.refusal(picture.to_buffer());
+        assert_eq!(error, format!("{name} is not a number."));
+        let mended = format!("{name}=1");
+        rig.set(&mended);
+        assert_matches(&mended, &picture, &rig.filter(&picture));
     }
 }

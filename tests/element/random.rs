@@ -34,8 +34,10 @@ pub fn settings(rng: &mut Rng) -> String {
             text += &format!(" {name}={value}");
         }
     }
-    let [edge, background] = [rng.u32(..), rng.u32(..)];
-    format!("{text} edge-color={edge:#010x} background-color={background:#010x}")
+    for name in ["edge", "background", "fill"] {
+        text += &format!(" {name}-color={:#010x}", rng.u32(..));
+    }
+    text
 }
 
 /// Up to 40, in and around the frame; or none, for half of the cases.

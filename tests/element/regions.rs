@@ -18,7 +18,7 @@ const STYLES: [&str; 4] = [
 ];
 
 /// Makes every pixel white.
-pub const WHITEN: &str = "mode=sobel background-color=0xffffffff";
+pub const WHITEN: &str = "mode=fill fill-color=0xffffffff";
 
 fn list(regions: impl IntoIterator<Item = [i32; 4]>) -> gst::Array {
     gst::Array::new(regions.into_iter().map(gst::Array::new))

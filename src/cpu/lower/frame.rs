@@ -8,6 +8,7 @@ use crate::cpu::packing::Packing;
 use crate::cpu::pass::Target;
 use crate::cpu::stages::{Blend, Read, Reduction};
 use crate::frame::{ALPHA, Component, PerAxis, Picture, Sample};
+use crate::plan::FAINTEST_ALPHA;
 
 impl Lowering<'_> {
     pub(super) fn read(&mut self, picture: Picture, weight_by_alpha: bool) -> Vec<NodeId> {
@@ -15,7 +16,7 @@ impl Lowering<'_> {
         let sizes = self.layout.component_sizes(picture);
         let mut channels: Vec<NodeId> = (format.components.iter().zip(sizes))
             .map(|(component, size)| {
-                self.read_component(picture, component, format.sample, size.map(|n| n as usize))
+                self.read_component(picture, component, self.sample, size.map(|n| n as usize))
             })
             .collect();
         if weight_by_alpha && self.for_opaque {
@@ -53,13 +54,22 @@ impl Lowering<'_> {
         mask: Option<NodeId>,
     ) -> Vec<Target> {
         let (layout, format) = (self.layout, self.layout.format);
-        let max = format.sample.max_code() as f32;
+        let max = self.sample.max_code() as f32;
         let mut lanes = Vec::from_iter(channels.iter().copied().zip(format.components.to_vec()));
         if divide_by_alpha && !self.for_opaque {
-            // Under a fainter alpha, the colour would be mostly rounding noise.
-            let scale = (self.graph).map([channels[ALPHA]], move |[alpha]| max / alpha.max(1e-3));
-            for (color, _) in &mut lanes[..ALPHA] {
-                *color = self.graph.map([*color, scale], |[c, scale]| c * scale);
+            let invert = move |[alpha]: [f32; 1]| match alpha < FAINTEST_ALPHA * max {
+                true => 0.0,
+                false => max / alpha,
+            };
+            let scale = self.graph.map([channels[ALPHA]], invert);
+            for ((color, _), black) in lanes.iter_mut().zip(layout.black()) {
+                *color =
+                    self.graph.map(
+                        [*color, scale],
+                        move |[c, scale]| {
+                            if scale > 0.0 { c * scale } else { black }
+                        },
+                    );
             }
         }
         // The x of RGBx is opaque too, to anyone who takes it for alpha.
@@ -72,7 +82,7 @@ impl Lowering<'_> {
         }
         let sample = match mask {
             Some(mask) => self.blend(picture, &mut lanes, mask),
-            None => format.sample,
+            None => self.sample,
         };
 
         let target = |plane| {

@@ -1,27 +1,25 @@
 //! Turns each step of a plan into stages, channel by channel.
 
+mod conversion;
 mod frame;
 mod mean;
 
 use std::sync::Arc;
+
+pub use conversion::lower_conversion;
 
 use super::graph::{Graph, NodeId};
 use super::program::Program;
 use super::stages::{
     ColumnFilter, Edges, Pointwise, Pool, Reduction, RowConvolution, RowResample, Shapes, Taps,
 };
-use crate::frame::{ALPHA, Layout, PerAxis};
+use crate::frame::{ALPHA, Layout, PerAxis, Sample};
 use crate::plan::{Coat, Filter, Plan, Step, Tap, Window};
 
 /// A program `for_opaque` frames has no alpha channel where the plan weights colour by alpha.
 pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
     let layout = plan.layout();
-    let mut lowering = Lowering {
-        graph: Graph::new(layout),
-        layout,
-        for_opaque,
-        resamplers: Vec::new(),
-    };
+    let mut lowering = Lowering::new(layout, for_opaque);
     let (mut images, mut pictures) = (Vec::<Vec<NodeId>>::new(), Vec::new());
     for (image, step) in plan.steps() {
         let sources = Vec::from_iter(step.sources().iter().map(|id| &images[id.index()][..]));
@@ -41,7 +39,10 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
                 .map(|(source, taps)| lowering.taps(source, taps))
                 .collect(),
             Step::Unsharp { amount, .. } => lowering.unsharp(sources[0], sources[1], *amount),
-            Step::Luma { weights, .. } => vec![lowering.luma(sources[0], weights)],
+            Step::Luma { weights, .. } => {
+                let terms = channels.zip(weights.iter().copied());
+                vec![lowering.weighted_sum(&Vec::from_iter(terms), 0.0)]
+            }
             Step::Edges { response, .. } => {
                 let (graph, luma) = (&mut lowering.graph, sources[0][0]);
                 let size = graph.size(luma);
@@ -51,7 +52,10 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
                 background,
                 foreground,
                 ..
-            } => lowering.paint(sources[0], sources[1][0], [background, foreground]),
+            } => {
+                let foreground = foreground.as_ref().map(|(coat, _)| (coat, sources[1][0]));
+                lowering.paint(sources[0], background, foreground)
+            }
             Step::Mask { picture } => {
                 let size = plan.sizes(image)[0].map(|length| length as usize);
                 vec![lowering.graph.add(Shapes::new(layout, *picture), &[], size)]
@@ -74,13 +78,25 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
 
 struct Lowering<'a> {
     graph: Graph<'a>,
+    /// Of the frame that is read or written next, and the bits of its samples that count.
     layout: &'a Layout,
+    sample: Sample,
     for_opaque: bool,
     /// Channels with the same windows share their weights, which would crowd the cache.
     resamplers: Vec<(Arc<[Window]>, usize, RowResample)>,
 }
 
-impl Lowering<'_> {
+impl<'a> Lowering<'a> {
+    fn new(layout: &'a Layout, for_opaque: bool) -> Self {
+        Self {
+            graph: Graph::new(layout),
+            layout,
+            sample: layout.format.sample,
+            for_opaque,
+            resamplers: Vec::new(),
+        }
+    }
+
     fn separable(&mut self, source: NodeId, [across, down]: &PerAxis<Filter>) -> NodeId {
         if *down == Filter::identity() {
             return self.filter_rows(source, across);
@@ -148,39 +164,59 @@ impl Lowering<'_> {
         sharp.iter().zip(soft).enumerate().map(channel).collect()
     }
 
-    fn luma(&mut self, channels: &[NodeId], weights: &[f64]) -> NodeId {
-        let weight = weights[0] as f32;
-        let first = self.graph.map([channels[0]], move |[value]| weight * value);
-        let add = |sum, (&channel, &weight): (_, &f64)| {
-            (self.graph).map([sum, channel], move |[sum, value]| {
-                sum + weight as f32 * value
-            })
-        };
-        channels.iter().zip(weights).skip(1).fold(first, add)
+    /// Of one to three terms.
+    fn weighted_sum(&mut self, terms: &[(NodeId, f64)], offset: f64) -> NodeId {
+        let term = |index: usize| (terms[index].0, terms[index].1 as f32);
+        let (offset, (first, u)) = (offset as f32, term(0));
+        match terms.len() {
+            1 => self.graph.map([first], move |[a]| offset + u * a),
+            2 => {
+                let (second, v) = term(1);
+                (self.graph).map([first, second], move |[a, b]| offset + u * a + v * b)
+            }
+            _ => {
+                let ((second, v), (third, w)) = (term(1), term(2));
+                let sum = move |[a, b, c]: [f32; 3]| offset + u * a + v * b + w * c;
+                self.graph.map([first, second, third], sum)
+            }
+        }
     }
 
-    fn paint(&mut self, channels: &[NodeId], coverage: NodeId, coats: [&Coat; 2]) -> Vec<NodeId> {
+    fn paint(
+        &mut self,
+        channels: &[NodeId],
+        background: &Coat,
+        foreground: Option<(&Coat, NodeId)>,
+    ) -> Vec<NodeId> {
         let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
-        let [hiding, inking] = coats.map(|coat| coat.opacity as f32);
         let chroma = self.layout.format.components.get(1).map(|u| u.subsampling);
-        let pooled = chroma.map_or(coverage, |pixels| {
+        let pooled = foreground.zip(chroma).map(|((coat, coverage), pixels)| {
             let size = self.graph.size(channels[1]);
-            self.pool(coverage, Reduction::Mean, [pixels; 2], size)
+            (
+                coat,
+                self.pool(coverage, Reduction::Mean, [pixels; 2], size),
+            )
         });
 
         let mut painted = channels.to_vec();
-        for (index, channel) in painted.iter_mut().enumerate().take(coats[0].codes.len()) {
-            let [ground, ink] = coats.map(|coat| coat.codes[index] as f32);
-            let coverage = if index == 0 { coverage } else { pooled };
+        for (index, (channel, &ground)) in painted.iter_mut().zip(&background.codes).enumerate() {
+            let (ground, hiding) = (ground as f32, background.opacity as f32);
+            let ink = (if index == 0 { foreground } else { pooled })
+                .map(|(coat, coverage)| (coat.codes[index] as f32, coat.opacity as f32, coverage));
             // What is not asked for is not even read: a grey edge map needs no chroma.
-            *channel = if hiding < 1.0 {
-                (self.graph).map([*channel, coverage], move |[value, coverage]| {
-                    mix(mix(value, ground, hiding), ink, inking * coverage)
-                })
-            } else if ground != ink {
-                (self.graph).map([coverage], move |[c]| mix(ground, ink, inking * c))
-            } else {
-                self.flat(ground, self.graph.size(*channel))
+            *channel = match ink {
+                Some((ink, inking, coverage)) if hiding < 1.0 => {
+                    (self.graph).map([*channel, coverage], move |[value, coverage]| {
+                        mix(mix(value, ground, hiding), ink, inking * coverage)
+                    })
+                }
+                Some((ink, inking, coverage)) if ink != ground => {
+                    (self.graph).map([coverage], move |[c]| mix(ground, ink, inking * c))
+                }
+                _ if hiding < 1.0 => {
+                    (self.graph).map([*channel], move |[v]| mix(v, ground, hiding))
+                }
+                _ => self.flat(ground, self.graph.size(*channel)),
             };
         }
         painted

@@ -1,46 +1,50 @@
 //! Format conversion on the CPU, for what the shaders do not read or write themselves.
 
+mod packer;
+mod recoder;
 mod repack;
 mod route;
 mod setup;
 mod spare_rows;
 
+use gst_video::VideoInfo;
 use gst_video::prelude::*;
-use gst_video::{VideoBufferFlags, VideoConverter, VideoFrameRef, VideoInfo};
 
+pub use packer::{Packer, flagged};
 pub use repack::repack;
 pub use route::{Route, SharedConverter};
 pub use setup::Purpose;
 
 use super::error::Error;
-use super::pools;
+use super::{formats, pools};
+use crate::frame::{Conversion, Layout, Plane};
+use recoder::Recoder;
 
-/// GStreamer's converter keeps the last rows that it read, up to a group of chroma rows in both
-/// fields. In a frame with no other rows, it takes them for those of the next frame.
-const CACHED_ROWS: u32 = 8;
-
-/// The source or the target of a conversion.
-struct Side {
-    info: VideoInfo,
-    /// Takes the frame's place where the converter would reach past it.
-    stand_in: Option<(VideoInfo, gst::Buffer)>,
+enum Step {
+    Pack(Box<Packer>),
+    Recode(Box<Recoder>),
 }
 
-impl Side {
-    fn new(info: VideoInfo) -> Result<Self, glib::BoolError> {
-        let stand_in = spare_rows::with_room(&info)?.map(|roomy| {
-            let buffer = pools::new_buffer(&roomy);
-            (roomy, buffer)
-        });
-        Ok(Self { info, stand_in })
+impl Step {
+    fn run(
+        &mut self,
+        source: &gst::Buffer,
+        planes: &[Plane],
+        target: &mut gst::Buffer,
+    ) -> Result<(), Error> {
+        match self {
+            Self::Pack(packer) => packer
+                .run(source, planes, target)
+                .or(Err(Error::Unmappable)),
+            Self::Recode(recoder) => recoder.run(source, planes, target),
+        }
     }
 }
 
 pub struct Converter {
-    converter: VideoConverter,
-    from: Side,
-    to: Side,
-    interlaced: bool,
+    /// Each with room for its result, and the planes of that.
+    early_steps: Vec<(Step, gst::Buffer, Vec<Plane>)>,
+    last_step: Step,
 }
 
 impl Converter {
@@ -49,91 +53,61 @@ impl Converter {
         coding(from) != coding(to)
     }
 
-    pub fn new(from: &VideoInfo, to: &VideoInfo, purpose: Purpose) -> Result<Self, Error> {
-        let interlaced = from.is_interlaced();
-        let build = || {
-            let [from, to] = setup::as_told(from, to, purpose)?;
-            Ok(Self {
-                converter: VideoConverter::new(&from, &to, Some(setup::config(&from, purpose)))?,
-                from: Side::new(from)?,
-                to: Side::new(to)?,
-                interlaced,
-            })
-        };
-        build().map_err(|_: glib::BoolError| Error::Conversion {
+    /// `layout` is that of the stream's working format, and `from` is that format or the input's.
+    pub fn new(
+        from: &VideoInfo,
+        layout: &Layout,
+        to: &VideoInfo,
+        purpose: Purpose,
+    ) -> Result<Self, Error> {
+        let impossible = || Error::Conversion {
             from: from.format(),
             to: to.format(),
+        };
+        let pack = |from, to, purpose| {
+            let packer = Packer::new(from, to, purpose).map_err(|_| impossible())?;
+            Ok::<_, Error>(Step::Pack(Box::new(packer)))
+        };
+        let early = |step, info| (step, pools::new_buffer(info), formats::default_planes(info));
+        let ((native_from, _), (native_to, target)) =
+            (formats::working(from).zip(formats::working(to))).ok_or_else(impossible)?;
+
+        let mut early_steps = Vec::new();
+        if purpose == Purpose::RoundTrip || !Conversion::changes_codes(layout, &target) {
+            return Ok(Self {
+                early_steps,
+                last_step: pack(from, to, purpose)?,
+            });
+        }
+        if native_from.format() != from.format() {
+            let unpack = pack(from, &native_from, Purpose::RoundTrip)?;
+            early_steps.push(early(unpack, &native_from));
+        }
+        let recoder = Recoder::new(native_from.clone(), layout.clone(), target)?;
+        let mut last_step = Step::Recode(Box::new(recoder));
+        if native_to.format() != to.format() {
+            early_steps.push(early(last_step, &native_to));
+            last_step = pack(&native_to, to, purpose)?;
+        }
+        Ok(Self {
+            early_steps,
+            last_step,
         })
     }
 
-    /// The planes of `source` must have been checked, and those of `target` be the default ones.
-    pub fn convert(&mut self, source: &gst::Buffer, target: &mut gst::Buffer) -> Result<(), Error> {
-        self.run(source, target).map_err(|_| Error::Unmappable)
-    }
-
-    fn run(
+    /// `planes` must have been checked, and those of `target` be the default ones.
+    pub fn convert(
         &mut self,
         source: &gst::Buffer,
+        planes: &[Plane],
         target: &mut gst::Buffer,
-    ) -> Result<(), glib::BoolError> {
-        if self.from.info.height() <= CACHED_ROWS {
-            let config = self.converter.config();
-            self.converter = VideoConverter::new(&self.from.info, &self.to.info, Some(config))?;
+    ) -> Result<(), Error> {
+        let (mut source, mut planes) = (source, planes);
+        for (step, result, result_planes) in &mut self.early_steps {
+            flagged(result, source.video_flags());
+            step.run(source, planes, result)?;
+            (source, planes) = (result, result_planes);
         }
-        let flags = source.video_flags();
-        let source = in_one_piece(source)?;
-        let mut frame = read(&source, &self.from.info)?;
-        if let Some((info, buffer)) = &mut self.from.stand_in {
-            let buffer = flagged(buffer, flags);
-            frame.copy(&mut write(buffer, info)?)?;
-            spare_rows::fill(&mut buffer.map_writable()?, info);
-            frame = read(buffer, info)?;
-        }
-
-        let mut result = write(target.make_mut(), &self.to.info)?;
-        if let Some((info, buffer)) = &mut self.to.stand_in {
-            let mut roomy = write(flagged(buffer, flags), info)?;
-            self.converter.frame_ref(&frame, &mut roomy);
-            roomy.copy(&mut result)?;
-        } else {
-            self.converter.frame_ref(&frame, &mut result);
-        }
-        drop(result);
-        if self.interlaced {
-            spare_rows::fill(&mut target.make_mut().map_writable()?, &self.to.info);
-        }
-        Ok(())
+        self.last_step.run(source, planes, target)
     }
-}
-
-/// GStreamer maps only the memory in which a plane begins, wherever it ends.
-fn in_one_piece(buffer: &gst::Buffer) -> Result<gst::Buffer, glib::BoolError> {
-    let mut whole = buffer.clone();
-    if buffer.n_memory() > 1 {
-        let memory = (buffer.all_memory()).ok_or_else(|| glib::bool_error!("Unmappable memory"))?;
-        whole.make_mut().replace_all_memory(memory);
-    }
-    Ok(whole)
-}
-
-fn read<'a>(
-    buffer: &'a gst::BufferRef,
-    info: &VideoInfo,
-) -> Result<VideoFrameRef<&'a gst::BufferRef>, glib::BoolError> {
-    VideoFrameRef::from_buffer_ref_readable(buffer, info)
-}
-
-fn write<'a>(
-    buffer: &'a mut gst::BufferRef,
-    info: &VideoInfo,
-) -> Result<VideoFrameRef<&'a mut gst::BufferRef>, glib::BoolError> {
-    VideoFrameRef::from_buffer_ref_writable(buffer, info)
-}
-
-/// In a mixed stream, a buffer's flags tell the converter which rows share their chroma.
-pub fn flagged(buffer: &mut gst::Buffer, flags: VideoBufferFlags) -> &mut gst::BufferRef {
-    let buffer = buffer.make_mut();
-    buffer.unset_video_flags(!flags);
-    buffer.set_video_flags(flags);
-    buffer
 }

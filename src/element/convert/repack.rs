@@ -5,7 +5,8 @@
 
 use gst_video::VideoInfo;
 
-use super::{in_one_piece, read, spare_rows, write};
+use super::packer::{read, view, write};
+use super::spare_rows;
 use crate::element::{formats, planes};
 use crate::frame::Plane;
 
@@ -17,7 +18,7 @@ pub fn repack(
     target: &mut gst::BufferRef,
 ) -> Result<(), glib::BoolError> {
     if info.format_info().is_tiled() {
-        let source = in_one_piece(source)?;
+        let source = view(source, planes, info)?;
         return read(&source, info)?.copy(&mut write(target, info)?);
     }
     let (source, mut target) = (source.map_readable()?, target.map_writable()?);

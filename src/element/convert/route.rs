@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 use super::{Converter, Purpose};
 use crate::element::error::Error;
+use crate::frame::Layout;
 
 /// Frames in flight use it from the thread that delivers them.
 pub type SharedConverter = Arc<Mutex<Converter>>;
@@ -22,10 +23,19 @@ impl Route {
     /// `is_delivered` says that the engine's result already has the output's format.
     pub fn new(
         [input, working, output]: [&VideoInfo; 3],
+        layout: &Layout,
         is_delivered: bool,
     ) -> Result<Self, Error> {
+        let if_needed = |from, to, purpose| {
+            let converter = || Converter::new(from, layout, to, purpose);
+            Converter::is_needed(from, to).then(converter).transpose()
+        };
         let after = match (is_delivered, Converter::is_needed(input, output)) {
             (true, _) => None,
+            // The working format may be the output's, and yet hold codes of the input's depth.
+            (false, true) if layout.stream_sample.bits < layout.format.sample.bits => {
+                Some(Converter::new(working, layout, output, Purpose::Delivery)?)
+            }
             (false, true) => if_needed(working, output, Purpose::Delivery)?,
             (false, false) => if_needed(working, output, Purpose::RoundTrip)?,
         };
@@ -34,12 +44,4 @@ impl Route {
             after: after.map(|after| Arc::new(Mutex::new(after))),
         })
     }
-}
-
-fn if_needed(
-    from: &VideoInfo,
-    to: &VideoInfo,
-    purpose: Purpose,
-) -> Result<Option<Converter>, Error> {
-    (Converter::is_needed(from, to).then(|| Converter::new(from, to, purpose))).transpose()
 }

@@ -1,8 +1,8 @@
 //! How GStreamer's converter must be set up to get the pixels right.
 
 use gst_video::{
-    VideoChromaMode, VideoChromaSite, VideoColorMatrix, VideoColorimetry, VideoConverterConfig,
-    VideoDitherMethod, VideoInfo, VideoInterlaceMode, VideoResamplerMethod,
+    VideoChromaMode, VideoChromaSite, VideoConverterConfig, VideoDitherMethod, VideoInfo,
+    VideoInterlaceMode, VideoResamplerMethod,
 };
 
 use crate::element::formats;
@@ -11,9 +11,11 @@ use crate::threads;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
     /// One way of a round trip, which must give back every sample that was not filtered: chroma
-    /// is repeated on the way up and not smoothed on the way down, and nothing is dithered.
+    /// is repeated on the way up and not smoothed on the way down.
     RoundTrip,
-    /// For downstream, with GStreamer's defaults.
+    /// The same, but chroma on the way down is that of its first pixel.
+    Crop,
+    /// For downstream, with chroma resampled as GStreamer does by default.
     Delivery,
 }
 
@@ -21,13 +23,16 @@ pub enum Purpose {
 pub fn config(from: &VideoInfo, purpose: Purpose) -> VideoConverterConfig {
     let mut config = VideoConverterConfig::new();
     config.set_threads(threads::for_copying() as u32);
-    // At the top and the bottom, its smoothing would take chroma from the other field.
-    if purpose == Purpose::RoundTrip || from.is_interlaced() {
-        config.set_chroma_mode(VideoChromaMode::DownsampleOnly);
-    }
-    if purpose == Purpose::RoundTrip {
+    // No bits are lost, so dither would only add noise.
+    config.set_dither_method(VideoDitherMethod::None);
+    config.set_chroma_mode(match purpose {
+        Purpose::Crop => VideoChromaMode::None,
+        Purpose::Delivery if !from.is_interlaced() => VideoChromaMode::Full,
+        // At the top and the bottom, its smoothing would take chroma from the other field.
+        Purpose::Delivery | Purpose::RoundTrip => VideoChromaMode::DownsampleOnly,
+    });
+    if purpose != Purpose::Delivery {
         config.set_chroma_resampler_method(VideoResamplerMethod::Nearest);
-        config.set_dither_method(VideoDitherMethod::None);
     }
     config
 }
@@ -45,29 +50,17 @@ pub fn as_told(
         true => VideoInterlaceMode::Progressive,
         false => from.interlace_mode(),
     };
-    // It changes the range only along with the matrix, so it gets two that both do nothing.
-    let (before, after) = (from.colorimetry(), to.colorimetry());
-    let matrices = match before.matrix() == after.matrix() && before.range() != after.range() {
-        true => [VideoColorMatrix::Rgb, VideoColorMatrix::Unknown],
-        false => [before.matrix(), after.matrix()],
-    };
-    let tell = |info: &VideoInfo, matrix| {
-        let own = info.colorimetry();
+    let tell = |info: &VideoInfo| {
         VideoInfo::builder_from_info(info)
             .interlace_mode(interlace_mode)
-            .colorimetry(&VideoColorimetry::new(
-                own.range(),
-                matrix,
-                own.transfer(),
-                own.primaries(),
-            ))
+            .colorimetry(&from.colorimetry())
             // It insists on one frame rate, which the input's caps may not state.
             .fps(from.fps())
             .chroma_site(match purpose {
-                Purpose::RoundTrip => VideoChromaSite::JPEG,
+                Purpose::RoundTrip | Purpose::Crop => VideoChromaSite::JPEG,
                 Purpose::Delivery => info.chroma_site(),
             })
             .build()
     };
-    Ok([tell(from, matrices[0])?, tell(to, matrices[1])?])
+    Ok([tell(from)?, tell(to)?])
 }

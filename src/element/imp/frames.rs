@@ -14,12 +14,13 @@ use gst_base::subclass::prelude::*;
 
 use super::fallback::Spare;
 use super::{RustPostFx, State};
+use crate::element::crop;
 use crate::element::cue::Cue;
 use crate::element::device::Backend;
 use crate::element::error::Error;
 use crate::element::flight::Flight;
 use crate::element::outlet::{self, Flow};
-use crate::element::properties::{self, Settings};
+use crate::element::properties::{Settings, warnings};
 use crate::element::timing::{Cost, Moment};
 
 /// A frame that has yet to leave.
@@ -120,23 +121,29 @@ impl RustPostFx {
         }
         let settings = self.settings.lock().clone();
         if self.awaits_first_buffer.swap(false, Relaxed) {
-            self.warn(properties::ignored(&settings));
+            self.warn(warnings::ignored(&settings));
         }
         settings
     }
 
     fn cue(
         &self,
-        settings: Settings,
+        mut settings: Settings,
         buffer: &gst::BufferRef,
         stream_time: Option<ClockTime>,
     ) -> Result<Cue, Error> {
         let mut boxes = self.boxes.lock();
-        let cue = Cue::new(settings, &mut boxes, buffer, stream_time);
-        let warning = boxes.take_overflow_warning();
+        let hold = ClockTime::from_mseconds(settings.roi_hold_ms.into());
+        let detected = match settings.wanted() {
+            Some(wanted) => boxes.advance(buffer, stream_time, &wanted, hold)?,
+            None => Some(Vec::new()),
+        };
+        let (size, overflow) = (boxes.frame_size(), boxes.take_overflow_warning());
         drop(boxes);
-        self.warn(warning);
-        cue
+        let shown = crop::shown(buffer, size);
+        let warnings = self.warnings.lock().update(&mut settings, shown);
+        self.warn(warnings.into_iter().chain(overflow));
+        Cue::new(&settings, detected.as_deref(), size, shown)
     }
 
     /// Keeps the pipeline's latency true, and gives the depth for the next frame.
@@ -181,7 +188,7 @@ impl RustPostFx {
         let mut state = self.state.lock();
         let Some(State {
             stream: Some(stream),
-            downstream_takes_video_meta,
+            allocation,
             choice,
             device,
             ..
@@ -192,17 +199,19 @@ impl RustPostFx {
 
         let frame = stream.accept(buffer.clone())?;
         if stream.prepare(&frame, cue)? {
-            let target = self.output_buffer(&frame.buffer)?;
+            let target = self.output_buffer(buffer)?;
             let may_be_redone = choice.is_automatic() && device.backend() == Backend::Gpu;
             let spare = may_be_redone.then(|| Spare {
                 input: buffer.clone(),
                 cue: cue.clone(),
             });
             Ok(Pending::Filtered(stream.submit(frame, target, cue)?, spare))
-        } else if stream.suits_downstream(&frame, *downstream_takes_video_meta) {
-            Ok(Pending::Unfiltered(frame.buffer))
+        } else if allocation.lets_buffers_pass()
+            && stream.suits_downstream(&frame, allocation.downstream_takes_video_meta)
+        {
+            Ok(Pending::Unfiltered(buffer.clone()))
         } else {
-            let mut output = self.output_buffer(&frame.buffer)?;
+            let mut output = self.output_buffer(buffer)?;
             stream.convert(&frame, &mut output)?;
             Ok(Pending::Unfiltered(output))
         }

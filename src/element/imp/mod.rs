@@ -15,15 +15,18 @@ use gst_base::subclass::BaseTransformMode;
 use gst_base::subclass::prelude::*;
 use parking_lot::Mutex;
 
+use super::cue::Cue;
 use super::device::{Choice, Device};
 use super::error::Error;
 use super::outlet::Outlet;
-use super::properties::{PROPERTIES, Property, Settings};
+use super::pools::Allocation;
+use super::properties::{PROPERTIES, Property, Settings, warnings};
 use super::roi::Boxes;
 use super::stats::Stats;
 use super::stream::Stream;
 use super::timing::Timing;
-use super::{CAT, caps, formats, metas, pools};
+use super::{CAT, caps, formats, metas};
+use crate::plan::Bounds;
 use frames::Held;
 
 /// Exists from `start` to `stop`.
@@ -31,7 +34,7 @@ struct State {
     stream: Option<Stream>,
     /// Caps that are refused come again with every event, but deserve only one error.
     refused: Option<gst::Caps>,
-    downstream_takes_video_meta: bool,
+    allocation: Allocation,
     choice: Choice,
     device: Device,
 }
@@ -41,6 +44,7 @@ pub struct RustPostFx {
     settings: Mutex<Settings>,
     state: Mutex<Option<State>>,
     boxes: Mutex<Boxes>,
+    warnings: Mutex<warnings::Standing>,
     timing: Mutex<Timing>,
     outlet: Outlet<Held>,
     stats: Mutex<Stats>,
@@ -49,8 +53,8 @@ pub struct RustPostFx {
 }
 
 impl RustPostFx {
-    fn warn(&self, complaint: Option<String>) {
-        if let Some(complaint) = complaint {
+    fn warn(&self, complaints: impl IntoIterator<Item = String>) {
+        for complaint in complaints {
             gst::warning!(CAT, imp = self, "{complaint}");
             gst::element_imp_warning!(self, gst::LibraryError::Settings, ("{complaint}"));
         }
@@ -59,6 +63,22 @@ impl RustPostFx {
     fn report(&self, error: &Error) -> gst::FlowError {
         self.post_error_message(error.to_message());
         gst::FlowError::Error
+    }
+
+    fn with_state<T>(
+        &self,
+        work: impl FnOnce(&mut State) -> Result<T, glib::BoolError>,
+    ) -> Result<T, gst::LoggableError> {
+        match &mut *self.state.lock() {
+            Some(state) => Ok(work(state)?),
+            None => Err(gst::loggable_error!(CAT, "Not started")),
+        }
+    }
+
+    /// The source pad is deactivated first, and the sink pad only once the task has ended.
+    /// Meanwhile a buffer or a query would make the base class negotiate, and warn of its failure.
+    fn is_stopping(&self) -> bool {
+        !self.obj().src_pad().is_active()
     }
 
     /// Runs the source pad's task while the pad is active.
@@ -186,11 +206,12 @@ impl BaseTransformImpl for RustPostFx {
         self.awaits_first_buffer.store(true, Ordering::Relaxed);
         self.has_dropped.store(false, Ordering::Relaxed);
         *self.boxes.lock() = Boxes::default();
+        *self.warnings.lock() = warnings::Standing::default();
         *self.timing.lock() = Timing::default();
         *self.state.lock() = Some(State {
             stream: None,
             refused: None,
-            downstream_takes_video_meta: false,
+            allocation: Allocation::default(),
             choice,
             device,
         });
@@ -232,6 +253,7 @@ impl BaseTransformImpl for RustPostFx {
         self.outlet.drain(self.obj().src_pad());
         let begin_stream = || {
             if let Some(state) = &mut *self.state.lock() {
+                state.allocation.forget_upstream();
                 state.stream = None;
                 state.stream = Some(Stream::new(&state.device, incaps, outcaps)?);
             }
@@ -240,12 +262,9 @@ impl BaseTransformImpl for RustPostFx {
         let outcome =
             begin_stream().or_else(|cause| self.fall_back(cause).and_then(|()| begin_stream()));
         let refused = outcome.is_err().then(|| incaps.clone());
-        let refused_before = match &mut *self.state.lock() {
-            Some(state) => mem::replace(&mut state.refused, refused).as_ref() == Some(incaps),
-            None => return Err(gst::loggable_error!(CAT, "Not started")),
-        };
+        let before = self.with_state(|state| Ok(mem::replace(&mut state.refused, refused)))?;
         outcome.map_err(|error| {
-            if !refused_before {
+            if before.as_ref() != Some(incaps) {
                 self.post_error_message(error.to_message());
             }
             gst::loggable_error!(CAT, "{error}")
@@ -258,19 +277,24 @@ impl BaseTransformImpl for RustPostFx {
         query: &mut gst::query::Allocation,
     ) -> Result<(), gst::LoggableError> {
         self.learn_if_live();
-        let requested = self.settings.lock().frames_in_flight;
-        let held = self.timing.lock().greatest_depth(requested) - 1;
-        Ok(pools::propose(query, held)?)
+        let settings = self.settings.lock().clone();
+        let held = self.timing.lock().greatest_depth(settings.frames_in_flight) - 1;
+        // No frame is more likely to pass than one in which nothing is detected.
+        let size = self.boxes.lock().frame_size();
+        let whole = Bounds::new([0; 2], size.map(i64::from));
+        let cue = Cue::new(&settings, Some(&[]), size, whole).ok();
+        self.with_state(|state| {
+            let stream_and_cue = state.stream.as_ref().zip(cue);
+            let may_pass = stream_and_cue.is_some_and(|(stream, cue)| stream.may_pass(&cue));
+            state.allocation.propose(query, held, may_pass)
+        })
     }
 
     fn decide_allocation(
         &self,
         query: &mut gst::query::Allocation,
     ) -> Result<(), gst::LoggableError> {
-        if let Some(state) = &mut *self.state.lock() {
-            state.downstream_takes_video_meta = pools::takes_video_meta(query);
-        }
-        Ok(pools::decide(query)?)
+        self.with_state(|state| state.allocation.decide(query))
     }
 
     fn transform_meta<'a>(
@@ -312,7 +336,9 @@ impl BaseTransformImpl for RustPostFx {
             }
             _ => {}
         }
-        self.parent_sink_event(event)
+        // Upstream takes a sticky event that is refused for an error, where its next buffer would
+        // be told of the flush.
+        self.parent_sink_event(event) || self.is_stopping()
     }
 
     fn src_event(&self, event: gst::Event) -> bool {
@@ -329,6 +355,9 @@ impl BaseTransformImpl for RustPostFx {
     fn query(&self, direction: gst::PadDirection, query: &mut gst::QueryRef) -> bool {
         if direction == gst::PadDirection::Sink && query.is_serialized() {
             self.outlet.drain(self.obj().src_pad());
+            if self.is_stopping() {
+                return false;
+            }
         }
         if !BaseTransformImplExt::parent_query(self, direction, query) {
             return false;
@@ -353,6 +382,9 @@ impl BaseTransformImpl for RustPostFx {
         buffer: gst::Buffer,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
         let obj = self.obj();
+        if self.is_stopping() {
+            return Err(gst::FlowError::Flushing);
+        }
         if obj.src_pad().needs_reconfigure() {
             self.outlet.drain(obj.src_pad());
         }

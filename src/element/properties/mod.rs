@@ -2,6 +2,7 @@
 
 mod region_list;
 mod table;
+pub mod warnings;
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -12,6 +13,7 @@ pub use region_list::BadRegions;
 pub use table::PROPERTIES;
 
 use super::device::Backend;
+use super::roi::Wanted;
 use crate::effects::{self, Mode, RegionStyle, Shape};
 use region_list::RegionList;
 
@@ -32,6 +34,14 @@ pub struct Settings {
     pub frames_in_flight: u32,
     /// The properties that someone has set, to whatever value.
     assigned: BTreeSet<&'static str>,
+    /// Those that are NaN, which has no nearest end to be clamped to, and so stops the stream.
+    pub not_numbers: BTreeSet<&'static str>,
+}
+
+impl Settings {
+    pub fn wanted(&self) -> Option<Wanted> {
+        self.roi_type.as_deref().and_then(Wanted::new)
+    }
 }
 
 impl Default for Settings {
@@ -49,6 +59,7 @@ impl Default for Settings {
             disable_passthrough: false,
             frames_in_flight: 0,
             assigned: BTreeSet::new(),
+            not_numbers: BTreeSet::new(),
         }
     }
 }
@@ -62,6 +73,7 @@ enum Field {
     Backend(Place<Backend>),
     Real(RangeInclusive<f64>, Place<f64>),
     Whole(RangeInclusive<u32>, Place<u32>),
+    Color(Place<u32>),
     Switch(Place<bool>),
     Text(Place<Option<String>>),
     Regions(Place<RegionList>),
@@ -83,6 +95,10 @@ enum Scope {
 }
 
 impl Scope {
+    fn excludes(self, mode: Mode) -> bool {
+        matches!(self, Self::Modes(modes) if !modes.contains(&mode))
+    }
+
     fn flags(self) -> glib::ParamFlags {
         let live = glib::ParamFlags::READWRITE | gst::PARAM_FLAG_MUTABLE_PLAYING;
         match self {
@@ -100,17 +116,6 @@ pub struct Property {
     blurb: &'static str,
     scope: Scope,
     field: Field,
-}
-
-/// A complaint about the properties that were set but do nothing in the current mode.
-pub fn ignored(settings: &Settings) -> Option<String> {
-    let mode = settings.effect.mode;
-    let names: Vec<&str> = (PROPERTIES.iter())
-        .filter(|property| matches!(property.scope, Scope::Modes(modes) if !modes.contains(&mode)))
-        .map(|property| property.name)
-        .filter(|name| settings.assigned.contains(name))
-        .collect();
-    (!names.is_empty()).then(|| format!("mode={} ignores {}.", nick(mode), names.join(", ")))
 }
 
 pub fn nick(choice: impl ToValue) -> String {
@@ -134,10 +139,16 @@ impl Property {
             }
             _ => self.blurb.to_owned(),
         };
+        let mut flags = self.scope.flags();
+        // GObject then clamps a strength. Otherwise it would keep the last, which may hide nothing.
+        let is_number = matches!(self.field, Field::Real(..) | Field::Whole(..));
+        if is_number && flags.contains(gst::PARAM_FLAG_CONTROLLABLE) {
+            flags |= glib::ParamFlags::LAX_VALIDATION;
+        }
         macro_rules! described {
             ($builder:expr) => {
                 ($builder.nick(self.nick).blurb(&blurb))
-                    .flags(self.scope.flags())
+                    .flags(flags)
                     .build()
             };
         }
@@ -165,6 +176,7 @@ impl Property {
             Field::Backend(place) => choice!(place),
             Field::Real(range, place) => number!(glib::ParamSpecDouble, range, place),
             Field::Whole(range, place) => number!(glib::ParamSpecUInt, range, place),
+            Field::Color(place) => number!(glib::ParamSpecUInt, 0..=u32::MAX, place),
             Field::Switch(place) => {
                 described!(glib::ParamSpecBoolean::builder(name).default_value(*place(defaults)))
             }
@@ -182,8 +194,16 @@ impl Property {
             Field::Mode(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Shape(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Backend(place) => *place(settings) = value.get().expect(CHECKED),
-            Field::Real(_, place) => *place(settings) = value.get().expect(CHECKED),
-            Field::Whole(_, place) => *place(settings) = value.get().expect(CHECKED),
+            Field::Real(_, place) => {
+                *place(settings) = value.get().expect(CHECKED);
+                match place(settings).is_nan() {
+                    true => settings.not_numbers.insert(self.name),
+                    false => settings.not_numbers.remove(self.name),
+                };
+            }
+            Field::Whole(_, place) | Field::Color(place) => {
+                *place(settings) = value.get().expect(CHECKED)
+            }
             Field::Switch(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Text(place) => *place(settings) = value.get().expect(CHECKED),
             Field::Regions(place) => {
@@ -199,7 +219,7 @@ impl Property {
             Field::Shape(place) => place(settings).to_value(),
             Field::Backend(place) => place(settings).to_value(),
             Field::Real(_, place) => place(settings).to_value(),
-            Field::Whole(_, place) => place(settings).to_value(),
+            Field::Whole(_, place) | Field::Color(place) => place(settings).to_value(),
             Field::Switch(place) => place(settings).to_value(),
             Field::Text(place) => place(settings).to_value(),
             Field::Regions(place) => place(settings).as_set.to_value(),

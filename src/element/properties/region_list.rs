@@ -29,7 +29,7 @@ pub enum BadRegions {
 #[derive(Clone)]
 pub struct RegionList {
     pub as_set: Arc<gst::Array>,
-    pub parsed: Result<Arc<[Bounds]>, BadRegions>,
+    parsed: Result<Arc<[Bounds]>, BadRegions>,
 }
 
 impl RegionList {
@@ -41,6 +41,16 @@ impl RegionList {
             },
             as_set: Arc::new(array),
         }
+    }
+
+    /// The boxes in pixels of the frame, when they count from the corner of `shown`.
+    pub fn within(&self, shown: Bounds) -> Result<Vec<Bounds>, BadRegions> {
+        let place = |edges: [i64; 2]| [0, 1].map(|axis| edges[axis] + shown.start[axis]);
+        let place = |bounds: &Bounds| Bounds {
+            start: place(bounds.start),
+            end: place(bounds.end),
+        };
+        Ok(self.parsed.clone()?.iter().map(place).collect())
     }
 }
 

@@ -3,8 +3,8 @@
 use super::Scope::{AnyMode, Modes, ReadOnly, Startup, Transfer};
 use super::{Field, Property};
 use crate::effects::Mode::{
-    self, Cross, Dual, Gaussian, Gaussian3, Gaussian5, Gaussian7, Mean2, Mean3, Outline, Pixelate,
-    Sharpen, Sobel,
+    self, Cross, Dual, Fill, Gaussian, Gaussian3, Gaussian5, Gaussian7, Mean2, Mean3, Outline,
+    Pixelate, Sharpen, Sobel,
 };
 
 const SPREADING: &[Mode] = &[
@@ -126,14 +126,21 @@ pub static PROPERTIES: &[Property] = &[
         nick: "Edge colour",
         blurb: "Colour and opacity of edges, as 0xAARRGGBB",
         scope: Modes(&[Sobel, Outline]),
-        field: Field::Whole(0..=u32::MAX, |s| &mut s.effect.edge_color),
+        field: Field::Color(|s| &mut s.effect.edge_color),
     },
     Property {
         name: "background-color",
         nick: "Background colour",
         blurb: "Colour and opacity laid over the picture behind the edges, as 0xAARRGGBB",
         scope: Modes(&[Sobel]),
-        field: Field::Whole(0..=u32::MAX, |s| &mut s.effect.background_color),
+        field: Field::Color(|s| &mut s.effect.background_color),
+    },
+    Property {
+        name: "fill-color",
+        nick: "Fill colour",
+        blurb: "Colour and opacity laid over the picture, as 0xAARRGGBB",
+        scope: Modes(&[Fill]),
+        field: Field::Color(|s| &mut s.effect.fill_color),
     },
     Property {
         name: "regions",
@@ -145,7 +152,7 @@ pub static PROPERTIES: &[Property] = &[
     Property {
         name: "roi-type",
         nick: "ROI type",
-        blurb: "Also filter the region-of-interest metas of these comma-separated types; * takes all",
+        blurb: "Also filter the regions of interest and the detected objects of these comma-separated types; * takes all",
         scope: AnyMode,
         field: Field::Text(|s| &mut s.roi_type),
     },

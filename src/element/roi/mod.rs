@@ -1,5 +1,6 @@
 //! A detector's boxes: taken from the buffers' metas, and held over the frames that it misses.
 
+mod analytics;
 mod wanted;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +11,7 @@ use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
 pub use wanted::Wanted;
 
+use super::error::Error;
 use super::formats;
 use crate::frame::Size;
 use crate::plan::Bounds;
@@ -20,6 +22,9 @@ const MAX_BOXES: usize = 4096;
 
 /// Enough to show what a misspelt `roi-type` should have been.
 const MAX_OTHER_TYPES: usize = 8;
+
+/// A box, after the quark of its type.
+type Detection = (glib::ffi::GQuark, Bounds);
 
 #[derive(Default)]
 pub struct Boxes {
@@ -73,7 +78,7 @@ impl Boxes {
         stream_time: Option<ClockTime>,
         wanted: &Wanted,
         hold: ClockTime,
-    ) -> Option<Vec<Bounds>> {
+    ) -> Result<Option<Vec<Bounds>>, Error> {
         let frame_time = buffer.duration().unwrap_or(self.frame_time);
         let now = stream_time.unwrap_or(self.now.wrapping_add(frame_time));
         self.now = now;
@@ -83,25 +88,25 @@ impl Boxes {
         self.overflow = self.overflow.filter(is_recent);
 
         self.history.sought = true;
-        for meta in buffer.iter_meta::<VideoRegionOfInterestMeta>() {
-            let roi_type = wanted::type_of(&meta);
+        let regions = buffer
+            .iter_meta::<VideoRegionOfInterestMeta>()
+            .map(region_of_interest);
+        for (quark, bounds) in regions.chain(analytics::objects(buffer)?) {
+            let roi_type = wanted::text_of(quark);
             if wanted.includes(&roi_type) {
                 self.history.found = true;
-                self.hold(meta.rect());
+                self.hold(bounds);
             } else if self.history.other_types.len() < MAX_OTHER_TYPES {
                 self.history.other_types.insert(roi_type);
             }
         }
-        (self.overflow.is_none()).then(|| self.held.keys().copied().collect())
+        Ok((self.overflow.is_none()).then(|| self.held.keys().copied().collect()))
     }
 
-    fn hold(&mut self, (x, y, width, height): (u32, u32, u32, u32)) {
-        if width == 0 || height == 0 {
+    fn hold(&mut self, bounds: Bounds) {
+        if (0..2).any(|axis| bounds.end[axis] <= bounds.start[axis]) {
             return;
         }
-        // The meta has no sign, so a box that starts outside the frame has wrapped around.
-        let corner = [x, y].map(|edge| edge.cast_signed().into());
-        let bounds = Bounds::new(corner, [width, height].map(i64::from));
         if self.held.len() < MAX_BOXES || self.held.contains_key(&bounds) {
             self.held.insert(bounds, self.now);
         } else {
@@ -132,4 +137,13 @@ impl Boxes {
             }
         })
     }
+}
+
+fn region_of_interest(meta: gst::MetaRef<VideoRegionOfInterestMeta>) -> Detection {
+    let (x, y, width, height) = meta.rect();
+    // The meta has no sign, so a box that starts outside the frame has wrapped around.
+    let corner = [x, y].map(|edge| edge.cast_signed().into());
+    // SAFETY: the meta is alive.
+    let quark = unsafe { (*meta.as_ptr()).roi_type };
+    (quark, Bounds::new(corner, [width, height].map(i64::from)))
 }

@@ -1,8 +1,6 @@
-//! Which regions of interest `roi-type` asks for.
+//! Which types of box `roi-type` asks for.
 
 use std::ffi::CStr;
-
-use gst_video::VideoRegionOfInterestMeta;
 
 /// A type that fails to match leaves a face on show, so letter case, spaces around a name and
 /// the choice of separator do not count.
@@ -29,11 +27,10 @@ impl Wanted {
 }
 
 /// Unlike the bindings' own function, this takes the missing and non-UTF-8 types that C allows.
-pub fn type_of(meta: &gst::MetaRef<VideoRegionOfInterestMeta>) -> String {
-    // SAFETY: the meta is alive, and a quark's text is either null or a C string that is never
-    // freed.
+pub fn text_of(quark: glib::ffi::GQuark) -> String {
+    // SAFETY: a quark's text is either null or a C string that is never freed.
     unsafe {
-        let text = glib::ffi::g_quark_to_string((*meta.as_ptr()).roi_type);
+        let text = glib::ffi::g_quark_to_string(quark);
         let text = text.as_ref().map_or(c"", |_| CStr::from_ptr(text));
         text.to_string_lossy().into_owned()
     }

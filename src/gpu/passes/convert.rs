@@ -1,7 +1,5 @@
 //! Parameters for `convert.wgsl`.
 
-use std::array;
-
 use bytemuck::{Pod, Zeroable};
 
 use super::frame::{self, Format};
@@ -23,16 +21,20 @@ struct Params {
 }
 
 pub fn dispatch(source: &Layout, conversion: &Conversion) -> Dispatch {
-    let offset = conversion.pixel(source, [0.0; 4]);
-    let column = |channel: usize| {
-        let unit = conversion.pixel(source, array::from_fn(|c| f64::from(c == channel)));
-        array::from_fn(|byte| (unit[byte] - offset[byte]) as f32)
-    };
+    // The x of RGBx is opaque too, to anyone who takes it for alpha.
+    let (mut columns, mut offset) = ([[0.0; 4]; 4], [255.0; 4]);
+    for (channel, component) in conversion.target.format.components.iter().enumerate() {
+        let byte = component.offset as usize;
+        offset[byte] = conversion.offsets[channel] as f32;
+        for (column, weight) in columns.iter_mut().zip(conversion.weights[channel]) {
+            column[byte] = weight as f32;
+        }
+    }
     let params = Params {
-        format: frame::describe(source, Picture::WHOLE, false),
-        columns: array::from_fn(column),
-        offset: offset.map(|byte| byte as f32),
-        site: (conversion.is_cosited).map(|is_cosited| if is_cosited { 0.0 } else { 0.5 }),
+        format: frame::describe(source, source.stream_sample, Picture::WHOLE, false),
+        columns,
+        offset,
+        site: (source.is_cosited).map(|is_cosited| if is_cosited { 0.0 } else { 0.5 }),
         components: source.format.components.len() as u32,
         padding: 0,
     };

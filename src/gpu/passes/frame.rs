@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{Dispatch, LANES, Shader, cover, four};
-use crate::frame::{ALPHA, Layout, PerAxis, Picture, Size};
-use crate::plan::Plan;
+use crate::frame::{ALPHA, Layout, PerAxis, Picture, Sample, Size};
+use crate::plan::{FAINTEST_ALPHA, Plan};
 
 /// `WORKGROUP` in `write.wgsl`.
 const SPAN_TEXELS: u32 = 128;
@@ -22,7 +22,8 @@ struct Component {
     size: Size,
     subsampling: PerAxis<u32>,
     footprint: PerAxis<u32>,
-    padding: [u32; 2],
+    black: f32,
+    padding: u32,
 }
 
 #[repr(C)]
@@ -48,7 +49,7 @@ pub struct Format {
     first_row: u32,
     row_step: u32,
     masked: u32,
-    padding: u32,
+    faintest_alpha: f32,
 }
 
 pub fn read(plan: &Plan, picture: Picture, weighted: bool) -> Dispatch {
@@ -57,9 +58,10 @@ pub fn read(plan: &Plan, picture: Picture, weighted: bool) -> Dispatch {
     if plan.needs_only_luma() {
         sizes.truncate(1);
     }
+    let params = describe(layout, layout.format.sample, picture, weighted);
     Dispatch {
         shader: Shader::Read,
-        params: bytemuck::bytes_of(&describe(layout, picture, weighted)).to_vec(),
+        params: bytemuck::bytes_of(&params).to_vec(),
         workgroups: cover(&sizes, 1),
     }
 }
@@ -67,7 +69,7 @@ pub fn read(plan: &Plan, picture: Picture, weighted: bool) -> Dispatch {
 pub fn write(layout: &Layout, picture: Picture, weighted: bool, masked: bool) -> Dispatch {
     let params = Format {
         masked: masked.into(),
-        ..describe(layout, picture, weighted)
+        ..describe(layout, layout.format.sample, picture, weighted)
     };
     // The first plane is never subsampled, so it has the most spans and rows.
     let first = params.planes[0];
@@ -79,7 +81,7 @@ pub fn write(layout: &Layout, picture: Picture, weighted: bool, masked: bool) ->
     }
 }
 
-pub fn describe(layout: &Layout, picture: Picture, weighted: bool) -> Format {
+pub fn describe(layout: &Layout, sample: Sample, picture: Picture, weighted: bool) -> Format {
     let (format, components) = (layout.format, components(layout, picture));
     let before = |plane| components.partition_point(|c| (c.plane as usize) < plane) as u32;
     let planes = (0..layout.planes.len()).map(|plane| {
@@ -96,19 +98,20 @@ pub fn describe(layout: &Layout, picture: Picture, weighted: bool) -> Format {
     Format {
         planes: four(planes),
         components: four(components),
-        sample_bytes: format.sample.bytes(),
-        shift: format.sample.shift,
-        max_code: format.sample.max_code(),
+        sample_bytes: sample.bytes(),
+        shift: sample.shift,
+        max_code: sample.max_code(),
         weighted: weighted.into(),
         first_row: picture.first_row,
         row_step: picture.row_step,
         masked: 0,
-        padding: 0,
+        faintest_alpha: FAINTEST_ALPHA * sample.max_code() as f32,
     }
 }
 
 /// Plane by plane, with alpha first and the x of RGBx last.
 fn components(layout: &Layout, picture: Picture) -> Vec<Component> {
+    let black = layout.black();
     let sized = (layout.format.components.iter()).zip(layout.component_sizes(picture));
     let mut components: Vec<_> = (sized.enumerate())
         .map(|(channel, (component, size))| Component {
@@ -119,7 +122,8 @@ fn components(layout: &Layout, picture: Picture) -> Vec<Component> {
             size,
             subsampling: component.subsampling,
             footprint: layout.footprint(channel),
-            padding: [0; 2],
+            black: black.get(channel).copied().unwrap_or_default(),
+            padding: 0,
         })
         .collect();
     components.sort_by_key(|c| (c.plane, c.channel != ALPHA as u32));

@@ -40,9 +40,14 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
     for (image, step) in plan.steps() {
         let dispatches = dispatches(plan, step, plan.sizes(image));
         let mut images = slots.assign(image, step, dispatches.len() == 2);
-        if let Step::Write { mask: None, .. } = step {
-            // The mask's binding needs a texture even when it is not read.
-            images[0].extend_from_within(..);
+        if let Step::Write { mask: None, .. }
+        | Step::Paint {
+            foreground: None, ..
+        } = step
+        {
+            // The second binding needs a texture even when it is not read.
+            let source = images[0][0];
+            images[0].insert(1, source);
         }
         let pairs = dispatches.into_iter().zip(images);
         passes.extend(pairs.map(|(dispatch, images)| Pass { dispatch, images }));
@@ -86,7 +91,10 @@ fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
             background,
             foreground,
             ..
-        } => vec![pixelwise::paint(layout, sizes, background, foreground)],
+        } => {
+            let foreground = foreground.as_ref().map(|(coat, _)| coat);
+            vec![pixelwise::paint(layout, sizes, background, foreground)]
+        }
     }
 }
 

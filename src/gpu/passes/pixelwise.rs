@@ -100,7 +100,12 @@ struct PaintChannel {
     foreground: [f32; 2],
 }
 
-pub fn paint(layout: &Layout, sizes: &[Size], background: &Coat, foreground: &Coat) -> Dispatch {
+pub fn paint(
+    layout: &Layout,
+    sizes: &[Size],
+    background: &Coat,
+    foreground: Option<&Coat>,
+) -> Dispatch {
     let of_channel = |coat: &Coat, channel: usize| match coat.codes.get(channel) {
         Some(&code) => [code as f32, coat.opacity as f32],
         None => [0.0; 2],
@@ -109,7 +114,7 @@ pub fn paint(layout: &Layout, sizes: &[Size], background: &Coat, foreground: &Co
         size: sizes[channel],
         subsampling: layout.format.components[channel].subsampling,
         background: of_channel(background, channel),
-        foreground: of_channel(foreground, channel),
+        foreground: foreground.map_or([0.0; 2], |coat| of_channel(coat, channel)),
     });
     dispatch(Shader::Paint, &four(channels), sizes)
 }

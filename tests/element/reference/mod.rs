@@ -9,14 +9,14 @@ mod sampling;
 
 use std::collections::HashMap;
 
-pub use colors::rgba;
+pub use colors::{codes, rgba};
 pub use regions::shares;
 
 use crate::support::{Grid, Picture, pairs};
 
 const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 downsample=0 \
     spread-x=1 spread-y=1 amount=1 block-size=16 gain=1 threshold=0.5 pre-blur=0 \
-    edge-color=0xffffffff background-color=0xff000000 \
+    edge-color=0xffffffff background-color=0xff000000 fill-color=0xff000000 \
     regions=<> roi-type= region-shape=rectangle feather=0 invert-regions=false";
 
 pub struct Settings<'a> {
@@ -79,6 +79,7 @@ fn effect(settings: &Settings, source: &Picture) -> Vec<Grid> {
         "none" => source.components.clone(),
         "sobel" => edges::sobel(settings, source),
         "outline" => edges::outline(settings, source),
+        "fill" => fill(settings, source),
         "sharpen" => {
             let soft = blur("gaussian", settings, source);
             let amount = settings.number("amount");
@@ -90,6 +91,21 @@ fn effect(settings: &Settings, source: &Picture) -> Vec<Grid> {
         }
         mode => blur(mode, settings, source),
     }
+}
+
+/// Porter and Duff's "over", on colour that is not weighted by alpha.
+fn fill(settings: &Settings, source: &Picture) -> Vec<Grid> {
+    let [opacity, rgb @ ..] = settings.color("fill-color");
+    let (color, max) = (codes(source, rgb), source.max_code());
+    let over = source.map(|value, c, x, y| {
+        let alpha = (source.components.get(3)).map_or(1.0, |alpha| alpha.at(x, y) / max);
+        let showing = alpha * (1.0 - opacity);
+        match c {
+            3 => (opacity + showing) * max,
+            _ => (opacity * color[c] + showing * value) / (opacity + showing),
+        }
+    });
+    over.components
 }
 
 fn blur(mode: &str, settings: &Settings, source: &Picture) -> Vec<Grid> {

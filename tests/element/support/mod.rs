@@ -21,7 +21,7 @@ pub use compare::{assert_matches, check};
 pub use file_memory::file_buffer;
 pub use inspect::{modes, own_properties, range, users};
 pub use picture::{Grid, Picture, Spacing, add_video_meta};
-pub use pipeline::{TIMEOUT, run};
+pub use pipeline::{TIMEOUT, play_to_end, run};
 pub use process::{alone, at_both_depths, finish, in_time, wait_until};
 pub use rig::{Rig, Stats, filter};
 pub use streaming::{FRAME_TIME, numbered};
@@ -53,6 +53,7 @@ pub const EFFECTS: &[&str] = &[
     "mode=sharpen sigma=2",
     "mode=sobel gain=0.3 edge-color=0xc0ff8020 background-color=0x60103080",
     "mode=outline threshold=1.5 edge-color=0xe02040ff",
+    "mode=fill fill-color=0xa030c070",
 ];
 
 /// Effects that reach far, or take many steps.

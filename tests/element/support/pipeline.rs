@@ -21,21 +21,27 @@ pub fn run(description: &str) -> Result<Recording, String> {
     let element = pipeline.by_name("fx").unwrap();
     let [inputs, outputs] = ["sink", "src"].map(|pad| record(&element.static_pad(pad).unwrap()));
 
-    // A failure to start is reported on the bus too.
-    let _ = pipeline.set_state(gst::State::Playing);
-    let ends = [gst::MessageType::Eos, gst::MessageType::Error];
-    let end = pipeline.bus().unwrap().timed_pop_filtered(TIMEOUT, &ends);
-    let end = end.unwrap_or_else(|| panic!("{description} hangs"));
-    pipeline.set_state(gst::State::Null).unwrap();
-    if let gst::MessageView::Error(error) = end.view() {
-        return Err(error.error().to_string());
-    }
+    play_to_end(&pipeline)?;
     let [inputs, outputs] = [inputs, outputs].map(|list| list.lock().unwrap().clone());
     Ok(Recording {
         inputs,
         outputs,
         stats: Stats::of(&element),
     })
+}
+
+/// Returns the first error, if any.
+pub fn play_to_end(pipeline: &gst::Bin) -> Result<(), String> {
+    // A failure to start is reported on the bus too.
+    let _ = pipeline.set_state(gst::State::Playing);
+    let ends = [gst::MessageType::Eos, gst::MessageType::Error];
+    let end = pipeline.bus().unwrap().timed_pop_filtered(TIMEOUT, &ends);
+    let end = end.expect("the pipeline hangs");
+    pipeline.set_state(gst::State::Null).unwrap();
+    match end.view() {
+        gst::MessageView::Error(error) => Err(error.error().to_string()),
+        _ => Ok(()),
+    }
 }
 
 fn record(pad: &gst::Pad) -> Arc<Mutex<Vec<Picture>>> {

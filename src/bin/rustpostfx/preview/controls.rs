@@ -48,7 +48,7 @@ impl Action {
 /// The property that is a mode's strength.
 fn strength_of(mode: &str) -> Option<&'static str> {
     Some(match mode {
-        "none" => return None,
+        "none" | "fill" => return None,
         "gaussian" => "sigma",
         "box" => "radius",
         "dual" => "iterations",
