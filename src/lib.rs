@@ -13,10 +13,10 @@ mod threads;
 
 use element::register;
 
-// For the command, which is a crate of its own. It is no part of the API.
+// For the command, which is a crate of its own. They are no part of the API.
 #[cfg(feature = "command")]
 #[doc(hidden)]
-pub use gpu::describe_adapters;
+pub use {frame::check_size, gpu::describe_adapters};
 
 gst::plugin_define!(
     rustpostfx,

@@ -14,19 +14,26 @@ pub struct TooLarge {
     unit: &'static str,
 }
 
+/// The limits of every back end.
+pub fn check_size(size: Size) -> Result<(), TooLarge> {
+    let [width, height] = size.map(u64::from);
+    check_limit(size, width.max(height), MAX_SIDE, "pixels a side")?;
+    check_limit(size, width * height, MAX_PIXELS, "pixels")
+}
+
+fn check_limit(size: Size, needed: u64, limit: u64, unit: &'static str) -> Result<(), TooLarge> {
+    match needed <= limit {
+        true => Ok(()),
+        false => Err(TooLarge { size, limit, unit }),
+    }
+}
+
 impl Layout {
-    /// The limits of every back end.
     pub fn check_size(&self) -> Result<(), TooLarge> {
-        let [width, height] = self.size.map(u64::from);
-        self.check_limit(width.max(height), MAX_SIDE, "pixels a side")?;
-        self.check_limit(width * height, MAX_PIXELS, "pixels")
+        check_size(self.size)
     }
 
     pub fn check_limit(&self, needed: u64, limit: u64, unit: &'static str) -> Result<(), TooLarge> {
-        let size = self.size;
-        match needed <= limit {
-            true => Ok(()),
-            false => Err(TooLarge { size, limit, unit }),
-        }
+        check_limit(self.size, needed, limit, unit)
     }
 }

@@ -11,6 +11,8 @@ pub use conversion::Conversion;
 pub use format::{ALPHA, ColorModel, Component, FORMATS, Format, Sample};
 pub use layout::{Layout, Picture, Plane};
 pub use limits::TooLarge;
+#[cfg(feature = "command")]
+pub use limits::check_size;
 
 /// A pair of values, one for each axis: `[horizontal, vertical]`.
 pub type PerAxis<T> = [T; 2];

@@ -1,5 +1,6 @@
 //! A bad file is named, gives no output, and does not hold up the rest.
 
+use crate::support::edit::{STBL, edit_mp4, followed_by, mp4_box, words};
 use crate::support::{Desk, Running, SOUND, VIDEO, find};
 
 fn samples(desk: &Desk) -> Vec<(&'static str, Vec<u8>)> {
@@ -161,6 +162,90 @@ fn a_size_that_cannot_be_true_fails_the_file() {
         .said(&["open.mkv", "has no size"])
         .said(&["crowded.mp4", &format!("has {count} samples")]);
     assert_eq!(desk.files("out"), [""; 0]);
+}
+
+#[test]
+fn a_file_with_fewer_frames_than_it_states_fails() {
+    let desk = Desk::new();
+    let last =
+        |data: &[u8], part: &[u8]| data.windows(part.len()).rposition(|w| w == part).unwrap();
+    desk.ffmpeg(&format!("{VIDEO} -c:v mjpeg a.avi"));
+    let mut avi = desk.read("a.avi");
+    let index = last(&avi, b"idx1");
+    let [end, start] = [index, last(&avi[..index], b"00dc")].map(|end| last(&avi[..end], b"00dc"));
+    avi[start..][..4].copy_from_slice(b"JUNK");
+    desk.write("in/padded.avi", &avi);
+    // A recorder that has counted its frames, but left the sizes open.
+    let mut avi = desk.read("a.avi");
+    for size in [4, find(&avi, b"movi").unwrap() - 4] {
+        avi[size..][..4].fill(0xff);
+    }
+    desk.write("in/open.avi", &avi[..end]);
+
+    let long = "-f lavfi -i testsrc2=s=96x64:d=3 -g 25 -sc_threshold 0 -qp 4";
+    desk.ffmpeg(&format!("{long} a.mkv"));
+    let mut mkv = desk.read("a.mkv");
+    let segment = find(&mkv, b"\x18\x53\x80\x67").unwrap();
+    mkv[segment + 5..][..7].fill(0xff);
+    desk.write("in/whole.mkv", &mkv);
+    desk.write("in/open.mkv", &mkv[..last(&mkv, b"\x1f\x43\xb6\x75")]);
+
+    desk.ffmpeg(&format!(
+        "{long} -movflags frag_keyframe+empty_moov+global_sidx a.mp4"
+    ));
+    let mp4 = desk.read("a.mp4");
+    desk.write("in/indexed.mp4", &mp4[..last(&mp4, b"moof") - 4]);
+    desk.ffmpeg(&format!(
+        "{long} -movflags frag_keyframe+empty_moov+default_base_moof b.mp4"
+    ));
+    let mp4 = edit_mp4(
+        &desk.read("b.mp4"),
+        "moov/mvex",
+        &followed_by(mp4_box("mehd", &words(&[0, 3000]))),
+    );
+    desk.write("in/whole.mp4", &mp4);
+    desk.write("in/timed.mp4", &mp4[..last(&mp4, b"moof") - 4]);
+
+    desk.ffmpeg(&format!("{VIDEO} -seekable 0 in/whole.avi"));
+    (desk.batch("").exited(1))
+        .said(&["padded.avi", "states 25 frames, but has 24"])
+        .said(&["open.avi", "states 25 frames, but has 24"])
+        .said(&["open.mkv", "cut short", "3.0 s"])
+        .said(&["indexed.mp4", "cut short"])
+        .said(&["timed.mp4", "cut short", "3.0 s"]);
+    assert_eq!(desk.files("out"), ["whole.avi", "whole.mkv", "whole.mp4"]);
+}
+
+#[test]
+fn a_small_file_cannot_ask_for_much_work() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} a.mov"));
+    let plain = desk.read("a.mov");
+    let zeros = miniz_oxide::deflate::compress_to_vec_zlib(&vec![0; 8 << 20], 6);
+    let cmvd = mp4_box("cmvd", &[words(&[0]), zeros].concat());
+    desk.write(
+        "in/inflating.mov",
+        edit_mp4(&plain, "moov", &|_| mp4_box("cmov", &cmvd)),
+    );
+    let traks = mp4_box("trak", &[]).repeat(1000);
+    desk.write(
+        "in/crowded.mov",
+        edit_mp4(&plain, "moov", &followed_by(traks)),
+    );
+    // Every frame is the same 2000 bytes.
+    let tables = [
+        ("stsz", vec![0, 2000, 999]),
+        ("stsc", vec![0, 1, 1, 1, 1]),
+        ("stco", [&[0, 999], &[40; 999][..]].concat()),
+    ];
+    let repeating = tables.iter().fold(plain, |file, (kind, fields)| {
+        edit_mp4(&file, &format!("{STBL}/{kind}"), &|_| words(fields))
+    });
+    desk.write("in/repeating.mov", repeating);
+    let mut ended = desk.batch("").exited(1);
+    for name in desk.files("in") {
+        ended = ended.said(&[&name, "past the limit"]);
+    }
 }
 
 #[test]

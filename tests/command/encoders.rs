@@ -176,6 +176,14 @@ fn what_is_missing_is_named_with_its_package() {
 }
 
 #[test]
+fn depth_is_given_up_before_colour() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} -frames:v 2 -c:v v210 in/a.mov"));
+    desk.batch("--mode none --encoder png").succeeded();
+    assert!(desk.probe("out/a.mov").video("pix_fmt").starts_with("rgb"));
+}
+
+#[test]
 fn a_wrong_encoder_is_refused_before_any_work() {
     let desk = Desk::new();
     let cases = [

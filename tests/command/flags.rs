@@ -90,3 +90,42 @@ fn a_wrong_value_is_refused_with_the_reason() {
         Desk::new().batch(flags).exited(2).said(&[reason]);
     }
 }
+
+#[test]
+fn a_word_that_was_meant_for_a_flag_refuses_the_run() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    for word in "false No 1,2,3,4 [1,2,3,4] 5px block_size 20x20+4+4 2.5 mode=box PIXELATE ellipse sigma #ff0000 –sigma h265"
+        .split(' ')
+    {
+        desk.batch(&format!("--invert-regions {word}"))
+            .exited(1)
+            .said(&[word, "looks like a flag"]);
+        assert!(!desk.path("out").exists(), "{word}");
+    }
+    desk.write("false/b.png", desk.read("in/a.png"));
+    desk.batch("false holiday 1.png a=b.mp4")
+        .exited(1)
+        .said(&["2 done", "3 failed"]);
+}
+
+#[test]
+fn flags_that_do_nothing_are_named_before_the_work() {
+    let desk = Desk::new();
+    desk.write("in/a.png", "");
+    desk.write("out/a.png", "");
+    for (flags, name) in [
+        ("--block-size 32", "block-size"),
+        ("--mode fill --fill-color 0x00ff0000", "fill-color"),
+    ] {
+        let ended = desk
+            .batch(flags)
+            .succeeded()
+            .said(&["a.png", "skipped", "--overwrite"]);
+        let first = ended.log.lines().next().unwrap();
+        assert!(
+            first.starts_with("warning: ") && first.contains(name),
+            "{first}"
+        );
+    }
+}

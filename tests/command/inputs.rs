@@ -168,3 +168,14 @@ fn a_terminal_gets_bars() {
         assert!(screen.contains(part), "no {part} in {screen}");
     }
 }
+
+#[test]
+fn a_file_may_be_named_by_its_descriptor() {
+    let (desk, _) = desk_with_clip();
+    let mut shell = desk.tool("bash", "-c");
+    shell.args([r#"exec "$0" batch /dev/stdin -o out <clip.mp4"#, PROGRAM]);
+    Running::start(shell)
+        .wait()
+        .succeeded()
+        .said(&["25 frames"]);
+}

@@ -193,6 +193,7 @@ fn depth_chroma_and_colour_tags() {
             "lossless.mkv",
         ),
         ("-pix_fmt yuvj422p -c:v mjpeg".into(), "422.avi"),
+        ("-pix_fmt yuvj444p -c:v mjpeg".into(), "444_mjpeg.mkv"),
         (
             "-vf setfield=tff -flags +ildct+ilme".into(),
             "interlaced.mp4",
@@ -330,4 +331,18 @@ fn packets_that_hold_no_picture_are_no_lost_frames() {
     desk.ffmpeg(&format!("{vp8} -pass 1 -f null -"));
     assert_all_kept(&desk, &[(&format!("{vp8} -pass 2"), "a.webm")]);
     assert!(desk.probe("in/a.webm").each("packet", 0, "pts").len() > 60);
+}
+
+#[test]
+fn a_cameras_notes_in_an_avi_header_stay() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!(
+        "{VIDEO} -c:v mjpeg -metadata:s:v title=AVIF_by_Zed a.avi"
+    ));
+    let mut file = desk.read("a.avi");
+    let name = find(&file, b"strn").unwrap();
+    file[name + 3] = b'd';
+    desk.write("in/a.avi", file);
+    desk.batch("").without_warnings();
+    assert!(find(&desk.read("out/a.avi"), b"AVIF_by_Zed").is_some());
 }

@@ -2,6 +2,8 @@
 #![cfg(target_os = "linux")]
 
 mod broken;
+mod colors;
+mod embedded;
 mod encoders;
 mod flags;
 mod inputs;
@@ -9,6 +11,8 @@ mod install;
 mod kept;
 mod outputs;
 mod pixels;
+mod playable;
 mod preview;
 mod stills;
 mod support;
+mod views;

@@ -155,3 +155,69 @@ fn the_manuals_recipe_for_gnu_parallel_runs() {
     Running::start(shell).wait().succeeded();
     assert_eq!(desk.files("out"), names);
 }
+
+#[test]
+fn another_runs_unfinished_file_never_gets_the_name() {
+    let desk = Desk::new();
+    let run = suspended_midway(&desk, "");
+    let part = format!("out/{}", desk.files("out")[0]);
+    fs::remove_file(desk.path(&part)).unwrap();
+    desk.write(&part, "unfinished");
+    run.signal("CONT");
+    run.wait().exited(1).said(&["a.mkv", "removed or replaced"]);
+    assert_eq!(desk.files("out").len(), 1);
+    assert_eq!(desk.read(&part), b"unfinished");
+}
+
+#[test]
+fn an_input_that_changes_meanwhile_gives_no_output() {
+    let changes: [fn(&Desk); 2] = [
+        |desk| desk.write("in/a.mkv", [desk.read("in/a.mkv"), vec![0; 9]].concat()),
+        |desk| {
+            fs::rename(desk.path("in/a.mkv"), desk.path("old.mkv")).unwrap();
+            desk.write("in/a.mkv", desk.read("old.mkv"));
+        },
+    ];
+    for change in changes {
+        let desk = Desk::new();
+        let run = suspended_midway(&desk, "");
+        change(&desk);
+        run.signal("CONT");
+        run.wait().exited(1).said(&["a.mkv", "changed while"]);
+        assert_eq!(desk.files("out"), [""; 0]);
+    }
+}
+
+#[test]
+fn an_input_that_is_newer_than_its_output_is_skipped_with_a_warning() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{VIDEO} in/a.mp4"));
+    desk.batch("").without_warnings();
+    desk.batch("").without_warnings();
+    let output = fs::File::open(desk.path("out/a.mp4")).unwrap();
+    output.set_modified(std::time::UNIX_EPOCH).unwrap();
+    desk.batch("")
+        .succeeded()
+        .said(&["a.mp4", "warning", "has changed since"]);
+}
+
+#[test]
+fn a_file_that_exhausts_a_limit_does_not_end_the_batch() {
+    let desk = Desk::new();
+    desk.ffmpeg("-f lavfi -i color=s=8000x8000 -frames:v 1 -pix_fmt rgba64be -compression_level 1 large.png");
+    desk.ffmpeg(&format!(
+        "{VIDEO} {} -frames:v 2 tracks.mkv",
+        "-map 0 ".repeat(40)
+    ));
+    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 small.png"));
+    for (limit, name) in [("-v 1200000", "large.png"), ("-n 64", "tracks.mkv")] {
+        let mut limited = desk.tool("bash", "-c");
+        let script =
+            r#"ulimit -c 0 $1; exec "$0" batch "$2" small.png -o "$2.out" -j 1 --backend cpu"#;
+        limited.args([script, PROGRAM, limit, name]);
+        let ended = Running::start(limited).wait();
+        assert_eq!(ended.code, Some(1), "{}", ended.log);
+        ended.said(&[name, "failed"]).said(&["1 done", "1 failed"]);
+        assert_eq!(desk.files(&format!("{name}.out")), ["small.png"]);
+    }
+}

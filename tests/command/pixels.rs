@@ -1,6 +1,7 @@
 //! The effect reaches every frame of every video, where the user sees it.
 
-use crate::support::{Desk, VIDEO, find};
+use crate::support::{Desk, VIDEO};
+use crate::views::with_matrix;
 
 /// The mean of a square of 5 pixels a side, in a picture that is mirrored at its edges.
 fn box_blur(frame: &[u8], [width, height]: [usize; 2]) -> Vec<f64> {
@@ -63,8 +64,7 @@ fn every_frame_of_every_track_matches_the_definition() {
     }
 }
 
-const PAINT: &str =
-    "--mode sobel --gain 0 --background-color #ffffff --region 8,16,24,8 --region=-8,-8,16,16";
+pub const PAINT: &str = "--mode fill --fill-color #ffffff --region 8,16,24,8 --region=-8,-8,16,16";
 
 /// The boxes of [`PAINT`] are white on the dark picture as FFmpeg shows it, and nothing else is.
 pub fn assert_painted(desk: &Desk, file: &str, width: usize) {
@@ -80,42 +80,6 @@ pub fn paint(desk: &Desk) {
     desk.batch(PAINT).succeeded();
 }
 
-/// A film whose display matrix begins with `[a, b, c, d]`.
-fn turned(film: &[u8], matrix: [i32; 4]) -> Vec<u8> {
-    let (mut film, start) = (film.to_vec(), find(film, b"tkhd").unwrap() + 44);
-    for (at, value) in [0, 4, 12, 16].into_iter().zip(matrix) {
-        film[start + at..][..4].copy_from_slice(&(value << 16).to_be_bytes());
-    }
-    film
-}
-
-#[test]
-fn regions_count_in_the_picture_as_it_is_shown() {
-    let desk = Desk::new();
-    desk.ffmpeg("-f lavfi -i color=0x404040:s=96x64:d=0.2 plain.mp4");
-    let signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)];
-    let matrices = Vec::from_iter(
-        signs
-            .iter()
-            .flat_map(|&(p, q)| [[p, 0, 0, q], [0, p, q, 0]]),
-    );
-    for (index, &matrix) in matrices.iter().enumerate() {
-        desk.write(
-            format!("in/{index}.mp4"),
-            turned(&desk.read("plain.mp4"), matrix),
-        );
-    }
-    paint(&desk);
-    for (index, matrix) in matrices.iter().enumerate() {
-        crate::support::assert_only_the_picture_changed(&desk, &format!("{index}.mp4"));
-        assert_painted(
-            &desk,
-            &format!("out/{index}.mp4"),
-            if matrix[0] == 0 { 64 } else { 96 },
-        );
-    }
-}
-
 #[test]
 fn a_blur_along_one_axis_follows_the_picture_as_it_is_shown() {
     let desk = Desk::new();
@@ -124,7 +88,7 @@ fn a_blur_along_one_axis_follows_the_picture_as_it_is_shown() {
     ));
     desk.write(
         "in/turned.mov",
-        turned(&desk.read("plain.mov"), [0, 1, -1, 0]),
+        with_matrix(&desk.read("plain.mov"), b"tkhd", [0, 1, -1, 0]),
     );
     desk.ffmpeg("-i in/turned.mov in/upright.png");
     desk.batch("--sigma 4 --spread-y 0").succeeded();
@@ -159,20 +123,4 @@ fn a_region_that_misses_the_picture_is_named() {
         "96,0,10,10",
         "96x64",
     ]);
-}
-
-#[test]
-fn a_video_that_changes_its_size_keeps_every_frame() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} -c:v libvpx big.webm"));
-    desk.ffmpeg(&format!("{VIDEO} -s 48x32 -c:v libvpx small.webm"));
-    desk.write("list.txt", "file big.webm\nfile small.webm\n");
-    desk.ffmpeg("-f concat -i list.txt -c copy in/a.webm");
-    desk.batch("")
-        .succeeded()
-        .said(&["a.webm", "warning", "changes its size"]);
-    assert_eq!(
-        desk.probe("out/a.webm").each("frame", 0, "width"),
-        vec![vec![96]; 50]
-    );
 }

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use crate::stills::exif;
+use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
 use crate::support::{Desk, Running, VIDEO, wait_until};
 
 const SCREEN: [usize; 2] = [1000, 600];
@@ -99,6 +101,37 @@ fn a_film_plays_to_its_end_and_a_picture_stays() {
     screen.wait_for([160, 160], [0xff, 0, 0]);
     preview.signal("INT");
     preview.wait().succeeded();
+}
+
+#[test]
+fn a_file_is_shown_cropped_and_turned() {
+    let screen = Screen::new();
+    let desk = &screen.desk;
+    // Blue, with a red corner at the bottom left.
+    let scene = "-f lavfi -i color=blue:s=400x240:r=5:d=200,drawbox=0:120:200:120:red:fill";
+    desk.ffmpeg(&format!("{scene} -frames:v 1 plain.jpg"));
+    let photo = desk.read("plain.jpg");
+    desk.write(
+        "turned.jpg",
+        [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
+    );
+    desk.ffmpeg(&format!("{scene} -preset ultrafast plain.mkv"));
+    let crop = followed_by([element(0x54bb, &[100]), element(0x54cc, &[50])].concat());
+    desk.write(
+        "cropped.mkv",
+        edit_matroska(&desk.read("plain.mkv"), &TRACK_VIDEO, &crop),
+    );
+    for (name, red, blue) in [
+        ("turned.jpg", [60, 100], [60, 300]),
+        ("cropped.mkv", [60, 90], [300, 90]),
+    ] {
+        let mut preview = screen.start(desk.command(&format!("preview {name} --mode none")));
+        preview.wait_for(" fps");
+        screen.wait_for(red, [0, 0, 0xff]);
+        screen.wait_for(blue, [0xff, 0, 0]);
+        preview.signal("INT");
+        preview.wait().succeeded();
+    }
 }
 
 #[test]

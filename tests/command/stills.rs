@@ -1,6 +1,7 @@
 //! PNG and JPEG.
 
 use crate::pixels::{assert_painted, paint};
+use crate::support::edit::{jpeg_segment, words};
 use crate::support::{Desk, find, psnr};
 
 const PICTURE: &str = "-f lavfi -i testsrc=s=67x45 -frames:v 1";
@@ -60,17 +61,8 @@ fn a_palette_gives_way_with_a_warning_and_an_animation_is_refused() {
     assert_eq!(desk.files("out"), ["palette.png"]);
 }
 
-fn segment(marker: u8, contents: &[u8]) -> Vec<u8> {
-    [
-        &[0xff, marker],
-        &(contents.len() as u16 + 2).to_be_bytes()[..],
-        contents,
-    ]
-    .concat()
-}
-
 /// With an artist, an orientation and a thumbnail.
-fn exif(orientation: u32, thumbnail: &[u8]) -> Vec<u8> {
+pub fn exif(orientation: u32, thumbnail: &[u8]) -> Vec<u8> {
     let directory = |fields: [(u16, u16, u32, u32); 2], next: u32| {
         let fields = fields.map(|(tag, kind, count, value)| {
             [u32::from(tag) | u32::from(kind) << 16, count, value]
@@ -90,7 +82,7 @@ fn exif(orientation: u32, thumbnail: &[u8]) -> Vec<u8> {
         [(0x201, 4, 1, 68), (0x202, 4, 1, thumbnail.len() as u32)],
         0,
     );
-    segment(
+    jpeg_segment(
         0xe1,
         &[&b"Exif\0\0II*\0\x08\0\0\0"[..], &main, &small, thumbnail].concat(),
     )
@@ -102,8 +94,8 @@ fn a_photo_keeps_its_orientation_and_metadata_but_no_thumbnail() {
     desk.ffmpeg("-f lavfi -i color=0x404040:s=96x64 -frames:v 1 photo.jpg");
     desk.ffmpeg(&format!("{PICTURE} small.jpg"));
     let (photo, small) = (desk.read("photo.jpg"), desk.read("small.jpg"));
-    let profile = segment(0xe2, b"ICC_PROFILE\0\x01\x01 some colours");
-    let xmp = segment(
+    let profile = jpeg_segment(0xe2, b"ICC_PROFILE\0\x01\x01 some colours");
+    let xmp = jpeg_segment(
         0xe1,
         b"http://ns.adobe.com/xap/1.0/\0<xmpGImg:image>/9j/4AAQ</xmpGImg:image>",
     );
@@ -145,4 +137,126 @@ fn a_png_keeps_its_colour_tags_and_density() {
     let (old, new) = (desk.read("in/a.png"), desk.read("out/a.png"));
     let headers = find(&old, b"IDAT").unwrap() - 4;
     assert!(find(&old[..headers], b"sRGB").is_some() && old[..headers] == new[..headers]);
+}
+
+#[test]
+fn a_picture_may_lack_its_end_marker_but_nothing_else() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{PICTURE} in/a.png"));
+    let pixels = desk.pixels("in/a.png", "rgb24");
+    for (name, is_progressive, restarts) in [
+        ("plain", false, 0),
+        ("progressive", true, 0),
+        ("restarts", false, 2),
+    ] {
+        let mut file = Vec::new();
+        let mut encoder = jpeg_encoder::Encoder::new(&mut file, 90);
+        encoder.set_progressive(is_progressive);
+        encoder.set_restart_interval(restarts);
+        encoder
+            .encode(&pixels, 67, 45, jpeg_encoder::ColorType::Rgb)
+            .unwrap();
+        desk.write(format!("in/{name}.jpg"), file);
+    }
+    let names = desk.files("in");
+    for name in &names {
+        let file = desk.read(&format!("in/{name}"));
+        let marker = if name.ends_with("png") { 12 } else { 2 };
+        // The start of the last scan or restart interval, where the data seems complete.
+        let is_boundary = |bytes: &[u8]| matches!(bytes, [0xff, 0xd0..=0xd7 | 0xda]);
+        let boundary = file
+            .windows(2)
+            .rposition(is_boundary)
+            .unwrap_or(file.len() / 2);
+        desk.write(format!("in/all_{name}"), &file[..file.len() - marker]);
+        desk.write(format!("in/half_{name}"), &file[..file.len() - marker / 2]);
+        desk.write(format!("in/cut_{name}"), &file[..file.len() - marker - 9]);
+        desk.write(format!("in/early_{name}"), &file[..boundary]);
+    }
+    let mut ended = desk.batch("").exited(1).said(&["12 done", "8 failed"]);
+    for name in names {
+        for kind in ["all", "half"] {
+            assert!(desk.read(&format!("out/{kind}_{name}")) == desk.read(&format!("out/{name}")));
+        }
+        for kind in ["cut", "early"] {
+            ended = ended.said(&[&format!("{kind}_{name}"), "cut short"]);
+        }
+    }
+}
+
+#[test]
+fn the_header_is_enough_to_refuse_a_picture_for_the_true_reason() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{PICTURE} a.jpg"));
+    desk.ffmpeg(&format!("{PICTURE} a.png"));
+    let frame_header = find(&desk.read("a.jpg"), &[0xff, 0xc0]).unwrap();
+    let cases: [(&str, usize, &[u8], &str); 7] = [
+        ("wide.png", 16, &[0xff; 8], "past the limit"),
+        (
+            "large.png",
+            16,
+            &[0, 0, 0x30, 0, 0, 0, 0x30, 0],
+            "past the limit",
+        ),
+        (
+            "large.jpg",
+            frame_header + 5,
+            &[0x30, 0, 0x30, 0],
+            "past the limit",
+        ),
+        (
+            "deep.jpg",
+            frame_header + 4,
+            &[12],
+            "12 bits is not supported",
+        ),
+        (
+            "arithmetic.jpg",
+            frame_header + 1,
+            &[0xc9],
+            "arithmetic coding is not supported",
+        ),
+        (
+            "thirds.jpg",
+            frame_header + 11,
+            &[0x31],
+            "factor of 3 is not supported",
+        ),
+        ("lossless.jpg", frame_header + 1, &[0xc3], "lossless"),
+    ];
+    for (name, at, field, _) in cases {
+        let mut file = desk.read(&format!("a.{}", &name[name.len() - 3..]));
+        file[at..][..field.len()].copy_from_slice(field);
+        desk.write(format!("in/{name}"), file);
+    }
+    let mut ended = desk.batch("").exited(1);
+    assert!(!ended.log.contains("damaged"), "{}", ended.log);
+    for (name, .., reason) in cases {
+        ended = ended.said(&[name, reason]);
+    }
+}
+
+#[test]
+fn a_long_comment_from_windows_stays() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{PICTURE} a.jpg"));
+    let text = Vec::from_iter(
+        "Été à Köln. "
+            .repeat(60)
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes),
+    );
+    let directory = [
+        &b"\0\x01\x9c\x9c\0\x01"[..],
+        &words(&[text.len() as i32, 26, 0]),
+    ]
+    .concat();
+    let exif = jpeg_segment(
+        0xe1,
+        &[&b"Exif\0\0MM\0*\0\0\0\x08"[..], &directory, &text].concat(),
+    );
+    let photo = desk.read("a.jpg");
+    desk.write("in/a.jpg", [&photo[..2], &exif, &photo[2..]].concat());
+    desk.batch("").without_warnings();
+    assert!(find(&desk.read("out/a.jpg"), &text).is_some());
 }

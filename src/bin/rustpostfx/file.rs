@@ -10,9 +10,11 @@ use bytes::Bytes;
 
 use crate::monitor::Monitor;
 
-/// No header or frame is this large. A size that says so is damage, and is not allocated.
+/// The most that is held in memory at once.
 const LARGEST_PIECE: u64 = 1 << 30;
-const READING: &str = "The file cannot be read";
+/// How much is copied or searched at a time.
+const BUFFER: usize = 256 << 10;
+pub const READING: &str = "The file cannot be read";
 pub const WRITING: &str = "The output cannot be written";
 
 #[derive(Clone)]
@@ -90,15 +92,29 @@ impl Input {
         self.end_of(self.position, size)?;
         ensure!(
             size <= LARGEST_PIECE,
-            "The file is damaged: it has a header or frame of {size} bytes."
+            "A header, frame or image of {size} bytes is past the limit of {LARGEST_PIECE}."
         );
-        let mut bytes = vec![0; size as usize];
+        let mut bytes = Vec::new();
+        bytes.try_reserve_exact(size as usize).context(READING)?;
+        bytes.resize(size as usize, 0);
         self.fill(&mut bytes)?;
         Ok(bytes.into())
     }
 
+    /// Whether `test` holds for any piece of the next `size` bytes. The pieces overlap by half.
+    pub fn any_piece(&mut self, size: u64, test: impl Fn(&[u8]) -> bool) -> Result<bool> {
+        let end = self.end_of(self.position, size)?;
+        while !test(&self.read((end - self.position).min(2 * BUFFER as u64))?) {
+            if self.position == end {
+                return Ok(false);
+            }
+            self.seek(self.position - BUFFER as u64)?;
+        }
+        Ok(true)
+    }
+
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.monitor.beat()?;
+        self.monitor.beat();
         self.position = self.end_of(self.position, bytes.len() as u64)?;
         self.reader.read_exact(bytes).context(READING)
     }
@@ -110,13 +126,14 @@ pub struct Output {
 }
 
 impl Output {
-    const BUFFER: usize = 256 << 10;
-
-    pub fn new(file: File) -> Self {
-        Self {
-            writer: BufWriter::with_capacity(Self::BUFFER, file),
+    /// It discards what the file holds.
+    pub fn new(file: &File) -> Result<Self> {
+        let mut file = file.try_clone().context(WRITING)?;
+        (file.set_len(0).and_then(|()| file.rewind())).context(WRITING)?;
+        Ok(Self {
+            writer: BufWriter::with_capacity(BUFFER, file),
             position: 0,
-        }
+        })
     }
 
     pub fn position(&self) -> u64 {
@@ -131,7 +148,7 @@ impl Output {
     pub fn copy(&mut self, input: &mut Input, size: u64) -> Result<()> {
         let end = input.end_of(input.position, size)?;
         while input.position < end {
-            self.write(&input.read((end - input.position).min(Self::BUFFER as u64))?)?;
+            self.write(&input.read((end - input.position).min(BUFFER as u64))?)?;
         }
         Ok(())
     }

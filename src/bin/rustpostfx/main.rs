@@ -1,7 +1,9 @@
 //! The `rustpostfx` command. It uses the element as any application would: through GStreamer.
 
 mod batch;
+mod bitstream;
 mod camera;
+mod color;
 mod container;
 mod devices;
 mod effect;
@@ -9,7 +11,6 @@ mod file;
 mod interrupt;
 mod media;
 mod monitor;
-mod orientation;
 mod packages;
 mod pipeline;
 mod preview;
@@ -17,6 +18,8 @@ mod quality;
 mod still;
 mod thumbnail;
 mod video;
+mod view;
+mod zlib;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -37,6 +40,9 @@ enum Command {
 }
 
 fn main() -> ExitCode {
+    // On macOS, windows need the main thread for their events.
+    #[cfg(target_os = "macos")]
+    let run = || gst::macos_main(run);
     run().unwrap_or_else(|error| {
         let _ = writeln!(io::stderr(), "error: {error:#}");
         ExitCode::FAILURE

@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use crate::container::Container;
+use crate::file::READING;
 use crate::still::Still;
 
 pub const NAMES: &str = "MP4, MOV, MKV, WebM, AVI, PNG or JPEG";
@@ -31,7 +32,7 @@ impl Media {
     pub fn of(path: &Path) -> Result<Self> {
         let mut start = Vec::new();
         (File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)))
-            .context("The file cannot be read")?;
+            .context(READING)?;
         ensure!(!start.is_empty(), "The file is empty.");
         (Container::recognize(&start).map(Self::Film))
             .or(Still::recognize(&start).map(Self::Still))

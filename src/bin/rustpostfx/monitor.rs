@@ -1,58 +1,59 @@
 //! What the work on one file shares with whoever watches it.
 
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
-use anyhow::{Result, ensure};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+
+/// A file of a million suspect pieces must not cost a million lines.
+const MOST_WARNINGS: usize = 100;
 
 #[derive(Default)]
 pub struct Monitor {
     beats: AtomicU64,
-    is_abandoned: AtomicBool,
-    frames_done: AtomicU64,
-    frames_expected: AtomicU64,
+    progress: Mutex<Progress>,
     warnings: Mutex<Vec<String>>,
 }
 
-impl Monitor {
-    /// A sign of life. It fails once nobody waits for the result.
-    pub fn beat(&self) -> Result<()> {
-        self.beats.fetch_add(1, Relaxed);
-        self.check()
-    }
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub frames_done: u64,
+    pub frames_expected: u64,
+}
 
-    pub fn check(&self) -> Result<()> {
-        ensure!(!self.is_abandoned.load(Relaxed), "The work was stopped.");
-        Ok(())
+impl Monitor {
+    /// A sign of life.
+    pub fn beat(&self) {
+        self.beats.fetch_add(1, Relaxed);
     }
 
     pub fn beats(&self) -> u64 {
         self.beats.load(Relaxed)
     }
 
-    pub fn abandon(&self) {
-        self.is_abandoned.store(true, Relaxed);
-    }
-
-    pub fn expect_frames(&self, count: u64) {
-        self.frames_expected.store(count, Relaxed);
+    /// None of them is done yet.
+    pub fn expect_frames(&self, frames_expected: u64) {
+        *self.progress.lock() = Progress {
+            frames_done: 0,
+            frames_expected,
+        };
     }
 
     pub fn count_frame(&self) {
-        self.frames_done.fetch_add(1, Relaxed);
+        self.progress.lock().frames_done += 1;
     }
 
-    pub fn frames_done(&self) -> u64 {
-        self.frames_done.load(Relaxed)
-    }
-
-    pub fn frames_expected(&self) -> u64 {
-        self.frames_expected.load(Relaxed)
+    pub fn progress(&self) -> Progress {
+        *self.progress.lock()
     }
 
     pub fn warn(&self, warning: impl Into<String>) {
-        let (warning, mut warnings) = (warning.into(), self.warnings.lock());
+        let mut warnings = self.warnings.lock();
+        let warning = match warnings.len() {
+            ..MOST_WARNINGS => warning.into(),
+            _ => "There are more warnings, which are not shown.".into(),
+        };
         if !warnings.contains(&warning) {
             warnings.push(warning);
         }
@@ -64,5 +65,18 @@ impl Monitor {
 
     pub fn warnings(&self) -> Vec<String> {
         self.warnings.lock().clone()
+    }
+
+    pub fn keep_first_warnings(&self, count: usize) {
+        self.warnings.lock().truncate(count);
+    }
+
+    /// Leaves it ready for the next file.
+    pub fn take(&self) -> (Progress, Vec<String>) {
+        use std::mem::take;
+        (
+            take(&mut self.progress.lock()),
+            take(&mut self.warnings.lock()),
+        )
     }
 }

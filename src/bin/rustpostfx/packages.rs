@@ -3,11 +3,10 @@
 /// Debian's and Ubuntu's name for it.
 pub fn package_of(element: &str) -> Option<String> {
     let suffix = match element {
-        "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videotestsrc" => {
-            "plugins-base"
-        }
-        "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videoflip" | "v4l2src"
-        | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" => "plugins-good",
+        "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videoscale"
+        | "videotestsrc" | "theoradec" => "plugins-base",
+        "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videocrop" | "videoflip"
+        | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" => "plugins-good",
         "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
         | "av1dec" => "plugins-bad",
         "x264enc" => "plugins-ugly",

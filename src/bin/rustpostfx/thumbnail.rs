@@ -1,16 +1,28 @@
-//! Finds metadata that could give the unfiltered picture away.
+//! Finds data that could give the unfiltered picture away.
 
+use std::fmt::Display;
+
+use bytes::Bytes;
 use memchr::memmem;
 
 use crate::monitor::Monitor;
 
-/// JPEG and PNG, as they are and in the Base64 of XMP.
-const SIGNATURES: [&[u8]; 4] = [b"\xff\xd8\xff", b"\x89PNG", b"/9j/", b"iVBORw0KGgo"];
+const JPEG: &[u8] = b"\xff\xd8\xff";
+/// JPEG and PNG, as they are and in Base64, and GIF and WebP.
+const SIGNATURES: [&[u8]; 6] = [
+    JPEG,
+    b"\x89PNG",
+    b"/9j/",
+    b"iVBORw0KGgo",
+    b"GIF89a",
+    b"WEBPVP8",
+];
 /// Binary data or Base64 of this size has room for a picture in a maker's own format.
 const ROOM_FOR_A_PICTURE: usize = 1024;
 /// Text may come after a binary header.
 const LONGEST_HEADER: usize = 64;
 
+/// For metadata, in which anything that cannot be understood is suspect.
 pub fn may_be_in(data: &[u8]) -> bool {
     let is_binary = || {
         let binary = (data.utf8_chunks()).map(|chunk| {
@@ -20,15 +32,41 @@ pub fn may_be_in(data: &[u8]) -> bool {
         });
         binary.sum::<usize>() > LONGEST_HEADER
     };
-    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\r\n".contains(byte);
+    // XML breaks its lines with "&#xA;".
+    let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\r\n&#;".contains(byte);
     let mut words = data.split(|byte| !is_base64(byte));
     (SIGNATURES.iter()).any(|signature| memmem::find(data, signature).is_some())
         || (data.len() >= ROOM_FOR_A_PICTURE && is_binary())
         || words.any(|word| word.len() >= ROOM_FOR_A_PICTURE)
 }
 
-/// Whether `data` may be kept. If not, the user is told.
-pub fn is_free_of(data: &[u8], name: impl std::fmt::Display, monitor: &Monitor) -> bool {
+/// For sound and other coded data, in which a short signature would turn up by chance.
+pub fn is_in<'a>(data: &'a [u8]) -> bool {
+    const MOST_SEGMENTS_BEFORE_FRAME: usize = 32;
+    // Quiet 16-bit sound is full of what look like markers, but has no frame header behind them.
+    let is_jpeg = |start: usize| {
+        let next = |rest: &&'a [u8]| match **rest {
+            [0xff, 0xc4..=0xfe, high, low, ..] => {
+                rest.get(2 + usize::from(u16::from_be_bytes([high, low]))..)
+            }
+            _ => None,
+        };
+        let segments = std::iter::successors(Some(&data[start + 2..]), next);
+        matches!(
+            segments.take(MOST_SEGMENTS_BEFORE_FRAME).last(),
+            Some(
+                [0xff, 0xc0..=0xc2, 0, 11, 8, _, _, _, _, 1, ..]
+                    | [0xff, 0xc0..=0xc2, 0, 17, 8, _, _, _, _, 3, ..]
+            )
+        )
+    };
+    let long_signatures: [&[u8]; 3] = [b"\x89PNG\r\n\x1a\n", b"/9j/4AAQ", b"iVBORw0KGgo"];
+    memmem::find_iter(data, JPEG).any(is_jpeg)
+        || (long_signatures.iter()).any(|signature| memmem::find(data, signature).is_some())
+}
+
+/// Whether metadata may be kept. If not, the user is told.
+pub fn is_free_of(data: &[u8], name: impl Display, monitor: &Monitor) -> bool {
     let is_suspect = may_be_in(data);
     if is_suspect {
         report(name, monitor);
@@ -36,6 +74,22 @@ pub fn is_free_of(data: &[u8], name: impl std::fmt::Display, monitor: &Monitor) 
     !is_suspect
 }
 
-pub fn report(name: impl std::fmt::Display, monitor: &Monitor) {
+/// What may be kept of metadata that could be XMP. That loses only its suspect values.
+pub fn remove_from(data: &Bytes, name: impl Display, monitor: &Monitor) -> Option<Bytes> {
+    let Some(start) = memmem::find(data, b"<rdf:RDF").filter(|_| may_be_in(data)) else {
+        return is_free_of(data, name, monitor).then(|| data.clone());
+    };
+    let mut kept = data[..start].to_vec();
+    for value in data[start..].split_inclusive(|byte| b"<>\"'".contains(byte)) {
+        let start = if may_be_in(value) { value.len() - 1 } else { 0 };
+        kept.extend(&value[start..]);
+    }
+    is_free_of(&kept, &name, monitor).then(|| {
+        report(format!("a part of {name}"), monitor);
+        kept.into()
+    })
+}
+
+pub fn report(name: impl Display, monitor: &Monitor) {
     monitor.left_out(format!("{name}, which may show the unfiltered picture"));
 }

@@ -1,3 +1,4 @@
+pub mod edit;
 mod probe;
 mod process;
 

@@ -57,7 +57,8 @@ impl Probe {
 
 #[track_caller]
 pub fn assert_only_the_picture_changed(desk: &Desk, name: &str) {
-    const COLOR: &str = "pix_fmt color_range color_space color_primaries color_transfer";
+    const COLOR: &str =
+        "pix_fmt color_range color_space color_primaries color_transfer chroma_location";
     let [old, new] = ["in", "out"].map(|folder| desk.probe(&format!("{folder}/{name}")));
     assert_eq!(old.0["chapters"], new.0["chapters"], "{name}");
     // In fragments, `ffprobe` guesses the durations, and does not skip the lead-in of the sound.

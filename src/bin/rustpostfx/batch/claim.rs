@@ -1,9 +1,10 @@
 //! The right to write an output. It gets its name only when it is complete.
 
 use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
 use crate::file::WRITING;
@@ -11,9 +12,8 @@ use crate::file::WRITING;
 /// A locked, hidden file beside the output. Its name follows from the output's, so that other runs
 /// find the lock, and the next run reuses what a killed one left.
 pub struct Claim {
-    file: File,
-    /// `None` once it has become the output.
-    path: Option<PathBuf>,
+    file: Handle,
+    path: PathBuf,
 }
 
 impl Claim {
@@ -43,39 +43,41 @@ impl Claim {
                 return Err(error).context("The output's file system must have locks");
             }
         }
+        let file = Handle::from_file(file).context(WRITING)?;
+        let claim = Self { file, path };
         // Whoever had the lock may have renamed or removed the file since it was opened.
-        if Handle::from_path(&path).ok() != Some(Handle::from_file(file.try_clone()?)?) {
+        if !claim.is_at_its_path()? {
             return Ok(None);
         }
-        let claim = Self {
-            file,
-            path: Some(path),
-        };
-        claim.file.set_len(0).context(WRITING)?;
+        claim.file().set_len(0).context(WRITING)?;
         Ok(Some(claim))
     }
 
-    pub fn file(&self) -> Result<File> {
-        self.file.try_clone().context(WRITING)
+    pub fn file(&self) -> &File {
+        self.file.as_file()
     }
 
-    pub fn complete(mut self, output: &Path) -> Result<()> {
-        // A full disk may show only now, and a power cut must not leave the name without the data.
-        self.file.sync_all().context(WRITING)?;
-        self.path
-            .as_ref()
-            .map(|path| fs::rename(path, output))
-            .transpose()
-            .context(WRITING)?;
-        self.path = None;
-        Ok(())
+    /// After the folder was cleared, the path may lead to another run's unfinished file.
+    fn is_at_its_path(&self) -> Result<bool> {
+        match Handle::from_path(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            found => Ok(found.context(WRITING)? == self.file),
+        }
+    }
+
+    pub fn complete(self, output: &Path) -> Result<()> {
+        ensure!(
+            self.is_at_its_path()?,
+            "The unfinished output was removed or replaced while it was being written."
+        );
+        fs::rename(&self.path, output).context(WRITING)
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        if let Some(path) = &self.path {
-            let _ = fs::remove_file(path);
+        if self.is_at_its_path().unwrap_or(false) {
+            let _ = fs::remove_file(&self.path);
         }
     }
 }

@@ -1,136 +1,122 @@
-//! Filters one file on a thread of its own, so that a stalled one can be left behind.
+//! Filters one file, and gives the result its name only if it is whole.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
-use std::time::Duration;
+use std::time::SystemTime;
 
-use anyhow::{Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::claim::Claim;
-use super::plan::Job;
 use crate::effect::Effect;
-use crate::file::Source;
-use crate::interrupt;
+use crate::file::{READING, Source, WRITING};
 use crate::media::Media;
 use crate::monitor::Monitor;
 use crate::video::{self, Encoding};
 
-const TICK: Duration = Duration::from_millis(50);
-/// How long a thread that was told to stop is waited for.
-const GRACE: Duration = Duration::from_secs(2);
-
-#[derive(Clone)]
 pub struct Recipe {
     pub effect: Effect,
     pub encoding: Encoding,
     pub overwrite: bool,
-    pub stall_timeout: Duration,
 }
 
+#[derive(Serialize, Deserialize)]
 pub enum Status {
     Done,
     Skipped,
+    /// Another run is writing the same output.
+    Taken,
     Interrupted,
-    Failed(anyhow::Error),
+    Failed(String),
 }
 
-pub struct Outcome {
-    pub status: Status,
-    pub monitor: Arc<Monitor>,
-}
-
-/// `None` while another run is writing the same output.
-pub fn run(job: &Job, recipe: &Recipe, show: impl FnMut(&Monitor)) -> Option<Outcome> {
-    let monitor = Arc::<Monitor>::default();
-    let status = attempt(job, recipe, &monitor, show)
-        .transpose()?
-        .unwrap_or_else(Status::Failed);
-    Some(Outcome { status, monitor })
-}
-
-fn attempt(
-    job: &Job,
-    recipe: &Recipe,
-    monitor: &Arc<Monitor>,
-    show: impl FnMut(&Monitor),
-) -> Result<Option<Status>> {
-    job.size.clone().map_err(|cause| anyhow!(cause))?;
-    ensure!(
-        !job.output.is_dir(),
-        "Its output {:?} is a folder.",
-        job.output
-    );
-    let is_in_the_way = || !recipe.overwrite && job.output.exists();
-    if is_in_the_way() {
-        return Ok(Some(Status::Skipped));
+impl From<anyhow::Error> for Status {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Failed(format!("{error:#}"))
     }
-    let Some(claim) = Claim::take(&job.output)? else {
-        return Ok(None);
-    };
-    // Another run may have finished it just before the claim.
-    if is_in_the_way() {
-        return Ok(Some(Status::Skipped));
-    }
-    let source = Source {
-        path: job.input.clone(),
-        monitor: monitor.clone(),
-    };
-    Ok(Some(
-        match supervise(source, recipe, claim.file()?, show)? {
-            Status::Done if is_in_the_way() => Status::Skipped,
-            Status::Done => claim.complete(&job.output).map(|()| Status::Done)?,
-            other => other,
-        },
-    ))
 }
 
-fn supervise(
-    source: Source,
-    recipe: &Recipe,
-    output: File,
-    mut show: impl FnMut(&Monitor),
-) -> Result<Status> {
-    let (sender, result) = mpsc::channel();
-    let (monitor, its_recipe) = (source.monitor.clone(), recipe.clone());
-    thread::Builder::new().spawn(move || sender.send(filter(source, &its_recipe, output)))?;
-    // Counted in ticks, because the clock runs on while the program is suspended.
-    let (mut beats, mut silence) = (0, Duration::ZERO);
-    while silence < recipe.stall_timeout && !interrupt::has_come() {
-        match result.recv_timeout(TICK) {
-            Ok(result) => return result.map(|()| Status::Done),
-            Err(RecvTimeoutError::Disconnected) => {
-                bail!("The work ended with a fault of rustpostfx. Please report it.")
-            }
-            Err(RecvTimeoutError::Timeout) => show(&monitor),
-        }
-        let before = std::mem::replace(&mut beats, monitor.beats());
-        silence = if beats == before {
-            silence + TICK
-        } else {
-            Duration::ZERO
+impl Recipe {
+    pub fn must_skip(&self, output: &Path) -> bool {
+        !self.overwrite && output.exists()
+    }
+
+    /// `confirm` has the last word before the output gets its name.
+    pub fn run(
+        &self,
+        [input, output]: &[PathBuf; 2],
+        monitor: &Arc<Monitor>,
+        confirm: impl FnOnce() -> Result<()>,
+    ) -> Result<Status> {
+        let Some(claim) = Claim::take(output)? else {
+            return Ok(Status::Taken);
         };
+        // Another run may have finished it just before the claim.
+        if self.must_skip(output) {
+            return Ok(Status::Skipped);
+        }
+        let before = version_of(input)?;
+        let source = Source {
+            path: input.clone(),
+            monitor: monitor.clone(),
+        };
+        let outcome = self.filter(source, claim.file());
+        if outcome.is_ok() {
+            confirm()?;
+            // A full disk may show only now, and a power cut must not leave the name without the data.
+            claim.file().sync_all().context(WRITING)?;
+        }
+        // This also explains most errors in a file that changes.
+        ensure!(
+            version_of(input)? == before,
+            "The file changed while it was being read. If it is still being written, run again when it is complete."
+        );
+        outcome?;
+        if self.must_skip(output) {
+            return Ok(Status::Skipped);
+        }
+        claim.complete(output).map(|()| Status::Done)
     }
-    monitor.abandon();
-    let _ = result.recv_timeout(GRACE);
-    ensure!(
-        interrupt::has_come(),
-        "The file stalled: nothing happened for {} s.",
-        recipe.stall_timeout.as_secs()
-    );
-    Ok(Status::Interrupted)
+
+    fn filter(&self, source: Source, mut output: &File) -> Result<()> {
+        let (effect, encoding) = (&self.effect, &self.encoding);
+        match Media::of(&source.path)? {
+            Media::Film(container) => video::filter(source, container, effect, encoding, output),
+            Media::Still(still) => {
+                source.monitor.expect_frames(1);
+                let new = still.rewrite(
+                    &source.read_whole()?,
+                    effect,
+                    encoding.quality,
+                    &source.monitor,
+                )?;
+                source.monitor.count_frame();
+                output.write_all(&new).context(WRITING)
+            }
+        }
+    }
 }
 
-fn filter(
-    source: Source,
-    Recipe {
-        effect, encoding, ..
-    }: &Recipe,
-    output: File,
-) -> Result<()> {
-    match Media::of(&source.path)? {
-        Media::Film(container) => video::filter(source, container, effect, encoding, output),
-        Media::Still(still) => still.filter(&source, effect, encoding.quality, output),
-    }
+/// It differs after the file has been written to or replaced.
+fn version_of(path: &Path) -> Result<(same_file::Handle, u64, Option<SystemTime>, [i64; 2])> {
+    let (handle, metadata) = (
+        same_file::Handle::from_path(path).context(READING)?,
+        fs::metadata(path).context(READING)?,
+    );
+    // Unlike the time of modification, this cannot be set back.
+    #[cfg(unix)]
+    let status_change = {
+        use std::os::unix::fs::MetadataExt;
+        [metadata.ctime(), metadata.ctime_nsec()]
+    };
+    #[cfg(not(unix))]
+    let status_change = [0; 2];
+    Ok((
+        handle,
+        metadata.len(),
+        metadata.modified().ok(),
+        status_change,
+    ))
 }

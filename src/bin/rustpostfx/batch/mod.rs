@@ -4,6 +4,8 @@ mod claim;
 mod job;
 mod plan;
 mod report;
+mod supervisor;
+mod worker;
 
 use std::collections::VecDeque;
 use std::num::NonZero;
@@ -15,13 +17,15 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 
-use crate::effect::Effect;
+use crate::effect::{self, Effect};
 use crate::interrupt;
+use crate::media::Media;
 use crate::quality::Quality;
 use crate::video::{Encoding, Request};
-use job::{Outcome, Recipe};
+use job::{Recipe, Status};
 use plan::Job;
 use report::Report;
+use supervisor::Supervisor;
 
 /// How often a file that another run is writing is looked at.
 const RETRY: Duration = Duration::from_millis(100);
@@ -61,6 +65,9 @@ pub struct Options {
     #[arg(long)]
     json: bool,
 
+    #[arg(long = worker::FLAG, hide = true)]
+    worker: bool,
+
     #[command(flatten)]
     effect: Effect,
 }
@@ -75,11 +82,6 @@ pub fn run(options: Options) -> Result<ExitCode> {
                 .is_none_or(Request::follows_quality),
         "--quality does not apply to this --encoder. Give the encoder's own properties after its name."
     );
-    let plan = plan::make(&options.inputs, &options.output)?;
-    let _device = options.effect.hold_device()?;
-    interrupt::catch()?;
-
-    let report = Report::new(&plan, options.json);
     let recipe = Recipe {
         effect: options.effect,
         encoding: Encoding {
@@ -87,32 +89,73 @@ pub fn run(options: Options) -> Result<ExitCode> {
             request: options.encoder,
         },
         overwrite: options.overwrite,
-        stall_timeout: Duration::from_secs(options.stall_timeout.get().into()),
     };
+    interrupt::catch()?;
+    if options.worker {
+        return worker::run(&recipe).map(|()| ExitCode::SUCCESS);
+    }
+    refuse_stray_words(&options.inputs)?;
+    let plan = plan::make(&options.inputs, &options.output)?;
+    let warnings = recipe.effect.try_out()?;
+
+    let report = Report::new(&plan, &warnings, options.json);
     let queue = Mutex::new(plan.jobs.iter().map(|job| (job, false)).collect());
+    let stall_timeout = Duration::from_secs(options.stall_timeout.get().into());
+    let work = || work(&queue, &recipe, Supervisor::new(stall_timeout), &report);
     thread::scope(|scope| {
-        for _ in 0..options.jobs.get() {
-            scope.spawn(|| work(&queue, &recipe, &report));
+        for _ in 1..plan.jobs.len().min(options.jobs.get().into()) {
+            // With fewer threads the work only takes longer.
+            let _ = thread::Builder::new().spawn_scoped(scope, work);
         }
+        work();
     });
     Ok(report.finish())
 }
 
+/// The other inputs would get the wrong effect, and the corrected command would then skip them.
+fn refuse_stray_words(inputs: &[PathBuf]) -> Result<()> {
+    let is_missing = |input: &&PathBuf| input.symlink_metadata().is_err();
+    for input in inputs.iter().filter(is_missing) {
+        let word = input.to_string_lossy();
+        ensure!(
+            Media::is_named_like_one(input)
+                || !(effect::is_like_a_value(&word)
+                    || Request::parse(&word).is_ok()
+                    || word == "overwrite"),
+            "There is no file {input:?}, and it looks like a flag or its value. Write flags as in \
+             --mode box --region 1,2,3,4 --region 5,6,7,8 --invert-regions=false."
+        );
+    }
+    Ok(())
+}
+
 /// Each job has with it whether it had to wait for another run.
-fn work(queue: &Mutex<VecDeque<(&Job, bool)>>, recipe: &Recipe, report: &Report) {
+fn work(
+    queue: &Mutex<VecDeque<(&Job, bool)>>,
+    recipe: &Recipe,
+    mut supervisor: Supervisor,
+    report: &Report,
+) {
     let next = || queue.lock().pop_front().filter(|_| !interrupt::has_come());
     while let Some((job, has_waited)) = next() {
-        let mut progress = report.begin(job);
-        match job::run(job, recipe, |monitor| progress.show(monitor)) {
-            Some(Outcome { status, monitor }) => progress.end(&status, &monitor),
-            None => {
-                if has_waited {
-                    thread::sleep(RETRY);
-                } else {
-                    progress.waits();
-                }
-                queue.lock().push_back((job, true));
+        let mut file = report.begin(job);
+        let outcome = match &job.size {
+            Err(cause) => Status::Failed(cause.clone()).into(),
+            _ if job.output.is_dir() => {
+                Status::Failed(format!("Its output {:?} is a folder.", job.output)).into()
             }
+            _ if recipe.must_skip(&job.output) => Status::Skipped.into(),
+            _ => supervisor.run(job, |progress| file.show(progress)),
+        };
+        if let Status::Taken = outcome.status {
+            if has_waited {
+                thread::sleep(RETRY);
+            } else {
+                file.waits();
+            }
+            queue.lock().push_back((job, true));
+        } else {
+            file.end(outcome);
         }
     }
 }

@@ -19,6 +19,14 @@ pub struct Job {
     pub size: Result<u64, String>,
 }
 
+impl Job {
+    pub fn is_newer_than_output(&self) -> bool {
+        let [input, output] = [&self.input, &self.output].map(|path| fingerprint(path)?.1);
+        // A camera's clock may be ahead.
+        output.is_some() && input > output && input < Some(SystemTime::now())
+    }
+}
+
 #[derive(Default)]
 pub struct Plan {
     pub jobs: Vec<Job>,

@@ -11,8 +11,9 @@ use parking_lot::Mutex;
 
 use super::job::Status;
 use super::plan::{Job, Plan};
+use super::supervisor::Outcome;
 use crate::interrupt;
-use crate::monitor::Monitor;
+use crate::monitor::Progress;
 
 const BETWEEN_PLAIN_LINES: Duration = Duration::from_secs(5);
 const FILE_BAR: &str = "{bar:30} {percent:>3}% {pos}/{len} frames  {wide_msg}";
@@ -59,7 +60,7 @@ fn printable(path: &Path) -> String {
 }
 
 impl Report {
-    pub fn new(plan: &Plan, json: bool) -> Self {
+    pub fn new(plan: &Plan, warnings: &[String], json: bool) -> Self {
         let (bars, files) = (MultiProgress::new(), plan.jobs.len());
         let bytes = plan.jobs.iter().flat_map(|job| &job.size).sum();
         let whole = bars.add(bar(bytes, WHOLE_BAR).with_message(format!("0/{files} files")));
@@ -70,6 +71,9 @@ impl Report {
             counts: Mutex::default(),
             json,
         };
+        for warning in warnings {
+            report.say(format!("warning: {warning}"));
+        }
         for path in &plan.passed_over {
             report.say(format!(
                 "{}: passed over, since it is not a video or a picture by its name",
@@ -86,9 +90,9 @@ impl Report {
             .suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
     }
 
-    pub fn begin<'a>(&'a self, job: &'a Job) -> Progress<'a> {
+    pub fn begin<'a>(&'a self, job: &'a Job) -> FileReport<'a> {
         let now = Instant::now();
-        Progress {
+        FileReport {
             report: self,
             job,
             name: printable(&job.input),
@@ -129,8 +133,7 @@ impl Report {
     }
 }
 
-/// Of one file.
-pub struct Progress<'a> {
+pub struct FileReport<'a> {
     report: &'a Report,
     job: &'a Job,
     name: String,
@@ -141,7 +144,7 @@ pub struct Progress<'a> {
     last_line: Instant,
 }
 
-impl Progress<'_> {
+impl FileReport<'_> {
     pub fn waits(&self) {
         self.report.say(format!(
             "{}: another run is writing its output, so it waits",
@@ -149,11 +152,11 @@ impl Progress<'_> {
         ));
     }
 
-    pub fn show(&mut self, monitor: &Monitor) {
+    pub fn show(&mut self, progress: Progress) {
         let (report, done, expected) = (
             self.report,
-            monitor.frames_done(),
-            monitor.frames_expected().max(1),
+            progress.frames_done,
+            progress.frames_expected.max(1),
         );
         let new_bar = || {
             report.bars.insert_before(
@@ -181,18 +184,18 @@ impl Progress<'_> {
         self.bytes = self.bytes.max(bytes);
     }
 
-    pub fn end(mut self, status: &Status, monitor: &Monitor) {
+    pub fn end(mut self, outcome: Outcome) {
         self.advance_to(1.0);
         let (report, name) = (self.report, &self.name);
         if let Some(bar) = &self.bar {
             bar.finish_and_clear();
             report.bars.remove(bar);
         }
-        let (frames, seconds) = (monitor.frames_done(), self.began.elapsed().as_secs_f64());
+        let (frames, seconds) = (outcome.frames, self.began.elapsed().as_secs_f64());
         let (mut counts, mut warnings, mut error) = (report.counts.lock(), Vec::new(), None);
-        let (word, details) = match status {
+        let (word, details) = match outcome.status {
             Status::Done => {
-                warnings = monitor.warnings();
+                warnings = outcome.warnings;
                 counts.done += 1;
                 counts.warned += usize::from(!warnings.is_empty());
                 let unit = if frames == 1 { "frame" } else { "frames" };
@@ -200,15 +203,18 @@ impl Progress<'_> {
             }
             Status::Skipped => {
                 counts.skipped += 1;
-                ("skipped", ", since its output exists".into())
+                if self.job.is_newer_than_output() {
+                    warnings.push("The file has changed since its output was written.".into());
+                }
+                (
+                    "skipped",
+                    ", since its output exists; --overwrite replaces it".into(),
+                )
             }
-            Status::Interrupted => ("interrupted", String::new()),
+            Status::Interrupted | Status::Taken => ("interrupted", String::new()),
             Status::Failed(cause) => {
                 counts.failed += 1;
-                (
-                    "failed",
-                    format!(": {}", error.insert(format!("{cause:#}"))),
-                )
+                ("failed", format!(": {}", error.insert(cause)))
             }
         };
         let position = format!("{}/{}", counts.ended(), report.files);

@@ -8,17 +8,17 @@ pub mod codec;
 mod fields;
 mod matroska;
 mod mp4;
+mod video;
+mod xiph;
 
 use std::fs::File;
 
-use anyhow::Result;
-use bytes::Bytes;
+use anyhow::{Result, bail, ensure};
 
 use crate::file::{Output, Source};
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
 use crate::thumbnail;
-use codec::Codec;
+pub use video::{Coding, Description, FieldOrder, Format, Frame, Replacement, Timing, VideoTrack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
@@ -63,10 +63,47 @@ impl Container {
             Self::Avi => Box::new(avi::Avi::open(source)?),
         })
     }
+
+    /// Reads only headers, so the frames may not be counted.
+    pub fn first_video(self, source: &Source) -> Result<Option<VideoTrack>> {
+        match self {
+            Self::Mp4 | Self::Mov => {
+                let videos = mp4::Mp4::read_index(source.clone(), self)?.videos()?;
+                Ok(videos.into_iter().next())
+            }
+            Self::Matroska | Self::WebM => matroska::first_video(source),
+            Self::Avi => avi::first_video(source),
+        }
+    }
 }
 
 fn report_trailer(monitor: &Monitor) {
     thumbnail::report("data after the end of the film", monitor);
+}
+
+fn report_track_with_picture(id: impl std::fmt::Display, monitor: &Monitor) {
+    thumbnail::report(format!("track {id} with an image in its data"), monitor);
+}
+
+fn check_track_count(count: usize) -> Result<()> {
+    const MOST_TRACKS: usize = 1000;
+    ensure!(
+        count <= MOST_TRACKS,
+        "The file has {count} tracks, which is past the limit of {MOST_TRACKS}."
+    );
+    Ok(())
+}
+
+/// For a file that is written as it is recorded, and so has no sizes that a cut would break.
+fn check_duration(stated_seconds: f64, found_seconds: f64, monitor: &Monitor) -> Result<()> {
+    let finding = format!("it states {stated_seconds:.1} s, but ends after {found_seconds:.1} s.");
+    // Writers differ in whether they count the last packet, and a late start.
+    match stated_seconds - found_seconds {
+        0.5.. => bail!("The file is cut short: {finding}"),
+        0.1.. => monitor.warn(format!("The file may be cut short: {finding}")),
+        _ => {}
+    }
+    Ok(())
 }
 
 pub trait Film {
@@ -77,60 +114,9 @@ pub trait Film {
 }
 
 impl dyn Film {
-    pub fn save(&self, replacements: Vec<Replacement>, file: File) -> Result<()> {
-        let mut output = Output::new(file);
+    pub fn save(&self, replacements: Vec<Replacement>, file: &File) -> Result<()> {
+        let mut output = Output::new(file)?;
         self.write(replacements, &mut output)?;
         output.finish()
     }
-}
-
-pub struct VideoTrack {
-    /// Its number in the container.
-    pub id: u64,
-    pub frames: u64,
-    pub orientation: Orientation,
-    /// In the order of decoding.
-    pub packets: Box<dyn Iterator<Item = Result<(Timing, Bytes)>> + Send>,
-}
-
-/// When a frame is shown, in its track's own units, so that nothing is ever rounded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Timing {
-    pub time: i64,
-    /// Only where the container states one for this frame.
-    pub duration: Option<u64>,
-}
-
-impl Timing {
-    fn at(time: i64) -> Self {
-        Self {
-            time,
-            duration: None,
-        }
-    }
-}
-
-pub struct Replacement {
-    pub coding: Coding,
-    /// In the order of decoding. Frames that could not be shown before may be missing.
-    pub frames: Box<dyn Iterator<Item = Result<Frame>>>,
-}
-
-pub struct Frame {
-    pub timing: Timing,
-    pub is_key: bool,
-    pub data: Bytes,
-}
-
-/// What a container must say about new frames.
-pub struct Coding {
-    pub codec: &'static Codec,
-    /// What a decoder needs before the first frame.
-    pub config: Bytes,
-    pub bits_per_pixel: u16,
-    pub keeps_codec: bool,
-    /// Whether the old tags about range and matrix still hold.
-    pub keeps_colors: bool,
-    /// The same for depth, chroma and alpha.
-    pub keeps_samples: bool,
 }

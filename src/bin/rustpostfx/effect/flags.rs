@@ -79,6 +79,23 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
     }
 }
 
+/// Whether `word` could have been meant as one of these flags, or as the value of one.
+pub fn is_like_a_value(word: &str) -> bool {
+    let word = word.trim().to_lowercase().replace('_', "-");
+    let is_part_of_numbers =
+        |c: char| c.is_ascii_digit() || c.is_whitespace() || ".,;:+-px%<>()[]".contains(c);
+    let is_named = |flag: Arg| {
+        flag.get_long() == word.split(' ').next()
+            || (flag.get_possible_values().iter()).any(|value| value.matches(&word, true))
+    };
+    // Editors turn hyphens into dashes.
+    word.contains('=')
+        || word.starts_with(['–', '—', '−'])
+        || word.contains(|c: char| c.is_ascii_digit()) && word.chars().all(is_part_of_numbers)
+        || values::color(&word).is_ok()
+        || properties().iter().map(flag).any(is_named)
+}
+
 fn number<T>(flag: Arg, blurb: &str, range: RangeInclusive<T>, default: T) -> Arg
 where
     T: FromStr + PartialOrd + Display + Clone + Send + Sync + 'static,

@@ -1,17 +1,20 @@
 //! The effect that the flags ask for.
 
 mod flags;
+mod image;
 mod stats;
 mod values;
 
+pub use flags::is_like_a_value;
 pub use stats::Stats;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gst::prelude::*;
 
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
 use crate::pipeline::{self, Pipeline};
+use crate::still::Filter;
+use crate::view::View;
 
 const ELEMENT: &str = "rustpostfx";
 
@@ -37,15 +40,28 @@ impl Effect {
         Ok(element)
     }
 
-    /// An element for pictures that are stored at `size`, and turned when they are shown.
+    pub fn has_regions(&self) -> bool {
+        !self.regions.is_empty()
+    }
+
+    /// An element for pictures that are stored at `size`, and shown through `view`.
     pub fn element_for(
         &self,
         size: [u32; 2],
-        orientation: Orientation,
+        view: View,
         monitor: &Monitor,
     ) -> Result<gst::Element> {
-        let element = self.element()?;
-        let shown = orientation.turn(size).map(i64::from);
+        let (element, view) = (self.element()?, view.within(size));
+        let View {
+            crop: [before, after],
+            orientation,
+        } = view;
+        ensure!(
+            !orientation.is_oblique || !self.has_regions(),
+            "The picture is shown tilted, or at an angle that is no multiple of 90°, so regions cannot be placed."
+        );
+        let cropped = [0, 1].map(|axis| size[axis] - before[axis] - after[axis]);
+        let shown = orientation.turn(cropped).map(i64::from);
         for &[x, y, width, height] in &self.regions {
             let is_outside = |start: i32, length: i32, side| {
                 i64::from(start) >= side || i64::from(start) + i64::from(length) <= 0
@@ -57,11 +73,10 @@ impl Effect {
                 ));
             }
         }
+        let regions = self.regions.iter();
         set_regions(
             &element,
-            self.regions
-                .iter()
-                .map(|&region| as_stored(region, shown, orientation)),
+            regions.map(|&region| as_stored(region, shown, view)),
         );
         let spreads = ["spread-x", "spread-y"];
         if self
@@ -78,6 +93,19 @@ impl Effect {
         Ok(element)
     }
 
+    /// Filters one pixel, and gives the element's warnings about its settings.
+    pub fn try_out(&self) -> Result<Vec<String>> {
+        let (mut trial, monitor) = (self.clone(), Monitor::default());
+        trial.regions.clear();
+        // Only a GPU that is asked for must open, and opening one takes a while.
+        if !(self.properties.iter()).any(|(name, _)| ["backend", "adapter"].contains(name)) {
+            trial.properties.push(("backend", "cpu".into()));
+        }
+        let pixel = ::image::GrayImage::new(1, 1).into();
+        trial.apply(pixel, Default::default(), &monitor)?;
+        Ok(monitor.warnings())
+    }
+
     /// While the result lives, other elements find the device open.
     pub fn hold_device(&self) -> Result<Pipeline> {
         let pipeline = Pipeline::of(&[self.element()?])?;
@@ -90,17 +118,15 @@ fn set_regions(element: &gst::Element, regions: impl Iterator<Item = Region>) {
     element.set_property("regions", gst::Array::new(regions.map(gst::Array::new)));
 }
 
-fn as_stored([x, y, width, height]: Region, shown: [i64; 2], orientation: Orientation) -> Region {
-    let (start, size) = ([x, y], [width, height]);
-    let start = [0, 1].map(|axis| {
-        let mirrored = shown[axis] - i64::from(start[axis]) - i64::from(size[axis]);
-        let mirrored = mirrored.clamp(i32::MIN.into(), i32::MAX.into()) as i32;
-        if orientation.mirrors[axis] {
-            mirrored
-        } else {
-            start[axis]
-        }
+fn as_stored([x, y, width, height]: Region, shown: [i64; 2], view: View) -> Region {
+    let (start, size, orientation) = ([x, y].map(i64::from), [width, height], view.orientation);
+    let start = orientation.turn([0, 1].map(|axis| match orientation.mirrors[axis] {
+        true => shown[axis] - start[axis] - i64::from(size[axis]),
+        false => start[axis],
+    }));
+    let [x, y] = [0, 1].map(|axis| {
+        (start[axis] + i64::from(view.crop[0][axis])).clamp(i32::MIN.into(), i32::MAX.into()) as i32
     });
-    let ([x, y], [width, height]) = (orientation.turn(start), orientation.turn(size));
+    let [width, height] = orientation.turn(size);
     [x, y, width, height]
 }

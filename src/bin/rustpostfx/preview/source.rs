@@ -9,6 +9,9 @@ use gst::prelude::*;
 use crate::camera::{self, Mode};
 use crate::media::Media;
 use crate::pipeline::{self, Pipeline};
+use crate::still::Still;
+use crate::view::View;
+use crate::{file, video};
 
 pub struct Source {
     pub description: String,
@@ -16,7 +19,12 @@ pub struct Source {
 }
 
 enum Kind {
-    File { uri: glib::GString, is_still: bool },
+    File {
+        uri: glib::GString,
+        is_still: bool,
+        /// `None` for a kind of file that only GStreamer reads.
+        view: Option<View>,
+    },
     Live(Pipeline, gst::Element),
 }
 
@@ -27,12 +35,22 @@ impl Source {
             metadata.is_file(),
             "{path:?} is not a file. Name a camera with --device."
         );
-        let is_still = matches!(Media::of(path), Ok(Media::Still(_)));
+        let source = file::Source {
+            path: path.into(),
+            monitor: Default::default(),
+        };
+        let media = Media::of(path).ok();
+        let view = match media {
+            Some(Media::Film(container)) => video::view_of(&source, container).ok(),
+            Some(Media::Still(_)) => Some(Still::orientation(&source.read_whole()?).into()),
+            None => None,
+        };
         Ok(Self {
             description: format!("{path:?}"),
             kind: Kind::File {
                 uri: pipeline::uri_of(path)?,
-                is_still,
+                is_still: matches!(media, Some(Media::Still(_))),
+                view,
             },
         })
     }
@@ -85,13 +103,13 @@ impl Source {
 
     pub fn show_in(self, window: &gst::Bin) -> Result<Pipeline> {
         match self.kind {
-            Kind::File { uri, is_still } => {
+            Kind::File {
+                uri,
+                is_still,
+                view,
+            } => {
                 let player: gst::Pipeline = pipeline::make_as("playbin")?;
-                let mut elements = vec![
-                    pipeline::make("videoconvertscale")?,
-                    pipeline::make("videoflip")?,
-                ];
-                elements[1].set_property_from_str("video-direction", "auto");
+                let mut elements = as_shown(view)?;
                 if is_still {
                     elements.push(pipeline::make("imagefreeze")?);
                 }
@@ -116,4 +134,30 @@ impl Source {
             }
         }
     }
+}
+
+/// Crops and turns the picture, so that regions count as they do in `batch`.
+fn as_shown(view: Option<View>) -> Result<Vec<gst::Element>> {
+    let mut elements = vec![pipeline::make("videoconvertscale")?];
+    if let Some(view) = view.filter(|view| view.is_cropped()) {
+        let crop = pipeline::make("videocrop")?;
+        for (side, pixels) in ["left", "top", "right", "bottom"]
+            .iter()
+            .zip(view.crop.concat())
+        {
+            crop.set_property(side, i32::try_from(pixels).unwrap_or(0));
+        }
+        elements.push(crop);
+    }
+    let direction = view.map_or("auto", |View { orientation, .. }| {
+        let [x, y] = orientation.mirrors.map(usize::from);
+        let directions = [
+            "identity", "horiz", "vert", "180", "ul-lr", "90r", "90l", "ur-ll",
+        ];
+        directions[4 * usize::from(orientation.swaps_axes) + 2 * y + x]
+    });
+    let flip = pipeline::make("videoflip")?;
+    flip.set_property_from_str("video-direction", direction);
+    elements.push(flip);
+    Ok(elements)
 }

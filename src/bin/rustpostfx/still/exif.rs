@@ -6,8 +6,11 @@ use exif::experimental::Writer;
 use exif::{Field, In, Reader, Tag, Value};
 
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
 use crate::thumbnail;
+use crate::view::Orientation;
+
+/// What stands before the data in a JPEG file.
+pub const SIGNATURE: &[u8] = b"Exif\0\0";
 
 /// What may be kept of `data`, and the orientation that it states.
 pub fn sift(data: &[u8], monitor: &Monitor) -> (Option<Vec<u8>>, Orientation) {
@@ -39,6 +42,13 @@ fn is_harmless(field: &Field, monitor: &Monitor) -> bool {
         // It points into the old file, often at a preview.
         _ if field.tag == Tag::MakerNote => thumbnail::report(name, monitor),
         Value::Unknown(..) => monitor.left_out(name),
+        // Windows keeps titles, comments and authors in UTF-16.
+        Value::Byte(data) if (0x9c9b..=0x9c9f).contains(&field.tag.number()) => {
+            if !thumbnail::is_in(data) {
+                return true;
+            }
+            thumbnail::report(name, monitor);
+        }
         Value::Byte(data) | Value::Undefined(data, _) => {
             return thumbnail::is_free_of(data, name, monitor);
         }

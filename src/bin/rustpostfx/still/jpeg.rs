@@ -1,52 +1,57 @@
 //! A JPEG file with new pixels, and its old chroma subsampling and metadata.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
+use image::ImageFormat;
 use img_parts::jpeg::{Jpeg, JpegSegment, markers};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use memchr::memmem;
+use zune_jpeg::JpegDecoder;
+use zune_jpeg::zune_core::bytestream::ZCursor;
+use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{DAMAGED, Filtered, exif};
+use super::{DAMAGED, Filter, decode, exif, photoshop};
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
 use crate::quality::{JPEG_LEVELS, Quality};
 use crate::thumbnail;
+use crate::view::Orientation;
 
-const EXIF: &[u8] = b"Exif\0\0";
+const PHOTOSHOP: &[u8] = b"Photoshop 3.0\0";
 const LARGEST_SEGMENT: usize = 65533;
+const END: [u8; 2] = [markers::P, markers::EOI];
+
+struct FrameHeader<'a> {
+    size: [u32; 2],
+    is_progressive: bool,
+    /// For each its name, its sampling and its table.
+    components: &'a [[u8; 3]],
+}
 
 pub fn rewrite(
     file: &Bytes,
-    filtered: impl Filtered,
+    filter: &dyn Filter,
     quality: Quality,
     monitor: &Monitor,
 ) -> Result<Bytes> {
     let old = Jpeg::from_bytes(file.clone()).context(DAMAGED)?;
-    check_end(file, &old, monitor)?;
-    let is_frame =
-        |segment: &&JpegSegment| matches!(segment.marker(), markers::SOF0..=markers::SOF3);
-    let frame = old
-        .segments()
-        .iter()
-        .find(is_frame)
-        .context("This kind of JPEG is not supported.")?;
-    // Three bytes for each: its name, its sampling and its table.
-    let components = frame
-        .contents()
-        .get(6..)
-        .unwrap_or_default()
-        .as_chunks::<3>()
-        .0;
-    let is_cmyk = components.len() == 4;
+    let header = FrameHeader::read(&old, filter)?;
+    let file = with_end(file, &old, &header, monitor)?;
+    let is_cmyk = header.components.len() == 4;
     if is_cmyk {
         monitor.warn("The picture is now RGB, with no colour profile: CMYK cannot be filtered.");
     }
     let (metadata, orientation) = sift(&old, !is_cmyk, monitor);
 
-    let picture = filtered(orientation)?;
+    let picture = decode(&file, ImageFormat::Jpeg).map_err(|error| {
+        anyhow!(
+            "The picture cannot be decoded: {}",
+            error.to_string().trim_end()
+        )
+    })?;
+    let picture = filter.apply(picture, orientation, monitor)?;
     let mut encoded = Vec::new();
     let mut encoder = Encoder::new(&mut encoded, quality.level(JPEG_LEVELS));
-    encoder.set_sampling_factor(sampling(components).unwrap_or_else(|| {
+    encoder.set_sampling_factor(sampling(header.components).unwrap_or_else(|| {
         monitor.warn("The picture now has full chroma: its old subsampling cannot be written.");
         SamplingFactor::F_1_1
     }));
@@ -69,19 +74,82 @@ pub fn rewrite(
     Ok(new.encoder().bytes())
 }
 
-/// The decoder would fill what is missing with grey.
-fn check_end(file: &[u8], jpeg: &Jpeg, monitor: &Monitor) -> Result<()> {
-    let scans = jpeg
-        .segments()
-        .last()
-        .map_or(0, JpegSegment::len_with_entropy);
-    let scans = &file[file.len().saturating_sub(scans)..];
-    let end = memmem::find(scans, &[markers::P, markers::EOI])
-        .with_context(|| format!("{DAMAGED}: it has no end mark."))?;
-    if (scans[end + 2..].iter()).any(|byte| !matches!(byte, 0 | 0xff)) {
-        thumbnail::report("data after the end of the picture", monitor);
+impl<'a> FrameHeader<'a> {
+    fn read(jpeg: &'a Jpeg, filter: &dyn Filter) -> Result<Self> {
+        const JPEG_LS: u8 = markers::JPG7;
+        let is_frame = |segment: &&JpegSegment| match segment.marker() {
+            markers::DHT | markers::JPG | markers::DAC => false,
+            marker => matches!(marker, markers::SOF0..=markers::SOF15 | JPEG_LS),
+        };
+        let frame = jpeg.segments().iter().find(is_frame).context(DAMAGED)?;
+        let [bits, y0, y1, x0, x1, _count, components @ ..] = &frame.contents()[..] else {
+            bail!(DAMAGED);
+        };
+        let size = [[*x0, *x1], [*y0, *y1]].map(|side| u16::from_be_bytes(side).into());
+        filter.check_size(size)?;
+        let unsupported = match frame.marker() {
+            markers::SOF0..=markers::SOF2 if *bits != 8 => format!("{bits} bits"),
+            markers::SOF0..=markers::SOF2 if size[1] == 0 => "its height at the end".into(),
+            _ if components
+                .chunks(3)
+                .any(|fields| fields.get(1).is_some_and(|sampling| sampling >> 4 == 3)) =>
+            {
+                "a horizontal sampling factor of 3".into()
+            }
+            markers::SOF0..=markers::SOF2 => {
+                return Ok(Self {
+                    size,
+                    is_progressive: frame.marker() == markers::SOF2,
+                    components: components.as_chunks().0,
+                });
+            }
+            markers::SOF9 | markers::SOF10 => "arithmetic coding".into(),
+            _ => "lossless or hierarchical coding".into(),
+        };
+        bail!("JPEG with {unsupported} is not supported.")
     }
-    Ok(())
+}
+
+/// The decoder would fill what is missing with grey, so a file may lack nothing but its end marker.
+fn with_end(file: &Bytes, jpeg: &Jpeg, header: &FrameHeader, monitor: &Monitor) -> Result<Bytes> {
+    let scans = (jpeg.segments().last()).map_or(0, JpegSegment::len_with_entropy);
+    let scans = &file[file.len().saturating_sub(scans)..];
+    if let Some(end) = memmem::find(scans, &END) {
+        if (scans[end + 2..].iter()).any(|byte| !matches!(byte, 0 | 0xff)) {
+            thumbnail::report("data after the end of the picture", monitor);
+        }
+        return Ok(file.clone());
+    }
+    let file = file.strip_suffix(&END[..1]).unwrap_or(file);
+    let ended = |padding: &[u8]| [file, padding, &END[..]].concat();
+    let (padded, file) = (ended(&[0xaa; 64]), Bytes::from(ended(&[])));
+    // A strict decoder lets progressive scans end early. One that is whole never reads the padding.
+    let are_scans_whole = || {
+        finished_coefficients(scans) == 64 * header.components.len()
+            && decode(&file, ImageFormat::Jpeg).ok() == decode(&padded, ImageFormat::Jpeg).ok()
+    };
+    let [width, height] = header.size.map(|side| side as usize);
+    let options = (DecoderOptions::default().set_strict_mode(true))
+        .set_max_width(width)
+        .set_max_height(height);
+    ensure!(
+        (!header.is_progressive || are_scans_whole())
+            && JpegDecoder::new_with_options(ZCursor::new(&file[..]), options)
+                .decode()
+                .is_ok(),
+        "The picture is cut short: it ends before its last pixels."
+    );
+    Ok(file)
+}
+
+/// How many coefficients of all components get their lowest bit in these progressive scans.
+fn finished_coefficients(scans: &[u8]) -> usize {
+    let in_scan = |start: usize| {
+        let components = usize::from(*scans.get(start + 4)?);
+        let &[first, last, bits] = scans.get(start + 5 + 2 * components..)?.first_chunk()?;
+        (bits & 15 == 0).then(|| components * (first..=last).len())
+    };
+    (memmem::find_iter(scans, &[markers::P, markers::SOS]).filter_map(in_scan)).sum()
 }
 
 fn sampling(components: &[[u8; 3]]) -> Option<SamplingFactor> {
@@ -93,9 +161,9 @@ fn sampling(components: &[[u8; 3]]) -> Option<SamplingFactor> {
 }
 
 fn sift(jpeg: &Jpeg, keeps_profile: bool, monitor: &Monitor) -> (Vec<JpegSegment>, Orientation) {
-    let (mut kept, mut orientation) = (Vec::new(), None);
+    let (mut kept, mut orientation, mut resources) = (Vec::new(), None, Vec::<u8>::new());
     for segment in jpeg.segments() {
-        let (marker, contents) = (segment.marker(), &segment.contents()[..]);
+        let (marker, contents) = (segment.marker(), segment.contents());
         let label = contents
             .iter()
             .take_while(|c| c.is_ascii_graphic())
@@ -104,28 +172,33 @@ fn sift(jpeg: &Jpeg, keeps_profile: bool, monitor: &Monitor) -> (Vec<JpegSegment
             "the metadata \"{}\"",
             String::from_iter(label.copied().map(char::from))
         );
-        let contents = match marker {
+        let contents: Option<Bytes> = match marker {
             // Its last two fields are the size of a thumbnail.
             markers::APP0 if contents.starts_with(b"JFIF\0") => {
                 if contents.len() > 14 {
                     thumbnail::report("the JFIF thumbnail", monitor);
                 }
-                contents.get(..12).map(|fields| [fields, &[0, 0]].concat())
+                (contents.get(..12)).map(|fields| [fields, &[0, 0]].concat().into())
             }
-            markers::APP1 if contents.starts_with(EXIF) => {
-                let (data, stated) = exif::sift(&contents[EXIF.len()..], monitor);
+            markers::APP1 if contents.starts_with(exif::SIGNATURE) => {
+                let (data, stated) = exif::sift(&contents[exif::SIGNATURE.len()..], monitor);
                 orientation.get_or_insert(stated);
-                data.map(|data| [EXIF, &data].concat())
+                data.map(|data| [exif::SIGNATURE, &data].concat().into())
             }
             markers::APP2 if contents.starts_with(b"ICC_PROFILE\0") => {
-                keeps_profile.then(|| contents.into())
+                keeps_profile.then(|| contents.clone())
+            }
+            // A resource may go on in the next segment.
+            markers::APP13 if contents.starts_with(PHOTOSHOP) => {
+                resources.extend(&contents[PHOTOSHOP.len()..]);
+                None
             }
             // It says how the old samples were coded.
             markers::APP14 => None,
-            markers::APP1 | markers::APP13 | markers::COM
+            markers::APP1 | markers::APP12 | markers::APP13 | markers::COM
                 if !contents.starts_with(b"http://ns.adobe.com/xmp/extension") =>
             {
-                thumbnail::is_free_of(contents, &name, monitor).then(|| contents.into())
+                thumbnail::remove_from(contents, &name, monitor)
             }
             markers::APP0..=markers::APP15 | markers::COM => {
                 thumbnail::report(&name, monitor);
@@ -135,10 +208,15 @@ fn sift(jpeg: &Jpeg, keeps_profile: bool, monitor: &Monitor) -> (Vec<JpegSegment
         };
         match contents {
             Some(contents) if contents.len() > LARGEST_SEGMENT => monitor.left_out(name),
-            _ => kept.extend(
-                contents.map(|contents| JpegSegment::new_with_contents(marker, contents.into())),
-            ),
+            _ => kept
+                .extend(contents.map(|contents| JpegSegment::new_with_contents(marker, contents))),
         }
+    }
+    for piece in photoshop::sift(&resources, monitor).chunks(LARGEST_SEGMENT - PHOTOSHOP.len()) {
+        kept.push(JpegSegment::new_with_contents(
+            markers::APP13,
+            [PHOTOSHOP, piece].concat().into(),
+        ));
     }
     (kept, orientation.unwrap_or_default())
 }

@@ -1,29 +1,38 @@
-//! PNG and JPEG pictures. GStreamer's codecs for them lose 16-bit colour, chroma and metadata.
+//! PNG and JPEG pictures. GStreamer's codecs for them lose 16-bit colour, chroma and metadata, so
+//! this knows no GStreamer.
 
 mod exif;
 mod jpeg;
-mod pixels;
+mod photoshop;
 mod png;
 
-use std::fs::File;
-use std::io::{Cursor, Write};
-
-use anyhow::{Context, Result, anyhow};
+use anyhow::Result;
 use bytes::Bytes;
-use image::{DynamicImage, ImageError, ImageFormat, ImageReader, Limits};
+use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
+use img_parts::ImageEXIF;
 
-use crate::effect::Effect;
-use crate::file::{Source, WRITING};
-use crate::orientation::Orientation;
+use crate::monitor::Monitor;
 use crate::quality::Quality;
+use crate::view::Orientation;
 
-/// Twice what the largest picture takes that the element filters, at 16 bits with alpha.
-const MOST_BYTES: u64 = 1 << 30;
+const DAMAGED: &str = "The picture is cut short or damaged";
 
 #[derive(Clone, Copy)]
 pub enum Still {
     Png,
     Jpeg,
+}
+
+pub trait Filter {
+    /// It is asked before anything is decoded.
+    fn check_size(&self, size: [u32; 2]) -> Result<()>;
+
+    fn apply(
+        &self,
+        picture: DynamicImage,
+        orientation: Orientation,
+        monitor: &Monitor,
+    ) -> Result<DynamicImage>;
 }
 
 impl Still {
@@ -35,50 +44,32 @@ impl Still {
         }
     }
 
-    pub fn filter(
+    pub fn orientation(file: &Bytes) -> Orientation {
+        let image = img_parts::DynImage::from_bytes(file.clone()).ok().flatten();
+        let data = image.and_then(|image| image.exif()).unwrap_or_default();
+        exif::sift(&data, &Monitor::default()).1
+    }
+
+    pub fn rewrite(
         self,
-        source: &Source,
-        effect: &Effect,
+        file: &Bytes,
+        filter: &dyn Filter,
         quality: Quality,
-        mut output: File,
-    ) -> Result<()> {
-        let monitor = &*source.monitor;
-        monitor.expect_frames(1);
-        let old = source.read_whole()?;
-        let filtered = |format, orientation| {
-            pixels::filter(decode(&old, format)?, effect, orientation, monitor)
-        };
-        let new = match self {
-            Self::Png => png::rewrite(&old, |turn| filtered(ImageFormat::Png, turn), monitor)?,
-            Self::Jpeg => jpeg::rewrite(
-                &old,
-                |turn| filtered(ImageFormat::Jpeg, turn),
-                quality,
-                monitor,
-            )?,
-        };
-        monitor.count_frame();
-        output.write_all(&new).context(WRITING)
+        monitor: &Monitor,
+    ) -> Result<Bytes> {
+        match self {
+            Self::Png => png::rewrite(file, filter, monitor),
+            Self::Jpeg => jpeg::rewrite(file, filter, quality, monitor),
+        }
     }
 }
 
-/// Gives the filtered pixels of a picture that is shown in this orientation.
-trait Filtered: FnOnce(Orientation) -> Result<DynamicImage> {}
-
-impl<F: FnOnce(Orientation) -> Result<DynamicImage>> Filtered for F {}
-
-const DAMAGED: &str = "The picture is cut short or damaged";
-
-fn decode(file: &Bytes, format: ImageFormat) -> Result<DynamicImage> {
-    let mut reader = ImageReader::with_format(Cursor::new(&file[..]), format);
-    let mut limits = Limits::default();
-    limits.max_alloc = Some(MOST_BYTES);
+/// The size must have been checked.
+fn decode(file: &[u8], format: ImageFormat) -> ImageResult<DynamicImage> {
+    let mut limits = image::Limits::default();
+    // Twice what the largest picture takes, at 16 bits with alpha.
+    limits.max_alloc = Some(1 << 30);
+    let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
     reader.limits(limits);
-    reader.decode().map_err(|error| match error {
-        ImageError::Limits(_) => {
-            anyhow!("The picture is past the limit: it needs more than {MOST_BYTES} bytes.")
-        }
-        ImageError::Unsupported(_) => anyhow!("{error}"),
-        _ => anyhow!("{DAMAGED}: {error}"),
-    })
+    reader.decode()
 }

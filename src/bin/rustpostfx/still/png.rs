@@ -2,18 +2,22 @@
 
 use std::io::Cursor;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
 use image::ImageFormat;
 use img_parts::png::{Png, PngChunk};
 
-use super::{DAMAGED, Filtered, exif};
+use super::{DAMAGED, Filter, decode, exif, photoshop};
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
-use crate::thumbnail;
+use crate::view::Orientation;
+use crate::{thumbnail, zlib};
 
-pub fn rewrite(file: &Bytes, filtered: impl Filtered, monitor: &Monitor) -> Result<Bytes> {
-    let old = Png::from_bytes(file.clone()).context(DAMAGED)?;
+const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
+
+pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<Bytes> {
+    let side = |at: usize| Some(u32::from_be_bytes(*file.get(at..)?.first_chunk()?));
+    filter.check_size(side(16).zip(side(20)).context(DAMAGED)?.into())?;
+    let (file, old) = with_end(file).context(DAMAGED)?;
     ensure!(
         old.chunk_by_type(*b"acTL").is_none(),
         "Animated PNG is not supported."
@@ -21,31 +25,27 @@ pub fn rewrite(file: &Bytes, filtered: impl Filtered, monitor: &Monitor) -> Resu
     if old.len() < file.len() {
         thumbnail::report("data after the end of the picture", monitor);
     }
-    let (mut kept, mut orientation) = (Vec::new(), Orientation::default());
+    let (mut kept, mut orientation) = (Vec::new(), None);
     for chunk in old.chunks() {
         let (kind, contents) = (chunk.kind(), chunk.contents());
-        let name = format!("the metadata \"{}\"", kind.escape_ascii());
         match &kind {
             b"IHDR" | b"PLTE" | b"tRNS" | b"IDAT" | b"IEND" | b"iDOT" => {}
-            b"cHRM" | b"gAMA" | b"iCCP" | b"sRGB" | b"cICP" | b"mDCV" | b"cLLI" | b"pHYs"
-            | b"oFFs" | b"tIME" => kept.push(chunk.clone()),
+            b"cHRM" | b"gAMA" | b"iCCP" | b"sRGB" | b"cICP" | b"mDCV" | b"cLLI" | b"mDCv"
+            | b"cLLi" | b"pHYs" | b"oFFs" | b"sCAL" | b"tIME" => kept.push(chunk.clone()),
             b"eXIf" => {
-                let data;
-                (data, orientation) = exif::sift(contents, monitor);
+                let (data, stated) = exif::sift(contents, monitor);
+                orientation = Some(stated);
                 kept.extend(data.map(|data| PngChunk::new(kind, data.into())));
             }
-            b"tEXt" | b"iTXt" | b"zTXt" if is_opaque_text(&kind, contents) => {
-                thumbnail::report(name, monitor)
-            }
-            b"tEXt" | b"iTXt" | b"zTXt" => {
-                kept.extend(thumbnail::is_free_of(contents, name, monitor).then(|| chunk.clone()))
-            }
-            _ => monitor.left_out(name),
+            b"tEXt" | b"iTXt" | b"zTXt" => kept.extend(sift_text(chunk, &mut orientation, monitor)),
+            _ => monitor.left_out(format!("the metadata \"{}\"", kind.escape_ascii())),
         }
     }
 
+    let picture = decode(&file, ImageFormat::Png).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
     let mut encoded = Cursor::new(Vec::new());
-    filtered(orientation)?.write_to(&mut encoded, ImageFormat::Png)?;
+    (filter.apply(picture, orientation.unwrap_or_default(), monitor)?)
+        .write_to(&mut encoded, ImageFormat::Png)?;
     let mut new = Png::from_bytes(encoded.into_inner().into())?;
     let depth_and_color = |png: &Png| {
         png.chunks()
@@ -61,9 +61,87 @@ pub fn rewrite(file: &Bytes, filtered: impl Filtered, monitor: &Monitor) -> Resu
     Ok(new.encoder().bytes())
 }
 
-/// ImageMagick stores Exif in hexadecimal, and compression hides what XMP holds.
-fn is_opaque_text(kind: &[u8; 4], contents: &[u8]) -> bool {
-    let xmp = contents.strip_prefix(b"XML:com.adobe.xmp\0");
-    contents.starts_with(b"Raw profile type")
-        || xmp.is_some_and(|rest| kind == b"zTXt" || rest.starts_with(&[1]))
+/// Viewers do without all or a part of the last chunk. Missing pixels fail the decoder.
+fn with_end(file: &Bytes) -> Option<(Bytes, Png)> {
+    let is_ended = |png: &Png| png.chunk_by_type(*b"IEND").is_some();
+    let read = |file: Bytes| Some((file.clone(), Png::from_bytes(file).ok().filter(is_ended)?));
+    read(file.clone()).or_else(|| {
+        let mut present = (0..END.len()).filter(|&length| file.ends_with(&END[..length]));
+        present.find_map(|length| read([file, &END[length..]].concat().into()))
+    })
+}
+
+/// What may be kept of a text. If that is all of it, the chunk stays as it is.
+fn sift_text(
+    chunk: &PngChunk,
+    orientation: &mut Option<Orientation>,
+    monitor: &Monitor,
+) -> Option<PngChunk> {
+    let keyword = chunk.contents().split(|&byte| byte == 0).next()?;
+    let name = format!("the text \"{}\"", keyword.escape_ascii());
+    let Some(text) = read_text(chunk, keyword.len() + 1) else {
+        thumbnail::report(name, monitor);
+        return None;
+    };
+    let new = match keyword.strip_prefix(b"Raw profile type ") {
+        None => thumbnail::remove_from(&text, &name, monitor)?,
+        Some(kind) => {
+            let profile = from_hexadecimal(&text);
+            let kept = match kind {
+                b"8bim" | b"iptc" => photoshop::sift(&profile, monitor),
+                b"exif" | b"APP1" if profile.starts_with(exif::SIGNATURE) => {
+                    let (data, stated) = exif::sift(&profile[exif::SIGNATURE.len()..], monitor);
+                    orientation.get_or_insert(stated);
+                    [exif::SIGNATURE, &data?].concat()
+                }
+                _ => thumbnail::remove_from(&profile, &name, monitor)?.into(),
+            };
+            let digits = String::from_iter(kept.iter().map(|byte| format!("{byte:02x}")));
+            format!("\n{}\n{:8}\n{digits}\n", kind.escape_ascii(), kept.len()).into()
+        }
+    };
+    // Uncompressed, and in no stated language.
+    let (kind, zeros) = match &chunk.kind() {
+        b"iTXt" => (*b"iTXt", 5),
+        _ => (*b"tEXt", 1),
+    };
+    Some(match new == text {
+        true => chunk.clone(),
+        false => PngChunk::new(kind, [keyword, &vec![0; zeros], &new].concat().into()),
+    })
+}
+
+fn read_text(chunk: &PngChunk, after_keyword: usize) -> Option<Bytes> {
+    let (is_compressed, text) = match (&chunk.kind(), chunk.contents().get(after_keyword..)?) {
+        (b"tEXt", text) => (false, text),
+        (b"zTXt", [_method, text @ ..]) => (true, text),
+        // The language and the translated keyword come before the text.
+        (b"iTXt", [flag, _method, rest @ ..]) => {
+            (*flag == 1, rest.splitn(3, |&byte| byte == 0).nth(2)?)
+        }
+        _ => return None,
+    };
+    Some(match is_compressed {
+        true => zlib::decompress_metadata(text).ok()?.into(),
+        false => Bytes::copy_from_slice(text),
+    })
+}
+
+/// ImageMagick's form of a profile: an empty line, its name, its length, and then its bytes.
+fn from_hexadecimal(text: &[u8]) -> Bytes {
+    let lines = text
+        .splitn(4, |&byte| byte == b'\n')
+        .nth(3)
+        .unwrap_or_default();
+    let digits = Vec::from_iter(
+        lines
+            .iter()
+            .filter_map(|&digit| char::from(digit).to_digit(16)),
+    );
+    (digits
+        .as_chunks()
+        .0
+        .iter()
+        .map(|[high, low]| (high << 4 | low) as u8))
+    .collect()
 }

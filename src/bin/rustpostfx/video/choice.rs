@@ -39,17 +39,24 @@ impl Content {
         }
     }
 
+    pub fn is_gray(self) -> bool {
+        self.halvings.is_none()
+    }
+
     /// How much less `other` holds, the gravest loss first.
-    fn loss(self, other: Self) -> [u32; 3] {
-        let chroma = match (self.halvings, other.halvings) {
-            (None, _) => 0,
-            (_, None) => u32::MAX,
-            (Some([x, y]), Some([other_x, other_y])) => {
+    fn loss(self, other: Self) -> [u32; 4] {
+        let chroma = (self.halvings.zip(other.halvings))
+            .map_or(0, |([x, y], [other_x, other_y])| {
                 other_x.saturating_sub(x) + other_y.saturating_sub(y)
-            }
-        };
+            });
+        let color = !self.is_gray() && other.is_gray();
         let alpha = self.has_alpha && !other.has_alpha;
-        [alpha.into(), self.depth.saturating_sub(other.depth), chroma]
+        [
+            color.into(),
+            alpha.into(),
+            self.depth.saturating_sub(other.depth),
+            chroma,
+        ]
     }
 }
 
@@ -60,7 +67,8 @@ pub fn choose(
     encoding: &Encoding,
     monitor: &Monitor,
 ) -> Result<Choice> {
-    let is_own = |encoder: &Encoder| encoders::caps_of(encoder.codec).can_intersect(stored);
+    let own_codec = encoders::codec_of(stored);
+    let is_own = |encoder: &Encoder| Some(encoder.codec) == own_codec;
     let mut candidates = match &encoding.request {
         Some(request) => request.encoders.clone(),
         None => ENCODERS
@@ -182,7 +190,8 @@ fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
     let accepted = encoders::template_caps(&factory, gst::PadDirection::Sink);
     let size = [decoded.width(), decoded.height()];
     let is_accepted = |&format: &VideoFormat| {
-        let halvings = Content::of(format).halvings.unwrap_or_default();
+        let mut halvings = Content::of(format).halvings.unwrap_or_default();
+        halvings[1] += u32::from(decoded.is_interlaced() && encoder.states_field_order);
         let is_whole = (0..2).all(|axis| size[axis].trailing_zeros() >= halvings[axis]);
         let caps = gst_video::VideoCapsBuilder::new()
             .format(format)

@@ -1,107 +1,212 @@
-//! Keeps a stream's colour tags as they are, the missing ones too.
+//! Keeps a track's colour tags as they are and where they are, the missing ones too.
 
 use gst_video::VideoColorMatrix::{Bt601, Bt709, Rgb, Unknown};
 use gst_video::VideoColorRange::{Range0_255, Range16_235};
-use gst_video::{VideoColorPrimaries, VideoColorimetry, VideoInfo, VideoTransferFunction};
+use gst_video::{
+    VideoChromaSite, VideoColorMatrix, VideoColorPrimaries, VideoColorimetry, VideoInfo,
+    VideoTransferFunction,
+};
 
 use super::choice::{Choice, Content};
-use crate::container::codec;
+use super::encoders;
+use super::setup::Setup;
+use crate::color::{BT470BG_MATRIX, BT709_MATRIX, ColorTags, RGB_MATRIX};
+use crate::container::{Container, codec};
 
 pub const FIELD: &str = "colorimetry";
 
+/// What a decoder reports, for the codecs whose headers are not read. Except for JPEG that may be a
+/// guess, so the container's tags come first.
+pub fn tags_in(caps: &gst::CapsRef, setup: &Setup) -> ColorTags {
+    match encoders::codec_of(&setup.stored) == Some(&codec::MJPEG) {
+        true => reported(caps),
+        false => setup.description.color.or(reported(caps)),
+    }
+}
+
+fn reported(caps: &gst::CapsRef) -> ColorTags {
+    let text = |name| caps.structure(0)?.get::<&str>(name).ok();
+    let sites = [
+        VideoChromaSite::MPEG2,
+        VideoChromaSite::JPEG,
+        VideoChromaSite::DV,
+    ];
+    let site = text("chroma-site").and_then(|text| text.parse().ok());
+    let chroma_location = (0..).zip(sites).find(|(_, known)| Some(*known) == site);
+    let stated = text(FIELD).and_then(|text| text.parse::<VideoColorimetry>().ok());
+    let tags = stated.map_or(ColorTags::default(), |tags| ColorTags {
+        is_full_range: [Range16_235, Range0_255]
+            .contains(&tags.range())
+            .then(|| tags.range() == Range0_255),
+        ..ColorTags::from_codes([
+            tags.primaries().to_iso() as u8,
+            tags.transfer().to_iso() as u8,
+            code_of(tags.matrix()),
+        ])
+    });
+    ColorTags {
+        chroma_location: chroma_location.map(|(location, _)| location),
+        ..tags
+    }
+}
+
+/// GStreamer has one name for two equal matrices. JPEG's is the one of BT.470.
+fn code_of(matrix: VideoColorMatrix) -> u8 {
+    match matrix {
+        Bt601 => BT470BG_MATRIX,
+        _ => matrix.to_iso() as u8,
+    }
+}
+
+/// What frames with these tags are taken to be. GStreamer needs a range and a matrix.
+pub fn colorimetry(tags: ColorTags, content: Content, height: u32) -> VideoColorimetry {
+    let [primaries, transfer, matrix] = tags.codes().map(u32::from);
+    let matrix = match VideoColorMatrix::from_iso(matrix) {
+        _ if content.is_rgb => Rgb,
+        Unknown | Rgb if height > 576 => Bt709,
+        Unknown | Rgb => Bt601,
+        matrix => matrix,
+    };
+    let is_full = content.is_rgb || tags.is_full_range.unwrap_or(content.is_gray());
+    VideoColorimetry::new(
+        if is_full { Range0_255 } else { Range16_235 },
+        matrix,
+        VideoTransferFunction::from_iso(transfer),
+        VideoColorPrimaries::from_iso(primaries),
+    )
+}
+
+#[derive(Clone, Copy)]
 pub struct Colors {
-    /// What the decoded frames are taken to be.
-    pub decoded: VideoColorimetry,
+    /// All that holds for the new frames.
+    pub tags: ColorTags,
+    /// Those of them that the new stream should state.
+    pub in_stream: ColorTags,
+    /// Those that it need not state, since its codec has no others.
+    implied: ColorTags,
     pub encoded: VideoColorimetry,
-    /// Whether the matrix is a guess, which the output should not state.
-    is_guessed: bool,
+    pub is_converted: bool,
 }
 
 impl Colors {
-    /// `caps` are the decoder's, which speak for the stream, and then the container's.
-    pub fn new(caps: [&gst::Caps; 2], info: &VideoInfo, choice: &Choice) -> Self {
-        let stated = |caps: &gst::Caps| caps.structure(0)?.get::<&str>(FIELD).ok()?.parse().ok();
-        let [stream, container]: [Option<VideoColorimetry>; 2] = caps.map(stated);
-        let has_matrix = |tags: &VideoColorimetry| tags.matrix() != Unknown;
-        let tags = stream.filter(has_matrix).or(container.filter(has_matrix));
-        let is_full = [stream, container]
-            .iter()
-            .flatten()
-            .any(|tags| tags.range() == Range0_255);
+    /// `own` are the tags of the old stream, which come before the container's.
+    pub fn new(own: ColorTags, info: &VideoInfo, choice: &Choice, setup: &Setup) -> Self {
+        let (from, to) = (Content::of(info.format()), Content::of(choice.format));
+        let old = own.or(setup.description.color);
+        let mut implied = match *choice.encoder.codec == codec::MJPEG {
+            _ if to.is_rgb => ColorTags::from_codes([0, 0, RGB_MATRIX]).with_range(true),
+            true => ColorTags::from_codes([0, 0, BT470BG_MATRIX]),
+            false => ColorTags::default(),
+        };
+        // A codec that stays can mean the range that it meant before, but JPEG only with a comment.
+        if !to.is_gray() && (!choice.keeps_codec || *choice.encoder.codec == codec::MJPEG) {
+            let only_range = choice.encoder.range.map(|range| range == Range0_255);
+            implied.is_full_range = implied.is_full_range.or(only_range);
+        }
 
-        // GStreamer takes YUV with no matrix for untagged, and forgets even its range.
-        let usual_matrix = if info.height() > 576 { Bt709 } else { Bt601 };
-        let untagged = |range, matrix| {
-            VideoColorimetry::new(
-                range,
-                matrix,
-                VideoTransferFunction::Unknown,
-                VideoColorPrimaries::Unknown,
-            )
-        };
-        let decoded = match tags {
-            _ if info.is_rgb() => untagged(Range0_255, Rgb),
-            _ if info.is_gray() => info.colorimetry(),
-            // VP9 states only the matrix, which its encoder finds by the name of all the tags.
-            Some(tags) if *choice.encoder.codec == codec::VP9 && !is_full => {
-                let names = ["bt601", "bt709", "bt2020", "smpte240m"].map(str::parse);
-                let same = |named: &VideoColorimetry| named.matrix() == tags.matrix();
-                names.into_iter().flatten().find(same).unwrap_or(tags)
-            }
-            Some(tags) if tags.matrix() != Rgb => tags,
-            _ => untagged(if is_full { Range0_255 } else { Range16_235 }, usual_matrix),
-        };
-        let encoded = match (
-            Content::of(choice.format),
-            info.is_yuv(),
-            choice.encoder.range,
-        ) {
-            (Content { is_rgb: true, .. }, ..) => untagged(Range0_255, Rgb),
-            (Content { halvings: None, .. }, ..) => decoded,
-            (_, true, Some(Range0_255)) if decoded.range() != Range0_255 => {
-                untagged(Range0_255, Bt601)
-            }
-            (_, true, range) => {
-                let range = range.unwrap_or(decoded.range());
-                VideoColorimetry::new(
-                    range,
-                    decoded.matrix(),
-                    decoded.transfer(),
-                    decoded.primaries(),
-                )
-            }
-            (_, false, Some(Range0_255)) => untagged(Range0_255, Bt601),
-            (_, false, _) => untagged(Range16_235, usual_matrix),
-        };
+        let mut tags = implied.or(old);
+        if from.is_rgb && !to.is_rgb || from.is_gray() && !to.is_gray() {
+            let usual = if info.height() > 576 {
+                BT709_MATRIX
+            } else {
+                BT470BG_MATRIX
+            };
+            tags.matrix = implied.matrix.or(Some(usual));
+            tags = tags.with_range(implied.is_full());
+        }
+        if from != to {
+            tags.chroma_location = None;
+        }
+        let decoded = colorimetry(old, from, info.height());
+        let encoded = colorimetry(tags, to, info.height());
+        let is_converted =
+            (decoded.range(), decoded.matrix()) != (encoded.range(), encoded.matrix());
+        let is_as_before = choice.keeps_codec && from == to && !is_converted;
+        if is_as_before {
+            implied.chroma_location = own.chroma_location;
+            implied.is_full_range =
+                (implied.is_full_range).or(own.is_full_range.filter(|_| to.is_gray()));
+        }
         Self {
-            decoded,
+            tags,
+            in_stream: if is_as_before { own } else { tags },
+            implied,
             encoded,
-            is_guessed: tags.is_none() && info.is_yuv(),
+            is_converted,
         }
     }
 
-    /// What the filter gets. It must change the range if nothing else changes: `videoconvert`
-    /// would only relabel it.
-    pub fn filtered(&self) -> VideoColorimetry {
-        match self.decoded.matrix() == self.encoded.matrix() {
-            true => self.decoded,
-            false => self.encoded,
-        }
+    /// The tags that the container must get, now that the new stream is known to have `stated`.
+    pub fn for_container(
+        &self,
+        stated: ColorTags,
+        choice: &Choice,
+        setup: &Setup,
+    ) -> Option<ColorTags> {
+        let (tags, found) = (
+            self.tags,
+            stated.or(self.implied).or(setup.description.color),
+        );
+        let lacks_tags = (found.codes(), found.is_full()) != (tags.codes(), tags.is_full());
+        // x264 states the limited range only beside other tags.
+        let lacks_range = tags.is_full_range.is_some() && found.is_full_range.is_none();
+        let is_outdated = self.is_converted || !choice.keeps_codec || lacks_range;
+        // Unless MPEG's codecs state otherwise, their chroma is at the left.
+        let mpeg = [&codec::H264, &codec::H265, &codec::MPEG2, &codec::MPEG4];
+        let location =
+            (found.chroma_location).or(mpeg.contains(&choice.encoder.codec).then_some(0));
+        let lacks_location = tags.chroma_location.is_some_and(|at| location != Some(at));
+        let is_needed = match setup.container {
+            Container::Matroska | Container::WebM => lacks_tags || is_outdated || lacks_location,
+            container => {
+                if lacks_location && Content::of(choice.format).halvings == Some([1, 1]) {
+                    (setup.monitor)
+                        .left_out("the location of chroma, which the new stream cannot state");
+                }
+                lacks_tags || is_outdated && container != Container::Avi
+            }
+        };
+        (is_needed && tags != ColorTags::default()).then_some(tags)
     }
 
-    pub fn are_kept(&self) -> bool {
-        let meaning = |tags: &VideoColorimetry| (tags.range(), tags.matrix());
-        meaning(&self.decoded) == meaning(&self.encoded)
-    }
-
-    /// What keeps an encoder from writing the guess into its stream.
-    pub fn settings_for(&self, encoder: &str) -> &'static str {
-        match (encoder, self.encoded.range()) {
-            _ if !self.is_guessed => "",
-            ("x264enc", Range0_255) => "insert-vui=false option-string=fullrange=on",
-            ("x264enc", _) => "insert-vui=false",
-            ("x265enc", _) => "option-string=colormatrix=2",
-            _ => "",
-        }
+    /// The options that make x264 or x265 state these tags. From the caps they would also take the
+    /// guesses, and lose the codes that GStreamer has no name for.
+    pub fn options_for(&self, encoder: &str) -> Vec<String> {
+        const NAMES: [(&str, &str); 3] = [
+            (
+                "colorprim",
+                "- bt709 undef - bt470m bt470bg smpte170m smpte240m film bt2020 smpte428 smpte431 smpte432",
+            ),
+            (
+                "transfer",
+                "- bt709 undef - bt470m bt470bg smpte170m smpte240m linear log100 log316 iec61966-2-4 bt1361e iec61966-2-1 bt2020-10 bt2020-12 smpte2084 smpte428 arib-std-b67",
+            ),
+            (
+                "colormatrix",
+                "GBR bt709 undef - fcc bt470bg smpte170m smpte240m YCgCo bt2020nc bt2020c smpte2085 chroma-derived-nc chroma-derived-c ICtCp",
+            ),
+        ];
+        let (tags, is_x264) = (self.in_stream, encoder == "x264enc");
+        let options = NAMES
+            .iter()
+            .zip(tags.codes())
+            .map(|((option, names), code)| {
+                match names
+                    .split(' ')
+                    .nth(code.into())
+                    .filter(|&name| name != "-")
+                {
+                    name if is_x264 => format!("{option}={}", name.unwrap_or("undef")),
+                    name => format!("{option}={}", name.map_or(2, |_| code)),
+                }
+            });
+        let range = match (is_x264, tags.is_full()) {
+            (true, true) => "fullrange=on",
+            (true, false) => "fullrange=off",
+            (false, true) => "range=full",
+            (false, false) => "range=limited",
+        };
+        let location = tags.chroma_location.map(|at| format!("chromaloc={at}"));
+        options.chain([range.into()]).chain(location).collect()
     }
 }

@@ -2,87 +2,106 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use gst::prelude::*;
 use parking_lot::Mutex;
 
+use super::setup::Setup;
 use super::timeline::Timeline;
-use super::{codec_name, colors, framing};
+use super::{colors, decoders, framing, raw};
 use crate::container::VideoTrack;
-use crate::packages;
 use crate::pipeline::{self, Pipeline};
 
 /// Returns the decoder, which has a pad once it knows its output.
 pub fn add(
     pipeline: &Pipeline,
-    stored: &gst::Caps,
+    setup: &Setup,
     track: VideoTrack,
     timeline: Arc<Mutex<Timeline>>,
 ) -> Result<gst::Element> {
-    // GStreamer's own JPEG decoder turns everything into 4:2:0.
-    if let Some(better) =
-        gst::ElementFactory::find("avdec_mjpeg").filter(|f| f.rank() != gst::Rank::NONE)
-    {
-        better.set_rank(gst::Rank::PRIMARY + 1);
+    // GStreamer's own decoders turn all JPEG into 4:2:0, and refuse some JPEG 2000.
+    for name in ["avdec_mjpeg", "avdec_jpeg2000"] {
+        let better = gst::ElementFactory::find(name).filter(|f| f.rank() != gst::Rank::NONE);
+        better.inspect(|better| better.set_rank(gst::Rank::PRIMARY + 1));
     }
-    let decoder = pipeline::make("decodebin")?;
+    let decoder: gst::Bin = pipeline::make_as("decodebin")?;
     // Those in hardware may lower the bit depth or the chroma.
     decoder.set_property("force-sw-decoders", true);
     decoder.connect_closure(
         "unknown-type",
         false,
         glib::closure!(|decoder: gst::Element, _: gst::Pad, caps: gst::Caps| {
-            pipeline::fail(&decoder, &missing_decoder(&caps));
+            pipeline::fail(&decoder, &decoders::missing_decoder(&caps));
         }),
     );
-    let source = source(stored, track, timeline)?;
-    pipeline::chain(&**pipeline, &[source.upcast(), decoder.clone()])?;
-    Ok(decoder)
-}
-
-pub fn missing_decoder(caps: &gst::Caps) -> anyhow::Error {
-    let decoder = match caps.structure(0).map(|fields| fields.name().as_str()) {
-        Some("video/x-vp8") => "vp8dec",
-        Some("video/x-vp9") => "vp9dec",
-        Some("video/x-av1") => "av1dec",
-        _ => "avdec_",
-    };
-    let (codec, package) = (
-        codec_name(caps),
-        packages::package_of(decoder).unwrap_or_default(),
-    );
-    anyhow!("No decoder for {codec} is installed. There is usually one in the package {package}.")
+    decoder.connect("autoplug-select", false, |arguments| {
+        // It would split packed B-frames and keep their placeholders, which makes frames too many.
+        let is_unwanted =
+            arguments[3].get::<gst::ElementFactory>().ok()?.name() == "mpeg4videoparse";
+        let results =
+            glib::EnumClass::with_type(glib::Type::from_name("GstAutoplugSelectResult")?)?;
+        results.to_value_by_nick(if is_unwanted { "skip" } else { "try" })
+    });
+    decoder.connect_element_added(|_, element| {
+        // gst-libav would give grey frames for those that depend on frames before the file's start.
+        if element.has_property("output-corrupt") {
+            element.set_property("output-corrupt", false);
+        }
+    });
+    let source = source(setup, track, timeline)?;
+    pipeline::chain(&**pipeline, &[source.upcast(), decoder.clone().upcast()])?;
+    Ok(decoder.upcast())
 }
 
 fn source(
-    stored: &gst::Caps,
+    Setup {
+        stored,
+        description,
+        ..
+    }: &Setup,
     track: VideoTrack,
     timeline: Arc<Mutex<Timeline>>,
 ) -> Result<gst_app::AppSrc> {
     let source: gst_app::AppSrc = pipeline::make_as("appsrc")?;
     let mut caps = stored.clone();
     for fields in caps.make_mut().iter_mut() {
-        // The container keeps its colour tags, so the decoder is to report the stream's own.
-        fields.remove_fields([colors::FIELD, "codec-alpha"]);
-        // `avidemux` makes it negative for RGB that begins with the top row.
-        if fields
-            .get("pixel-aspect-ratio")
-            .is_ok_and(|ratio: gst::Fraction| ratio.numer() <= 0)
-        {
+        // The container keeps what it states, so the decoder is to report what the stream does.
+        fields.remove_fields([colors::FIELD, "chroma-site", "codec-alpha"]);
+        if description.field_order.is_some() || fields.get("interlace-mode") == Ok("progressive") {
+            fields.remove_fields(["interlace-mode", "field-order"]);
+        }
+        // Packets are whole frames. Unless the caps say so, only the lesser JPEG decoder takes them.
+        fields.set_if("parsed", true, fields.has_name("image/jpeg"));
+        // `avidemux` makes it negative for RGB that begins with the top row, and `matroskademux`
+        // overlooks a crop.
+        let ratio = fields.get::<gst::Fraction>("pixel-aspect-ratio");
+        if ratio.is_ok_and(|ratio| ratio.numer() <= 0) || description.view.is_cropped() {
             fields.remove_field("pixel-aspect-ratio");
         }
     }
     source.set_caps(Some(&caps));
     source.set_format(gst::Format::Time);
 
-    let (mut packets, may_be_blank) = (track.packets, framing::test_for_blanks(stored));
+    let (mut packets, mut parser) = (track.packets, framing::header_parser(stored));
+    let raw = (gst_video::VideoInfo::from_caps(stored).ok()).filter(|info| info.n_planes() > 0);
+    // AVI may have the parameter sets of a byte stream only in its header.
+    let is_byte_stream = caps
+        .iter()
+        .any(|fields| fields.get("stream-format") == Ok("byte-stream"));
+    let mut start = (description.format.clone()).filter(|_| is_byte_stream);
     let feed = move |source: &gst_app::AppSrc, _| {
         // These fail only while the pipeline stops.
         let _ = match packets.next() {
-            Some(Ok((timing, data))) => {
-                let stamp = timeline.lock().packet(timing, may_be_blank(&data));
+            Some(Ok((timing, mut data))) => {
+                if let Some(format) = start.take() {
+                    data = [format.config, data].concat().into();
+                }
+                let stamp = timeline.lock().packet(timing, parser.parse(&data));
                 let mut buffer = gst::Buffer::from_slice(data);
                 buffer.make_mut().set_pts(stamp);
+                if let Some(info) = &raw {
+                    raw::describe_rows(buffer.make_mut(), info);
+                }
                 source.push_buffer(buffer)
             }
             Some(Err(error)) => return pipeline::fail(source, &error),

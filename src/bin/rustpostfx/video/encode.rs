@@ -4,58 +4,42 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
-use gst_video::{VideoColorRange, VideoColorimetry, VideoInfo};
+use gst_video::{VideoCapsBuilder, VideoInfo};
 use parking_lot::Mutex;
 
 use super::choice::{self, Choice, Content};
 use super::colors::{self, Colors};
+use super::decoded::Decoded;
 use super::framing;
+use super::setup::Setup;
 use super::timeline::Timeline;
-use super::transcoder::Setup;
 use crate::container::Container;
-use crate::monitor::Monitor;
 use crate::pipeline;
+use crate::view::Orientation;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Plan {
     pub choice: Choice,
-    pub range: VideoColorRange,
-    pub keeps_colors: bool,
+    pub colors: Colors,
     pub keeps_samples: bool,
-    /// The steady rate that the encoder sees.
-    rate: gst::Fraction,
-}
-
-impl Plan {
-    fn frame_nanoseconds(&self) -> f64 {
-        1e9 * f64::from(self.rate.denom()) / f64::from(self.rate.numer())
-    }
-
-    fn time_of(&self, number: u64) -> gst::ClockTime {
-        gst::ClockTime::from_nseconds((number as f64 * self.frame_nanoseconds()).round() as u64)
-    }
-
-    pub fn number_at(&self, time: gst::ClockTime) -> u64 {
-        (time.nseconds() as f64 / self.frame_nanoseconds()).round() as u64
-    }
+    pub decoded: Arc<Mutex<Decoded>>,
 }
 
 /// Links the decoder's `pad` to `sink`, which is already in the pipeline.
 pub fn connect(
     pad: &gst::Pad,
     sink: &gst_app::AppSink,
-    setup: &Setup,
+    setup: &Arc<Setup>,
     timeline: &Arc<Mutex<Timeline>>,
 ) -> Result<Plan> {
-    let mut caps = pad.current_caps().context("The decoder gave no caps.")?;
-    let stated_rate = caps
-        .structure(0)
-        .and_then(|fields| fields.get("framerate").ok());
-    caps.make_mut()
-        .set("framerate", steady_rate(stated_rate.unwrap_or(0.into())));
-    let info = VideoInfo::from_caps(&caps)
-        .context("The decoder's pixel format is unknown to GStreamer")?;
-    let monitor = &setup.monitor;
+    let caps = pad.current_caps().context("The decoder gave no caps.")?;
+    let mut decoded = Decoded::new(caps, setup.clone(), timeline.clone())?;
+    let ([width, height], first, monitor) = (decoded.size, &decoded.first, &setup.monitor);
+    let info = VideoInfo::builder(first.format(), width, height)
+        .fps(first.fps())
+        .par(first.par())
+        .interlace_mode(first.interlace_mode())
+        .build()?;
     let choice = choice::choose(
         &setup.stored,
         &info,
@@ -63,49 +47,45 @@ pub fn connect(
         &setup.encoding,
         monitor,
     )?;
-    let colors = Colors::new([&caps, &setup.stored], &info, &choice);
+    let colors = Colors::new(decoded.first_tags, &info, &choice, setup);
     let keeps_samples = Content::of(choice.format) == Content::of(info.format());
-    if keeps_samples && !colors.are_kept() {
+    if keeps_samples && colors.is_converted {
         monitor.warn(format!(
-            "The colour range is converted: {} cannot state the old one.",
+            "The colour range or matrix is converted: {} cannot state the old one.",
             choice.encoder.element
         ));
     }
-    let plan = Plan {
-        choice,
-        range: colors.encoded.range(),
-        keeps_colors: colors.are_kept(),
-        keeps_samples,
-        rate: info.fps(),
-    };
-    if info.is_interlaced() {
-        timeline.lock().set_interlaced();
-    }
+    decoded.keeps_captions = choice.encoder.element == "x264enc";
 
-    let size = [info.width(), info.height()];
-    let coded_as = |colorimetry: VideoColorimetry| {
-        let caps = gst_video::VideoCapsBuilder::new()
-            .format(choice.format)
-            .width(size[0] as i32)
-            .height(size[1] as i32)
-            .pixel_aspect_ratio(info.par())
-            .field(colors::FIELD, colorimetry.to_string());
-        pipeline::caps_filter(&caps.build())
-    };
-    let extras = [
-        colors.settings_for(choice.encoder.element),
-        &settings_for_stream(&choice, setup),
-    ];
+    let scaled = (VideoCapsBuilder::new()
+        .width(width as i32)
+        .height(height as i32))
+    .pixel_aspect_ratio(info.par());
+    let coded = (VideoCapsBuilder::new().format(choice.format))
+        .field(colors::FIELD, colors.encoded.to_string());
+    let in_stream = decoded.first_headers.orientation;
+    if in_stream != Orientation::default() && setup.effect.has_regions() {
+        monitor.warn(
+            "The video stream turns or mirrors the picture, which some players ignore. Regions count in the turned picture.",
+        );
+    }
+    let view = setup.description.view.turned_by_stream(in_stream);
+    let extras = settings_for_stream(&choice, &colors, &info, setup);
+    // The filter converts, since `videoconvert` would only relabel a range.
     let mut elements = vec![
-        pipeline::make("videoconvertscale")?,
-        coded_as(colors.filtered())?,
-        setup.effect.element_for(size, setup.orientation, monitor)?,
-        coded_as(colors.encoded)?,
         short_queue()?,
-        setup.encoding.make(&choice.encoder, &extras.join(" "))?,
+        pipeline::make("videoscale")?,
+        pipeline::caps_filter(&scaled.build())?,
+        setup.effect.element_for(decoded.size, view, monitor)?,
+        pipeline::caps_filter(&coded.build())?,
+        short_queue()?,
+        setup.encoding.make(&choice.encoder, &extras)?,
     ];
+    if decoded.left_crop > 0 {
+        elements.insert(1, pipeline::make("videocrop")?);
+        elements[1].set_property("left", decoded.left_crop as i32);
+    }
     elements.extend(framing::parser(choice.encoder.codec, setup.container)?);
-    elements.insert(0, short_queue()?);
 
     let bin = sink
         .parent()
@@ -118,34 +98,44 @@ pub fn connect(
         .rev()
         .try_for_each(|element| element.sync_state_with_parent())?;
 
-    caps.make_mut()
-        .set(colors::FIELD, colors.decoded.to_string());
-    let entrance = pipeline::pad(&elements[0], "sink")?;
-    keep_caps_steady(&entrance, caps, monitor.clone());
-    number_frames(&entrance, plan, timeline.clone(), monitor.clone());
-    pad.link(&entrance)?;
-    Ok(plan)
+    let decoded = decoded.attach(pad);
+    pad.link(&pipeline::pad(&elements[0], "sink")?)?;
+    Ok(Plan {
+        choice,
+        colors,
+        keeps_samples,
+        decoded,
+    })
 }
 
-/// Encoders choose their level and their key frames by it. MPEG-4 has 16 bits for it.
-fn steady_rate(stated: gst::Fraction) -> gst::Fraction {
-    let rate = f64::from(stated.numer()) / f64::from(stated.denom());
-    match stated.numer() {
-        _ if !(1.0..=500.0).contains(&rate) => 30.into(),
-        ..=0xffff => stated,
-        _ => (rate.round() as i32).into(),
-    }
-}
-
-fn settings_for_stream(choice: &Choice, setup: &Setup) -> String {
-    let variant = setup
-        .stored
-        .structure(0)
-        .and_then(|fields| fields.get::<&str>("variant").ok());
-    match (choice.encoder.element, variant) {
-        // AVI has no times, so frames out of order would lag behind the sound.
-        ("x264enc", _) if setup.container == Container::Avi => "option-string=bframes=0".into(),
-        ("avenc_prores_ks", Some(variant)) if choice.keeps_codec => format!("profile={variant}"),
+fn settings_for_stream(
+    choice: &Choice,
+    colors: &Colors,
+    info: &VideoInfo,
+    setup: &Setup,
+) -> String {
+    let element = choice.encoder.element;
+    match element {
+        "x264enc" | "x265enc" => {
+            let mut options = colors.options_for(element);
+            // AVI has no times, so frames out of order would lag behind the sound. At the cuts of
+            // an edit list they make players late.
+            if setup.container == Container::Avi || setup.description.has_cuts {
+                options.push("bframes=0".into());
+            }
+            let mut settings = "";
+            if element == "x264enc" {
+                options.push(format!("sar={}/{}", info.par().numer(), info.par().denom()));
+                settings = "insert-vui=false";
+            }
+            format!("{settings} option-string={}", options.join(":"))
+        }
+        "avenc_prores_ks" if choice.keeps_codec => {
+            // `matroskademux` has the second name for it.
+            let stated = |name| setup.stored.structure(0)?.get::<&str>(name).ok();
+            let variant = stated("variant").or(stated("format"));
+            variant.map_or(String::new(), |variant| format!("profile={variant}"))
+        }
         _ => String::new(),
     }
 }
@@ -159,57 +149,4 @@ fn short_queue() -> Result<gst::Element> {
         ("max-size-time", &0u64),
     ]);
     Ok(queue)
-}
-
-/// A track has one description, so later frames are converted to what the first was.
-fn keep_caps_steady(pad: &gst::Pad, steady: gst::Caps, monitor: Arc<Monitor>) {
-    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, move |_, info| {
-        if let Some(gst::EventView::Caps(event)) = info.event().map(|event| event.view())
-            && let Some(new) = event.caps().structure(0)
-        {
-            let mut caps = steady.clone();
-            for name in ["format", "width", "height"] {
-                caps.make_mut().set_value_if_some(name, new.value(name).ok().cloned());
-            }
-            if caps != steady {
-                monitor.warn("The video changes its size or format midway. All frames now have those of the first.");
-            }
-            info.data = Some(gst::PadProbeData::Event(gst::event::Caps::new(&caps)));
-        }
-        gst::PadProbeReturn::Ok
-    });
-}
-
-fn number_frames(
-    pad: &gst::Pad,
-    plan: Plan,
-    timeline: Arc<Mutex<Timeline>>,
-    monitor: Arc<Monitor>,
-) {
-    pad.add_probe(gst::PadProbeType::BUFFER, move |pad, info| {
-        let Some(buffer) = info.buffer_mut().map(gst::Buffer::make_mut) else {
-            return gst::PadProbeReturn::Ok;
-        };
-        let number = match timeline.lock().decoded(buffer.pts()) {
-            Ok(number) => number,
-            Err(error) => {
-                pad.parent_element()
-                    .inspect(|element| pipeline::fail(element, &error));
-                // GStreamer 1.22 prints a critical for `Drop`.
-                return gst::PadProbeReturn::Handled;
-            }
-        };
-        if buffer.flags().contains(gst::BufferFlags::CORRUPTED) {
-            monitor.warn("The decoder found damage in some frames.");
-        }
-        if buffer.meta::<gst_video::VideoCaptionMeta>().is_some()
-            && plan.choice.encoder.element != "x264enc"
-        {
-            monitor.left_out("the closed captions inside the video");
-        }
-        buffer.set_pts(plan.time_of(number));
-        buffer.set_dts(None);
-        buffer.set_duration(plan.time_of(number + 1) - plan.time_of(number));
-        gst::PadProbeReturn::Ok
-    });
 }

@@ -20,6 +20,7 @@ pub struct Encoder {
     pub needs_even_size: bool,
     /// The only range that its stream can mean.
     pub range: Option<VideoColorRange>,
+    pub states_field_order: bool,
 }
 
 const USUAL: Encoder = Encoder {
@@ -31,12 +32,14 @@ const USUAL: Encoder = Encoder {
     levels: None,
     needs_even_size: false,
     range: None,
+    states_field_order: false,
 };
 
 const MPEG: Encoder = Encoder {
     is_substitute: false,
     quality: "pass=quant quantizer={level} qmin=1",
     levels: Some([30.0, 2.0, 1.0]),
+    states_field_order: true,
     range: Some(Range16_235),
     ..USUAL
 };
@@ -47,6 +50,7 @@ pub static ENCODERS: &[Encoder] = &[
         // Without the last, the bit rate is capped at 2 Mbit/s.
         quality: "pass=qual quantizer={level} vbv-buf-capacity=0",
         levels: Some([45.0, 18.0, 1.0]),
+        states_field_order: true,
         needs_even_size: true,
         ..USUAL
     },
@@ -84,7 +88,6 @@ pub static ENCODERS: &[Encoder] = &[
         // Its other profile is ten times slower, and in GStreamer 1.22 leaves coloured streaks.
         settings: "usage-profile=realtime cpu-used=7 threads={threads}",
         levels: Some([63.0, 12.0, 1.0]),
-        range: Some(Range16_235),
         ..USUAL
     },
     Encoder {
@@ -125,6 +128,7 @@ pub static ENCODERS: &[Encoder] = &[
         codec: &codec::PRORES,
         is_substitute: false,
         settings: "threads=0",
+        states_field_order: true,
         ..USUAL
     },
     Encoder {
@@ -165,6 +169,11 @@ pub fn caps_of(codec: &Codec) -> gst::Caps {
         .caps
         .parse()
         .expect("the table of codecs has valid caps")
+}
+
+/// The codec among those that can be written that these caps may carry.
+pub fn codec_of(caps: &gst::Caps) -> Option<&'static Codec> {
+    (ENCODERS.iter().map(|encoder| encoder.codec)).find(|codec| caps_of(codec).can_intersect(caps))
 }
 
 pub fn template_caps(factory: &gst::ElementFactory, direction: gst::PadDirection) -> gst::Caps {

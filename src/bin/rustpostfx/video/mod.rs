@@ -3,55 +3,95 @@
 mod choice;
 mod colors;
 mod decode;
+mod decoded;
+mod decoders;
 mod encode;
 mod encoders;
 mod framing;
 mod probe;
+mod raw;
 mod request;
+mod setup;
 mod timeline;
 mod transcoder;
 
+use std::collections::HashMap;
 use std::fs::File;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::container::Container;
 use crate::effect::Effect;
 use crate::file::Source;
-pub use decode::missing_decoder;
+use crate::view::View;
+pub use decoders::missing_decoder;
 pub use request::{Encoding, Request};
-use transcoder::Setup;
+use setup::Setup;
+use transcoder::LargerFrames;
+
+const NO_VIDEO: &str = "The file has no video track.";
+const NO_FRAMES: &str = "A video track has no frames.";
 
 pub fn filter(
     source: Source,
     container: Container,
     effect: &Effect,
     encoding: &Encoding,
-    output: File,
+    output: &File,
 ) -> Result<()> {
     let film = container.open(source.clone())?;
-    let tracks = film.videos()?;
-    ensure!(!tracks.is_empty(), "The file has no video track.");
-    source
-        .monitor
-        .expect_frames(tracks.iter().map(|track| track.frames).sum());
-    let mut replacements = Vec::new();
-    for track in tracks {
-        ensure!(track.frames > 0, "A video track has no frames.");
-        let setup = Setup {
-            stored: probe::caps_of(&source, container, track.id)?,
-            container,
-            orientation: track.orientation,
-            effect: effect.clone(),
-            encoding: encoding.clone(),
-            monitor: source.monitor.clone(),
+    let attempt = |largest_sizes: &HashMap<u64, [u32; 2]>| {
+        let tracks = film.videos()?;
+        ensure!(!tracks.is_empty(), NO_VIDEO);
+        (source.monitor).expect_frames(tracks.iter().map(|track| track.frames).sum());
+        let mut replacements = Vec::new();
+        for track in tracks {
+            ensure!(track.frames > 0, NO_FRAMES);
+            let setup = Setup {
+                stored: probe::caps_of(&source, container, &track)?,
+                description: track.description.clone(),
+                largest_size: largest_sizes.get(&track.id).copied(),
+                container,
+                effect: effect.clone(),
+                encoding: encoding.clone(),
+                monitor: source.monitor.clone(),
+            };
+            replacements.push(transcoder::start(setup, track)?);
+        }
+        film.save(replacements, output)
+    };
+    // Only decoding shows the sizes in every codec, so a track that grows makes the work start again.
+    let (mut largest_sizes, warnings) = (HashMap::new(), source.monitor.warnings().len());
+    loop {
+        let Err(error) = attempt(&largest_sizes) else {
+            return Ok(());
         };
-        replacements.push(transcoder::start(setup, track)?);
+        match error.downcast_ref() {
+            Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {
+                source.monitor.keep_first_warnings(warnings)
+            }
+            _ => return Err(error),
+        }
     }
-    film.save(replacements, output)
+}
+
+/// How the first frame of the first video track is shown.
+pub fn view_of(source: &Source, container: Container) -> Result<View> {
+    let mut track = container.first_video(source)?.context(NO_VIDEO)?;
+    let stored = probe::caps_of(source, container, &track)?;
+    let (_, packet) = track.packets.next().context(NO_FRAMES)??;
+    let in_stream = framing::header_parser(&stored).parse(&packet).orientation;
+    Ok(track.description.view.turned_by_stream(in_stream))
 }
 
 /// For people, as in "H.264 (High Profile)".
 fn codec_name(caps: &gst::Caps) -> String {
-    gst_pbutils::pb_utils_get_codec_description(caps).into()
+    match decoders::fourcc_in(caps) {
+        Some(fourcc) if decoders::is_unknown(caps) => format!("the codec \"{fourcc}\""),
+        // GStreamer 1.22 takes all planar YUV for 4:4:4.
+        _ if caps.iter().any(|fields| fields.has_name("video/x-raw")) => {
+            "uncompressed video".into()
+        }
+        _ => gst_pbutils::pb_utils_get_codec_description(caps).into(),
+    }
 }

@@ -86,9 +86,8 @@ fn find_unknown(name: &str) -> Result<Encoder> {
         bail!("it is neither an installed video encoder of GStreamer nor one of {codecs}");
     };
     let output = encoders::template_caps(&factory, gst::PadDirection::Src);
-    let codec = (ENCODERS.iter().map(|encoder| encoder.codec))
-        .find(|codec| encoders::caps_of(codec).can_intersect(&output))
-        .with_context(|| format!("it makes none of {codecs}"))?;
+    let codec =
+        encoders::codec_of(&output).with_context(|| format!("it makes none of {codecs}"))?;
     Ok(Encoder::unknown(
         glib::Quark::from_str(name).as_str(),
         codec,

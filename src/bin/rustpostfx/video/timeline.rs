@@ -3,79 +3,126 @@
 //! A decoder gives frames in the order of their times, whatever it does to its time stamps. The
 //! encoder sees them numbered at a steady rate, because some cannot take a varying one.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::bitstream::Headers;
 use crate::container::Timing;
 use crate::monitor::Monitor;
 
 /// The decoder's time stamps are the container's, moved by this because they cannot be negative.
 const ORIGIN: i64 = 1 << 40;
 
+/// The frames a second that the encoder sees.
+#[derive(Clone, Copy)]
+pub struct Rate(pub gst::Fraction);
+
+impl Rate {
+    /// Encoders choose their level and their key frames by it. MPEG-4 has 16 bits for it.
+    pub fn steady(stated: gst::Fraction) -> Self {
+        let rate = Self(stated).per_second();
+        Self(match stated.numer() {
+            _ if !(1.0..=500.0).contains(&rate) => 30.into(),
+            ..=0xffff => stated,
+            _ => (rate.round() as i32).into(),
+        })
+    }
+
+    fn per_second(self) -> f64 {
+        f64::from(self.0.numer()) / f64::from(self.0.denom())
+    }
+
+    pub fn time_of(self, number: u64) -> gst::ClockTime {
+        gst::ClockTime::from_nseconds((number as f64 * 1e9 / self.per_second()).round() as u64)
+    }
+
+    pub fn number_at(self, time: gst::ClockTime) -> u64 {
+        (time.seconds_f64() * self.per_second()).round() as u64
+    }
+}
+
 #[derive(Default)]
 pub struct Timeline {
-    /// Each with whether it may hold no picture.
-    decoding: BinaryHeap<Reverse<(Timing, bool)>>,
-    encoding: BTreeMap<u64, Timing>,
+    /// Of packets with one time, those that surely give a frame come first, and then the earlier.
+    decoding: BTreeMap<(Timing, bool, u64), Headers>,
+    encoding: BTreeMap<u64, (Timing, Headers)>,
+    packets: u64,
+    /// Those that are not bidirectional, and the number of the second. Before that, B-frames may
+    /// need a frame from before the file's start.
+    reference_packets: u64,
+    end_of_leading: u64,
     decoded: u64,
     skipped_at_start: u64,
     lost: u64,
     /// A packet may then hold one field, and every other give no frame.
-    is_interlaced: bool,
+    has_field_pictures: bool,
     /// Packets that gave no frame, and may have held such a field.
     lone_packets: u64,
 }
 
 impl Timeline {
     /// The time stamp for a packet that enters the decoder.
-    pub fn packet(&mut self, timing: Timing, may_be_blank: bool) -> gst::ClockTime {
-        self.decoding.push(Reverse((timing, may_be_blank)));
+    pub fn packet(&mut self, timing: Timing, headers: Headers) -> gst::ClockTime {
+        self.packets += 1;
+        self.reference_packets += u64::from(!headers.is_bidirectional);
+        if self.reference_packets < 2 {
+            self.end_of_leading = self.packets + 1;
+        }
+        self.has_field_pictures |= headers.may_be_field;
+        (self.decoding).insert((timing, headers.may_be_hidden, self.packets), headers);
         gst::ClockTime::from_nseconds(timing.time.saturating_add(ORIGIN).max(0) as u64)
     }
 
-    pub fn set_interlaced(&mut self) {
-        self.is_interlaced = true;
+    /// Those of the frame that the decoder is about to give first. Packets before the stream's
+    /// first colour tags cannot be decoded.
+    pub fn first_headers(&self) -> Headers {
+        let mut all = self.decoding.values();
+        let with_tags = all.clone().find(|headers| headers.color.is_some());
+        with_tags.or(all.next()).cloned().unwrap_or_default()
     }
 
-    /// The number of a frame that leaves the decoder.
-    pub fn decoded(&mut self, stamp: Option<gst::ClockTime>) -> Result<u64> {
+    /// The number and the headers of a frame that leaves the decoder.
+    pub fn decoded(&mut self, stamp: Option<gst::ClockTime>) -> Result<(u64, Headers)> {
         let time = stamp.map_or(i64::MIN, |stamp| stamp.nseconds() as i64 - ORIGIN);
-        let mut field_may_follow = self.is_interlaced;
-        let timing = loop {
-            let next = self
-                .decoding
-                .pop()
-                .context("The decoder gave more frames than the file has.");
-            let Reverse((timing, may_be_blank)) = next?;
+        let mut field_may_follow = self.has_field_pictures;
+        let (timing, headers) = loop {
+            let ((timing, _, packet), headers) = (self.decoding.pop_first())
+                .context("The decoder gave more frames than the file has.")?;
             let is_past = timing.time < time && !self.decoding.is_empty();
             match self.decoded {
-                0 if is_past => self.skipped_at_start += 1,
-                _ if is_past && may_be_blank => {}
-                _ if is_past && field_may_follow => {
+                _ if !is_past => break (timing, headers),
+                _ if headers.may_be_hidden => {}
+                _ if headers.is_bidirectional && packet < self.end_of_leading => {
+                    self.skipped_at_start += 1
+                }
+                // It needs no earlier frame, so if it is missing it is lost.
+                0 if headers.is_key == Some(true) => break (timing, headers),
+                0 => self.skipped_at_start += 1,
+                _ if field_may_follow => {
                     field_may_follow = false;
                     self.lone_packets += 1;
                 }
-                _ if is_past && self.is_interlaced => self.lost += 1,
-                _ => break timing,
+                _ if self.has_field_pictures => self.lost += 1,
+                _ => break (timing, headers),
             }
         };
-        self.encoding.insert(self.decoded, timing);
+        self.encoding
+            .insert(self.decoded, (timing, headers.clone()));
         self.decoded += 1;
-        Ok(self.decoded - 1)
+        Ok((self.decoded - 1, headers))
     }
 
     /// FFmpeg's encoders keep the order of frames, but in GStreamer 1.22 not their time stamps.
-    pub fn encoded(&mut self, number: Option<u64>) -> Result<Timing> {
+    pub fn encoded(&mut self, number: Option<u64>) -> Result<(Timing, Headers)> {
         (number.and_then(|number| self.encoding.remove(&number)))
-            .or_else(|| self.encoding.pop_first().map(|(_, timing)| timing))
+            .or_else(|| self.encoding.pop_first().map(|(_, frame)| frame))
             .context("The encoder gave more packets than frames.")
     }
 
     pub fn finish(&self, monitor: &Monitor) -> Result<()> {
-        let left = (self.decoding.iter()).filter(|Reverse((_, may_be_blank))| !may_be_blank);
-        let lost = self.lost + (left.count() as u64).saturating_sub(self.is_interlaced.into());
+        let left = (self.decoding.values()).filter(|headers| !headers.may_be_hidden);
+        let lost = self.lost + (left.count() as u64).saturating_sub(self.has_field_pictures.into());
         let all = self.decoded + self.skipped_at_start + lost;
         ensure!(
             lost == 0 && self.decoded > 0,
@@ -110,20 +157,15 @@ mod tests {
     /// The warnings, when only the packets in `shown` of eight give a frame.
     fn interlaced(shown: &[usize]) -> Result<Vec<String>> {
         let (mut timeline, monitor) = (Timeline::default(), Monitor::default());
-        timeline.set_interlaced();
-        let packet = |time| {
-            timeline.packet(
-                Timing {
-                    time,
-                    duration: None,
-                },
-                false,
-            )
+        let headers = Headers {
+            may_be_field: true,
+            ..Headers::default()
         };
+        let packet = |time| timeline.packet(Timing::at(time), headers.clone());
         let stamps = Vec::from_iter((0..8).map(packet));
         for &index in shown {
-            let number = timeline.decoded(Some(stamps[index]))?;
-            assert_eq!(timeline.encoded(Some(number))?.time, index as i64);
+            let (number, _) = timeline.decoded(Some(stamps[index]))?;
+            assert_eq!(timeline.encoded(Some(number))?.0.time, index as i64);
         }
         timeline.finish(&monitor)?;
         Ok(monitor.warnings())

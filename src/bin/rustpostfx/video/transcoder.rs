@@ -7,48 +7,48 @@ use bytes::Bytes;
 use gst::prelude::*;
 use parking_lot::Mutex;
 
-use super::timeline::Timeline;
-use super::{Encoding, decode, encode, framing};
-use crate::container::{Coding, Container, Frame, Replacement, VideoTrack};
-use crate::effect::Effect;
-use crate::monitor::Monitor;
-use crate::orientation::Orientation;
+use super::choice::Content;
+use super::setup::Setup;
+use super::timeline::{Rate, Timeline};
+use super::{decode, encode, framing};
+use crate::bitstream::{Headers, Parser};
+use crate::container::{Coding, Frame, Replacement, VideoTrack};
 use crate::pipeline::{self, Pipeline};
 
-pub struct Setup {
-    /// The caps of the track in its container.
-    pub stored: gst::Caps,
-    pub container: Container,
-    pub orientation: Orientation,
-    pub effect: Effect,
-    pub encoding: Encoding,
-    pub monitor: Arc<Monitor>,
+/// A track has frames that are larger than its first.
+#[derive(Debug, thiserror::Error)]
+#[error("The video grows to {}x{}.", size[0], size[1])]
+pub struct LargerFrames {
+    pub track: u64,
+    pub size: [u32; 2],
 }
 
 struct Transcoder {
+    track: u64,
     pipeline: Pipeline,
     sink: gst_app::AppSink,
     timeline: Arc<Mutex<Timeline>>,
-    monitor: Arc<Monitor>,
+    setup: Arc<Setup>,
     plan: encode::Plan,
-    /// The first sample, until it is handed out.
-    first: Option<gst::Sample>,
+    rate: Rate,
     codec_data: Option<Bytes>,
+    /// Of the new stream.
+    parser: Parser,
 }
 
 /// Waits for the first new frame, which tells how to describe them all.
 pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
     let (pipeline, sink) = (Pipeline::default(), pipeline::app_sink()?);
-    let (timeline, monitor) = (Arc::<Mutex<Timeline>>::default(), setup.monitor.clone());
-    let decoder = decode::add(&pipeline, &setup.stored, track, timeline.clone())?;
+    let (timeline, setup, id) = (Arc::<Mutex<Timeline>>::default(), Arc::new(setup), track.id);
+    let decoder = decode::add(&pipeline, &setup, track, timeline.clone())?;
     pipeline.add(&sink)?;
 
     // The encoder depends on the pixel format, which only the decoder knows.
     let plan = Arc::new(OnceLock::new());
-    let shared = (plan.clone(), timeline.clone(), sink.clone());
+    let shared = (plan.clone(), timeline.clone(), sink.clone(), setup.clone());
     decoder.connect_pad_added(move |decoder, pad| {
-        let (plan, timeline, sink) = &shared;
-        let outcome = encode::connect(pad, sink, &setup, timeline).and_then(|new| {
+        let (plan, timeline, sink, setup) = &shared;
+        let outcome = encode::connect(pad, sink, setup, timeline).and_then(|new| {
             plan.set(new)
                 .map_err(|_| anyhow!("The video changes its codec midway."))
         });
@@ -57,60 +57,69 @@ pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
     pipeline.start(gst::State::Playing)?;
 
     let first = pipeline
-        .pull(&sink, &monitor)?
+        .pull(&sink, &setup.monitor)?
         .context("No frame of the video can be decoded.")?;
-    let plan: encode::Plan = *plan.get().context("The decoder gave no video.")?;
-    let (codec, caps) = (
-        plan.choice.encoder.codec,
-        first.caps().context("The encoder gave no caps.")?,
-    );
-    let stated_bits = caps
-        .structure(0)
-        .and_then(|fields| fields.get::<i32>("bpp").ok());
-    let content = super::choice::Content::of(plan.choice.format);
-    let coding = Coding {
-        codec,
-        config: framing::config(codec, caps, &data_of(&first, &plan)?, content, plan.range)?,
-        bits_per_pixel: stated_bits
-            .map_or(if content.has_alpha { 32 } else { 24 }, |bits| bits as u16),
-        keeps_codec: plan.choice.keeps_codec,
-        keeps_colors: plan.keeps_colors,
-        keeps_samples: plan.keeps_samples,
-    };
+    let plan: encode::Plan = plan.get().context("The decoder gave no video.")?.clone();
+    let caps = first.caps().context("The encoder gave no caps.")?;
     let codec_data = framing::codec_data(caps);
+    let rate = Rate(plan.decoded.lock().first.fps());
     let mut transcoder = Transcoder {
+        track: id,
+        parser: framing::header_parser(&caps.to_owned()),
         pipeline,
         sink,
         timeline,
-        monitor,
+        setup,
         plan,
-        first: Some(first),
+        rate,
         codec_data,
     };
-    let frames = std::iter::from_fn(move || transcoder.next_frame().transpose());
+    let (frame, stated) = transcoder.frame_in(&first)?;
+    let coding = transcoder.coding(caps, &frame, &stated)?;
+    let rest = std::iter::from_fn(move || transcoder.next_frame().transpose());
     Ok(Replacement {
         coding,
-        frames: Box::new(frames.fuse()),
+        frames: Box::new([Ok(frame)].into_iter().chain(rest.fuse())),
     })
 }
 
-fn data_of(sample: &gst::Sample, plan: &encode::Plan) -> Result<Bytes> {
-    let buffer = sample.buffer().context("The encoder gave no data.")?;
-    Ok(framing::as_stored(
-        plan.choice.encoder.codec,
-        buffer.map_readable()?.to_vec().into(),
-    ))
-}
-
 impl Transcoder {
+    /// `stated` is what the new stream says about its `first` frame.
+    fn coding(&self, caps: &gst::CapsRef, first: &Frame, stated: &Headers) -> Result<Coding> {
+        let (setup, encode::Plan { choice, colors, .. }) = (&self.setup, &self.plan);
+        let (codec, content) = (choice.encoder.codec, Content::of(choice.format));
+        let stated_bits = (caps.structure(0)).and_then(|fields| fields.get::<i32>("bpp").ok());
+        let is_order_stated =
+            choice.encoder.states_field_order || setup.description.field_order.is_some();
+        Ok(Coding {
+            codec,
+            config: framing::config(codec, caps, &first.data, content, colors.tags)?,
+            bits_per_pixel: stated_bits
+                .map_or(if content.has_alpha { 32 } else { 24 }, |bits| bits as u16),
+            keeps_codec: choice.keeps_codec,
+            keeps_samples: self.plan.keeps_samples,
+            color: colors.for_container(stated.color.unwrap_or_default(), choice, setup),
+            field_order: (self.plan.decoded.lock().field_order).filter(|_| !is_order_stated),
+            size: setup.largest_size,
+        })
+    }
+
     fn next_frame(&mut self) -> Result<Option<Frame>> {
-        let sample = match self.first.take() {
-            Some(first) => Some(first),
-            None => self.pipeline.pull(&self.sink, &self.monitor)?,
-        };
-        let Some(sample) = sample else {
-            return self.timeline.lock().finish(&self.monitor).map(|()| None);
-        };
+        if let Some(sample) = self.pipeline.pull(&self.sink, &self.setup.monitor)? {
+            return Ok(Some(self.frame_in(&sample)?.0));
+        }
+        match (self.track, self.plan.decoded.lock().larger_size) {
+            (track, Some(size)) => Err(LargerFrames { track, size }.into()),
+            _ => self
+                .timeline
+                .lock()
+                .finish(&self.setup.monitor)
+                .map(|()| None),
+        }
+    }
+
+    /// The frame with the time and the headers of the old one, and what it states in the end.
+    fn frame_in(&mut self, sample: &gst::Sample) -> Result<(Frame, Headers)> {
         ensure!(
             sample.caps().and_then(framing::codec_data) == self.codec_data,
             "The encoder changed its configuration midway."
@@ -121,12 +130,25 @@ impl Transcoder {
             .segment()
             .and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
         let time = segment.and_then(|segment| segment.to_running_time(buffer.pts()));
-        let number = time.map(|time| self.plan.number_at(time));
-        self.monitor.count_frame();
-        Ok(Some(Frame {
-            timing: self.timeline.lock().encoded(number)?,
-            is_key: !buffer.flags().contains(gst::BufferFlags::DELTA_UNIT),
-            data: data_of(&sample, &self.plan)?,
-        }))
+        let number = time.map(|time| self.rate.number_at(time));
+        let (timing, mut wanted) = self.timeline.lock().encoded(number)?;
+        wanted.color = Some(self.plan.colors.in_stream);
+
+        let is_key = !buffer.flags().contains(gst::BufferFlags::DELTA_UNIT);
+        let data = (self.parser).write(buffer.map_readable()?.to_vec().into(), is_key, &wanted);
+        let (stated, monitor) = (self.parser.parse(&data), &self.setup.monitor);
+        if stated.orientation != wanted.orientation {
+            monitor.left_out("the rotation or mirroring inside the video stream");
+        }
+        if is_key && stated.hdr.len() < wanted.hdr.len() {
+            monitor.left_out("the HDR data inside the video stream");
+        }
+        monitor.count_frame();
+        let frame = Frame {
+            timing,
+            is_key,
+            data,
+        };
+        Ok((frame, stated))
     }
 }

@@ -4,14 +4,14 @@ mod riff;
 mod stream;
 mod write;
 
-pub use stream::bitmap_header;
+pub use stream::{bitmap_header, read_bitmap_header};
 
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::{Film, Replacement, Timing, VideoTrack};
+use super::{Description, Film, Replacement, Timing, VideoTrack};
 use crate::file::{Output, Source};
-use crate::orientation::Orientation;
+use crate::monitor::Monitor;
 use crate::thumbnail;
 use riff::{Chunk, Walk};
 use stream::Stream;
@@ -27,53 +27,57 @@ pub struct Avi {
 impl Avi {
     pub fn open(source: Source) -> Result<Self> {
         let mut walk = Walk::new(&source)?;
-        let headers = walk
-            .next()
-            .context("The file is damaged: it has no headers.")??;
-        let (mut streams, mut metadata) = (Vec::new(), Vec::new());
-        for chunk in headers.children()? {
-            match &chunk.kind() {
-                b"strl" => streams.push(Stream::read(&chunk)?),
-                b"avih" | b"odml" => {}
-                _ => metadata.push(chunk),
-            }
-        }
-        ensure!(
-            streams.len() <= 100,
-            "The file is damaged: it lists {} streams.",
-            streams.len()
-        );
+        let (main_header, mut streams, mut metadata) = read_headers(&mut walk)?;
+        let monitor = &*source.monitor;
         for chunk in walk.by_ref() {
             let chunk = chunk?;
             match chunk.stream() {
-                Some(number) => {
-                    let stream = streams
-                        .get_mut(number)
-                        .context("The file is damaged: a chunk belongs to no stream.")?;
-                    stream.frames += u64::from(!chunk.body.is_empty());
+                Some(number) => (streams.get_mut(number))
+                    .context("The file is damaged: a chunk belongs to no stream.")?
+                    .count(&chunk),
+                None if &chunk.id == b"idx1" => {
+                    for row in chunk.body.as_chunks::<16>().0 {
+                        let stream =
+                            riff::stream_of(row).and_then(|number| streams.get_mut(number));
+                        stream
+                            .into_iter()
+                            .for_each(|stream| stream.indexed_chunks += 1);
+                    }
                 }
                 None => metadata.push(chunk),
             }
         }
-        let name = |chunk: &Chunk| format!("the metadata \"{}\"", chunk.kind().escape_ascii());
-        metadata.retain(|chunk| thumbnail::is_free_of(&chunk.body, name(chunk), &source.monitor));
+        let metadata = Vec::from_iter(metadata.iter().filter_map(|chunk| sift(chunk, monitor)));
         let is_interleaved_dv = |stream: &Stream| stream.header.body.starts_with(b"iavs");
         ensure!(
             !streams.iter().any(is_interleaved_dv),
             "DV with the sound inside its frames (type 1) is not supported."
         );
-        for (number, _) in (streams.iter().enumerate()).filter(|(_, s)| !s.is_of_known_kind()) {
-            thumbnail::report(
-                format!("stream {number} of an unknown kind"),
-                &source.monitor,
+        for (number, stream) in streams.iter_mut().enumerate() {
+            stream.others = Vec::from_iter(
+                stream
+                    .others
+                    .iter()
+                    .filter_map(|chunk| sift(chunk, monitor)),
             );
+            if stream.is_video() {
+                stream.check_length(walk.has_open_size, monitor)?;
+            } else if !stream.is_of_known_kind() {
+                thumbnail::report(format!("stream {number} of an unknown kind"), monitor);
+            } else if stream.has_picture {
+                super::report_track_with_picture(number, monitor);
+            }
+            // Its number must stay taken, so only its data is left out.
+            if thumbnail::is_in(&stream.format.body) {
+                stream.format.body.truncate(stream::BITMAP_HEADER);
+            }
         }
         if walk.has_trailer {
-            super::report_trailer(&source.monitor);
+            super::report_trailer(monitor);
         }
         Ok(Self {
             source,
-            main_header: headers.get(b"avih")?,
+            main_header,
             streams,
             metadata,
         })
@@ -87,41 +91,105 @@ impl Avi {
     }
 }
 
+/// The main header, the streams, and the metadata beside them.
+fn read_headers(walk: &mut Walk) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)> {
+    let headers = walk
+        .next()
+        .context("The file is damaged: it has no headers.")??;
+    let (mut streams, mut metadata) = (Vec::new(), Vec::new());
+    for chunk in headers.children()? {
+        match &chunk.kind() {
+            b"strl" => streams.push(Stream::read(&chunk)?),
+            b"avih" | b"odml" => {}
+            _ => metadata.push(chunk),
+        }
+    }
+    ensure!(
+        streams.len() <= 100,
+        "The file is damaged: it lists {} streams.",
+        streams.len()
+    );
+    Ok((headers.get(b"avih")?, streams, metadata))
+}
+
+/// What may be kept of metadata. Of a list of tags, that is each harmless one.
+fn sift(chunk: &Chunk, monitor: &Monitor) -> Option<Chunk> {
+    let sift_whole = |chunk: &Chunk| {
+        let name = format!("the metadata \"{}\"", chunk.kind().escape_ascii());
+        let kept = match &chunk.id {
+            b"LIST" => {
+                thumbnail::is_free_of(&chunk.body, name, monitor).then(|| chunk.body.clone())
+            }
+            _ => thumbnail::remove_from(&chunk.body, name, monitor),
+        };
+        kept.map(|body| Chunk::new(&chunk.id, body))
+    };
+    match chunk.children() {
+        Ok(tags) if &chunk.id == b"LIST" && &chunk.kind() == b"INFO" => Some(Chunk::list(
+            b"INFO",
+            &Vec::from_iter(tags.iter().filter_map(sift_whole)),
+        )),
+        _ => sift_whole(chunk),
+    }
+}
+
+fn video_track(source: &Source, number: usize, stream: &Stream) -> Result<VideoTrack> {
+    let row = stream.upside_down_row()?;
+    let upright = move |frame: Bytes| match row {
+        Some(row) => Vec::from_iter(frame.chunks(row).rev()).concat().into(),
+        None => frame,
+    };
+    let packets = Walk::new(source)?
+        .filter(move |chunk| {
+            !chunk
+                .as_ref()
+                .is_ok_and(|chunk| chunk.stream() != Some(number))
+        })
+        .zip(0..)
+        .filter(|(chunk, _)| !chunk.as_ref().is_ok_and(|chunk| chunk.body.is_empty()))
+        .map(move |(chunk, time)| Ok((Timing::at(time), upright(chunk?.body))));
+    Ok(VideoTrack {
+        id: number as u64,
+        frames: stream.frames,
+        description: Description {
+            format: read_bitmap_header(&stream.format.body).ok(),
+            ..Description::default()
+        },
+        packets: Box::new(packets),
+    })
+}
+
+pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
+    let (_, streams, _) = read_headers(&mut Walk::new(source)?)?;
+    let video = streams
+        .iter()
+        .enumerate()
+        .find(|(_, stream)| stream.is_video());
+    video
+        .map(|(number, stream)| video_track(source, number, stream))
+        .transpose()
+}
+
 impl Film for Avi {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
-        let open = |(number, stream): (usize, &Stream)| {
-            let row = stream.upside_down_row()?;
-            let upright = move |frame: Bytes| match row {
-                Some(row) => Vec::from_iter(frame.chunks(row).rev()).concat().into(),
-                None => frame,
-            };
-            let packets = Walk::new(&self.source)?
-                .filter(move |chunk| {
-                    !chunk
-                        .as_ref()
-                        .is_ok_and(|chunk| chunk.stream() != Some(number))
-                })
-                .zip(0..)
-                .filter(|(chunk, _)| !chunk.as_ref().is_ok_and(|chunk| chunk.body.is_empty()))
-                .map(move |(chunk, time)| Ok((Timing::at(time), upright(chunk?.body))));
-            Ok(VideoTrack {
-                id: number as u64,
-                frames: stream.frames,
-                orientation: Orientation::default(),
-                packets: Box::new(packets),
-            })
-        };
+        let open = |(number, stream)| video_track(&self.source, number, stream);
         self.video_streams().map(open).collect()
     }
 
     fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
-        let mut streams = self.streams.clone();
+        let (mut streams, mut main_header) = (self.streams.clone(), self.main_header.clone());
         let mut videos = Vec::from_iter(streams.iter().map(|_| None));
         for ((number, _), replacement) in self.video_streams().zip(replacements) {
-            streams[number].describe(&replacement.coding)?;
+            streams[number].describe(&replacement.coding, &self.source.monitor)?;
+            for (at, side) in write::FRAME_SIZE
+                .into_iter()
+                .zip(replacement.coding.size.into_iter().flatten())
+            {
+                main_header = main_header.with_word(at, side)?;
+            }
             videos[number] = Some(replacement.frames.peekable());
         }
-        let mut writer = Writer::new(output, &self.main_header, streams, &self.metadata)?;
+        let mut writer = Writer::new(output, &main_header, streams, &self.metadata)?;
         for chunk in Walk::new(&self.source)? {
             let chunk = chunk?;
             let Some(number) = chunk.stream().filter(|&number| number < videos.len()) else {
@@ -129,9 +197,7 @@ impl Film for Avi {
             };
             let now = i64::from(writer.chunks_in(number));
             match &mut videos[number] {
-                None if self.streams[number].is_of_known_kind() => {
-                    writer.add(number, &chunk, true)?
-                }
+                None if self.streams[number].is_copied() => writer.add(number, &chunk, true)?,
                 None => {}
                 Some(frames) => {
                     let due = frames.next_if(|frame| {

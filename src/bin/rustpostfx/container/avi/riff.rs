@@ -80,17 +80,26 @@ impl Chunk {
 
     /// The stream whose data this is.
     pub fn stream(&self) -> Option<usize> {
-        let [tens, ones] = [self.id[0], self.id[1]].map(|digit| char::from(digit).to_digit(10));
-        Some((10 * tens? + ones?) as usize)
+        stream_of(&self.id)
     }
 }
 
-/// Goes through a file's headers and data, and past its indexes.
+/// The number with which the ID of a stream's chunks begins.
+pub fn stream_of(id: &[u8]) -> Option<usize> {
+    let [tens, ones] = id
+        .first_chunk()?
+        .map(|digit| char::from(digit).to_digit(10));
+    Some((10 * tens? + ones?) as usize)
+}
+
+/// Goes through a file's headers and data, and past its OpenDML indexes.
 pub struct Walk {
     input: Input,
     /// Of the latest part, by its header. Some recorders go on past it.
     end: u64,
     pub has_trailer: bool,
+    /// The file was written to a pipe, so its headers have no true sizes.
+    pub has_open_size: bool,
 }
 
 impl Walk {
@@ -99,6 +108,7 @@ impl Walk {
             input: source.open()?,
             end: u64::MAX,
             has_trailer: false,
+            has_open_size: false,
         })
     }
 
@@ -117,7 +127,7 @@ impl Walk {
         ensure!(is_chunk, "The file is damaged at byte {start}.");
         if matches!(&id, b"RIFF" | b"LIST") {
             if matches!(&input.array()?, b"AVI " | b"AVIX" | b"movi" | b"rec ") {
-                // A file that was written to a pipe leaves these sizes open.
+                self.has_open_size |= size == u32::MAX;
                 if size != u32::MAX {
                     input.end_of(start + 8, size.into())?;
                 }
@@ -126,7 +136,7 @@ impl Walk {
             input.seek(start + 8)?;
         }
         let chunk = match &id {
-            b"JUNK" | b"idx1" | [b'i', b'x', ..] | [_, _, b'i', b'x'] | [0, ..] => {
+            b"JUNK" | [b'i', b'x', ..] | [_, _, b'i', b'x'] | [0, ..] => {
                 input.skip(size.into()).map(|()| None)?
             }
             _ => Some(Chunk::new(&id, input.read(size.into())?)),

@@ -1,13 +1,17 @@
 //! The headers of one stream.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::riff::Chunk;
 use super::write;
-use crate::container::Coding;
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
+use crate::container::{Coding, Format};
+use crate::monitor::Monitor;
+use crate::thumbnail;
+
+pub const BITMAP_HEADER: usize = 40;
 
 #[derive(Clone)]
 pub struct Stream {
@@ -16,18 +20,58 @@ pub struct Stream {
     pub others: Vec<Chunk>,
     /// The chunks that are not empty.
     pub frames: u64,
+    chunks: u64,
+    /// By the old index, which covers only the first gigabyte.
+    pub indexed_chunks: u64,
+    pub has_picture: bool,
 }
 
 impl Stream {
     pub fn read(list: &Chunk) -> Result<Self> {
         let mut others = list.children()?;
         others.retain(|chunk| !matches!(&chunk.id, b"strh" | b"strf" | b"indx"));
+        let format = list.get(b"strf")?;
         Ok(Self {
             header: list.get(b"strh")?,
-            format: list.get(b"strf")?,
             others,
             frames: 0,
+            chunks: 0,
+            indexed_chunks: 0,
+            has_picture: thumbnail::is_in(&format.body),
+            format,
         })
+    }
+
+    pub fn count(&mut self, chunk: &Chunk) {
+        self.chunks += 1;
+        self.frames += u64::from(!chunk.body.is_empty());
+        self.has_picture |= !self.is_video() && thumbnail::is_in(&chunk.body);
+    }
+
+    /// Padding and a missing end look alike in AVI, so only a count shows that frames are lost.
+    pub fn check_length(&self, has_open_size: bool, monitor: &Monitor) -> Result<()> {
+        // What FFmpeg states when it cannot go back to the header.
+        const UNKNOWN: u64 = 1 << 30;
+        let (found, in_header) = (self.chunks, u64::from(self.header.word(write::LENGTH)?));
+        let stated = match self.indexed_chunks {
+            0 if has_open_size && in_header >= UNKNOWN => 0,
+            indexed if indexed == found => found,
+            indexed => indexed.max(in_header),
+        };
+        ensure!(
+            stated <= found,
+            "The file is cut short or damaged: it states {stated} frames, but has {found}."
+        );
+        if (stated + 1..UNKNOWN).contains(&in_header) {
+            monitor.warn(format!(
+                "The header states {in_header} frames, but the index and the data have {found}."
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn is_copied(&self) -> bool {
+        self.is_of_known_kind() && !self.has_picture
     }
 
     fn fourcc(&self) -> Option<FourCc> {
@@ -57,17 +101,39 @@ impl Stream {
         Ok((self.fourcc() == Some([0; 4]) && height > 0 && row > 0).then_some(row))
     }
 
-    pub fn describe(&mut self, coding: &Coding) -> Result<()> {
+    pub fn describe(&mut self, coding: &Coding, monitor: &Monitor) -> Result<()> {
+        if coding.field_order.is_some() {
+            monitor.left_out("the field order, which neither the new stream nor AVI can state");
+        }
+        if (coding.color).is_some_and(|tags| tags.has_codes() || tags.is_full()) {
+            monitor.left_out("colour tags that neither the new stream nor AVI can state");
+        }
         let fourcc = self.fourcc().filter(|_| coding.keeps_codec);
-        let format = bitmap_header(self.size()?.map(i32::unsigned_abs), fourcc, coding)?;
+        let size = coding.size.unwrap_or(self.size()?.map(i32::unsigned_abs));
+        let format = bitmap_header(size, fourcc, coding)?;
         self.header.body = self.header.body.patched(4, &format.part(16, 4)?)?;
         // Uncompressed video may state a size for all frames.
         self.header = self.header.with_word(write::SAMPLE_SIZE, 0)?;
         self.format.body = format;
-        self.others
-            .retain(|chunk| matches!(&chunk.id, b"strn" | b"vprp"));
+        // Cameras keep their make and the date where the old codec's data would be.
+        let is_exif = |chunk: &Chunk| &chunk.id == b"strd" && chunk.body.starts_with(b"AVIF");
+        (self.others).retain(|chunk| matches!(&chunk.id, b"strn" | b"vprp") || is_exif(chunk));
         Ok(())
     }
+}
+
+pub fn read_bitmap_header(header: &Bytes) -> Result<Format> {
+    let side = |at| {
+        header
+            .array(at)
+            .map(|word| i32::from_le_bytes(word).unsigned_abs())
+    };
+    Ok(Format {
+        fourcc: header.array(16)?,
+        size: [side(4)?, side(8)?],
+        bits_per_pixel: u16::from_le_bytes(header.array(14)?),
+        config: header.after(BITMAP_HEADER)?,
+    })
 }
 
 /// A BITMAPINFOHEADER, followed by the codec's configuration.
@@ -81,7 +147,7 @@ pub fn bitmap_header(
         .context("AVI does not take the codec.")?;
     let planes_and_bits = 1 | u32::from(coding.bits_per_pixel) << 16;
     let words = [
-        40 + coding.config.len() as u32,
+        (BITMAP_HEADER + coding.config.len()) as u32,
         width,
         height,
         planes_and_bits,

@@ -14,9 +14,10 @@ const MOST_PARTS: usize = 1024;
 // Fields of the main header.
 const FLAGS: usize = 12;
 const FRAMES_IN_FIRST_PART: usize = 16;
+pub const FRAME_SIZE: [usize; 2] = [32, 36];
 const HAS_INDEX: u32 = 0x10;
 // Fields of a stream's header.
-const LENGTH: usize = 32;
+pub const LENGTH: usize = 32;
 const LARGEST_CHUNK: usize = 36;
 pub const SAMPLE_SIZE: usize = 44;
 

@@ -148,6 +148,13 @@ impl Element {
         Ok(String::from_utf8_lossy(&body).trim_end_matches('\0').into())
     }
 
+    /// This element, with `new` in place of its children that have the same IDs.
+    pub fn with(&self, new: &[Self]) -> Result<Self> {
+        let mut children = self.children()?;
+        children.retain(|child| new.iter().all(|other| other.id != child.id));
+        Ok(Self::parent(self.id, &[&children, new].concat()))
+    }
+
     /// This element, with what `change` makes of each child.
     pub fn rewrite(&self, change: impl FnMut(Self) -> Result<Option<Self>>) -> Result<Self> {
         let children = self

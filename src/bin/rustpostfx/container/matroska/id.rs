@@ -10,6 +10,8 @@ pub const SEEK: u32 = 0x4dbb;
 pub const SEEK_ID: u32 = 0x53ab;
 pub const SEEK_POSITION: u32 = 0x53ac;
 pub const INFO: u32 = 0x1549_a966;
+pub const TIMESTAMP_SCALE: u32 = 0x2a_d7b1;
+pub const DURATION: u32 = 0x4489;
 pub const CHAPTERS: u32 = 0x1043_a770;
 
 pub const CLUSTER: u32 = 0x1f43_b675;
@@ -35,7 +37,7 @@ pub const CODEC_NAME: u32 = 0x25_8688;
 pub const MAX_BLOCK_ADDITION_ID: u32 = 0x55ee;
 pub const BLOCK_ADDITION_MAPPING: u32 = 0x41e4;
 pub const CONTENT_ENCODINGS: u32 = 0x6d80;
-pub const CONTENT_ENCODING: u32 = 0x6240;
+pub const CONTENT_SCOPE: u32 = 0x5032;
 pub const CONTENT_COMPRESSION: u32 = 0x5034;
 pub const COMPRESSION_ALGORITHM: u32 = 0x4254;
 pub const COMPRESSION_SETTINGS: u32 = 0x4255;
@@ -43,12 +45,24 @@ pub const COMPRESSION_SETTINGS: u32 = 0x4255;
 pub const VIDEO: u32 = 0xe0;
 pub const PIXEL_WIDTH: u32 = 0xb0;
 pub const PIXEL_HEIGHT: u32 = 0xba;
+/// Left and top, and right and bottom.
+pub const PIXEL_CROP: [[u32; 2]; 2] = [[0x54cc, 0x54bb], [0x54dd, 0x54aa]];
+pub const DISPLAY_WIDTH: u32 = 0x54b0;
+pub const DISPLAY_HEIGHT: u32 = 0x54ba;
+pub const FLAG_INTERLACED: u32 = 0x9a;
+pub const FIELD_ORDER: u32 = 0x9d;
 pub const ALPHA_MODE: u32 = 0x53c0;
 pub const UNCOMPRESSED_FOURCC: u32 = 0x2e_b524;
 pub const COLOUR: u32 = 0x55b0;
 pub const DEPTH_AND_CHROMA: std::ops::RangeInclusive<u32> = 0x55b2..=0x55b8;
+pub const CHROMA_SITING: [u32; 2] = [0x55b7, 0x55b8];
+pub const RANGE: u32 = 0x55b9;
+/// The primaries, the transfer and the matrix.
+pub const COLOUR_CODES: [u32; 3] = [0x55bb, 0x55ba, 0x55b1];
 pub const PROJECTION: u32 = 0x7670;
+pub const PROJECTION_TYPE: u32 = 0x7671;
 pub const POSE_YAW: u32 = 0x7673;
+pub const POSE_PITCH: u32 = 0x7674;
 pub const POSE_ROLL: u32 = 0x7675;
 
 pub const CUES: u32 = 0x1c53_bb6b;

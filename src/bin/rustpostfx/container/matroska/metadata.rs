@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::ebml::Element;
 use super::id;
+use crate::container::xiph;
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
@@ -25,9 +26,38 @@ pub fn sift(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Option
             header.rewrite(|file| Ok(is_harmless(&file, monitor)?.then_some(file)))?
         }
         id::TAGS => header.rewrite(|tag| sift_tag(&tag, videos, monitor))?,
+        id::TRACKS => header,
+        _ if thumbnail::is_in(&header.body) => without_pictures(&header, monitor)?,
         _ => header,
     };
     Ok((!sifted.body.is_empty()).then_some(sifted))
+}
+
+/// An element without the children that hold an image, where none should be.
+pub fn without_pictures(parent: &Element, monitor: &Monitor) -> Result<Element> {
+    parent.rewrite(|child| {
+        let has_picture = thumbnail::is_in(&child.body);
+        if has_picture {
+            thumbnail::report(format!("the element {:#x}", child.id), monitor);
+        }
+        Ok((!has_picture).then_some(child))
+    })
+}
+
+/// The entry of a track that is copied, without the cover art in its codec's header.
+pub fn sift_copied(entry: &Element, monitor: &Monitor) -> Result<Element> {
+    let sift = match &*entry.text(id::CODEC_ID)? {
+        "A_FLAC" => xiph::sift_flac,
+        "A_VORBIS" => xiph::sift_vorbis,
+        _ => return Ok(entry.clone()),
+    };
+    entry.rewrite(|child| {
+        let sifted = (child.id == id::CODEC_PRIVATE).then(|| sift(&child.body, monitor).ok());
+        Ok(Some(Element::new(
+            child.id,
+            sifted.flatten().unwrap_or(child.body),
+        )))
+    })
 }
 
 fn is_harmless(file: &Element, monitor: &Monitor) -> Result<bool> {

@@ -4,90 +4,99 @@ mod ebml;
 mod id;
 mod metadata;
 mod track;
+mod video;
 mod walk;
 mod write;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Film, Replacement, VideoTrack};
+use super::{Film, Replacement, Timing, VideoTrack};
 use crate::file::{Output, Source};
+use crate::monitor::Monitor;
 use crate::thumbnail;
 use ebml::Element;
-use walk::{Item, Walk};
+use walk::{Block, Item, Walk};
 use write::Writer;
 
 pub struct Matroska {
     source: Source,
     /// The EBML header, and then those of the segment.
     headers: Vec<Element>,
-    videos: Vec<Video>,
-    /// The numbers of the tracks that are kept as they are.
-    copied: Vec<u64>,
+    /// Those that are kept.
+    tracks: Vec<Track>,
 }
 
-struct Video {
+struct Track {
     number: u64,
-    frames: u64,
+    is_video: bool,
+    blocks: u64,
     entry: Element,
+}
+
+/// What the blocks of one track have in them.
+#[derive(Default)]
+struct Blocks {
+    count: u64,
+    first_time: Option<i64>,
+    last_time: i64,
+    have_additions: bool,
+    have_picture: bool,
+}
+
+impl Blocks {
+    fn add(&mut self, block: &Block) -> Result<()> {
+        let Timing { time, duration } = block.timing;
+        self.count += 1;
+        self.first_time.get_or_insert(time);
+        self.last_time = (self.last_time).max(time.saturating_add_unsigned(duration.unwrap_or(0)));
+        self.have_additions |= block.element.id == id::BLOCK_GROUP
+            && block.element.find(&[id::BLOCK_ADDITIONS])?.is_some();
+        self.have_picture = self.have_picture || thumbnail::is_in(&block.element.body);
+        Ok(())
+    }
+
+    /// The last block is taken to last as long as the others.
+    fn end(&self) -> f64 {
+        let (first, last) = (self.first_time.unwrap_or(0) as f64, self.last_time as f64);
+        last + (last - first) / (self.count.max(2) - 1) as f64
+    }
 }
 
 impl Matroska {
     pub fn open(source: Source) -> Result<Self> {
         let (mut walk, monitor) = (Walk::new(&source)?, &*source.monitor);
-        let mut found: Vec<Element> = Vec::new();
-        let mut blocks: HashMap<u64, (u64, bool)> = HashMap::new();
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+        let mut blocks: HashMap<u64, Blocks> = HashMap::new();
         for item in walk.by_ref() {
             match item? {
                 // A stream may repeat its headers.
-                Item::Header(new)
-                    if new.id != id::TAGS && found.iter().any(|old| old.id == new.id) => {}
+                Item::Header(new) if new.id != id::TAGS && !seen.insert(new.id) => {}
                 Item::Header(header) => found.push(header),
-                Item::Block(block) => {
-                    let (count, has_additions) = blocks.entry(block.track).or_default();
-                    *count += 1;
-                    *has_additions |= block.element.id == id::BLOCK_GROUP
-                        && block.element.find(&[id::BLOCK_ADDITIONS])?.is_some();
-                }
+                Item::Block(block) => blocks.entry(block.track).or_default().add(&block)?,
             }
         }
         if walk.has_trailer() {
             super::report_trailer(monitor);
         }
-
-        let tracks = found.iter().find(|header| header.id == id::TRACKS);
-        let (mut videos, mut copied, mut unique_ids) = (Vec::new(), Vec::new(), Vec::new());
-        for entry in tracks
-            .context("The file is damaged: it lists no tracks.")?
-            .children()?
-        {
-            if entry.id != id::TRACK_ENTRY {
-                continue;
-            }
-            let number = entry.number(&[id::TRACK_NUMBER])?.unwrap_or(0);
-            let (frames, has_additions) = blocks.remove(&number).unwrap_or_default();
-            if !track::is_of_known_kind(&entry)? {
-                thumbnail::report(format!("track {number} of an unknown kind"), monitor);
-            } else if !track::is_video(&entry)? {
-                copied.push(number);
-            } else {
-                if has_additions {
-                    monitor
-                        .left_out("the data beside each frame, such as an alpha channel or HDR10+");
-                }
-                unique_ids.extend(entry.number(&[id::TRACK_UID])?);
-                videos.push(Video {
-                    number,
-                    frames,
-                    entry,
-                });
-            }
+        let header = |id| found.iter().find(|header| header.id == id);
+        if let Some(info) = header(id::INFO).filter(|_| walk.has_open_size) {
+            let seconds = info.number(&[id::TIMESTAMP_SCALE])?.unwrap_or(1_000_000) as f64 / 1e9;
+            let end = blocks.values().map(Blocks::end).fold(0.0, f64::max);
+            super::check_duration(
+                info.real(&[id::DURATION])? * seconds,
+                end * seconds,
+                monitor,
+            )?;
         }
-        ensure!(
-            blocks.is_empty(),
-            "The file is damaged: a block belongs to no track."
-        );
+
+        let list = header(id::TRACKS).context("The file is damaged: it lists no tracks.")?;
+        let tracks = read_tracks(list, blocks, monitor)?;
+        let mut unique_ids = Vec::new();
+        for video in tracks.iter().filter(|track| track.is_video) {
+            unique_ids.extend(video.entry.number(&[id::TRACK_UID])?);
+        }
         let mut headers = Vec::new();
         for header in found {
             headers.extend(metadata::sift(header, &unique_ids, monitor)?);
@@ -95,46 +104,111 @@ impl Matroska {
         Ok(Self {
             source,
             headers,
-            videos,
-            copied,
+            tracks,
         })
     }
 
-    fn headers_for(&self, replacements: &[Replacement]) -> Result<Vec<Element>> {
-        let mut codings = replacements.iter().map(|replacement| &replacement.coding);
-        let mut describe = |entry: Element| {
-            let coding = track::is_video(&entry)?.then(|| codings.next()).flatten();
-            match coding {
-                Some(coding) => track::describe(&entry, coding, &self.source.monitor).map(Some),
-                None => Ok(track::is_of_known_kind(&entry)?.then_some(entry)),
-            }
-        };
-        let headers = self.headers.iter().map(|header| match header.id {
-            id::TRACKS => header.rewrite(&mut describe),
-            _ => Ok(header.clone()),
-        });
-        headers.collect()
+    fn video_tracks(&self) -> impl Iterator<Item = &Track> {
+        self.tracks.iter().filter(|track| track.is_video)
     }
+
+    fn headers_for(&self, replacements: &[Replacement]) -> Result<Vec<Element>> {
+        let (mut entries, mut replacements) = (Vec::new(), replacements.iter());
+        for track in &self.tracks {
+            entries.push(
+                match track.is_video.then(|| replacements.next()).flatten() {
+                    Some(new) => track::describe(&track.entry, &new.coding, &self.source.monitor)?,
+                    None => track.entry.clone(),
+                },
+            );
+        }
+        let headers = self.headers.iter().map(|header| match header.id {
+            id::TRACKS => Element::parent(id::TRACKS, &entries),
+            _ => header.clone(),
+        });
+        Ok(headers.collect())
+    }
+}
+
+fn read_tracks(
+    list: &Element,
+    mut blocks: HashMap<u64, Blocks>,
+    monitor: &Monitor,
+) -> Result<Vec<Track>> {
+    let (mut tracks, mut entries) = (Vec::<Track>::new(), list.children()?);
+    entries.retain(|entry| entry.id == id::TRACK_ENTRY);
+    super::check_track_count(entries.len())?;
+    for entry in entries {
+        let number = track::number(&entry)?;
+        // The blocks of a video must not pass for those of a track that is copied.
+        ensure!(
+            tracks.iter().all(|track| track.number != number),
+            "The file is damaged: two tracks have the number {number}."
+        );
+        let (own, is_video) = (
+            blocks.remove(&number).unwrap_or_default(),
+            track::is_video(&entry)?,
+        );
+        let entry = match is_video {
+            true => metadata::without_pictures(&entry, monitor)?,
+            false => metadata::sift_copied(&entry, monitor)?,
+        };
+        if !track::is_of_known_kind(&entry)? {
+            thumbnail::report(format!("track {number} of an unknown kind"), monitor);
+        } else if !is_video && (own.have_picture || thumbnail::is_in(&entry.body)) {
+            super::report_track_with_picture(number, monitor);
+        } else {
+            if is_video && own.have_additions {
+                monitor.left_out("the data beside each frame, such as an alpha channel or HDR10+");
+            }
+            tracks.push(Track {
+                number,
+                is_video,
+                blocks: own.count,
+                entry,
+            });
+        }
+    }
+    ensure!(
+        blocks.is_empty(),
+        "The file is damaged: a block belongs to no track."
+    );
+    Ok(tracks)
+}
+
+fn video_track(source: &Source, entry: &Element, frames: u64) -> Result<VideoTrack> {
+    let (number, restore) = (track::number(entry)?, track::restorer(entry)?);
+    let packets = (Walk::new(source)?.blocks())
+        .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
+        .map(move |block| {
+            let block = block?;
+            Ok((block.timing, restore(&block.frame()?)?))
+        });
+    Ok(VideoTrack {
+        id: number,
+        frames,
+        description: track::read_description(entry)?,
+        packets: Box::new(packets),
+    })
+}
+
+pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
+    for item in Walk::new(source)? {
+        if let Item::Header(list @ Element { id: id::TRACKS, .. }) = item? {
+            let mut entries = list.children()?.into_iter();
+            let video = entries.find(|entry| track::is_video(entry).unwrap_or(false));
+            return video
+                .map(|entry| video_track(source, &entry, 0))
+                .transpose();
+        }
+    }
+    Ok(None)
 }
 
 impl Film for Matroska {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
-        let open = |video: &Video| {
-            let (number, restore) = (video.number, track::restorer(&video.entry)?);
-            let packets = (Walk::new(&self.source)?.blocks())
-                .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
-                .map(move |block| {
-                    let block = block?;
-                    Ok((block.timing, restore(&block.frame()?)))
-                });
-            Ok(VideoTrack {
-                id: number,
-                frames: video.frames,
-                orientation: track::orientation(&video.entry)?,
-                packets: Box::new(packets),
-            })
-        };
-        self.videos.iter().map(open).collect()
+        let open = |video: &Track| video_track(&self.source, &video.entry, video.blocks);
+        self.video_tracks().map(open).collect()
     }
 
     /// A new frame takes the place of each old one, which keeps the tracks interleaved.
@@ -142,12 +216,9 @@ impl Film for Matroska {
         let mut writer = Writer::new(output, &self.headers_for(&replacements)?)?;
         for block in Walk::new(&self.source)?.blocks() {
             let block = block?;
-            match self
-                .videos
-                .iter()
-                .position(|video| video.number == block.track)
-            {
-                None if self.copied.contains(&block.track) => writer.copy(&block)?,
+            let is_its_track = |track: &Track| track.number == block.track;
+            match self.video_tracks().position(is_its_track) {
+                None if self.tracks.iter().any(is_its_track) => writer.copy(&block)?,
                 None => {}
                 Some(index) => {
                     let Replacement { coding, frames } = &mut replacements[index];
@@ -157,7 +228,7 @@ impl Film for Matroska {
                 }
             }
         }
-        for (video, replacement) in self.videos.iter().zip(replacements) {
+        for (video, replacement) in self.video_tracks().zip(replacements) {
             for frame in replacement.frames {
                 writer.add_frame(video.number, &track::as_stored(&replacement.coding, frame?))?;
             }

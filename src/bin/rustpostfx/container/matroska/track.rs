@@ -1,15 +1,22 @@
 //! The entry of a video track.
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use bytes::Bytes;
 
 use super::ebml::Element;
-use super::id;
-use crate::container::{Coding, Frame, avi, codec};
+use super::{id, video};
+use crate::container::fields::Fields;
+use crate::container::{Coding, Description, Format, Frame, avi, codec};
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
+use crate::zlib;
 
 const PRORES_MARK: &[u8] = b"icpf";
+/// The codec is described by a bitmap header.
+const AS_IN_AVI: &str = "V_MS/VFW/FOURCC";
+
+pub fn number(entry: &Element) -> Result<u64> {
+    Ok(entry.number(&[id::TRACK_NUMBER])?.unwrap_or(0))
+}
 
 pub fn is_video(entry: &Element) -> Result<bool> {
     Ok(entry.number(&[id::TRACK_TYPE])? == Some(1))
@@ -21,34 +28,40 @@ pub fn is_of_known_kind(entry: &Element) -> Result<bool> {
     Ok(matches!(kind, Some(1 | 2 | 0x11 | 0x12 | 0x20 | 0x21)))
 }
 
-pub fn orientation(entry: &Element) -> Result<Orientation> {
-    let angle = |id| {
-        entry
-            .real(&[id::VIDEO, id::PROJECTION, id])
-            .map(f64::to_radians)
+pub fn read_description(entry: &Element) -> Result<Description> {
+    const QUICKTIME_FOURCC: usize = 4;
+    let private = (entry.find(&[id::CODEC_PRIVATE])?).map_or(Bytes::new(), |found| found.body);
+    let video = video::of(entry)?;
+    let format = match &*entry.text(id::CODEC_ID)? {
+        AS_IN_AVI => avi::read_bitmap_header(&private).ok(),
+        "V_QUICKTIME" => Some(Format {
+            fourcc: private.array(QUICKTIME_FOURCC).unwrap_or_default(),
+            size: video::size(&video)?,
+            bits_per_pixel: 24,
+            config: Bytes::new(),
+        }),
+        _ => None,
     };
-    let ((sine, cosine), mirror) = (angle(id::POSE_ROLL)?.sin_cos(), angle(id::POSE_YAW)?.cos());
-    Ok(Orientation::from_matrix([
-        cosine * mirror,
-        -sine * mirror,
-        sine,
-        cosine,
-    ]))
+    Ok(Description {
+        format,
+        ..video::read(&video)?
+    })
 }
 
-/// Gives a stored frame back what the file leaves out at its start.
-pub fn restorer(entry: &Element) -> Result<impl Fn(&[u8]) -> Bytes + use<>> {
-    let start = stripped_bytes(entry)?;
-    let name = entry.find(&[id::CODEC_ID])?;
-    let is_prores = (name.zip(codec::PRORES.matroska))
-        .is_some_and(|(name, prores)| name.body.starts_with(prores.as_bytes()));
+/// Undoes what the file has done to a frame to save space.
+pub fn restorer(entry: &Element) -> Result<impl Fn(&[u8]) -> Result<Bytes> + use<>> {
+    let compression = Compression::of(entry)?;
+    let is_prores = Some(&*entry.text(id::CODEC_ID)?) == codec::PRORES.matroska;
     Ok(move |stored: &[u8]| {
-        let frame = [&start, stored].concat();
-        match is_prores && !has_prores_header(&frame) {
+        let frame = match &compression {
+            Compression::StrippedStart(start) => [start, stored].concat(),
+            Compression::Zlib => zlib::decompress_frame(stored)?,
+        };
+        Ok(match is_prores && !has_prores_header(&frame) {
             true => [&(frame.len() as u32 + 8).to_be_bytes(), PRORES_MARK, &frame].concat(),
             false => frame,
         }
-        .into()
+        .into())
     })
 }
 
@@ -64,20 +77,36 @@ fn has_prores_header(frame: &[u8]) -> bool {
     frame.get(4..8) == Some(PRORES_MARK)
 }
 
-fn stripped_bytes(entry: &Element) -> Result<Bytes> {
-    const HEADER_STRIPPING: u64 = 3;
-    let Some(encoding) = entry.find(&[id::CONTENT_ENCODINGS, id::CONTENT_ENCODING])? else {
-        return Ok(Bytes::new());
-    };
-    match encoding.find(&[id::CONTENT_COMPRESSION])? {
-        Some(compression)
-            if compression.number(&[id::COMPRESSION_ALGORITHM])? == Some(HEADER_STRIPPING) =>
-        {
-            let settings = compression.find(&[id::COMPRESSION_SETTINGS])?;
-            Ok(settings.map(|settings| settings.body).unwrap_or_default())
+enum Compression {
+    /// Every frame begins with these bytes, which may be none.
+    StrippedStart(Bytes),
+    Zlib,
+}
+
+impl Compression {
+    fn of(entry: &Element) -> Result<Self> {
+        const FRAMES: u64 = 1;
+        let mut found = Vec::new();
+        let list = entry.find(&[id::CONTENT_ENCODINGS])?;
+        for encoding in list.map_or(Ok(Vec::new()), |list| list.children())? {
+            if encoding.number(&[id::CONTENT_SCOPE])?.unwrap_or(FRAMES) & FRAMES != 0 {
+                let compression = encoding.find(&[id::CONTENT_COMPRESSION])?;
+                found.push(compression.context("The video is encrypted.")?);
+            }
         }
-        Some(_) => bail!("The container compresses the video again, which is not supported."),
-        None => bail!("The video is encrypted."),
+        let Some(compression) = found.pop() else {
+            return Ok(Self::StrippedStart(Bytes::new()));
+        };
+        let settings = compression.find(&[id::COMPRESSION_SETTINGS])?;
+        match compression.number(&[id::COMPRESSION_ALGORITHM])? {
+            None | Some(0) if found.is_empty() => Ok(Self::Zlib),
+            Some(3) if found.is_empty() => Ok(Self::StrippedStart(
+                settings.map(|settings| settings.body).unwrap_or_default(),
+            )),
+            _ => bail!(
+                "The container compresses the video with bzip2, LZO or twice, which is not supported."
+            ),
+        }
     }
 }
 
@@ -99,9 +128,8 @@ pub fn describe(old: &Element, coding: &Coding, monitor: &Monitor) -> Result<Ele
         }
         Some(name) => (name, coding.config.clone()),
         None => {
-            let side = |id| anyhow::Ok(old.number(&[id::VIDEO, id])?.unwrap_or(0) as u32);
-            let size = [side(id::PIXEL_WIDTH)?, side(id::PIXEL_HEIGHT)?];
-            ("V_MS/VFW/FOURCC", avi::bitmap_header(size, None, coding)?)
+            let size = coding.size.unwrap_or(video::size(&video::of(old)?)?);
+            (AS_IN_AVI, avi::bitmap_header(size, None, coding)?)
         }
     };
     let mut children = Vec::new();
@@ -120,16 +148,7 @@ pub fn describe(old: &Element, coding: &Coding, monitor: &Monitor) -> Result<Ele
             id::BLOCK_ADDITION_MAPPING => {
                 monitor.left_out("the video's extension, such as Dolby Vision or HDR10+")
             }
-            id::VIDEO => children.push(child.rewrite(|field| {
-                Ok(match field.id {
-                    id::ALPHA_MODE | id::UNCOMPRESSED_FOURCC => None,
-                    id::COLOUR if !coding.keeps_colors => None,
-                    id::COLOUR if !coding.keeps_samples => Some(field.rewrite(|tag| {
-                        Ok((!id::DEPTH_AND_CHROMA.contains(&tag.id)).then_some(tag))
-                    })?),
-                    _ => Some(field),
-                })
-            })?),
+            id::VIDEO => children.push(video::replaced(&child, coding)?),
             _ => children.push(child),
         }
     }

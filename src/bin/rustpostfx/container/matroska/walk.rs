@@ -81,6 +81,8 @@ pub struct Walk {
     input: Input,
     end: u64,
     cluster_time: i64,
+    /// The segment states no size, as in a recording that was never finished.
+    pub has_open_size: bool,
 }
 
 impl Walk {
@@ -90,6 +92,7 @@ impl Walk {
             end: input.length(),
             input,
             cluster_time: 0,
+            has_open_size: false,
         })
     }
 
@@ -114,7 +117,9 @@ impl Walk {
                 bail!("The file is several films, one after the other. Split it first.")
             }
             // Their contents come next, which makes an open size no special case.
-            id::SEGMENT => self.end = end.unwrap_or(self.end),
+            id::SEGMENT => {
+                (self.end, self.has_open_size) = (end.unwrap_or(self.end), end.is_none())
+            }
             id::CLUSTER => {}
             id::TIMESTAMP => {
                 self.cluster_time = (read()?.as_number()? as i64).clamp(0, i64::MAX / 2)
@@ -132,7 +137,7 @@ impl Walk {
             | id::CLUSTER_POSITION
             | id::PREVIOUS_SIZE
             | id::SILENT_TRACKS => self.input.skip(size()?)?,
-            _ => bail!("The file is damaged at byte {start}."),
+            _ => bail!("The file is damaged, or has an unknown element, at byte {start}."),
         }
         Ok(None)
     }

@@ -40,6 +40,14 @@ impl Edits {
         Ok(Self { list, scales })
     }
 
+    pub fn has_cuts(&self) -> bool {
+        (self.list.iter().filter_map(|edit| edit.media_time).nth(1)).is_some()
+    }
+
+    pub fn clear(&mut self) {
+        self.list.clear();
+    }
+
     fn in_film_units(&self, span: i64) -> u64 {
         let [film, track] = self.scales.map(u128::from);
         (span.max(0) as u128 * film).div_ceil(track) as u64

@@ -6,7 +6,9 @@ use bytes::Bytes;
 use super::atom::Atom;
 use super::table::{Chunk, Table};
 use super::track::Track;
-use crate::container::fields::Fields;
+use crate::container::{self, fields::Fields};
+use crate::file::Input;
+use crate::monitor::Monitor;
 
 const IS_NOT_KEY: u64 = 1 << 16;
 
@@ -41,17 +43,43 @@ impl Optional {
     }
 }
 
-/// `samples_left` is how many more the file can hold.
-pub fn append(
-    moof: &Atom,
-    moof_offset: u64,
+/// `offsets` are where the fragments begin.
+pub fn append_all(
+    offsets: &[u64],
     moov: &Atom,
     tracks: &mut [Track],
+    input: &mut Input,
+    monitor: &Monitor,
+) -> Result<()> {
+    let (all_defaults, mut samples_left) = (moov.get(&[b"mvex"])?.all(b"trex")?, input.length());
+    container::check_track_count(all_defaults.len())?;
+    for &offset in offsets {
+        input.seek(offset)?;
+        let (kind, size) = Atom::read_header(input)?;
+        let moof = Atom::new(&kind, input.read(size)?);
+        append(
+            &moof,
+            offset,
+            &all_defaults,
+            tracks,
+            &mut samples_left,
+            monitor,
+        )?;
+    }
+    Ok(())
+}
+
+/// `samples_left` is how many more the file can hold.
+fn append(
+    moof: &Atom,
+    moof_offset: u64,
+    all_defaults: &[Atom],
+    tracks: &mut [Track],
     samples_left: &mut u64,
+    monitor: &Monitor,
 ) -> Result<()> {
     const UNKNOWN: &str = "The file is damaged: a fragment belongs to no track.";
     const BASE_IS_MOOF: u64 = 0x2_0000;
-    let all_defaults = moov.get(&[b"mvex"])?.all(b"trex")?;
     let mut offset = moof_offset;
     for traf in moof.all(b"traf")? {
         let (id, mut tfhd) = Optional::new(traf.get(&[b"tfhd"])?)?;
@@ -71,9 +99,8 @@ pub fn append(
         let duration = tfhd.take(0x8, 4)?.unwrap_or(trex.number(12, 4)?);
         let size = tfhd.take(0x10, 4)?.unwrap_or(trex.number(16, 4)?);
         let flags = tfhd.take(0x20, 4)?.unwrap_or(trex.number(20, 4)?);
-        if let Some(tfdt) = traf.find(b"tfdt")? {
-            resume_at(table, tfdt.body.number(4, tfdt.time_size())?);
-        }
+        let tfdt = traf.find(b"tfdt")?;
+        let mut start = (tfdt.map(|tfdt| tfdt.body.number(4, tfdt.time_size()))).transpose()?;
 
         offset = base;
         for trun in traf.all(b"trun")? {
@@ -94,9 +121,13 @@ pub fn append(
                 description,
             };
             for _ in 0..count {
-                table.push_duration(trun.take(0x100, 4)?.unwrap_or(duration) as u32);
+                let duration = trun.take(0x100, 4)?.unwrap_or(duration);
                 let size = trun.take(0x200, 4)?.unwrap_or(size);
                 let flags = trun.take(0x400, 4)?.or(first_flags.take()).unwrap_or(flags);
+                if let Some(time) = start.take() {
+                    resume_at(table, time, flags & IS_NOT_KEY == 0, monitor);
+                }
+                table.push_duration(duration as u32);
                 table
                     .delays
                     .push(1, trun.take(0x800, 4)?.unwrap_or(0) as i32);
@@ -111,13 +142,29 @@ pub fn append(
     Ok(())
 }
 
-/// A table has no gaps, so the sample before one lasts until its end.
-fn resume_at(table: &mut Table, time: u64) {
-    match table.pop_duration() {
-        None => table.start = time,
-        Some(old) => {
-            let new = time.checked_sub(table.start.saturating_add(table.duration()));
-            table.push_duration(new.and_then(|new| new.try_into().ok()).unwrap_or(old));
+/// Makes the table end at `time`, where a fragment begins.
+fn resume_at(table: &mut Table, time: u64, is_key: bool, monitor: &Monitor) {
+    let previous_start = std::mem::replace(&mut table.fragment_start, time);
+    // A fragment that begins inside the one before replaces the rest of it, as in a browser.
+    let replaces = is_key && time >= previous_start && time > table.start;
+    while let Some(old) = table.pop_duration() {
+        let last = table.start.saturating_add(table.duration());
+        match time
+            .checked_sub(last)
+            .filter(|&distance| distance > 0 || old == 0)
+        {
+            // A table has no gaps, so the sample before one lasts until its end.
+            Some(distance) => return table.push_duration(distance.try_into().unwrap_or(old)),
+            None if replaces => {
+                table.push_duration(old);
+                table.pop_sample();
+                monitor.left_out("the end of a fragment that the next one overlaps");
+            }
+            None => {
+                monitor.warn("A fragment goes back in time. It now follows the one before.");
+                return table.push_duration(old);
+            }
         }
     }
+    table.start = time;
 }

@@ -1,13 +1,16 @@
 //! Removes the boxes that may hold a picture.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::atom::{Atom, name};
+use super::track::Track;
 use crate::container::fields::Fields;
+use crate::container::xiph;
+use crate::file::Input;
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
-/// Real files nest metadata four deep.
+/// Real files nest metadata five deep.
 const DEEPEST: usize = 8;
 
 pub fn without_pictures(atom: Atom, monitor: &Monitor) -> Result<Option<Atom>> {
@@ -22,8 +25,14 @@ fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
             thumbnail::report("cover art", monitor);
             return Ok(None);
         }
-        b"mdia" | b"chpl" | b"edts" | b"keys" => return Ok(Some(atom)),
-        b"trak" | b"udta" | b"ilst" => Some(0),
+        // These are binary and may be large, or have numbers that can look like a signature.
+        b"chpl" | b"edts" | b"keys" | b"tkhd" | b"mdhd" | b"stsd" | b"sdtp" | b"sgpd" | b"sbgp"
+        | b"subs" | b"stps"
+            if !thumbnail::is_in(&atom.body) =>
+        {
+            return Ok(Some(atom));
+        }
+        b"trak" | b"mdia" | b"minf" | b"stbl" | b"udta" | b"ilst" => Some(0),
         // MP4 puts a version first, and QuickTime does not.
         b"meta" => Some(if atom.body.starts_with(&[0; 4]) { 4 } else { 0 }),
         _ => None,
@@ -33,7 +42,13 @@ fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
         .and_then(|start| Some((start, atom.body.after(start).and_then(Atom::split).ok()?)));
     let Some((start, children)) = children else {
         let name = format!("the metadata {}", name(&atom.kind));
-        return Ok(thumbnail::is_free_of(&atom.body, name, monitor).then_some(atom));
+        let kept = thumbnail::remove_from(&atom.body, name, monitor);
+        // An item of a list has XMP inside a box of its own, whose size is now wrong.
+        let is_whole =
+            |body: &bytes::Bytes| *body == atom.body || atom.body.get(4..8) != Some(b"data");
+        return Ok(kept
+            .filter(is_whole)
+            .map(|body| Atom::new(&atom.kind, body)));
     };
     let mut kept = Vec::new();
     for child in children {
@@ -41,4 +56,37 @@ fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
     }
     let body = [&atom.body[..start], &Atom::join(&kept)].concat();
     Ok(Some(Atom::new(&atom.kind, body)))
+}
+
+/// Removes the pictures from the descriptions of a track that is copied. `false` if one remains
+/// there or in its samples.
+pub fn sift_copied(track: &mut Track, input: &mut Input, monitor: &Monitor) -> Result<bool> {
+    const SOUND_FIELDS: usize = 28;
+    let sift_flac = |entry: &Atom| {
+        let boxes = Atom::new(&entry.kind, entry.body.after(SOUND_FIELDS)?).rewrite(|atom| {
+            Ok([match &atom.kind {
+                b"dfLa" => Atom::new(b"dfLa", xiph::sift_flac(&atom.body, monitor)?),
+                _ => atom,
+            }])
+        })?;
+        let body = [&entry.body[..SOUND_FIELDS], &boxes.body].concat();
+        anyhow::Ok(Atom::new(&entry.kind, body))
+    };
+    let entries = track.entries()?.into_iter().map(|entry| {
+        let sifted = (&entry.kind == b"fLaC").then(|| sift_flac(&entry).ok());
+        Atom::join(&[sifted.flatten().unwrap_or(entry)])
+    });
+    let stsd = Atom::table(b"stsd", 0, entries);
+    if thumbnail::is_in(&stsd.body) {
+        return Ok(false);
+    }
+    let stbl = track.stbl.replace(&[], &stsd)?;
+    track.stbl = without_pictures(stbl, monitor)?.context("A track cannot be read.")?;
+    for chunk in &track.table.chunks {
+        input.seek(chunk.offset)?;
+        if input.any_piece(chunk.size, thumbnail::is_in)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

@@ -9,15 +9,18 @@ mod runs;
 mod sound;
 mod table;
 mod track;
+mod video;
 mod write;
 
 use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
 
 use super::codec::is_printable;
+use super::fields::Fields;
 use super::{Container, Film, Replacement, Timing, VideoTrack};
 use crate::file::{Input, Output, Source};
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{thumbnail, zlib};
 use atom::{Atom, name};
 use track::Track;
 
@@ -33,27 +36,36 @@ pub struct Mp4 {
 
 impl Mp4 {
     pub fn open(source: Source, container: Container) -> Result<Self> {
+        let mut film = Self::read_index(source, container)?;
+        let (mut input, monitor) = (film.source.open()?, &*film.source.monitor);
+        for mut track in std::mem::take(&mut film.tracks) {
+            match track.is_video() || metadata::sift_copied(&mut track, &mut input, monitor)? {
+                true => film.tracks.push(track),
+                false => super::report_track_with_picture(track.id, monitor),
+            }
+        }
+        Ok(film)
+    }
+
+    pub fn read_index(source: Source, container: Container) -> Result<Self> {
         let (mut input, monitor) = (source.open()?, &*source.monitor);
         let TopLevel {
             moov,
             fragments,
             others,
+            has_items,
         } = TopLevel::read(&mut input, monitor)?;
+        ensure!(
+            moov.is_some() || !has_items,
+            "The file is a HEIF or AVIF image, which is not supported."
+        );
         let moov = moov
             .context("The file has no index (moov box): it is cut short, or was never finished.")?;
         let mut mvhd = moov.get(&[b"mvhd"])?;
-        let mut tracks = Vec::new();
-        for trak in moov.all(b"trak")? {
-            let mut track = Track::read(trak, track::first_field(&mvhd)?, input.length())?;
-            sound::correct_chunk_sizes(&mut track)?;
-            tracks.push(track);
-        }
-        let mut samples_left = input.length();
-        for &offset in &fragments {
-            input.seek(offset)?;
-            let (kind, size) = Atom::read_header(&mut input)?;
-            let moof = Atom::new(&kind, input.read(size)?);
-            fragments::append(&moof, offset, &moov, &mut tracks, &mut samples_left)?;
+        let scale = track::first_field(&mvhd)?;
+        let mut tracks = read_tracks(&moov, scale, input.length())?;
+        if !fragments.is_empty() {
+            fragments::append_all(&fragments, &moov, &mut tracks, &mut input, monitor)?;
         }
 
         let chapters = Vec::from_iter(tracks.iter().flat_map(Track::chapter_tracks));
@@ -69,10 +81,15 @@ impl Mp4 {
                 track.state_durations()?;
             }
         }
-        check_overlaps(&tracks)?;
+        check_overlaps(&tracks, input.length())?;
         if !fragments.is_empty() {
-            mvhd =
-                track::with_duration(&mvhd, tracks.iter().map(Track::duration).max().unwrap_or(0))?;
+            let duration = tracks.iter().map(Track::duration).max().unwrap_or(0);
+            if let Ok(mehd) = moov.get(&[b"mvex", b"mehd"]) {
+                let stated = mehd.body.number(4, mehd.time_size())?;
+                let [stated, found] = [stated, duration].map(|time| time as f64 / scale as f64);
+                super::check_duration(stated, found, monitor)?;
+            }
+            mvhd = track::with_duration(&mvhd, duration)?;
         }
         let moov = moov.rewrite(|atom| match &atom.kind {
             b"mvhd" => Ok(Some(mvhd.clone())),
@@ -99,7 +116,7 @@ impl Film for Mp4 {
             Ok(VideoTrack {
                 id: track.id,
                 frames: samples.len() as u64,
-                orientation: track.orientation()?,
+                description: video::describe(self, track)?,
                 packets: Box::new(samples.into_iter().map(move |(time, (offset, size))| {
                     input.seek(offset)?;
                     Ok((Timing::at(time), input.read(size.into())?))
@@ -120,6 +137,7 @@ struct TopLevel {
     /// Where each begins.
     fragments: Vec<u64>,
     others: Vec<Atom>,
+    has_items: bool,
 }
 
 impl TopLevel {
@@ -143,13 +161,20 @@ impl TopLevel {
             let end = input.end_of(input.position(), size)?;
             match &kind {
                 b"moov" if found.moov.is_none() => {
-                    found.moov = Some(Atom::new(&kind, input.read(size)?))
+                    found.moov = Some(decompressed(Atom::new(&kind, input.read(size)?))?)
                 }
                 b"moof" => found.fragments.push(offset),
-                b"mdat" | b"moov" | b"styp" | b"sidx" | b"ssix" | b"mfra" | b"free" | b"skip"
-                | b"wide" => {}
+                b"sidx" => drop(
+                    input
+                        .read(size)
+                        .and_then(|sidx| input.end_of(end, indexed_bytes(&sidx).unwrap_or(0)))?,
+                ),
+                b"mdat" | b"moov" | b"styp" | b"ssix" | b"mfra" | b"free" | b"skip" | b"wide" => {}
                 // It describes items by their offsets, as in HEIF.
-                b"meta" => thumbnail::report("a list of still items", monitor),
+                b"meta" => {
+                    found.has_items = true;
+                    thumbnail::report("a list of still items", monitor);
+                }
                 _ => found.others.extend(metadata::without_pictures(
                     Atom::new(&kind, input.read(size)?),
                     monitor,
@@ -159,6 +184,37 @@ impl TopLevel {
         }
         Ok(found)
     }
+}
+
+fn read_tracks(moov: &Atom, film_scale: u64, file_length: u64) -> Result<Vec<Track>> {
+    // Compressed sound in old QuickTime files has a few samples for each byte.
+    let mut samples_left = 8 * file_length;
+    let traks = moov.all(b"trak")?;
+    super::check_track_count(traks.len())?;
+    let read = |trak| {
+        let mut track = Track::read(trak, film_scale, samples_left)?;
+        samples_left -= track.table.sizes.count();
+        sound::correct_chunk_sizes(&mut track)?;
+        Ok(track)
+    };
+    traks.into_iter().map(read).collect()
+}
+
+/// Old QuickTime files may compress their index.
+fn decompressed(moov: Atom) -> Result<Atom> {
+    let Ok(cmvd) = moov.get(&[b"cmov", b"cmvd"]) else {
+        return Ok(moov);
+    };
+    Atom::new(b"cmvd", zlib::decompress_metadata(&cmvd.body.after(4)?)?).get(&[b"moov"])
+}
+
+/// How far the file must go on after a segment index.
+fn indexed_bytes(sidx: &Bytes) -> Result<u64> {
+    let size = if sidx.starts_with(&[0]) { 4 } else { 8 };
+    let (gap, rows) = (sidx.number(12 + size, size)?, 16 + 2 * size);
+    (0..sidx.number(rows - 2, 2)? as usize).try_fold(gap, |sum, row| {
+        Ok(sum.saturating_add(sidx.number(rows + 12 * row, 4)? & 0x7fff_ffff))
+    })
 }
 
 fn is_wanted(track: &Track, chapters: &[u64], monitor: &Monitor) -> bool {
@@ -196,8 +252,9 @@ fn check(track: &Track, input: &Input) -> Result<()> {
         .try_for_each(|chunk| input.end_of(chunk.offset, chunk.size).map(drop))
 }
 
-/// A track that is copied must not take unfiltered frames along.
-fn check_overlaps(tracks: &[Track]) -> Result<()> {
+/// A track that is copied must not take unfiltered frames along, nor the same bytes many times.
+fn check_overlaps(tracks: &[Track], file_length: u64) -> Result<()> {
+    const MOST_REPEATS: u64 = 16;
     let mut chunks = Vec::new();
     for track in tracks {
         let filled = track.table.chunks.iter().filter(|chunk| chunk.size > 0);
@@ -205,8 +262,13 @@ fn check_overlaps(tracks: &[Track]) -> Result<()> {
             .extend(filled.map(|chunk| (chunk.offset, chunk.size, usize::from(track.is_video()))));
     }
     chunks.sort_unstable();
-    let mut ends = [0; 2];
+    let (mut ends, mut total) = ([0; 2], 0);
     for (offset, size, kind) in chunks {
+        total += size;
+        ensure!(
+            total / MOST_REPEATS <= file_length,
+            "The file's tracks use its bytes more than {MOST_REPEATS} times, which is past the limit."
+        );
         ensure!(
             offset >= ends[1 - kind],
             "The file is damaged: the video shares byte {offset} with another track."

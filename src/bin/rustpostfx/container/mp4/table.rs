@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::atom::Atom;
 use super::runs::Runs;
@@ -10,8 +10,8 @@ use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
 
 /// The boxes that a [`Table`] is read from and written to.
-pub const BOXES: [&FourCc; 7] = [
-    b"stts", b"ctts", b"stss", b"stsc", b"stsz", b"stco", b"co64",
+pub const BOXES: [&FourCc; 8] = [
+    b"stts", b"ctts", b"stss", b"stsc", b"stsz", b"stz2", b"stco", b"co64",
 ];
 const MISMATCH: &str = "The file is damaged: the tables of a track disagree.";
 
@@ -27,6 +27,8 @@ pub struct Table {
     pub keys: Runs<bool>,
     pub sizes: Runs<u32>,
     pub chunks: Vec<Chunk>,
+    /// When the latest fragment begins to be decoded.
+    pub fragment_start: u64,
 }
 
 /// Samples that follow each other in the file.
@@ -39,20 +41,12 @@ pub struct Chunk {
 }
 
 impl Table {
-    pub fn read(stbl: &Atom, file_length: u64) -> Result<Self> {
-        let mut table = Self::default();
-        let stsz = stbl.get(&[b"stsz"])?.body;
-        let (common_size, count) = (stsz.number(4, 4)? as u32, stsz.number(8, 4)? as u32);
-        // Compressed sound in old QuickTime files has a few samples for each byte.
-        ensure!(u64::from(count) / 8 <= file_length, MISMATCH);
-        table
-            .sizes
-            .push(if common_size > 0 { count } else { 0 }, common_size);
-        for index in 0..u64::from(count) - table.sizes.count() {
-            table
-                .sizes
-                .push(1, stsz.number(12 + 4 * index as usize, 4)? as u32);
-        }
+    pub fn read(stbl: &Atom, most_samples: u64) -> Result<Self> {
+        let mut table = Self {
+            sizes: read_sizes(stbl, most_samples)?,
+            ..Self::default()
+        };
+        let count = table.sizes.count() as u32;
         table.durations = read_runs(stbl.find(b"stts")?, count, |value| value)?;
         let runs = table.durations.runs().iter();
         table.duration = runs.map(|&(n, each)| u64::from(n) * u64::from(each)).sum();
@@ -73,6 +67,36 @@ impl Table {
 
     pub fn pop_duration(&mut self) -> Option<u32> {
         (self.durations.pop()).inspect(|&duration| self.duration -= u64::from(duration))
+    }
+
+    /// Removes the last sample, which must not be the only one.
+    pub fn pop_sample(&mut self) {
+        let size = self.sizes.pop().unwrap_or(0);
+        let _ = (self.pop_duration(), self.delays.pop(), self.keys.pop());
+        if let Some(chunk) = self.chunks.pop() {
+            self.chunks.extend((chunk.samples > 1).then(|| Chunk {
+                size: chunk.size.saturating_sub(size.into()),
+                samples: chunk.samples - 1,
+                ..chunk
+            }));
+        }
+    }
+
+    /// Enough samples to tell the frame rate, with their durations but no data.
+    pub fn excerpt(&self) -> Self {
+        const SAMPLES: usize = 1000;
+        let mut table = Self::default();
+        for duration in self.durations.values().take(SAMPLES) {
+            table.push_duration(duration);
+            table.sizes.push(1, 1);
+        }
+        table.chunks.push(Chunk {
+            offset: u32::MAX.into(),
+            size: 0,
+            samples: table.sizes.count() as u32,
+            description: 1,
+        });
+        table
     }
 
     pub fn decoding_times(&self) -> impl Iterator<Item = i64> {
@@ -181,6 +205,32 @@ impl Table {
 
 fn row(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_be_bytes()).collect()
+}
+
+fn read_sizes(stbl: &Atom, most_samples: u64) -> Result<Runs<u32>> {
+    let atom = stbl.get(&[b"stz2"]).or_else(|_| stbl.get(&[b"stsz"]))?;
+    let (body, mut sizes) = (&atom.body, Runs::default());
+    let count = body.number(8, 4)?;
+    ensure!(count <= most_samples, MISMATCH);
+    let bits = match (&atom.kind, body.number(4, 4)?) {
+        (b"stz2", bits @ (4 | 8 | 16)) => bits as usize,
+        (b"stz2", _) => bail!(MISMATCH),
+        (_, 0) => 32,
+        (_, common_size) => {
+            sizes.push(count as u32, common_size as u32);
+            return Ok(sizes);
+        }
+    };
+    for start in (0..count as usize).map(|index| index * bits) {
+        let bytes = body.number(12 + start / 8, bits.div_ceil(8))?;
+        let size = if bits == 4 {
+            bytes >> (4 - start % 8) & 15
+        } else {
+            bytes
+        };
+        sizes.push(1, size as u32);
+    }
+    Ok(sizes)
 }
 
 /// Exactly `count` values: players forgive a table that is a little short or long.

@@ -7,7 +7,6 @@ use super::edits::Edits;
 use super::table::{self, Table};
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
-use crate::orientation::Orientation;
 
 const MINF: [&FourCc; 2] = [b"mdia", b"minf"];
 
@@ -39,14 +38,14 @@ pub fn with_duration(header: &Atom, duration: u64) -> Result<Atom> {
 }
 
 impl Track {
-    pub fn read(trak: Atom, film_scale: u64, file_length: u64) -> Result<Self> {
+    pub fn read(trak: Atom, film_scale: u64, most_samples: u64) -> Result<Self> {
         let scale = first_field(&trak.get(&[b"mdia", b"mdhd"])?)?;
         ensure!(scale > 0, "The file is damaged: a track has no time scale.");
         let stbl = trak.get(&MINF)?.get(&[b"stbl"])?;
         Ok(Self {
             id: first_field(&trak.get(&[b"tkhd"])?)?,
             handler: trak.get(&[b"mdia", b"hdlr"])?.body.array(8)?,
-            table: Table::read(&stbl, file_length)?,
+            table: Table::read(&stbl, most_samples)?,
             edits: Edits::read(&trak, [film_scale, scale])?,
             stbl: stbl.rewrite(|atom| Ok((!table::BOXES.contains(&&atom.kind)).then_some(atom)))?,
             trak: trak.replace(&MINF, &Atom::new(b"stbl", Vec::new()))?,
@@ -87,18 +86,24 @@ impl Track {
             .collect()
     }
 
-    pub fn orientation(&self) -> Result<Orientation> {
-        let tkhd = self.trak.get(&[b"tkhd"])?;
-        let matrix = tkhd.body.part(28 + 3 * tkhd.time_size(), 20)?;
-        let [a, b, c, d] = [0, 4, 12, 16].map(|at| matrix.array(at).map(i32::from_be_bytes));
-        Ok(Orientation::from_matrix([a?, b?, c?, d?].map(f64::from)))
+    /// Scales the size at which it is shown, for frames of the `new` size.
+    pub fn resize(&mut self, old: [u32; 2], new: [u32; 2]) -> Result<()> {
+        let mut tkhd = self.trak.get(&[b"tkhd"])?;
+        for axis in 0..2 {
+            let at = 64 + 3 * tkhd.time_size() + 4 * axis;
+            let side =
+                tkhd.body.number(at, 4)? * u64::from(new[axis]) / u64::from(old[axis].max(1));
+            tkhd.body = tkhd.body.patched(at, &(side as u32).to_be_bytes())?;
+        }
+        self.trak = self.trak.replace(&[], &tkhd)?;
+        Ok(())
     }
 
     pub fn duration(&self) -> u64 {
         self.edits.duration(self.table.duration())
     }
 
-    /// For a fragmented file, whose headers leave the durations open.
+    /// For a table that has grown or shrunk since the headers were written.
     pub fn state_durations(&mut self) -> Result<()> {
         let tkhd = with_duration(&self.trak.get(&[b"tkhd"])?, self.duration())?;
         let mdhd = with_duration(&self.trak.get(&[b"mdia", b"mdhd"])?, self.table.duration())?;

@@ -2,10 +2,11 @@
 
 use anyhow::{Context, Result, ensure};
 
+use super::Mp4;
 use super::atom::Atom;
+use super::entry::VideoEntry;
 use super::table::{Chunk, Table};
 use super::track::Track;
-use super::{Mp4, entry};
 use crate::container::{Frame, Replacement};
 use crate::file::Output;
 
@@ -18,12 +19,11 @@ pub fn write(film: &Mp4, replacements: Vec<Replacement>, output: &mut Output) ->
     for track in &mut tracks {
         let replacement = track.is_video().then(|| replacements.next()).flatten();
         if let Some(Replacement { coding, .. }) = &replacement {
-            let stsd = entry::describe(
-                &track.entries()?[0],
-                coding,
-                film.container,
-                &film.source.monitor,
-            )?;
+            let entry = VideoEntry::read(&track.entries()?[0])?;
+            if let Some(size) = coding.size {
+                track.resize(entry.size(), size)?;
+            }
+            let stsd = entry.replaced(coding, film.container, &film.source.monitor)?;
             track.stbl = Atom::parent(b"stbl", &[stsd]);
         }
         videos.push(replacement.map(|replacement| NewVideo::new(replacement.frames)));
@@ -43,7 +43,7 @@ pub fn write(film: &Mp4, replacements: Vec<Replacement>, output: &mut Output) ->
     for (track, video) in tracks.iter_mut().zip(videos) {
         video.map(|video| video.finish(track)).transpose()?;
     }
-    let index = index(film, &tracks)?;
+    let index = index(&film.moov, &tracks)?;
     let spare = (room
         .checked_sub(index.len() as u64)
         .and_then(|spare| u32::try_from(spare).ok()))
@@ -68,12 +68,12 @@ fn room_for_index(film: &Mp4, tracks: &[Track]) -> Result<u64> {
     for video in without_frames.iter_mut().filter(|track| track.is_video()) {
         video.table = Table::default();
     }
-    Ok(index(film, &without_frames)?.len() as u64 + growth.sum::<u64>())
+    Ok(index(&film.moov, &without_frames)?.len() as u64 + growth.sum::<u64>())
 }
 
-fn index(film: &Mp4, tracks: &[Track]) -> Result<Vec<u8>> {
+pub fn index(moov: &Atom, tracks: &[Track]) -> Result<Vec<u8>> {
     let ids = Vec::from_iter(tracks.iter().map(|track| track.id));
-    let moov = film.moov.rewrite(|atom| {
+    let moov = moov.rewrite(|atom| {
         let following = if &atom.kind == b"mvhd" { tracks } else { &[] };
         let following = following.iter().map(|track| track.to_atom(&ids));
         std::iter::once(Ok(atom))
@@ -154,10 +154,15 @@ impl NewVideo {
             "There are more frames than before."
         );
         let first = *self.times.iter().min().context("There are no frames.")?;
-        let mut slots = Vec::from_iter(track.table.decoding_times());
+        let [old_first, old_end] = track.table.span();
+        let (mut slots, mut end) = (
+            Vec::from_iter(track.table.decoding_times()),
+            track.table.duration() as i64,
+        );
         if slots.len() != self.times.len() {
             slots = self.times.iter().map(|time| time - first).collect();
             slots.sort_unstable();
+            end = old_end - first;
         }
         let delays = || {
             self.times
@@ -165,19 +170,23 @@ impl NewVideo {
                 .zip(&slots)
                 .map(|(time, slot)| time - slot)
         };
-        let shift = -delays().fold(0, i64::min);
+        // Players ignore a late first frame unless the edit list says so.
+        let starts_later = first > old_first;
+        let shift = -delays().fold(if starts_later { first } else { 0 }, i64::min);
         for delay in delays() {
             self.table
                 .delays
                 .push(1, (delay + shift).try_into().ok().context(TOO_FAR)?);
         }
-        let end = track.table.duration() as i64;
         for (slot, next) in slots.iter().zip(slots[1..].iter().chain([&end])) {
             self.table
                 .push_duration((next - slot).max(0).try_into().ok().context(TOO_FAR)?);
         }
-        track.edits.follow(track.table.span(), shift);
+        track.edits.follow([first, old_end], shift);
         track.table = self.table;
+        if starts_later {
+            track.state_durations()?;
+        }
         Ok(())
     }
 }

@@ -6,19 +6,35 @@ use gst_video::prelude::*;
 use gst_video::{VideoFormat, VideoFrameRef, VideoInfo};
 use image::{ColorType, DynamicImage};
 
-use crate::effect::Effect;
+use super::Effect;
 use crate::monitor::Monitor;
-use crate::orientation::Orientation;
 use crate::pipeline::{self, Pipeline};
+use crate::still;
+use crate::view::Orientation;
 
-pub fn filter(
+impl still::Filter for Effect {
+    fn check_size(&self, size: [u32; 2]) -> Result<()> {
+        Ok(gstrustpostfx::check_size(size)?)
+    }
+
+    fn apply(
+        &self,
+        picture: DynamicImage,
+        orientation: Orientation,
+        monitor: &Monitor,
+    ) -> Result<DynamicImage> {
+        filter(picture, self, orientation, monitor)
+    }
+}
+
+fn filter(
     picture: DynamicImage,
     effect: &Effect,
     orientation: Orientation,
     monitor: &Monitor,
 ) -> Result<DynamicImage> {
     let (color, size) = (picture.color(), [picture.width(), picture.height()]);
-    let element = effect.element_for(size, orientation, monitor)?;
+    let element = effect.element_for(size, orientation.into(), monitor)?;
     let native = |little, big| {
         if cfg!(target_endian = "little") {
             little

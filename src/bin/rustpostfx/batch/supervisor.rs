@@ -1,0 +1,167 @@
+//! Has a worker process filter each file, and replaces one that dies or stalls.
+
+use std::env;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use wait_timeout::ChildExt;
+
+use super::claim::Claim;
+use super::job::Status;
+use super::plan::Job;
+use super::worker::{self, Event, Request, TICK};
+use crate::interrupt;
+use crate::monitor::Progress;
+
+/// How long a killed worker is waited for. On a file system that hangs, it cannot end.
+const GRACE: Duration = Duration::from_secs(2);
+
+pub struct Outcome {
+    pub status: Status,
+    pub frames: u64,
+    pub warnings: Vec<String>,
+}
+
+impl From<Status> for Outcome {
+    fn from(status: Status) -> Self {
+        Self {
+            status,
+            frames: 0,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+pub struct Supervisor {
+    /// It serves many files, since opening a GPU takes longer than filtering a photo.
+    worker: Option<Worker>,
+    stall_timeout: Duration,
+}
+
+impl Supervisor {
+    pub fn new(stall_timeout: Duration) -> Self {
+        Self {
+            worker: None,
+            stall_timeout,
+        }
+    }
+
+    pub fn run(&mut self, job: &Job, show: impl FnMut(Progress)) -> Outcome {
+        let outcome = self
+            .worker
+            .take()
+            .map_or_else(Worker::start, Ok)
+            .and_then(|mut worker| {
+                let outcome = worker.filter(job, self.stall_timeout, show)?;
+                self.worker = Some(worker);
+                Ok(outcome)
+            });
+        outcome.unwrap_or_else(|error| {
+            // The worker is gone, so this removes what it left.
+            drop(Claim::take(&job.output));
+            match interrupt::has_come() {
+                true => Status::Interrupted.into(),
+                false => Status::from(error).into(),
+            }
+        })
+    }
+}
+
+/// It is killed when it is dropped.
+struct Worker {
+    process: Child,
+    requests: ChildStdin,
+    events: Receiver<Event>,
+}
+
+impl Worker {
+    fn start() -> Result<Self> {
+        const FAILED: &str = "The process that should filter the file cannot be started";
+        let mut process = Command::new(env::current_exe().context(FAILED)?)
+            .args(["batch", &format!("--{}", worker::FLAG)])
+            .args(env::args_os().skip(2))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .context(FAILED)?;
+        let (requests, output) =
+            (process.stdin.take().zip(process.stdout.take())).context(FAILED)?;
+        let (sender, events) = mpsc::channel();
+        let worker = Self {
+            process,
+            requests,
+            events,
+        };
+        let read = move || {
+            for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
+                let _ = serde_json::from_slice(&line).map(|event| sender.send(event));
+            }
+        };
+        thread::Builder::new().spawn(read).context(FAILED)?;
+        Ok(worker)
+    }
+
+    /// After an error the worker is of no more use.
+    fn filter(
+        &mut self,
+        job: &Job,
+        stall_timeout: Duration,
+        mut show: impl FnMut(Progress),
+    ) -> Result<Outcome> {
+        // A name such as /dev/stdin means another file there.
+        let real = job.input.canonicalize().ok().filter(|_| cfg!(unix));
+        let paths = [real.as_ref().unwrap_or(&job.input), &job.output].map(|path| path.into());
+        // If the worker is dead, its events end and that is reported.
+        let _ = worker::send(&mut self.requests, &Request::Filter(paths));
+        // Counted in ticks, because the clock runs on while the program is suspended. Once the
+        // output is written there is no limit, since flushing a large file shows no progress.
+        let (mut silence, mut is_written) = (Duration::ZERO, false);
+        while is_written || silence < stall_timeout {
+            match self.events.recv_timeout(TICK) {
+                _ if interrupt::has_come() && !is_written => bail!("The run was interrupted."),
+                Ok(Event::Progress(progress)) => {
+                    silence = Duration::ZERO;
+                    show(progress);
+                }
+                Ok(Event::Written) => {
+                    is_written = true;
+                    let _ = worker::send(&mut self.requests, &Request::Complete);
+                }
+                Ok(Event::Ended(status, progress, warnings)) => {
+                    return Ok(Outcome {
+                        status,
+                        frames: progress.frames_done,
+                        warnings,
+                    });
+                }
+                Err(RecvTimeoutError::Timeout) => silence += TICK,
+                Err(RecvTimeoutError::Disconnected) => {
+                    let status = self.wait().map(|status| format!(" ({status})"));
+                    return Err(anyhow!(
+                        "The process that filtered the file ended{}. A codec may have crashed, or memory or file descriptors run out; fewer --jobs need less.",
+                        status.unwrap_or_default()
+                    ));
+                }
+            }
+        }
+        Err(anyhow!(
+            "The file stalled: nothing happened for {} s.",
+            stall_timeout.as_secs()
+        ))
+    }
+
+    fn wait(&mut self) -> Option<ExitStatus> {
+        self.process.wait_timeout(GRACE).ok()?
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        self.wait();
+    }
+}

@@ -1,0 +1,83 @@
+//! The process that filters files, one at a time, for the one that the user started.
+//!
+//! GLib and Rust abort when memory or descriptors run out, and a decoder may crash or stall. In a
+//! process of its own that fails only one file. The two exchange lines of JSON.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
+
+use super::job::{Recipe, Status};
+use crate::monitor::{Monitor, Progress};
+
+/// The hidden flag that makes `batch` a worker.
+pub const FLAG: &str = "worker";
+pub const TICK: Duration = Duration::from_millis(50);
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    /// An input and its output.
+    Filter([OsString; 2]),
+    /// The answer to [`Event::Written`].
+    Complete,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Progress(Progress),
+    /// The output waits for its name, which it must not get once the run is suspended or stopped.
+    Written,
+    /// With the warnings.
+    Ended(Status, Progress, Vec<String>),
+}
+
+pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
+    // The first line break ends whatever a library may have printed.
+    pipe.write_all(format!("\n{}\n", serde_json::to_string(message)?).as_bytes())?;
+    pipe.flush()
+}
+
+pub fn run(recipe: &Recipe) -> Result<()> {
+    let (sender, requests) = mpsc::channel();
+    thread::Builder::new().spawn(move || {
+        for line in io::stdin().lines().map_while(Result::ok) {
+            let _ = serde_json::from_str::<Request>(&line).map(|request| sender.send(request));
+        }
+        // The run is over or was killed. Some GPU drivers crash in exit handlers.
+        signal_hook::low_level::exit(0);
+    })?;
+    let monitor = Arc::<Monitor>::default();
+    let watched = monitor.clone();
+    thread::Builder::new().spawn(move || {
+        let mut beats = 0;
+        loop {
+            thread::sleep(TICK);
+            if std::mem::replace(&mut beats, watched.beats()) != beats {
+                let _ = send(io::stdout().lock(), &Event::Progress(watched.progress()));
+            }
+        }
+    })?;
+
+    // If it cannot be opened, each file says why.
+    let _device = recipe.effect.hold_device();
+    while let Ok(Request::Filter(paths)) = requests.recv() {
+        let confirm = || {
+            send(io::stdout(), &Event::Written)?;
+            requests.recv().map(drop).context("The run has ended.")
+        };
+        let status =
+            (recipe.run(&paths.map(PathBuf::from), &monitor, confirm)).unwrap_or_else(Status::from);
+        // Under the lock, so that no progress of this file follows its end.
+        let pipe = io::stdout().lock();
+        let (progress, warnings) = monitor.take();
+        send(pipe, &Event::Ended(status, progress, warnings))?;
+    }
+    Ok(())
+}

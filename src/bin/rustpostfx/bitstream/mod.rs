@@ -1,0 +1,155 @@
+//! The headers inside video streams that GStreamer's decoders do not report, or its encoders do not
+//! write: exact colour tags, orientation and HDR data. Knows no GStreamer.
+
+mod av1;
+mod bits;
+mod exif;
+mod h264;
+mod h265;
+mod mpeg;
+mod nal;
+mod prores;
+mod sei;
+mod vpx;
+
+use bytes::Bytes;
+
+use crate::color::ColorTags;
+use crate::container::FieldOrder;
+use crate::container::codec::{AV1, Codec, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
+use crate::view::Orientation;
+
+/// What a stream states about the frame in one packet.
+#[derive(Clone, Default)]
+pub struct Headers {
+    /// `None` if the codec's colour tags are not read here.
+    pub color: Option<ColorTags>,
+    /// It takes the place of the container's.
+    pub orientation: Orientation,
+    pub hdr: Vec<HdrData>,
+    /// Only for MPEG-2, whose parser leaves it out of the caps.
+    pub field_order: Option<FieldOrder>,
+    /// The packet may give no frame although nothing is wrong.
+    pub may_be_hidden: bool,
+    /// The packet may hold only one of a frame's two fields.
+    pub may_be_field: bool,
+    /// Whether decoding can begin at this frame, where that is known.
+    pub is_key: Option<bool>,
+    /// The frame may be shown before one that was decoded earlier, and need frames on both sides.
+    pub is_bidirectional: bool,
+    /// The width after a crop at the left, which FFmpeg's decoders leave out unless it is aligned.
+    pub cropped_width: Option<u32>,
+}
+
+#[derive(Clone)]
+pub struct HdrData {
+    /// The type and the payload of an SEI message, which H.264 and H.265 share.
+    sei: (u32, Vec<u8>),
+    /// The whole OBU, if it came from AV1.
+    obu: Option<Vec<u8>>,
+}
+
+impl HdrData {
+    /// The other kinds hold until they are replaced.
+    fn is_for_one_frame(&self) -> bool {
+        self.sei.0 == sei::REGISTERED_USER_DATA
+    }
+}
+
+impl Headers {
+    fn add_hdr(&mut self, new: HdrData) {
+        self.hdr.retain(|old| old.sei.0 != new.sei.0);
+        self.hdr.push(new);
+    }
+}
+
+/// Follows a stream's packets in the order of decoding. It skips what it cannot read: whether a
+/// stream is damaged is for the decoder to say.
+pub struct Parser {
+    codec: Option<&'static Codec>,
+    framing: nal::Framing,
+    slices: h264::SliceLayout,
+    mpeg4: mpeg::Mpeg4,
+    headers: Headers,
+}
+
+impl Parser {
+    /// `config` is what the container gives a decoder before the first packet.
+    pub fn new(codec: Option<&'static Codec>, config: &[u8]) -> Self {
+        let (framing, units) = nal::read_config(codec == Some(&H265), config);
+        let mut parser = Self {
+            codec,
+            framing,
+            slices: Default::default(),
+            mpeg4: Default::default(),
+            headers: Headers::default(),
+        };
+        if codec.is_some_and(has_nal_units) {
+            parser.read_units(units);
+        } else if codec == Some(&MPEG4) {
+            parser.parse(config);
+        }
+        parser
+    }
+
+    pub fn parse(&mut self, packet: &[u8]) -> Headers {
+        // Screen codecs store a frame that has not changed in so few bytes.
+        const LONGEST_REPEAT: usize = 7;
+        let headers = &mut self.headers;
+        headers.hdr.retain(|data| !data.is_for_one_frame());
+        (headers.may_be_hidden, headers.may_be_field) = (packet.len() <= LONGEST_REPEAT, false);
+        // Each gives `None` where a header ends early.
+        let _ = match self.codec {
+            Some(codec) if has_nal_units(codec) => self.read_units(self.framing.split(packet)),
+            Some(codec) if *codec == AV1 => av1::read(packet, headers),
+            Some(codec) if *codec == VP8 => vpx::read_vp8(packet, headers),
+            Some(codec) if *codec == VP9 => vpx::read_vp9(packet, headers),
+            Some(codec) if *codec == MPEG2 => mpeg::read_mpeg2(packet, headers),
+            Some(codec) if *codec == MPEG4 => self.mpeg4.read(packet, headers),
+            Some(codec) if *codec == PRORES => prores::read(packet, headers),
+            Some(codec) if *codec == MJPEG || *codec == PNG => exif::read(packet, headers),
+            _ => None,
+        };
+        self.headers.clone()
+    }
+
+    fn read_units(&mut self, units: Vec<&[u8]>) -> Option<()> {
+        let is_h265 = self.codec == Some(&H265);
+        self.headers.may_be_hidden =
+            !units.is_empty() && units.iter().all(|unit| nal::is_header(is_h265, unit));
+        for unit in units {
+            match is_h265 {
+                true => h265::read(unit, &mut self.headers),
+                false => h264::read(unit, &mut self.slices, &mut self.headers),
+            };
+        }
+        Some(())
+    }
+
+    /// Writes into a new packet of this stream what its codec can state of `headers`, except for
+    /// the colour tags of H.264 and H.265, which their encoders take as options.
+    pub fn write(&self, packet: Bytes, is_key: bool, headers: &Headers) -> Bytes {
+        let is_due = |data: &&HdrData| is_key || data.is_for_one_frame();
+        let hdr = headers.hdr.iter().filter(is_due);
+        let (color, orientation) = (headers.color.unwrap_or_default(), headers.orientation);
+        let new = match self.codec {
+            Some(codec) if has_nal_units(codec) => {
+                let is_h265 = *codec == H265;
+                sei::unit(is_h265, hdr, orientation)
+                    .map(|unit| self.framing.insert_before_slices(is_h265, &packet, &unit))
+            }
+            Some(codec) if *codec == AV1 => av1::write(&packet, color, hdr),
+            Some(codec) if *codec == VP9 => vpx::write_vp9(&packet, color),
+            Some(codec) if *codec == PRORES => prores::write(&packet, color),
+            Some(codec) if *codec == MJPEG || *codec == PNG => exif::write(&packet, orientation),
+            _ => None,
+        };
+        new.map_or(packet, Bytes::from)
+    }
+}
+
+fn has_nal_units(codec: &Codec) -> bool {
+    *codec == H264 || *codec == H265
+}
+
+pub use av1::config as av1_config;

@@ -1,0 +1,124 @@
+//! What H.264 and H.265 share: SEI messages, the crop, and the start of the video usability information.
+
+use super::bits::{BitWriter, Bits};
+use super::{HdrData, Headers, nal};
+use crate::color::ColorTags;
+use crate::view::Orientation;
+
+pub const REGISTERED_USER_DATA: u32 = 4;
+const DISPLAY_ORIENTATION: u32 = 47;
+pub const MASTERING_DISPLAY: u32 = 137;
+pub const CONTENT_LIGHT_LEVEL: u32 = 144;
+const ALTERNATIVE_TRANSFER: u32 = 147;
+const AMBIENT_VIEWING: u32 = 148;
+
+/// How the registered user data of HDR10+ begins.
+pub const HDR10_PLUS: [u8; 6] = [0xb5, 0, 0x3c, 0, 1, 4];
+const FULL_TURN: u32 = 1 << 16;
+
+pub fn read_crop(
+    bits: &mut Bits,
+    width: u32,
+    chroma_format: u32,
+    headers: &mut Headers,
+) -> Option<()> {
+    headers.cropped_width = None;
+    if bits.flag()? {
+        let unit = if matches!(chroma_format, 1 | 2) { 2 } else { 1 };
+        let [left, right] =
+            [bits.golomb()?, bits.golomb()?].map(|margin| margin.saturating_mul(unit));
+        bits.skip_golombs(2)?;
+        headers.cropped_width =
+            (width.checked_sub(left.saturating_add(right))).filter(|_| left > 0);
+    }
+    Some(())
+}
+
+pub fn read_vui(bits: &mut Bits) -> Option<ColorTags> {
+    const EXTENDED_ASPECT_RATIO: u32 = 255;
+    let mut tags = ColorTags::default();
+    if !bits.flag()? {
+        return Some(tags);
+    }
+    if bits.flag()? && bits.read(8)? == EXTENDED_ASPECT_RATIO {
+        bits.read(32)?;
+    }
+    bits.skip_optional(1)?; // Overscan
+    if bits.skip_optional(3)? {
+        let is_full = bits.flag()?;
+        if bits.flag()? {
+            tags = ColorTags::from_codes(bits.bytes()?);
+        }
+        tags = tags.with_range(is_full);
+    }
+    if bits.flag()? {
+        tags.chroma_location = Some(bits.golomb()?)
+            .filter(|&at| at <= 5)
+            .map(|at| at as u8);
+    }
+    Some(tags)
+}
+
+/// `payload` is that of a unit, which may have several messages.
+pub fn read(payload: &[u8], headers: &mut Headers) -> Option<()> {
+    let mut rest = &nal::unescape(payload)[..];
+    loop {
+        let (kind, size) = (take_number(&mut rest)?, take_number(&mut rest)?);
+        let (kind, message) = (kind as u32, rest.split_off(..size)?);
+        match kind {
+            DISPLAY_ORIENTATION => headers.orientation = read_orientation(message)?,
+            REGISTERED_USER_DATA if !message.starts_with(&HDR10_PLUS) => {}
+            REGISTERED_USER_DATA | MASTERING_DISPLAY | CONTENT_LIGHT_LEVEL
+            | ALTERNATIVE_TRANSFER | AMBIENT_VIEWING => headers.add_hdr(HdrData {
+                sei: (kind, message.into()),
+                obu: None,
+            }),
+            _ => {}
+        }
+    }
+}
+
+/// The sum of the bytes up to the first that is not 255.
+fn take_number(bytes: &mut &[u8]) -> Option<usize> {
+    let last = bytes.iter().position(|&byte| byte != 255)?;
+    Some(255 * last + usize::from(bytes.split_off(..=last)?[last]))
+}
+
+fn read_orientation(message: &[u8]) -> Option<Orientation> {
+    let mut bits = Bits::new(message);
+    let is_cancelled = bits.flag()?;
+    if is_cancelled {
+        return Some(Orientation::default());
+    }
+    let flips = [bits.flag()?, bits.flag()?];
+    let degrees = 360.0 * f64::from(bits.read(16)?) / f64::from(FULL_TURN);
+    Some(Orientation::from_flips_and_angle(flips, degrees))
+}
+
+/// `None` if there is nothing to state.
+pub fn unit<'a>(
+    is_h265: bool,
+    hdr: impl Iterator<Item = &'a HdrData>,
+    orientation: Orientation,
+) -> Option<Vec<u8>> {
+    let mut messages = Vec::from_iter(hdr.map(|data| data.sei.clone()));
+    if orientation != Orientation::default() && !orientation.is_oblique {
+        let ([x, y], is_turned) = orientation.to_flips_and_turn();
+        let mut bits = BitWriter::default();
+        bits.write(false, 1).write(x, 1).write(y, 1);
+        bits.write(u32::from(is_turned) * FULL_TURN / 4, 16);
+        // It persists, in the words of each codec. The last bit ends the message.
+        let (rest, width) = if is_h265 { (0b11u8, 2) } else { (0b01001, 5) };
+        messages.push((DISPLAY_ORIENTATION, bits.write(rest, width).finish()));
+    }
+    messages.first()?;
+    let mut unit = if is_h265 { vec![39 << 1, 1] } else { vec![6] };
+    for (kind, message) in messages {
+        for number in [kind as usize, message.len()] {
+            unit.extend(std::iter::repeat_n(255, number / 255).chain([(number % 255) as u8]));
+        }
+        unit.extend(message);
+    }
+    unit.push(0x80);
+    Some(nal::escape(&unit))
+}

@@ -1,0 +1,59 @@
+//! What a file's boxes state about a video track.
+
+use anyhow::Result;
+use bytes::Bytes;
+
+use super::atom::Atom;
+use super::entry::VideoEntry;
+use super::track::{self, Track};
+use super::{Mp4, write};
+use crate::container::Description;
+use crate::container::fields::Fields;
+use crate::view::{Orientation, View};
+
+pub fn describe(film: &Mp4, track: &Track) -> Result<Description> {
+    let entry = VideoEntry::read(&track.entries()?[0])?;
+    Ok(Description {
+        view: View {
+            crop: entry.crop().unwrap_or_default(),
+            orientation: orientation(&track.trak.get(&[b"tkhd"])?, &film.moov.get(&[b"mvhd"])?)?,
+        },
+        color: entry.color(),
+        field_order: entry.field_order(),
+        has_cuts: track.edits.has_cuts(),
+        format: Some(entry.format()),
+        excerpt: Some(excerpt(film, track)?),
+    })
+}
+
+/// The track's matrix applies first, and then the movie's.
+fn orientation(tkhd: &Atom, mvhd: &Atom) -> Result<Orientation> {
+    let matrix = |header: &Atom, other_fields: usize| {
+        let start = other_fields + 3 * header.time_size();
+        let [a, b, c, d] = [0, 4, 12, 16].map(|at| header.body.array(start + at));
+        let matrix = [a?, b?, c?, d?].map(|word| f64::from(i32::from_be_bytes(word)));
+        // Some writers leave it empty.
+        anyhow::Ok(if matrix == [0.0; 4] {
+            [1.0, 0.0, 0.0, 1.0]
+        } else {
+            matrix
+        })
+    };
+    let ([a, b, c, d], [e, f, g, h]) = (matrix(tkhd, 28)?, matrix(mvhd, 24)?);
+    let product = [a * e + b * g, a * f + b * h, c * e + d * g, c * f + d * h];
+    Ok(Orientation::from_matrix(product))
+}
+
+/// `qtdemux` skips a track that lasts under a fifth of the movie, unless the movie has no duration.
+fn excerpt(film: &Mp4, track: &Track) -> Result<Bytes> {
+    let mut track = track.clone();
+    track.table = track.table.excerpt();
+    track.edits.clear();
+    track.state_durations()?;
+    let mvhd = track::with_duration(&film.moov.get(&[b"mvhd"])?, 0)?;
+    let index = write::index(&Atom::parent(b"moov", &[mvhd]), &[track])?;
+    let ftyp = film.others.iter().find(|atom| &atom.kind == b"ftyp");
+    Ok([Atom::join(ftyp.cloned().as_slice()), index]
+        .concat()
+        .into())
+}

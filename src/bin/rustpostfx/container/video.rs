@@ -1,0 +1,106 @@
+//! A video track as its container describes it, and what replaces it.
+
+use anyhow::Result;
+use bytes::Bytes;
+
+use super::codec::{Codec, FourCc};
+use crate::color::ColorTags;
+use crate::view::View;
+
+pub struct VideoTrack {
+    /// Its number in the container.
+    pub id: u64,
+    pub frames: u64,
+    pub description: Description,
+    /// In the order of decoding.
+    pub packets: Box<dyn Iterator<Item = Result<(Timing, Bytes)>> + Send>,
+}
+
+/// What the container states. The stream itself may state more.
+#[derive(Clone, Default)]
+pub struct Description {
+    pub view: View,
+    pub color: ColorTags,
+    pub field_order: Option<FieldOrder>,
+    /// Whether it is played in several pieces, as an edit list can say.
+    pub has_cuts: bool,
+    pub format: Option<Format>,
+    /// A short file with only this track, for a demuxer that would not find it in the whole one.
+    pub excerpt: Option<Bytes>,
+}
+
+/// A codec that is named by four characters, and what its decoder needs.
+#[derive(Clone)]
+pub struct Format {
+    pub fourcc: FourCc,
+    pub size: [u32; 2],
+    pub bits_per_pixel: u16,
+    pub config: Bytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldOrder {
+    TopFirst,
+    BottomFirst,
+}
+
+impl FieldOrder {
+    /// QuickTime and Matroska share these codes. The higher ones are for interleaved fields.
+    pub fn from_code(code: u64) -> Option<Self> {
+        match code {
+            1 | 9 => Some(Self::TopFirst),
+            6 | 14 => Some(Self::BottomFirst),
+            _ => None,
+        }
+    }
+
+    pub fn code(self) -> u8 {
+        match self {
+            Self::TopFirst => 9,
+            Self::BottomFirst => 14,
+        }
+    }
+}
+
+/// When a frame is shown, in its track's own units, so that nothing is ever rounded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Timing {
+    pub time: i64,
+    /// Only where the container states one for this frame.
+    pub duration: Option<u64>,
+}
+
+impl Timing {
+    pub fn at(time: i64) -> Self {
+        Self {
+            time,
+            duration: None,
+        }
+    }
+}
+
+pub struct Replacement {
+    pub coding: Coding,
+    /// In the order of decoding. Frames that could not be shown before may be missing.
+    pub frames: Box<dyn Iterator<Item = Result<Frame>>>,
+}
+
+pub struct Frame {
+    pub timing: Timing,
+    pub is_key: bool,
+    pub data: Bytes,
+}
+
+/// What a container must say about new frames. Where a field is `None`, what it said still holds.
+pub struct Coding {
+    pub codec: &'static Codec,
+    /// What a decoder needs before the first frame.
+    pub config: Bytes,
+    pub bits_per_pixel: u16,
+    pub keeps_codec: bool,
+    /// Whether depth, chroma and alpha are as before.
+    pub keeps_samples: bool,
+    pub color: Option<ColorTags>,
+    pub field_order: Option<FieldOrder>,
+    pub size: Option<[u32; 2]>,
+}

@@ -1,0 +1,91 @@
+//! Removes cover art from the headers of FLAC and Vorbis sound.
+
+use anyhow::Result;
+use bytes::Bytes;
+
+use super::fields::Fields;
+use crate::monitor::Monitor;
+use crate::thumbnail;
+
+const COVER_ART: &str = "cover art or other data in the header of the sound";
+
+/// FLAC's metadata blocks, which follow four bytes: its signature, or the version of a box.
+pub fn sift_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+    const IS_LAST: u8 = 0x80;
+    const STREAM_INFO: u8 = 0;
+    const PADDING: u8 = 1;
+    const SEEK_TABLE: u8 = 3;
+    const COMMENTS: u8 = 4;
+    const CUE_SHEET: u8 = 5;
+    const PICTURE: u8 = 6;
+    let (mut kept, mut rest, mut last) = (header.part(0, 4)?.to_vec(), header.after(4)?, None);
+    while let Some(kind) = rest.first().map(|first| first & !IS_LAST) {
+        let body = rest.part(4, rest.number(1, 3)? as usize)?;
+        rest = rest.after(4 + body.len())?;
+        let body = match kind {
+            STREAM_INFO | SEEK_TABLE | CUE_SHEET => body,
+            COMMENTS => sift_comments(&body, monitor)?,
+            // Padding can hold what an editor meant to delete.
+            PADDING => continue,
+            _ if kind != PICTURE && !thumbnail::may_be_in(&body) => body,
+            _ => {
+                thumbnail::report(COVER_ART, monitor);
+                continue;
+            }
+        };
+        last = Some(kept.len());
+        kept.extend((u32::from(kind) << 24 | body.len() as u32).to_be_bytes());
+        kept.extend(body);
+    }
+    last.into_iter().for_each(|at| kept[at] |= IS_LAST);
+    Ok(kept.into())
+}
+
+/// The three packets of Vorbis, after their count and the sizes of the first two.
+pub fn sift_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+    const SIGNATURE: usize = 7;
+    const FRAMING_BIT: [u8; 1] = [1];
+    let (mut sizes, mut position) = ([0; 2], 1);
+    for size in &mut sizes {
+        // Each is the sum of the bytes up to the first that is not 255.
+        let mut byte = 255;
+        while byte == 255 {
+            byte = header.number(position, 1)? as usize;
+            (*size, position) = (*size + byte, position + 1);
+        }
+    }
+    let identification = header.part(position, sizes[0])?;
+    let old = header.part(position + sizes[0], sizes[1])?;
+    let comments = sift_comments(&old.after(SIGNATURE)?, monitor)?;
+    let comments = [&old[..SIGNATURE], &comments, &FRAMING_BIT].concat();
+    let mut new = vec![2];
+    for size in [identification.len(), comments.len()] {
+        new.extend(std::iter::repeat_n(255, size / 255).chain([(size % 255) as u8]));
+    }
+    let setup = header.after(position + sizes[0] + sizes[1])?;
+    Ok([&new[..], &identification, &comments, &setup]
+        .concat()
+        .into())
+}
+
+/// The encoder's name, a count, and so many comments. Each text begins with its length.
+fn sift_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+    let word = |at: usize| list.array(at).map(u32::from_le_bytes);
+    let text = |at: usize| list.part(at, (word(at)? as usize).saturating_add(4));
+    let encoder = text(0)?;
+    let (mut kept, mut position) = (Vec::new(), encoder.len() + 4);
+    for _ in 0..word(encoder.len())? {
+        let comment = text(position)?;
+        position += comment.len();
+        let is_picture = |name: &[u8]| {
+            (comment.get(4..4 + name.len())).is_some_and(|start| start.eq_ignore_ascii_case(name))
+        };
+        if is_picture(b"METADATA_BLOCK_PICTURE") || is_picture(b"COVERART") {
+            thumbnail::report(COVER_ART, monitor);
+        } else if thumbnail::is_free_of(&comment, COVER_ART, monitor) {
+            kept.push(comment);
+        }
+    }
+    let count = (kept.len() as u32).to_le_bytes();
+    Ok([&encoder[..], &count, &kept.concat()].concat().into())
+}

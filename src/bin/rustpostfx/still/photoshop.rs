@@ -1,0 +1,66 @@
+//! Photoshop's image resources, which hold IPTC's authors and captions beside thumbnails.
+
+use crate::monitor::Monitor;
+use crate::thumbnail;
+
+const RESOURCE: &[u8] = b"8BIM";
+const IPTC: u16 = 0x404;
+const THUMBNAILS: [u16; 2] = [0x409, 0x40c];
+const IPTC_MARKER: u8 = 0x1c;
+
+/// What may be kept of a list of resources, or of bare IPTC data.
+pub fn sift(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
+    if rest.first() == Some(&IPTC_MARKER) {
+        return sift_iptc(rest, monitor);
+    }
+    let mut kept = Vec::new();
+    while let Some((header, id, data)) = take_resource(&mut rest) {
+        let name = format!("the Photoshop resource {id}");
+        let data = match id {
+            IPTC => sift_iptc(data, monitor),
+            _ if THUMBNAILS.contains(&id) => {
+                thumbnail::report("the Photoshop thumbnail", monitor);
+                continue;
+            }
+            _ if thumbnail::is_free_of(data, name, monitor) => data.into(),
+            _ => continue,
+        };
+        let size = (data.len() as u32).to_be_bytes();
+        kept.extend([header, &size, &data, &[0][..data.len() % 2]].concat());
+    }
+    report_rest(rest, "Photoshop", monitor);
+    kept
+}
+
+/// Its bytes before the size, its ID and its data. The name and the data are padded to even sizes.
+fn take_resource<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], u16, &'a [u8])> {
+    let &[high, low, name_length] = rest.strip_prefix(RESOURCE)?.first_chunk()?;
+    let (header, after) =
+        rest.split_at_checked(6 + (1 + usize::from(name_length)).next_multiple_of(2))?;
+    let (size, after) = after.split_first_chunk()?;
+    let (data, after) = after.split_at_checked(u32::from_be_bytes(*size) as usize)?;
+    *rest = after.get(data.len() % 2..).unwrap_or_default();
+    Some((header, u16::from_be_bytes([high, low]), data))
+}
+
+fn sift_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
+    const HEADER: usize = 5;
+    let mut kept = Vec::new();
+    // A size with its highest bit set begins data of over 32 KiB, which no text field may have.
+    while let &[IPTC_MARKER, record, number, high @ ..0x80, low, ..] = rest
+        && let Some(field) = rest.split_off(..HEADER + usize::from(u16::from_be_bytes([high, low])))
+    {
+        let name = format!("the IPTC field {record}:{number}");
+        if thumbnail::is_free_of(&field[HEADER..], name, monitor) {
+            kept.extend(field);
+        }
+    }
+    report_rest(rest, "IPTC", monitor);
+    kept
+}
+
+fn report_rest(rest: &[u8], kind: &str, monitor: &Monitor) {
+    if rest.iter().any(|&byte| byte != 0) {
+        thumbnail::report(format!("unreadable {kind} data"), monitor);
+    }
+}

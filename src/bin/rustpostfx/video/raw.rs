@@ -1,0 +1,34 @@
+//! Uncompressed video.
+
+use gst_video::{VideoFrameFlags, VideoInfo, VideoMeta};
+
+/// Files store rows without the padding that GStreamer assumes, so such a frame gets a video meta.
+pub fn describe_rows(frame: &mut gst::BufferRef, info: &VideoInfo) {
+    let (mut offsets, mut strides, mut size) = (Vec::new(), Vec::new(), 0);
+    for plane in 0..info.n_planes() {
+        let components = (0..info.n_components() as u8).filter(|&c| info.comp_plane(c) == plane);
+        let extent = |c| {
+            (
+                info.comp_pstride(c) * info.comp_width(c) as i32,
+                info.comp_height(c),
+            )
+        };
+        let (stride, rows) = components.map(extent).max().unwrap_or_default();
+        offsets.push(size);
+        strides.push(stride);
+        size += stride as usize * rows as usize;
+    }
+    if frame.size() == size && size < info.size() {
+        let (flags, format) = (VideoFrameFlags::empty(), info.format());
+        // Without it, the filter refuses the frame as too short.
+        let _ = VideoMeta::add_full(
+            frame,
+            flags,
+            format,
+            info.width(),
+            info.height(),
+            &offsets,
+            &strides,
+        );
+    }
+}

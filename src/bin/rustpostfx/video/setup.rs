@@ -1,0 +1,20 @@
+//! What is known about a track before any of it is decoded.
+
+use std::sync::Arc;
+
+use super::Encoding;
+use crate::container::{Container, Description};
+use crate::effect::Effect;
+use crate::monitor::Monitor;
+
+pub struct Setup {
+    /// The caps of the track in its container.
+    pub stored: gst::Caps,
+    pub description: Description,
+    /// Of its largest frame, once that is known not to be the first.
+    pub largest_size: Option<[u32; 2]>,
+    pub container: Container,
+    pub effect: Effect,
+    pub encoding: Encoding,
+    pub monitor: Arc<Monitor>,
+}

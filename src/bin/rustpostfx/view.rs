@@ -1,0 +1,98 @@
+//! How a player crops and turns a stored picture to show it.
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct View {
+    /// The stored pixels that are not shown: at the left and top, and at the right and bottom.
+    pub crop: [[u32; 2]; 2],
+    pub orientation: Orientation,
+}
+
+impl View {
+    pub fn is_cropped(self) -> bool {
+        self.crop != [[0; 2]; 2]
+    }
+
+    /// As in FFmpeg, an orientation in the stream takes the place of the container's.
+    pub fn turned_by_stream(mut self, in_stream: Orientation) -> Self {
+        if in_stream != Orientation::default() {
+            self.orientation = in_stream;
+        }
+        self
+    }
+
+    /// Players ignore a crop that leaves nothing of a picture of this `size`.
+    pub fn within(mut self, size: [u32; 2]) -> Self {
+        let [before, after] = self.crop;
+        if (0..2).any(|axis| before[axis].saturating_add(after[axis]) >= size[axis]) {
+            self.crop = Default::default();
+        }
+        self
+    }
+}
+
+impl From<Orientation> for View {
+    fn from(orientation: Orientation) -> Self {
+        Self {
+            orientation,
+            ..Self::default()
+        }
+    }
+}
+
+/// First the axes are swapped, then the shown axes are mirrored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Orientation {
+    pub swaps_axes: bool,
+    pub mirrors: [bool; 2],
+    /// The angle is no multiple of 90°, so the other fields are only the nearest.
+    pub is_oblique: bool,
+}
+
+impl Orientation {
+    /// A stored point (x, y) is shown at (ax + cy, bx + dy).
+    pub fn from_matrix([a, b, c, d]: [f64; 4]) -> Self {
+        // FFmpeg rounds the angle to whole degrees.
+        const TANGENT_OF_HALF_A_DEGREE: f64 = 0.0087;
+        let swaps_axes = b.abs() > a.abs();
+        let (factors, rest) = match swaps_axes {
+            true => ([c, b], [d, a]),
+            false => ([a, d], [c, b]),
+        };
+        Self {
+            swaps_axes,
+            mirrors: factors.map(|factor| factor < 0.0),
+            is_oblique: (0..2).any(|i| rest[i].abs() > TANGENT_OF_HALF_A_DEGREE * factors[i].abs()),
+        }
+    }
+
+    /// The stored axes are flipped, and then the picture is turned anticlockwise.
+    pub fn from_flips_and_angle(flips: [bool; 2], degrees: f64) -> Self {
+        let [x, y] = flips.map(|is_flipped| if is_flipped { -1.0 } else { 1.0 });
+        let (sine, cosine) = degrees.to_radians().sin_cos();
+        Self::from_matrix([x * cosine, -x * sine, y * sine, y * cosine])
+    }
+
+    /// The flips, and whether a quarter turn anticlockwise follows them.
+    pub fn to_flips_and_turn(self) -> ([bool; 2], bool) {
+        match (self.mirrors, self.swaps_axes) {
+            ([x, y], true) => ([!y, x], true),
+            other => other,
+        }
+    }
+
+    pub fn from_exif(value: u32) -> Self {
+        Self {
+            swaps_axes: matches!(value, 5..=8),
+            mirrors: [
+                matches!(value, 2 | 3 | 6 | 7),
+                matches!(value, 3 | 4 | 7 | 8),
+            ],
+            is_oblique: false,
+        }
+    }
+
+    /// Turns a stored pair, one value for each axis, into a shown one, or back.
+    pub fn turn<T>(self, [x, y]: [T; 2]) -> [T; 2] {
+        if self.swaps_axes { [y, x] } else { [x, y] }
+    }
+}
