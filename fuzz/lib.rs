@@ -1,0 +1,127 @@
+//! Runs the command's readers and writers on any bytes. They may fail, but must not panic, hang or
+//! allocate out of proportion.
+
+// The command is a program, so its modules that know no GStreamer are compiled again here.
+#[allow(dead_code, unused_imports)]
+#[path = "../src/bin/rustpostfx"]
+mod command {
+    pub mod bitstream;
+    pub mod color;
+    pub mod container;
+    pub mod file;
+    pub mod monitor;
+    pub mod quality;
+    pub mod still;
+    pub mod thumbnail;
+    pub mod view;
+    pub mod zlib;
+}
+
+use anyhow::{Result, ensure};
+use bytes::Bytes;
+use command::*;
+use container::codec::{AV1, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
+use container::{Coding, FieldOrder, Frame, Replacement, VideoTrack};
+use image::DynamicImage;
+use monitor::Monitor;
+use peak_alloc::PeakAlloc;
+pub use {container::Container, still::Still};
+
+#[global_allocator]
+static ALLOCATOR: PeakAlloc = PeakAlloc;
+
+fn with_memory_check<T>(data: &[u8], work: impl FnOnce() -> T) {
+    const FIXED_BYTES: usize = 4 << 20;
+    const BYTES_PER_BYTE: usize = 256;
+    let before = ALLOCATOR.current_usage();
+    ALLOCATOR.reset_peak_usage();
+    drop(work());
+    let peak = ALLOCATOR.peak_usage() - before;
+    let length = data.len();
+    assert!(
+        peak <= FIXED_BYTES + BYTES_PER_BYTE * length,
+        "{peak} bytes were allocated for a file of {length}"
+    );
+}
+
+pub fn copy_video(container: Container, data: &[u8]) {
+    let input = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&input, data).unwrap();
+    with_memory_check(data, || {
+        let film = container.open(file::Source {
+            path: input.path().into(),
+            monitor: Default::default(),
+        })?;
+        let replace = |track| replacement(track, data.len());
+        let replacements = film.videos()?.into_iter().map(replace).collect();
+        film.save(replacements, &tempfile::tempfile().unwrap())
+    });
+}
+
+/// A frame for each packet. The bits of `choices` say what the container must describe anew.
+fn replacement(track: VideoTrack, choices: usize) -> Replacement {
+    let is_chosen = |bit: u32| choices >> bit & 1 == 1;
+    let frames = track.packets.map(|packet| {
+        packet.map(|(timing, data)| Frame {
+            timing,
+            is_key: data.len() % 2 == 0,
+            data: Bytes::from_static(b"frame"),
+        })
+    });
+    Replacement {
+        coding: Coding {
+            codec: if is_chosen(0) { &H264 } else { &MPEG4 },
+            config: Bytes::from_static(b"config"),
+            bits_per_pixel: 24,
+            keeps_codec: is_chosen(1),
+            keeps_samples: is_chosen(2),
+            color: is_chosen(3).then_some(track.description.color),
+            field_order: is_chosen(4).then_some(FieldOrder::TopFirst),
+            size: is_chosen(5).then_some([640, 480]),
+        },
+        frames: Box::new(frames),
+    }
+}
+
+struct Unfiltered;
+
+impl still::Filter for Unfiltered {
+    fn check_size(&self, size: [u32; 2]) -> Result<()> {
+        ensure!(
+            size.iter().all(|&side| side <= 128),
+            "It would take too long."
+        );
+        Ok(())
+    }
+
+    fn apply(
+        &self,
+        image: DynamicImage,
+        _: view::Orientation,
+        _: &Monitor,
+    ) -> Result<DynamicImage> {
+        Ok(image)
+    }
+}
+
+pub fn copy_image(still: Still, data: &[u8]) {
+    let (file, monitor) = (Bytes::copy_from_slice(data), Monitor::default());
+    with_memory_check(data, || {
+        still.rewrite(&file, &Unfiltered, quality::Quality::DEFAULT, &monitor)
+    });
+}
+
+/// The bytes are taken for each codec's configuration, and for its packet.
+pub fn copy_headers(data: &[u8]) {
+    for codec in [
+        &AV1, &H264, &H265, &MJPEG, &MPEG2, &MPEG4, &PNG, &PRORES, &VP8, &VP9,
+    ] {
+        for config in [data, &[]] {
+            with_memory_check(data, || {
+                let mut parser = bitstream::Parser::new(Some(codec), config);
+                let headers = parser.parse(data);
+                bitstream::av1_config(&parser.write(Bytes::copy_from_slice(data), true, &headers))
+            });
+        }
+    }
+}
