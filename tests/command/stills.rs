@@ -260,3 +260,17 @@ fn a_long_comment_from_windows_stays() {
     desk.batch("").without_warnings();
     assert!(find(&desk.read("out/a.jpg"), &text).is_some());
 }
+
+#[test]
+fn a_second_frame_header_cannot_get_past_the_limit() {
+    let desk = Desk::new();
+    desk.ffmpeg(&format!("{PICTURE} a.jpg"));
+    let photo = desk.read("a.jpg");
+    let at = find(&photo, &[0xff, 0xc0]).unwrap();
+    // Only the decoder skips the contents of a segment with a reserved marker.
+    let decoy = jpeg_segment(0x5b, &photo[at..at + 19]);
+    let mut large = photo.clone();
+    large[at + 5..][..4].copy_from_slice(&[0x30, 0, 0x30, 0]);
+    desk.write("in/a.jpg", [&large[..2], &decoy, &large[2..]].concat());
+    desk.batch("").exited(1).said(&["a.jpg", "two sizes"]);
+}

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
-use image::ImageFormat;
+use image::{ImageError, ImageFormat};
 use img_parts::jpeg::{Jpeg, JpegSegment, markers};
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use memchr::memmem;
@@ -42,11 +42,12 @@ pub fn rewrite(
     }
     let (metadata, orientation) = sift(&old, !is_cmyk, monitor);
 
-    let picture = decode(&file, ImageFormat::Jpeg).map_err(|error| {
-        anyhow!(
+    let picture = decode(&file, ImageFormat::Jpeg, header.size).map_err(|error| match error {
+        ImageError::Limits(_) => anyhow!("The picture is damaged: its headers state two sizes."),
+        _ => anyhow!(
             "The picture cannot be decoded: {}",
             error.to_string().trim_end()
-        )
+        ),
     })?;
     let picture = filter.apply(picture, orientation, monitor)?;
     let mut encoded = Vec::new();
@@ -126,7 +127,8 @@ fn with_end(file: &Bytes, jpeg: &Jpeg, header: &FrameHeader, monitor: &Monitor) 
     // A strict decoder lets progressive scans end early. One that is whole never reads the padding.
     let are_scans_whole = || {
         finished_coefficients(scans) == 64 * header.components.len()
-            && decode(&file, ImageFormat::Jpeg).ok() == decode(&padded, ImageFormat::Jpeg).ok()
+            && decode(&file, ImageFormat::Jpeg, header.size).ok()
+                == decode(&padded, ImageFormat::Jpeg, header.size).ok()
     };
     let [width, height] = header.size.map(|side| side as usize);
     let options = (DecoderOptions::default().set_strict_mode(true))

@@ -64,9 +64,10 @@ impl Still {
     }
 }
 
-/// The size must have been checked.
-fn decode(file: &[u8], format: ImageFormat) -> ImageResult<DynamicImage> {
+/// `size` has been checked. In a damaged file, the decoder may find another header with a larger one.
+fn decode(file: &[u8], format: ImageFormat, size: [u32; 2]) -> ImageResult<DynamicImage> {
     let mut limits = image::Limits::default();
+    [limits.max_image_width, limits.max_image_height] = size.map(Some);
     // Twice what the largest picture takes, at 16 bits with alpha.
     limits.max_alloc = Some(1 << 30);
     let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);

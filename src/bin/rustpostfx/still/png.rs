@@ -16,7 +16,8 @@ const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
 pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<Bytes> {
     let side = |at: usize| Some(u32::from_be_bytes(*file.get(at..)?.first_chunk()?));
-    filter.check_size(side(16).zip(side(20)).context(DAMAGED)?.into())?;
+    let size = side(16).zip(side(20)).context(DAMAGED)?.into();
+    filter.check_size(size)?;
     let (file, old) = with_end(file).context(DAMAGED)?;
     ensure!(
         old.chunk_by_type(*b"acTL").is_none(),
@@ -42,7 +43,8 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
         }
     }
 
-    let picture = decode(&file, ImageFormat::Png).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
+    let picture =
+        decode(&file, ImageFormat::Png, size).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
     let mut encoded = Cursor::new(Vec::new());
     (filter.apply(picture, orientation.unwrap_or_default(), monitor)?)
         .write_to(&mut encoded, ImageFormat::Png)?;
