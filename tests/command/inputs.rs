@@ -179,3 +179,10 @@ fn a_file_may_be_named_by_its_descriptor() {
         .succeeded()
         .said(&["25 frames"]);
 }
+
+#[test]
+fn a_new_output_folder_may_end_in_a_dot() {
+    let (desk, _) = desk_with_clip();
+    desk.run("batch clip.mp4 -o new/.").succeeded();
+    assert_eq!(desk.files("new"), ["clip.mp4"]);
+}

@@ -56,7 +56,9 @@ pub fn make(inputs: &[PathBuf], folder: &Path) -> Result<Plan> {
         media::NAMES
     );
     plan.refuse_clashes()?;
-    fs::create_dir_all(folder).with_context(|| format!("The folder {folder:?} cannot be made"))?;
+    // `create_dir_all` fails on a new folder whose name ends in "/.".
+    fs::create_dir_all(folder.components().as_path())
+        .with_context(|| format!("The folder {folder:?} cannot be made"))?;
     Ok(plan)
 }
 
