@@ -13,7 +13,6 @@ pub struct ColorTags {
 
 const UNSPECIFIED: u8 = 2;
 pub const RGB_MATRIX: u8 = 0;
-pub const BT709_MATRIX: u8 = 1;
 pub const BT470BG_MATRIX: u8 = 5;
 
 impl ColorTags {
@@ -26,6 +25,10 @@ impl ColorTags {
             matrix: stated(matrix),
             ..Self::default()
         }
+    }
+
+    pub fn from_matrix(matrix: u8) -> Self {
+        Self::from_codes([UNSPECIFIED, UNSPECIFIED, matrix])
     }
 
     pub fn with_range(self, is_full: bool) -> Self {

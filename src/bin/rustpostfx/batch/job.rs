@@ -43,7 +43,7 @@ impl Recipe {
         !self.overwrite && output.exists()
     }
 
-    /// `confirm` has the last word before the output gets its name.
+    /// An error from `confirm` discards the finished output before it gets its name.
     pub fn run(
         &self,
         [input, output]: &[PathBuf; 2],

@@ -112,7 +112,7 @@ impl Worker {
         stall_timeout: Duration,
         mut show: impl FnMut(Progress),
     ) -> Result<Outcome> {
-        // A name such as /dev/stdin means another file there.
+        // A name such as /dev/stdin would mean another file in the worker process.
         let real = job.input.canonicalize().ok().filter(|_| cfg!(unix));
         let paths = [real.as_ref().unwrap_or(&job.input), &job.output].map(|path| path.into());
         // If the worker is dead, its events end and that is reported.

@@ -37,7 +37,8 @@ pub struct Headers {
     pub is_key: Option<bool>,
     /// The frame may be shown before one that was decoded earlier, and need frames on both sides.
     pub is_bidirectional: bool,
-    /// The width after a crop at the left, which FFmpeg's decoders leave out unless it is aligned.
+    /// The width after cropping, if the stream crops at the left. FFmpeg's decoders ignore such a
+    /// crop unless it is aligned.
     pub cropped_width: Option<u32>,
 }
 

@@ -9,7 +9,7 @@ const COLOR_CODES: Range<usize> = 22..25;
 
 pub fn read(packet: &[u8], headers: &mut Headers) -> Option<()> {
     let mut tags = ColorTags::from_codes(packet.get(COLOR_CODES)?.try_into().ok()?);
-    // Here that code means unknown.
+    // In ProRes, the code that H.273 has for RGB means an unknown matrix.
     tags.matrix.take_if(|matrix| *matrix == RGB_MATRIX);
     headers.color = Some(tags);
     Some(())

@@ -107,7 +107,8 @@ pub fn unit<'a>(
         let mut bits = BitWriter::default();
         bits.write(false, 1).write(x, 1).write(y, 1);
         bits.write(u32::from(is_turned) * FULL_TURN / 4, 16);
-        // It persists, in the words of each codec. The last bit ends the message.
+        // H.265's persistence flag, or H.264's repetition period of 1 and extension flag, make the
+        // orientation hold for later frames. The last bit ends the message.
         let (rest, width) = if is_h265 { (0b11u8, 2) } else { (0b01001, 5) };
         messages.push((DISPLAY_ORIENTATION, bits.write(rest, width).finish()));
     }

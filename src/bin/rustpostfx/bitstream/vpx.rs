@@ -22,7 +22,7 @@ pub fn read_vp9(packet: &[u8], headers: &mut Headers) -> Option<()> {
     headers.may_be_hidden = !is_shown && !is_superframe;
     if is_key {
         let space = bits.read(3)?;
-        let tags = ColorTags::from_codes([0, 0, MATRICES[space as usize]]);
+        let tags = ColorTags::from_matrix(MATRICES[space as usize]);
         headers.color = Some(tags.with_range(space == RGB || bits.flag()?));
     }
     Some(())

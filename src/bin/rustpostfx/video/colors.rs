@@ -10,7 +10,7 @@ use gst_video::{
 use super::choice::{Choice, Content};
 use super::encoders;
 use super::setup::Setup;
-use crate::color::{BT470BG_MATRIX, BT709_MATRIX, ColorTags, RGB_MATRIX};
+use crate::color::{BT470BG_MATRIX, ColorTags, RGB_MATRIX};
 use crate::container::{Container, codec};
 
 pub const FIELD: &str = "colorimetry";
@@ -58,13 +58,17 @@ fn code_of(matrix: VideoColorMatrix) -> u8 {
     }
 }
 
+/// What players assume for YUV without tags.
+fn usual_matrix(height: u32) -> VideoColorMatrix {
+    if height > 576 { Bt709 } else { Bt601 }
+}
+
 /// What frames with these tags are taken to be. GStreamer needs a range and a matrix.
 pub fn colorimetry(tags: ColorTags, content: Content, height: u32) -> VideoColorimetry {
     let [primaries, transfer, matrix] = tags.codes().map(u32::from);
     let matrix = match VideoColorMatrix::from_iso(matrix) {
         _ if content.is_rgb => Rgb,
-        Unknown | Rgb if height > 576 => Bt709,
-        Unknown | Rgb => Bt601,
+        Unknown | Rgb => usual_matrix(height),
         matrix => matrix,
     };
     let is_full = content.is_rgb || tags.is_full_range.unwrap_or(content.is_gray());
@@ -94,11 +98,12 @@ impl Colors {
         let (from, to) = (Content::of(info.format()), Content::of(choice.format));
         let old = own.or(setup.description.color);
         let mut implied = match *choice.encoder.codec == codec::MJPEG {
-            _ if to.is_rgb => ColorTags::from_codes([0, 0, RGB_MATRIX]).with_range(true),
-            true => ColorTags::from_codes([0, 0, BT470BG_MATRIX]),
+            _ if to.is_rgb => ColorTags::from_matrix(RGB_MATRIX).with_range(true),
+            true => ColorTags::from_matrix(BT470BG_MATRIX),
             false => ColorTags::default(),
         };
-        // A codec that stays can mean the range that it meant before, but JPEG only with a comment.
+        // Some encoders have only one range. With an unchanged codec the old range holds instead,
+        // except in JPEG, where only a comment segment can state the limited range.
         if !to.is_gray() && (!choice.keeps_codec || *choice.encoder.codec == codec::MJPEG) {
             let only_range = choice.encoder.range.map(|range| range == Range0_255);
             implied.is_full_range = implied.is_full_range.or(only_range);
@@ -106,11 +111,7 @@ impl Colors {
 
         let mut tags = implied.or(old);
         if from.is_rgb && !to.is_rgb || from.is_gray() && !to.is_gray() {
-            let usual = if info.height() > 576 {
-                BT709_MATRIX
-            } else {
-                BT470BG_MATRIX
-            };
+            let usual = code_of(usual_matrix(info.height()));
             tags.matrix = implied.matrix.or(Some(usual));
             tags = tags.with_range(implied.is_full());
         }

@@ -35,7 +35,7 @@ pub fn add(
         }),
     );
     decoder.connect("autoplug-select", false, |arguments| {
-        // It would split packed B-frames and keep their placeholders, which makes frames too many.
+        // This parser splits packed B-frames and keeps their placeholders, which adds frames.
         let is_unwanted =
             arguments[3].get::<gst::ElementFactory>().ok()?.name() == "mpeg4videoparse";
         let results =
@@ -70,7 +70,7 @@ fn source(
         if description.field_order.is_some() || fields.get("interlace-mode") == Ok("progressive") {
             fields.remove_fields(["interlace-mode", "field-order"]);
         }
-        // Packets are whole frames. Unless the caps say so, only the lesser JPEG decoder takes them.
+        // Packets are whole frames. Unless the caps say so, `avdec_mjpeg` refuses them.
         fields.set_if("parsed", true, fields.has_name("image/jpeg"));
         // `avidemux` makes it negative for RGB that begins with the top row, and `matroskademux`
         // overlooks a crop.

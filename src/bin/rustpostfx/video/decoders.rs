@@ -51,7 +51,7 @@ const CODECS: &[(&str, &str)] = &[
     ("ZMBV", "zmbv"),
 ];
 
-/// The field that keeps the name, for messages.
+/// The caps field that carries the FourCC, for messages.
 const FOURCC: &str = "rustpostfx-fourcc";
 
 fn row_of(fourcc: &str) -> Option<&'static (&'static str, &'static str)> {
@@ -99,7 +99,7 @@ pub fn caps_for(format: &Format, unknown: &gst::Caps) -> gst::Caps {
         gst::Buffer::from_slice(format.config.clone()),
         has_config,
     );
-    // SpeedHQ's decoder wants it under the first name.
+    // SpeedHQ's decoder reads the FourCC from `variant`.
     fields.set_if("variant", &fourcc, fourcc.starts_with("SHQ"));
     fields.set(FOURCC, fourcc);
     caps.fixate();

@@ -131,7 +131,7 @@ fn settings_for_stream(
             format!("{settings} option-string={}", options.join(":"))
         }
         "avenc_prores_ks" if choice.keeps_codec => {
-            // `matroskademux` has the second name for it.
+            // `matroskademux` calls the variant `format`.
             let stated = |name| setup.stored.structure(0)?.get::<&str>(name).ok();
             let variant = stated("variant").or(stated("format"));
             variant.map_or(String::new(), |variant| format!("profile={variant}"))

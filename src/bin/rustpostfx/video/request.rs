@@ -95,7 +95,7 @@ fn find_unknown(name: &str) -> Result<Encoder> {
 }
 
 impl Encoding {
-    /// `extras` are what the stream needs. The user's own settings have the last word.
+    /// `extras` are what the stream needs. The user's own settings override them.
     pub fn make(&self, encoder: &Encoder, extras: &str) -> Result<gst::Element> {
         let element = pipeline::make(encoder.element)?;
         let level = encoder

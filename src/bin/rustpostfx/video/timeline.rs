@@ -96,7 +96,7 @@ impl Timeline {
                 _ if headers.is_bidirectional && packet < self.end_of_leading => {
                     self.skipped_at_start += 1
                 }
-                // It needs no earlier frame, so if it is missing it is lost.
+                // A key frame needs no earlier frame, so a missing one is lost and not skipped.
                 0 if headers.is_key == Some(true) => break (timing, headers),
                 0 => self.skipped_at_start += 1,
                 _ if field_may_follow => {

@@ -67,7 +67,7 @@ impl Avi {
             } else if stream.has_picture {
                 super::report_track_with_picture(number, monitor);
             }
-            // Its number must stay taken, so only its data is left out.
+            // Chunks name their stream by its position, so the header stays without the picture.
             if thumbnail::is_in(&stream.format.body) {
                 stream.format.body.truncate(stream::BITMAP_HEADER);
             }

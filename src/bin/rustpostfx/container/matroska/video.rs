@@ -115,11 +115,10 @@ pub fn replaced(old: &Element, coding: &Coding) -> Result<Element> {
         for (axis, [stored_id, shown_id]) in ids.into_iter().enumerate() {
             let side = u64::from(new_size[axis]);
             let shown = u64::from(shown[axis]) * side / u64::from(old_size[axis].max(1));
-            new.extend(
-                numbers([(stored_id, side), (shown_id, shown)])
-                    .into_iter()
-                    .take(1 + usize::from(shown > 0)),
-            );
+            new.extend(numbers([(stored_id, side)]));
+            if shown > 0 {
+                new.extend(numbers([(shown_id, shown)]));
+            }
         }
     }
     let outdated = [id::ALPHA_MODE, id::UNCOMPRESSED_FOURCC, id::COLOUR];
