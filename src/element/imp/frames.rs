@@ -4,7 +4,6 @@
 //! here, and what it would do on the way is done here too: QoS, DISCONT and the position.
 
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
 
 use gst::prelude::*;
 use gst::{ClockTime, FlowError};
@@ -29,7 +28,7 @@ pub struct Held {
     moment: Moment,
     /// Frames were dropped just before it.
     follows_gap: bool,
-    time_to_submit: Duration,
+    time_to_submit: ClockTime,
 }
 
 #[expect(clippy::large_enum_variant, reason = "most frames are the large kind")]
@@ -48,6 +47,11 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Error(error)
     }
+}
+
+/// For measuring durations. The pipeline's clock may be absent, or stand still while it is paused.
+fn system_time() -> ClockTime {
+    gst::SystemClock::obtain().time()
 }
 
 impl RustPostFx {
@@ -93,7 +97,7 @@ impl RustPostFx {
             return Ok(None);
         }
 
-        let since = Instant::now();
+        let since = system_time();
         let result = match self.submit(&buffer, &cue) {
             Err(Failure::Error(cause)) => {
                 self.fall_back(cause)?;
@@ -109,7 +113,7 @@ impl RustPostFx {
             result,
             moment,
             follows_gap: self.has_dropped.swap(false, Relaxed),
-            time_to_submit: since.elapsed(),
+            time_to_submit: system_time().saturating_sub(since),
         };
         Ok(Some((held, depth)))
     }
@@ -231,7 +235,7 @@ impl RustPostFx {
         let (mut buffer, cost) = match held.result {
             Pending::Unfiltered(buffer) => (buffer, None),
             Pending::Filtered(flight, spare) => {
-                let since = Instant::now();
+                let since = system_time();
                 let outcome = match (flight.land(), spare) {
                     (Err(cause), Some(spare)) => self.redo(spare, cause),
                     (outcome, _) => outcome,
@@ -240,7 +244,7 @@ impl RustPostFx {
                 self.stats.lock().count(journey);
                 let cost = Cost {
                     to_submit: held.time_to_submit,
-                    to_land: since.elapsed(),
+                    to_land: system_time().saturating_sub(since),
                 };
                 (buffer, Some(cost))
             }

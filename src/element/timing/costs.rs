@@ -1,7 +1,6 @@
 //! How long frames have lately taken to filter.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use gst::ClockTime;
 
@@ -9,8 +8,8 @@ const REMEMBERED: usize = 5;
 
 #[derive(Clone, Copy)]
 pub struct Cost {
-    pub to_submit: Duration,
-    pub to_land: Duration,
+    pub to_submit: ClockTime,
+    pub to_land: ClockTime,
 }
 
 #[derive(Default)]
@@ -29,8 +28,8 @@ impl Costs {
             1 => cost.to_submit + cost.to_land,
             _ => cost.to_submit.max(cost.to_land),
         };
-        let mut times: Vec<Duration> = self.0.iter().map(time).collect();
+        let mut times: Vec<ClockTime> = self.0.iter().map(time).collect();
         times.sort_unstable();
-        (times.len() > 1).then(|| times[(times.len() - 1) / 2].try_into().ok())?
+        (times.len() > 1).then(|| times[(times.len() - 1) / 2])
     }
 }
