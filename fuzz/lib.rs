@@ -9,6 +9,7 @@ mod command {
     pub mod color;
     pub mod container;
     pub mod file;
+    pub mod lacing;
     pub mod monitor;
     pub mod quality;
     pub mod still;

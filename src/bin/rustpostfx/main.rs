@@ -9,6 +9,7 @@ mod devices;
 mod effect;
 mod file;
 mod interrupt;
+mod lacing;
 mod media;
 mod monitor;
 mod packages;

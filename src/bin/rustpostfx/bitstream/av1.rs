@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::bits::{BitWriter, Bits};
-use super::{HdrData, Headers, sei};
+use super::headers::{HdrData, Headers, REGISTERED_USER_DATA};
+use super::sei;
 use crate::color::ColorTags;
 
 const SEQUENCE_HEADER: u8 = 1;
@@ -213,7 +214,7 @@ fn as_sei(metadata: &[u8]) -> Option<(u32, Vec<u8>)> {
             Some((sei::MASTERING_DISPLAY, message))
         }
         (4, data) if data.starts_with(&sei::HDR10_PLUS) => {
-            Some((sei::REGISTERED_USER_DATA, data.into()))
+            Some((REGISTERED_USER_DATA, data.into()))
         }
         _ => None,
     }

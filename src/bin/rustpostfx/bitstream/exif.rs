@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use img_parts::png::{Png, PngChunk};
 
-use super::Headers;
+use super::headers::Headers;
 use crate::still::Still;
 use crate::view::Orientation;
 

@@ -1,7 +1,8 @@
 //! ITU-T H.264, section 7.3. Comments name the fields that are skipped.
 
 use super::bits::Bits;
-use super::{Headers, nal, sei};
+use super::headers::Headers;
+use super::{nal, sei, sps};
 
 /// What the sequence parameter set says about the headers of slices.
 #[derive(Default)]
@@ -30,7 +31,7 @@ pub fn read(unit: &[u8], slices: &mut SliceLayout, headers: &mut Headers) -> Opt
             let payload = nal::unescape(payload);
             let mut bits = Bits::new(&payload);
             *slices = read_up_to_vui(&mut bits, headers)?;
-            headers.color = Some(sei::read_vui(&mut bits)?);
+            headers.color = Some(sps::read_vui(&mut bits)?);
         }
         _ => {}
     }
@@ -71,7 +72,7 @@ fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<SliceLayout>
     bits.golomb()?; // Height
     let has_fields = !bits.flag()?;
     bits.read(1 + u32::from(has_fields))?; // MBAFF, direct inference
-    sei::read_crop(bits, width, chroma_format, headers)?;
+    sps::read_crop(bits, width, chroma_format, headers)?;
     Some(SliceLayout {
         bits_before_field_flag: has_fields.then_some(plane_bits + frame_number_bits),
     })

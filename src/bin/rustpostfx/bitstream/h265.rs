@@ -1,7 +1,8 @@
 //! ITU-T H.265, section 7.3. Comments name the fields that are skipped.
 
 use super::bits::Bits;
-use super::{Headers, nal, sei};
+use super::headers::Headers;
+use super::{nal, sei, sps};
 
 pub fn read(unit: &[u8], headers: &mut Headers) -> Option<()> {
     let (&header, payload) = unit.split_first_chunk()?;
@@ -15,7 +16,7 @@ pub fn read(unit: &[u8], headers: &mut Headers) -> Option<()> {
             let payload = nal::unescape(payload);
             let mut bits = Bits::new(&payload);
             read_up_to_vui(&mut bits, headers)?;
-            headers.color = Some(sei::read_vui(&mut bits)?);
+            headers.color = Some(sps::read_vui(&mut bits)?);
         }
         (39, 0) => sei::read(payload, headers)?,
         _ => {}
@@ -42,7 +43,7 @@ fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<()> {
         bits.flag()?; // Separate planes
     }
     let (width, _height) = (bits.golomb()?, bits.golomb()?);
-    sei::read_crop(bits, width, chroma_format, headers)?;
+    sps::read_crop(bits, width, chroma_format, headers)?;
     bits.skip_golombs(2)?; // Bit depths
     let order_count_bits = bits.golomb()?.min(12) + 4;
     let orderings = 1 + sub_layers * bits.read(1)?;

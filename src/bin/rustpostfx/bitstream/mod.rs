@@ -6,63 +6,20 @@ mod bits;
 mod exif;
 mod h264;
 mod h265;
+mod headers;
 mod mpeg;
 mod nal;
 mod prores;
 mod sei;
+mod sps;
 mod vpx;
 
 use bytes::Bytes;
 
-use crate::color::ColorTags;
-use crate::container::FieldOrder;
 use crate::container::codec::{AV1, Codec, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
-use crate::view::Orientation;
-
-/// What a stream states about the frame in one packet.
-#[derive(Clone, Default)]
-pub struct Headers {
-    /// `None` if the codec's colour tags are not read here.
-    pub color: Option<ColorTags>,
-    /// It takes the place of the container's.
-    pub orientation: Orientation,
-    pub hdr: Vec<HdrData>,
-    /// Only for MPEG-2, whose parser leaves it out of the caps.
-    pub field_order: Option<FieldOrder>,
-    /// The packet may give no frame although nothing is wrong.
-    pub may_be_hidden: bool,
-    /// The packet may hold only one of a frame's two fields.
-    pub may_be_field: bool,
-    /// Whether decoding can begin at this frame, where that is known.
-    pub is_key: Option<bool>,
-    /// The frame may be shown before one that was decoded earlier, and need frames on both sides.
-    pub is_bidirectional: bool,
-    /// The width after cropping, if the stream crops at the left. FFmpeg's decoders ignore such a
-    /// crop unless it is aligned.
-    pub cropped_width: Option<u32>,
-}
-
-#[derive(Clone)]
-pub struct HdrData {
-    /// The type and the payload of an SEI message, which H.264 and H.265 share.
-    sei: (u32, Vec<u8>),
-    /// The whole OBU, if it came from AV1.
-    obu: Option<Vec<u8>>,
-}
-
-impl HdrData {
-    /// The other kinds hold until they are replaced.
-    fn is_for_one_frame(&self) -> bool {
-        self.sei.0 == sei::REGISTERED_USER_DATA
-    }
-}
-
-impl Headers {
-    fn add_hdr(&mut self, new: HdrData) {
-        self.hdr.retain(|old| old.sei.0 != new.sei.0);
-        self.hdr.push(new);
-    }
-}
+pub use av1::config as av1_config;
+use headers::HdrData;
+pub use headers::Headers;
 
 /// Follows a stream's packets in the order of decoding. It skips what it cannot read: whether a
 /// stream is damaged is for the decoder to say.
@@ -152,5 +109,3 @@ impl Parser {
 fn has_nal_units(codec: &Codec) -> bool {
     *codec == H264 || *codec == H265
 }
-
-pub use av1::config as av1_config;

@@ -2,8 +2,8 @@
 
 use memchr::memmem;
 
-use super::Headers;
 use super::bits::Bits;
+use super::headers::Headers;
 use crate::color::ColorTags;
 use crate::container::FieldOrder;
 

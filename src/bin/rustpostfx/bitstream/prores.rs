@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Headers;
+use super::headers::Headers;
 use crate::color::{ColorTags, RGB_MATRIX};
 
 const COLOR_CODES: Range<usize> = 22..25;

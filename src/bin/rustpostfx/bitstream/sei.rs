@@ -1,11 +1,11 @@
-//! What H.264 and H.265 share: SEI messages, the crop, and the start of the video usability information.
+//! The SEI messages of H.264 and H.265 that carry HDR metadata and the display orientation.
 
 use super::bits::{BitWriter, Bits};
-use super::{HdrData, Headers, nal};
-use crate::color::ColorTags;
+use super::headers::{HdrData, Headers, REGISTERED_USER_DATA};
+use super::nal;
+use crate::lacing;
 use crate::view::Orientation;
 
-pub const REGISTERED_USER_DATA: u32 = 4;
 const DISPLAY_ORIENTATION: u32 = 47;
 pub const MASTERING_DISPLAY: u32 = 137;
 pub const CONTENT_LIGHT_LEVEL: u32 = 144;
@@ -16,54 +16,11 @@ const AMBIENT_VIEWING: u32 = 148;
 pub const HDR10_PLUS: [u8; 6] = [0xb5, 0, 0x3c, 0, 1, 4];
 const FULL_TURN: u32 = 1 << 16;
 
-pub fn read_crop(
-    bits: &mut Bits,
-    width: u32,
-    chroma_format: u32,
-    headers: &mut Headers,
-) -> Option<()> {
-    headers.cropped_width = None;
-    if bits.flag()? {
-        let unit = if matches!(chroma_format, 1 | 2) { 2 } else { 1 };
-        let [left, right] =
-            [bits.golomb()?, bits.golomb()?].map(|margin| margin.saturating_mul(unit));
-        bits.skip_golombs(2)?;
-        headers.cropped_width =
-            (width.checked_sub(left.saturating_add(right))).filter(|_| left > 0);
-    }
-    Some(())
-}
-
-pub fn read_vui(bits: &mut Bits) -> Option<ColorTags> {
-    const EXTENDED_ASPECT_RATIO: u32 = 255;
-    let mut tags = ColorTags::default();
-    if !bits.flag()? {
-        return Some(tags);
-    }
-    if bits.flag()? && bits.read(8)? == EXTENDED_ASPECT_RATIO {
-        bits.read(32)?;
-    }
-    bits.skip_optional(1)?; // Overscan
-    if bits.skip_optional(3)? {
-        let is_full = bits.flag()?;
-        if bits.flag()? {
-            tags = ColorTags::from_codes(bits.bytes()?);
-        }
-        tags = tags.with_range(is_full);
-    }
-    if bits.flag()? {
-        tags.chroma_location = Some(bits.golomb()?)
-            .filter(|&at| at <= 5)
-            .map(|at| at as u8);
-    }
-    Some(tags)
-}
-
 /// `payload` is that of a unit, which may have several messages.
 pub fn read(payload: &[u8], headers: &mut Headers) -> Option<()> {
     let mut rest = &nal::unescape(payload)[..];
     loop {
-        let (kind, size) = (take_number(&mut rest)?, take_number(&mut rest)?);
+        let (kind, size) = (lacing::read(&mut rest)?, lacing::read(&mut rest)?);
         let (kind, message) = (kind as u32, rest.split_off(..size)?);
         match kind {
             DISPLAY_ORIENTATION => headers.orientation = read_orientation(message)?,
@@ -76,12 +33,6 @@ pub fn read(payload: &[u8], headers: &mut Headers) -> Option<()> {
             _ => {}
         }
     }
-}
-
-/// The sum of the bytes up to the first that is not 255.
-fn take_number(bytes: &mut &[u8]) -> Option<usize> {
-    let last = bytes.iter().position(|&byte| byte != 255)?;
-    Some(255 * last + usize::from(bytes.split_off(..=last)?[last]))
 }
 
 fn read_orientation(message: &[u8]) -> Option<Orientation> {
@@ -115,9 +66,7 @@ pub fn unit<'a>(
     messages.first()?;
     let mut unit = if is_h265 { vec![39 << 1, 1] } else { vec![6] };
     for (kind, message) in messages {
-        for number in [kind as usize, message.len()] {
-            unit.extend(std::iter::repeat_n(255, number / 255).chain([(number % 255) as u8]));
-        }
+        unit.extend(lacing::encode(kind as usize).chain(lacing::encode(message.len())));
         unit.extend(message);
     }
     unit.push(0x80);

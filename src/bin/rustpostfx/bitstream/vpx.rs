@@ -1,7 +1,7 @@
 //! The uncompressed headers of VP8 and VP9 frames.
 
-use super::Headers;
 use super::bits::{BitWriter, Bits};
+use super::headers::Headers;
 use crate::color::{ColorTags, RGB_MATRIX};
 
 /// The matrix that each of VP9's colour spaces stands for.

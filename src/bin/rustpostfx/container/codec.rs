@@ -1,6 +1,6 @@
 //! The one table of the codecs that can be written, and their names in each container.
 
-use super::Container;
+use super::kind::Container;
 
 pub type FourCc = [u8; 4];
 

@@ -1,10 +1,13 @@
 //! A video track as its container describes it, and what replaces it.
 
+use std::fs::File;
+
 use anyhow::Result;
 use bytes::Bytes;
 
 use super::codec::{Codec, FourCc};
 use crate::color::ColorTags;
+use crate::file::Output;
 use crate::view::View;
 
 pub struct VideoTrack {
@@ -103,4 +106,19 @@ pub struct Coding {
     pub color: Option<ColorTags>,
     pub field_order: Option<FieldOrder>,
     pub size: Option<[u32; 2]>,
+}
+
+pub trait Film {
+    fn videos(&self) -> Result<Vec<VideoTrack>>;
+
+    /// Takes a replacement for each of [`Self::videos`], in their order.
+    fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()>;
+}
+
+impl dyn Film {
+    pub fn save(&self, replacements: Vec<Replacement>, file: &File) -> Result<()> {
+        let mut output = Output::new(file)?;
+        self.write(replacements, &mut output)?;
+        output.finish()
+    }
 }

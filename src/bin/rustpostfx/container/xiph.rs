@@ -1,11 +1,11 @@
 //! Removes cover art from the headers of FLAC and Vorbis sound.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bytes::Bytes;
 
 use super::fields::Fields;
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{lacing, thumbnail};
 
 const COVER_ART: &str = "cover art or other data in the header of the sound";
 
@@ -45,23 +45,16 @@ pub fn sift_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
 pub fn sift_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     const SIGNATURE: usize = 7;
     const FRAMING_BIT: [u8; 1] = [1];
-    let (mut sizes, mut position) = ([0; 2], 1);
-    for size in &mut sizes {
-        // Each is the sum of the bytes up to the first that is not 255.
-        let mut byte = 255;
-        while byte == 255 {
-            byte = header.number(position, 1)? as usize;
-            (*size, position) = (*size + byte, position + 1);
-        }
-    }
+    let mut rest = header.get(1..).unwrap_or_default();
+    let mut size = || lacing::read(&mut rest).context("The Vorbis header is truncated.");
+    let sizes = [size()?, size()?];
+    let position = header.len() - rest.len();
     let identification = header.part(position, sizes[0])?;
     let old = header.part(position + sizes[0], sizes[1])?;
     let comments = sift_comments(&old.after(SIGNATURE)?, monitor)?;
     let comments = [&old[..SIGNATURE], &comments, &FRAMING_BIT].concat();
     let mut new = vec![2];
-    for size in [identification.len(), comments.len()] {
-        new.extend(std::iter::repeat_n(255, size / 255).chain([(size % 255) as u8]));
-    }
+    new.extend(lacing::encode(identification.len()).chain(lacing::encode(comments.len())));
     let setup = header.after(position + sizes[0] + sizes[1])?;
     Ok([&new[..], &identification, &comments, &setup]
         .concat()

@@ -8,7 +8,8 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use gst::prelude::*;
 
-use super::{ELEMENT, Effect, Region, values};
+use super::element::{ELEMENT, Effect};
+use super::values::{self, Region};
 use crate::pipeline;
 
 const REGION: &str = "region";

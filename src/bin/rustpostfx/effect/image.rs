@@ -6,13 +6,28 @@ use gst_video::prelude::*;
 use gst_video::{VideoFormat, VideoFrameRef, VideoInfo};
 use image::{ColorType, DynamicImage};
 
-use super::Effect;
+use super::element::Effect;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Pipeline};
-use crate::still;
+use crate::still::Filter;
 use crate::view::Orientation;
 
-impl still::Filter for Effect {
+impl Effect {
+    /// Filters one pixel, and gives the element's warnings about its settings.
+    pub fn try_out(&self) -> Result<Vec<String>> {
+        let (mut trial, monitor) = (self.clone(), Monitor::default());
+        trial.regions.clear();
+        // Only a GPU that is asked for must open, and opening one takes a while.
+        if !(self.properties.iter()).any(|(name, _)| ["backend", "adapter"].contains(name)) {
+            trial.properties.push(("backend", "cpu".into()));
+        }
+        let pixel = image::GrayImage::new(1, 1).into();
+        trial.apply(pixel, Default::default(), &monitor)?;
+        Ok(monitor.warnings())
+    }
+}
+
+impl Filter for Effect {
     fn check_size(&self, size: [u32; 2]) -> Result<()> {
         Ok(gstrustpostfx::check_size(size)?)
     }

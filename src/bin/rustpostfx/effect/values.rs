@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use super::Region;
+/// X, Y, width and height, in the picture as it is shown.
+pub type Region = [i32; 4];
 
 pub fn describe<T: Display>(range: &RangeInclusive<T>) -> String {
     format!("{} to {}", range.start(), range.end())

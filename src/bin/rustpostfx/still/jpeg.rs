@@ -10,7 +10,8 @@ use zune_jpeg::JpegDecoder;
 use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::{DAMAGED, Filter, decode, exif, photoshop};
+use super::pixels::{DAMAGED, Filter, decode};
+use super::{exif, photoshop};
 use crate::monitor::Monitor;
 use crate::quality::{JPEG_LEVELS, Quality};
 use crate::thumbnail;

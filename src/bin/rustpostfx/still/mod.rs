@@ -4,35 +4,23 @@
 mod exif;
 mod jpeg;
 mod photoshop;
+mod pixels;
 mod png;
 
 use anyhow::Result;
 use bytes::Bytes;
-use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
+use image::ImageFormat;
 use img_parts::ImageEXIF;
 
 use crate::monitor::Monitor;
 use crate::quality::Quality;
 use crate::view::Orientation;
-
-const DAMAGED: &str = "The picture is cut short or damaged";
+pub use pixels::Filter;
 
 #[derive(Clone, Copy)]
 pub enum Still {
     Png,
     Jpeg,
-}
-
-pub trait Filter {
-    /// It is asked before anything is decoded.
-    fn check_size(&self, size: [u32; 2]) -> Result<()>;
-
-    fn apply(
-        &self,
-        picture: DynamicImage,
-        orientation: Orientation,
-        monitor: &Monitor,
-    ) -> Result<DynamicImage>;
 }
 
 impl Still {
@@ -62,15 +50,4 @@ impl Still {
             Self::Jpeg => jpeg::rewrite(file, filter, quality, monitor),
         }
     }
-}
-
-/// `size` has been checked. In a damaged file, the decoder may find another header with a larger one.
-fn decode(file: &[u8], format: ImageFormat, size: [u32; 2]) -> ImageResult<DynamicImage> {
-    let mut limits = image::Limits::default();
-    [limits.max_image_width, limits.max_image_height] = size.map(Some);
-    // Twice what the largest picture takes, at 16 bits with alpha.
-    limits.max_alloc = Some(1 << 30);
-    let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
-    reader.limits(limits);
-    reader.decode()
 }

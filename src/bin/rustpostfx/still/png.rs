@@ -7,7 +7,8 @@ use bytes::Bytes;
 use image::ImageFormat;
 use img_parts::png::{Png, PngChunk};
 
-use super::{DAMAGED, Filter, decode, exif, photoshop};
+use super::pixels::{DAMAGED, Filter, decode};
+use super::{exif, photoshop};
 use crate::monitor::Monitor;
 use crate::view::Orientation;
 use crate::{thumbnail, zlib};

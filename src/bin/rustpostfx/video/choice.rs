@@ -4,8 +4,9 @@ use anyhow::{Result, bail, ensure};
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoFormatInfo, VideoInfo};
 
+use super::decoders::codec_name;
 use super::encoders::{self, ENCODERS, Encoder};
-use super::{Encoding, codec_name};
+use super::request::Encoding;
 use crate::container::{Container, codec};
 use crate::monitor::Monitor;
 use crate::packages;

@@ -2,7 +2,7 @@
 
 use anyhow::anyhow;
 
-use super::{codec_name, encoders};
+use super::encoders;
 use crate::container::Format;
 use crate::container::codec::H265;
 use crate::packages;
@@ -106,7 +106,7 @@ pub fn caps_for(format: &Format, unknown: &gst::Caps) -> gst::Caps {
     caps
 }
 
-pub fn fourcc_in(caps: &gst::Caps) -> Option<&str> {
+fn fourcc_in(caps: &gst::Caps) -> Option<&str> {
     caps.structure(0)?.get(FOURCC).ok()
 }
 
@@ -125,5 +125,17 @@ pub fn missing_decoder(caps: &gst::Caps) -> anyhow::Error {
             "No decoder for {codec} is installed. There is usually one in the package {package}."
         ),
         _ => anyhow!("This GStreamer cannot decode {codec}, or not in this container."),
+    }
+}
+
+/// For people, as in "H.264 (High Profile)".
+pub fn codec_name(caps: &gst::Caps) -> String {
+    match fourcc_in(caps) {
+        Some(fourcc) if is_unknown(caps) => format!("the codec \"{fourcc}\""),
+        // GStreamer 1.22 takes all planar YUV for 4:4:4.
+        _ if caps.iter().any(|fields| fields.has_name("video/x-raw")) => {
+            "uncompressed video".into()
+        }
+        _ => gst_pbutils::pb_utils_get_codec_description(caps).into(),
     }
 }

@@ -83,15 +83,3 @@ pub fn view_of(source: &Source, container: Container) -> Result<View> {
     let in_stream = framing::header_parser(&stored).parse(&packet).orientation;
     Ok(track.description.view.turned_by_stream(in_stream))
 }
-
-/// For people, as in "H.264 (High Profile)".
-fn codec_name(caps: &gst::Caps) -> String {
-    match decoders::fourcc_in(caps) {
-        Some(fourcc) if decoders::is_unknown(caps) => format!("the codec \"{fourcc}\""),
-        // GStreamer 1.22 takes all planar YUV for 4:4:4.
-        _ if caps.iter().any(|fields| fields.has_name("video/x-raw")) => {
-            "uncompressed video".into()
-        }
-        _ => gst_pbutils::pb_utils_get_codec_description(caps).into(),
-    }
-}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Encoding;
+use super::request::Encoding;
 use crate::container::{Container, Description};
 use crate::effect::Effect;
 use crate::monitor::Monitor;

@@ -9,7 +9,8 @@ pub use stream::{bitmap_header, read_bitmap_header};
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::{Description, Film, Replacement, Timing, VideoTrack};
+use super::video::Film;
+use super::{Description, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
@@ -65,7 +66,7 @@ impl Avi {
             } else if !stream.is_of_known_kind() {
                 thumbnail::report(format!("stream {number} of an unknown kind"), monitor);
             } else if stream.has_picture {
-                super::report_track_with_picture(number, monitor);
+                checks::report_track_with_picture(number, monitor);
             }
             // Chunks name their stream by its position, so the header stays without the picture.
             if thumbnail::is_in(&stream.format.body) {
@@ -73,7 +74,7 @@ impl Avi {
             }
         }
         if walk.has_trailer {
-            super::report_trailer(monitor);
+            checks::report_trailer(monitor);
         }
         Ok(Self {
             source,

@@ -4,7 +4,6 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::riff::Chunk;
-use super::write;
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
 use crate::container::{Coding, Format};
@@ -12,6 +11,11 @@ use crate::monitor::Monitor;
 use crate::thumbnail;
 
 pub const BITMAP_HEADER: usize = 40;
+
+// Fields of a stream's header.
+pub const LENGTH: usize = 32;
+pub const LARGEST_CHUNK: usize = 36;
+pub const SAMPLE_SIZE: usize = 44;
 
 #[derive(Clone)]
 pub struct Stream {
@@ -52,7 +56,7 @@ impl Stream {
     pub fn check_length(&self, has_open_size: bool, monitor: &Monitor) -> Result<()> {
         // What FFmpeg states when it cannot go back to the header.
         const UNKNOWN: u64 = 1 << 30;
-        let (found, in_header) = (self.chunks, u64::from(self.header.word(write::LENGTH)?));
+        let (found, in_header) = (self.chunks, u64::from(self.header.word(LENGTH)?));
         let stated = match self.indexed_chunks {
             0 if has_open_size && in_header >= UNKNOWN => 0,
             indexed if indexed == found => found,
@@ -113,7 +117,7 @@ impl Stream {
         let format = bitmap_header(size, fourcc, coding)?;
         self.header.body = self.header.body.patched(4, &format.part(16, 4)?)?;
         // Uncompressed video may state a size for all frames.
-        self.header = self.header.with_word(write::SAMPLE_SIZE, 0)?;
+        self.header = self.header.with_word(SAMPLE_SIZE, 0)?;
         self.format.body = format;
         // Cameras keep their make and the date where the old codec's data would be.
         let is_exif = |chunk: &Chunk| &chunk.id == b"strd" && chunk.body.starts_with(b"AVIF");

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::Stream;
 use super::riff::Chunk;
+use super::stream::{LARGEST_CHUNK, LENGTH, SAMPLE_SIZE, Stream};
 use crate::container::Frame;
 use crate::container::codec::FourCc;
 use crate::file::Output;
@@ -16,11 +16,6 @@ const FLAGS: usize = 12;
 const FRAMES_IN_FIRST_PART: usize = 16;
 pub const FRAME_SIZE: [usize; 2] = [32, 36];
 const HAS_INDEX: u32 = 0x10;
-// Fields of a stream's header.
-pub const LENGTH: usize = 32;
-const LARGEST_CHUNK: usize = 36;
-pub const SAMPLE_SIZE: usize = 44;
-
 pub struct Writer<'a> {
     output: &'a mut Output,
     main_header: Chunk,

@@ -12,7 +12,8 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Film, Replacement, Timing, VideoTrack};
+use super::video::Film;
+use super::{Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
@@ -78,13 +79,13 @@ impl Matroska {
             }
         }
         if walk.has_trailer() {
-            super::report_trailer(monitor);
+            checks::report_trailer(monitor);
         }
         let header = |id| found.iter().find(|header| header.id == id);
         if let Some(info) = header(id::INFO).filter(|_| walk.has_open_size) {
             let seconds = info.number(&[id::TIMESTAMP_SCALE])?.unwrap_or(1_000_000) as f64 / 1e9;
             let end = blocks.values().map(Blocks::end).fold(0.0, f64::max);
-            super::check_duration(
+            checks::check_duration(
                 info.real(&[id::DURATION])? * seconds,
                 end * seconds,
                 monitor,
@@ -137,7 +138,7 @@ fn read_tracks(
 ) -> Result<Vec<Track>> {
     let (mut tracks, mut entries) = (Vec::<Track>::new(), list.children()?);
     entries.retain(|entry| entry.id == id::TRACK_ENTRY);
-    super::check_track_count(entries.len())?;
+    checks::check_track_count(entries.len())?;
     for entry in entries {
         let number = track::number(&entry)?;
         // The blocks of a video must not pass for those of a track that is copied.
@@ -156,7 +157,7 @@ fn read_tracks(
         if !track::is_of_known_kind(&entry)? {
             thumbnail::report(format!("track {number} of an unknown kind"), monitor);
         } else if !is_video && (own.have_picture || thumbnail::is_in(&entry.body)) {
-            super::report_track_with_picture(number, monitor);
+            checks::report_track_with_picture(number, monitor);
         } else {
             if is_video && own.have_additions {
                 monitor.left_out("the data beside each frame, such as an alpha channel or HDR10+");

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use super::atom::Atom;
 use super::table::{Chunk, Table};
 use super::track::Track;
-use crate::container::{self, fields::Fields};
+use crate::container::{checks, fields::Fields};
 use crate::file::Input;
 use crate::monitor::Monitor;
 
@@ -52,7 +52,7 @@ pub fn append_all(
     monitor: &Monitor,
 ) -> Result<()> {
     let (all_defaults, mut samples_left) = (moov.get(&[b"mvex"])?.all(b"trex")?, input.length());
-    container::check_track_count(all_defaults.len())?;
+    checks::check_track_count(all_defaults.len())?;
     for &offset in offsets {
         input.seek(offset)?;
         let (kind, size) = Atom::read_header(input)?;

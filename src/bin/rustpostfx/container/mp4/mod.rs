@@ -5,6 +5,7 @@ mod edits;
 mod entry;
 mod fragments;
 mod metadata;
+mod movie;
 mod runs;
 mod sound;
 mod table;
@@ -17,22 +18,14 @@ use bytes::Bytes;
 
 use super::codec::is_printable;
 use super::fields::Fields;
-use super::{Container, Film, Replacement, Timing, VideoTrack};
+use super::video::Film;
+use super::{Container, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Input, Output, Source};
 use crate::monitor::Monitor;
 use crate::{thumbnail, zlib};
 use atom::{Atom, name};
+pub use movie::Mp4;
 use track::Track;
-
-pub struct Mp4 {
-    source: Source,
-    container: Container,
-    /// The boxes beside the index and the samples, such as `ftyp`.
-    others: Vec<Atom>,
-    /// Without its tracks.
-    moov: Atom,
-    tracks: Vec<Track>,
-}
 
 impl Mp4 {
     pub fn open(source: Source, container: Container) -> Result<Self> {
@@ -41,7 +34,7 @@ impl Mp4 {
         for mut track in std::mem::take(&mut film.tracks) {
             match track.is_video() || metadata::sift_copied(&mut track, &mut input, monitor)? {
                 true => film.tracks.push(track),
-                false => super::report_track_with_picture(track.id, monitor),
+                false => checks::report_track_with_picture(track.id, monitor),
             }
         }
         Ok(film)
@@ -87,7 +80,7 @@ impl Mp4 {
             if let Ok(mehd) = moov.get(&[b"mvex", b"mehd"]) {
                 let stated = mehd.body.number(4, mehd.time_size())?;
                 let [stated, found] = [stated, duration].map(|time| time as f64 / scale as f64);
-                super::check_duration(stated, found, monitor)?;
+                checks::check_duration(stated, found, monitor)?;
             }
             mvhd = track::with_duration(&mvhd, duration)?;
         }
@@ -154,7 +147,7 @@ impl TopLevel {
                 && found.fragments.is_empty()
                 && !header.as_ref().is_ok_and(is_box)
             {
-                super::report_trailer(monitor);
+                checks::report_trailer(monitor);
                 break;
             }
             let (kind, size) = header?;
@@ -190,7 +183,7 @@ fn read_tracks(moov: &Atom, film_scale: u64, file_length: u64) -> Result<Vec<Tra
     // Compressed sound in old QuickTime files has a few samples for each byte.
     let mut samples_left = 8 * file_length;
     let traks = moov.all(b"trak")?;
-    super::check_track_count(traks.len())?;
+    checks::check_track_count(traks.len())?;
     let read = |trak| {
         let mut track = Track::read(trak, film_scale, samples_left)?;
         samples_left -= track.table.sizes.count();

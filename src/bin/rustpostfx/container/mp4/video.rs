@@ -5,8 +5,9 @@ use bytes::Bytes;
 
 use super::atom::Atom;
 use super::entry::VideoEntry;
+use super::movie::Mp4;
 use super::track::{self, Track};
-use super::{Mp4, write};
+use super::write;
 use crate::container::Description;
 use crate::container::fields::Fields;
 use crate::view::{Orientation, View};

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::Mp4;
 use super::atom::Atom;
 use super::entry::VideoEntry;
+use super::movie::Mp4;
 use super::table::{Chunk, Table};
 use super::track::Track;
 use crate::container::{Frame, Replacement};

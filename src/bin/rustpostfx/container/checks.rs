@@ -1,0 +1,35 @@
+//! The limits and warnings that all container readers share.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::monitor::Monitor;
+use crate::thumbnail;
+
+pub fn report_trailer(monitor: &Monitor) {
+    thumbnail::report("data after the end of the film", monitor);
+}
+
+pub fn report_track_with_picture(id: impl std::fmt::Display, monitor: &Monitor) {
+    thumbnail::report(format!("track {id} with an image in its data"), monitor);
+}
+
+pub fn check_track_count(count: usize) -> Result<()> {
+    const MOST_TRACKS: usize = 1000;
+    ensure!(
+        count <= MOST_TRACKS,
+        "The file has {count} tracks, which is past the limit of {MOST_TRACKS}."
+    );
+    Ok(())
+}
+
+/// For a file that is written as it is recorded, and so has no sizes that a cut would break.
+pub fn check_duration(stated_seconds: f64, found_seconds: f64, monitor: &Monitor) -> Result<()> {
+    let finding = format!("it states {stated_seconds:.1} s, but ends after {found_seconds:.1} s.");
+    // Writers differ in whether they count the last packet, and a late start.
+    match stated_seconds - found_seconds {
+        0.5.. => bail!("The file is cut short: {finding}"),
+        0.1.. => monitor.warn(format!("The file may be cut short: {finding}")),
+        _ => {}
+    }
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! Creates and configures the `rustpostfx` element.
+
+use anyhow::{Result, ensure};
+use gst::prelude::*;
+
+use super::values::Region;
+use crate::monitor::Monitor;
+use crate::pipeline::{self, Pipeline};
+use crate::view::View;
+
+pub const ELEMENT: &str = "rustpostfx";
+
+#[derive(Clone, Default)]
+pub struct Effect {
+    /// Checked values, in GStreamer's notation. Only those that were given are set, so that the
+    /// element can tell which its mode ignores.
+    pub(super) properties: Vec<(&'static str, String)>,
+    pub(super) regions: Vec<Region>,
+}
+
+impl Effect {
+    /// An element for pictures that are stored as they are shown.
+    pub fn element(&self) -> Result<gst::Element> {
+        let element = pipeline::make(ELEMENT)?;
+        for (name, value) in &self.properties {
+            element.set_property_from_str(name, value);
+        }
+        set_regions(&element, self.regions.iter().copied());
+        Ok(element)
+    }
+
+    pub fn has_regions(&self) -> bool {
+        !self.regions.is_empty()
+    }
+
+    /// An element for pictures that are stored at `size`, and shown through `view`.
+    pub fn element_for(
+        &self,
+        size: [u32; 2],
+        view: View,
+        monitor: &Monitor,
+    ) -> Result<gst::Element> {
+        let (element, view) = (self.element()?, view.within(size));
+        let View {
+            crop: [before, after],
+            orientation,
+        } = view;
+        ensure!(
+            !orientation.is_oblique || !self.has_regions(),
+            "The picture is shown tilted, or at an angle that is no multiple of 90°, so regions cannot be placed."
+        );
+        let cropped = [0, 1].map(|axis| size[axis] - before[axis] - after[axis]);
+        let shown = orientation.turn(cropped).map(i64::from);
+        for &[x, y, width, height] in &self.regions {
+            let is_outside = |start: i32, length: i32, side| {
+                i64::from(start) >= side || i64::from(start) + i64::from(length) <= 0
+            };
+            if is_outside(x, width, shown[0]) || is_outside(y, height, shown[1]) {
+                let [w, h] = shown;
+                monitor.warn(format!(
+                    "The region {x},{y},{width},{height} is outside the picture of {w}x{h}."
+                ));
+            }
+        }
+        let regions = self.regions.iter();
+        set_regions(
+            &element,
+            regions.map(|&region| as_stored(region, shown, view)),
+        );
+        let spreads = ["spread-x", "spread-y"];
+        if self
+            .properties
+            .iter()
+            .any(|(name, _)| spreads.contains(name))
+        {
+            let values = orientation.turn(spreads.map(|name| element.property::<f64>(name)));
+            spreads
+                .into_iter()
+                .zip(values)
+                .for_each(|(name, value)| element.set_property(name, value));
+        }
+        Ok(element)
+    }
+
+    /// While the result lives, other elements find the device open.
+    pub fn hold_device(&self) -> Result<Pipeline> {
+        let pipeline = Pipeline::of(&[self.element()?])?;
+        pipeline.start(gst::State::Paused)?;
+        Ok(pipeline)
+    }
+}
+
+fn set_regions(element: &gst::Element, regions: impl Iterator<Item = Region>) {
+    element.set_property("regions", gst::Array::new(regions.map(gst::Array::new)));
+}
+
+fn as_stored([x, y, width, height]: Region, shown: [i64; 2], view: View) -> Region {
+    let (start, size, orientation) = ([x, y].map(i64::from), [width, height], view.orientation);
+    let start = orientation.turn([0, 1].map(|axis| match orientation.mirrors[axis] {
+        true => shown[axis] - start[axis] - i64::from(size[axis]),
+        false => start[axis],
+    }));
+    let [x, y] = [0, 1].map(|axis| {
+        (start[axis] + i64::from(view.crop[0][axis])).clamp(i32::MIN.into(), i32::MAX.into()) as i32
+    });
+    let [width, height] = orientation.turn(size);
+    [x, y, width, height]
+}

@@ -1,0 +1,32 @@
+//! Decoding and filtering, which PNG and JPEG share.
+
+use anyhow::Result;
+use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
+
+use crate::monitor::Monitor;
+use crate::view::Orientation;
+
+pub const DAMAGED: &str = "The picture is cut short or damaged";
+
+pub trait Filter {
+    /// It is asked before anything is decoded.
+    fn check_size(&self, size: [u32; 2]) -> Result<()>;
+
+    fn apply(
+        &self,
+        picture: DynamicImage,
+        orientation: Orientation,
+        monitor: &Monitor,
+    ) -> Result<DynamicImage>;
+}
+
+/// `size` has been checked. In a damaged file, the decoder may find another header with a larger one.
+pub fn decode(file: &[u8], format: ImageFormat, size: [u32; 2]) -> ImageResult<DynamicImage> {
+    let mut limits = image::Limits::default();
+    [limits.max_image_width, limits.max_image_height] = size.map(Some);
+    // Twice what the largest picture takes, at 16 bits with alpha.
+    limits.max_alloc = Some(1 << 30);
+    let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
+    reader.limits(limits);
+    reader.decode()
+}
