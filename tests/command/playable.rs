@@ -393,3 +393,18 @@ fn frames_that_are_left_out_at_the_start_do_not_move_the_others() {
         );
     }
 }
+
+#[test]
+fn the_demuxer_that_gives_the_caps_does_not_parse_the_index() {
+    let desk = Desk::new();
+    for name in ["a.avi", "a.mkv"] {
+        desk.ffmpeg(&format!("{VIDEO} in/{name}"));
+    }
+    let mut command = desk.command("batch in -o out");
+    command.env("GST_DEBUG", "avidemux:DEBUG,matroska*:DEBUG");
+    let log = Running::start(command).wait().succeeded().log;
+    for demuxer in ["avi_demux", "matroska_demux"] {
+        assert!(log.contains(demuxer), "{log}");
+    }
+    assert!(!log.contains("_parse_index"), "{log}");
+}

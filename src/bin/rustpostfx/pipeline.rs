@@ -149,8 +149,3 @@ pub fn app_sink() -> Result<gst_app::AppSink> {
     sink.set_property("enable-last-sample", false);
     Ok(sink)
 }
-
-/// Not its name as text, which could be in another encoding than UTF-8.
-pub fn uri_of(path: &std::path::Path) -> Result<glib::GString> {
-    Ok(glib::filename_to_uri(std::path::absolute(path)?, None)?)
-}

@@ -15,6 +15,9 @@ pub struct VideoTrack {
     pub id: u64,
     pub frames: u64,
     pub description: Description,
+    /// A minimal file with only this track's headers. A GStreamer demuxer derives the caps from it
+    /// without parsing the index of the real file.
+    pub excerpt: Bytes,
     /// In the order of decoding.
     pub packets: Box<dyn Iterator<Item = Result<(Timing, Bytes)>> + Send>,
 }
@@ -28,8 +31,6 @@ pub struct Description {
     /// Whether it is played in several pieces, as an edit list can say.
     pub has_cuts: bool,
     pub format: Option<Format>,
-    /// A short file with only this track, for a demuxer that would not find it in the whole one.
-    pub excerpt: Option<Bytes>,
 }
 
 /// A codec that is named by four characters, and what its decoder needs.

@@ -48,7 +48,8 @@ impl Source {
         Ok(Self {
             description: format!("{path:?}"),
             kind: Kind::File {
-                uri: pipeline::uri_of(path)?,
+                // A URI can carry a path that is not UTF-8.
+                uri: glib::filename_to_uri(std::path::absolute(path)?, None)?,
                 is_still: matches!(media, Some(Media::Still(_))),
                 view,
             },

@@ -48,7 +48,7 @@ pub fn filter(
         for track in tracks {
             ensure!(track.frames > 0, NO_FRAMES);
             let setup = Setup {
-                stored: probe::caps_of(&source, container, &track)?,
+                stored: probe::caps_of(container, &track)?,
                 description: track.description.clone(),
                 largest_size: largest_sizes.get(&track.id).copied(),
                 container,
@@ -78,7 +78,7 @@ pub fn filter(
 /// How the first frame of the first video track is shown.
 pub fn view_of(source: &Source, container: Container) -> Result<View> {
     let mut track = container.first_video(source)?.context(NO_VIDEO)?;
-    let stored = probe::caps_of(source, container, &track)?;
+    let stored = probe::caps_of(container, &track)?;
     let (_, packet) = track.packets.next().context(NO_FRAMES)??;
     let in_stream = framing::header_parser(&stored).parse(&packet).orientation;
     Ok(track.description.view.turned_by_stream(in_stream))

@@ -134,7 +134,18 @@ fn sift(chunk: &Chunk, monitor: &Monitor) -> Option<Chunk> {
     }
 }
 
-fn video_track(source: &Source, number: usize, stream: &Stream) -> Result<VideoTrack> {
+fn excerpt(main_header: &Chunk, stream: &Stream) -> Bytes {
+    let headers = Chunk::list(b"hdrl", &[main_header.clone(), stream.list.clone()]);
+    let file = Chunk::list(b"AVI ", &[headers, Chunk::list(b"movi", &[])]);
+    Chunk::new(b"RIFF", file.body).to_bytes().into()
+}
+
+fn video_track(
+    source: &Source,
+    main_header: &Chunk,
+    number: usize,
+    stream: &Stream,
+) -> Result<VideoTrack> {
     let row = stream.upside_down_row()?;
     let upright = move |frame: Bytes| match row {
         Some(row) => Vec::from_iter(frame.chunks(row).rev()).concat().into(),
@@ -156,24 +167,25 @@ fn video_track(source: &Source, number: usize, stream: &Stream) -> Result<VideoT
             format: read_bitmap_header(&stream.format.body).ok(),
             ..Description::default()
         },
+        excerpt: excerpt(main_header, stream),
         packets: Box::new(packets),
     })
 }
 
 pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
-    let (_, streams, _) = read_headers(&mut Walk::new(source)?)?;
+    let (main_header, streams, _) = read_headers(&mut Walk::new(source)?)?;
     let video = streams
         .iter()
         .enumerate()
         .find(|(_, stream)| stream.is_video());
     video
-        .map(|(number, stream)| video_track(source, number, stream))
+        .map(|(number, stream)| video_track(source, &main_header, number, stream))
         .transpose()
 }
 
 impl Film for Avi {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
-        let open = |(number, stream)| video_track(&self.source, number, stream);
+        let open = |(number, stream)| video_track(&self.source, &self.main_header, number, stream);
         self.video_streams().map(open).collect()
     }
 

@@ -19,6 +19,8 @@ pub const SAMPLE_SIZE: usize = 44;
 
 #[derive(Clone)]
 pub struct Stream {
+    /// The unmodified `strl` list.
+    pub list: Chunk,
     pub header: Chunk,
     pub format: Chunk,
     pub others: Vec<Chunk>,
@@ -36,6 +38,7 @@ impl Stream {
         others.retain(|chunk| !matches!(&chunk.id, b"strh" | b"strf" | b"indx"));
         let format = list.get(b"strf")?;
         Ok(Self {
+            list: list.clone(),
             header: list.get(b"strh")?,
             others,
             frames: 0,

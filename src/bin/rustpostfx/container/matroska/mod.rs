@@ -11,6 +11,7 @@ mod write;
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
+use bytes::Bytes;
 
 use super::video::Film;
 use super::{Replacement, Timing, VideoTrack, checks};
@@ -177,7 +178,19 @@ fn read_tracks(
     Ok(tracks)
 }
 
-fn video_track(source: &Source, entry: &Element, frames: u64) -> Result<VideoTrack> {
+fn excerpt(ebml: &Element, entry: &Element) -> Bytes {
+    let tracks = Element::parent(id::TRACKS, std::slice::from_ref(entry));
+    let cluster = Element::parent(id::CLUSTER, &[Element::from_number(id::TIMESTAMP, 0)]);
+    let segment = Element::parent(id::SEGMENT, &[tracks, cluster]);
+    [ebml.to_bytes(), segment.to_bytes()].concat().into()
+}
+
+fn video_track(
+    source: &Source,
+    ebml: &Element,
+    entry: &Element,
+    frames: u64,
+) -> Result<VideoTrack> {
     let (number, restore) = (track::number(entry)?, track::restorer(entry)?);
     let packets = (Walk::new(source)?.blocks())
         .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
@@ -189,17 +202,22 @@ fn video_track(source: &Source, entry: &Element, frames: u64) -> Result<VideoTra
         id: number,
         frames,
         description: track::read_description(entry)?,
+        excerpt: excerpt(ebml, entry),
         packets: Box::new(packets),
     })
 }
 
 pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
-    for item in Walk::new(source)? {
+    let mut walk = Walk::new(source)?;
+    let Some(Item::Header(ebml)) = walk.next().transpose()? else {
+        return Ok(None);
+    };
+    for item in walk {
         if let Item::Header(list @ Element { id: id::TRACKS, .. }) = item? {
             let mut entries = list.children()?.into_iter();
             let video = entries.find(|entry| track::is_video(entry).unwrap_or(false));
             return video
-                .map(|entry| video_track(source, &entry, 0))
+                .map(|entry| video_track(source, &ebml, &entry, 0))
                 .transpose();
         }
     }
@@ -208,7 +226,8 @@ pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
 
 impl Film for Matroska {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
-        let open = |video: &Track| video_track(&self.source, &video.entry, video.blocks);
+        let ebml = self.headers.first().context("The file has no headers.")?;
+        let open = |video: &Track| video_track(&self.source, ebml, &video.entry, video.blocks);
         self.video_tracks().map(open).collect()
     }
 

@@ -110,6 +110,7 @@ impl Film for Mp4 {
                 id: track.id,
                 frames: samples.len() as u64,
                 description: video::describe(self, track)?,
+                excerpt: video::excerpt(self, track)?,
                 packets: Box::new(samples.into_iter().map(move |(time, (offset, size))| {
                     input.seek(offset)?;
                     Ok((Timing::at(time), input.read(size.into())?))

@@ -23,7 +23,6 @@ pub fn describe(film: &Mp4, track: &Track) -> Result<Description> {
         field_order: entry.field_order(),
         has_cuts: track.edits.has_cuts(),
         format: Some(entry.format()),
-        excerpt: Some(excerpt(film, track)?),
     })
 }
 
@@ -46,7 +45,7 @@ fn orientation(tkhd: &Atom, mvhd: &Atom) -> Result<Orientation> {
 }
 
 /// `qtdemux` skips a track that lasts under a fifth of the movie, unless the movie has no duration.
-fn excerpt(film: &Mp4, track: &Track) -> Result<Bytes> {
+pub fn excerpt(film: &Mp4, track: &Track) -> Result<Bytes> {
     let mut track = track.clone();
     track.table = track.table.excerpt();
     track.edits.clear();
