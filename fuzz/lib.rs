@@ -8,13 +8,13 @@ mod command {
     pub mod bitstream;
     pub mod color;
     pub mod container;
+    pub mod display;
     pub mod file;
     pub mod lacing;
     pub mod monitor;
     pub mod quality;
     pub mod still;
     pub mod thumbnail;
-    pub mod view;
     pub mod zlib;
 }
 
@@ -22,7 +22,7 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use command::*;
 use container::codec::{AV1, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
-use container::{Coding, FieldOrder, Frame, Replacement, VideoTrack};
+use container::{CodecParameters, FieldOrder, Frame, Replacement, VideoTrack};
 use image::DynamicImage;
 use monitor::Monitor;
 use peak_alloc::PeakAlloc;
@@ -49,13 +49,13 @@ pub fn copy_video(container: Container, data: &[u8]) {
     let input = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&input, data).unwrap();
     with_memory_check(data, || {
-        let film = container.open(file::Source {
+        let remuxer = container.open(file::Source {
             path: input.path().into(),
             monitor: Default::default(),
         })?;
         let replace = |track| replacement(track, data.len());
-        let replacements = film.videos()?.into_iter().map(replace).collect();
-        film.save(replacements, &tempfile::tempfile().unwrap())
+        let replacements = remuxer.videos()?.into_iter().map(replace).collect();
+        remuxer.save(replacements, &tempfile::tempfile().unwrap())
     });
 }
 
@@ -70,12 +70,12 @@ fn replacement(track: VideoTrack, choices: usize) -> Replacement {
         })
     });
     Replacement {
-        coding: Coding {
+        parameters: CodecParameters {
             codec: if is_chosen(0) { &H264 } else { &MPEG4 },
             config: Bytes::from_static(b"config"),
             bits_per_pixel: 24,
             keeps_codec: is_chosen(1),
-            keeps_samples: is_chosen(2),
+            keeps_pixel_format: is_chosen(2),
             color: is_chosen(3).then_some(track.description.color),
             field_order: is_chosen(4).then_some(FieldOrder::TopFirst),
             size: is_chosen(5).then_some([640, 480]),
@@ -98,7 +98,7 @@ impl still::Filter for Unfiltered {
     fn apply(
         &self,
         image: DynamicImage,
-        _: view::Orientation,
+        _: display::Orientation,
         _: &Monitor,
     ) -> Result<DynamicImage> {
         Ok(image)

@@ -3,23 +3,23 @@
 use serde_json::Value;
 
 use crate::support::edit::with_sei;
-use crate::support::{Desk, assert_only_the_picture_changed, find};
+use crate::support::{TestDir, assert_only_pixels_changed, find};
 
 const CLIP: &str = "-f lavfi -i testsrc2=s=96x64:r=25:d=0.12";
 const X265: &str = "libx265 -x265-params log-level=none";
 const AV1: &str = "libaom-av1 -cpu-used 8";
 const TAGS: &str = "color_range color_space color_primaries color_transfer chroma_location";
 
-fn assert_nothing_else_changes(desk: &Desk) {
-    desk.batch("--backend cpu").without_warnings();
-    for name in desk.files("in") {
-        assert_only_the_picture_changed(desk, &name);
+fn assert_nothing_else_changes(dir: &TestDir) {
+    dir.batch("--backend cpu").without_warnings();
+    for name in dir.files("in") {
+        assert_only_pixels_changed(dir, &name);
     }
 }
 
 #[test]
-fn each_tag_comes_through_by_itself() {
-    let desk = Desk::new();
+fn each_tag_is_preserved_on_its_own() {
+    let dir = TestDir::new();
     let tags = [
         "-color_primaries bt470bg",
         "-color_trc iec61966-2-4",
@@ -36,17 +36,17 @@ fn each_tag_comes_through_by_itself() {
     ];
     for (index, tags) in tags.iter().enumerate() {
         for (codec, extension) in codecs {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "{CLIP} {tags} -c:v {codec} in/{index}.{extension}"
             ));
         }
     }
-    assert_nothing_else_changes(&desk);
+    assert_nothing_else_changes(&dir);
 }
 
 #[test]
-fn tags_stay_where_they_are_stated() {
-    let desk = Desk::new();
+fn tags_stay_in_the_stream_or_in_the_container() {
+    let dir = TestDir::new();
     let in_stream = [
         (
             "libx264",
@@ -80,8 +80,8 @@ fn tags_stay_where_they_are_stated() {
         ),
     ];
     for (codec, filter, name) in in_stream {
-        desk.ffmpeg(&format!("{CLIP} -c:v {codec} {name}"));
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!("{CLIP} -c:v {codec} {name}"));
+        dir.ffmpeg(&format!(
             "-i {name} -c copy -bsf:v {filter} in/stream_{name}"
         ));
     }
@@ -90,29 +90,29 @@ fn tags_stay_where_they_are_stated() {
         ("libvpx", "vp8.webm"),
         ("mpeg4", "mpeg4.mkv"),
     ] {
-        desk.ffmpeg(&format!("{CLIP} -c:v {codec} {name}"));
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!("{CLIP} -c:v {codec} {name}"));
+        dir.ffmpeg(&format!(
             "-i {name} -c copy -color_range pc -color_trc bt709 in/container_{name}"
         ));
     }
-    assert_nothing_else_changes(&desk);
+    assert_nothing_else_changes(&dir);
 }
 
 #[test]
-fn tags_that_a_new_codec_cannot_state_go_to_the_container_or_are_named() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{CLIP} plain.mp4"));
+fn tags_that_a_new_codec_cannot_signal_go_to_the_container_or_are_reported() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{CLIP} plain.mp4"));
     let tags = "h264_metadata=colour_primaries=5:transfer_characteristics=4:matrix_coefficients=5";
     for name in ["a.mp4", "a.mkv", "a.avi"] {
-        desk.ffmpeg(&format!("-i plain.mp4 -c copy -bsf:v {tags} in/{name}"));
+        dir.ffmpeg(&format!("-i plain.mp4 -c copy -bsf:v {tags} in/{name}"));
     }
-    desk.batch("--encoder mpeg4")
+    dir.batch("--encoder mpeg4")
         .succeeded()
-        .said(&["a.avi", "warning", "colour tags"]);
-    desk.run("batch in/a.mp4 in/a.mkv -o vp9 --encoder vp9")
+        .logged(&["a.avi", "warning", "colour tags"]);
+    dir.run("batch in/a.mp4 in/a.mkv -o vp9 --encoder vp9")
         .without_warnings();
     for name in ["out/a.mp4", "out/a.mkv", "vp9/a.mp4", "vp9/a.mkv"] {
-        let probe = desk.probe(name);
+        let probe = dir.probe(name);
         let tags = ["color_primaries", "color_transfer", "color_space"].map(|tag| probe.video(tag));
         assert_eq!(tags, ["bt470bg", "bt470m", "bt470bg"], "{name}");
     }
@@ -121,7 +121,7 @@ fn tags_that_a_new_codec_cannot_state_go_to_the_container_or_are_named() {
 #[test]
 fn frames_after_a_change_of_matrix_or_range_keep_their_colour() {
     const COLOR: [u8; 3] = [200, 40, 90];
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (codec, raw, extension) in [
         ("libx264", "h264", "mp4"),
         (&format!("{X265}:bframes=0"), "hevc", "mkv"),
@@ -135,28 +135,28 @@ fn frames_after_a_change_of_matrix_or_range_keep_their_colour() {
             ("bt709", "pc"),
         ];
         for (index, (matrix, range)) in parts.into_iter().enumerate() {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "-f lavfi -i color=0xc8285a:s=96x64:d=0.12,format=rgb24 -vf scale=out_color_matrix={matrix}:out_range={range},format=yuv420p \
                  -colorspace {matrix} -color_range {range} -c:v {codec} -bf 0 {index}.{raw}"
             ));
         }
         // An IVF file has a header of its own, and time stamps.
         let parts = Vec::from_iter((0..4).map(|index| format!("{index}.{raw}")));
-        desk.write("list", format!("file {}", parts.join("\nfile ")));
+        dir.write("list", format!("file {}", parts.join("\nfile ")));
         let input = match raw {
             "ivf" => "-f concat -i list".into(),
             _ => format!("-i concat:{}", parts.join("|")),
         };
-        desk.ffmpeg(&format!("{input} -c copy in/{raw}.{extension}"));
+        dir.ffmpeg(&format!("{input} -c copy in/{raw}.{extension}"));
     }
-    desk.batch("").without_warnings();
-    for name in desk.files("in") {
-        let tags = desk
+    dir.batch("").without_warnings();
+    for name in dir.files("in") {
+        let tags = dir
             .probe(&format!("out/{name}"))
             .each("frame", 0, "color_range color_space");
         assert_eq!(tags, vec![["tv", "bt709"]; 12], "{name}");
         let exact = "scale=in_color_matrix=bt709:in_range=tv:flags=accurate_rnd+full_chroma_int";
-        let pixels = desk.ffmpeg(&format!(
+        let pixels = dir.ffmpeg(&format!(
             "-i out/{name} -vf {exact} -pix_fmt rgb24 -f rawvideo -"
         ));
         let errors = pixels
@@ -168,10 +168,10 @@ fn frames_after_a_change_of_matrix_or_range_keep_their_colour() {
 }
 
 #[test]
-fn a_change_of_transfer_or_of_the_shape_of_pixels_is_named() {
-    let desk = Desk::new();
-    let part = |flags| desk.ffmpeg(&format!("{CLIP} {flags} -bf 0 -f h264 -"));
-    desk.write(
+fn a_change_of_transfer_or_pixel_aspect_ratio_is_reported() {
+    let dir = TestDir::new();
+    let part = |flags| dir.ffmpeg(&format!("{CLIP} {flags} -bf 0 -f h264 -"));
+    dir.write(
         "both.h264",
         [
             part("-color_trc bt709"),
@@ -179,16 +179,16 @@ fn a_change_of_transfer_or_of_the_shape_of_pixels_is_named() {
         ]
         .concat(),
     );
-    desk.ffmpeg("-i both.h264 -c copy -aspect 3:2 in/a.mp4");
-    desk.batch("")
+    dir.ffmpeg("-i both.h264 -c copy -aspect 3:2 in/a.mp4");
+    dir.batch("")
         .succeeded()
-        .said(&["a.mp4", "warning", "transfer midway"])
-        .said(&["a.mp4", "warning", "shape of its pixels"]);
+        .logged(&["a.mp4", "warning", "transfer midway"])
+        .logged(&["a.mp4", "warning", "shape of its pixels"]);
 }
 
 /// The HDR data of each frame that has any.
-fn hdr_data(desk: &Desk, file: &str) -> Vec<Value> {
-    let frames = desk.probe(file).each("frame", 0, "side_data_list");
+fn hdr_data(dir: &TestDir, file: &str) -> Vec<Value> {
+    let frames = dir.probe(file).each("frame", 0, "side_data_list");
     let all = frames
         .iter()
         .flat_map(|frame| frame[0].as_array())
@@ -198,8 +198,8 @@ fn hdr_data(desk: &Desk, file: &str) -> Vec<Value> {
 }
 
 #[test]
-fn hdr_data_inside_the_stream_comes_through_or_is_named() {
-    let desk = Desk::new();
+fn hdr_metadata_in_the_stream_is_preserved_or_reported() {
+    let dir = TestDir::new();
     let display = [
         8500, 39850, 6550, 2300, 35400, 14600, 15635, 16450, 152, 38528, 0, 50,
     ];
@@ -211,7 +211,7 @@ fn hdr_data_inside_the_stream_comes_through_or_is_named() {
     ]
     .concat();
     for (codec, format, is_h265) in [("libx264", "h264", false), (X265, "hevc", true)] {
-        let mut stream = desk.ffmpeg(&format!("{CLIP} -c:v {codec} -bf 0 -f {format} -"));
+        let mut stream = dir.ffmpeg(&format!("{CLIP} -c:v {codec} -bf 0 -f {format} -"));
         for (kind, message) in [
             (137, &display[..]),
             (144, &[3, 232, 1, 144]),
@@ -219,28 +219,27 @@ fn hdr_data_inside_the_stream_comes_through_or_is_named() {
         ] {
             stream = with_sei(&stream, is_h265, kind, message);
         }
-        desk.write("stream", stream);
-        desk.ffmpeg(&format!("-f {format} -i stream -c copy in/{format}.mp4"));
+        dir.write("stream", stream);
+        dir.ffmpeg(&format!("-f {format} -i stream -c copy in/{format}.mp4"));
     }
-    desk.batch("").without_warnings();
-    let expected = hdr_data(&desk, "in/hevc.mp4");
+    dir.batch("").without_warnings();
+    let expected = hdr_data(&dir, "in/hevc.mp4");
     assert!(Value::from(expected.clone()).to_string().contains("HDR10+"));
-    assert_eq!(hdr_data(&desk, "out/hevc.mp4"), expected);
-    assert!(find(&desk.read("out/h264.mp4"), &display[..20]).is_some());
+    assert_eq!(hdr_data(&dir, "out/hevc.mp4"), expected);
+    assert!(find(&dir.read("out/h264.mp4"), &display[..20]).is_some());
 
-    desk.run("batch in/h264.mp4 -o h265 --encoder h265")
+    dir.run("batch in/h264.mp4 -o h265 --encoder h265")
         .without_warnings();
-    assert_eq!(hdr_data(&desk, "h265/h264.mp4"), expected);
-    (desk
-        .run("batch in/hevc.mp4 -o vp9 --encoder vp9")
+    assert_eq!(hdr_data(&dir, "h265/h264.mp4"), expected);
+    (dir.run("batch in/hevc.mp4 -o vp9 --encoder vp9")
         .succeeded())
-    .said(&["warning", "HDR data"]);
+    .logged(&["warning", "HDR data"]);
 }
 
 #[test]
-fn av1_keeps_its_hdr_data_and_hands_it_to_h265() {
-    let desk = Desk::new();
-    let stream = desk.ffmpeg(&format!("{CLIP} -c:v {AV1} -f obu -"));
+fn av1_hdr_metadata_is_preserved_and_converted_for_h265() {
+    let dir = TestDir::new();
+    let stream = dir.ffmpeg(&format!("{CLIP} -c:v {AV1} -f obu -"));
     // Red, green, blue and white, and then 1000 and 0.5 cd/m².
     let points = [3, 1, 1, 3, 1, 1, 2, 2]
         .map(|quarters| [quarters << 6, 0])
@@ -252,17 +251,17 @@ fn av1_keeps_its_hdr_data_and_hands_it_to_h265() {
     ]
     .concat();
     let after_header = 4 + usize::from(stream[3]);
-    desk.write(
+    dir.write(
         "a.obu",
         [&stream[..after_header], &obu, &stream[after_header..]].concat(),
     );
-    desk.ffmpeg("-i a.obu -c copy in/a.mkv");
-    desk.batch("").without_warnings();
-    assert!(find(&desk.read("out/a.mkv"), &obu).is_some());
+    dir.ffmpeg("-i a.obu -c copy in/a.mkv");
+    dir.batch("").without_warnings();
+    assert!(find(&dir.read("out/a.mkv"), &obu).is_some());
 
-    desk.run("batch in -o h265 --encoder h265")
+    dir.run("batch in -o h265 --encoder h265")
         .without_warnings();
-    let data = &hdr_data(&desk, "h265/a.mkv")[0];
+    let data = &hdr_data(&dir, "h265/a.mkv")[0];
     assert_eq!(
         [
             "red_x",
@@ -286,7 +285,7 @@ fn av1_keeps_its_hdr_data_and_hands_it_to_h265() {
 
 #[test]
 fn tags_are_found_behind_every_optional_part_of_a_header() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let tags = "-color_primaries film -color_trc log100 -colorspace fcc -vf setsar=7/5";
     let codecs = [
         "libx264 -x264-params cqm=jvt:overscan=show",
@@ -300,17 +299,17 @@ fn tags_are_found_behind_every_optional_part_of_a_header() {
         "libvpx-vp9 -pix_fmt yuv444p10le -colorspace bt709",
     ];
     for (index, codec) in codecs.iter().enumerate() {
-        desk.ffmpeg(&format!("{CLIP} {tags} -c:v {codec} in/{index}.mp4"));
+        dir.ffmpeg(&format!("{CLIP} {tags} -c:v {codec} in/{index}.mp4"));
         // Hides the container's tags.
-        let mut file = desk.read(&format!("in/{index}.mp4"));
+        let mut file = dir.read(&format!("in/{index}.mp4"));
         if let Some(at) = find(&file, b"colrnclx") {
             file[at..][..4].copy_from_slice(b"btrt");
         }
-        desk.write(format!("in/{index}.mp4"), file);
+        dir.write(format!("in/{index}.mp4"), file);
     }
-    desk.batch("").without_warnings();
-    for name in desk.files("in") {
-        let [old, new] = ["in", "out"].map(|folder| desk.probe(&format!("{folder}/{name}")));
+    dir.batch("").without_warnings();
+    for name in dir.files("in") {
+        let [old, new] = ["in", "out"].map(|folder| dir.probe(&format!("{folder}/{name}")));
         let fields = format!("{TAGS} sample_aspect_ratio");
         assert_eq!(
             old.each("frame", 0, &fields),
@@ -321,8 +320,8 @@ fn tags_are_found_behind_every_optional_part_of_a_header() {
 }
 
 /// By the first frame, or else by the container.
-fn is_top_field_first(desk: &Desk, file: &str) -> Option<bool> {
-    let probe = desk.probe(file);
+fn is_top_field_first(dir: &TestDir, file: &str) -> Option<bool> {
+    let probe = dir.probe(file);
     match &probe.each("frame", 0, "interlaced_frame top_field_first")[0][..] {
         [interlaced, top] if *interlaced == 1 => Some(*top == 1),
         _ => (probe.video("field_order").len() == 2)
@@ -331,8 +330,8 @@ fn is_top_field_first(desk: &Desk, file: &str) -> Option<bool> {
 }
 
 #[test]
-fn the_order_of_fields_comes_through_in_any_codec() {
-    let desk = Desk::new();
+fn field_order_is_preserved_in_any_codec() {
+    let dir = TestDir::new();
     for (top, order) in [(1, "tt"), (0, "bb")] {
         for (codec, extension) in [
             ("libx264", "mkv"),
@@ -340,7 +339,7 @@ fn the_order_of_fields_comes_through_in_any_codec() {
             ("ffv1", "mkv"),
             ("mpeg4", "mkv"),
         ] {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "{CLIP} -field_order {order} -c:v {codec} in/{top}_container_{codec}.{extension}"
             ));
         }
@@ -349,21 +348,21 @@ fn the_order_of_fields_comes_through_in_any_codec() {
             ("mpeg2video", "mkv"),
             ("prores_ks", "mov"),
         ] {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "{CLIP} -flags +ildct -top {top} -c:v {codec} in/{top}_stream_{codec}.{extension}"
             ));
         }
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "{CLIP} -flags +ildct -top {top} -field_order progressive in/{top}_denied.mkv"
         ));
     }
-    desk.batch("").succeeded();
-    desk.run("batch in -o h265 --encoder h265").succeeded();
-    for name in desk.files("in") {
+    dir.batch("").succeeded();
+    dir.run("batch in -o h265 --encoder h265").succeeded();
+    for name in dir.files("in") {
         for folder in ["in", "out", "h265"] {
             let file = format!("{folder}/{name}");
             assert_eq!(
-                is_top_field_first(&desk, &file),
+                is_top_field_first(&dir, &file),
                 Some(name.starts_with('1')),
                 "{file}"
             );
@@ -373,25 +372,25 @@ fn the_order_of_fields_comes_through_in_any_codec() {
 
 #[test]
 fn a_decoders_guess_never_replaces_what_the_file_states() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!(
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
         "{CLIP} -colorspace bt2020nc -color_trc arib-std-b67 -c:v libtheora in/theora.mkv"
     ));
     let names = ["limited.mkv", "limited.avi", "limited.mov"];
     for name in names {
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "-f lavfi -i color=white:s=96x64:d=0.1 -c:v mjpeg -pix_fmt yuv420p -strict -1 in/{name}"
         ));
     }
-    desk.batch("").succeeded();
-    let probe = desk.probe("out/theora.mkv");
+    dir.batch("").succeeded();
+    let probe = dir.probe("out/theora.mkv");
     assert_eq!(
         ["color_space", "color_transfer"].map(|tag| probe.video(tag)),
         ["bt2020nc", "arib-std-b67"]
     );
     for name in names {
         assert!(
-            desk.pixels(&format!("out/{name}"), "rgb24")[0] >= 253,
+            dir.pixels(&format!("out/{name}"), "rgb24")[0] >= 253,
             "{name}"
         );
     }

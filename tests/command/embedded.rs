@@ -1,18 +1,18 @@
 //! No picture survives inside a file's other data, and what stands beside one does.
 
 use crate::support::edit::*;
-use crate::support::{Desk, SOUND, VIDEO, find};
+use crate::support::{AUDIO, TestDir, VIDEO, find};
 
-fn desk_with_cover() -> (Desk, Vec<u8>) {
-    let desk = Desk::new();
-    desk.ffmpeg("-f lavfi -i testsrc=s=48x32 -frames:v 1 cover.jpg");
-    let cover = desk.read("cover.jpg");
-    (desk, cover)
+fn dir_with_cover() -> (TestDir, Vec<u8>) {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i testsrc=s=48x32 -frames:v 1 cover.jpg");
+    let cover = dir.read("cover.jpg");
+    (dir, cover)
 }
 
 /// Filters `in/`. Each output must have a warning, `kept`, and no piece of the `cover`.
 #[track_caller]
-fn assert_removed(desk: &Desk, cover: &[u8], kept: &[u8]) {
+fn assert_removed(dir: &TestDir, cover: &[u8], kept: &[u8]) {
     let piece = &cover[cover.len() - 62..cover.len() - 2];
     let base64 = (0..3).map(|shift| {
         glib::base64_encode(&piece[shift..][..48])
@@ -22,14 +22,14 @@ fn assert_removed(desk: &Desk, cover: &[u8], kept: &[u8]) {
     let hexadecimal = String::from_iter(piece[..12].iter().map(|byte| format!("{byte:02x}")));
     let forms = Vec::from_iter(base64.chain([piece.into(), hexadecimal.into()]));
     let has_cover = |file: &[u8]| forms.iter().any(|form| find(file, form).is_some());
-    let mut ended = desk.batch("").succeeded();
-    for name in desk.files("in") {
-        let [old, new] = ["in", "out"].map(|folder| desk.read(&format!("{folder}/{name}")));
+    let mut finished = dir.batch("").succeeded();
+    for name in dir.files("in") {
+        let [old, new] = ["in", "out"].map(|folder| dir.read(&format!("{folder}/{name}")));
         assert!(name.contains("zlib") || has_cover(&old), "{name}");
         assert!(!has_cover(&new), "{name}");
         assert!(find(&new, kept).is_some(), "{name}");
-        ended = ended.said(&[&name, "warning", "unfiltered"]);
-        desk.probe(&format!("out/{name}"));
+        finished = finished.logged(&[&name, "warning", "unfiltered"]);
+        dir.probe(&format!("out/{name}"));
     }
 }
 
@@ -40,8 +40,8 @@ fn comments(texts: &[String]) -> Vec<u8> {
 }
 
 #[test]
-fn cover_art_in_the_header_of_the_sound() {
-    let (desk, cover) = desk_with_cover();
+fn cover_art_in_audio_headers_is_dropped() {
+    let (dir, cover) = dir_with_cover();
     let shifted = glib::base64_encode(&[&[0][..], &cover].concat());
     let comments = comments(&[
         "ARTIST=Zed".into(),
@@ -69,41 +69,41 @@ fn cover_art_in_the_header_of_the_sound() {
         .concat()
     };
     let private = [&TRACK[..], &[0x63a2]].concat();
-    desk.ffmpeg(&format!("{VIDEO} {SOUND} -c:v libvpx -c:a flac flac.mkv"));
-    desk.ffmpeg(&format!(
-        "{VIDEO} {SOUND} -c:v libvpx -c:a libvorbis vorbis.webm"
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} -c:v libvpx -c:a flac flac.mkv"));
+    dir.ffmpeg(&format!(
+        "{VIDEO} {AUDIO} -c:v libvpx -c:a libvorbis vorbis.webm"
     ));
-    desk.ffmpeg(&format!("{VIDEO} {SOUND} -c:a flac -strict -2 flac.mp4"));
-    desk.write(
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} -c:a flac -strict -2 flac.mp4"));
+    dir.write(
         "in/flac.mkv",
-        edit_matroska(&desk.read("flac.mkv"), &private, &flac),
+        edit_matroska(&dir.read("flac.mkv"), &private, &flac),
     );
-    desk.write(
+    dir.write(
         "in/vorbis.webm",
-        edit_matroska(&desk.read("vorbis.webm"), &private, &vorbis),
+        edit_matroska(&dir.read("vorbis.webm"), &private, &vorbis),
     );
-    desk.write(
+    dir.write(
         "in/flac.mp4",
         edit_mp4(
-            &desk.read("flac.mp4"),
+            &dir.read("flac.mp4"),
             &format!("{STBL}/stsd/fLaC/dfLa"),
             &flac,
         ),
     );
-    assert_removed(&desk, &cover, b"ARTIST=Zed");
-    for name in desk.files("in") {
-        let sound = |folder| desk.ffmpeg(&format!("-i {folder}/{name} -f s16le -"));
-        assert!(sound(".") == sound("out"), "{name}");
+    assert_removed(&dir, &cover, b"ARTIST=Zed");
+    for name in dir.files("in") {
+        let audio = |folder| dir.ffmpeg(&format!("-i {folder}/{name} -f s16le -"));
+        assert!(audio(".") == audio("out"), "{name}");
     }
 }
 
 #[test]
-fn a_picture_where_no_player_looks() {
-    let (desk, cover) = desk_with_cover();
+fn images_in_unknown_boxes_tags_and_samples_are_dropped() {
+    let (dir, cover) = dir_with_cover();
     for name in ["a.mov", "a.mkv", "a.avi"] {
-        desk.ffmpeg(&format!("{VIDEO} {SOUND} -metadata title=Zed {name}"));
+        dir.ffmpeg(&format!("{VIDEO} {AUDIO} -metadata title=Zed {name}"));
         // The samples of a track that is copied.
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "{VIDEO} -f u8 -i cover.jpg -c:a copy -metadata title=Zed in/samples_{name}"
         ));
     }
@@ -112,28 +112,28 @@ fn a_picture_where_no_player_looks() {
         .enumerate()
     {
         let thumbnail = followed_by(mp4_box("thmb", &cover));
-        desk.write(
+        dir.write(
             format!("in/{index}.mov"),
-            edit_mp4(&desk.read("a.mov"), path, &thumbnail),
+            edit_mp4(&dir.read("a.mov"), path, &thumbnail),
         );
     }
     for (index, path) in [&TRACK[..], &[SEGMENT, 0x1549_a966]].iter().enumerate() {
         let unknown = followed_by(element(0x4e4e, &cover));
-        desk.write(
+        dir.write(
             format!("in/{index}.mkv"),
-            edit_matroska(&desk.read("a.mkv"), path, &unknown),
+            edit_matroska(&dir.read("a.mkv"), path, &unknown),
         );
     }
-    desk.ffmpeg(&format!(
+    dir.ffmpeg(&format!(
         "{VIDEO} -metadata title=Zed -metadata comment={} in/tag.avi",
         glib::base64_encode(&cover)
     ));
-    assert_removed(&desk, &cover, b"Zed");
+    assert_removed(&dir, &cover, b"Zed");
 }
 
 #[test]
-fn an_author_stays_when_the_thumbnail_beside_it_goes() {
-    let (desk, cover) = desk_with_cover();
+fn metadata_beside_a_dropped_thumbnail_is_preserved() {
+    let (dir, cover) = dir_with_cover();
     let xmp = format!(
         "<rdf:RDF><dc:creator>Zed</dc:creator><xmpGImg:image>{0}</xmpGImg:image><a Data='{0}'/></rdf:RDF>",
         glib::base64_encode(&cover)
@@ -163,8 +163,8 @@ fn an_author_stays_when_the_thumbnail_beside_it_goes() {
     .concat();
     let resources = [resource(0x40c, &cover), resource(0x404, &fields)].concat();
 
-    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 a.jpg"));
-    let photo = desk.read("a.jpg");
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 a.jpg"));
+    let photo = dir.read("a.jpg");
     let photoshop = |piece: &[u8]| jpeg_segment(0xed, &[b"Photoshop 3.0\0", piece].concat());
     for (name, segments) in [
         (
@@ -177,21 +177,21 @@ fn an_author_stays_when_the_thumbnail_beside_it_goes() {
         ("iptc", photoshop(&resources)),
         ("split", resources.chunks(999).flat_map(photoshop).collect()),
     ] {
-        desk.write(
+        dir.write(
             format!("in/{name}.jpg"),
             [&photo[..2], &segments, &photo[2..]].concat(),
         );
     }
 
-    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 a.png"));
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 a.png"));
     let with_chunk = |kind: &[u8; 4], contents: Vec<u8>| {
-        let mut png = img_parts::png::Png::from_bytes(desk.read("a.png").into()).unwrap();
+        let mut png = img_parts::png::Png::from_bytes(dir.read("a.png").into()).unwrap();
         png.chunks_mut()
             .insert(1, img_parts::png::PngChunk::new(*kind, contents.into()));
         png.encoder().bytes()
     };
     let compressed = miniz_oxide::deflate::compress_to_vec_zlib(xmp.as_bytes(), 6);
-    desk.write(
+    dir.write(
         "in/zlib.png",
         with_chunk(
             b"iTXt",
@@ -199,33 +199,33 @@ fn an_author_stays_when_the_thumbnail_beside_it_goes() {
         ),
     );
 
-    desk.ffmpeg(&format!("{VIDEO} a.mp4"));
+    dir.ffmpeg(&format!("{VIDEO} a.mp4"));
     let uuid = mp4_box("uuid", &[&[0xbe; 16], xmp.as_bytes()].concat());
-    desk.write("in/xmp.mp4", [desk.read("a.mp4"), uuid].concat());
-    assert_removed(&desk, &cover, b"Zed");
+    dir.write("in/xmp.mp4", [dir.read("a.mp4"), uuid].concat());
+    assert_removed(&dir, &cover, b"Zed");
 
     let digits = String::from_iter(resources.iter().map(|byte| format!("{byte:02x}")));
     let profile = format!(
         "Raw profile type 8bim\0\n8bim\n{:8}\n{digits}\n",
         resources.len()
     );
-    std::fs::remove_dir_all(desk.path("in")).unwrap();
-    desk.write("in/profile.png", with_chunk(b"tEXt", profile.into()));
-    assert_removed(&desk, &cover, b"1c025000035a6564");
+    std::fs::remove_dir_all(dir.path("in")).unwrap();
+    dir.write("in/profile.png", with_chunk(b"tEXt", profile.into()));
+    assert_removed(&dir, &cover, b"1c025000035a6564");
 }
 
 #[test]
-fn quiet_sound_is_not_taken_for_a_picture() {
-    let desk = Desk::new();
-    let hiss = "-f lavfi -i anoisesrc=d=20:a=0.002:seed=1";
+fn quiet_audio_is_not_mistaken_for_an_image() {
+    let dir = TestDir::new();
+    let noise = "-f lavfi -i anoisesrc=d=20:a=0.002:seed=1";
     for (codec, name) in [
         ("pcm_s16le", "a.mov"),
         ("pcm_s16be", "b.mov"),
         ("pcm_s24le", "a.mkv"),
         ("pcm_s16le", "a.avi"),
     ] {
-        desk.ffmpeg(&format!("{VIDEO} {hiss} -c:a {codec} in/{name}"));
-        assert!(find(&desk.read(&format!("in/{name}")), b"\xff\xd8\xff").is_some());
+        dir.ffmpeg(&format!("{VIDEO} {noise} -c:a {codec} in/{name}"));
+        assert!(find(&dir.read(&format!("in/{name}")), b"\xff\xd8\xff").is_some());
     }
-    desk.batch("").without_warnings();
+    dir.batch("").without_warnings();
 }

@@ -2,11 +2,11 @@
 
 use std::process::Command;
 
-use crate::support::{Desk, Running, SOUND, VIDEO, psnr};
+use crate::support::{AUDIO, Running, TestDir, VIDEO, psnr};
 
 #[test]
-fn a_higher_quality_gives_a_better_picture_in_every_codec() {
-    let desk = Desk::new();
+fn a_higher_quality_gives_a_higher_psnr_in_every_codec() {
+    let dir = TestDir::new();
     for (codec, name) in [
         ("libx264", "h264.mp4"),
         ("libx265", "h265.mkv"),
@@ -17,17 +17,17 @@ fn a_higher_quality_gives_a_better_picture_in_every_codec() {
         ("mjpeg", "mjpeg.avi"),
         ("mjpeg -frames:v 1", "still.jpg"),
     ] {
-        desk.ffmpeg(&format!("{VIDEO} -c:v {codec} in/{name}"));
+        dir.ffmpeg(&format!("{VIDEO} -c:v {codec} in/{name}"));
     }
     let qualities = [1, 50, 100];
     for quality in qualities {
-        desk.run(&format!(
+        dir.run(&format!(
             "batch in -o {quality} --mode none --quality {quality}"
         ))
         .without_warnings();
     }
-    for name in desk.files("in") {
-        let pixels = |folder: &str| desk.pixels(&format!("{folder}/{name}"), "gray");
+    for name in dir.files("in") {
+        let pixels = |folder: &str| dir.pixels(&format!("{folder}/{name}"), "gray");
         let results = qualities.map(|quality| psnr(&pixels("in"), &pixels(&quality.to_string())));
         assert!(
             results.is_sorted_by(|a, b| a + 2.0 < *b),
@@ -38,9 +38,9 @@ fn a_higher_quality_gives_a_better_picture_in_every_codec() {
 
 #[test]
 fn another_codec_is_written_in_every_container_that_takes_it() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for name in ["a.mp4", "a.mov", "a.mkv", "a.avi", "a.webm"] {
-        desk.ffmpeg(&format!("{VIDEO} {SOUND} in/{name}"));
+        dir.ffmpeg(&format!("{VIDEO} {AUDIO} in/{name}"));
     }
     let cases = [
         ("H.265", "hevc", "mkv mov mp4"),
@@ -54,32 +54,32 @@ fn another_codec_is_written_in_every_container_that_takes_it() {
         ("prores", "prores", "mkv mov"),
     ];
     for (encoder, codec, extensions) in cases {
-        desk.run(&format!("batch in -o {encoder} --mode none -e {encoder}"))
+        dir.run(&format!("batch in -o {encoder} --mode none -e {encoder}"))
             .exited(1)
-            .said(&["failed", "does not take", "--encoder"]);
+            .logged(&["failed", "does not take", "--encoder"]);
         let names = Vec::from_iter(
             extensions
                 .split(' ')
                 .map(|extension| format!("a.{extension}")),
         );
-        assert_eq!(desk.files(encoder), names);
+        assert_eq!(dir.files(encoder), names);
         for name in names {
             let (old, new) = (format!("in/{name}"), format!("{encoder}/{name}"));
-            assert_eq!(desk.probe(&new).video("codec_name"), codec);
-            let quality = psnr(&desk.pixels(&old, "gray"), &desk.pixels(&new, "gray"));
+            assert_eq!(dir.probe(&new).video("codec_name"), codec);
+            let quality = psnr(&dir.pixels(&old, "gray"), &dir.pixels(&new, "gray"));
             assert!(quality > 37.0, "{new}: {quality:.1} dB");
         }
     }
 }
 
 #[test]
-fn a_bit_rate_takes_the_place_of_the_quality() {
-    let desk = Desk::new();
-    desk.ffmpeg("-f lavfi -i testsrc2=s=160x120:d=4,noise=alls=40:allf=t -crf 10 in/a.mkv");
+fn a_bit_rate_overrides_the_quality() {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i testsrc2=s=160x120:d=4,noise=alls=40:allf=t -crf 10 in/a.mkv");
     for encoder in ["x264enc,bitrate=200", "vp9enc,target-bitrate=200000"] {
-        desk.batch(&format!("--mode none --overwrite --encoder {encoder}"))
+        dir.batch(&format!("--mode none --overwrite --encoder {encoder}"))
             .succeeded();
-        let kilobits_a_second = desk.read("out/a.mkv").len() * 8 / 4000;
+        let kilobits_a_second = dir.read("out/a.mkv").len() * 8 / 4000;
         assert!(
             (100..400).contains(&kilobits_a_second),
             "{encoder}: {kilobits_a_second}"
@@ -88,33 +88,33 @@ fn a_bit_rate_takes_the_place_of_the_quality() {
 }
 
 #[test]
-fn a_codec_that_cannot_be_written_gives_way_to_one_that_keeps_the_pixels() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} -c:v wmv2 in/old.avi"));
-    desk.ffmpeg(&format!("{VIDEO} -c:v qtrle in/rgb.mov"));
-    desk.ffmpeg("-f lavfi -i testsrc=s=65x33:d=0.2 -c:v flv in/odd.avi");
-    desk.batch("")
+fn a_codec_with_no_encoder_falls_back_to_one_that_keeps_the_pixel_format() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -c:v wmv2 in/old.avi"));
+    dir.ffmpeg(&format!("{VIDEO} -c:v qtrle in/rgb.mov"));
+    dir.ffmpeg("-f lavfi -i testsrc=s=65x33:d=0.2 -c:v flv in/odd.avi");
+    dir.batch("")
         .succeeded()
-        .said(&["old.avi", "warning", "now h264"])
-        .said(&["rgb.mov", "now png"]);
-    assert_eq!(desk.probe("out/rgb.mov").video("pix_fmt"), "rgb24");
+        .logged(&["old.avi", "warning", "now h264"])
+        .logged(&["rgb.mov", "now png"]);
+    assert_eq!(dir.probe("out/rgb.mov").video("pix_fmt"), "rgb24");
     assert_eq!(
-        desk.probe("out/odd.avi").each("frame", 0, "width height")[0],
+        dir.probe("out/odd.avi").each("frame", 0, "width height")[0],
         [65, 33]
     );
 }
 
 #[test]
-fn an_encoder_with_less_depth_keeps_the_colour_tags_but_not_those_of_the_samples() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!(
+fn a_new_pixel_format_keeps_the_colour_tags_but_not_the_chroma_location() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
         "{VIDEO} -vf setparams=colorspace=bt2020nc:color_primaries=bt2020:color_trc=smpte2084 \
          -pix_fmt yuv422p10le -chroma_sample_location topleft -c:v ffv1 in/a.mkv"
     ));
-    desk.batch("--encoder vp8enc")
+    dir.batch("--encoder vp8enc")
         .succeeded()
-        .said(&["a.mkv", "warning", "now I420"]);
-    let [old, new] = ["in/a.mkv", "out/a.mkv"].map(|file| desk.probe(file));
+        .logged(&["a.mkv", "warning", "now I420"]);
+    let [old, new] = ["in/a.mkv", "out/a.mkv"].map(|file| dir.probe(file));
     assert_eq!(new.video("pix_fmt"), "yuv420p");
     assert_eq!(new.video("color_primaries"), "bt2020");
     assert_eq!(new.video("color_transfer"), "smpte2084");
@@ -123,10 +123,10 @@ fn an_encoder_with_less_depth_keeps_the_colour_tags_but_not_those_of_the_samples
 }
 
 /// The command, on a GStreamer that has only these plugins.
-fn with_plugins(desk: &Desk, names: &str, arguments: &str) -> Command {
-    let query = desk.tool("pkg-config", "--variable=pluginsdir gstreamer-1.0");
+fn with_plugins(dir: &TestDir, names: &str, arguments: &str) -> Command {
+    let query = dir.tool("pkg-config", "--variable=pluginsdir gstreamer-1.0");
     let system = Running::start(query).wait().succeeded().text();
-    let folder = desk.path(names);
+    let folder = dir.path(names);
     std::fs::create_dir_all(&folder).unwrap();
     for name in
         "coreelements app playback typefindfunctions videoconvertscale isomp4 videoparsersbad"
@@ -136,7 +136,7 @@ fn with_plugins(desk: &Desk, names: &str, arguments: &str) -> Command {
         let file = format!("libgst{name}.so");
         let _ = std::os::unix::fs::symlink(format!("{}/{file}", system.trim()), folder.join(file));
     }
-    let mut command = desk.command(arguments);
+    let mut command = dir.command(arguments);
     command
         .env("GST_PLUGIN_SYSTEM_PATH_1_0", &folder)
         .env("GST_REGISTRY_1_0", folder.join("registry.bin"));
@@ -144,12 +144,12 @@ fn with_plugins(desk: &Desk, names: &str, arguments: &str) -> Command {
 }
 
 #[test]
-fn what_is_missing_is_named_with_its_package() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} in/a.mp4"));
+fn a_missing_codec_is_reported_with_its_package() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} in/a.mp4"));
     let run = |plugins, flags| {
         Running::start(with_plugins(
-            &desk,
+            &dir,
             plugins,
             &format!("batch in -o out {flags}"),
         ))
@@ -157,11 +157,11 @@ fn what_is_missing_is_named_with_its_package() {
     };
     run("x264", "")
         .exited(1)
-        .said(&["a.mp4", "No decoder", "H.264", "gstreamer1.0-libav"]);
+        .logged(&["a.mp4", "No decoder", "H.264", "gstreamer1.0-libav"]);
     run("libav", "-e h264")
         .exited(2)
-        .said(&["x264enc", "gstreamer1.0-plugins-ugly"]);
-    run("libav", "").succeeded().said(&[
+        .logged(&["x264enc", "gstreamer1.0-plugins-ugly"]);
+    run("libav", "").succeeded().logged(&[
         "a.mp4",
         "warning",
         "now mpeg4",
@@ -169,23 +169,23 @@ fn what_is_missing_is_named_with_its_package() {
         "gstreamer1.0-plugins-ugly",
     ]);
 
-    desk.ffmpeg(&format!("{VIDEO} -c:v libx265 in/a.mp4"));
+    dir.ffmpeg(&format!("{VIDEO} -c:v libx265 in/a.mp4"));
     run("de265", "--overwrite")
         .exited(1)
-        .said(&["a.mp4", "x265enc", "gstreamer1.0-plugins-bad"]);
+        .logged(&["a.mp4", "x265enc", "gstreamer1.0-plugins-bad"]);
 }
 
 #[test]
-fn depth_is_given_up_before_colour() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} -frames:v 2 -c:v v210 in/a.mov"));
-    desk.batch("--mode none --encoder png").succeeded();
-    assert!(desk.probe("out/a.mov").video("pix_fmt").starts_with("rgb"));
+fn bit_depth_is_reduced_before_colour_is_dropped() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 2 -c:v v210 in/a.mov"));
+    dir.batch("--mode none --encoder png").succeeded();
+    assert!(dir.probe("out/a.mov").video("pix_fmt").starts_with("rgb"));
 }
 
 #[test]
 fn a_wrong_encoder_is_refused_before_any_work() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let cases = [
         ("nonesuch", "h264, h265"),
         ("filesink", "video encoder"),
@@ -195,11 +195,11 @@ fn a_wrong_encoder_is_refused_before_any_work() {
         ("x264enc,!,fakesink", "name=value"),
     ];
     for (encoder, message) in cases {
-        desk.batch(&format!("--encoder {encoder}"))
+        dir.batch(&format!("--encoder {encoder}"))
             .exited(2)
-            .said(&["--encoder", message]);
+            .logged(&["--encoder", message]);
     }
-    desk.batch("--encoder ffv1 --quality 30")
+    dir.batch("--encoder ffv1 --quality 30")
         .exited(1)
-        .said(&["--quality does not apply"]);
+        .logged(&["--quality does not apply"]);
 }

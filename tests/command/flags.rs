@@ -2,7 +2,7 @@
 
 use gst::prelude::*;
 
-use crate::support::{Desk, Running, VIDEO};
+use crate::support::{Running, TestDir, VIDEO};
 
 #[test]
 fn every_property_is_a_flag_with_its_own_help() {
@@ -10,7 +10,7 @@ fn every_property_is_a_flag_with_its_own_help() {
     gstrustpostfx::plugin_register_static().unwrap();
     let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
     for subcommand in ["batch", "preview"] {
-        let help = Desk::new()
+        let help = TestDir::new()
             .run(&format!("{subcommand} --help"))
             .succeeded()
             .text();
@@ -30,13 +30,13 @@ fn every_property_is_a_flag_with_its_own_help() {
 
 #[test]
 fn values_may_be_typed_in_several_ways() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
     let result = |flags: &[&str]| {
-        let mut command = desk.command("batch in -o out --overwrite");
+        let mut command = dir.command("batch in -o out --overwrite");
         command.args(flags);
         Running::start(command).wait().without_warnings();
-        desk.read("out/a.png")
+        dir.read("out/a.png")
     };
     let ways: [(&[&str], &[&str]); 6] = [
         (&["--mode"], &["sobel", "SOBEL"]),
@@ -87,42 +87,42 @@ fn a_wrong_value_is_refused_with_the_reason() {
         ("--jobs 0", "zero"),
     ];
     for (flags, reason) in cases {
-        Desk::new().batch(flags).exited(2).said(&[reason]);
+        TestDir::new().batch(flags).exited(2).logged(&[reason]);
     }
 }
 
 #[test]
-fn a_word_that_was_meant_for_a_flag_refuses_the_run() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+fn an_input_that_looks_like_a_flag_refuses_the_run() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
     for word in "false No 1,2,3,4 [1,2,3,4] 5px block_size 20x20+4+4 2.5 mode=box PIXELATE ellipse sigma #ff0000 –sigma h265"
         .split(' ')
     {
-        desk.batch(&format!("--invert-regions {word}"))
+        dir.batch(&format!("--invert-regions {word}"))
             .exited(1)
-            .said(&[word, "looks like a flag"]);
-        assert!(!desk.path("out").exists(), "{word}");
+            .logged(&[word, "looks like a flag"]);
+        assert!(!dir.path("out").exists(), "{word}");
     }
-    desk.write("false/b.png", desk.read("in/a.png"));
-    desk.batch("false holiday 1.png a=b.mp4")
+    dir.write("false/b.png", dir.read("in/a.png"));
+    dir.batch("false holiday 1.png a=b.mp4")
         .exited(1)
-        .said(&["2 done", "3 failed"]);
+        .logged(&["2 done", "3 failed"]);
 }
 
 #[test]
-fn flags_that_do_nothing_are_named_before_the_work() {
-    let desk = Desk::new();
-    desk.write("in/a.png", "");
-    desk.write("out/a.png", "");
+fn flags_with_no_effect_are_reported_first() {
+    let dir = TestDir::new();
+    dir.write("in/a.png", "");
+    dir.write("out/a.png", "");
     for (flags, name) in [
         ("--block-size 32", "block-size"),
         ("--mode fill --fill-color 0x00ff0000", "fill-color"),
     ] {
-        let ended = desk
+        let finished = dir
             .batch(flags)
             .succeeded()
-            .said(&["a.png", "skipped", "--overwrite"]);
-        let first = ended.log.lines().next().unwrap();
+            .logged(&["a.png", "skipped", "--overwrite"]);
+        let first = finished.log.lines().next().unwrap();
         assert!(
             first.starts_with("warning: ") && first.contains(name),
             "{first}"

@@ -6,18 +6,18 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, PROGRAM, Running, VIDEO};
+use crate::support::{PROGRAM, Running, TestDir, VIDEO};
 
-fn desk_with_clip() -> (Desk, Vec<u8>) {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} clip.mp4"));
-    let clip = desk.read("clip.mp4");
-    (desk, clip)
+fn dir_with_clip() -> (TestDir, Vec<u8>) {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} clip.mp4"));
+    let clip = dir.read("clip.mp4");
+    (dir, clip)
 }
 
 #[test]
 fn any_name_works_and_folders_are_mirrored() {
-    let (desk, clip) = desk_with_clip();
+    let (dir, clip) = dir_with_clip();
     let longest = format!("{}.mp4", "n".repeat(251));
     let names = [
         "two words.mp4",
@@ -31,41 +31,41 @@ fn any_name_works_and_folders_are_mirrored() {
         &longest,
     ];
     for name in names {
-        desk.write(format!("in/{name}"), &clip);
+        dir.write(format!("in/{name}"), &clip);
     }
-    desk.write(OsStr::from_bytes(b"in/latin \xe9.mp4"), &clip);
-    let films = desk.files("in");
-    desk.write("in/notes.txt", "text");
-    desk.write("in/._clip.mp4", "attributes");
-    symlink("..", desk.path("in/été/loop")).unwrap();
-    symlink("nowhere", desk.path("in/shortcut")).unwrap();
+    dir.write(OsStr::from_bytes(b"in/latin \xe9.mp4"), &clip);
+    let videos = dir.files("in");
+    dir.write("in/notes.txt", "text");
+    dir.write("in/._clip.mp4", "attributes");
+    symlink("..", dir.path("in/été/loop")).unwrap();
+    symlink("nowhere", dir.path("in/shortcut")).unwrap();
 
     // x264 does not always give the same bytes.
-    desk.batch("--encoder mpeg4")
+    dir.batch("--encoder mpeg4")
         .succeeded()
-        .said(&["notes.txt", "passed over"])
-        .said(&["10 done"]);
-    assert_eq!(desk.files("out"), films);
+        .logged(&["notes.txt", "passed over"])
+        .logged(&["10 done"]);
+    assert_eq!(dir.files("out"), videos);
     for name in names {
         assert!(
-            desk.read(&format!("out/{name}")) == desk.read("out/-n.Mp4"),
+            dir.read(&format!("out/{name}")) == dir.read("out/-n.Mp4"),
             "{name}"
         );
     }
-    assert!(desk.read("out/-n.Mp4") != clip);
+    assert!(dir.read("out/-n.Mp4") != clip);
 }
 
 #[test]
 fn an_input_is_never_overwritten() {
-    let (desk, clip) = desk_with_clip();
-    desk.write("in/a.mp4", &clip);
-    desk.write("other/a.mp4", &clip);
-    symlink("in", desk.path("alias")).unwrap();
-    std::fs::create_dir(desk.path("links")).unwrap();
-    symlink("../in/a.mp4", desk.path("links/a.mp4")).unwrap();
+    let (dir, clip) = dir_with_clip();
+    dir.write("in/a.mp4", &clip);
+    dir.write("other/a.mp4", &clip);
+    symlink("in", dir.path("alias")).unwrap();
+    std::fs::create_dir(dir.path("links")).unwrap();
+    symlink("../in/a.mp4", dir.path("links/a.mp4")).unwrap();
     // As a second mount or another letter case does, this gives a name that no path reveals.
-    std::fs::create_dir(desk.path("twin")).unwrap();
-    std::fs::hard_link(desk.path("in/a.mp4"), desk.path("twin/a.mp4")).unwrap();
+    std::fs::create_dir(dir.path("twin")).unwrap();
+    std::fs::hard_link(dir.path("in/a.mp4"), dir.path("twin/a.mp4")).unwrap();
     for arguments in [
         "in -o twin",
         "in -o in",
@@ -76,65 +76,65 @@ fn an_input_is_never_overwritten() {
         "clip.mp4 -o .",
         "other in -o in",
     ] {
-        desk.run(&format!("batch {arguments} --overwrite"))
+        dir.run(&format!("batch {arguments} --overwrite"))
             .exited(1)
-            .said(&["would replace the input"]);
+            .logged(&["would replace the input"]);
     }
-    assert!(desk.read("in/a.mp4") == clip && desk.read("clip.mp4") == clip);
+    assert!(dir.read("in/a.mp4") == clip && dir.read("clip.mp4") == clip);
 }
 
 #[test]
 fn inputs_that_share_an_output_are_refused_before_any_work() {
-    let (desk, clip) = desk_with_clip();
+    let (dir, clip) = dir_with_clip();
     for name in ["in/first.mp4", "in/a.mp4", "other/a.mp4"] {
-        desk.write(name, &clip);
+        dir.write(name, &clip);
     }
-    desk.run("batch in other -o out")
+    dir.run("batch in other -o out")
         .exited(1)
-        .said(&["in/a.mp4", "other/a.mp4", "out/a.mp4"]);
-    assert!(!desk.path("out").exists());
-    desk.run("batch in ./in/a.mp4 -o out")
+        .logged(&["in/a.mp4", "other/a.mp4", "out/a.mp4"]);
+    assert!(!dir.path("out").exists());
+    dir.run("batch in ./in/a.mp4 -o out")
         .succeeded()
-        .said(&["2 done, 0 skipped"]);
+        .logged(&["2 done, 0 skipped"]);
 }
 
 #[test]
 fn results_inside_the_input_folder_are_not_filtered_again() {
-    let (desk, clip) = desk_with_clip();
-    desk.write("in/a.mp4", &clip);
-    desk.run("batch in -o in/out").succeeded();
-    desk.run("batch in -o in/out")
+    let (dir, clip) = dir_with_clip();
+    dir.write("in/a.mp4", &clip);
+    dir.run("batch in -o in/out").succeeded();
+    dir.run("batch in -o in/out")
         .succeeded()
-        .said(&["0 done, 1 skipped"]);
-    assert_eq!(desk.files("in"), ["a.mp4", "out/a.mp4"]);
+        .logged(&["0 done, 1 skipped"]);
+    assert_eq!(dir.files("in"), ["a.mp4", "out/a.mp4"]);
 }
 
 #[test]
-fn a_run_with_nothing_to_do_or_nowhere_to_write_says_so() {
-    let (desk, _) = desk_with_clip();
-    desk.batch("").exited(1).said(&["There is no MP4"]);
-    desk.write("file", "");
-    desk.run("batch clip.mp4 -o file")
+fn a_run_with_no_input_output_folder_or_adapter_is_refused() {
+    let (dir, _) = dir_with_clip();
+    dir.batch("").exited(1).logged(&["There is no MP4"]);
+    dir.write("file", "");
+    dir.run("batch clip.mp4 -o file")
         .exited(1)
-        .said(&["file", "not a folder"]);
-    desk.run("batch clip.mp4 -o out --adapter nonesuch")
+        .logged(&["file", "not a folder"]);
+    dir.run("batch clip.mp4 -o out --adapter nonesuch")
         .exited(1)
-        .said(&["No adapter", "nonesuch"]);
+        .logged(&["No adapter", "nonesuch"]);
 }
 
 #[test]
 fn json_has_one_line_for_each_file() {
-    let (desk, clip) = desk_with_clip();
-    desk.write("in/a.mp4", &clip);
-    desk.write("in/b.mp4", "broken");
-    desk.write("in/c.mp4", &clip);
-    desk.write("out/c.mp4", "there");
-    let ended = desk
+    let (dir, clip) = dir_with_clip();
+    dir.write("in/a.mp4", &clip);
+    dir.write("in/b.mp4", "broken");
+    dir.write("in/c.mp4", &clip);
+    dir.write("out/c.mp4", "there");
+    let finished = dir
         .batch("--json --jobs 1 --mode sobel --sigma 2")
         .exited(1);
-    assert!(!ended.log.contains(['\x1b', '\r']), "{:?}", ended.log);
+    assert!(!finished.log.contains(['\x1b', '\r']), "{:?}", finished.log);
     let lines = Vec::from_iter(
-        ended
+        finished
             .text()
             .lines()
             .map(|line| serde_json::from_str::<Value>(line).unwrap()),
@@ -155,10 +155,10 @@ fn json_has_one_line_for_each_file() {
 }
 
 #[test]
-fn a_terminal_gets_bars() {
-    let desk = Desk::new();
-    desk.ffmpeg("-f lavfi -i testsrc2=s=640x360:d=8 -preset ultrafast in/a.mp4");
-    let mut script = desk.tool("script", "--quiet --return /dev/null --command");
+fn a_terminal_gets_progress_bars() {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i testsrc2=s=640x360:d=8 -preset ultrafast in/a.mp4");
+    let mut script = dir.tool("script", "--quiet --return /dev/null --command");
     script
         .arg(r#"stty cols 100 rows 24; "$PROGRAM" batch in -o out"#)
         .env("PROGRAM", PROGRAM)
@@ -171,18 +171,18 @@ fn a_terminal_gets_bars() {
 
 #[test]
 fn a_file_may_be_named_by_its_descriptor() {
-    let (desk, _) = desk_with_clip();
-    let mut shell = desk.tool("bash", "-c");
+    let (dir, _) = dir_with_clip();
+    let mut shell = dir.tool("bash", "-c");
     shell.args([r#"exec "$0" batch /dev/stdin -o out <clip.mp4"#, PROGRAM]);
     Running::start(shell)
         .wait()
         .succeeded()
-        .said(&["25 frames"]);
+        .logged(&["25 frames"]);
 }
 
 #[test]
 fn a_new_output_folder_may_end_in_a_dot() {
-    let (desk, _) = desk_with_clip();
-    desk.run("batch clip.mp4 -o new/.").succeeded();
-    assert_eq!(desk.files("new"), ["clip.mp4"]);
+    let (dir, _) = dir_with_clip();
+    dir.run("batch clip.mp4 -o new/.").succeeded();
+    assert_eq!(dir.files("new"), ["clip.mp4"]);
 }

@@ -3,16 +3,16 @@
 
 mod broken;
 mod colors;
+mod display;
 mod embedded;
 mod encoders;
 mod flags;
 mod inputs;
 mod install;
-mod kept;
 mod outputs;
 mod pixels;
 mod playable;
+mod preserved;
 mod preview;
 mod stills;
 mod support;
-mod views;

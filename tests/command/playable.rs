@@ -1,13 +1,13 @@
 //! What players open is filtered, with the frames that they show at the times that they show them.
 
 use crate::support::edit::*;
-use crate::support::{Desk, Running, SOUND, VIDEO, assert_only_the_picture_changed, find, psnr};
+use crate::support::{AUDIO, Running, TestDir, VIDEO, assert_only_pixels_changed, find, psnr};
 
 #[track_caller]
-fn assert_same_frames(desk: &Desk) {
-    for name in desk.files("in") {
+fn assert_same_frames(dir: &TestDir) {
+    for name in dir.files("in") {
         let [old, new] =
-            ["in", "out"].map(|folder| desk.pixels(&format!("{folder}/{name}"), "gray"));
+            ["in", "out"].map(|folder| dir.pixels(&format!("{folder}/{name}"), "gray"));
         assert_eq!(old.len(), new.len(), "{name}");
         assert!(
             psnr(&old, &new) > 36.0,
@@ -17,37 +17,34 @@ fn assert_same_frames(desk: &Desk) {
     }
 }
 
-fn times(desk: &Desk, file: &str) -> Vec<Vec<serde_json::Value>> {
-    desk.probe(file).each("frame", 0, "best_effort_timestamp")
+fn times(dir: &TestDir, file: &str) -> Vec<Vec<serde_json::Value>> {
+    dir.probe(file).each("frame", 0, "best_effort_timestamp")
 }
 
 #[test]
 fn packed_hidden_and_repeated_frames() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for b_frames in 1..=3 {
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "{VIDEO} -c:v libxvid -bf {b_frames} -q:v 3 in/packed_{b_frames}.avi"
         ));
     }
-    desk.ffmpeg("-f lavfi -i color=s=32x32:d=1 -c:v mpeg4 -bf 2 in/tiny_packets.avi");
+    dir.ffmpeg("-f lavfi -i color=s=32x32:d=1 -c:v mpeg4 -bf 2 in/tiny_packets.avi");
     let vp9 = "-f lavfi -i testsrc2=s=160x120:d=2 -c:v libvpx-vp9 -b:v 100k -auto-alt-ref 1 -lag-in-frames 16";
-    desk.ffmpeg(&format!("{vp9} -pass 1 -f null -"));
-    desk.ffmpeg(&format!("{vp9} -pass 2 in/superframes.webm"));
-    desk.ffmpeg(
+    dir.ffmpeg(&format!("{vp9} -pass 1 -f null -"));
+    dir.ffmpeg(&format!("{vp9} -pass 2 in/superframes.webm"));
+    dir.ffmpeg(
         "-i in/superframes.webm -c copy -bsf:v vp9_superframe_split -fflags -autobsf in/split.webm",
     );
-    assert!(desk.probe("in/split.webm").each("packet", 0, "pts").len() > 50);
-    desk.batch("--mode none").without_warnings();
-    assert_same_frames(&desk);
-    assert_eq!(
-        times(&desk, "in/split.webm"),
-        times(&desk, "out/split.webm")
-    );
+    assert!(dir.probe("in/split.webm").each("packet", 0, "pts").len() > 50);
+    dir.batch("--mode none").without_warnings();
+    assert_same_frames(&dir);
+    assert_eq!(times(&dir, "in/split.webm"), times(&dir, "out/split.webm"));
 }
 
 #[test]
 fn codecs_that_the_demuxers_do_not_know_and_rows_without_padding() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let cases = [
         (
             "dnxhd -s 256x128 -profile:v dnxhr_hq -pix_fmt yuv422p",
@@ -77,51 +74,51 @@ fn codecs_that_the_demuxers_do_not_know_and_rows_without_padding() {
     ];
     for (codec, name, extensions) in cases {
         for extension in extensions.split(' ') {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "{VIDEO} -frames:v 4 -c:v {codec} in/{name}.{extension}"
             ));
         }
     }
-    desk.ffmpeg(&format!(
+    dir.ffmpeg(&format!(
         "{VIDEO} -c:v libx265 -x265-params log-level=none hvcc.mp4"
     ));
-    desk.ffmpeg("-i hvcc.mp4 -c copy in/hvcc.avi");
-    desk.batch("--mode none").succeeded();
-    assert_same_frames(&desk);
+    dir.ffmpeg("-i hvcc.mp4 -c copy in/hvcc.avi");
+    dir.batch("--mode none").succeeded();
+    assert_same_frames(&dir);
 }
 
 #[test]
-fn a_codec_that_gstreamer_lacks_is_blamed_on_no_package() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!(
+fn no_package_is_suggested_for_a_codec_that_gstreamer_lacks() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
         "{VIDEO} -c:v mpeg4 -vtag QQQQ -strict unofficial in/a.avi"
     ));
-    let ended = desk
+    let finished = dir
         .batch("")
         .exited(1)
-        .said(&["a.avi", "cannot decode", "QQQQ"]);
-    assert!(!ended.log.contains("package") && !ended.log.contains("damaged"));
+        .logged(&["a.avi", "cannot decode", "QQQQ"]);
+    assert!(!finished.log.contains("package") && !finished.log.contains("damaged"));
 }
 
 #[test]
 fn short_tracks_compact_tables_and_compressed_parts() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let zlib = |data: &[u8]| miniz_oxide::deflate::compress_to_vec_zlib(data, 6);
-    let long_sound = "-f lavfi -i sine=d=8:r=8000";
-    desk.ffmpeg(&format!("{VIDEO} {long_sound} in/short.mp4"));
-    desk.ffmpeg(&format!(
-        "-f lavfi -i testsrc2=s=96x64:d=0.04 {long_sound} in/one_frame.mov"
+    let long_audio = "-f lavfi -i sine=d=8:r=8000";
+    dir.ffmpeg(&format!("{VIDEO} {long_audio} in/short.mp4"));
+    dir.ffmpeg(&format!(
+        "-f lavfi -i testsrc2=s=96x64:d=0.04 {long_audio} in/one_frame.mov"
     ));
 
-    desk.ffmpeg(&format!("{VIDEO} plain.mov"));
-    let plain = desk.read("plain.mov");
+    dir.ffmpeg(&format!("{VIDEO} plain.mov"));
+    let plain = dir.read("plain.mov");
     let mut compact = edit_mp4(&plain, &format!("{STBL}/stsz"), &|body| {
         let sizes = body[12..].chunks(4).flat_map(|size| &size[2..]).copied();
         [&words(&[0, 16]), &body[8..12], &Vec::from_iter(sizes)].concat()
     });
     let at = find(&compact, b"stsz").unwrap();
     compact[at..][..4].copy_from_slice(b"stz2");
-    desk.write("in/compact.mov", compact);
+    dir.write("in/compact.mov", compact);
     let compressed = edit_mp4(&plain, "moov", &|body| {
         let data = [
             words(&[body.len() as i32 + 8]),
@@ -133,32 +130,32 @@ fn short_tracks_compact_tables_and_compressed_parts() {
             &[mp4_box("dcom", b"zlib"), mp4_box("cmvd", &data)].concat(),
         )
     });
-    desk.write("in/compressed.mov", compressed);
+    dir.write("in/compressed.mov", compressed);
 
-    desk.ffmpeg(&format!("{VIDEO} plain.mkv"));
+    dir.ffmpeg(&format!("{VIDEO} plain.mkv"));
     let encodings = element(
         0x6d80,
         &element(0x6240, &element(0x5034, &element(0x4254, &[0]))),
     );
-    let file = edit_matroska(&desk.read("plain.mkv"), &TRACK, &followed_by(encodings));
+    let file = edit_matroska(&dir.read("plain.mkv"), &TRACK, &followed_by(encodings));
     let blocks = [SEGMENT, 0x1f43_b675, 0xa3];
-    desk.write(
+    dir.write(
         "in/zlib.mkv",
         edit_matroska(&file, &blocks, &|block| {
             [&block[..4], &zlib(&block[4..])].concat()
         }),
     );
 
-    desk.batch("--mode none").without_warnings();
-    assert_same_frames(&desk);
-    for name in desk.files("in") {
-        assert_only_the_picture_changed(&desk, &name);
+    dir.batch("--mode none").without_warnings();
+    assert_same_frames(&dir);
+    for name in dir.files("in") {
+        assert_only_pixels_changed(&dir, &name);
     }
 }
 
 #[test]
-fn frames_before_the_first_key_frame_are_left_out_or_named() {
-    let desk = Desk::new();
+fn frames_before_the_first_key_frame_are_dropped_or_reported() {
+    let dir = TestDir::new();
     let codecs = [
         ("libx264 -sc_threshold 0", "h264.mp4"),
         ("libx264 -sc_threshold 0 -bf 0", "h264.mkv"),
@@ -171,28 +168,28 @@ fn frames_before_the_first_key_frame_are_left_out_or_named() {
         ("libvpx-vp9 -keyint_min 15", "vp9.webm"),
     ];
     for (codec, name) in codecs {
-        desk.ffmpeg(&format!("{VIDEO} -g 15 -c:v {codec} {name}"));
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!("{VIDEO} -g 15 -c:v {codec} {name}"));
+        dir.ffmpeg(&format!(
             r"-i {name} -c copy -bsf:v noise=drop=lt(n\,5) in/{name}"
         ));
     }
-    let mut ended = desk.batch("--mode none").succeeded();
+    let mut finished = dir.batch("--mode none").succeeded();
     for (_, name) in codecs {
         // FFmpeg's decoders give these frames to every player.
         if ["h265.mkv", "mpeg4.mkv"].contains(&name) {
-            ended = ended.said(&[name, "warning", "between key frames"]);
+            finished = finished.logged(&[name, "warning", "between key frames"]);
             continue;
         }
-        ended = ended.said(&[name, "warning", "the first 10 of the 20 frames"]);
+        finished = finished.logged(&[name, "warning", "the first 10 of the 20 frames"]);
         let [whole, new] =
-            [name.into(), format!("out/{name}")].map(|file| desk.pixels(&file, "gray"));
+            [name.into(), format!("out/{name}")].map(|file| dir.pixels(&file, "gray"));
         assert!(psnr(&whole[15 * 96 * 64..], &new) > 36.0, "{name}");
     }
 }
 
 #[test]
 fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     // For each edit its milliseconds and its first frame.
     let lists: [&[[i32; 2]]; 3] = [
         &[[200, 0], [400, 5], [400, 15]],
@@ -207,7 +204,7 @@ fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
                 "h265",
             ),
         ] {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "{VIDEO} -c:v {codec} -g 5 -bf 0 -video_track_timescale 25 a.mov"
             ));
             let rows = edits
@@ -216,18 +213,16 @@ fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
             let elst = words(&Vec::from_iter(
                 [0, edits.len() as i32].into_iter().chain(rows),
             ));
-            let file = edit_mp4(&desk.read("a.mov"), "moov/trak/edts/elst", &|_| {
-                elst.clone()
-            });
-            desk.write(format!("in/{name}_{index}.mov"), file);
+            let file = edit_mp4(&dir.read("a.mov"), "moov/trak/edts/elst", &|_| elst.clone());
+            dir.write(format!("in/{name}_{index}.mov"), file);
         }
     }
-    desk.batch("--mode none").without_warnings();
-    assert_same_frames(&desk);
-    for name in desk.files("in") {
+    dir.batch("--mode none").without_warnings();
+    assert_same_frames(&dir);
+    for name in dir.files("in") {
         assert_eq!(
-            times(&desk, &format!("in/{name}")),
-            times(&desk, &format!("out/{name}")),
+            times(&dir, &format!("in/{name}")),
+            times(&dir, &format!("out/{name}")),
             "{name}"
         );
     }
@@ -235,32 +230,32 @@ fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
 
 #[test]
 fn a_fragment_that_goes_back_in_time_makes_no_frame_late() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let flags = "-g 10 -sc_threshold 0 -bf 0 -video_track_timescale 25 -movflags frag_keyframe+empty_moov+skip_trailer";
-    desk.ffmpeg(&format!("{VIDEO} {flags} a.mp4"));
+    dir.ffmpeg(&format!("{VIDEO} {flags} a.mp4"));
     for (name, start) in [("overlap", 17), ("restart", 0)] {
-        let mut file = desk.read("a.mp4");
+        let mut file = dir.read("a.mp4");
         file[..]
             .windows(4)
             .rposition(|kind| kind == b"tfdt")
             .into_iter()
             .for_each(|at| file[at + 15] = start);
-        desk.write(format!("in/{name}.mp4"), file);
+        dir.write(format!("in/{name}.mp4"), file);
     }
-    (desk.batch("--mode none").succeeded())
-        .said(&["overlap.mp4", "warning", "overlaps"])
-        .said(&["restart.mp4", "warning", "back in time"]);
-    let frames = Vec::from_iter(desk.pixels("a.mp4", "gray").chunks(96 * 64).map(Vec::from));
+    (dir.batch("--mode none").succeeded())
+        .logged(&["overlap.mp4", "warning", "overlaps"])
+        .logged(&["restart.mp4", "warning", "back in time"]);
+    let frames = Vec::from_iter(dir.pixels("a.mp4", "gray").chunks(96 * 64).map(Vec::from));
     for (name, kept) in [
         ("out/overlap.mp4", [&frames[..17], &frames[20..]].concat()),
         ("out/restart.mp4", frames),
     ] {
         assert_eq!(
-            times(&desk, name),
+            times(&dir, name),
             Vec::from_iter((0..kept.len()).map(|time| [time]))
         );
         assert!(
-            psnr(&kept.concat(), &desk.pixels(name, "gray")) > 36.0,
+            psnr(&kept.concat(), &dir.pixels(name, "gray")) > 36.0,
             "{name}"
         );
     }
@@ -268,32 +263,32 @@ fn a_fragment_that_goes_back_in_time_makes_no_frame_late() {
 
 #[test]
 fn a_video_that_changes_its_size_keeps_the_largest() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for (codec, part, names) in [
         ("libvpx-vp9", "ivf", &["vp9.webm", "vp9.mp4"][..]),
         ("libx264 -bf 0", "ts", &["h264.mp4", "h264.mkv"]),
         ("mjpeg", "avi", &["mjpeg.avi"]),
     ] {
         for (index, size) in ["48x32", "96x64", "192x128", "96x64"].iter().enumerate() {
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "{VIDEO} -frames:v 3 -s {size} -c:v {codec} {index}.{part}"
             ));
         }
-        desk.write(
+        dir.write(
             "list",
             String::from_iter((0..4).map(|index| format!("file {index}.{part}\n"))),
         );
         for name in names {
-            desk.ffmpeg(&format!("-f concat -i list {SOUND} -c:v copy in/{name}"));
+            dir.ffmpeg(&format!("-f concat -i list {AUDIO} -c:v copy in/{name}"));
         }
     }
-    let mut ended = desk.batch("--mode none --region 100,100,8,8").succeeded();
-    assert!(!ended.log.contains("outside"), "{}", ended.log);
-    for name in desk.files("in") {
-        ended = ended
-            .said(&[&name, "warning", "192x128"])
-            .said(&[&name, "12 frames"]);
-        let probe = desk.probe(&format!("out/{name}"));
+    let mut finished = dir.batch("--mode none --region 100,100,8,8").succeeded();
+    assert!(!finished.log.contains("outside"), "{}", finished.log);
+    for name in dir.files("in") {
+        finished = finished
+            .logged(&[&name, "warning", "192x128"])
+            .logged(&[&name, "12 frames"]);
+        let probe = dir.probe(&format!("out/{name}"));
         assert_eq!(
             probe.each("frame", 0, "width height"),
             vec![[192, 128]; 12],
@@ -311,8 +306,8 @@ fn a_video_that_changes_its_size_keeps_the_largest() {
 }
 
 #[test]
-fn packets_that_change_nothing_are_no_damage() {
-    let desk = Desk::new();
+fn skip_frames_and_filler_do_not_count_as_damage() {
+    let dir = TestDir::new();
     let still = "-f lavfi -i color=0x3080c0:s=96x64:d=1";
     for (codec, extension) in [
         ("qtrle", "mov"),
@@ -321,26 +316,26 @@ fn packets_that_change_nothing_are_no_damage() {
         ("libtheora", "mkv"),
         ("libxvid", "avi"),
     ] {
-        desk.ffmpeg(&format!("{still} -c:v {codec} in/{codec}.{extension}"));
+        dir.ffmpeg(&format!("{still} -c:v {codec} in/{codec}.{extension}"));
     }
     // The eleventh frame's slice becomes filler.
-    desk.ffmpeg(&format!("{still} -g 1 a.mp4"));
-    let position = &desk.probe("a.mp4").each("packet", 0, "pos")[10][0];
-    let mut file = desk.read("a.mp4");
+    dir.ffmpeg(&format!("{still} -g 1 a.mp4"));
+    let position = &dir.probe("a.mp4").each("packet", 0, "pos")[10][0];
+    let mut file = dir.read("a.mp4");
     file[position.as_str().unwrap().parse::<usize>().unwrap() + 4] = 12;
-    desk.write("in/filler.mp4", file);
-    desk.batch("--mode none").succeeded();
-    for name in desk.files("in") {
+    dir.write("in/filler.mp4", file);
+    dir.batch("--mode none").succeeded();
+    for name in dir.files("in") {
         let [old, new] =
-            ["in", "out"].map(|folder| desk.pixels(&format!("{folder}/{name}"), "gray"));
+            ["in", "out"].map(|folder| dir.pixels(&format!("{folder}/{name}"), "gray"));
         assert!(psnr(&old[..96 * 64], &new[..96 * 64]) > 36.0, "{name}");
     }
-    assert_eq!(times(&desk, "out/filler.mp4").len(), 24);
+    assert_eq!(times(&dir, "out/filler.mp4").len(), 24);
 }
 
 #[test]
-fn a_cut_inside_an_open_group_of_pictures_is_no_damage() {
-    let desk = Desk::new();
+fn a_cut_inside_an_open_gop_does_not_count_as_damage() {
+    let dir = TestDir::new();
     let clip = "-f lavfi -i testsrc2=s=96x64:d=2 -bf 2 -g 12 -q:v 3";
     for (codec, extensions) in [
         ("mpeg4", "avi mp4"),
@@ -351,34 +346,34 @@ fn a_cut_inside_an_open_group_of_pictures_is_no_damage() {
             .split(' ')
             .map(|extension| format!("{codec}.{extension}"))
         {
-            desk.ffmpeg(&format!("{clip} -c:v {codec} {name}"));
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!("{clip} -c:v {codec} {name}"));
+            dir.ffmpeg(&format!(
                 "-ss 0.85 -i {name} -c copy -use_editlist 0 in/{name}"
             ));
         }
     }
-    desk.batch("--mode none").succeeded();
-    assert_same_frames(&desk);
+    dir.batch("--mode none").succeeded();
+    assert_same_frames(&dir);
 }
 
 #[test]
-fn frames_that_are_left_out_at_the_start_do_not_move_the_others() {
-    let desk = Desk::new();
+fn dropping_leading_frames_keeps_the_other_timestamps() {
+    let dir = TestDir::new();
     for b_frames in [0, 2] {
-        desk.ffmpeg(&format!(
-            "{VIDEO} {SOUND} -g 15 -sc_threshold 0 -bf {b_frames} whole.mp4"
+        dir.ffmpeg(&format!(
+            "{VIDEO} {AUDIO} -g 15 -sc_threshold 0 -bf {b_frames} whole.mp4"
         ));
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "-i whole.mp4 -ss 0.2 -c copy -copyinkf in/{b_frames}.mp4"
         ));
     }
-    desk.batch("").succeeded();
-    for name in desk.files("in") {
+    dir.batch("").succeeded();
+    for name in dir.files("in") {
         let times = |folder| {
             let arguments = format!(
                 "-v quiet -select_streams v -show_entries frame=pts -of csv=p=0 {folder}/{name}"
             );
-            let text = Running::start(desk.tool("ffprobe", &arguments))
+            let text = Running::start(dir.tool("ffprobe", &arguments))
                 .wait()
                 .text();
             Vec::from_iter(
@@ -396,11 +391,11 @@ fn frames_that_are_left_out_at_the_start_do_not_move_the_others() {
 
 #[test]
 fn the_demuxer_that_gives_the_caps_does_not_parse_the_index() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     for name in ["a.avi", "a.mkv"] {
-        desk.ffmpeg(&format!("{VIDEO} in/{name}"));
+        dir.ffmpeg(&format!("{VIDEO} in/{name}"));
     }
-    let mut command = desk.command("batch in -o out");
+    let mut command = dir.command("batch in -o out");
     command.env("GST_DEBUG", "avidemux:DEBUG,matroska*:DEBUG");
     let log = Running::start(command).wait().succeeded().log;
     for demuxer in ["avi_demux", "matroska_demux"] {

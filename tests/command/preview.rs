@@ -4,26 +4,26 @@ use std::process::Command;
 
 use crate::stills::exif;
 use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
-use crate::support::{Desk, Running, VIDEO, wait_until};
+use crate::support::{Running, TestDir, VIDEO, wait_until};
 
 const SCREEN: [usize; 2] = [1000, 600];
 
 struct Screen {
-    desk: Desk,
+    dir: TestDir,
     display: String,
     _server: Running,
 }
 
 impl Screen {
     fn new() -> Self {
-        let (desk, [width, height]) = (Desk::new(), SCREEN);
+        let (dir, [width, height]) = (TestDir::new(), SCREEN);
         let arguments =
             format!("-displayfd 1 -nolisten tcp -noreset -fbdir . -screen 0 {width}x{height}x24");
-        let server = Running::start(desk.tool("Xvfb", &arguments));
+        let server = Running::start(dir.tool("Xvfb", &arguments));
         wait_until(|| server.output().ends_with('\n'));
         Self {
             display: format!(":{}", server.output().trim()),
-            desk,
+            dir,
             _server: server,
         }
     }
@@ -35,7 +35,7 @@ impl Screen {
 
     fn press(&self, keys: &str) {
         self.start(
-            self.desk
+            self.dir
                 .tool("xdotool", &format!("mousemove 30 30 key {keys}")),
         )
         .wait()
@@ -44,7 +44,7 @@ impl Screen {
 
     /// Blue, green and red.
     fn pixel(&self, x: usize, y: usize) -> [u8; 3] {
-        let memory = self.desk.read("Xvfb_screen0");
+        let memory = self.dir.read("Xvfb_screen0");
         let start = memory.len() - 4 * SCREEN[0] * SCREEN[1] + 4 * (y * SCREEN[0] + x);
         memory[start..][..3].try_into().unwrap()
     }
@@ -58,11 +58,11 @@ impl Screen {
 }
 
 #[test]
-fn keys_change_the_picture_in_each_kind_of_window() {
+fn keys_change_the_effect_with_each_video_sink() {
     for ranks in ["xvimagesink:0,glimagesink:0", "xvimagesink:0,ximagesink:0"] {
         let screen = Screen::new();
         let mut command = screen
-            .desk
+            .dir
             .command("preview --test-pattern --mode sobel --gain 0 --background-color #c000c0");
         command.env("GST_PLUGIN_FEATURE_RANK", ranks);
         let mut preview = screen.start(command);
@@ -79,20 +79,20 @@ fn keys_change_the_picture_in_each_kind_of_window() {
 }
 
 #[test]
-fn a_film_plays_to_its_end_and_a_picture_stays() {
+fn a_video_plays_to_its_end_and_an_image_stays_open() {
     let screen = Screen::new();
-    screen.desk.ffmpeg(&format!("{VIDEO} -c:v mjpeg a!b.avi"));
+    screen.dir.ffmpeg(&format!("{VIDEO} -c:v mjpeg a!b.avi"));
     screen
-        .start(screen.desk.command("preview a!b.avi"))
+        .start(screen.dir.command("preview a!b.avi"))
         .wait()
         .succeeded();
 
     screen
-        .desk
+        .dir
         .ffmpeg("-f lavfi -i color=blue:s=320x240 -frames:v 1 a.png");
     let mut preview = screen.start(
         screen
-            .desk
+            .dir
             .command("preview a.png --mode sobel --gain 0 --background-color #ff0000"),
     );
     preview.wait_for(" fps");
@@ -104,28 +104,28 @@ fn a_film_plays_to_its_end_and_a_picture_stays() {
 }
 
 #[test]
-fn a_file_is_shown_cropped_and_turned() {
+fn a_file_is_shown_cropped_and_rotated() {
     let screen = Screen::new();
-    let desk = &screen.desk;
+    let dir = &screen.dir;
     // Blue, with a red corner at the bottom left.
     let scene = "-f lavfi -i color=blue:s=400x240:r=5:d=200,drawbox=0:120:200:120:red:fill";
-    desk.ffmpeg(&format!("{scene} -frames:v 1 plain.jpg"));
-    let photo = desk.read("plain.jpg");
-    desk.write(
+    dir.ffmpeg(&format!("{scene} -frames:v 1 plain.jpg"));
+    let photo = dir.read("plain.jpg");
+    dir.write(
         "turned.jpg",
         [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
     );
-    desk.ffmpeg(&format!("{scene} -preset ultrafast plain.mkv"));
+    dir.ffmpeg(&format!("{scene} -preset ultrafast plain.mkv"));
     let crop = followed_by([element(0x54bb, &[100]), element(0x54cc, &[50])].concat());
-    desk.write(
+    dir.write(
         "cropped.mkv",
-        edit_matroska(&desk.read("plain.mkv"), &TRACK_VIDEO, &crop),
+        edit_matroska(&dir.read("plain.mkv"), &TRACK_VIDEO, &crop),
     );
     for (name, red, blue) in [
         ("turned.jpg", [60, 100], [60, 300]),
         ("cropped.mkv", [60, 90], [300, 90]),
     ] {
-        let mut preview = screen.start(desk.command(&format!("preview {name} --mode none")));
+        let mut preview = screen.start(dir.command(&format!("preview {name} --mode none")));
         preview.wait_for(" fps");
         screen.wait_for(red, [0, 0, 0xff]);
         screen.wait_for(blue, [0xff, 0, 0]);
@@ -135,22 +135,22 @@ fn a_file_is_shown_cropped_and_turned() {
 }
 
 #[test]
-fn what_is_missing_is_named() {
-    let desk = Desk::new();
-    desk.run("preview --test-pattern")
+fn a_missing_display_camera_or_file_is_reported() {
+    let dir = TestDir::new();
+    dir.run("preview --test-pattern")
         .exited(1)
-        .said(&["no display"]);
-    desk.run("preview --device nonesuch")
+        .logged(&["no display"]);
+    dir.run("preview --device nonesuch")
         .exited(1)
-        .said(&["no camera", "nonesuch"]);
-    desk.run("preview --device /dev/null")
+        .logged(&["no camera", "nonesuch"]);
+    dir.run("preview --device /dev/null")
         .exited(1)
-        .said(&["/dev/null", "cannot be opened"]);
-    desk.run("preview nonesuch.mp4")
+        .logged(&["/dev/null", "cannot be opened"]);
+    dir.run("preview nonesuch.mp4")
         .exited(1)
-        .said(&["nonesuch.mp4", "No such file"]);
+        .logged(&["nonesuch.mp4", "No such file"]);
 
-    let mut no_camera = desk.command("preview");
+    let mut no_camera = dir.command("preview");
     no_camera.env(
         "GST_PLUGIN_FEATURE_RANK",
         "v4l2deviceprovider:0,pipewiredeviceprovider:0,libcameraprovider:0",
@@ -158,30 +158,30 @@ fn what_is_missing_is_named() {
     Running::start(no_camera)
         .wait()
         .exited(1)
-        .said(&["No camera", "--test-pattern"]);
+        .logged(&["No camera", "--test-pattern"]);
 
     let screen = Screen::new();
-    screen.desk.write("a.mp4", [0x55; 9000]);
+    screen.dir.write("a.mp4", [0x55; 9000]);
     screen
-        .start(screen.desk.command("preview a.mp4"))
+        .start(screen.dir.command("preview a.mp4"))
         .wait()
         .exited(1)
-        .said(&["error:"]);
+        .logged(&["error:"]);
     let (display, mut closed) = (
         screen.display.clone(),
-        desk.command("preview --test-pattern"),
+        dir.command("preview --test-pattern"),
     );
     closed.env("DISPLAY", format!("{display}.7"));
     Running::start(closed)
         .wait()
         .exited(1)
-        .said(&["display cannot be opened"]);
+        .logged(&["display cannot be opened"]);
 }
 
 #[test]
 fn devices_marks_the_one_that_would_be_used() {
-    let desk = Desk::new();
-    let list = desk.run("devices").succeeded().text();
+    let dir = TestDir::new();
+    let list = dir.run("devices").succeeded().text();
     let (adapters, _) = list.split_once("Cameras:").unwrap();
     assert_eq!(adapters.matches("\n* ").count(), 1, "{list}");
     assert!(
@@ -189,7 +189,7 @@ fn devices_marks_the_one_that_would_be_used() {
         "{list}"
     );
 
-    let mut no_driver = desk.command("devices");
+    let mut no_driver = dir.command("devices");
     no_driver
         .env("VK_DRIVER_FILES", "/nonexistent")
         .env("VK_ICD_FILENAMES", "/nonexistent");

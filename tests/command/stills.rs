@@ -1,14 +1,14 @@
 //! PNG and JPEG.
 
-use crate::pixels::{assert_painted, paint};
+use crate::pixels::{assert_filled, fill};
 use crate::support::edit::{jpeg_segment, words};
-use crate::support::{Desk, find, psnr};
+use crate::support::{TestDir, find, psnr};
 
-const PICTURE: &str = "-f lavfi -i testsrc=s=67x45 -frames:v 1";
+const IMAGE: &str = "-f lavfi -i testsrc=s=67x45 -frames:v 1";
 
 #[test]
 fn depth_alpha_and_subsampling_are_kept() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let formats = [
         (
             "png",
@@ -20,29 +20,29 @@ fn depth_alpha_and_subsampling_are_kept() {
     ];
     for (extension, formats) in formats {
         for format in formats {
-            desk.ffmpeg(&format!(
-                "{PICTURE} -vf format=rgba64le,gblur -pix_fmt {format} in/{format}.{extension}"
+            dir.ffmpeg(&format!(
+                "{IMAGE} -vf format=rgba64le,gblur -pix_fmt {format} in/{format}.{extension}"
             ));
         }
     }
-    desk.batch("--mode none").without_warnings();
-    desk.run("batch in -o blurred --sigma 3").without_warnings();
-    for name in desk.files("in") {
+    dir.batch("--mode none").without_warnings();
+    dir.run("batch in -o blurred --sigma 3").without_warnings();
+    for name in dir.files("in") {
         let (format, extension) = name.split_once('.').unwrap();
         let [old, new, blurred] =
-            ["in", "out", "blurred"].map(|folder| desk.pixels(&format!("{folder}/{name}"), format));
+            ["in", "out", "blurred"].map(|folder| dir.pixels(&format!("{folder}/{name}"), format));
         assert_eq!(
-            desk.probe(&format!("blurred/{name}")).video("pix_fmt"),
+            dir.probe(&format!("blurred/{name}")).video("pix_fmt"),
             format
         );
         if extension == "png" {
             assert!(old == new, "{name}");
         } else {
             // A JPEG goes through RGB, which clips and softens saturated edges.
-            desk.ffmpeg(&format!(
+            dir.ffmpeg(&format!(
                 "-i in/{name} -vf format=rgb24,format={format} -q:v 2 {name}"
             ));
-            let by_ffmpeg = psnr(&old, &desk.pixels(&name, format));
+            let by_ffmpeg = psnr(&old, &dir.pixels(&name, format));
             assert!(psnr(&old, &new) > by_ffmpeg.max(32.0), "{name}");
         }
         assert!(psnr(&old, &blurred) < 28.0, "{name}");
@@ -50,15 +50,15 @@ fn depth_alpha_and_subsampling_are_kept() {
 }
 
 #[test]
-fn a_palette_gives_way_with_a_warning_and_an_animation_is_refused() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{PICTURE} -pix_fmt pal8 in/palette.png"));
-    desk.ffmpeg(&format!("{PICTURE} -frames:v 3 -f apng in/moving.png"));
-    desk.batch("")
+fn a_palette_is_expanded_with_a_warning_and_an_animation_is_refused() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{IMAGE} -pix_fmt pal8 in/palette.png"));
+    dir.ffmpeg(&format!("{IMAGE} -frames:v 3 -f apng in/moving.png"));
+    dir.batch("")
         .exited(1)
-        .said(&["palette.png", "warning", "palette"])
-        .said(&["moving.png", "Animated"]);
-    assert_eq!(desk.files("out"), ["palette.png"]);
+        .logged(&["palette.png", "warning", "palette"])
+        .logged(&["moving.png", "Animated"]);
+    assert_eq!(dir.files("out"), ["palette.png"]);
 }
 
 /// With an artist, an orientation and a thumbnail.
@@ -90,10 +90,10 @@ pub fn exif(orientation: u32, thumbnail: &[u8]) -> Vec<u8> {
 
 #[test]
 fn a_photo_keeps_its_orientation_and_metadata_but_no_thumbnail() {
-    let desk = Desk::new();
-    desk.ffmpeg("-f lavfi -i color=0x404040:s=96x64 -frames:v 1 photo.jpg");
-    desk.ffmpeg(&format!("{PICTURE} small.jpg"));
-    let (photo, small) = (desk.read("photo.jpg"), desk.read("small.jpg"));
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i color=0x404040:s=96x64 -frames:v 1 photo.jpg");
+    dir.ffmpeg(&format!("{IMAGE} small.jpg"));
+    let (photo, small) = (dir.read("photo.jpg"), dir.read("small.jpg"));
     let profile = jpeg_segment(0xe2, b"ICC_PROFILE\0\x01\x01 some colours");
     let xmp = jpeg_segment(
         0xe1,
@@ -108,42 +108,42 @@ fn a_photo_keeps_its_orientation_and_metadata_but_no_thumbnail() {
             &photo[2..],
             &small,
         ];
-        desk.write(format!("in/{orientation}.jpg"), parts.concat());
+        dir.write(format!("in/{orientation}.jpg"), parts.concat());
     }
-    paint(&desk);
+    fill(&dir);
     for orientation in 1..=8 {
         let name = format!("out/{orientation}.jpg");
-        assert_painted(&desk, &name, if orientation > 4 { 64 } else { 96 });
-        let new = desk.read(&name);
+        assert_filled(&dir, &name, if orientation > 4 { 64 } else { 96 });
+        let new = dir.read(&name);
         assert!(find(&new, &profile).is_some() && find(&new, b"Zed\0").is_some());
         assert_eq!(
             find(&new, &small[small.len() - 64..]).or(find(&new, b"/9j/")),
             None
         );
     }
-    (desk.batch("--overwrite").succeeded())
-        .said(&["1.jpg", "warning", "Exif thumbnail"])
-        .said(&["1.jpg", "warning", "ns.adobe.com"])
-        .said(&["1.jpg", "warning", "after the end"]);
+    (dir.batch("--overwrite").succeeded())
+        .logged(&["1.jpg", "warning", "Exif thumbnail"])
+        .logged(&["1.jpg", "warning", "ns.adobe.com"])
+        .logged(&["1.jpg", "warning", "after the end"]);
 }
 
 #[test]
 fn a_png_keeps_its_colour_tags_and_density() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!(
-        "{PICTURE} -vf setparams=color_primaries=bt709:color_trc=iec61966-2-1 -dpi 300 in/a.png"
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
+        "{IMAGE} -vf setparams=color_primaries=bt709:color_trc=iec61966-2-1 -dpi 300 in/a.png"
     ));
-    desk.batch("").without_warnings();
-    let (old, new) = (desk.read("in/a.png"), desk.read("out/a.png"));
+    dir.batch("").without_warnings();
+    let (old, new) = (dir.read("in/a.png"), dir.read("out/a.png"));
     let headers = find(&old, b"IDAT").unwrap() - 4;
     assert!(find(&old[..headers], b"sRGB").is_some() && old[..headers] == new[..headers]);
 }
 
 #[test]
-fn a_picture_may_lack_its_end_marker_but_nothing_else() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{PICTURE} in/a.png"));
-    let pixels = desk.pixels("in/a.png", "rgb24");
+fn an_image_may_lack_its_end_marker_but_nothing_else() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{IMAGE} in/a.png"));
+    let pixels = dir.pixels("in/a.png", "rgb24");
     for (name, is_progressive, restarts) in [
         ("plain", false, 0),
         ("progressive", true, 0),
@@ -156,11 +156,11 @@ fn a_picture_may_lack_its_end_marker_but_nothing_else() {
         encoder
             .encode(&pixels, 67, 45, jpeg_encoder::ColorType::Rgb)
             .unwrap();
-        desk.write(format!("in/{name}.jpg"), file);
+        dir.write(format!("in/{name}.jpg"), file);
     }
-    let names = desk.files("in");
+    let names = dir.files("in");
     for name in &names {
-        let file = desk.read(&format!("in/{name}"));
+        let file = dir.read(&format!("in/{name}"));
         let marker = if name.ends_with("png") { 12 } else { 2 };
         // The start of the last scan or restart interval, where the data seems complete.
         let is_boundary = |bytes: &[u8]| matches!(bytes, [0xff, 0xd0..=0xd7 | 0xda]);
@@ -168,28 +168,28 @@ fn a_picture_may_lack_its_end_marker_but_nothing_else() {
             .windows(2)
             .rposition(is_boundary)
             .unwrap_or(file.len() / 2);
-        desk.write(format!("in/all_{name}"), &file[..file.len() - marker]);
-        desk.write(format!("in/half_{name}"), &file[..file.len() - marker / 2]);
-        desk.write(format!("in/cut_{name}"), &file[..file.len() - marker - 9]);
-        desk.write(format!("in/early_{name}"), &file[..boundary]);
+        dir.write(format!("in/all_{name}"), &file[..file.len() - marker]);
+        dir.write(format!("in/half_{name}"), &file[..file.len() - marker / 2]);
+        dir.write(format!("in/cut_{name}"), &file[..file.len() - marker - 9]);
+        dir.write(format!("in/early_{name}"), &file[..boundary]);
     }
-    let mut ended = desk.batch("").exited(1).said(&["12 done", "8 failed"]);
+    let mut finished = dir.batch("").exited(1).logged(&["12 done", "8 failed"]);
     for name in names {
         for kind in ["all", "half"] {
-            assert!(desk.read(&format!("out/{kind}_{name}")) == desk.read(&format!("out/{name}")));
+            assert!(dir.read(&format!("out/{kind}_{name}")) == dir.read(&format!("out/{name}")));
         }
         for kind in ["cut", "early"] {
-            ended = ended.said(&[&format!("{kind}_{name}"), "cut short"]);
+            finished = finished.logged(&[&format!("{kind}_{name}"), "cut short"]);
         }
     }
 }
 
 #[test]
-fn the_header_is_enough_to_refuse_a_picture_for_the_true_reason() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{PICTURE} a.jpg"));
-    desk.ffmpeg(&format!("{PICTURE} a.png"));
-    let frame_header = find(&desk.read("a.jpg"), &[0xff, 0xc0]).unwrap();
+fn an_unsupported_image_is_refused_from_its_header_with_the_reason() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{IMAGE} a.jpg"));
+    dir.ffmpeg(&format!("{IMAGE} a.png"));
+    let frame_header = find(&dir.read("a.jpg"), &[0xff, 0xc0]).unwrap();
     let cases: [(&str, usize, &[u8], &str); 7] = [
         ("wide.png", 16, &[0xff; 8], "past the limit"),
         (
@@ -225,21 +225,21 @@ fn the_header_is_enough_to_refuse_a_picture_for_the_true_reason() {
         ("lossless.jpg", frame_header + 1, &[0xc3], "lossless"),
     ];
     for (name, at, field, _) in cases {
-        let mut file = desk.read(&format!("a.{}", &name[name.len() - 3..]));
+        let mut file = dir.read(&format!("a.{}", &name[name.len() - 3..]));
         file[at..][..field.len()].copy_from_slice(field);
-        desk.write(format!("in/{name}"), file);
+        dir.write(format!("in/{name}"), file);
     }
-    let mut ended = desk.batch("").exited(1);
-    assert!(!ended.log.contains("damaged"), "{}", ended.log);
+    let mut finished = dir.batch("").exited(1);
+    assert!(!finished.log.contains("damaged"), "{}", finished.log);
     for (name, .., reason) in cases {
-        ended = ended.said(&[name, reason]);
+        finished = finished.logged(&[name, reason]);
     }
 }
 
 #[test]
-fn a_long_comment_from_windows_stays() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{PICTURE} a.jpg"));
+fn a_long_windows_comment_is_preserved() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{IMAGE} a.jpg"));
     let text = Vec::from_iter(
         "Été à Köln. "
             .repeat(60)
@@ -255,22 +255,22 @@ fn a_long_comment_from_windows_stays() {
         0xe1,
         &[&b"Exif\0\0MM\0*\0\0\0\x08"[..], &directory, &text].concat(),
     );
-    let photo = desk.read("a.jpg");
-    desk.write("in/a.jpg", [&photo[..2], &exif, &photo[2..]].concat());
-    desk.batch("").without_warnings();
-    assert!(find(&desk.read("out/a.jpg"), &text).is_some());
+    let photo = dir.read("a.jpg");
+    dir.write("in/a.jpg", [&photo[..2], &exif, &photo[2..]].concat());
+    dir.batch("").without_warnings();
+    assert!(find(&dir.read("out/a.jpg"), &text).is_some());
 }
 
 #[test]
 fn a_second_frame_header_cannot_get_past_the_limit() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{PICTURE} a.jpg"));
-    let photo = desk.read("a.jpg");
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{IMAGE} a.jpg"));
+    let photo = dir.read("a.jpg");
     let at = find(&photo, &[0xff, 0xc0]).unwrap();
     // Only the decoder skips the contents of a segment with a reserved marker.
     let decoy = jpeg_segment(0x5b, &photo[at..at + 19]);
     let mut large = photo.clone();
     large[at + 5..][..4].copy_from_slice(&[0x30, 0, 0x30, 0]);
-    desk.write("in/a.jpg", [&large[..2], &decoy, &large[2..]].concat());
-    desk.batch("").exited(1).said(&["a.jpg", "two sizes"]);
+    dir.write("in/a.jpg", [&large[..2], &decoy, &large[2..]].concat());
+    dir.batch("").exited(1).logged(&["a.jpg", "two sizes"]);
 }

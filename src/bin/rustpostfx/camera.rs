@@ -8,11 +8,11 @@ use gst::prelude::*;
 
 /// Motion looks smooth from here on.
 const SMOOTH_RATE: f64 = 23.9;
-const WANTED_RATE: i32 = 30;
+const PREFERRED_RATE: i32 = 30;
 /// More does not fit most screens.
-const WANTED_SIZE: [i32; 2] = [1920, 1080];
+const PREFERRED_SIZE: [i32; 2] = [1920, 1080];
 /// The cheapest to decode first.
-const CODINGS: [&str; 3] = ["video/x-raw", "image/jpeg", "video/x-h264"];
+const ENCODINGS: [&str; 3] = ["video/x-raw", "image/jpeg", "video/x-h264"];
 
 /// The default one comes first.
 pub fn all() -> Vec<gst::Device> {
@@ -43,7 +43,7 @@ pub struct Mode {
     size: [i32; 2],
     rate: f64,
     /// Its place in [`CODINGS`].
-    coding: usize,
+    encoding: usize,
 }
 
 impl Mode {
@@ -54,12 +54,12 @@ impl Mode {
         });
         let modes = in_memory.filter_map(|(fields, _)| Self::nearest(fields));
         modes
-            .min_by_key(Self::shortcomings)
+            .min_by_key(Self::cost)
             .context("The camera offers no raw, JPEG or H.264 video.")
     }
 
     fn nearest(offered: &gst::StructureRef) -> Option<Self> {
-        let coding = CODINGS.iter().position(|name| offered.has_name(name))?;
+        let encoding = ENCODINGS.iter().position(|name| offered.has_name(name))?;
         let smooth = gst::Structure::builder(offered.name())
             .field(
                 "framerate",
@@ -67,25 +67,25 @@ impl Mode {
             )
             .build();
         let mut fields = (offered.intersect(&smooth)).unwrap_or_else(|| offered.to_owned());
-        fields.fixate_field_nearest_int("width", WANTED_SIZE[0]);
-        fields.fixate_field_nearest_int("height", WANTED_SIZE[1]);
+        fields.fixate_field_nearest_int("width", PREFERRED_SIZE[0]);
+        fields.fixate_field_nearest_int("height", PREFERRED_SIZE[1]);
         if fields.has_field("framerate") {
-            fields.fixate_field_nearest_fraction("framerate", WANTED_RATE);
+            fields.fixate_field_nearest_fraction("framerate", PREFERRED_RATE);
         }
         let rate = fields
             .get::<gst::Fraction>("framerate")
-            .unwrap_or(WANTED_RATE.into());
+            .unwrap_or(PREFERRED_RATE.into());
         Some(Self {
             size: [fields.get("width").ok()?, fields.get("height").ok()?],
             rate: f64::from(rate.numer()) / f64::from(rate.denom()),
             fields,
-            coding,
+            encoding,
         })
     }
 
-    fn shortcomings(&self) -> impl Ord + use<> {
+    fn cost(&self) -> impl Ord + use<> {
         let area = |[width, height]: [i32; 2]| i64::from(width) * i64::from(height);
-        let (area, wanted) = (area(self.size), area(WANTED_SIZE));
+        let (area, wanted) = (area(self.size), area(PREFERRED_SIZE));
         let slowness = ((SMOOTH_RATE - self.rate).max(0.0) * 10.0) as u32;
         // The infrared camera beside a laptop's own is grey.
         let is_grey = self
@@ -97,7 +97,7 @@ impl Mode {
             slowness,
             (area - wanted).max(0),
             Reverse(area),
-            self.coding,
+            self.encoding,
         )
     }
 
@@ -114,11 +114,11 @@ impl Mode {
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let ([width, height], rate) = (self.size, self.rate);
-        let coding = self
+        let encoding = self
             .fields
             .get("format")
-            .unwrap_or(["raw", "MJPEG", "H.264"][self.coding]);
-        write!(f, "{width}x{height} {coding} at {rate:.0} fps")
+            .unwrap_or(["raw", "MJPEG", "H.264"][self.encoding]);
+        write!(f, "{width}x{height} {encoding} at {rate:.0} fps")
     }
 }
 
@@ -128,8 +128,8 @@ mod tests {
 
     fn best(modes: &[(&str, i32, i32, &str)]) -> String {
         gst::init().unwrap();
-        let caps = modes.iter().map(|(coding, width, height, rates)| {
-            format!("{coding},width={width},height={height},framerate={rates}")
+        let caps = modes.iter().map(|(encoding, width, height, rates)| {
+            format!("{encoding},width={width},height={height},framerate={rates}")
         });
         let caps = Vec::from_iter(caps).join(";").parse().unwrap();
         Mode::best(&caps).map_or_else(|error| error.to_string(), |mode| mode.to_string())
@@ -139,7 +139,7 @@ mod tests {
     const JPEG: &str = "image/jpeg";
 
     #[test]
-    fn a_usb_camera_gives_its_large_picture_as_jpeg() {
+    fn a_usb_camera_uses_mjpeg_for_its_largest_mode() {
         let modes = [
             (RAW, 1920, 1080, "5/1"),
             (RAW, 640, 480, "30/1"),
@@ -177,7 +177,7 @@ mod tests {
     }
 
     #[test]
-    fn a_camera_with_only_jpeg_is_used_and_one_with_only_bayer_is_named() {
+    fn a_jpeg_only_camera_is_used_and_a_bayer_only_camera_is_reported() {
         assert_eq!(
             best(&[(JPEG, 3840, 2160, "25/1")]),
             "3840x2160 MJPEG at 25 fps"

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use crate::monitor::Monitor;
 
 /// The most that is held in memory at once.
-const LARGEST_PIECE: u64 = 1 << 30;
+const MAX_READ_SIZE: u64 = 1 << 30;
 /// How much is copied or searched at a time.
 const BUFFER: usize = 256 << 10;
 pub const READING: &str = "The file cannot be read";
@@ -91,8 +91,8 @@ impl Input {
     pub fn read(&mut self, size: u64) -> Result<Bytes> {
         self.end_of(self.position, size)?;
         ensure!(
-            size <= LARGEST_PIECE,
-            "A header, frame or image of {size} bytes is past the limit of {LARGEST_PIECE}."
+            size <= MAX_READ_SIZE,
+            "A header, frame or image of {size} bytes is past the limit of {MAX_READ_SIZE}."
         );
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size as usize).context(READING)?;
@@ -102,7 +102,7 @@ impl Input {
     }
 
     /// Whether `test` holds for any piece of the next `size` bytes. The pieces overlap by half.
-    pub fn any_piece(&mut self, size: u64, test: impl Fn(&[u8]) -> bool) -> Result<bool> {
+    pub fn any_window(&mut self, size: u64, test: impl Fn(&[u8]) -> bool) -> Result<bool> {
         let end = self.end_of(self.position, size)?;
         while !test(&self.read((end - self.position).min(2 * BUFFER as u64))?) {
             if self.position == end {
@@ -114,7 +114,7 @@ impl Input {
     }
 
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.monitor.beat();
+        self.monitor.heartbeat();
         self.position = self.end_of(self.position, bytes.len() as u64)?;
         self.reader.read_exact(bytes).context(READING)
     }

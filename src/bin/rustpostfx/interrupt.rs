@@ -9,15 +9,15 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 /// What shells report for a program that Ctrl-C ended.
 pub const EXIT_STATUS: u8 = 130;
 
-static HAS_COME: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
 pub fn catch() -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
-        signal_hook::flag::register(signal, Arc::clone(&HAS_COME))?;
+        signal_hook::flag::register(signal, Arc::clone(&IS_REQUESTED))?;
     }
     Ok(())
 }
 
-pub fn has_come() -> bool {
-    HAS_COME.load(Ordering::Relaxed)
+pub fn is_requested() -> bool {
+    IS_REQUESTED.load(Ordering::Relaxed)
 }

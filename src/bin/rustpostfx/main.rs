@@ -6,6 +6,7 @@ mod camera;
 mod color;
 mod container;
 mod devices;
+mod display;
 mod effect;
 mod file;
 mod interrupt;
@@ -19,7 +20,6 @@ mod quality;
 mod still;
 mod thumbnail;
 mod video;
-mod view;
 mod zlib;
 
 use std::io::{self, Write};

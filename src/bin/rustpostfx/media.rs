@@ -16,12 +16,12 @@ const EXTENSIONS: [&str; 9] = [
 ];
 
 pub enum Media {
-    Film(Container),
+    Video(Container),
     Still(Still),
 }
 
 impl Media {
-    pub fn is_named_like_one(path: &Path) -> bool {
+    pub fn has_known_extension(path: &Path) -> bool {
         let extension = path.extension().unwrap_or_default();
         EXTENSIONS
             .iter()
@@ -34,7 +34,7 @@ impl Media {
         (File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)))
             .context(READING)?;
         ensure!(!start.is_empty(), "The file is empty.");
-        (Container::recognize(&start).map(Self::Film))
+        (Container::recognize(&start).map(Self::Video))
             .or(Still::recognize(&start).map(Self::Still))
             .with_context(|| format!("The file is not {NAMES}."))
     }

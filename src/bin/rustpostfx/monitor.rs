@@ -7,11 +7,11 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 /// A file of a million suspect pieces must not cost a million lines.
-const MOST_WARNINGS: usize = 100;
+const MAX_WARNINGS: usize = 100;
 
 #[derive(Default)]
 pub struct Monitor {
-    beats: AtomicU64,
+    heartbeats: AtomicU64,
     progress: Mutex<Progress>,
     warnings: Mutex<Vec<String>>,
 }
@@ -24,12 +24,12 @@ pub struct Progress {
 
 impl Monitor {
     /// A sign of life.
-    pub fn beat(&self) {
-        self.beats.fetch_add(1, Relaxed);
+    pub fn heartbeat(&self) {
+        self.heartbeats.fetch_add(1, Relaxed);
     }
 
-    pub fn beats(&self) -> u64 {
-        self.beats.load(Relaxed)
+    pub fn heartbeats(&self) -> u64 {
+        self.heartbeats.load(Relaxed)
     }
 
     /// None of them is done yet.
@@ -51,7 +51,7 @@ impl Monitor {
     pub fn warn(&self, warning: impl Into<String>) {
         let mut warnings = self.warnings.lock();
         let warning = match warnings.len() {
-            ..MOST_WARNINGS => warning.into(),
+            ..MAX_WARNINGS => warning.into(),
             _ => "There are more warnings, which are not shown.".into(),
         };
         if !warnings.contains(&warning) {
@@ -59,7 +59,7 @@ impl Monitor {
         }
     }
 
-    pub fn left_out(&self, what: impl std::fmt::Display) {
+    pub fn warn_dropped(&self, what: impl std::fmt::Display) {
         self.warn(format!("Left out: {what}."));
     }
 
@@ -67,7 +67,7 @@ impl Monitor {
         self.warnings.lock().clone()
     }
 
-    pub fn keep_first_warnings(&self, count: usize) {
+    pub fn truncate_warnings(&self, count: usize) {
         self.warnings.lock().truncate(count);
     }
 

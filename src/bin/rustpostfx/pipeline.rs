@@ -9,7 +9,7 @@ use crate::monitor::Monitor;
 use crate::packages::with_package;
 
 /// How soon a wait notices an error, or that it should stop.
-pub const PATIENCE: gst::ClockTime = gst::ClockTime::from_mseconds(20);
+pub const POLL_INTERVAL: gst::ClockTime = gst::ClockTime::from_mseconds(20);
 
 pub fn make(name: &str) -> Result<gst::Element> {
     (gst::ElementFactory::make(name).build().ok()).with_context(|| {
@@ -87,8 +87,8 @@ impl Pipeline {
         Err(anyhow!("The pipeline did not start."))
     }
 
-    pub fn next_message(&self, patience: gst::ClockTime) -> Option<gst::Message> {
-        self.bus()?.timed_pop(patience)
+    pub fn next_message(&self, timeout: gst::ClockTime) -> Option<gst::Message> {
+        self.bus()?.timed_pop(timeout)
     }
 
     /// Fails on an error, and passes warnings on.
@@ -109,12 +109,12 @@ impl Pipeline {
     /// `None` after the last sample.
     pub fn pull(&self, sink: &gst_app::AppSink, monitor: &Monitor) -> Result<Option<gst::Sample>> {
         loop {
-            let sample = sink.try_pull_sample(PATIENCE);
+            let sample = sink.try_pull_sample(POLL_INTERVAL);
             // An element that fails posts its error before the stream ends.
             let has_ended = sample.is_none() && sink.is_eos();
             self.read_messages(monitor)?;
             if sample.is_some() || has_ended {
-                monitor.beat();
+                monitor.heartbeat();
                 return Ok(sample);
             }
         }

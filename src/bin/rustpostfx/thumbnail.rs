@@ -18,31 +18,31 @@ const SIGNATURES: [&[u8]; 6] = [
     b"WEBPVP8",
 ];
 /// Binary data or Base64 of this size has room for a picture in a maker's own format.
-const ROOM_FOR_A_PICTURE: usize = 1024;
+const MIN_IMAGE_SIZE: usize = 1024;
 /// Text may come after a binary header.
-const LONGEST_HEADER: usize = 64;
+const MAX_BINARY_HEADER: usize = 64;
 
 /// For metadata, in which anything that cannot be understood is suspect.
-pub fn may_be_in(data: &[u8]) -> bool {
+pub fn may_contain_image(data: &[u8]) -> bool {
     let is_binary = || {
         let binary = (data.utf8_chunks()).map(|chunk| {
             let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
             let text = chunk.valid().trim_end_matches('\0');
             chunk.invalid().len() + text.bytes().filter(is_control).count()
         });
-        binary.sum::<usize>() > LONGEST_HEADER
+        binary.sum::<usize>() > MAX_BINARY_HEADER
     };
     // XML breaks its lines with "&#xA;".
     let is_base64 = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/\r\n&#;".contains(byte);
     let mut words = data.split(|byte| !is_base64(byte));
     (SIGNATURES.iter()).any(|signature| memmem::find(data, signature).is_some())
-        || (data.len() >= ROOM_FOR_A_PICTURE && is_binary())
-        || words.any(|word| word.len() >= ROOM_FOR_A_PICTURE)
+        || (data.len() >= MIN_IMAGE_SIZE && is_binary())
+        || words.any(|word| word.len() >= MIN_IMAGE_SIZE)
 }
 
 /// For sound and other coded data, in which a short signature would turn up by chance.
-pub fn is_in<'a>(data: &'a [u8]) -> bool {
-    const MOST_SEGMENTS_BEFORE_FRAME: usize = 32;
+pub fn contains_image<'a>(data: &'a [u8]) -> bool {
+    const MAX_SEGMENTS_BEFORE_FRAME: usize = 32;
     // Quiet 16-bit sound is full of what look like markers, but has no frame header behind them.
     let is_jpeg = |start: usize| {
         let next = |rest: &&'a [u8]| match **rest {
@@ -53,7 +53,7 @@ pub fn is_in<'a>(data: &'a [u8]) -> bool {
         };
         let segments = std::iter::successors(Some(&data[start + 2..]), next);
         matches!(
-            segments.take(MOST_SEGMENTS_BEFORE_FRAME).last(),
+            segments.take(MAX_SEGMENTS_BEFORE_FRAME).last(),
             Some(
                 [0xff, 0xc0..=0xc2, 0, 11, 8, _, _, _, _, 1, ..]
                     | [0xff, 0xc0..=0xc2, 0, 17, 8, _, _, _, _, 3, ..]
@@ -66,30 +66,34 @@ pub fn is_in<'a>(data: &'a [u8]) -> bool {
 }
 
 /// Whether metadata may be kept. If not, the user is told.
-pub fn is_free_of(data: &[u8], name: impl Display, monitor: &Monitor) -> bool {
-    let is_suspect = may_be_in(data);
+pub fn may_keep(data: &[u8], name: impl Display, monitor: &Monitor) -> bool {
+    let is_suspect = may_contain_image(data);
     if is_suspect {
-        report(name, monitor);
+        report_dropped(name, monitor);
     }
     !is_suspect
 }
 
 /// What may be kept of metadata that could be XMP. That loses only its suspect values.
-pub fn remove_from(data: &Bytes, name: impl Display, monitor: &Monitor) -> Option<Bytes> {
-    let Some(start) = memmem::find(data, b"<rdf:RDF").filter(|_| may_be_in(data)) else {
-        return is_free_of(data, name, monitor).then(|| data.clone());
+pub fn strip_images(data: &Bytes, name: impl Display, monitor: &Monitor) -> Option<Bytes> {
+    let Some(start) = memmem::find(data, b"<rdf:RDF").filter(|_| may_contain_image(data)) else {
+        return may_keep(data, name, monitor).then(|| data.clone());
     };
     let mut kept = data[..start].to_vec();
     for value in data[start..].split_inclusive(|byte| b"<>\"'".contains(byte)) {
-        let start = if may_be_in(value) { value.len() - 1 } else { 0 };
+        let start = if may_contain_image(value) {
+            value.len() - 1
+        } else {
+            0
+        };
         kept.extend(&value[start..]);
     }
-    is_free_of(&kept, &name, monitor).then(|| {
-        report(format!("a part of {name}"), monitor);
+    may_keep(&kept, &name, monitor).then(|| {
+        report_dropped(format!("a part of {name}"), monitor);
         kept.into()
     })
 }
 
-pub fn report(name: impl Display, monitor: &Monitor) {
-    monitor.left_out(format!("{name}, which may show the unfiltered picture"));
+pub fn report_dropped(name: impl Display, monitor: &Monitor) {
+    monitor.warn_dropped(format!("{name}, which may show the unfiltered picture"));
 }

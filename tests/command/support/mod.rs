@@ -6,21 +6,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub use probe::{Probe, assert_only_the_picture_changed};
-pub use process::{Ended, Running, wait_until};
+pub use probe::{Probe, assert_only_pixels_changed};
+pub use process::{Finished, Running, wait_until};
 
 pub const PROGRAM: &str = env!("CARGO_BIN_EXE_rustpostfx");
 pub const VIDEO: &str = "-f lavfi -i testsrc2=s=96x64:r=25:d=1";
-pub const SOUND: &str = "-f lavfi -i sine=d=1:r=48000";
+pub const AUDIO: &str = "-f lavfi -i sine=d=1:r=48000";
 
 /// A folder in which everything runs, with `in/` for the inputs.
-pub struct Desk(tempfile::TempDir);
+pub struct TestDir(tempfile::TempDir);
 
-impl Desk {
+impl TestDir {
     pub fn new() -> Self {
-        let desk = Self(tempfile::tempdir().unwrap());
-        fs::create_dir(desk.path("in")).unwrap();
-        desk
+        let dir = Self(tempfile::tempdir().unwrap());
+        fs::create_dir(dir.path("in")).unwrap();
+        dir
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -64,12 +64,12 @@ impl Desk {
         self.tool(PROGRAM, arguments)
     }
 
-    pub fn run(&self, arguments: &str) -> Ended {
+    pub fn run(&self, arguments: &str) -> Finished {
         Running::start(self.command(arguments)).wait()
     }
 
     /// Filters `in/` into `out/`.
-    pub fn batch(&self, flags: &str) -> Ended {
+    pub fn batch(&self, flags: &str) -> Finished {
         self.run(&format!("batch in --output out {flags}"))
     }
 

@@ -2,19 +2,19 @@
 
 use serde_json::Value;
 
-use super::{Desk, Running, find};
+use super::{Running, TestDir, find};
 
 pub struct Probe(pub Value);
 
 impl Probe {
-    pub fn new(desk: &Desk, file: &str) -> Self {
+    pub fn new(dir: &TestDir, file: &str) -> Self {
         let sections = "-show_format -show_streams -show_chapters -show_packets -show_frames";
         let arguments = format!("-v error -of json -show_data_hash md5 {sections} {file}");
-        let ended = Running::start(desk.tool("ffprobe", &arguments))
+        let finished = Running::start(dir.tool("ffprobe", &arguments))
             .wait()
             .succeeded();
-        assert_eq!(ended.log, "", "{file}");
-        Self(serde_json::from_slice(&ended.output).unwrap())
+        assert_eq!(finished.log, "", "{file}");
+        Self(serde_json::from_slice(&finished.output).unwrap())
     }
 
     pub fn streams(&self) -> &[Value] {
@@ -56,13 +56,13 @@ impl Probe {
 }
 
 #[track_caller]
-pub fn assert_only_the_picture_changed(desk: &Desk, name: &str) {
+pub fn assert_only_pixels_changed(dir: &TestDir, name: &str) {
     const COLOR: &str =
         "pix_fmt color_range color_space color_primaries color_transfer chroma_location";
-    let [old, new] = ["in", "out"].map(|folder| desk.probe(&format!("{folder}/{name}")));
+    let [old, new] = ["in", "out"].map(|folder| dir.probe(&format!("{folder}/{name}")));
     assert_eq!(old.0["chapters"], new.0["chapters"], "{name}");
     // In fragments, `ffprobe` guesses the durations, and does not skip the lead-in of the sound.
-    let has_fragments = find(&desk.read(&format!("in/{name}")), b"moof").is_some();
+    let has_fragments = find(&dir.read(&format!("in/{name}")), b"moof").is_some();
     for field in ["format_name", "tags", "nb_streams"] {
         assert_eq!(
             old.0["format"][field], new.0["format"][field],

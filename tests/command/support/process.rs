@@ -16,7 +16,7 @@ pub struct Running {
     log: NamedTempFile,
 }
 
-pub struct Ended {
+pub struct Finished {
     pub code: Option<i32>,
     pub output: Vec<u8>,
     /// Standard error.
@@ -62,12 +62,12 @@ impl Running {
     }
 
     #[track_caller]
-    pub fn wait(mut self) -> Ended {
+    pub fn wait(mut self) -> Finished {
         let status = self.child.wait_timeout(TIMEOUT).unwrap();
         let code = status
             .unwrap_or_else(|| panic!("it hangs: {}", self.log()))
             .code();
-        Ended {
+        Finished {
             code,
             output: fs::read(&self.output).unwrap(),
             log: self.log(),
@@ -82,7 +82,7 @@ impl Drop for Running {
     }
 }
 
-impl Ended {
+impl Finished {
     #[track_caller]
     pub fn exited(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{}", self.log);
@@ -107,7 +107,7 @@ impl Ended {
 
     /// One line of standard error has all the parts.
     #[track_caller]
-    pub fn said(self, parts: &[&str]) -> Self {
+    pub fn logged(self, parts: &[&str]) -> Self {
         let has_all = |line: &str| parts.iter().all(|part| line.contains(part));
         assert!(
             self.log.lines().any(has_all),

@@ -9,14 +9,14 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::claim::Claim;
+use super::partial::PartialFile;
 use crate::effect::Effect;
 use crate::file::{READING, Source, WRITING};
 use crate::media::Media;
 use crate::monitor::Monitor;
 use crate::video::{self, Encoding};
 
-pub struct Recipe {
+pub struct Settings {
     pub effect: Effect,
     pub encoding: Encoding,
     pub overwrite: bool,
@@ -27,7 +27,7 @@ pub enum Status {
     Done,
     Skipped,
     /// Another run is writing the same output.
-    Taken,
+    Locked,
     Interrupted,
     Failed(String),
 }
@@ -38,7 +38,7 @@ impl From<anyhow::Error> for Status {
     }
 }
 
-impl Recipe {
+impl Settings {
     pub fn must_skip(&self, output: &Path) -> bool {
         !self.overwrite && output.exists()
     }
@@ -50,8 +50,8 @@ impl Recipe {
         monitor: &Arc<Monitor>,
         confirm: impl FnOnce() -> Result<()>,
     ) -> Result<Status> {
-        let Some(claim) = Claim::take(output)? else {
-            return Ok(Status::Taken);
+        let Some(partial) = PartialFile::lock(output)? else {
+            return Ok(Status::Locked);
         };
         // Another run may have finished it just before the claim.
         if self.must_skip(output) {
@@ -62,11 +62,11 @@ impl Recipe {
             path: input.clone(),
             monitor: monitor.clone(),
         };
-        let outcome = self.filter(source, claim.file());
+        let outcome = self.filter(source, partial.file());
         if outcome.is_ok() {
             confirm()?;
             // A full disk may show only now, and a power cut must not leave the name without the data.
-            claim.file().sync_all().context(WRITING)?;
+            partial.file().sync_all().context(WRITING)?;
         }
         // This also explains most errors in a file that changes.
         ensure!(
@@ -77,13 +77,13 @@ impl Recipe {
         if self.must_skip(output) {
             return Ok(Status::Skipped);
         }
-        claim.complete(output).map(|()| Status::Done)
+        partial.commit(output).map(|()| Status::Done)
     }
 
     fn filter(&self, source: Source, mut output: &File) -> Result<()> {
         let (effect, encoding) = (&self.effect, &self.encoding);
         match Media::of(&source.path)? {
-            Media::Film(container) => video::filter(source, container, effect, encoding, output),
+            Media::Video(container) => video::filter(source, container, effect, encoding, output),
             Media::Still(still) => {
                 source.monitor.expect_frames(1);
                 let new = still.rewrite(

@@ -1,7 +1,7 @@
 //! `rustpostfx batch`: filters files into a folder.
 
-mod claim;
 mod job;
+mod partial;
 mod plan;
 mod report;
 mod supervisor;
@@ -21,14 +21,14 @@ use crate::effect::{self, Effect};
 use crate::interrupt;
 use crate::media::Media;
 use crate::quality::Quality;
-use crate::video::{Encoding, Request};
-use job::{Recipe, Status};
+use crate::video::{EncoderRequest, Encoding};
+use job::{Settings, Status};
 use plan::Job;
 use report::Report;
 use supervisor::Supervisor;
 
 /// How often a file that another run is writing is looked at.
-const RETRY: Duration = Duration::from_millis(100);
+const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -50,8 +50,8 @@ pub struct Options {
 
     /// A codec such as h265, or a GStreamer encoder and its properties, such as "x264enc
     /// speed-preset=fast" [default: each video's own codec]
-    #[arg(short, long, value_name = "NAME", value_parser = Request::parse)]
-    encoder: Option<Request>,
+    #[arg(short, long, value_name = "NAME", value_parser = EncoderRequest::parse)]
+    encoder: Option<EncoderRequest>,
 
     /// How many files are worked on at once
     #[arg(short, long, value_name = "N", default_value = "2")]
@@ -79,10 +79,10 @@ pub fn run(options: Options) -> Result<ExitCode> {
             || options
                 .encoder
                 .as_ref()
-                .is_none_or(Request::follows_quality),
+                .is_none_or(EncoderRequest::follows_quality),
         "--quality does not apply to this --encoder. Give the encoder's own properties after its name."
     );
-    let recipe = Recipe {
+    let settings = Settings {
         effect: options.effect,
         encoding: Encoding {
             quality,
@@ -92,16 +92,16 @@ pub fn run(options: Options) -> Result<ExitCode> {
     };
     interrupt::catch()?;
     if options.worker {
-        return worker::run(&recipe).map(|()| ExitCode::SUCCESS);
+        return worker::run(&settings).map(|()| ExitCode::SUCCESS);
     }
-    refuse_stray_words(&options.inputs)?;
+    reject_misplaced_flags(&options.inputs)?;
     let plan = plan::make(&options.inputs, &options.output)?;
-    let warnings = recipe.effect.try_out()?;
+    let warnings = settings.effect.validate()?;
 
     let report = Report::new(&plan, &warnings, options.json);
     let queue = Mutex::new(plan.jobs.iter().map(|job| (job, false)).collect());
     let stall_timeout = Duration::from_secs(options.stall_timeout.get().into());
-    let work = || work(&queue, &recipe, Supervisor::new(stall_timeout), &report);
+    let work = || work(&queue, &settings, Supervisor::new(stall_timeout), &report);
     thread::scope(|scope| {
         for _ in 1..plan.jobs.len().min(options.jobs.get().into()) {
             // With fewer threads the work only takes longer.
@@ -113,14 +113,14 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 /// The other inputs would get the wrong effect, and the corrected command would then skip them.
-fn refuse_stray_words(inputs: &[PathBuf]) -> Result<()> {
+fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
     let is_missing = |input: &&PathBuf| input.symlink_metadata().is_err();
     for input in inputs.iter().filter(is_missing) {
         let word = input.to_string_lossy();
         ensure!(
-            Media::is_named_like_one(input)
-                || !(effect::is_like_a_value(&word)
-                    || Request::parse(&word).is_ok()
+            Media::has_known_extension(input)
+                || !(effect::looks_like_flag_or_value(&word)
+                    || EncoderRequest::parse(&word).is_ok()
                     || word == "overwrite"),
             "There is no file {input:?}, and it looks like a flag or its value. Write flags as in \
              --mode box --region 1,2,3,4 --region 5,6,7,8 --invert-regions=false."
@@ -132,11 +132,16 @@ fn refuse_stray_words(inputs: &[PathBuf]) -> Result<()> {
 /// Each job has with it whether it had to wait for another run.
 fn work(
     queue: &Mutex<VecDeque<(&Job, bool)>>,
-    recipe: &Recipe,
+    settings: &Settings,
     mut supervisor: Supervisor,
     report: &Report,
 ) {
-    let next = || queue.lock().pop_front().filter(|_| !interrupt::has_come());
+    let next = || {
+        queue
+            .lock()
+            .pop_front()
+            .filter(|_| !interrupt::is_requested())
+    };
     while let Some((job, has_waited)) = next() {
         let mut file = report.begin(job);
         let outcome = match &job.size {
@@ -144,14 +149,14 @@ fn work(
             _ if job.output.is_dir() => {
                 Status::Failed(format!("Its output {:?} is a folder.", job.output)).into()
             }
-            _ if recipe.must_skip(&job.output) => Status::Skipped.into(),
+            _ if settings.must_skip(&job.output) => Status::Skipped.into(),
             _ => supervisor.run(job, |progress| file.show(progress)),
         };
-        if let Status::Taken = outcome.status {
+        if let Status::Locked = outcome.status {
             if has_waited {
-                thread::sleep(RETRY);
+                thread::sleep(RETRY_INTERVAL);
             } else {
-                file.waits();
+                file.report_waiting();
             }
             queue.lock().push_back((job, true));
         } else {

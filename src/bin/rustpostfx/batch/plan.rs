@@ -31,7 +31,7 @@ impl Job {
 pub struct Plan {
     pub jobs: Vec<Job>,
     /// What the folders hold besides.
-    pub passed_over: Vec<PathBuf>,
+    pub ignored: Vec<PathBuf>,
 }
 
 pub fn make(inputs: &[PathBuf], folder: &Path) -> Result<Plan> {
@@ -55,7 +55,7 @@ pub fn make(inputs: &[PathBuf], folder: &Path) -> Result<Plan> {
         "There is no {} file in the input.",
         media::NAMES
     );
-    plan.refuse_clashes()?;
+    plan.check_conflicts()?;
     // `create_dir_all` fails on a new folder whose name ends in "/.".
     fs::create_dir_all(folder.components().as_path())
         .with_context(|| format!("The folder {folder:?} cannot be made"))?;
@@ -90,11 +90,11 @@ impl Plan {
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) => {
                     let input = error.path().unwrap_or(root).to_owned();
-                    let is_dead_link = error
+                    let is_broken_link = error
                         .io_error()
                         .is_some_and(|e| e.kind() == ErrorKind::NotFound);
-                    if is_dead_link && !Media::is_named_like_one(&input) {
-                        self.passed_over.push(input);
+                    if is_broken_link && !Media::has_known_extension(&input) {
+                        self.ignored.push(input);
                         continue;
                     }
                     let cause = error
@@ -115,23 +115,23 @@ impl Plan {
             };
             let path = entry.path();
             // macOS keeps the attributes of "a.mp4" in "._a.mp4".
-            let is_attributes = entry.file_name().as_encoded_bytes().starts_with(b"._");
+            let is_apple_double = entry.file_name().as_encoded_bytes().starts_with(b"._");
             if entry.file_type().is_dir() {
                 // The results of an earlier run are no inputs.
                 if is_same_file(path, folder) {
                     walk.skip_current_dir();
                 }
-            } else if Media::is_named_like_one(path) && !is_attributes {
+            } else if Media::has_known_extension(path) && !is_apple_double {
                 self.add_file(path.into(), output_of(path));
             } else {
-                self.passed_over.push(path.into());
+                self.ignored.push(path.into());
             }
         }
         Ok(())
     }
 
     /// Also drops a file that is named twice.
-    fn refuse_clashes(&mut self) -> Result<()> {
+    fn check_conflicts(&mut self) -> Result<()> {
         // Letter case and mounts give a file names that no path shows to be the same.
         let mut inputs: HashMap<_, Vec<PathBuf>> = HashMap::new();
         for job in self.jobs.iter().filter(|job| job.size.is_ok()) {
@@ -140,10 +140,10 @@ impl Plan {
         let mut outputs: HashMap<PathBuf, PathBuf> = HashMap::new();
         for job in std::mem::take(&mut self.jobs) {
             let (input, output) = (&job.input, resolve(&job.output));
-            let mut suspects = inputs.get(&fingerprint(&output)).into_iter().flatten();
-            if let Some(victim) = suspects.find(|suspect| is_same_file(suspect, &output)) {
+            let mut candidates = inputs.get(&fingerprint(&output)).into_iter().flatten();
+            if let Some(replaced) = candidates.find(|suspect| is_same_file(suspect, &output)) {
                 bail!(
-                    "The output of {input:?} would replace the input {victim:?}. Choose another --output."
+                    "The output of {input:?} would replace the input {replaced:?}. Choose another --output."
                 );
             }
             match outputs.entry(output) {

@@ -15,14 +15,14 @@ use super::supervisor::Outcome;
 use crate::interrupt;
 use crate::monitor::Progress;
 
-const BETWEEN_PLAIN_LINES: Duration = Duration::from_secs(5);
+const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(5);
 const FILE_BAR: &str = "{bar:30} {percent:>3}% {pos}/{len} frames  {wide_msg}";
-const WHOLE_BAR: &str = "{bar:30.cyan} {percent:>3}% {msg}, {elapsed} so far";
+const TOTAL_BAR: &str = "{bar:30.cyan} {percent:>3}% {msg}, {elapsed} so far";
 
 pub struct Report {
     bars: MultiProgress,
     /// In bytes of input, so that a long film counts for more than a photo.
-    whole: ProgressBar,
+    total: ProgressBar,
     files: usize,
     counts: Mutex<Counts>,
     json: bool,
@@ -37,7 +37,7 @@ struct Counts {
 }
 
 impl Counts {
-    fn ended(&self) -> usize {
+    fn finished(&self) -> usize {
         self.done + self.skipped + self.failed
     }
 }
@@ -49,33 +49,33 @@ fn bar(length: u64, template: &str) -> ProgressBar {
 
 /// A name cannot break a line, or steer the terminal.
 fn printable(path: &Path) -> String {
-    let letter = |c: char| {
+    let escape = |c: char| {
         if c.is_control() {
             c.escape_debug().to_string()
         } else {
             c.into()
         }
     };
-    path.to_string_lossy().chars().map(letter).collect()
+    path.to_string_lossy().chars().map(escape).collect()
 }
 
 impl Report {
     pub fn new(plan: &Plan, warnings: &[String], json: bool) -> Self {
         let (bars, files) = (MultiProgress::new(), plan.jobs.len());
         let bytes = plan.jobs.iter().flat_map(|job| &job.size).sum();
-        let whole = bars.add(bar(bytes, WHOLE_BAR).with_message(format!("0/{files} files")));
+        let total = bars.add(bar(bytes, TOTAL_BAR).with_message(format!("0/{files} files")));
         let report = Self {
             bars,
-            whole,
+            total,
             files,
             counts: Mutex::default(),
             json,
         };
         for warning in warnings {
-            report.say(format!("warning: {warning}"));
+            report.print_line(format!("warning: {warning}"));
         }
-        for path in &plan.passed_over {
-            report.say(format!(
+        for path in &plan.ignored {
+            report.print_line(format!(
                 "{}: passed over, since it is not a video or a picture by its name",
                 printable(path)
             ));
@@ -84,7 +84,7 @@ impl Report {
     }
 
     /// A reader that has gone away is no reason to stop the work.
-    fn say(&self, line: impl Display) {
+    fn print_line(&self, line: impl Display) {
         let _ = self
             .bars
             .suspend(|| io::stderr().write_all(format!("{line}\n").as_bytes()));
@@ -98,13 +98,13 @@ impl Report {
             name: printable(&job.input),
             bar: None,
             bytes: 0,
-            began: now,
+            started: now,
             last_line: now,
         }
     }
 
     pub fn finish(self) -> ExitCode {
-        self.whole.finish_and_clear();
+        self.total.finish_and_clear();
         let counts = self.counts.lock();
         let Counts {
             done,
@@ -117,13 +117,13 @@ impl Report {
             summary += &format!(" ({warned} with warnings)");
         }
         summary += &format!(", {skipped} skipped, {failed} failed");
-        let unfinished = self.files - counts.ended();
+        let unfinished = self.files - counts.finished();
         if unfinished > 0 {
             summary += &format!(", {unfinished} interrupted");
         }
-        self.say(format!(
+        self.print_line(format!(
             "{summary}, in {:.1} s",
-            self.whole.elapsed().as_secs_f64()
+            self.total.elapsed().as_secs_f64()
         ));
         match (unfinished, failed) {
             (1.., _) => interrupt::EXIT_STATUS.into(),
@@ -140,13 +140,13 @@ pub struct FileReport<'a> {
     bar: Option<ProgressBar>,
     /// What it has added to the bar of the whole.
     bytes: u64,
-    began: Instant,
+    started: Instant,
     last_line: Instant,
 }
 
 impl FileReport<'_> {
-    pub fn waits(&self) {
-        self.report.say(format!(
+    pub fn report_waiting(&self) {
+        self.report.print_line(format!(
             "{}: another run is writing its output, so it waits",
             self.name
         ));
@@ -160,7 +160,7 @@ impl FileReport<'_> {
         );
         let new_bar = || {
             report.bars.insert_before(
-                &report.whole,
+                &report.total,
                 bar(1, FILE_BAR).with_message(self.name.clone()),
             )
         };
@@ -168,9 +168,9 @@ impl FileReport<'_> {
         bar.set_length(expected);
         bar.set_position(done);
         self.advance_to(done as f64 / expected as f64);
-        if report.bars.is_hidden() && self.last_line.elapsed() >= BETWEEN_PLAIN_LINES {
+        if report.bars.is_hidden() && self.last_line.elapsed() >= PLAIN_LINE_INTERVAL {
             self.last_line = Instant::now();
-            report.say(format!(
+            report.print_line(format!(
                 "{}: {}% ({done}/{expected} frames)",
                 self.name,
                 100 * done / expected
@@ -180,7 +180,7 @@ impl FileReport<'_> {
 
     fn advance_to(&mut self, share: f64) {
         let bytes = (*self.job.size.as_ref().unwrap_or(&0) as f64 * share) as u64;
-        self.report.whole.inc(bytes.saturating_sub(self.bytes));
+        self.report.total.inc(bytes.saturating_sub(self.bytes));
         self.bytes = self.bytes.max(bytes);
     }
 
@@ -191,9 +191,9 @@ impl FileReport<'_> {
             bar.finish_and_clear();
             report.bars.remove(bar);
         }
-        let (frames, seconds) = (outcome.frames, self.began.elapsed().as_secs_f64());
+        let (frames, seconds) = (outcome.frames, self.started.elapsed().as_secs_f64());
         let (mut counts, mut warnings, mut error) = (report.counts.lock(), Vec::new(), None);
-        let (word, details) = match outcome.status {
+        let (status, details) = match outcome.status {
             Status::Done => {
                 warnings = outcome.warnings;
                 counts.done += 1;
@@ -211,23 +211,23 @@ impl FileReport<'_> {
                     ", since its output exists; --overwrite replaces it".into(),
                 )
             }
-            Status::Interrupted | Status::Taken => ("interrupted", String::new()),
+            Status::Interrupted | Status::Locked => ("interrupted", String::new()),
             Status::Failed(cause) => {
                 counts.failed += 1;
                 ("failed", format!(": {}", error.insert(cause)))
             }
         };
-        let position = format!("{}/{}", counts.ended(), report.files);
-        report.say(format!("[{position}] {name}: {word}{details}"));
+        let position = format!("{}/{}", counts.finished(), report.files);
+        report.print_line(format!("[{position}] {name}: {status}{details}"));
         warnings
             .iter()
-            .for_each(|warning| report.say(format!("{name}: warning: {warning}")));
-        report.whole.set_message(format!("{position} files"));
+            .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
+        report.total.set_message(format!("{position} files"));
         if report.json {
             let line = serde_json::json!({
                 "input": self.job.input.to_string_lossy(),
                 "output": self.job.output.to_string_lossy(),
-                "status": word,
+                "status": status,
                 "frames": frames,
                 "seconds": (seconds * 1e3).round() / 1e3,
                 "warnings": warnings,

@@ -10,15 +10,15 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use wait_timeout::ChildExt;
 
-use super::claim::Claim;
 use super::job::Status;
+use super::partial::PartialFile;
 use super::plan::Job;
 use super::worker::{self, Event, Request, TICK};
 use crate::interrupt;
 use crate::monitor::Progress;
 
 /// How long a killed worker is waited for. On a file system that hangs, it cannot end.
-const GRACE: Duration = Duration::from_secs(2);
+const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Outcome {
     pub status: Status,
@@ -62,8 +62,8 @@ impl Supervisor {
             });
         outcome.unwrap_or_else(|error| {
             // The worker is gone, so this removes what it left.
-            drop(Claim::take(&job.output));
-            match interrupt::has_come() {
+            drop(PartialFile::lock(&job.output));
+            match interrupt::is_requested() {
                 true => Status::Interrupted.into(),
                 false => Status::from(error).into(),
             }
@@ -119,26 +119,26 @@ impl Worker {
         let _ = worker::send(&mut self.requests, &Request::Filter(paths));
         // Counted in ticks, because the clock runs on while the program is suspended. Once the
         // output is written there is no limit, since flushing a large file shows no progress.
-        let (mut silence, mut is_written) = (Duration::ZERO, false);
-        while is_written || silence < stall_timeout {
+        let (mut idle, mut is_written) = (Duration::ZERO, false);
+        while is_written || idle < stall_timeout {
             match self.events.recv_timeout(TICK) {
-                _ if interrupt::has_come() && !is_written => bail!("The run was interrupted."),
+                _ if interrupt::is_requested() && !is_written => bail!("The run was interrupted."),
                 Ok(Event::Progress(progress)) => {
-                    silence = Duration::ZERO;
+                    idle = Duration::ZERO;
                     show(progress);
                 }
                 Ok(Event::Written) => {
                     is_written = true;
-                    let _ = worker::send(&mut self.requests, &Request::Complete);
+                    let _ = worker::send(&mut self.requests, &Request::Commit);
                 }
-                Ok(Event::Ended(status, progress, warnings)) => {
+                Ok(Event::Finished(status, progress, warnings)) => {
                     return Ok(Outcome {
                         status,
                         frames: progress.frames_done,
                         warnings,
                     });
                 }
-                Err(RecvTimeoutError::Timeout) => silence += TICK,
+                Err(RecvTimeoutError::Timeout) => idle += TICK,
                 Err(RecvTimeoutError::Disconnected) => {
                     let status = self.wait().map(|status| format!(" ({status})"));
                     return Err(anyhow!(
@@ -155,7 +155,7 @@ impl Worker {
     }
 
     fn wait(&mut self) -> Option<ExitStatus> {
-        self.process.wait_timeout(GRACE).ok()?
+        self.process.wait_timeout(KILL_TIMEOUT).ok()?
     }
 }
 

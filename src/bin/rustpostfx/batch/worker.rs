@@ -14,7 +14,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::job::{Recipe, Status};
+use super::job::{Settings, Status};
 use crate::monitor::{Monitor, Progress};
 
 /// The hidden flag that makes `batch` a worker.
@@ -26,7 +26,7 @@ pub enum Request {
     /// An input and its output.
     Filter([OsString; 2]),
     /// The answer to [`Event::Written`].
-    Complete,
+    Commit,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -35,7 +35,7 @@ pub enum Event {
     /// The output waits for its name, which it must not get once the run is suspended or stopped.
     Written,
     /// With the warnings.
-    Ended(Status, Progress, Vec<String>),
+    Finished(Status, Progress, Vec<String>),
 }
 
 pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
@@ -44,7 +44,7 @@ pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {
     pipe.flush()
 }
 
-pub fn run(recipe: &Recipe) -> Result<()> {
+pub fn run(settings: &Settings) -> Result<()> {
     let (sender, requests) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         for line in io::stdin().lines().map_while(Result::ok) {
@@ -56,28 +56,28 @@ pub fn run(recipe: &Recipe) -> Result<()> {
     let monitor = Arc::<Monitor>::default();
     let watched = monitor.clone();
     thread::Builder::new().spawn(move || {
-        let mut beats = 0;
+        let mut heartbeats = 0;
         loop {
             thread::sleep(TICK);
-            if std::mem::replace(&mut beats, watched.beats()) != beats {
+            if std::mem::replace(&mut heartbeats, watched.heartbeats()) != heartbeats {
                 let _ = send(io::stdout().lock(), &Event::Progress(watched.progress()));
             }
         }
     })?;
 
     // If it cannot be opened, each file says why.
-    let _device = recipe.effect.hold_device();
+    let _device = settings.effect.hold_device();
     while let Ok(Request::Filter(paths)) = requests.recv() {
         let confirm = || {
             send(io::stdout(), &Event::Written)?;
             requests.recv().map(drop).context("The run has ended.")
         };
-        let status =
-            (recipe.run(&paths.map(PathBuf::from), &monitor, confirm)).unwrap_or_else(Status::from);
+        let status = (settings.run(&paths.map(PathBuf::from), &monitor, confirm))
+            .unwrap_or_else(Status::from);
         // Under the lock, so that no progress of this file follows its end.
         let pipe = io::stdout().lock();
         let (progress, warnings) = monitor.take();
-        send(pipe, &Event::Ended(status, progress, warnings))?;
+        send(pipe, &Event::Finished(status, progress, warnings))?;
     }
     Ok(())
 }

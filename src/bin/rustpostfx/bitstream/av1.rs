@@ -60,8 +60,8 @@ impl SequenceHeader {
         let bits = &mut Bits::new(payload);
         let profile = bits.read(3)?;
         let (level, tier) = skip_to_color_config(bits)?;
-        let is_deep = bits.flag()?;
-        let is_12_bit = profile == 2 && is_deep && bits.flag()?;
+        let is_high_bitdepth = bits.flag()?;
+        let is_12_bit = profile == 2 && is_high_bitdepth && bits.flag()?;
         let is_gray = profile != 1 && bits.flag()?;
 
         let start = bits.position;
@@ -84,7 +84,7 @@ impl SequenceHeader {
 
         let mut summary = BitWriter::default();
         summary.write(profile, 3).write(level, 5);
-        for flag in [tier, is_deep, is_12_bit, is_gray, x, y] {
+        for flag in [tier, is_high_bitdepth, is_12_bit, is_gray, x, y] {
             summary.write(flag, 1);
         }
         Some(Self {
@@ -98,7 +98,7 @@ impl SequenceHeader {
     }
 
     /// The OBU of this header, whose payload is `old`, with other colour tags.
-    fn restated(&self, old: &[u8], color: ColorTags) -> Vec<u8> {
+    fn with_color(&self, old: &[u8], color: ColorTags) -> Vec<u8> {
         let mut bits = BitWriter::default();
         bits.copy(old, 0..self.description.start);
         bits.write(color.has_codes(), 1);
@@ -231,7 +231,7 @@ pub fn write<'a>(
         match obu.kind {
             TEMPORAL_DELIMITER => {}
             SEQUENCE_HEADER => {
-                new.extend(SequenceHeader::read(obu.payload)?.restated(obu.payload, color))
+                new.extend(SequenceHeader::read(obu.payload)?.with_color(obu.payload, color))
             }
             _ => new.extend(metadata.by_ref().chain(obu.whole)),
         }

@@ -4,8 +4,8 @@ use bytes::Bytes;
 use img_parts::png::{Png, PngChunk};
 
 use super::headers::Headers;
+use crate::display::Orientation;
 use crate::still::Still;
-use crate::view::Orientation;
 
 pub fn read(packet: &[u8], headers: &mut Headers) -> Option<()> {
     headers.orientation = Still::orientation(&Bytes::copy_from_slice(packet));

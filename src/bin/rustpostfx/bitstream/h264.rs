@@ -12,13 +12,13 @@ pub struct SliceLayout {
 }
 
 pub fn read(unit: &[u8], slices: &mut SliceLayout, headers: &mut Headers) -> Option<()> {
-    const LONGEST_SLICE_START: usize = 32;
+    const SLICE_HEADER_PREFIX: usize = 32;
     let (header, payload) = unit.split_first()?;
     match header & 0x1f {
         kind @ (1 | 5) => {
             // Of the other frames, an SEI may mark some as recovery points.
             headers.is_key = (kind == 5).then_some(true);
-            let start = nal::unescape(&payload[..payload.len().min(LONGEST_SLICE_START)]);
+            let start = nal::unescape(&payload[..payload.len().min(SLICE_HEADER_PREFIX)]);
             let mut bits = Bits::new(&start);
             bits.golomb()?; // First macroblock
             headers.is_bidirectional = bits.golomb()? % 5 == 1;

@@ -2,7 +2,7 @@
 
 use crate::color::ColorTags;
 use crate::container::FieldOrder;
-use crate::view::Orientation;
+use crate::display::Orientation;
 
 /// The SEI payload type that carries HDR10+.
 pub const REGISTERED_USER_DATA: u32 = 4;
@@ -40,7 +40,7 @@ pub struct HdrData {
 
 impl HdrData {
     /// The other kinds hold until they are replaced.
-    pub(super) fn is_for_one_frame(&self) -> bool {
+    pub(super) fn is_dynamic(&self) -> bool {
         self.sei.0 == REGISTERED_USER_DATA
     }
 }

@@ -52,10 +52,11 @@ impl Parser {
 
     pub fn parse(&mut self, packet: &[u8]) -> Headers {
         // Screen codecs store a frame that has not changed in so few bytes.
-        const LONGEST_REPEAT: usize = 7;
+        const MAX_SKIP_FRAME_SIZE: usize = 7;
         let headers = &mut self.headers;
-        headers.hdr.retain(|data| !data.is_for_one_frame());
-        (headers.may_be_hidden, headers.may_be_field) = (packet.len() <= LONGEST_REPEAT, false);
+        headers.hdr.retain(|data| !data.is_dynamic());
+        (headers.may_be_hidden, headers.may_be_field) =
+            (packet.len() <= MAX_SKIP_FRAME_SIZE, false);
         // Each gives `None` where a header ends early.
         let _ = match self.codec {
             Some(codec) if has_nal_units(codec) => self.read_units(self.framing.split(packet)),
@@ -87,8 +88,8 @@ impl Parser {
     /// Writes into a new packet of this stream what its codec can state of `headers`, except for
     /// the colour tags of H.264 and H.265, which their encoders take as options.
     pub fn write(&self, packet: Bytes, is_key: bool, headers: &Headers) -> Bytes {
-        let is_due = |data: &&HdrData| is_key || data.is_for_one_frame();
-        let hdr = headers.hdr.iter().filter(is_due);
+        let is_needed = |data: &&HdrData| is_key || data.is_dynamic();
+        let hdr = headers.hdr.iter().filter(is_needed);
         let (color, orientation) = (headers.color.unwrap_or_default(), headers.orientation);
         let new = match self.codec {
             Some(codec) if has_nal_units(codec) => {

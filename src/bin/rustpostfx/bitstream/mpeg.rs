@@ -14,7 +14,7 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
     const SEQUENCE_DISPLAY: u32 = 2;
     const PICTURE_CODING: u32 = 8;
     const TOP_FIELD: u32 = 1;
-    const WHOLE_FRAME: u32 = 3;
+    const FRAME_PICTURE: u32 = 3;
     let left_chroma = ColorTags {
         chroma_location: Some(0),
         ..ColorTags::default()
@@ -35,7 +35,7 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
             PICTURE_CODING => {
                 bits.read(16 + 2)?; // Ranges of motion vectors, precision
                 let (structure, is_top_first) = (bits.read(2)?, bits.flag()?);
-                headers.may_be_field = structure != WHOLE_FRAME;
+                headers.may_be_field = structure != FRAME_PICTURE;
                 headers.field_order = Some(match is_top_first || structure == TOP_FIELD {
                     true => FieldOrder::TopFirst,
                     false => FieldOrder::BottomFirst,

@@ -3,8 +3,8 @@
 use super::bits::{BitWriter, Bits};
 use super::headers::{HdrData, Headers, REGISTERED_USER_DATA};
 use super::nal;
+use crate::display::Orientation;
 use crate::lacing;
-use crate::view::Orientation;
 
 const DISPLAY_ORIENTATION: u32 = 47;
 pub const MASTERING_DISPLAY: u32 = 137;
@@ -14,7 +14,7 @@ const AMBIENT_VIEWING: u32 = 148;
 
 /// How the registered user data of HDR10+ begins.
 pub const HDR10_PLUS: [u8; 6] = [0xb5, 0, 0x3c, 0, 1, 4];
-const FULL_TURN: u32 = 1 << 16;
+const FULL_ROTATION: u32 = 1 << 16;
 
 /// `payload` is that of a unit, which may have several messages.
 pub fn read(payload: &[u8], headers: &mut Headers) -> Option<()> {
@@ -42,7 +42,7 @@ fn read_orientation(message: &[u8]) -> Option<Orientation> {
         return Some(Orientation::default());
     }
     let flips = [bits.flag()?, bits.flag()?];
-    let degrees = 360.0 * f64::from(bits.read(16)?) / f64::from(FULL_TURN);
+    let degrees = 360.0 * f64::from(bits.read(16)?) / f64::from(FULL_ROTATION);
     Some(Orientation::from_flips_and_angle(flips, degrees))
 }
 
@@ -54,10 +54,10 @@ pub fn unit<'a>(
 ) -> Option<Vec<u8>> {
     let mut messages = Vec::from_iter(hdr.map(|data| data.sei.clone()));
     if orientation != Orientation::default() && !orientation.is_oblique {
-        let ([x, y], is_turned) = orientation.to_flips_and_turn();
+        let ([x, y], is_rotated) = orientation.to_flips_and_rotation();
         let mut bits = BitWriter::default();
         bits.write(false, 1).write(x, 1).write(y, 1);
-        bits.write(u32::from(is_turned) * FULL_TURN / 4, 16);
+        bits.write(u32::from(is_rotated) * FULL_ROTATION / 4, 16);
         // H.265's persistence flag, or H.264's repetition period of 1 and extension flag, make the
         // orientation hold for later frames. The last bit ends the message.
         let (rest, width) = if is_h265 { (0b11u8, 2) } else { (0b01001, 5) };

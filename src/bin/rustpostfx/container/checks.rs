@@ -6,18 +6,18 @@ use crate::monitor::Monitor;
 use crate::thumbnail;
 
 pub fn report_trailer(monitor: &Monitor) {
-    thumbnail::report("data after the end of the film", monitor);
+    thumbnail::report_dropped("data after the end of the film", monitor);
 }
 
-pub fn report_track_with_picture(id: impl std::fmt::Display, monitor: &Monitor) {
-    thumbnail::report(format!("track {id} with an image in its data"), monitor);
+pub fn report_track_with_image(id: impl std::fmt::Display, monitor: &Monitor) {
+    thumbnail::report_dropped(format!("track {id} with an image in its data"), monitor);
 }
 
 pub fn check_track_count(count: usize) -> Result<()> {
-    const MOST_TRACKS: usize = 1000;
+    const MAX_TRACKS: usize = 1000;
     ensure!(
-        count <= MOST_TRACKS,
-        "The file has {count} tracks, which is past the limit of {MOST_TRACKS}."
+        count <= MAX_TRACKS,
+        "The file has {count} tracks, which is past the limit of {MAX_TRACKS}."
     );
     Ok(())
 }

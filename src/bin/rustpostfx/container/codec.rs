@@ -43,7 +43,7 @@ impl PartialEq for Codec {
     }
 }
 
-const NOWHERE: Codec = Codec {
+const UNSUPPORTED: Codec = Codec {
     name: "",
     caps: "",
     mp4: None,
@@ -63,7 +63,7 @@ pub static H264: Codec = Codec {
     config_box: Some(b"avcC"),
     matroska: Some("V_MPEG4/ISO/AVC"),
     avi: Some(b"H264"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static H265: Codec = Codec {
     name: "h265",
@@ -72,7 +72,7 @@ pub static H265: Codec = Codec {
     mov: Some(b"hvc1"),
     config_box: Some(b"hvcC"),
     matroska: Some("V_MPEGH/ISO/HEVC"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static VP8: Codec = Codec {
     name: "vp8",
@@ -80,7 +80,7 @@ pub static VP8: Codec = Codec {
     matroska: Some("V_VP8"),
     is_in_webm: true,
     avi: Some(b"VP80"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static VP9: Codec = Codec {
     name: "vp9",
@@ -89,7 +89,7 @@ pub static VP9: Codec = Codec {
     config_box: Some(b"vpcC"),
     matroska: Some("V_VP9"),
     is_in_webm: true,
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static AV1: Codec = Codec {
     name: "av1",
@@ -98,7 +98,7 @@ pub static AV1: Codec = Codec {
     config_box: Some(b"av1C"),
     matroska: Some("V_AV1"),
     is_in_webm: true,
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static MPEG2: Codec = Codec {
     name: "mpeg2",
@@ -108,7 +108,7 @@ pub static MPEG2: Codec = Codec {
     object_type: 0x61,
     matroska: Some("V_MPEG2"),
     avi: Some(b"mpg2"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static MPEG4: Codec = Codec {
     name: "mpeg4",
@@ -118,14 +118,14 @@ pub static MPEG4: Codec = Codec {
     object_type: 0x20,
     matroska: Some("V_MPEG4/ISO/ASP"),
     avi: Some(b"FMP4"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static MSMPEG4: Codec = Codec {
     name: "msmpeg4",
     caps: "video/x-msmpeg, msmpegversion=43; video/x-divx, divxversion=3",
     matroska: Some("V_MPEG4/MS/V3"),
     avi: Some(b"MP43"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static MJPEG: Codec = Codec {
     name: "mjpeg",
@@ -135,31 +135,31 @@ pub static MJPEG: Codec = Codec {
     object_type: 0x6c,
     matroska: Some("V_MJPEG"),
     avi: Some(b"MJPG"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static PRORES: Codec = Codec {
     name: "prores",
     caps: "video/x-prores",
     mov: Some(b"apch"),
     matroska: Some("V_PRORES"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static FFV1: Codec = Codec {
     name: "ffv1",
     caps: "video/x-ffv",
     avi: Some(b"FFV1"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static HUFFYUV: Codec = Codec {
     name: "huffyuv",
     caps: "video/x-huffyuv",
     avi: Some(b"HFYU"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };
 pub static PNG: Codec = Codec {
     name: "png",
     caps: "image/png",
     mov: Some(b"png "),
     avi: Some(b"MPNG"),
-    ..NOWHERE
+    ..UNSUPPORTED
 };

@@ -17,12 +17,14 @@ use anyhow::Result;
 
 use crate::file::Source;
 pub use kind::Container;
-use video::Film;
-pub use video::{Coding, Description, FieldOrder, Format, Frame, Replacement, Timing, VideoTrack};
+use video::Remuxer;
+pub use video::{
+    CodecParameters, Description, FieldOrder, Format, Frame, Replacement, Timing, VideoTrack,
+};
 
 impl Container {
     /// Reads the structure of the whole file, so that one that is cut short fails here.
-    pub fn open(self, source: Source) -> Result<Box<dyn Film>> {
+    pub fn open(self, source: Source) -> Result<Box<dyn Remuxer>> {
         Ok(match self {
             Self::Mp4 | Self::Mov => Box::new(mp4::Mp4::open(source, self)?),
             Self::Matroska | Self::WebM => Box::new(matroska::Matroska::open(source)?),

@@ -7,8 +7,8 @@ use bytes::Bytes;
 
 use super::codec::{Codec, FourCc};
 use crate::color::ColorTags;
+use crate::display::DisplayTransform;
 use crate::file::Output;
-use crate::view::View;
 
 pub struct VideoTrack {
     /// Its number in the container.
@@ -25,11 +25,11 @@ pub struct VideoTrack {
 /// What the container states. The stream itself may state more.
 #[derive(Clone, Default)]
 pub struct Description {
-    pub view: View,
+    pub transform: DisplayTransform,
     pub color: ColorTags,
     pub field_order: Option<FieldOrder>,
     /// Whether it is played in several pieces, as an edit list can say.
-    pub has_cuts: bool,
+    pub has_multiple_edits: bool,
     pub format: Option<Format>,
 }
 
@@ -84,7 +84,7 @@ impl Timing {
 }
 
 pub struct Replacement {
-    pub coding: Coding,
+    pub parameters: CodecParameters,
     /// In the order of decoding. Frames that could not be shown before may be missing.
     pub frames: Box<dyn Iterator<Item = Result<Frame>>>,
 }
@@ -96,27 +96,27 @@ pub struct Frame {
 }
 
 /// What a container must say about new frames. Where a field is `None`, what it said still holds.
-pub struct Coding {
+pub struct CodecParameters {
     pub codec: &'static Codec,
     /// What a decoder needs before the first frame.
     pub config: Bytes,
     pub bits_per_pixel: u16,
     pub keeps_codec: bool,
     /// Whether depth, chroma and alpha are as before.
-    pub keeps_samples: bool,
+    pub keeps_pixel_format: bool,
     pub color: Option<ColorTags>,
     pub field_order: Option<FieldOrder>,
     pub size: Option<[u32; 2]>,
 }
 
-pub trait Film {
+pub trait Remuxer {
     fn videos(&self) -> Result<Vec<VideoTrack>>;
 
     /// Takes a replacement for each of [`Self::videos`], in their order.
     fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()>;
 }
 
-impl dyn Film {
+impl dyn Remuxer {
     pub fn save(&self, replacements: Vec<Replacement>, file: &File) -> Result<()> {
         let mut output = Output::new(file)?;
         self.write(replacements, &mut output)?;

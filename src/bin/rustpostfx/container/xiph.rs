@@ -10,7 +10,7 @@ use crate::{lacing, thumbnail};
 const COVER_ART: &str = "cover art or other data in the header of the sound";
 
 /// FLAC's metadata blocks, which follow four bytes: its signature, or the version of a box.
-pub fn sift_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+pub fn sanitize_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     const IS_LAST: u8 = 0x80;
     const STREAM_INFO: u8 = 0;
     const PADDING: u8 = 1;
@@ -24,12 +24,12 @@ pub fn sift_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
         rest = rest.after(4 + body.len())?;
         let body = match kind {
             STREAM_INFO | SEEK_TABLE | CUE_SHEET => body,
-            COMMENTS => sift_comments(&body, monitor)?,
+            COMMENTS => sanitize_comments(&body, monitor)?,
             // Padding can hold what an editor meant to delete.
             PADDING => continue,
-            _ if kind != PICTURE && !thumbnail::may_be_in(&body) => body,
+            _ if kind != PICTURE && !thumbnail::may_contain_image(&body) => body,
             _ => {
-                thumbnail::report(COVER_ART, monitor);
+                thumbnail::report_dropped(COVER_ART, monitor);
                 continue;
             }
         };
@@ -42,7 +42,7 @@ pub fn sift_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
 }
 
 /// The three packets of Vorbis, after their count and the sizes of the first two.
-pub fn sift_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+pub fn sanitize_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     const SIGNATURE: usize = 7;
     const FRAMING_BIT: [u8; 1] = [1];
     let mut rest = header.get(1..).unwrap_or_default();
@@ -51,7 +51,7 @@ pub fn sift_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     let position = header.len() - rest.len();
     let identification = header.part(position, sizes[0])?;
     let old = header.part(position + sizes[0], sizes[1])?;
-    let comments = sift_comments(&old.after(SIGNATURE)?, monitor)?;
+    let comments = sanitize_comments(&old.after(SIGNATURE)?, monitor)?;
     let comments = [&old[..SIGNATURE], &comments, &FRAMING_BIT].concat();
     let mut new = vec![2];
     new.extend(lacing::encode(identification.len()).chain(lacing::encode(comments.len())));
@@ -62,7 +62,7 @@ pub fn sift_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
 }
 
 /// The encoder's name, a count, and so many comments. Each text begins with its length.
-fn sift_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+fn sanitize_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     let word = |at: usize| list.array(at).map(u32::from_le_bytes);
     let text = |at: usize| list.part(at, (word(at)? as usize).saturating_add(4));
     let encoder = text(0)?;
@@ -70,12 +70,12 @@ fn sift_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     for _ in 0..word(encoder.len())? {
         let comment = text(position)?;
         position += comment.len();
-        let is_picture = |name: &[u8]| {
+        let is_cover_art = |name: &[u8]| {
             (comment.get(4..4 + name.len())).is_some_and(|start| start.eq_ignore_ascii_case(name))
         };
-        if is_picture(b"METADATA_BLOCK_PICTURE") || is_picture(b"COVERART") {
-            thumbnail::report(COVER_ART, monitor);
-        } else if thumbnail::is_free_of(&comment, COVER_ART, monitor) {
+        if is_cover_art(b"METADATA_BLOCK_PICTURE") || is_cover_art(b"COVERART") {
+            thumbnail::report_dropped(COVER_ART, monitor);
+        } else if thumbnail::may_keep(&comment, COVER_ART, monitor) {
             kept.push(comment);
         }
     }

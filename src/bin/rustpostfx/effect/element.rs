@@ -4,9 +4,9 @@ use anyhow::{Result, ensure};
 use gst::prelude::*;
 
 use super::values::Region;
+use crate::display::DisplayTransform;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Pipeline};
-use crate::view::View;
 
 pub const ELEMENT: &str = "rustpostfx";
 
@@ -37,20 +37,20 @@ impl Effect {
     pub fn element_for(
         &self,
         size: [u32; 2],
-        view: View,
+        transform: DisplayTransform,
         monitor: &Monitor,
     ) -> Result<gst::Element> {
-        let (element, view) = (self.element()?, view.within(size));
-        let View {
+        let (element, transform) = (self.element()?, transform.within(size));
+        let DisplayTransform {
             crop: [before, after],
             orientation,
-        } = view;
+        } = transform;
         ensure!(
             !orientation.is_oblique || !self.has_regions(),
             "The picture is shown tilted, or at an angle that is no multiple of 90°, so regions cannot be placed."
         );
         let cropped = [0, 1].map(|axis| size[axis] - before[axis] - after[axis]);
-        let shown = orientation.turn(cropped).map(i64::from);
+        let shown = orientation.transpose(cropped).map(i64::from);
         for &[x, y, width, height] in &self.regions {
             let is_outside = |start: i32, length: i32, side| {
                 i64::from(start) >= side || i64::from(start) + i64::from(length) <= 0
@@ -65,7 +65,7 @@ impl Effect {
         let regions = self.regions.iter();
         set_regions(
             &element,
-            regions.map(|&region| as_stored(region, shown, view)),
+            regions.map(|&region| to_stored_region(region, shown, transform)),
         );
         let spreads = ["spread-x", "spread-y"];
         if self
@@ -73,7 +73,7 @@ impl Effect {
             .iter()
             .any(|(name, _)| spreads.contains(name))
         {
-            let values = orientation.turn(spreads.map(|name| element.property::<f64>(name)));
+            let values = orientation.transpose(spreads.map(|name| element.property::<f64>(name)));
             spreads
                 .into_iter()
                 .zip(values)
@@ -94,15 +94,24 @@ fn set_regions(element: &gst::Element, regions: impl Iterator<Item = Region>) {
     element.set_property("regions", gst::Array::new(regions.map(gst::Array::new)));
 }
 
-fn as_stored([x, y, width, height]: Region, shown: [i64; 2], view: View) -> Region {
-    let (start, size, orientation) = ([x, y].map(i64::from), [width, height], view.orientation);
-    let start = orientation.turn([0, 1].map(|axis| match orientation.mirrors[axis] {
+fn to_stored_region(
+    [x, y, width, height]: Region,
+    shown: [i64; 2],
+    transform: DisplayTransform,
+) -> Region {
+    let (start, size, orientation) = (
+        [x, y].map(i64::from),
+        [width, height],
+        transform.orientation,
+    );
+    let start = orientation.transpose([0, 1].map(|axis| match orientation.mirrors[axis] {
         true => shown[axis] - start[axis] - i64::from(size[axis]),
         false => start[axis],
     }));
     let [x, y] = [0, 1].map(|axis| {
-        (start[axis] + i64::from(view.crop[0][axis])).clamp(i32::MIN.into(), i32::MAX.into()) as i32
+        (start[axis] + i64::from(transform.crop[0][axis])).clamp(i32::MIN.into(), i32::MAX.into())
+            as i32
     });
-    let [width, height] = orientation.turn(size);
+    let [width, height] = orientation.transpose(size);
     [x, y, width, height]
 }

@@ -32,8 +32,8 @@ fn properties() -> Vec<glib::ParamSpec> {
 
 fn flag(spec: &glib::ParamSpec) -> Arg {
     let (name, blurb) = (spec.name(), spec.blurb().unwrap_or_default());
-    let is_about_the_picture = spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE);
-    let heading = if is_about_the_picture {
+    let is_effect_setting = spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE);
+    let heading = if is_effect_setting {
         "Effect"
     } else {
         "Processor"
@@ -81,7 +81,7 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
 }
 
 /// Whether `word` could have been meant as one of these flags, or as the value of one.
-pub fn is_like_a_value(word: &str) -> bool {
+pub fn looks_like_flag_or_value(word: &str) -> bool {
     let word = word.trim().to_lowercase().replace('_', "-");
     let is_part_of_numbers =
         |c: char| c.is_ascii_digit() || c.is_whitespace() || ".,;:+-px%<>()[]".contains(c);

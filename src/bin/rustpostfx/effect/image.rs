@@ -7,14 +7,14 @@ use gst_video::{VideoFormat, VideoFrameRef, VideoInfo};
 use image::{ColorType, DynamicImage};
 
 use super::element::Effect;
+use crate::display::Orientation;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Pipeline};
 use crate::still::Filter;
-use crate::view::Orientation;
 
 impl Effect {
     /// Filters one pixel, and gives the element's warnings about its settings.
-    pub fn try_out(&self) -> Result<Vec<String>> {
+    pub fn validate(&self) -> Result<Vec<String>> {
         let (mut trial, monitor) = (self.clone(), Monitor::default());
         trial.regions.clear();
         // Only a GPU that is asked for must open, and opening one takes a while.
@@ -34,21 +34,21 @@ impl Filter for Effect {
 
     fn apply(
         &self,
-        picture: DynamicImage,
+        image: DynamicImage,
         orientation: Orientation,
         monitor: &Monitor,
     ) -> Result<DynamicImage> {
-        filter(picture, self, orientation, monitor)
+        filter(image, self, orientation, monitor)
     }
 }
 
 fn filter(
-    picture: DynamicImage,
+    image: DynamicImage,
     effect: &Effect,
     orientation: Orientation,
     monitor: &Monitor,
 ) -> Result<DynamicImage> {
-    let (color, size) = (picture.color(), [picture.width(), picture.height()]);
+    let (color, size) = (image.color(), [image.width(), image.height()]);
     let element = effect.element_for(size, orientation.into(), monitor)?;
     let native = |little, big| {
         if cfg!(target_endian = "little") {
@@ -58,7 +58,7 @@ fn filter(
         }
     };
     let run = |format, samples: &mut [u8]| run(&element, format, size, samples, monitor);
-    Ok(match picture {
+    Ok(match image {
         DynamicImage::ImageLuma8(mut grey) => {
             run(VideoFormat::Gray8, &mut grey).map(|()| grey)?.into()
         }
@@ -71,23 +71,23 @@ fn filter(
             grey.into()
         }
         _ if matches!(color, ColorType::Rgba8 | ColorType::La8) => {
-            let mut rgba = picture.into_rgba8();
+            let mut rgba = image.into_rgba8();
             run(VideoFormat::Rgba, &mut rgba)?;
-            back_to(color, rgba.into())
+            restore_color_type(color, rgba.into())
         }
         _ => {
-            let mut rgba = picture.into_rgba16();
+            let mut rgba = image.into_rgba16();
             run(
                 native(VideoFormat::Rgba64Le, VideoFormat::Rgba64Be),
                 bytemuck::cast_slice_mut(&mut rgba),
             )?;
-            back_to(color, rgba.into())
+            restore_color_type(color, rgba.into())
         }
     })
 }
 
 /// GStreamer has no formats for these.
-fn back_to(color: ColorType, rgba: DynamicImage) -> DynamicImage {
+fn restore_color_type(color: ColorType, rgba: DynamicImage) -> DynamicImage {
     match color {
         ColorType::La8 => rgba.into_luma_alpha8().into(),
         ColorType::La16 => rgba.into_luma_alpha16().into(),

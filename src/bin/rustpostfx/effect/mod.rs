@@ -7,5 +7,5 @@ mod stats;
 mod values;
 
 pub use element::Effect;
-pub use flags::is_like_a_value;
+pub use flags::looks_like_flag_or_value;
 pub use stats::Stats;

@@ -13,13 +13,13 @@ use gst::MessageView;
 use gst::prelude::*;
 
 use crate::effect::{Effect, Stats};
-use crate::pipeline::{self, PATIENCE, Pipeline};
+use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
 use crate::{interrupt, video};
 use controls::Action;
 use source::Source;
 use window::Window;
 
-const BETWEEN_READINGS: Duration = Duration::from_secs(1);
+const RATE_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 #[command(after_help = controls::HELP)]
@@ -49,7 +49,7 @@ pub fn run(options: &Options) -> Result<()> {
     };
     let filter = options.effect.element()?;
     let window = Window::open(&filter)?;
-    say(&format!(
+    print_line(&format!(
         "Showing {}.\n{}",
         source.description,
         controls::HELP
@@ -60,14 +60,14 @@ pub fn run(options: &Options) -> Result<()> {
     play(&pipeline, &filter, &window)
 }
 
-fn say(line: &str) {
+fn print_line(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
 fn play(pipeline: &Pipeline, filter: &gst::Element, window: &Window) -> Result<()> {
-    let (mut last_reading, mut rate, mut was_changed) = (Instant::now(), None, false);
-    while !interrupt::has_come() {
-        if let Some(message) = pipeline.next_message(PATIENCE) {
+    let (mut last_measured, mut rate, mut was_changed) = (Instant::now(), None, false);
+    while !interrupt::is_requested() {
+        if let Some(message) = pipeline.next_message(POLL_INTERVAL) {
             match message.view() {
                 MessageView::Eos(_) => break,
                 MessageView::Error(error) if window.was_closed(error) => break,
@@ -77,36 +77,38 @@ fn play(pipeline: &Pipeline, filter: &gst::Element, window: &Window) -> Result<(
                     if was_changed && w.error().matches(gst::LibraryError::Settings) => {}
                 // The frame rate in the window says the same as these complaints about lateness.
                 MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
-                MessageView::Warning(warning) => say(&format!("warning: {}", warning.error())),
+                MessageView::Warning(warning) => {
+                    print_line(&format!("warning: {}", warning.error()))
+                }
                 // A filter that cannot keep up with a camera asks for more time.
                 MessageView::Latency(_) => drop(pipeline.recalculate_latency()),
                 MessageView::Element(_) => missing_video_decoder(&message).map_or(Ok(()), Err)?,
                 _ => {}
             }
         }
-        let mut is_news = false;
+        let mut should_print = false;
         for key in window.keys() {
             match Action::for_key(&key) {
                 Some(Action::Quit) => return Ok(()),
                 Some(action) => action.apply(filter),
                 None => continue,
             }
-            (is_news, was_changed) = (true, true);
+            (should_print, was_changed) = (true, true);
         }
-        if last_reading.elapsed() >= BETWEEN_READINGS {
-            let seconds = std::mem::replace(&mut last_reading, Instant::now())
+        if last_measured.elapsed() >= RATE_INTERVAL {
+            let seconds = std::mem::replace(&mut last_measured, Instant::now())
                 .elapsed()
                 .as_secs_f64();
             let frames = window.take_frame_count();
-            is_news |= rate.is_none() && frames > 0;
+            should_print |= rate.is_none() && frames > 0;
             rate = rate
                 .or((frames > 0).then_some(0.0))
                 .map(|_| frames as f64 / seconds);
         }
         let status = status(filter, rate);
         window.write(&status);
-        if is_news {
-            say(&status);
+        if should_print {
+            print_line(&status);
         }
     }
     Ok(())

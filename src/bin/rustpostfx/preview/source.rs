@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 
 use crate::camera::{self, Mode};
+use crate::display::DisplayTransform;
 use crate::media::Media;
 use crate::pipeline::{self, Pipeline};
 use crate::still::Still;
-use crate::view::View;
 use crate::{file, video};
 
 pub struct Source {
@@ -23,7 +23,7 @@ enum Kind {
         uri: glib::GString,
         is_still: bool,
         /// `None` for a kind of file that only GStreamer reads.
-        view: Option<View>,
+        transform: Option<DisplayTransform>,
     },
     Live(Pipeline, gst::Element),
 }
@@ -40,8 +40,8 @@ impl Source {
             monitor: Default::default(),
         };
         let media = Media::of(path).ok();
-        let view = match media {
-            Some(Media::Film(container)) => video::view_of(&source, container).ok(),
+        let transform = match media {
+            Some(Media::Video(container)) => video::display_transform(&source, container).ok(),
             Some(Media::Still(_)) => Some(Still::orientation(&source.read_whole()?).into()),
             None => None,
         };
@@ -51,7 +51,7 @@ impl Source {
                 // A URI can carry a path that is not UTF-8.
                 uri: glib::filename_to_uri(std::path::absolute(path)?, None)?,
                 is_still: matches!(media, Some(Media::Still(_))),
-                view,
+                transform,
             },
         })
     }
@@ -107,10 +107,10 @@ impl Source {
             Kind::File {
                 uri,
                 is_still,
-                view,
+                transform,
             } => {
                 let player: gst::Pipeline = pipeline::make_as("playbin")?;
-                let mut elements = as_shown(view)?;
+                let mut elements = display_elements(transform)?;
                 if is_still {
                     elements.push(pipeline::make("imagefreeze")?);
                 }
@@ -138,19 +138,19 @@ impl Source {
 }
 
 /// Crops and turns the picture, so that regions count as they do in `batch`.
-fn as_shown(view: Option<View>) -> Result<Vec<gst::Element>> {
+fn display_elements(transform: Option<DisplayTransform>) -> Result<Vec<gst::Element>> {
     let mut elements = vec![pipeline::make("videoconvertscale")?];
-    if let Some(view) = view.filter(|view| view.is_cropped()) {
+    if let Some(transform) = transform.filter(|transform| transform.is_cropped()) {
         let crop = pipeline::make("videocrop")?;
         for (side, pixels) in ["left", "top", "right", "bottom"]
             .iter()
-            .zip(view.crop.concat())
+            .zip(transform.crop.concat())
         {
             crop.set_property(side, i32::try_from(pixels).unwrap_or(0));
         }
         elements.push(crop);
     }
-    let direction = view.map_or("auto", |View { orientation, .. }| {
+    let direction = transform.map_or("auto", |DisplayTransform { orientation, .. }| {
         let [x, y] = orientation.mirrors.map(usize::from);
         let directions = [
             "identity", "horiz", "vert", "180", "ul-lr", "90r", "90l", "ur-ll",

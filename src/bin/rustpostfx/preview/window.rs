@@ -27,7 +27,7 @@ impl Window {
     pub fn open(filter: &gst::Element) -> Result<Self> {
         let sink = find_sink()?;
         let overlay = pipeline::make("textoverlay")?;
-        let looks = [
+        let style = [
             ("valignment", "top"),
             ("halignment", "left"),
             ("shaded-background", "true"),
@@ -35,7 +35,7 @@ impl Window {
             ("xpad", "8"),
             ("ypad", "8"),
         ];
-        looks
+        style
             .into_iter()
             .for_each(|(name, value)| overlay.set_property_from_str(name, value));
         let elements = [
@@ -47,8 +47,8 @@ impl Window {
         let bin = pipeline::bin_of(&elements)?;
 
         let (sender, keys) = mpsc::channel();
-        let entrance = pipeline::pad(&sink, "sink")?;
-        entrance.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
+        let sink_pad = pipeline::pad(&sink, "sink")?;
+        sink_pad.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
             if let Some(Ok(NavigationEvent::KeyPress { key, .. })) =
                 info.event().map(|e| NavigationEvent::parse(e))
             {
@@ -58,7 +58,7 @@ impl Window {
         });
         let frames = Arc::<AtomicU64>::default();
         let counter = frames.clone();
-        entrance.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
+        sink_pad.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
             counter.fetch_add(1, Ordering::Relaxed);
             gst::PadProbeReturn::Ok
         });

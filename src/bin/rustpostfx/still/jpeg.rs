@@ -12,13 +12,13 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 
 use super::pixels::{DAMAGED, Filter, decode};
 use super::{exif, photoshop};
+use crate::display::Orientation;
 use crate::monitor::Monitor;
 use crate::quality::{JPEG_LEVELS, Quality};
 use crate::thumbnail;
-use crate::view::Orientation;
 
 const PHOTOSHOP: &[u8] = b"Photoshop 3.0\0";
-const LARGEST_SEGMENT: usize = 65533;
+const MAX_SEGMENT_SIZE: usize = 65533;
 const END: [u8; 2] = [markers::P, markers::EOI];
 
 struct FrameHeader<'a> {
@@ -36,21 +36,21 @@ pub fn rewrite(
 ) -> Result<Bytes> {
     let old = Jpeg::from_bytes(file.clone()).context(DAMAGED)?;
     let header = FrameHeader::read(&old, filter)?;
-    let file = with_end(file, &old, &header, monitor)?;
+    let file = with_end_marker(file, &old, &header, monitor)?;
     let is_cmyk = header.components.len() == 4;
     if is_cmyk {
         monitor.warn("The picture is now RGB, with no colour profile: CMYK cannot be filtered.");
     }
-    let (metadata, orientation) = sift(&old, !is_cmyk, monitor);
+    let (metadata, orientation) = sanitize(&old, !is_cmyk, monitor);
 
-    let picture = decode(&file, ImageFormat::Jpeg, header.size).map_err(|error| match error {
+    let image = decode(&file, ImageFormat::Jpeg, header.size).map_err(|error| match error {
         ImageError::Limits(_) => anyhow!("The picture is damaged: its headers state two sizes."),
         _ => anyhow!(
             "The picture cannot be decoded: {}",
             error.to_string().trim_end()
         ),
     })?;
-    let picture = filter.apply(picture, orientation, monitor)?;
+    let image = filter.apply(image, orientation, monitor)?;
     let mut encoded = Vec::new();
     let mut encoder = Encoder::new(&mut encoded, quality.level(JPEG_LEVELS));
     encoder.set_sampling_factor(sampling(header.components).unwrap_or_else(|| {
@@ -58,15 +58,15 @@ pub fn rewrite(
         SamplingFactor::F_1_1
     }));
     encoder.set_chroma_subsampling_method(jpeg_encoder::ChromaSubsamplingMethod::Average);
-    let color = if picture.color().has_color() {
+    let color = if image.color().has_color() {
         ColorType::Rgb
     } else {
         ColorType::Luma
     };
     encoder.encode(
-        picture.as_bytes(),
-        picture.width().try_into()?,
-        picture.height().try_into()?,
+        image.as_bytes(),
+        image.width().try_into()?,
+        image.height().try_into()?,
         color,
     )?;
 
@@ -113,12 +113,17 @@ impl<'a> FrameHeader<'a> {
 }
 
 /// The decoder would fill what is missing with grey, so a file may lack nothing but its end marker.
-fn with_end(file: &Bytes, jpeg: &Jpeg, header: &FrameHeader, monitor: &Monitor) -> Result<Bytes> {
+fn with_end_marker(
+    file: &Bytes,
+    jpeg: &Jpeg,
+    header: &FrameHeader,
+    monitor: &Monitor,
+) -> Result<Bytes> {
     let scans = (jpeg.segments().last()).map_or(0, JpegSegment::len_with_entropy);
     let scans = &file[file.len().saturating_sub(scans)..];
     if let Some(end) = memmem::find(scans, &END) {
         if (scans[end + 2..].iter()).any(|byte| !matches!(byte, 0 | 0xff)) {
-            thumbnail::report("data after the end of the picture", monitor);
+            thumbnail::report_dropped("data after the end of the picture", monitor);
         }
         return Ok(file.clone());
     }
@@ -126,8 +131,8 @@ fn with_end(file: &Bytes, jpeg: &Jpeg, header: &FrameHeader, monitor: &Monitor) 
     let ended = |padding: &[u8]| [file, padding, &END[..]].concat();
     let (padded, file) = (ended(&[0xaa; 64]), Bytes::from(ended(&[])));
     // A strict decoder lets progressive scans end early. One that is whole never reads the padding.
-    let are_scans_whole = || {
-        finished_coefficients(scans) == 64 * header.components.len()
+    let are_scans_complete = || {
+        complete_coefficients(scans) == 64 * header.components.len()
             && decode(&file, ImageFormat::Jpeg, header.size).ok()
                 == decode(&padded, ImageFormat::Jpeg, header.size).ok()
     };
@@ -136,7 +141,7 @@ fn with_end(file: &Bytes, jpeg: &Jpeg, header: &FrameHeader, monitor: &Monitor) 
         .set_max_width(width)
         .set_max_height(height);
     ensure!(
-        (!header.is_progressive || are_scans_whole())
+        (!header.is_progressive || are_scans_complete())
             && JpegDecoder::new_with_options(ZCursor::new(&file[..]), options)
                 .decode()
                 .is_ok(),
@@ -146,7 +151,7 @@ fn with_end(file: &Bytes, jpeg: &Jpeg, header: &FrameHeader, monitor: &Monitor) 
 }
 
 /// How many coefficients of all components get their lowest bit in these progressive scans.
-fn finished_coefficients(scans: &[u8]) -> usize {
+fn complete_coefficients(scans: &[u8]) -> usize {
     let in_scan = |start: usize| {
         let components = usize::from(*scans.get(start + 4)?);
         let &[first, last, bits] = scans.get(start + 5 + 2 * components..)?.first_chunk()?;
@@ -163,7 +168,11 @@ fn sampling(components: &[[u8; 3]]) -> Option<SamplingFactor> {
     SamplingFactor::from_factors(ratio(4)?, ratio(0)?)
 }
 
-fn sift(jpeg: &Jpeg, keeps_profile: bool, monitor: &Monitor) -> (Vec<JpegSegment>, Orientation) {
+fn sanitize(
+    jpeg: &Jpeg,
+    keeps_profile: bool,
+    monitor: &Monitor,
+) -> (Vec<JpegSegment>, Orientation) {
     let (mut kept, mut orientation, mut resources) = (Vec::new(), None, Vec::<u8>::new());
     for segment in jpeg.segments() {
         let (marker, contents) = (segment.marker(), segment.contents());
@@ -179,12 +188,12 @@ fn sift(jpeg: &Jpeg, keeps_profile: bool, monitor: &Monitor) -> (Vec<JpegSegment
             // Its last two fields are the size of a thumbnail.
             markers::APP0 if contents.starts_with(b"JFIF\0") => {
                 if contents.len() > 14 {
-                    thumbnail::report("the JFIF thumbnail", monitor);
+                    thumbnail::report_dropped("the JFIF thumbnail", monitor);
                 }
                 (contents.get(..12)).map(|fields| [fields, &[0, 0]].concat().into())
             }
             markers::APP1 if contents.starts_with(exif::SIGNATURE) => {
-                let (data, stated) = exif::sift(&contents[exif::SIGNATURE.len()..], monitor);
+                let (data, stated) = exif::sanitize(&contents[exif::SIGNATURE.len()..], monitor);
                 orientation.get_or_insert(stated);
                 data.map(|data| [exif::SIGNATURE, &data].concat().into())
             }
@@ -201,21 +210,22 @@ fn sift(jpeg: &Jpeg, keeps_profile: bool, monitor: &Monitor) -> (Vec<JpegSegment
             markers::APP1 | markers::APP12 | markers::APP13 | markers::COM
                 if !contents.starts_with(b"http://ns.adobe.com/xmp/extension") =>
             {
-                thumbnail::remove_from(contents, &name, monitor)
+                thumbnail::strip_images(contents, &name, monitor)
             }
             markers::APP0..=markers::APP15 | markers::COM => {
-                thumbnail::report(&name, monitor);
+                thumbnail::report_dropped(&name, monitor);
                 None
             }
             _ => None,
         };
         match contents {
-            Some(contents) if contents.len() > LARGEST_SEGMENT => monitor.left_out(name),
+            Some(contents) if contents.len() > MAX_SEGMENT_SIZE => monitor.warn_dropped(name),
             _ => kept
                 .extend(contents.map(|contents| JpegSegment::new_with_contents(marker, contents))),
         }
     }
-    for piece in photoshop::sift(&resources, monitor).chunks(LARGEST_SEGMENT - PHOTOSHOP.len()) {
+    for piece in photoshop::sanitize(&resources, monitor).chunks(MAX_SEGMENT_SIZE - PHOTOSHOP.len())
+    {
         kept.push(JpegSegment::new_with_contents(
             markers::APP13,
             [PHOTOSHOP, piece].concat().into(),

@@ -12,9 +12,9 @@ use bytes::Bytes;
 use image::ImageFormat;
 use img_parts::ImageEXIF;
 
+use crate::display::Orientation;
 use crate::monitor::Monitor;
 use crate::quality::Quality;
-use crate::view::Orientation;
 pub use pixels::Filter;
 
 #[derive(Clone, Copy)]
@@ -35,7 +35,7 @@ impl Still {
     pub fn orientation(file: &Bytes) -> Orientation {
         let image = img_parts::DynImage::from_bytes(file.clone()).ok().flatten();
         let data = image.and_then(|image| image.exif()).unwrap_or_default();
-        exif::sift(&data, &Monitor::default()).1
+        exif::sanitize(&data, &Monitor::default()).1
     }
 
     pub fn rewrite(

@@ -9,20 +9,20 @@ const THUMBNAILS: [u16; 2] = [0x409, 0x40c];
 const IPTC_MARKER: u8 = 0x1c;
 
 /// What may be kept of a list of resources, or of bare IPTC data.
-pub fn sift(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
+pub fn sanitize(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
     if rest.first() == Some(&IPTC_MARKER) {
-        return sift_iptc(rest, monitor);
+        return sanitize_iptc(rest, monitor);
     }
     let mut kept = Vec::new();
     while let Some((header, id, data)) = take_resource(&mut rest) {
         let name = format!("the Photoshop resource {id}");
         let data = match id {
-            IPTC => sift_iptc(data, monitor),
+            IPTC => sanitize_iptc(data, monitor),
             _ if THUMBNAILS.contains(&id) => {
-                thumbnail::report("the Photoshop thumbnail", monitor);
+                thumbnail::report_dropped("the Photoshop thumbnail", monitor);
                 continue;
             }
-            _ if thumbnail::is_free_of(data, name, monitor) => data.into(),
+            _ if thumbnail::may_keep(data, name, monitor) => data.into(),
             _ => continue,
         };
         let size = (data.len() as u32).to_be_bytes();
@@ -43,7 +43,7 @@ fn take_resource<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], u16, &'a [u8])> {
     Some((header, u16::from_be_bytes([high, low]), data))
 }
 
-fn sift_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
+fn sanitize_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
     const HEADER: usize = 5;
     let mut kept = Vec::new();
     // A size with its highest bit set begins data of over 32 KiB, which no text field may have.
@@ -51,7 +51,7 @@ fn sift_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
         && let Some(field) = rest.split_off(..HEADER + usize::from(u16::from_be_bytes([high, low])))
     {
         let name = format!("the IPTC field {record}:{number}");
-        if thumbnail::is_free_of(&field[HEADER..], name, monitor) {
+        if thumbnail::may_keep(&field[HEADER..], name, monitor) {
             kept.extend(field);
         }
     }
@@ -61,6 +61,6 @@ fn sift_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
 
 fn report_rest(rest: &[u8], kind: &str, monitor: &Monitor) {
     if rest.iter().any(|&byte| byte != 0) {
-        thumbnail::report(format!("unreadable {kind} data"), monitor);
+        thumbnail::report_dropped(format!("unreadable {kind} data"), monitor);
     }
 }

@@ -3,8 +3,8 @@
 use anyhow::Result;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 
+use crate::display::Orientation;
 use crate::monitor::Monitor;
-use crate::view::Orientation;
 
 pub const DAMAGED: &str = "The picture is cut short or damaged";
 
@@ -14,7 +14,7 @@ pub trait Filter {
 
     fn apply(
         &self,
-        picture: DynamicImage,
+        image: DynamicImage,
         orientation: Orientation,
         monitor: &Monitor,
     ) -> Result<DynamicImage>;

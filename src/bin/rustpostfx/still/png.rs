@@ -9,8 +9,8 @@ use img_parts::png::{Png, PngChunk};
 
 use super::pixels::{DAMAGED, Filter, decode};
 use super::{exif, photoshop};
+use crate::display::Orientation;
 use crate::monitor::Monitor;
-use crate::view::Orientation;
 use crate::{thumbnail, zlib};
 
 const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
@@ -19,13 +19,13 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
     let side = |at: usize| Some(u32::from_be_bytes(*file.get(at..)?.first_chunk()?));
     let size = side(16).zip(side(20)).context(DAMAGED)?.into();
     filter.check_size(size)?;
-    let (file, old) = with_end(file).context(DAMAGED)?;
+    let (file, old) = with_end_marker(file).context(DAMAGED)?;
     ensure!(
         old.chunk_by_type(*b"acTL").is_none(),
         "Animated PNG is not supported."
     );
     if old.len() < file.len() {
-        thumbnail::report("data after the end of the picture", monitor);
+        thumbnail::report_dropped("data after the end of the picture", monitor);
     }
     let (mut kept, mut orientation) = (Vec::new(), None);
     for chunk in old.chunks() {
@@ -35,19 +35,21 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
             b"cHRM" | b"gAMA" | b"iCCP" | b"sRGB" | b"cICP" | b"mDCV" | b"cLLI" | b"mDCv"
             | b"cLLi" | b"pHYs" | b"oFFs" | b"sCAL" | b"tIME" => kept.push(chunk.clone()),
             b"eXIf" => {
-                let (data, stated) = exif::sift(contents, monitor);
+                let (data, stated) = exif::sanitize(contents, monitor);
                 orientation = Some(stated);
                 kept.extend(data.map(|data| PngChunk::new(kind, data.into())));
             }
-            b"tEXt" | b"iTXt" | b"zTXt" => kept.extend(sift_text(chunk, &mut orientation, monitor)),
-            _ => monitor.left_out(format!("the metadata \"{}\"", kind.escape_ascii())),
+            b"tEXt" | b"iTXt" | b"zTXt" => {
+                kept.extend(sanitize_text(chunk, &mut orientation, monitor))
+            }
+            _ => monitor.warn_dropped(format!("the metadata \"{}\"", kind.escape_ascii())),
         }
     }
 
-    let picture =
+    let image =
         decode(&file, ImageFormat::Png, size).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
     let mut encoded = Cursor::new(Vec::new());
-    (filter.apply(picture, orientation.unwrap_or_default(), monitor)?)
+    (filter.apply(image, orientation.unwrap_or_default(), monitor)?)
         .write_to(&mut encoded, ImageFormat::Png)?;
     let mut new = Png::from_bytes(encoded.into_inner().into())?;
     let depth_and_color = |png: &Png| {
@@ -65,7 +67,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
 }
 
 /// Viewers do without all or a part of the last chunk. Missing pixels fail the decoder.
-fn with_end(file: &Bytes) -> Option<(Bytes, Png)> {
+fn with_end_marker(file: &Bytes) -> Option<(Bytes, Png)> {
     let is_ended = |png: &Png| png.chunk_by_type(*b"IEND").is_some();
     let read = |file: Bytes| Some((file.clone(), Png::from_bytes(file).ok().filter(is_ended)?));
     read(file.clone()).or_else(|| {
@@ -75,7 +77,7 @@ fn with_end(file: &Bytes) -> Option<(Bytes, Png)> {
 }
 
 /// What may be kept of a text. If that is all of it, the chunk stays as it is.
-fn sift_text(
+fn sanitize_text(
     chunk: &PngChunk,
     orientation: &mut Option<Orientation>,
     monitor: &Monitor,
@@ -83,21 +85,21 @@ fn sift_text(
     let keyword = chunk.contents().split(|&byte| byte == 0).next()?;
     let name = format!("the text \"{}\"", keyword.escape_ascii());
     let Some(text) = read_text(chunk, keyword.len() + 1) else {
-        thumbnail::report(name, monitor);
+        thumbnail::report_dropped(name, monitor);
         return None;
     };
     let new = match keyword.strip_prefix(b"Raw profile type ") {
-        None => thumbnail::remove_from(&text, &name, monitor)?,
+        None => thumbnail::strip_images(&text, &name, monitor)?,
         Some(kind) => {
             let profile = from_hexadecimal(&text);
             let kept = match kind {
-                b"8bim" | b"iptc" => photoshop::sift(&profile, monitor),
+                b"8bim" | b"iptc" => photoshop::sanitize(&profile, monitor),
                 b"exif" | b"APP1" if profile.starts_with(exif::SIGNATURE) => {
-                    let (data, stated) = exif::sift(&profile[exif::SIGNATURE.len()..], monitor);
+                    let (data, stated) = exif::sanitize(&profile[exif::SIGNATURE.len()..], monitor);
                     orientation.get_or_insert(stated);
                     [exif::SIGNATURE, &data?].concat()
                 }
-                _ => thumbnail::remove_from(&profile, &name, monitor)?.into(),
+                _ => thumbnail::strip_images(&profile, &name, monitor)?.into(),
             };
             let digits = String::from_iter(kept.iter().map(|byte| format!("{byte:02x}")));
             format!("\n{}\n{:8}\n{digits}\n", kind.escape_ascii(), kept.len()).into()

@@ -21,32 +21,32 @@ pub struct Choice {
 
 /// What a pixel format holds, however it is laid out.
 #[derive(Clone, Copy, PartialEq)]
-pub struct Content {
+pub struct FormatTraits {
     pub depth: u32,
     /// How often chroma is halved along each axis. Grey has none.
-    pub halvings: Option<[u32; 2]>,
+    pub subsampling: Option<[u32; 2]>,
     pub has_alpha: bool,
     pub is_rgb: bool,
 }
 
-impl Content {
+impl FormatTraits {
     pub fn of(format: VideoFormat) -> Self {
         let info = VideoFormatInfo::from_format(format);
         Self {
             depth: info.depth()[0],
-            halvings: (!info.is_gray()).then(|| [info.w_sub()[1], info.h_sub()[1]]),
+            subsampling: (!info.is_gray()).then(|| [info.w_sub()[1], info.h_sub()[1]]),
             has_alpha: info.has_alpha() && !info.has_palette(),
             is_rgb: info.is_rgb(),
         }
     }
 
     pub fn is_gray(self) -> bool {
-        self.halvings.is_none()
+        self.subsampling.is_none()
     }
 
     /// How much less `other` holds, the gravest loss first.
     fn loss(self, other: Self) -> [u32; 4] {
-        let chroma = (self.halvings.zip(other.halvings))
+        let chroma = (self.subsampling.zip(other.subsampling))
             .map_or(0, |([x, y], [other_x, other_y])| {
                 other_x.saturating_sub(x) + other_y.saturating_sub(y)
             });
@@ -62,19 +62,19 @@ impl Content {
 }
 
 pub fn choose(
-    stored: &gst::Caps,
+    input_caps: &gst::Caps,
     decoded: &VideoInfo,
     container: Container,
     encoding: &Encoding,
     monitor: &Monitor,
 ) -> Result<Choice> {
-    let own_codec = encoders::codec_of(stored);
+    let own_codec = encoders::codec_of(input_caps);
     let is_own = |encoder: &Encoder| Some(encoder.codec) == own_codec;
     let mut candidates = match &encoding.request {
         Some(request) => request.encoders.clone(),
         None => ENCODERS
             .iter()
-            .filter(|e| e.is_substitute || is_own(e))
+            .filter(|e| e.is_fallback || is_own(e))
             .copied()
             .collect(),
     };
@@ -86,13 +86,13 @@ pub fn choose(
         container.name()
     );
 
-    candidates.retain(|encoder| encoder.is_substitute || starts(encoder, decoded));
+    candidates.retain(|encoder| encoder.is_fallback || accepts_caps(encoder, decoded));
     ensure!(
         !candidates.is_empty(),
         "The encoder for {codec} refuses this video. Choose another --encoder."
     );
 
-    let content = Content::of(decoded.format());
+    let traits = FormatTraits::of(decoded.format());
     let choices = candidates.iter().flat_map(|&encoder| {
         let keeps_codec = is_own(&encoder);
         formats_of(&encoder, decoded)
@@ -104,7 +104,7 @@ pub fn choose(
             })
     });
     let best = choices.min_by_key(|choice| {
-        let (mut needed, offered) = (content, Content::of(choice.format));
+        let (mut needed, offered) = (traits, FormatTraits::of(choice.format));
         // ProRes 4444 decodes to 12 bits, but its editors want it back as ProRes.
         if *choice.encoder.codec == codec::PRORES {
             needed.depth = needed.depth.min(10);
@@ -114,8 +114,8 @@ pub fn choose(
         (
             needed.loss(offered),
             !choice.keeps_codec,
-            offered.is_rgb != content.is_rgb,
-            offered.loss(content),
+            offered.is_rgb != traits.is_rgb,
+            offered.loss(traits),
             is_rare,
         )
     });
@@ -124,15 +124,18 @@ pub fn choose(
         let wanted = own
             .filter(|_| encoding.request.is_none())
             .unwrap_or(&candidates[0]);
-        bail!("The video cannot be encoded: {}.", why_not(wanted, decoded));
+        bail!(
+            "The video cannot be encoded: {}.",
+            failure_reason(wanted, decoded)
+        );
     };
 
     if !best.keeps_codec && encoding.request.is_none() {
         let reason = match own.filter(|own| own.codec.fits(container)) {
-            Some(own) => why_not(own, decoded),
+            Some(own) => failure_reason(own, decoded),
             None => format!(
                 "{} cannot be written to {}",
-                codec_name(stored),
+                codec_name(input_caps),
                 container.name()
             ),
         };
@@ -141,7 +144,7 @@ pub fn choose(
             best.encoder.codec.name
         ));
     }
-    if Content::of(best.format) != content {
+    if FormatTraits::of(best.format) != traits {
         let (old, new, encoder) = (decoded.format(), best.format, best.encoder.element);
         monitor.warn(format!(
             "The pixel format is now {new}: {encoder} does not take this {old} video."
@@ -150,7 +153,7 @@ pub fn choose(
     Ok(best)
 }
 
-fn why_not(encoder: &Encoder, decoded: &VideoInfo) -> String {
+fn failure_reason(encoder: &Encoder, decoded: &VideoInfo) -> String {
     let (format, width, height) = (decoded.format(), decoded.width(), decoded.height());
     match encoder.factory() {
         Some(_) => format!(
@@ -165,7 +168,7 @@ fn why_not(encoder: &Encoder, decoded: &VideoInfo) -> String {
 }
 
 /// The encoders of old codecs refuse more than their caps say, such as most frame rates.
-fn starts(encoder: &Encoder, decoded: &VideoInfo) -> bool {
+fn accepts_caps(encoder: &Encoder, decoded: &VideoInfo) -> bool {
     let trial = || {
         let format = *formats_of(encoder, decoded).first()?;
         let info = VideoInfo::builder(format, decoded.width(), decoded.height());
@@ -177,8 +180,8 @@ fn starts(encoder: &Encoder, decoded: &VideoInfo) -> bool {
             gst::event::StreamStart::new("trial"),
             gst::event::Caps::new(&caps),
         ];
-        let entrance = element.static_pad("sink")?;
-        Some(events.into_iter().all(|event| entrance.send_event(event)))
+        let sink_pad = element.static_pad("sink")?;
+        Some(events.into_iter().all(|event| sink_pad.send_event(event)))
     };
     trial() == Some(true)
 }
@@ -191,15 +194,15 @@ fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
     let accepted = encoders::template_caps(&factory, gst::PadDirection::Sink);
     let size = [decoded.width(), decoded.height()];
     let is_accepted = |&format: &VideoFormat| {
-        let mut halvings = Content::of(format).halvings.unwrap_or_default();
-        halvings[1] += u32::from(decoded.is_interlaced() && encoder.states_field_order);
-        let is_whole = (0..2).all(|axis| size[axis].trailing_zeros() >= halvings[axis]);
+        let mut subsampling = FormatTraits::of(format).subsampling.unwrap_or_default();
+        subsampling[1] += u32::from(decoded.is_interlaced() && encoder.signals_field_order);
+        let is_whole = (0..2).all(|axis| size[axis].trailing_zeros() >= subsampling[axis]);
         let caps = gst_video::VideoCapsBuilder::new()
             .format(format)
             .width(size[0] as i32)
             .height(size[1] as i32);
         // JPEG stores YUV, whatever it is given.
-        let is_converted = *encoder.codec == codec::MJPEG && Content::of(format).is_rgb;
+        let is_converted = *encoder.codec == codec::MJPEG && FormatTraits::of(format).is_rgb;
         (is_whole || !encoder.needs_even_size)
             && !is_converted
             && accepted.can_intersect(&caps.build())

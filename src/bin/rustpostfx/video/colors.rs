@@ -7,18 +7,18 @@ use gst_video::{
     VideoTransferFunction,
 };
 
-use super::choice::{Choice, Content};
+use super::choice::{Choice, FormatTraits};
 use super::encoders;
 use super::setup::Setup;
 use crate::color::{BT470BG_MATRIX, ColorTags, RGB_MATRIX};
 use crate::container::{Container, codec};
 
-pub const FIELD: &str = "colorimetry";
+pub const COLORIMETRY: &str = "colorimetry";
 
 /// What a decoder reports, for the codecs whose headers are not read. Except for JPEG that may be a
 /// guess, so the container's tags come first.
 pub fn tags_in(caps: &gst::CapsRef, setup: &Setup) -> ColorTags {
-    match encoders::codec_of(&setup.stored) == Some(&codec::MJPEG) {
+    match encoders::codec_of(&setup.input_caps) == Some(&codec::MJPEG) {
         true => reported(caps),
         false => setup.description.color.or(reported(caps)),
     }
@@ -33,7 +33,7 @@ fn reported(caps: &gst::CapsRef) -> ColorTags {
     ];
     let site = text("chroma-site").and_then(|text| text.parse().ok());
     let chroma_location = (0..).zip(sites).find(|(_, known)| Some(*known) == site);
-    let stated = text(FIELD).and_then(|text| text.parse::<VideoColorimetry>().ok());
+    let stated = text(COLORIMETRY).and_then(|text| text.parse::<VideoColorimetry>().ok());
     let tags = stated.map_or(ColorTags::default(), |tags| ColorTags {
         is_full_range: [Range16_235, Range0_255]
             .contains(&tags.range())
@@ -59,19 +59,19 @@ fn code_of(matrix: VideoColorMatrix) -> u8 {
 }
 
 /// What players assume for YUV without tags.
-fn usual_matrix(height: u32) -> VideoColorMatrix {
+fn default_matrix(height: u32) -> VideoColorMatrix {
     if height > 576 { Bt709 } else { Bt601 }
 }
 
 /// What frames with these tags are taken to be. GStreamer needs a range and a matrix.
-pub fn colorimetry(tags: ColorTags, content: Content, height: u32) -> VideoColorimetry {
+pub fn colorimetry(tags: ColorTags, traits: FormatTraits, height: u32) -> VideoColorimetry {
     let [primaries, transfer, matrix] = tags.codes().map(u32::from);
     let matrix = match VideoColorMatrix::from_iso(matrix) {
-        _ if content.is_rgb => Rgb,
-        Unknown | Rgb => usual_matrix(height),
+        _ if traits.is_rgb => Rgb,
+        Unknown | Rgb => default_matrix(height),
         matrix => matrix,
     };
-    let is_full = content.is_rgb || tags.is_full_range.unwrap_or(content.is_gray());
+    let is_full = traits.is_rgb || tags.is_full_range.unwrap_or(traits.is_gray());
     VideoColorimetry::new(
         if is_full { Range0_255 } else { Range16_235 },
         matrix,
@@ -95,7 +95,10 @@ pub struct Colors {
 impl Colors {
     /// `own` are the tags of the old stream, which come before the container's.
     pub fn new(own: ColorTags, info: &VideoInfo, choice: &Choice, setup: &Setup) -> Self {
-        let (from, to) = (Content::of(info.format()), Content::of(choice.format));
+        let (from, to) = (
+            FormatTraits::of(info.format()),
+            FormatTraits::of(choice.format),
+        );
         let old = own.or(setup.description.color);
         let mut implied = match *choice.encoder.codec == codec::MJPEG {
             _ if to.is_rgb => ColorTags::from_matrix(RGB_MATRIX).with_range(true),
@@ -111,7 +114,7 @@ impl Colors {
 
         let mut tags = implied.or(old);
         if from.is_rgb && !to.is_rgb || from.is_gray() && !to.is_gray() {
-            let usual = code_of(usual_matrix(info.height()));
+            let usual = code_of(default_matrix(info.height()));
             tags.matrix = implied.matrix.or(Some(usual));
             tags = tags.with_range(implied.is_full());
         }
@@ -122,15 +125,15 @@ impl Colors {
         let encoded = colorimetry(tags, to, info.height());
         let is_converted =
             (decoded.range(), decoded.matrix()) != (encoded.range(), encoded.matrix());
-        let is_as_before = choice.keeps_codec && from == to && !is_converted;
-        if is_as_before {
+        let is_unchanged = choice.keeps_codec && from == to && !is_converted;
+        if is_unchanged {
             implied.chroma_location = own.chroma_location;
             implied.is_full_range =
                 (implied.is_full_range).or(own.is_full_range.filter(|_| to.is_gray()));
         }
         Self {
             tags,
-            in_stream: if is_as_before { own } else { tags },
+            in_stream: if is_unchanged { own } else { tags },
             implied,
             encoded,
             is_converted,
@@ -160,9 +163,9 @@ impl Colors {
         let is_needed = match setup.container {
             Container::Matroska | Container::WebM => lacks_tags || is_outdated || lacks_location,
             container => {
-                if lacks_location && Content::of(choice.format).halvings == Some([1, 1]) {
+                if lacks_location && FormatTraits::of(choice.format).subsampling == Some([1, 1]) {
                     (setup.monitor)
-                        .left_out("the location of chroma, which the new stream cannot state");
+                        .warn_dropped("the location of chroma, which the new stream cannot state");
                 }
                 lacks_tags || is_outdated && container != Container::Avi
             }

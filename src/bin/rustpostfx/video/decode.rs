@@ -55,7 +55,7 @@ pub fn add(
 
 fn source(
     Setup {
-        stored,
+        input_caps,
         description,
         ..
     }: &Setup,
@@ -63,10 +63,10 @@ fn source(
     timeline: Arc<Mutex<Timeline>>,
 ) -> Result<gst_app::AppSrc> {
     let source: gst_app::AppSrc = pipeline::make_as("appsrc")?;
-    let mut caps = stored.clone();
+    let mut caps = input_caps.clone();
     for fields in caps.make_mut().iter_mut() {
         // The container keeps what it states, so the decoder is to report what the stream does.
-        fields.remove_fields([colors::FIELD, "chroma-site", "codec-alpha"]);
+        fields.remove_fields([colors::COLORIMETRY, "chroma-site", "codec-alpha"]);
         if description.field_order.is_some() || fields.get("interlace-mode") == Ok("progressive") {
             fields.remove_fields(["interlace-mode", "field-order"]);
         }
@@ -75,15 +75,15 @@ fn source(
         // `avidemux` makes it negative for RGB that begins with the top row, and `matroskademux`
         // overlooks a crop.
         let ratio = fields.get::<gst::Fraction>("pixel-aspect-ratio");
-        if ratio.is_ok_and(|ratio| ratio.numer() <= 0) || description.view.is_cropped() {
+        if ratio.is_ok_and(|ratio| ratio.numer() <= 0) || description.transform.is_cropped() {
             fields.remove_field("pixel-aspect-ratio");
         }
     }
     source.set_caps(Some(&caps));
     source.set_format(gst::Format::Time);
 
-    let (mut packets, mut parser) = (track.packets, framing::header_parser(stored));
-    let raw = (gst_video::VideoInfo::from_caps(stored).ok()).filter(|info| info.n_planes() > 0);
+    let (mut packets, mut parser) = (track.packets, framing::header_parser(input_caps));
+    let raw = (gst_video::VideoInfo::from_caps(input_caps).ok()).filter(|info| info.n_planes() > 0);
     // AVI may have the parameter sets of a byte stream only in its header.
     let is_byte_stream = caps
         .iter()
@@ -96,11 +96,11 @@ fn source(
                 if let Some(format) = start.take() {
                     data = [format.config, data].concat().into();
                 }
-                let stamp = timeline.lock().packet(timing, parser.parse(&data));
+                let pts = timeline.lock().packet(timing, parser.parse(&data));
                 let mut buffer = gst::Buffer::from_slice(data);
-                buffer.make_mut().set_pts(stamp);
+                buffer.make_mut().set_pts(pts);
                 if let Some(info) = &raw {
-                    raw::describe_rows(buffer.make_mut(), info);
+                    raw::add_video_meta(buffer.make_mut(), info);
                 }
                 source.push_buffer(buffer)
             }

@@ -55,8 +55,10 @@ const CODECS: &[(&str, &str)] = &[
 const FOURCC: &str = "rustpostfx-fourcc";
 
 fn row_of(fourcc: &str) -> Option<&'static (&'static str, &'static str)> {
-    let is_it = |name: &str| name.eq_ignore_ascii_case(fourcc);
-    CODECS.iter().find(|(names, _)| names.split(' ').any(is_it))
+    let matches_fourcc = |name: &str| name.eq_ignore_ascii_case(fourcc);
+    CODECS
+        .iter()
+        .find(|(names, _)| names.split(' ').any(matches_fourcc))
 }
 
 pub fn is_unknown(caps: &gst::Caps) -> bool {

@@ -7,22 +7,22 @@ use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoInfo};
 use parking_lot::Mutex;
 
-use super::choice::{self, Choice, Content};
+use super::choice::{self, Choice, FormatTraits};
 use super::colors::{self, Colors};
-use super::decoded::Decoded;
 use super::framing;
+use super::normalize::Normalizer;
 use super::setup::Setup;
 use super::timeline::Timeline;
 use crate::container::Container;
+use crate::display::Orientation;
 use crate::pipeline;
-use crate::view::Orientation;
 
 #[derive(Clone)]
 pub struct Plan {
     pub choice: Choice,
     pub colors: Colors,
-    pub keeps_samples: bool,
-    pub decoded: Arc<Mutex<Decoded>>,
+    pub keeps_pixel_format: bool,
+    pub normalizer: Arc<Mutex<Normalizer>>,
 }
 
 /// Links the decoder's `pad` to `sink`, which is already in the pipeline.
@@ -33,57 +33,62 @@ pub fn connect(
     timeline: &Arc<Mutex<Timeline>>,
 ) -> Result<Plan> {
     let caps = pad.current_caps().context("The decoder gave no caps.")?;
-    let mut decoded = Decoded::new(caps, setup.clone(), timeline.clone())?;
-    let ([width, height], first, monitor) = (decoded.size, &decoded.first, &setup.monitor);
+    let mut normalizer = Normalizer::new(caps, setup.clone(), timeline.clone())?;
+    let ([width, height], first, monitor) = (normalizer.size, &normalizer.first, &setup.monitor);
     let info = VideoInfo::builder(first.format(), width, height)
         .fps(first.fps())
         .par(first.par())
         .interlace_mode(first.interlace_mode())
         .build()?;
     let choice = choice::choose(
-        &setup.stored,
+        &setup.input_caps,
         &info,
         setup.container,
         &setup.encoding,
         monitor,
     )?;
-    let colors = Colors::new(decoded.first_tags, &info, &choice, setup);
-    let keeps_samples = Content::of(choice.format) == Content::of(info.format());
-    if keeps_samples && colors.is_converted {
+    let colors = Colors::new(normalizer.first_tags, &info, &choice, setup);
+    let keeps_pixel_format = FormatTraits::of(choice.format) == FormatTraits::of(info.format());
+    if keeps_pixel_format && colors.is_converted {
         monitor.warn(format!(
             "The colour range or matrix is converted: {} cannot state the old one.",
             choice.encoder.element
         ));
     }
-    decoded.keeps_captions = choice.encoder.element == "x264enc";
+    normalizer.keeps_captions = choice.encoder.element == "x264enc";
 
     let scaled = (VideoCapsBuilder::new()
         .width(width as i32)
         .height(height as i32))
     .pixel_aspect_ratio(info.par());
     let coded = (VideoCapsBuilder::new().format(choice.format))
-        .field(colors::FIELD, colors.encoded.to_string());
-    let in_stream = decoded.first_headers.orientation;
+        .field(colors::COLORIMETRY, colors.encoded.to_string());
+    let in_stream = normalizer.first_headers.orientation;
     if in_stream != Orientation::default() && setup.effect.has_regions() {
         monitor.warn(
             "The video stream turns or mirrors the picture, which some players ignore. Regions count in the turned picture.",
         );
     }
-    let view = setup.description.view.turned_by_stream(in_stream);
+    let transform = setup
+        .description
+        .transform
+        .with_stream_orientation(in_stream);
     let extras = settings_for_stream(&choice, &colors, &info, setup);
     // The filter converts, since `videoconvert` would only relabel a range.
     let mut elements = vec![
         short_queue()?,
         pipeline::make("videoscale")?,
         pipeline::caps_filter(&scaled.build())?,
-        setup.effect.element_for(decoded.size, view, monitor)?,
+        setup
+            .effect
+            .element_for(normalizer.size, transform, monitor)?,
         pipeline::caps_filter(&coded.build())?,
         short_queue()?,
         setup.encoding.make(&choice.encoder, &extras)?,
     ];
-    if decoded.left_crop > 0 {
+    if normalizer.left_crop > 0 {
         elements.insert(1, pipeline::make("videocrop")?);
-        elements[1].set_property("left", decoded.left_crop as i32);
+        elements[1].set_property("left", normalizer.left_crop as i32);
     }
     elements.extend(framing::parser(choice.encoder.codec, setup.container)?);
 
@@ -98,13 +103,13 @@ pub fn connect(
         .rev()
         .try_for_each(|element| element.sync_state_with_parent())?;
 
-    let decoded = decoded.attach(pad);
+    let normalizer = normalizer.attach(pad);
     pad.link(&pipeline::pad(&elements[0], "sink")?)?;
     Ok(Plan {
         choice,
         colors,
-        keeps_samples,
-        decoded,
+        keeps_pixel_format,
+        normalizer,
     })
 }
 
@@ -120,7 +125,7 @@ fn settings_for_stream(
             let mut options = colors.options_for(element);
             // AVI has no times, so frames out of order would lag behind the sound. At the cuts of
             // an edit list they make players late.
-            if setup.container == Container::Avi || setup.description.has_cuts {
+            if setup.container == Container::Avi || setup.description.has_multiple_edits {
                 options.push("bframes=0".into());
             }
             let mut settings = "";
@@ -132,7 +137,7 @@ fn settings_for_stream(
         }
         "avenc_prores_ks" if choice.keeps_codec => {
             // `matroskademux` calls the variant `format`.
-            let stated = |name| setup.stored.structure(0)?.get::<&str>(name).ok();
+            let stated = |name| setup.input_caps.structure(0)?.get::<&str>(name).ok();
             let variant = stated("variant").or(stated("format"));
             variant.map_or(String::new(), |variant| format!("profile={variant}"))
         }

@@ -9,7 +9,7 @@ pub struct Encoder {
     pub element: &'static str,
     pub codec: &'static Codec,
     /// Whether it may stand in for another codec. The others are fussy, and get a trial first.
-    pub is_substitute: bool,
+    pub is_fallback: bool,
     /// `{level}` stands for the quality on its own scale. A bit rate takes the place of these.
     pub quality: &'static str,
     /// `{threads}` stands for the cores.
@@ -20,28 +20,28 @@ pub struct Encoder {
     pub needs_even_size: bool,
     /// The only range that its stream can mean.
     pub range: Option<VideoColorRange>,
-    pub states_field_order: bool,
+    pub signals_field_order: bool,
 }
 
-const USUAL: Encoder = Encoder {
+const DEFAULTS: Encoder = Encoder {
     element: "",
     codec: &codec::H264,
-    is_substitute: true,
+    is_fallback: true,
     quality: "",
     settings: "",
     levels: None,
     needs_even_size: false,
     range: None,
-    states_field_order: false,
+    signals_field_order: false,
 };
 
 const MPEG: Encoder = Encoder {
-    is_substitute: false,
+    is_fallback: false,
     quality: "pass=quant quantizer={level} qmin=1",
     levels: Some([30.0, 2.0, 1.0]),
-    states_field_order: true,
+    signals_field_order: true,
     range: Some(Range16_235),
-    ..USUAL
+    ..DEFAULTS
 };
 
 pub static ENCODERS: &[Encoder] = &[
@@ -50,9 +50,9 @@ pub static ENCODERS: &[Encoder] = &[
         // Without the last, the bit rate is capped at 2 Mbit/s.
         quality: "pass=qual quantizer={level} vbv-buf-capacity=0",
         levels: Some([45.0, 18.0, 1.0]),
-        states_field_order: true,
+        signals_field_order: true,
         needs_even_size: true,
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "x265enc",
@@ -61,7 +61,7 @@ pub static ENCODERS: &[Encoder] = &[
         settings: "option-string=log-level=error",
         levels: Some([45.0, 20.0, 1.0]),
         needs_even_size: true,
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "openh264enc",
@@ -70,7 +70,7 @@ pub static ENCODERS: &[Encoder] = &[
         levels: Some([48.0, 20.0, 1.0]),
         needs_even_size: true,
         range: Some(Range16_235),
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "vp9enc",
@@ -79,7 +79,7 @@ pub static ENCODERS: &[Encoder] = &[
         // With a lag, GStreamer 1.22 loses the last frames if they are large.
         settings: "lag-in-frames=0 deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
         levels: Some([63.0, 16.0, 1.0]),
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "av1enc",
@@ -88,7 +88,7 @@ pub static ENCODERS: &[Encoder] = &[
         // Its other profile is ten times slower, and in GStreamer 1.22 leaves coloured streaks.
         settings: "usage-profile=realtime cpu-used=7 threads={threads}",
         levels: Some([63.0, 12.0, 1.0]),
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "vp8enc",
@@ -97,12 +97,12 @@ pub static ENCODERS: &[Encoder] = &[
         settings: "deadline=1000000 cpu-used=4 threads={threads}",
         levels: Some([63.0, 8.0, 1.0]),
         range: Some(Range16_235),
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "avenc_mpeg4",
         codec: &codec::MPEG4,
-        is_substitute: true,
+        is_fallback: true,
         ..MPEG
     },
     Encoder {
@@ -111,31 +111,31 @@ pub static ENCODERS: &[Encoder] = &[
         quality: "quality={level} idct-method=islow",
         levels: Some(crate::quality::JPEG_LEVELS),
         range: Some(Range0_255),
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "avenc_ffv1",
         codec: &codec::FFV1,
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "avenc_png",
         codec: &codec::PNG,
-        ..USUAL
+        ..DEFAULTS
     },
     Encoder {
         element: "avenc_prores_ks",
         codec: &codec::PRORES,
-        is_substitute: false,
+        is_fallback: false,
         settings: "threads=0",
-        states_field_order: true,
-        ..USUAL
+        signals_field_order: true,
+        ..DEFAULTS
     },
     Encoder {
         element: "avenc_huffyuv",
         codec: &codec::HUFFYUV,
-        is_substitute: false,
-        ..USUAL
+        is_fallback: false,
+        ..DEFAULTS
     },
     Encoder {
         element: "avenc_mpeg2video",
@@ -155,7 +155,7 @@ impl Encoder {
         Self {
             element,
             codec,
-            ..USUAL
+            ..DEFAULTS
         }
     }
 

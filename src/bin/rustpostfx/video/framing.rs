@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
-use super::choice::Content;
+use super::choice::FormatTraits;
 use super::encoders;
 use crate::bitstream::{self, Parser};
 use crate::color::ColorTags;
@@ -46,13 +46,13 @@ pub fn config(
     codec: &Codec,
     caps: &gst::CapsRef,
     first_frame: &[u8],
-    content: Content,
+    traits: FormatTraits,
     tags: ColorTags,
 ) -> Result<Bytes> {
     if *codec == VP9 {
         const HIGHEST_LEVEL: u8 = 62;
-        let [x, y] = (content.halvings.unwrap_or([1, 1])).map(|halvings| halvings as u8);
-        let depth = content.depth as u8;
+        let [x, y] = (traits.subsampling.unwrap_or([1, 1])).map(|subsampling| subsampling as u8);
+        let depth = traits.depth as u8;
         let profile = u8::from(y == 0) + 2 * u8::from(depth > 8);
         let layout = depth << 4 | (3 - x - y) << 1 | u8::from(tags.is_full());
         let start = [1, 0, 0, 0, profile, HIGHEST_LEVEL, layout];

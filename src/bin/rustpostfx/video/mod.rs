@@ -3,11 +3,11 @@
 mod choice;
 mod colors;
 mod decode;
-mod decoded;
 mod decoders;
 mod encode;
 mod encoders;
 mod framing;
+mod normalize;
 mod probe;
 mod raw;
 mod request;
@@ -21,11 +21,11 @@ use std::fs::File;
 use anyhow::{Context, Result, ensure};
 
 use crate::container::Container;
+use crate::display::DisplayTransform;
 use crate::effect::Effect;
 use crate::file::Source;
-use crate::view::View;
 pub use decoders::missing_decoder;
-pub use request::{Encoding, Request};
+pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
 use transcoder::LargerFrames;
 
@@ -39,16 +39,16 @@ pub fn filter(
     encoding: &Encoding,
     output: &File,
 ) -> Result<()> {
-    let film = container.open(source.clone())?;
+    let remuxer = container.open(source.clone())?;
     let attempt = |largest_sizes: &HashMap<u64, [u32; 2]>| {
-        let tracks = film.videos()?;
+        let tracks = remuxer.videos()?;
         ensure!(!tracks.is_empty(), NO_VIDEO);
         (source.monitor).expect_frames(tracks.iter().map(|track| track.frames).sum());
         let mut replacements = Vec::new();
         for track in tracks {
             ensure!(track.frames > 0, NO_FRAMES);
             let setup = Setup {
-                stored: probe::caps_of(container, &track)?,
+                input_caps: probe::caps_of(container, &track)?,
                 description: track.description.clone(),
                 largest_size: largest_sizes.get(&track.id).copied(),
                 container,
@@ -58,7 +58,7 @@ pub fn filter(
             };
             replacements.push(transcoder::start(setup, track)?);
         }
-        film.save(replacements, output)
+        remuxer.save(replacements, output)
     };
     // Only decoding shows the sizes in every codec, so a track that grows makes the work start again.
     let (mut largest_sizes, warnings) = (HashMap::new(), source.monitor.warnings().len());
@@ -68,7 +68,7 @@ pub fn filter(
         };
         match error.downcast_ref() {
             Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {
-                source.monitor.keep_first_warnings(warnings)
+                source.monitor.truncate_warnings(warnings)
             }
             _ => return Err(error),
         }
@@ -76,10 +76,15 @@ pub fn filter(
 }
 
 /// How the first frame of the first video track is shown.
-pub fn view_of(source: &Source, container: Container) -> Result<View> {
+pub fn display_transform(source: &Source, container: Container) -> Result<DisplayTransform> {
     let mut track = container.first_video(source)?.context(NO_VIDEO)?;
-    let stored = probe::caps_of(container, &track)?;
+    let input_caps = probe::caps_of(container, &track)?;
     let (_, packet) = track.packets.next().context(NO_FRAMES)??;
-    let in_stream = framing::header_parser(&stored).parse(&packet).orientation;
-    Ok(track.description.view.turned_by_stream(in_stream))
+    let in_stream = framing::header_parser(&input_caps)
+        .parse(&packet)
+        .orientation;
+    Ok(track
+        .description
+        .transform
+        .with_stream_orientation(in_stream))
 }

@@ -7,7 +7,7 @@ use gst::prelude::*;
 
 use super::decoders;
 use crate::container::{Container, VideoTrack};
-use crate::pipeline::{self, PATIENCE, Pipeline};
+use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
 
 pub fn caps_of(container: Container, track: &VideoTrack) -> Result<gst::Caps> {
     let caps = ask_demuxer(container, track)?;
@@ -47,11 +47,11 @@ fn ask_demuxer(container: Container, track: &VideoTrack) -> Result<gst::Caps> {
     pipeline.start(gst::State::Paused)?;
     loop {
         // Once it has its pads, the demuxer complains that they lead nowhere.
-        let health = pipeline.read_messages(&Default::default());
-        if let Ok(caps) = receiver.recv_timeout(PATIENCE.into()) {
+        let status = pipeline.read_messages(&Default::default());
+        if let Ok(caps) = receiver.recv_timeout(POLL_INTERVAL.into()) {
             return caps
                 .with_context(|| format!("GStreamer does not know the codec of track {track}."));
         }
-        health.with_context(|| format!("GStreamer cannot read track {track}"))?;
+        status.with_context(|| format!("GStreamer cannot read track {track}"))?;
     }
 }

@@ -3,7 +3,7 @@
 use gst_video::{VideoFrameFlags, VideoInfo, VideoMeta};
 
 /// Files store rows without the padding that GStreamer assumes, so such a frame gets a video meta.
-pub fn describe_rows(frame: &mut gst::BufferRef, info: &VideoInfo) {
+pub fn add_video_meta(frame: &mut gst::BufferRef, info: &VideoInfo) {
     let (mut offsets, mut strides, mut size) = (Vec::new(), Vec::new(), 0);
     for plane in 0..info.n_planes() {
         let components = (0..info.n_components() as u8).filter(|&c| info.comp_plane(c) == plane);

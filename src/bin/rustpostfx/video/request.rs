@@ -26,17 +26,17 @@ const ALIASES: [(&str, &str); 9] = [
 #[derive(Clone)]
 pub struct Encoding {
     pub quality: Quality,
-    pub request: Option<Request>,
+    pub request: Option<EncoderRequest>,
 }
 
 #[derive(Clone)]
-pub struct Request {
+pub struct EncoderRequest {
     /// They are installed, and all of one codec.
     pub encoders: Vec<Encoder>,
     settings: String,
 }
 
-impl Request {
+impl EncoderRequest {
     /// A codec or an element, and then any properties as `name=value`.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
@@ -47,8 +47,9 @@ impl Request {
             .find(|(alias, _)| *alias == name)
             .map_or(&*name, |alias| alias.1);
 
-        let is_meant = |encoder: &&Encoder| [encoder.element, encoder.codec.name].contains(&name);
-        let mut encoders = Vec::from_iter(ENCODERS.iter().filter(is_meant).copied());
+        let matches_name =
+            |encoder: &&Encoder| [encoder.element, encoder.codec.name].contains(&name);
+        let mut encoders = Vec::from_iter(ENCODERS.iter().filter(matches_name).copied());
         if encoders.is_empty() {
             encoders.push(find_unknown(name)?);
         }

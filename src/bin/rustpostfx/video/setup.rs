@@ -9,7 +9,7 @@ use crate::monitor::Monitor;
 
 pub struct Setup {
     /// The caps of the track in its container.
-    pub stored: gst::Caps,
+    pub input_caps: gst::Caps,
     pub description: Description,
     /// Of its largest frame, once that is known not to be the first.
     pub largest_size: Option<[u32; 2]>,

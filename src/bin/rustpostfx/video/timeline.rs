@@ -12,7 +12,7 @@ use crate::container::Timing;
 use crate::monitor::Monitor;
 
 /// The decoder's time stamps are the container's, moved by this because they cannot be negative.
-const ORIGIN: i64 = 1 << 40;
+const PTS_OFFSET: i64 = 1 << 40;
 
 /// The frames a second that the encoder sees.
 #[derive(Clone, Copy)]
@@ -20,7 +20,7 @@ pub struct Rate(pub gst::Fraction);
 
 impl Rate {
     /// Encoders choose their level and their key frames by it. MPEG-4 has 16 bits for it.
-    pub fn steady(stated: gst::Fraction) -> Self {
+    pub fn constant(stated: gst::Fraction) -> Self {
         let rate = Self(stated).per_second();
         Self(match stated.numer() {
             _ if !(1.0..=500.0).contains(&rate) => 30.into(),
@@ -58,7 +58,7 @@ pub struct Timeline {
     /// A packet may then hold one field, and every other give no frame.
     has_field_pictures: bool,
     /// Packets that gave no frame, and may have held such a field.
-    lone_packets: u64,
+    unpaired_packets: u64,
 }
 
 impl Timeline {
@@ -71,7 +71,7 @@ impl Timeline {
         }
         self.has_field_pictures |= headers.may_be_field;
         (self.decoding).insert((timing, headers.may_be_hidden, self.packets), headers);
-        gst::ClockTime::from_nseconds(timing.time.saturating_add(ORIGIN).max(0) as u64)
+        gst::ClockTime::from_nseconds(timing.time.saturating_add(PTS_OFFSET).max(0) as u64)
     }
 
     /// Those of the frame that the decoder is about to give first. Packets before the stream's
@@ -83,8 +83,8 @@ impl Timeline {
     }
 
     /// The number and the headers of a frame that leaves the decoder.
-    pub fn decoded(&mut self, stamp: Option<gst::ClockTime>) -> Result<(u64, Headers)> {
-        let time = stamp.map_or(i64::MIN, |stamp| stamp.nseconds() as i64 - ORIGIN);
+    pub fn decoded(&mut self, pts: Option<gst::ClockTime>) -> Result<(u64, Headers)> {
+        let time = pts.map_or(i64::MIN, |pts| pts.nseconds() as i64 - PTS_OFFSET);
         let mut field_may_follow = self.has_field_pictures;
         let (timing, headers) = loop {
             let ((timing, _, packet), headers) = (self.decoding.pop_first())
@@ -101,7 +101,7 @@ impl Timeline {
                 0 => self.skipped_at_start += 1,
                 _ if field_may_follow => {
                     field_may_follow = false;
-                    self.lone_packets += 1;
+                    self.unpaired_packets += 1;
                 }
                 _ if self.has_field_pictures => self.lost += 1,
                 _ => break (timing, headers),
@@ -134,14 +134,14 @@ impl Timeline {
             self.encoding.len()
         );
         // Neither has each frame one packet, nor has each two.
-        if (1..self.decoded - 1).contains(&self.lone_packets) {
+        if (1..self.decoded - 1).contains(&self.unpaired_packets) {
             monitor.warn(format!(
                 "{} packets gave no frame. They are single fields, or damaged.",
-                self.lone_packets
+                self.unpaired_packets
             ));
         }
         if self.skipped_at_start > 0 {
-            monitor.left_out(format!(
+            monitor.warn_dropped(format!(
                 "the first {} of the {all} frames, for want of earlier ones that the file lacks",
                 self.skipped_at_start
             ));
@@ -162,9 +162,9 @@ mod tests {
             ..Headers::default()
         };
         let packet = |time| timeline.packet(Timing::at(time), headers.clone());
-        let stamps = Vec::from_iter((0..8).map(packet));
+        let timestamps = Vec::from_iter((0..8).map(packet));
         for &index in shown {
-            let (number, _) = timeline.decoded(Some(stamps[index]))?;
+            let (number, _) = timeline.decoded(Some(timestamps[index]))?;
             assert_eq!(timeline.encoded(Some(number))?.0.time, index as i64);
         }
         timeline.finish(&monitor)?;
@@ -172,7 +172,7 @@ mod tests {
     }
 
     #[test]
-    fn interlaced_frames_may_have_one_packet_or_two_but_are_never_lost_in_silence() {
+    fn interlaced_frames_may_have_one_packet_or_two_and_a_loss_is_reported() {
         assert_eq!(interlaced(&[0, 1, 2, 3, 4, 5, 6, 7]).unwrap(), [""; 0]);
         assert_eq!(interlaced(&[0, 2, 4, 6]).unwrap(), [""; 0]);
         assert!(interlaced(&[0, 1, 3, 4, 5, 6, 7]).unwrap()[0].contains("gave no frame"));

@@ -7,12 +7,12 @@ use bytes::Bytes;
 use gst::prelude::*;
 use parking_lot::Mutex;
 
-use super::choice::Content;
+use super::choice::FormatTraits;
 use super::setup::Setup;
 use super::timeline::{Rate, Timeline};
 use super::{decode, encode, framing};
 use crate::bitstream::{Headers, Parser};
-use crate::container::{Coding, Frame, Replacement, VideoTrack};
+use crate::container::{CodecParameters, Frame, Replacement, VideoTrack};
 use crate::pipeline::{self, Pipeline};
 
 /// A track has frames that are larger than its first.
@@ -62,7 +62,7 @@ pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
     let plan: encode::Plan = plan.get().context("The decoder gave no video.")?.clone();
     let caps = first.caps().context("The encoder gave no caps.")?;
     let codec_data = framing::codec_data(caps);
-    let rate = Rate(plan.decoded.lock().first.fps());
+    let rate = Rate(plan.normalizer.lock().first.fps());
     let mut transcoder = Transcoder {
         track: id,
         parser: framing::header_parser(&caps.to_owned()),
@@ -74,41 +74,46 @@ pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
         rate,
         codec_data,
     };
-    let (frame, stated) = transcoder.frame_in(&first)?;
-    let coding = transcoder.coding(caps, &frame, &stated)?;
+    let (frame, stated) = transcoder.finish_frame(&first)?;
+    let parameters = transcoder.parameters(caps, &frame, &stated)?;
     let rest = std::iter::from_fn(move || transcoder.next_frame().transpose());
     Ok(Replacement {
-        coding,
+        parameters,
         frames: Box::new([Ok(frame)].into_iter().chain(rest.fuse())),
     })
 }
 
 impl Transcoder {
     /// `stated` is what the new stream says about its `first` frame.
-    fn coding(&self, caps: &gst::CapsRef, first: &Frame, stated: &Headers) -> Result<Coding> {
+    fn parameters(
+        &self,
+        caps: &gst::CapsRef,
+        first: &Frame,
+        stated: &Headers,
+    ) -> Result<CodecParameters> {
         let (setup, encode::Plan { choice, colors, .. }) = (&self.setup, &self.plan);
-        let (codec, content) = (choice.encoder.codec, Content::of(choice.format));
+        let (codec, traits) = (choice.encoder.codec, FormatTraits::of(choice.format));
         let stated_bits = (caps.structure(0)).and_then(|fields| fields.get::<i32>("bpp").ok());
         let is_order_stated =
-            choice.encoder.states_field_order || setup.description.field_order.is_some();
-        Ok(Coding {
+            choice.encoder.signals_field_order || setup.description.field_order.is_some();
+        Ok(CodecParameters {
             codec,
-            config: framing::config(codec, caps, &first.data, content, colors.tags)?,
+            config: framing::config(codec, caps, &first.data, traits, colors.tags)?,
             bits_per_pixel: stated_bits
-                .map_or(if content.has_alpha { 32 } else { 24 }, |bits| bits as u16),
+                .map_or(if traits.has_alpha { 32 } else { 24 }, |bits| bits as u16),
             keeps_codec: choice.keeps_codec,
-            keeps_samples: self.plan.keeps_samples,
+            keeps_pixel_format: self.plan.keeps_pixel_format,
             color: colors.for_container(stated.color.unwrap_or_default(), choice, setup),
-            field_order: (self.plan.decoded.lock().field_order).filter(|_| !is_order_stated),
+            field_order: (self.plan.normalizer.lock().field_order).filter(|_| !is_order_stated),
             size: setup.largest_size,
         })
     }
 
     fn next_frame(&mut self) -> Result<Option<Frame>> {
         if let Some(sample) = self.pipeline.pull(&self.sink, &self.setup.monitor)? {
-            return Ok(Some(self.frame_in(&sample)?.0));
+            return Ok(Some(self.finish_frame(&sample)?.0));
         }
-        match (self.track, self.plan.decoded.lock().larger_size) {
+        match (self.track, self.plan.normalizer.lock().larger_size) {
             (track, Some(size)) => Err(LargerFrames { track, size }.into()),
             _ => self
                 .timeline
@@ -119,7 +124,7 @@ impl Transcoder {
     }
 
     /// The frame with the time and the headers of the old one, and what it states in the end.
-    fn frame_in(&mut self, sample: &gst::Sample) -> Result<(Frame, Headers)> {
+    fn finish_frame(&mut self, sample: &gst::Sample) -> Result<(Frame, Headers)> {
         ensure!(
             sample.caps().and_then(framing::codec_data) == self.codec_data,
             "The encoder changed its configuration midway."
@@ -138,10 +143,10 @@ impl Transcoder {
         let data = (self.parser).write(buffer.map_readable()?.to_vec().into(), is_key, &wanted);
         let (stated, monitor) = (self.parser.parse(&data), &self.setup.monitor);
         if stated.orientation != wanted.orientation {
-            monitor.left_out("the rotation or mirroring inside the video stream");
+            monitor.warn_dropped("the rotation or mirroring inside the video stream");
         }
         if is_key && stated.hdr.len() < wanted.hdr.len() {
-            monitor.left_out("the HDR data inside the video stream");
+            monitor.warn_dropped("the HDR data inside the video stream");
         }
         monitor.count_frame();
         let frame = Frame {

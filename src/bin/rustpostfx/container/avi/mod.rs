@@ -9,12 +9,12 @@ pub use stream::{bitmap_header, read_bitmap_header};
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::video::Film;
+use super::video::Remuxer;
 use super::{Description, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
-use riff::{Chunk, Walk};
+use riff::{Chunk, Reader};
 use stream::Stream;
 use write::Writer;
 
@@ -27,10 +27,10 @@ pub struct Avi {
 
 impl Avi {
     pub fn open(source: Source) -> Result<Self> {
-        let mut walk = Walk::new(&source)?;
-        let (main_header, mut streams, mut metadata) = read_headers(&mut walk)?;
+        let mut reader = Reader::new(&source)?;
+        let (main_header, mut streams, mut metadata) = read_headers(&mut reader)?;
         let monitor = &*source.monitor;
-        for chunk in walk.by_ref() {
+        for chunk in reader.by_ref() {
             let chunk = chunk?;
             match chunk.stream() {
                 Some(number) => (streams.get_mut(number))
@@ -48,7 +48,7 @@ impl Avi {
                 None => metadata.push(chunk),
             }
         }
-        let metadata = Vec::from_iter(metadata.iter().filter_map(|chunk| sift(chunk, monitor)));
+        let metadata = Vec::from_iter(metadata.iter().filter_map(|chunk| sanitize(chunk, monitor)));
         let is_interleaved_dv = |stream: &Stream| stream.header.body.starts_with(b"iavs");
         ensure!(
             !streams.iter().any(is_interleaved_dv),
@@ -59,21 +59,21 @@ impl Avi {
                 stream
                     .others
                     .iter()
-                    .filter_map(|chunk| sift(chunk, monitor)),
+                    .filter_map(|chunk| sanitize(chunk, monitor)),
             );
             if stream.is_video() {
-                stream.check_length(walk.has_open_size, monitor)?;
+                stream.check_length(reader.has_unknown_size, monitor)?;
             } else if !stream.is_of_known_kind() {
-                thumbnail::report(format!("stream {number} of an unknown kind"), monitor);
-            } else if stream.has_picture {
-                checks::report_track_with_picture(number, monitor);
+                thumbnail::report_dropped(format!("stream {number} of an unknown kind"), monitor);
+            } else if stream.has_image {
+                checks::report_track_with_image(number, monitor);
             }
             // Chunks name their stream by its position, so the header stays without the picture.
-            if thumbnail::is_in(&stream.format.body) {
+            if thumbnail::contains_image(&stream.format.body) {
                 stream.format.body.truncate(stream::BITMAP_HEADER);
             }
         }
-        if walk.has_trailer {
+        if reader.has_trailer {
             checks::report_trailer(monitor);
         }
         Ok(Self {
@@ -93,8 +93,8 @@ impl Avi {
 }
 
 /// The main header, the streams, and the metadata beside them.
-fn read_headers(walk: &mut Walk) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)> {
-    let headers = walk
+fn read_headers(reader: &mut Reader) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)> {
+    let headers = reader
         .next()
         .context("The file is damaged: it has no headers.")??;
     let (mut streams, mut metadata) = (Vec::new(), Vec::new());
@@ -114,23 +114,21 @@ fn read_headers(walk: &mut Walk) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)> {
 }
 
 /// What may be kept of metadata. Of a list of tags, that is each harmless one.
-fn sift(chunk: &Chunk, monitor: &Monitor) -> Option<Chunk> {
-    let sift_whole = |chunk: &Chunk| {
+fn sanitize(chunk: &Chunk, monitor: &Monitor) -> Option<Chunk> {
+    let sanitize_chunk = |chunk: &Chunk| {
         let name = format!("the metadata \"{}\"", chunk.kind().escape_ascii());
         let kept = match &chunk.id {
-            b"LIST" => {
-                thumbnail::is_free_of(&chunk.body, name, monitor).then(|| chunk.body.clone())
-            }
-            _ => thumbnail::remove_from(&chunk.body, name, monitor),
+            b"LIST" => thumbnail::may_keep(&chunk.body, name, monitor).then(|| chunk.body.clone()),
+            _ => thumbnail::strip_images(&chunk.body, name, monitor),
         };
         kept.map(|body| Chunk::new(&chunk.id, body))
     };
     match chunk.children() {
         Ok(tags) if &chunk.id == b"LIST" && &chunk.kind() == b"INFO" => Some(Chunk::list(
             b"INFO",
-            &Vec::from_iter(tags.iter().filter_map(sift_whole)),
+            &Vec::from_iter(tags.iter().filter_map(sanitize_chunk)),
         )),
-        _ => sift_whole(chunk),
+        _ => sanitize_chunk(chunk),
     }
 }
 
@@ -146,12 +144,12 @@ fn video_track(
     number: usize,
     stream: &Stream,
 ) -> Result<VideoTrack> {
-    let row = stream.upside_down_row()?;
-    let upright = move |frame: Bytes| match row {
+    let row = stream.bottom_up_stride()?;
+    let flip = move |frame: Bytes| match row {
         Some(row) => Vec::from_iter(frame.chunks(row).rev()).concat().into(),
         None => frame,
     };
-    let packets = Walk::new(source)?
+    let packets = Reader::new(source)?
         .filter(move |chunk| {
             !chunk
                 .as_ref()
@@ -159,7 +157,7 @@ fn video_track(
         })
         .zip(0..)
         .filter(|(chunk, _)| !chunk.as_ref().is_ok_and(|chunk| chunk.body.is_empty()))
-        .map(move |(chunk, time)| Ok((Timing::at(time), upright(chunk?.body))));
+        .map(move |(chunk, time)| Ok((Timing::at(time), flip(chunk?.body))));
     Ok(VideoTrack {
         id: number as u64,
         frames: stream.frames,
@@ -173,7 +171,7 @@ fn video_track(
 }
 
 pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
-    let (main_header, streams, _) = read_headers(&mut Walk::new(source)?)?;
+    let (main_header, streams, _) = read_headers(&mut Reader::new(source)?)?;
     let video = streams
         .iter()
         .enumerate()
@@ -183,7 +181,7 @@ pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
         .transpose()
 }
 
-impl Film for Avi {
+impl Remuxer for Avi {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let open = |(number, stream)| video_track(&self.source, &self.main_header, number, stream);
         self.video_streams().map(open).collect()
@@ -193,17 +191,17 @@ impl Film for Avi {
         let (mut streams, mut main_header) = (self.streams.clone(), self.main_header.clone());
         let mut videos = Vec::from_iter(streams.iter().map(|_| None));
         for ((number, _), replacement) in self.video_streams().zip(replacements) {
-            streams[number].describe(&replacement.coding, &self.source.monitor)?;
+            streams[number].describe(&replacement.parameters, &self.source.monitor)?;
             for (at, side) in write::FRAME_SIZE
                 .into_iter()
-                .zip(replacement.coding.size.into_iter().flatten())
+                .zip(replacement.parameters.size.into_iter().flatten())
             {
                 main_header = main_header.with_word(at, side)?;
             }
             videos[number] = Some(replacement.frames.peekable());
         }
         let mut writer = Writer::new(output, &main_header, streams, &self.metadata)?;
-        for chunk in Walk::new(&self.source)? {
+        for chunk in Reader::new(&self.source)? {
             let chunk = chunk?;
             let Some(number) = chunk.stream().filter(|&number| number < videos.len()) else {
                 continue;

@@ -93,22 +93,22 @@ pub fn stream_of(id: &[u8]) -> Option<usize> {
 }
 
 /// Goes through a file's headers and data, and past its OpenDML indexes.
-pub struct Walk {
+pub struct Reader {
     input: Input,
     /// Of the latest part, by its header. Some recorders go on past it.
     end: u64,
     pub has_trailer: bool,
     /// The file was written to a pipe, so its headers have no true sizes.
-    pub has_open_size: bool,
+    pub has_unknown_size: bool,
 }
 
-impl Walk {
+impl Reader {
     pub fn new(source: &Source) -> Result<Self> {
         Ok(Self {
             input: source.open()?,
             end: u64::MAX,
             has_trailer: false,
-            has_open_size: false,
+            has_unknown_size: false,
         })
     }
 
@@ -127,7 +127,7 @@ impl Walk {
         ensure!(is_chunk, "The file is damaged at byte {start}.");
         if matches!(&id, b"RIFF" | b"LIST") {
             if matches!(&input.array()?, b"AVI " | b"AVIX" | b"movi" | b"rec ") {
-                self.has_open_size |= size == u32::MAX;
+                self.has_unknown_size |= size == u32::MAX;
                 if size != u32::MAX {
                     input.end_of(start + 8, size.into())?;
                 }
@@ -146,7 +146,7 @@ impl Walk {
     }
 }
 
-impl Iterator for Walk {
+impl Iterator for Reader {
     type Item = Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {

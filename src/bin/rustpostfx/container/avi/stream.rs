@@ -6,7 +6,7 @@ use bytes::Bytes;
 use super::riff::Chunk;
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
-use crate::container::{Coding, Format};
+use crate::container::{CodecParameters, Format};
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
@@ -14,7 +14,7 @@ pub const BITMAP_HEADER: usize = 40;
 
 // Fields of a stream's header.
 pub const LENGTH: usize = 32;
-pub const LARGEST_CHUNK: usize = 36;
+pub const SUGGESTED_BUFFER_SIZE: usize = 36;
 pub const SAMPLE_SIZE: usize = 44;
 
 #[derive(Clone)]
@@ -29,7 +29,7 @@ pub struct Stream {
     chunks: u64,
     /// By the old index, which covers only the first gigabyte.
     pub indexed_chunks: u64,
-    pub has_picture: bool,
+    pub has_image: bool,
 }
 
 impl Stream {
@@ -44,7 +44,7 @@ impl Stream {
             frames: 0,
             chunks: 0,
             indexed_chunks: 0,
-            has_picture: thumbnail::is_in(&format.body),
+            has_image: thumbnail::contains_image(&format.body),
             format,
         })
     }
@@ -52,16 +52,16 @@ impl Stream {
     pub fn count(&mut self, chunk: &Chunk) {
         self.chunks += 1;
         self.frames += u64::from(!chunk.body.is_empty());
-        self.has_picture |= !self.is_video() && thumbnail::is_in(&chunk.body);
+        self.has_image |= !self.is_video() && thumbnail::contains_image(&chunk.body);
     }
 
     /// Padding and a missing end look alike in AVI, so only a count shows that frames are lost.
-    pub fn check_length(&self, has_open_size: bool, monitor: &Monitor) -> Result<()> {
+    pub fn check_length(&self, has_unknown_size: bool, monitor: &Monitor) -> Result<()> {
         // What FFmpeg states when it cannot go back to the header.
         const UNKNOWN: u64 = 1 << 30;
         let (found, in_header) = (self.chunks, u64::from(self.header.word(LENGTH)?));
         let stated = match self.indexed_chunks {
-            0 if has_open_size && in_header >= UNKNOWN => 0,
+            0 if has_unknown_size && in_header >= UNKNOWN => 0,
             indexed if indexed == found => found,
             indexed => indexed.max(in_header),
         };
@@ -78,7 +78,7 @@ impl Stream {
     }
 
     pub fn is_copied(&self) -> bool {
-        self.is_of_known_kind() && !self.has_picture
+        self.is_of_known_kind() && !self.has_image
     }
 
     fn fourcc(&self) -> Option<FourCc> {
@@ -102,22 +102,24 @@ impl Stream {
     }
 
     /// For uncompressed RGB that begins with the bottom row, the bytes in a row.
-    pub fn upside_down_row(&self) -> Result<Option<usize>> {
+    pub fn bottom_up_stride(&self) -> Result<Option<usize>> {
         let ([width, height], bits) = (self.size()?, self.format.word(12)? >> 16);
         let row = (width.unsigned_abs() as usize * bits as usize).div_ceil(32) * 4;
         Ok((self.fourcc() == Some([0; 4]) && height > 0 && row > 0).then_some(row))
     }
 
-    pub fn describe(&mut self, coding: &Coding, monitor: &Monitor) -> Result<()> {
-        if coding.field_order.is_some() {
-            monitor.left_out("the field order, which neither the new stream nor AVI can state");
+    pub fn describe(&mut self, parameters: &CodecParameters, monitor: &Monitor) -> Result<()> {
+        if parameters.field_order.is_some() {
+            monitor.warn_dropped("the field order, which neither the new stream nor AVI can state");
         }
-        if (coding.color).is_some_and(|tags| tags.has_codes() || tags.is_full()) {
-            monitor.left_out("colour tags that neither the new stream nor AVI can state");
+        if (parameters.color).is_some_and(|tags| tags.has_codes() || tags.is_full()) {
+            monitor.warn_dropped("colour tags that neither the new stream nor AVI can state");
         }
-        let fourcc = self.fourcc().filter(|_| coding.keeps_codec);
-        let size = coding.size.unwrap_or(self.size()?.map(i32::unsigned_abs));
-        let format = bitmap_header(size, fourcc, coding)?;
+        let fourcc = self.fourcc().filter(|_| parameters.keeps_codec);
+        let size = parameters
+            .size
+            .unwrap_or(self.size()?.map(i32::unsigned_abs));
+        let format = bitmap_header(size, fourcc, parameters)?;
         self.header.body = self.header.body.patched(4, &format.part(16, 4)?)?;
         // Uncompressed video may state a size for all frames.
         self.header = self.header.with_word(SAMPLE_SIZE, 0)?;
@@ -147,20 +149,20 @@ pub fn read_bitmap_header(header: &Bytes) -> Result<Format> {
 pub fn bitmap_header(
     [width, height]: [u32; 2],
     fourcc: Option<FourCc>,
-    coding: &Coding,
+    parameters: &CodecParameters,
 ) -> Result<Bytes> {
     let fourcc = fourcc
-        .or(coding.codec.avi.copied())
+        .or(parameters.codec.avi.copied())
         .context("AVI does not take the codec.")?;
-    let planes_and_bits = 1 | u32::from(coding.bits_per_pixel) << 16;
+    let planes_and_bits = 1 | u32::from(parameters.bits_per_pixel) << 16;
     let words = [
-        (BITMAP_HEADER + coding.config.len()) as u32,
+        (BITMAP_HEADER + parameters.config.len()) as u32,
         width,
         height,
         planes_and_bits,
     ];
     let start = words.map(u32::to_le_bytes).concat();
-    Ok([&start[..], &fourcc, &[0; 20], &coding.config]
+    Ok([&start[..], &fourcc, &[0; 20], &parameters.config]
         .concat()
         .into())
 }

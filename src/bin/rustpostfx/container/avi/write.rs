@@ -3,13 +3,13 @@
 use anyhow::{Result, ensure};
 
 use super::riff::Chunk;
-use super::stream::{LARGEST_CHUNK, LENGTH, SAMPLE_SIZE, Stream};
+use super::stream::{LENGTH, SAMPLE_SIZE, SUGGESTED_BUFFER_SIZE, Stream};
 use crate::container::Frame;
 use crate::container::codec::FourCc;
 use crate::file::Output;
 
 const PART_SIZE: u64 = 1 << 30;
-const MOST_PARTS: usize = 1024;
+const MAX_PARTS: usize = 1024;
 
 // Fields of the main header.
 const FLAGS: usize = 12;
@@ -33,7 +33,7 @@ struct Totals {
     length: u32,
     largest_chunk: u32,
     /// A row for each part.
-    index_of_indexes: Vec<[u32; 4]>,
+    super_index: Vec<[u32; 4]>,
 }
 
 struct Entry {
@@ -151,7 +151,7 @@ impl<'a> Writer<'a> {
     }
 
     fn write_index(&mut self, number: usize) -> Result<()> {
-        const OF_CHUNKS: u32 = 2 | 1 << 24;
+        const INDEX_OF_CHUNKS: u32 = 2 | 1 << 24;
         let (base, position) = (self.base(), self.output.position());
         let (stream, totals) = &mut self.streams[number];
         let entries = Vec::from_iter(self.entries.iter().filter(|entry| entry.stream == number));
@@ -164,7 +164,7 @@ impl<'a> Writer<'a> {
             sample_size => entries.iter().map(|entry| entry.size).sum::<u32>() / sample_size,
         };
         let header = [
-            OF_CHUNKS,
+            INDEX_OF_CHUNKS,
             count,
             u32::from_le_bytes(totals.id),
             base as u32,
@@ -184,10 +184,10 @@ impl<'a> Writer<'a> {
         )
         .to_bytes();
         ensure!(
-            totals.index_of_indexes.len() < MOST_PARTS,
-            "The output is past the limit of {MOST_PARTS} GiB for AVI."
+            totals.super_index.len() < MAX_PARTS,
+            "The output is past the limit of {MAX_PARTS} GiB for AVI."
         );
-        totals.index_of_indexes.push([
+        totals.super_index.push([
             position as u32,
             (position >> 32) as u32,
             index.len() as u32,
@@ -204,16 +204,23 @@ impl<'a> Writer<'a> {
 
     /// Their size never changes.
     fn headers(&self) -> Result<Vec<u8>> {
-        const OF_INDEXES: u32 = 4;
+        const INDEX_OF_INDEXES: u32 = 4;
         let mut headers = vec![self.main_header.clone()];
         for (stream, totals) in &self.streams {
-            let parts = totals.index_of_indexes.len() as u32;
-            let mut index = words([OF_INDEXES, parts, u32::from_le_bytes(totals.id), 0, 0, 0]);
-            index.extend(words(totals.index_of_indexes.concat()));
-            index.resize(24 + 16 * MOST_PARTS, 0);
+            let parts = totals.super_index.len() as u32;
+            let mut index = words([
+                INDEX_OF_INDEXES,
+                parts,
+                u32::from_le_bytes(totals.id),
+                0,
+                0,
+                0,
+            ]);
+            index.extend(words(totals.super_index.concat()));
+            index.resize(24 + 16 * MAX_PARTS, 0);
             let mut header = stream
                 .header
-                .with_word(LARGEST_CHUNK, totals.largest_chunk)?;
+                .with_word(SUGGESTED_BUFFER_SIZE, totals.largest_chunk)?;
             if stream.is_video() {
                 header = header.with_word(LENGTH, totals.length)?;
             }

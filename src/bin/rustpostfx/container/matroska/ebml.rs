@@ -23,13 +23,13 @@ pub fn width(first: u8) -> Result<usize> {
 }
 
 /// A number with the bit that marks its width, and that width.
-fn marked(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
+fn read_raw_vint(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
     let width = width(bytes.array::<1>(start)?[0])?;
     Ok((bytes.number(start, width)?, width))
 }
 
-pub fn varying_number(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
-    let (number, width) = marked(bytes, start)?;
+pub fn read_vint(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
+    let (number, width) = read_raw_vint(bytes, start)?;
     Ok((number ^ 1 << (7 * width), width))
 }
 
@@ -38,7 +38,7 @@ pub fn wide_size(size: u64) -> [u8; 8] {
     (size | 1 << 56).to_be_bytes()
 }
 
-pub fn encode_number(number: u64) -> Vec<u8> {
+pub fn encode_vint(number: u64) -> Vec<u8> {
     // A number of all ones would mean "unknown".
     let width = (1..8)
         .find(|width| number < (1 << (7 * width)) - 1)
@@ -86,7 +86,7 @@ impl Element {
     }
 
     pub fn header(&self) -> Vec<u8> {
-        [encode_id(self.id), encode_number(self.body.len() as u64)].concat()
+        [encode_id(self.id), encode_vint(self.body.len() as u64)].concat()
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -97,8 +97,8 @@ impl Element {
     pub fn children(&self) -> Result<Vec<Self>> {
         let (mut children, mut position) = (Vec::new(), 0);
         while position < self.body.len() {
-            let (id, id_width) = marked(&self.body, position)?;
-            let (size, size_width) = varying_number(&self.body, position + id_width)?;
+            let (id, id_width) = read_raw_vint(&self.body, position)?;
+            let (size, size_width) = read_vint(&self.body, position + id_width)?;
             let body = self
                 .body
                 .part(position + id_width + size_width, size as usize)?;
@@ -130,7 +130,7 @@ impl Element {
     }
 
     /// 0 if it is not there.
-    pub fn real(&self, path: &[u32]) -> Result<f64> {
+    pub fn float(&self, path: &[u32]) -> Result<f64> {
         let body = self.find(path)?.map(|found| found.body).unwrap_or_default();
         Ok(match body.len() {
             4 => f32::from_be_bytes(body.array(0)?).into(),

@@ -20,61 +20,60 @@ const FONT_SIGNATURES: [&[u8]; 7] = [
 const STATISTICS: [&str; 4] = ["BPS", "NUMBER_OF_BYTES", "ENCODER", "_STATISTICS_"];
 
 /// `videos` has the unique IDs of the video tracks. An element that ends up empty is not allowed.
-pub fn sift(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
-    let sifted = match header.id {
-        id::ATTACHMENTS => {
-            header.rewrite(|file| Ok(is_harmless(&file, monitor)?.then_some(file)))?
-        }
-        id::TAGS => header.rewrite(|tag| sift_tag(&tag, videos, monitor))?,
+pub fn sanitize(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
+    let sanitized = match header.id {
+        id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, monitor)?.then_some(file)))?,
+        id::TAGS => header.rewrite(|tag| sanitize_tag(&tag, videos, monitor))?,
         id::TRACKS => header,
-        _ if thumbnail::is_in(&header.body) => without_pictures(&header, monitor)?,
+        _ if thumbnail::contains_image(&header.body) => without_images(&header, monitor)?,
         _ => header,
     };
-    Ok((!sifted.body.is_empty()).then_some(sifted))
+    Ok((!sanitized.body.is_empty()).then_some(sanitized))
 }
 
 /// An element without the children that hold an image, where none should be.
-pub fn without_pictures(parent: &Element, monitor: &Monitor) -> Result<Element> {
+pub fn without_images(parent: &Element, monitor: &Monitor) -> Result<Element> {
     parent.rewrite(|child| {
-        let has_picture = thumbnail::is_in(&child.body);
-        if has_picture {
-            thumbnail::report(format!("the element {:#x}", child.id), monitor);
+        let has_image = thumbnail::contains_image(&child.body);
+        if has_image {
+            thumbnail::report_dropped(format!("the element {:#x}", child.id), monitor);
         }
-        Ok((!has_picture).then_some(child))
+        Ok((!has_image).then_some(child))
     })
 }
 
 /// The entry of a track that is copied, without the cover art in its codec's header.
-pub fn sift_copied(entry: &Element, monitor: &Monitor) -> Result<Element> {
-    let sift = match &*entry.text(id::CODEC_ID)? {
-        "A_FLAC" => xiph::sift_flac,
-        "A_VORBIS" => xiph::sift_vorbis,
+pub fn sanitize_copied(entry: &Element, monitor: &Monitor) -> Result<Element> {
+    let sanitize = match &*entry.text(id::CODEC_ID)? {
+        "A_FLAC" => xiph::sanitize_flac,
+        "A_VORBIS" => xiph::sanitize_vorbis,
         _ => return Ok(entry.clone()),
     };
     entry.rewrite(|child| {
-        let sifted = (child.id == id::CODEC_PRIVATE).then(|| sift(&child.body, monitor).ok());
+        let sanitized =
+            (child.id == id::CODEC_PRIVATE).then(|| sanitize(&child.body, monitor).ok());
         Ok(Some(Element::new(
             child.id,
-            sifted.flatten().unwrap_or(child.body),
+            sanitized.flatten().unwrap_or(child.body),
         )))
     })
 }
 
-fn is_harmless(file: &Element, monitor: &Monitor) -> Result<bool> {
+fn may_keep(file: &Element, monitor: &Monitor) -> Result<bool> {
     let data = file
         .find(&[id::FILE_DATA])?
         .map(|data| data.body)
         .unwrap_or_default();
     let name = format!("the attachment {:?}", file.text(id::FILE_NAME)?);
     if file.text(id::FILE_MEDIA_TYPE)?.starts_with("image/") {
-        thumbnail::report(name, monitor);
+        thumbnail::report_dropped(name, monitor);
         return Ok(false);
     }
     let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
-    Ok(is_font || thumbnail::is_free_of(&data, name, monitor))
+    Ok(is_font || thumbnail::may_keep(&data, name, monitor))
 }
 
-fn sift_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
+fn sanitize_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
     let target = tag.number(&[id::TARGETS, id::TAG_TRACK_UID])?;
     let is_about_video = target.is_some_and(|target| videos.contains(&target));
     let tag = tag.rewrite(|entry| {
@@ -83,8 +82,8 @@ fn sift_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Option<E
         }
         let name = entry.text(id::TAG_NAME)?;
         let is_outdated = is_about_video && STATISTICS.iter().any(|start| name.starts_with(start));
-        let is_kept = !is_outdated
-            && thumbnail::is_free_of(&entry.body, format!("the tag {name:?}"), monitor);
+        let is_kept =
+            !is_outdated && thumbnail::may_keep(&entry.body, format!("the tag {name:?}"), monitor);
         Ok(is_kept.then_some(entry))
     })?;
     Ok(tag.find(&[id::SIMPLE_TAG])?.map(|_| tag))

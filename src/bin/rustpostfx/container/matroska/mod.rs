@@ -3,9 +3,9 @@
 mod ebml;
 mod id;
 mod metadata;
+mod read;
 mod track;
 mod video;
-mod walk;
 mod write;
 
 use std::collections::{HashMap, HashSet};
@@ -13,13 +13,13 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use super::video::Film;
+use super::video::Remuxer;
 use super::{Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
 use ebml::Element;
-use walk::{Block, Item, Walk};
+use read::{Block, Item, Reader};
 use write::Writer;
 
 pub struct Matroska {
@@ -39,15 +39,15 @@ struct Track {
 
 /// What the blocks of one track have in them.
 #[derive(Default)]
-struct Blocks {
+struct BlockStats {
     count: u64,
     first_time: Option<i64>,
     last_time: i64,
     have_additions: bool,
-    have_picture: bool,
+    have_image: bool,
 }
 
-impl Blocks {
+impl BlockStats {
     fn add(&mut self, block: &Block) -> Result<()> {
         let Timing { time, duration } = block.timing;
         self.count += 1;
@@ -55,7 +55,7 @@ impl Blocks {
         self.last_time = (self.last_time).max(time.saturating_add_unsigned(duration.unwrap_or(0)));
         self.have_additions |= block.element.id == id::BLOCK_GROUP
             && block.element.find(&[id::BLOCK_ADDITIONS])?.is_some();
-        self.have_picture = self.have_picture || thumbnail::is_in(&block.element.body);
+        self.have_image = self.have_image || thumbnail::contains_image(&block.element.body);
         Ok(())
     }
 
@@ -68,10 +68,10 @@ impl Blocks {
 
 impl Matroska {
     pub fn open(source: Source) -> Result<Self> {
-        let (mut walk, monitor) = (Walk::new(&source)?, &*source.monitor);
+        let (mut reader, monitor) = (Reader::new(&source)?, &*source.monitor);
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        let mut blocks: HashMap<u64, Blocks> = HashMap::new();
-        for item in walk.by_ref() {
+        let mut blocks: HashMap<u64, BlockStats> = HashMap::new();
+        for item in reader.by_ref() {
             match item? {
                 // A stream may repeat its headers.
                 Item::Header(new) if new.id != id::TAGS && !seen.insert(new.id) => {}
@@ -79,15 +79,15 @@ impl Matroska {
                 Item::Block(block) => blocks.entry(block.track).or_default().add(&block)?,
             }
         }
-        if walk.has_trailer() {
+        if reader.has_trailer() {
             checks::report_trailer(monitor);
         }
         let header = |id| found.iter().find(|header| header.id == id);
-        if let Some(info) = header(id::INFO).filter(|_| walk.has_open_size) {
+        if let Some(info) = header(id::INFO).filter(|_| reader.has_unknown_size) {
             let seconds = info.number(&[id::TIMESTAMP_SCALE])?.unwrap_or(1_000_000) as f64 / 1e9;
-            let end = blocks.values().map(Blocks::end).fold(0.0, f64::max);
+            let end = blocks.values().map(BlockStats::end).fold(0.0, f64::max);
             checks::check_duration(
-                info.real(&[id::DURATION])? * seconds,
+                info.float(&[id::DURATION])? * seconds,
                 end * seconds,
                 monitor,
             )?;
@@ -101,7 +101,7 @@ impl Matroska {
         }
         let mut headers = Vec::new();
         for header in found {
-            headers.extend(metadata::sift(header, &unique_ids, monitor)?);
+            headers.extend(metadata::sanitize(header, &unique_ids, monitor)?);
         }
         Ok(Self {
             source,
@@ -119,7 +119,9 @@ impl Matroska {
         for track in &self.tracks {
             entries.push(
                 match track.is_video.then(|| replacements.next()).flatten() {
-                    Some(new) => track::describe(&track.entry, &new.coding, &self.source.monitor)?,
+                    Some(new) => {
+                        track::describe(&track.entry, &new.parameters, &self.source.monitor)?
+                    }
                     None => track.entry.clone(),
                 },
             );
@@ -134,7 +136,7 @@ impl Matroska {
 
 fn read_tracks(
     list: &Element,
-    mut blocks: HashMap<u64, Blocks>,
+    mut blocks: HashMap<u64, BlockStats>,
     monitor: &Monitor,
 ) -> Result<Vec<Track>> {
     let (mut tracks, mut entries) = (Vec::<Track>::new(), list.children()?);
@@ -152,16 +154,17 @@ fn read_tracks(
             track::is_video(&entry)?,
         );
         let entry = match is_video {
-            true => metadata::without_pictures(&entry, monitor)?,
-            false => metadata::sift_copied(&entry, monitor)?,
+            true => metadata::without_images(&entry, monitor)?,
+            false => metadata::sanitize_copied(&entry, monitor)?,
         };
         if !track::is_of_known_kind(&entry)? {
-            thumbnail::report(format!("track {number} of an unknown kind"), monitor);
-        } else if !is_video && (own.have_picture || thumbnail::is_in(&entry.body)) {
-            checks::report_track_with_picture(number, monitor);
+            thumbnail::report_dropped(format!("track {number} of an unknown kind"), monitor);
+        } else if !is_video && (own.have_image || thumbnail::contains_image(&entry.body)) {
+            checks::report_track_with_image(number, monitor);
         } else {
             if is_video && own.have_additions {
-                monitor.left_out("the data beside each frame, such as an alpha channel or HDR10+");
+                monitor
+                    .warn_dropped("the data beside each frame, such as an alpha channel or HDR10+");
             }
             tracks.push(Track {
                 number,
@@ -191,12 +194,12 @@ fn video_track(
     entry: &Element,
     frames: u64,
 ) -> Result<VideoTrack> {
-    let (number, restore) = (track::number(entry)?, track::restorer(entry)?);
-    let packets = (Walk::new(source)?.blocks())
+    let (number, decode) = (track::number(entry)?, track::frame_decoder(entry)?);
+    let packets = (Reader::new(source)?.blocks())
         .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
         .map(move |block| {
             let block = block?;
-            Ok((block.timing, restore(&block.frame()?)?))
+            Ok((block.timing, decode(&block.frame()?)?))
         });
     Ok(VideoTrack {
         id: number,
@@ -208,11 +211,11 @@ fn video_track(
 }
 
 pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
-    let mut walk = Walk::new(source)?;
-    let Some(Item::Header(ebml)) = walk.next().transpose()? else {
+    let mut reader = Reader::new(source)?;
+    let Some(Item::Header(ebml)) = reader.next().transpose()? else {
         return Ok(None);
     };
-    for item in walk {
+    for item in reader {
         if let Item::Header(list @ Element { id: id::TRACKS, .. }) = item? {
             let mut entries = list.children()?.into_iter();
             let video = entries.find(|entry| track::is_video(entry).unwrap_or(false));
@@ -224,7 +227,7 @@ pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
     Ok(None)
 }
 
-impl Film for Matroska {
+impl Remuxer for Matroska {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let ebml = self.headers.first().context("The file has no headers.")?;
         let open = |video: &Track| video_track(&self.source, ebml, &video.entry, video.blocks);
@@ -234,23 +237,29 @@ impl Film for Matroska {
     /// A new frame takes the place of each old one, which keeps the tracks interleaved.
     fn write(&self, mut replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
         let mut writer = Writer::new(output, &self.headers_for(&replacements)?)?;
-        for block in Walk::new(&self.source)?.blocks() {
+        for block in Reader::new(&self.source)?.blocks() {
             let block = block?;
             let is_its_track = |track: &Track| track.number == block.track;
             match self.video_tracks().position(is_its_track) {
                 None if self.tracks.iter().any(is_its_track) => writer.copy(&block)?,
                 None => {}
                 Some(index) => {
-                    let Replacement { coding, frames } = &mut replacements[index];
+                    let Replacement { parameters, frames } = &mut replacements[index];
                     if let Some(frame) = frames.next() {
-                        writer.add_frame(block.track, &track::as_stored(coding, frame?))?;
+                        writer.add_frame(
+                            block.track,
+                            &track::strip_prores_header(parameters, frame?),
+                        )?;
                     }
                 }
             }
         }
         for (video, replacement) in self.video_tracks().zip(replacements) {
             for frame in replacement.frames {
-                writer.add_frame(video.number, &track::as_stored(&replacement.coding, frame?))?;
+                writer.add_frame(
+                    video.number,
+                    &track::strip_prores_header(&replacement.parameters, frame?),
+                )?;
             }
         }
         writer.finish()

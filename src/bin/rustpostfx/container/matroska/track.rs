@@ -6,13 +6,13 @@ use bytes::Bytes;
 use super::ebml::Element;
 use super::{id, video};
 use crate::container::fields::Fields;
-use crate::container::{Coding, Description, Format, Frame, avi, codec};
+use crate::container::{CodecParameters, Description, Format, Frame, avi, codec};
 use crate::monitor::Monitor;
 use crate::zlib;
 
-const PRORES_MARK: &[u8] = b"icpf";
+const PRORES_FRAME_ID: &[u8] = b"icpf";
 /// The codec is described by a bitmap header.
-const AS_IN_AVI: &str = "V_MS/VFW/FOURCC";
+const VFW_CODEC_ID: &str = "V_MS/VFW/FOURCC";
 
 pub fn number(entry: &Element) -> Result<u64> {
     Ok(entry.number(&[id::TRACK_NUMBER])?.unwrap_or(0))
@@ -33,7 +33,7 @@ pub fn read_description(entry: &Element) -> Result<Description> {
     let private = (entry.find(&[id::CODEC_PRIVATE])?).map_or(Bytes::new(), |found| found.body);
     let video = video::of(entry)?;
     let format = match &*entry.text(id::CODEC_ID)? {
-        AS_IN_AVI => avi::read_bitmap_header(&private).ok(),
+        VFW_CODEC_ID => avi::read_bitmap_header(&private).ok(),
         "V_QUICKTIME" => Some(Format {
             fourcc: private.array(QUICKTIME_FOURCC).unwrap_or_default(),
             size: video::size(&video)?,
@@ -49,24 +49,29 @@ pub fn read_description(entry: &Element) -> Result<Description> {
 }
 
 /// Undoes what the file has done to a frame to save space.
-pub fn restorer(entry: &Element) -> Result<impl Fn(&[u8]) -> Result<Bytes> + use<>> {
+pub fn frame_decoder(entry: &Element) -> Result<impl Fn(&[u8]) -> Result<Bytes> + use<>> {
     let compression = Compression::of(entry)?;
     let is_prores = Some(&*entry.text(id::CODEC_ID)?) == codec::PRORES.matroska;
     Ok(move |stored: &[u8]| {
         let frame = match &compression {
-            Compression::StrippedStart(start) => [start, stored].concat(),
+            Compression::HeaderStripping(start) => [start, stored].concat(),
             Compression::Zlib => zlib::decompress_frame(stored)?,
         };
         Ok(match is_prores && !has_prores_header(&frame) {
-            true => [&(frame.len() as u32 + 8).to_be_bytes(), PRORES_MARK, &frame].concat(),
+            true => [
+                &(frame.len() as u32 + 8).to_be_bytes(),
+                PRORES_FRAME_ID,
+                &frame,
+            ]
+            .concat(),
             false => frame,
         }
         .into())
     })
 }
 
-pub fn as_stored(coding: &Coding, mut frame: Frame) -> Frame {
-    if *coding.codec == codec::PRORES && has_prores_header(&frame.data) {
+pub fn strip_prores_header(parameters: &CodecParameters, mut frame: Frame) -> Frame {
+    if *parameters.codec == codec::PRORES && has_prores_header(&frame.data) {
         frame.data = frame.data.slice(8..);
     }
     frame
@@ -74,12 +79,12 @@ pub fn as_stored(coding: &Coding, mut frame: Frame) -> Frame {
 
 /// Its size and a mark, which Matroska does not store.
 fn has_prores_header(frame: &[u8]) -> bool {
-    frame.get(4..8) == Some(PRORES_MARK)
+    frame.get(4..8) == Some(PRORES_FRAME_ID)
 }
 
 enum Compression {
     /// Every frame begins with these bytes, which may be none.
-    StrippedStart(Bytes),
+    HeaderStripping(Bytes),
     Zlib,
 }
 
@@ -95,12 +100,12 @@ impl Compression {
             }
         }
         let Some(compression) = found.pop() else {
-            return Ok(Self::StrippedStart(Bytes::new()));
+            return Ok(Self::HeaderStripping(Bytes::new()));
         };
         let settings = compression.find(&[id::COMPRESSION_SETTINGS])?;
         match compression.number(&[id::COMPRESSION_ALGORITHM])? {
             None | Some(0) if found.is_empty() => Ok(Self::Zlib),
-            Some(3) if found.is_empty() => Ok(Self::StrippedStart(
+            Some(3) if found.is_empty() => Ok(Self::HeaderStripping(
                 settings.map(|settings| settings.body).unwrap_or_default(),
             )),
             _ => bail!(
@@ -110,14 +115,14 @@ impl Compression {
     }
 }
 
-pub fn describe(old: &Element, coding: &Coding, monitor: &Monitor) -> Result<Element> {
-    let (name, private) = match coding.codec.matroska {
-        Some(name) if *coding.codec == codec::VP9 => (name, Bytes::new()),
-        Some(name) if *coding.codec == codec::PRORES => {
+pub fn describe(old: &Element, parameters: &CodecParameters, monitor: &Monitor) -> Result<Element> {
+    let (name, private) = match parameters.codec.matroska {
+        Some(name) if *parameters.codec == codec::VP9 => (name, Bytes::new()),
+        Some(name) if *parameters.codec == codec::PRORES => {
             let variant = old
                 .find(&[id::CODEC_PRIVATE])?
-                .filter(|_| coding.keeps_codec);
-            let usual = coding.codec.mov.map(|name| Bytes::from_static(name));
+                .filter(|_| parameters.keeps_codec);
+            let usual = parameters.codec.mov.map(|name| Bytes::from_static(name));
             (
                 name,
                 variant
@@ -126,10 +131,10 @@ pub fn describe(old: &Element, coding: &Coding, monitor: &Monitor) -> Result<Ele
                     .unwrap_or_default(),
             )
         }
-        Some(name) => (name, coding.config.clone()),
+        Some(name) => (name, parameters.config.clone()),
         None => {
-            let size = coding.size.unwrap_or(video::size(&video::of(old)?)?);
-            (AS_IN_AVI, avi::bitmap_header(size, None, coding)?)
+            let size = parameters.size.unwrap_or(video::size(&video::of(old)?)?);
+            (VFW_CODEC_ID, avi::bitmap_header(size, None, parameters)?)
         }
     };
     let mut children = Vec::new();
@@ -146,9 +151,9 @@ pub fn describe(old: &Element, coding: &Coding, monitor: &Monitor) -> Result<Ele
             | id::CONTENT_ENCODINGS
             | id::MAX_BLOCK_ADDITION_ID => {}
             id::BLOCK_ADDITION_MAPPING => {
-                monitor.left_out("the video's extension, such as Dolby Vision or HDR10+")
+                monitor.warn_dropped("the video's extension, such as Dolby Vision or HDR10+")
             }
-            id::VIDEO => children.push(video::replaced(&child, coding)?),
+            id::VIDEO => children.push(video::replaced(&child, parameters)?),
             _ => children.push(child),
         }
     }

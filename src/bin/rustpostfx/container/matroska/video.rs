@@ -5,8 +5,8 @@ use anyhow::Result;
 use super::ebml::Element;
 use super::id;
 use crate::color::ColorTags;
-use crate::container::{Coding, Description, FieldOrder};
-use crate::view::{Orientation, View};
+use crate::container::{CodecParameters, Description, FieldOrder};
+use crate::display::{DisplayTransform, Orientation};
 
 const INTERLACED: u64 = 1;
 const LIMITED_RANGE: u64 = 1;
@@ -37,7 +37,7 @@ pub fn read(video: &Element) -> Result<Description> {
     let is_interlaced = video.number(&[id::FLAG_INTERLACED])? == Some(INTERLACED);
     let order = video.number(&[id::FIELD_ORDER])?.filter(|_| is_interlaced);
     Ok(Description {
-        view: View {
+        transform: DisplayTransform {
             crop: [before?, after?],
             orientation: orientation(&child_or_empty(video, id::PROJECTION)?)?,
         },
@@ -53,7 +53,7 @@ fn orientation(projection: &Element) -> Result<Orientation> {
         return Ok(Orientation::default());
     }
     let [yaw, pitch, roll] =
-        [id::POSE_YAW, id::POSE_PITCH, id::POSE_ROLL].map(|id| projection.real(&[id]));
+        [id::POSE_YAW, id::POSE_PITCH, id::POSE_ROLL].map(|id| projection.float(&[id]));
     let (yaw, pitch) = (yaw?, pitch?);
     let mut orientation = Orientation::from_flips_and_angle([yaw.abs() > 90.0, false], roll?);
     orientation.is_oblique |= pitch != 0.0 || yaw % 180.0 != 0.0;
@@ -79,13 +79,13 @@ fn read_color(colour: &Element) -> Result<ColorTags> {
 }
 
 /// The element for the frames that replace those of `old`.
-pub fn replaced(old: &Element, coding: &Coding) -> Result<Element> {
+pub fn replaced(old: &Element, parameters: &CodecParameters) -> Result<Element> {
     let mut colour = child_or_empty(old, id::COLOUR)?;
-    if !coding.keeps_samples {
+    if !parameters.keeps_pixel_format {
         colour =
             colour.rewrite(|tag| Ok((!id::DEPTH_AND_CHROMA.contains(&tag.id)).then_some(tag)))?;
     }
-    if let Some(tags) = coding.color {
+    if let Some(tags) = parameters.color {
         let codes = (id::COLOUR_CODES.into_iter()).zip(tags.codes().map(u64::from));
         let range =
             (tags.is_full_range).map(|is_full| if is_full { FULL_RANGE } else { LIMITED_RANGE });
@@ -97,13 +97,13 @@ pub fn replaced(old: &Element, coding: &Coding) -> Result<Element> {
     }
 
     let mut new = Vec::from_iter((!colour.body.is_empty()).then_some(colour));
-    if let Some(order) = coding.field_order {
+    if let Some(order) = parameters.field_order {
         new.extend(numbers([
             (id::FLAG_INTERLACED, INTERLACED),
             (id::FIELD_ORDER, order.code().into()),
         ]));
     }
-    if let Some(new_size) = coding.size {
+    if let Some(new_size) = parameters.size {
         let (old_size, shown) = (
             size(old)?,
             pair(old, [id::DISPLAY_WIDTH, id::DISPLAY_HEIGHT])?,

@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 
 use super::ebml::{self, Element};
 use super::id;
-use super::walk::Block;
+use super::read::Block;
 use crate::container::Frame;
 use crate::file::Output;
 
 /// Some players hold a whole cluster in memory.
-const LARGEST_CLUSTER: u64 = 5 << 20;
+const MAX_CLUSTER_SIZE: u64 = 5 << 20;
 const KEY_FRAME: u8 = 0x80;
 
 pub struct Writer<'a> {
@@ -17,7 +17,7 @@ pub struct Writer<'a> {
     /// Where the body of the segment begins. Positions in the file count from here.
     segment: u64,
     /// The ID and position of each header.
-    contents: Vec<(u32, u64)>,
+    seek_entries: Vec<(u32, u64)>,
     cluster: Option<Cluster>,
     cues: Vec<u8>,
     previous_frame_time: i64,
@@ -36,15 +36,15 @@ impl<'a> Writer<'a> {
         output.write(&ebml.to_bytes())?;
         let segment = begin(output, id::SEGMENT)?;
         output.write(&seek_head(&vec![(id::CUES, 0); headers.len() + 1]))?;
-        let mut contents = Vec::new();
+        let mut seek_entries = Vec::new();
         for header in headers {
-            contents.push((header.id, output.position() - segment));
+            seek_entries.push((header.id, output.position() - segment));
             output.write(&header.to_bytes())?;
         }
         Ok(Self {
             output,
             segment,
-            contents,
+            seek_entries,
             cluster: None,
             cues: Vec::new(),
             previous_frame_time: 0,
@@ -52,8 +52,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn copy(&mut self, block: &Block) -> Result<()> {
-        let (_, distance) = self.place(block.timing.time)?;
-        self.output.write(&block.moved_to(distance)?.to_bytes())
+        let (_, relative_time) = self.cluster_for(block.timing.time)?;
+        self.output
+            .write(&block.moved_to(relative_time)?.to_bytes())
     }
 
     pub fn add_frame(&mut self, track: u64, frame: &Frame) -> Result<()> {
@@ -61,15 +62,15 @@ impl<'a> Writer<'a> {
         if frame.is_key {
             self.end_cluster()?;
         }
-        let (cluster, distance) = self.place(time)?;
+        let (cluster, relative_time) = self.cluster_for(time)?;
         if frame.is_key {
-            let place = [
+            let positions = [
                 Element::from_number(id::CUE_TRACK, track),
                 Element::from_number(id::CUE_CLUSTER_POSITION, cluster.position),
             ];
             let point = [
                 Element::from_number(id::CUE_TIME, cluster.time as u64),
-                Element::parent(id::CUE_TRACK_POSITIONS, &place),
+                Element::parent(id::CUE_TRACK_POSITIONS, &positions),
             ];
             self.cues
                 .extend(Element::parent(id::CUE_POINT, &point).to_bytes());
@@ -77,8 +78,8 @@ impl<'a> Writer<'a> {
 
         let block = |id, flags: u8| {
             let parts: [&[u8]; 4] = [
-                &ebml::encode_number(track),
-                &distance.to_be_bytes(),
+                &ebml::encode_vint(track),
+                &relative_time.to_be_bytes(),
                 &[flags],
                 &frame.data,
             ];
@@ -101,12 +102,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The cluster for a block at `time`, and the block's distance from its start.
-    fn place(&mut self, time: i64) -> Result<(Cluster, i16)> {
+    fn cluster_for(&mut self, time: i64) -> Result<(Cluster, i16)> {
         if let Some(cluster) = self.cluster
-            && let Ok(distance) = i16::try_from(time - cluster.time)
-            && self.output.position() - cluster.body < LARGEST_CLUSTER
+            && let Ok(relative_time) = i16::try_from(time - cluster.time)
+            && self.output.position() - cluster.body < MAX_CLUSTER_SIZE
         {
-            return Ok((cluster, distance));
+            return Ok((cluster, relative_time));
         }
         self.end_cluster()?;
         let cluster = Cluster {
@@ -126,12 +127,12 @@ impl<'a> Writer<'a> {
 
     pub fn finish(mut self) -> Result<()> {
         self.end_cluster()?;
-        self.contents
+        self.seek_entries
             .push((id::CUES, self.output.position() - self.segment));
         self.output
             .write(&Element::new(id::CUES, self.cues).to_bytes())?;
         self.output
-            .patch(self.segment, &seek_head(&self.contents))?;
+            .patch(self.segment, &seek_head(&self.seek_entries))?;
         end(self.output, self.segment)
     }
 }
@@ -147,8 +148,8 @@ fn end(output: &mut Output, body: u64) -> Result<()> {
 }
 
 /// Its size depends only on the number of entries.
-fn seek_head(contents: &[(u32, u64)]) -> Vec<u8> {
-    let entries = contents.iter().map(|&(id, position)| {
+fn seek_head(seek_entries: &[(u32, u64)]) -> Vec<u8> {
+    let entries = seek_entries.iter().map(|&(id, position)| {
         let position = Element::new(id::SEEK_POSITION, position.to_be_bytes().to_vec());
         Element::parent(
             id::SEEK,

@@ -40,7 +40,7 @@ impl Edits {
         Ok(Self { list, scales })
     }
 
-    pub fn has_cuts(&self) -> bool {
+    pub fn has_multiple_edits(&self) -> bool {
         (self.list.iter().filter_map(|edit| edit.media_time).nth(1)).is_some()
     }
 
@@ -48,14 +48,14 @@ impl Edits {
         self.list.clear();
     }
 
-    fn in_film_units(&self, span: i64) -> u64 {
-        let [film, track] = self.scales.map(u128::from);
-        (span.max(0) as u128 * film).div_ceil(track) as u64
+    fn to_movie_units(&self, span: i64) -> u64 {
+        let [movie, track] = self.scales.map(u128::from);
+        (span.max(0) as u128 * movie).div_ceil(track) as u64
     }
 
     /// Keeps everything at its time in the film, while the media that ran from `first` to `end`
     /// moves by `shift`.
-    pub fn follow(&mut self, [first, end]: [i64; 2], shift: i64) {
+    pub fn shift_media(&mut self, [first, end]: [i64; 2], shift: i64) {
         if self.list.is_empty() && shift != 0 {
             self.list.push(Edit {
                 duration: 0,
@@ -67,10 +67,10 @@ impl Edits {
             if let Some(mut time) = edit.media_time {
                 // A fragmented file does not know its length in advance.
                 if edit.duration == 0 {
-                    edit.duration = self.in_film_units(end.saturating_sub(time));
+                    edit.duration = self.to_movie_units(end.saturating_sub(time));
                 }
                 if time < first && shift != 0 {
-                    let duration = self.in_film_units(first - time).min(edit.duration);
+                    let duration = self.to_movie_units(first - time).min(edit.duration);
                     self.list.push(Edit {
                         duration,
                         media_time: None,
@@ -87,7 +87,8 @@ impl Edits {
     /// How long a track plays, whose media lasts `media_duration`.
     pub fn duration(&self, media_duration: u64) -> u64 {
         let durations = self.list.iter().map(|edit| edit.duration);
-        (durations.reduce(u64::saturating_add)).unwrap_or(self.in_film_units(media_duration as i64))
+        (durations.reduce(u64::saturating_add))
+            .unwrap_or(self.to_movie_units(media_duration as i64))
     }
 
     pub fn to_atom(&self) -> Option<Atom> {

@@ -7,7 +7,7 @@ use super::atom::{Atom, name};
 use crate::color::ColorTags;
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
-use crate::container::{Coding, Container, FieldOrder, Format};
+use crate::container::{CodecParameters, Container, FieldOrder, Format};
 use crate::monitor::Monitor;
 
 const SIZE: usize = 24;
@@ -98,47 +98,53 @@ impl VideoEntry {
     /// The `stsd` box for the frames that replace these.
     pub fn replaced(
         self,
-        coding: &Coding,
+        parameters: &CodecParameters,
         container: Container,
         monitor: &Monitor,
     ) -> Result<Atom> {
-        let codec = coding.codec;
+        let codec = parameters.codec;
         let kind = match container {
-            _ if coding.keeps_codec && !is_dolby_vision(&self.kind) => Some(&self.kind),
+            _ if parameters.keeps_codec && !is_dolby_vision(&self.kind) => Some(&self.kind),
             Container::Mov => codec.mov,
             _ => codec.mp4,
         };
         let kind = kind.context("The container does not take the codec.")?;
 
-        let keeps_format = coding.keeps_codec && coding.keeps_samples;
+        let keeps_format = parameters.keeps_codec && parameters.keeps_pixel_format;
         let mut fields = self.fields.patched(COMPRESSOR_NAME, &[0; 32])?;
         if !keeps_format {
-            let depth = if coding.bits_per_pixel == 32 { 32 } else { 24 };
+            let depth = if parameters.bits_per_pixel == 32 {
+                32
+            } else {
+                24
+            };
             fields = fields.patched(DEPTH, &[0, depth, 0xff, 0xff])?;
         }
-        if let Some([width, height]) = coding.size {
+        if let Some([width, height]) = parameters.size {
             fields = fields.patched(SIZE, &(width << 16 | height).to_be_bytes())?;
         }
         let mut boxes = Vec::from_iter(match codec.config_box {
             // It holds the colour tags, and nothing that depends on the encoder.
-            Some(b"vpcC") if keeps_format && coding.color.is_none() => {
+            Some(b"vpcC") if keeps_format && parameters.color.is_none() => {
                 (self.find(b"vpcC")).map(|body| Atom::new(b"vpcC", body.clone()))
             }
-            Some(config_box) => Some(Atom::new(config_box, coding.config.clone())),
-            None => (kind == b"mp4v").then(|| esds(coding)),
+            Some(config_box) => Some(Atom::new(config_box, parameters.config.clone())),
+            None => (kind == b"mp4v").then(|| esds(parameters)),
         });
-        boxes.extend(coding.color.and_then(|tags| colr(tags, container)));
-        boxes.extend((coding.field_order).map(|order| Atom::new(b"fiel", vec![2, order.code()])));
+        boxes.extend(parameters.color.and_then(|tags| colr(tags, container)));
+        boxes.extend(
+            (parameters.field_order).map(|order| Atom::new(b"fiel", vec![2, order.code()])),
+        );
         for atom in &self.boxes {
             match &atom.kind {
-                b"colr" if has_color_codes(atom) && coding.color.is_some() => {}
-                b"fiel" if coding.field_order.is_some() => {}
+                b"colr" if has_color_codes(atom) && parameters.color.is_some() => {}
+                b"fiel" if parameters.field_order.is_some() => {}
                 b"colr" | b"gama" | b"chrm" | b"pasp" | b"clap" | b"fiel" | b"mdcv" | b"clli"
                 | b"SmDm" | b"CoLL" | b"amve" | b"st3d" | b"sv3d" => boxes.push(atom.clone()),
                 b"avcC" | b"hvcC" | b"av1C" | b"vpcC" | b"esds" | b"d263" | b"glbl" | b"btrt"
                 | b"m4ds" | b"ACLR" | b"APRG" | b"ARES" | b"ADHR" => {}
-                b"dvcC" | b"dvvC" | b"dvwC" => monitor.left_out("Dolby Vision"),
-                other => monitor.left_out(format!("the video's extension {}", name(other))),
+                b"dvcC" | b"dvvC" | b"dvwC" => monitor.warn_dropped("Dolby Vision"),
+                other => monitor.warn_dropped(format!("the video's extension {}", name(other))),
             }
         }
         let entry = Atom::new(kind, [&fields[..], &Atom::join(&boxes)].concat());
@@ -166,14 +172,14 @@ fn is_dolby_vision(kind: &FourCc) -> bool {
 }
 
 /// The descriptors of ISO 14496-1, for a visual stream of unstated bit rate.
-fn esds(coding: &Coding) -> Atom {
+fn esds(parameters: &CodecParameters) -> Atom {
     let descriptor = |tag: u8, parts: &[&[u8]]| {
         let body = parts.concat();
         let [a, b, c, d] = [21, 14, 7, 0].map(|shift| (body.len() >> shift) as u8 & 0x7f);
         [&[tag, a | 0x80, b | 0x80, c | 0x80, d], &body[..]].concat()
     };
-    let config = (!coding.config.is_empty()).then(|| descriptor(5, &[&coding.config]));
-    let kind = [coding.codec.object_type, 0x11];
+    let config = (!parameters.config.is_empty()).then(|| descriptor(5, &[&parameters.config]));
+    let kind = [parameters.codec.object_type, 0x11];
     let decoder = descriptor(4, &[&kind, &[0; 11], &config.unwrap_or_default()]);
     let stream = descriptor(3, &[&[0, 1, 0], &decoder, &descriptor(6, &[&[2]])]);
     Atom::new(b"esds", [&[0; 4], &stream[..]].concat())

@@ -10,16 +10,16 @@ use crate::container::{checks, fields::Fields};
 use crate::file::Input;
 use crate::monitor::Monitor;
 
-const IS_NOT_KEY: u64 = 1 << 16;
+const IS_NON_SYNC: u64 = 1 << 16;
 
 /// Reads the fields of a box that are there only if a flag says so.
-struct Optional {
+struct OptionalFields {
     body: Bytes,
     flags: u64,
     position: usize,
 }
 
-impl Optional {
+impl OptionalFields {
     /// They follow the flags and one number.
     fn new(atom: Atom) -> Result<(u64, Self)> {
         let (first, flags) = (atom.body.number(4, 4)?, atom.body.number(1, 3)?);
@@ -82,7 +82,7 @@ fn append(
     const BASE_IS_MOOF: u64 = 0x2_0000;
     let mut offset = moof_offset;
     for traf in moof.all(b"traf")? {
-        let (id, mut tfhd) = Optional::new(traf.get(&[b"tfhd"])?)?;
+        let (id, mut tfhd) = OptionalFields::new(traf.get(&[b"tfhd"])?)?;
         let table = &mut (tracks.iter_mut().find(|track| track.id == id))
             .context(UNKNOWN)?
             .table;
@@ -104,7 +104,7 @@ fn append(
 
         offset = base;
         for trun in traf.all(b"trun")? {
-            let (count, mut trun) = Optional::new(trun)?;
+            let (count, mut trun) = OptionalFields::new(trun)?;
             ensure!(
                 count <= *samples_left,
                 "The file is damaged: a fragment has {count} samples."
@@ -125,14 +125,14 @@ fn append(
                 let size = trun.take(0x200, 4)?.unwrap_or(size);
                 let flags = trun.take(0x400, 4)?.or(first_flags.take()).unwrap_or(flags);
                 if let Some(time) = start.take() {
-                    resume_at(table, time, flags & IS_NOT_KEY == 0, monitor);
+                    resume_at(table, time, flags & IS_NON_SYNC == 0, monitor);
                 }
                 table.push_duration(duration as u32);
                 table
-                    .delays
+                    .composition_offsets
                     .push(1, trun.take(0x800, 4)?.unwrap_or(0) as i32);
                 table.sizes.push(1, size as u32);
-                table.keys.push(1, flags & IS_NOT_KEY == 0);
+                table.sync_samples.push(1, flags & IS_NON_SYNC == 0);
                 chunk.size += size;
             }
             offset = offset.saturating_add(chunk.size);
@@ -158,7 +158,7 @@ fn resume_at(table: &mut Table, time: u64, is_key: bool, monitor: &Monitor) {
             None if replaces => {
                 table.push_duration(old);
                 table.pop_sample();
-                monitor.left_out("the end of a fragment that the next one overlaps");
+                monitor.warn_dropped("the end of a fragment that the next one overlaps");
             }
             None => {
                 monitor.warn("A fragment goes back in time. It now follows the one before.");

@@ -11,24 +11,24 @@ use crate::monitor::Monitor;
 use crate::thumbnail;
 
 /// Real files nest metadata five deep.
-const DEEPEST: usize = 8;
+const MAX_DEPTH: usize = 8;
 
-pub fn without_pictures(atom: Atom, monitor: &Monitor) -> Result<Option<Atom>> {
-    sift(atom, monitor, 0)
+pub fn without_images(atom: Atom, monitor: &Monitor) -> Result<Option<Atom>> {
+    sanitize(atom, monitor, 0)
 }
 
-fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
+fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
     let children_start = match &atom.kind {
         // Padding can hold what an editor meant to delete.
         b"free" | b"skip" | b"wide" => return Ok(None),
         b"covr" => {
-            thumbnail::report("cover art", monitor);
+            thumbnail::report_dropped("cover art", monitor);
             return Ok(None);
         }
         // These are binary and may be large, or have numbers that can look like a signature.
         b"chpl" | b"edts" | b"keys" | b"tkhd" | b"mdhd" | b"stsd" | b"sdtp" | b"sgpd" | b"sbgp"
         | b"subs" | b"stps"
-            if !thumbnail::is_in(&atom.body) =>
+            if !thumbnail::contains_image(&atom.body) =>
         {
             return Ok(Some(atom));
         }
@@ -38,11 +38,11 @@ fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
         _ => None,
     };
     // Some cameras fill `udta` with something other than boxes.
-    let children = (children_start.filter(|_| depth < DEEPEST))
+    let children = (children_start.filter(|_| depth < MAX_DEPTH))
         .and_then(|start| Some((start, atom.body.after(start).and_then(Atom::split).ok()?)));
     let Some((start, children)) = children else {
         let name = format!("the metadata {}", name(&atom.kind));
-        let kept = thumbnail::remove_from(&atom.body, name, monitor);
+        let kept = thumbnail::strip_images(&atom.body, name, monitor);
         // An item of a list has XMP inside a box of its own, whose size is now wrong.
         let is_whole =
             |body: &bytes::Bytes| *body == atom.body || atom.body.get(4..8) != Some(b"data");
@@ -52,7 +52,7 @@ fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
     };
     let mut kept = Vec::new();
     for child in children {
-        kept.extend(sift(child, monitor, depth + 1)?);
+        kept.extend(sanitize(child, monitor, depth + 1)?);
     }
     let body = [&atom.body[..start], &Atom::join(&kept)].concat();
     Ok(Some(Atom::new(&atom.kind, body)))
@@ -60,31 +60,32 @@ fn sift(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
 
 /// Removes the pictures from the descriptions of a track that is copied. `false` if one remains
 /// there or in its samples.
-pub fn sift_copied(track: &mut Track, input: &mut Input, monitor: &Monitor) -> Result<bool> {
-    const SOUND_FIELDS: usize = 28;
-    let sift_flac = |entry: &Atom| {
-        let boxes = Atom::new(&entry.kind, entry.body.after(SOUND_FIELDS)?).rewrite(|atom| {
-            Ok([match &atom.kind {
-                b"dfLa" => Atom::new(b"dfLa", xiph::sift_flac(&atom.body, monitor)?),
-                _ => atom,
-            }])
-        })?;
-        let body = [&entry.body[..SOUND_FIELDS], &boxes.body].concat();
+pub fn sanitize_copied(track: &mut Track, input: &mut Input, monitor: &Monitor) -> Result<bool> {
+    const AUDIO_ENTRY_SIZE: usize = 28;
+    let sanitize_flac = |entry: &Atom| {
+        let boxes =
+            Atom::new(&entry.kind, entry.body.after(AUDIO_ENTRY_SIZE)?).rewrite(|atom| {
+                Ok([match &atom.kind {
+                    b"dfLa" => Atom::new(b"dfLa", xiph::sanitize_flac(&atom.body, monitor)?),
+                    _ => atom,
+                }])
+            })?;
+        let body = [&entry.body[..AUDIO_ENTRY_SIZE], &boxes.body].concat();
         anyhow::Ok(Atom::new(&entry.kind, body))
     };
     let entries = track.entries()?.into_iter().map(|entry| {
-        let sifted = (&entry.kind == b"fLaC").then(|| sift_flac(&entry).ok());
-        Atom::join(&[sifted.flatten().unwrap_or(entry)])
+        let sanitized = (&entry.kind == b"fLaC").then(|| sanitize_flac(&entry).ok());
+        Atom::join(&[sanitized.flatten().unwrap_or(entry)])
     });
     let stsd = Atom::table(b"stsd", 0, entries);
-    if thumbnail::is_in(&stsd.body) {
+    if thumbnail::contains_image(&stsd.body) {
         return Ok(false);
     }
     let stbl = track.stbl.replace(&[], &stsd)?;
-    track.stbl = without_pictures(stbl, monitor)?.context("A track cannot be read.")?;
+    track.stbl = without_images(stbl, monitor)?.context("A track cannot be read.")?;
     for chunk in &track.table.chunks {
         input.seek(chunk.offset)?;
-        if input.any_piece(chunk.size, thumbnail::is_in)? {
+        if input.any_window(chunk.size, thumbnail::contains_image)? {
             return Ok(false);
         }
     }

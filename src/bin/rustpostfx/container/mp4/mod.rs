@@ -1,13 +1,13 @@
 //! MP4 and MOV.
 
 mod atom;
+mod audio;
 mod edits;
 mod entry;
 mod fragments;
 mod metadata;
 mod movie;
 mod runs;
-mod sound;
 mod table;
 mod track;
 mod video;
@@ -18,7 +18,7 @@ use bytes::Bytes;
 
 use super::codec::is_printable;
 use super::fields::Fields;
-use super::video::Film;
+use super::video::Remuxer;
 use super::{Container, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Input, Output, Source};
 use crate::monitor::Monitor;
@@ -29,15 +29,15 @@ use track::Track;
 
 impl Mp4 {
     pub fn open(source: Source, container: Container) -> Result<Self> {
-        let mut film = Self::read_index(source, container)?;
-        let (mut input, monitor) = (film.source.open()?, &*film.source.monitor);
-        for mut track in std::mem::take(&mut film.tracks) {
-            match track.is_video() || metadata::sift_copied(&mut track, &mut input, monitor)? {
-                true => film.tracks.push(track),
-                false => checks::report_track_with_picture(track.id, monitor),
+        let mut mp4 = Self::read_index(source, container)?;
+        let (mut input, monitor) = (mp4.source.open()?, &*mp4.source.monitor);
+        for mut track in std::mem::take(&mut mp4.tracks) {
+            match track.is_video() || metadata::sanitize_copied(&mut track, &mut input, monitor)? {
+                true => mp4.tracks.push(track),
+                false => checks::report_track_with_image(track.id, monitor),
             }
         }
-        Ok(film)
+        Ok(mp4)
     }
 
     pub fn read_index(source: Source, container: Container) -> Result<Self> {
@@ -62,16 +62,16 @@ impl Mp4 {
         }
 
         let chapters = Vec::from_iter(tracks.iter().flat_map(Track::chapter_tracks));
-        tracks.retain(|track| is_wanted(track, &chapters, monitor));
+        tracks.retain(|track| should_keep(track, &chapters, monitor));
         for track in &mut tracks {
             check(track, &input)?;
-            let trak = metadata::without_pictures(track.trak.clone(), monitor)?;
+            let trak = metadata::without_images(track.trak.clone(), monitor)?;
             track.trak = trak.context("The file is damaged: a track cannot be read.")?;
             if !fragments.is_empty() {
                 let span = track.table.span();
                 let start = std::mem::take(&mut track.table.start) as i64;
-                track.edits.follow(span, start.saturating_neg());
-                track.state_durations()?;
+                track.edits.shift_media(span, start.saturating_neg());
+                track.update_durations()?;
             }
         }
         check_overlaps(&tracks, input.length())?;
@@ -87,7 +87,7 @@ impl Mp4 {
         let moov = moov.rewrite(|atom| match &atom.kind {
             b"mvhd" => Ok(Some(mvhd.clone())),
             b"trak" | b"mvex" => Ok(None),
-            _ => metadata::without_pictures(atom, monitor),
+            _ => metadata::without_images(atom, monitor),
         })?;
         Ok(Self {
             source,
@@ -99,12 +99,17 @@ impl Mp4 {
     }
 }
 
-impl Film for Mp4 {
+impl Remuxer for Mp4 {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let videos = self.tracks.iter().filter(|track| track.is_video());
         let open = |track: &Track| {
             let mut input = self.source.open()?;
-            let mut samples = Vec::from_iter(track.table.times().zip(track.table.places()));
+            let mut samples = Vec::from_iter(
+                track
+                    .table
+                    .presentation_times()
+                    .zip(track.table.locations()),
+            );
             samples.retain(|&(_, (_, size))| size > 0);
             Ok(VideoTrack {
                 id: track.id,
@@ -167,9 +172,9 @@ impl TopLevel {
                 // It describes items by their offsets, as in HEIF.
                 b"meta" => {
                     found.has_items = true;
-                    thumbnail::report("a list of still items", monitor);
+                    thumbnail::report_dropped("a list of still items", monitor);
                 }
-                _ => found.others.extend(metadata::without_pictures(
+                _ => found.others.extend(metadata::without_images(
                     Atom::new(&kind, input.read(size)?),
                     monitor,
                 )?),
@@ -180,15 +185,15 @@ impl TopLevel {
     }
 }
 
-fn read_tracks(moov: &Atom, film_scale: u64, file_length: u64) -> Result<Vec<Track>> {
+fn read_tracks(moov: &Atom, movie_scale: u64, file_length: u64) -> Result<Vec<Track>> {
     // Compressed sound in old QuickTime files has a few samples for each byte.
     let mut samples_left = 8 * file_length;
     let traks = moov.all(b"trak")?;
     checks::check_track_count(traks.len())?;
     let read = |trak| {
-        let mut track = Track::read(trak, film_scale, samples_left)?;
+        let mut track = Track::read(trak, movie_scale, samples_left)?;
         samples_left -= track.table.sizes.count();
-        sound::correct_chunk_sizes(&mut track)?;
+        audio::correct_chunk_sizes(&mut track)?;
         Ok(track)
     };
     traks.into_iter().map(read).collect()
@@ -211,17 +216,21 @@ fn indexed_bytes(sidx: &Bytes) -> Result<u64> {
     })
 }
 
-fn is_wanted(track: &Track, chapters: &[u64], monitor: &Monitor) -> bool {
+fn should_keep(track: &Track, chapters: &[u64], monitor: &Monitor) -> bool {
     let id = track.id;
     match &track.handler {
-        b"vide" if chapters.contains(&id) => thumbnail::report("the chapters' thumbnails", monitor),
+        b"vide" if chapters.contains(&id) => {
+            thumbnail::report_dropped("the chapters' thumbnails", monitor)
+        }
         b"vide" if track.table.chunks.is_empty() => {
-            monitor.left_out(format!("the empty video track {id}"))
+            monitor.warn_dropped(format!("the empty video track {id}"))
         }
         b"vide" | b"soun" | b"text" | b"sbtl" | b"subt" | b"subp" | b"clcp" | b"tmcd" | b"meta"
         | b"camm" => return true,
-        b"hint" => monitor.left_out(format!("the streaming hints of track {id}")),
-        other => thumbnail::report(format!("track {id} of the kind {}", name(other)), monitor),
+        b"hint" => monitor.warn_dropped(format!("the streaming hints of track {id}")),
+        other => {
+            thumbnail::report_dropped(format!("track {id} of the kind {}", name(other)), monitor)
+        }
     }
     false
 }
@@ -248,7 +257,7 @@ fn check(track: &Track, input: &Input) -> Result<()> {
 
 /// A track that is copied must not take unfiltered frames along, nor the same bytes many times.
 fn check_overlaps(tracks: &[Track], file_length: u64) -> Result<()> {
-    const MOST_REPEATS: u64 = 16;
+    const MAX_REUSE: u64 = 16;
     let mut chunks = Vec::new();
     for track in tracks {
         let filled = track.table.chunks.iter().filter(|chunk| chunk.size > 0);
@@ -260,8 +269,8 @@ fn check_overlaps(tracks: &[Track], file_length: u64) -> Result<()> {
     for (offset, size, kind) in chunks {
         total += size;
         ensure!(
-            total / MOST_REPEATS <= file_length,
-            "The file's tracks use its bytes more than {MOST_REPEATS} times, which is past the limit."
+            total / MAX_REUSE <= file_length,
+            "The file's tracks use its bytes more than {MAX_REUSE} times, which is past the limit."
         );
         ensure!(
             offset >= ends[1 - kind],

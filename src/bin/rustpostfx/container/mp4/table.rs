@@ -23,8 +23,8 @@ pub struct Table {
     /// Their sum.
     duration: u64,
     /// From decoding to showing.
-    pub delays: Runs<i32>,
-    pub keys: Runs<bool>,
+    pub composition_offsets: Runs<i32>,
+    pub sync_samples: Runs<bool>,
     pub sizes: Runs<u32>,
     pub chunks: Vec<Chunk>,
     /// When the latest fragment begins to be decoded.
@@ -41,17 +41,17 @@ pub struct Chunk {
 }
 
 impl Table {
-    pub fn read(stbl: &Atom, most_samples: u64) -> Result<Self> {
+    pub fn read(stbl: &Atom, max_samples: u64) -> Result<Self> {
         let mut table = Self {
-            sizes: read_sizes(stbl, most_samples)?,
+            sizes: read_sizes(stbl, max_samples)?,
             ..Self::default()
         };
         let count = table.sizes.count() as u32;
         table.durations = read_runs(stbl.find(b"stts")?, count, |value| value)?;
         let runs = table.durations.runs().iter();
         table.duration = runs.map(|&(n, each)| u64::from(n) * u64::from(each)).sum();
-        table.delays = read_runs(stbl.find(b"ctts")?, count, u32::cast_signed)?;
-        table.keys = read_keys(stbl.find(b"stss")?, count)?;
+        table.composition_offsets = read_runs(stbl.find(b"ctts")?, count, u32::cast_signed)?;
+        table.sync_samples = read_sync_samples(stbl.find(b"stss")?, count)?;
         table.chunks = read_chunks(stbl, &table.sizes)?;
         Ok(table)
     }
@@ -72,7 +72,11 @@ impl Table {
     /// Removes the last sample, which must not be the only one.
     pub fn pop_sample(&mut self) {
         let size = self.sizes.pop().unwrap_or(0);
-        let _ = (self.pop_duration(), self.delays.pop(), self.keys.pop());
+        let _ = (
+            self.pop_duration(),
+            self.composition_offsets.pop(),
+            self.sync_samples.pop(),
+        );
         if let Some(chunk) = self.chunks.pop() {
             self.chunks.extend((chunk.samples > 1).then(|| Chunk {
                 size: chunk.size.saturating_sub(size.into()),
@@ -111,31 +115,31 @@ impl Table {
     }
 
     /// When each sample is shown, in the order of decoding.
-    pub fn times(&self) -> impl Iterator<Item = i64> {
-        let timing = self.decoding_times().zip(self.delays.values());
-        timing.map(|(time, delay)| time.saturating_add(delay.into()))
+    pub fn presentation_times(&self) -> impl Iterator<Item = i64> {
+        let timing = self.decoding_times().zip(self.composition_offsets.values());
+        timing.map(|(time, offset)| time.saturating_add(offset.into()))
     }
 
     /// When showing begins and ends.
     pub fn span(&self) -> [i64; 2] {
-        let ends = self.times().zip(self.durations.values());
+        let ends = self.presentation_times().zip(self.durations.values());
         let end = ends
             .map(|(time, duration)| time.saturating_add(duration.into()))
             .max();
-        [self.times().min(), end].map(Option::unwrap_or_default)
+        [self.presentation_times().min(), end].map(Option::unwrap_or_default)
     }
 
     /// The offset and size of each sample.
-    pub fn places(&self) -> Vec<(u64, u32)> {
-        let (mut places, mut sizes) = (Vec::new(), self.sizes.values());
+    pub fn locations(&self) -> Vec<(u64, u32)> {
+        let (mut locations, mut sizes) = (Vec::new(), self.sizes.values());
         for chunk in &self.chunks {
             let mut offset = chunk.offset;
             for size in sizes.by_ref().take(chunk.samples as usize) {
-                places.push((offset, size));
+                locations.push((offset, size));
                 offset += u64::from(size);
             }
         }
-        places
+        locations
     }
 
     pub fn to_atoms(&self) -> Vec<Atom> {
@@ -145,27 +149,32 @@ impl Table {
             0,
             durations.map(|&(n, each)| row(&[n, each])),
         )];
-        let delays = self.delays.runs();
-        if delays.iter().any(|&(_, delay)| delay != 0) {
-            let version = delays.iter().any(|&(_, delay)| delay < 0).into();
-            let rows = delays
+        let composition_offsets = self.composition_offsets.runs();
+        if composition_offsets.iter().any(|&(_, offset)| offset != 0) {
+            let version = composition_offsets
                 .iter()
-                .map(|&(n, delay)| row(&[n, delay.cast_unsigned()]));
+                .any(|&(_, offset)| offset < 0)
+                .into();
+            let rows = composition_offsets
+                .iter()
+                .map(|&(n, offset)| row(&[n, offset.cast_unsigned()]));
             atoms.push(Atom::table(b"ctts", version, rows));
         }
-        if self.keys.runs().iter().any(|&(_, is_key)| !is_key) {
-            let keys = (1..).zip(self.keys.values()).filter(|&(_, is_key)| is_key);
+        if self.sync_samples.runs().iter().any(|&(_, is_key)| !is_key) {
+            let sync_samples = (1..)
+                .zip(self.sync_samples.values())
+                .filter(|&(_, is_key)| is_key);
             atoms.push(Atom::table(
                 b"stss",
                 0,
-                keys.map(|(number, _)| row(&[number])),
+                sync_samples.map(|(number, _)| row(&[number])),
             ));
         }
-        let mut shapes = Vec::from_iter((1..).zip(&self.chunks));
-        shapes.dedup_by_key(|(_, chunk)| (chunk.samples, chunk.description));
-        let shapes = (shapes.iter()).map(|(first, c)| row(&[*first, c.samples, c.description]));
+        let mut entries = Vec::from_iter((1..).zip(&self.chunks));
+        entries.dedup_by_key(|(_, chunk)| (chunk.samples, chunk.description));
+        let entries = (entries.iter()).map(|(first, c)| row(&[*first, c.samples, c.description]));
         atoms.extend([
-            Atom::table(b"stsc", 0, shapes),
+            Atom::table(b"stsc", 0, entries),
             self.sizes_atom(),
             self.offsets_atom(),
         ]);
@@ -198,7 +207,7 @@ impl Table {
     }
 
     /// The most bytes that the rows of so many samples and chunks take.
-    pub fn largest_size(samples: u64, chunks: usize) -> u64 {
+    pub fn max_size(samples: u64, chunks: usize) -> u64 {
         (8 + 8 + 4 + 4) * samples + (12 + 8) * chunks as u64
     }
 }
@@ -207,11 +216,11 @@ fn row(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_be_bytes()).collect()
 }
 
-fn read_sizes(stbl: &Atom, most_samples: u64) -> Result<Runs<u32>> {
+fn read_sizes(stbl: &Atom, max_samples: u64) -> Result<Runs<u32>> {
     let atom = stbl.get(&[b"stz2"]).or_else(|_| stbl.get(&[b"stsz"]))?;
     let (body, mut sizes) = (&atom.body, Runs::default());
     let count = body.number(8, 4)?;
-    ensure!(count <= most_samples, MISMATCH);
+    ensure!(count <= max_samples, MISMATCH);
     let bits = match (&atom.kind, body.number(4, 4)?) {
         (b"stz2", bits @ (4 | 8 | 16)) => bits as usize,
         (b"stz2", _) => bail!(MISMATCH),
@@ -255,8 +264,8 @@ fn read_runs<T: Copy + PartialEq>(
     Ok(runs)
 }
 
-fn read_keys(stss: Option<Atom>, count: u32) -> Result<Runs<bool>> {
-    let (mut keys, mut listed) = (Runs::default(), 0);
+fn read_sync_samples(stss: Option<Atom>, count: u32) -> Result<Runs<bool>> {
+    let (mut sync_samples, mut listed) = (Runs::default(), 0);
     for row in stss
         .as_ref()
         .map(|atom| atom.rows(4))
@@ -266,13 +275,13 @@ fn read_keys(stss: Option<Atom>, count: u32) -> Result<Runs<bool>> {
     {
         let number = row.number(0, 4)? as u32;
         if listed < number && number <= count {
-            keys.push(number - listed - 1, false);
-            keys.push(1, true);
+            sync_samples.push(number - listed - 1, false);
+            sync_samples.push(1, true);
             listed = number;
         }
     }
-    keys.push(count - listed, stss.is_none());
-    Ok(keys)
+    sync_samples.push(count - listed, stss.is_none());
+    Ok(sync_samples)
 }
 
 fn read_chunks(stbl: &Atom, sizes: &Runs<u32>) -> Result<Vec<Chunk>> {
@@ -280,13 +289,13 @@ fn read_chunks(stbl: &Atom, sizes: &Runs<u32>) -> Result<Vec<Chunk>> {
         Some(co64) => co64.rows(8)?,
         None => stbl.get(&[b"stco"])?.rows(4)?,
     };
-    let mut shapes = stbl.get(&[b"stsc"])?.rows(12)?.peekable();
-    let (mut chunks, mut shape, mut sizes) = (Vec::new(), None, sizes.values());
+    let mut entries = stbl.get(&[b"stsc"])?.rows(12)?.peekable();
+    let (mut chunks, mut entry, mut sizes) = (Vec::new(), None, sizes.values());
     for (number, offset) in (1..).zip(offsets) {
         let begins = |row: &bytes::Bytes| row.number(0, 4).is_ok_and(|first| first <= number);
-        shape = iter::from_fn(|| shapes.next_if(begins)).last().or(shape);
-        let shape = shape.as_ref().context(MISMATCH)?;
-        let (samples, size) = (sizes.by_ref().take(shape.number(4, 4)? as usize))
+        entry = iter::from_fn(|| entries.next_if(begins)).last().or(entry);
+        let entry = entry.as_ref().context(MISMATCH)?;
+        let (samples, size) = (sizes.by_ref().take(entry.number(4, 4)? as usize))
             .fold((0, 0), |(count, sum), size| {
                 (count + 1, sum + u64::from(size))
             });
@@ -294,7 +303,7 @@ fn read_chunks(stbl: &Atom, sizes: &Runs<u32>) -> Result<Vec<Chunk>> {
             offset: offset.number(0, offset.len())?,
             size,
             samples,
-            description: shape.number(8, 4)? as u32,
+            description: entry.number(8, 4)? as u32,
         });
     }
     ensure!(sizes.next().is_none(), MISMATCH);

@@ -38,15 +38,15 @@ pub fn with_duration(header: &Atom, duration: u64) -> Result<Atom> {
 }
 
 impl Track {
-    pub fn read(trak: Atom, film_scale: u64, most_samples: u64) -> Result<Self> {
+    pub fn read(trak: Atom, movie_scale: u64, max_samples: u64) -> Result<Self> {
         let scale = first_field(&trak.get(&[b"mdia", b"mdhd"])?)?;
         ensure!(scale > 0, "The file is damaged: a track has no time scale.");
         let stbl = trak.get(&MINF)?.get(&[b"stbl"])?;
         Ok(Self {
             id: first_field(&trak.get(&[b"tkhd"])?)?,
             handler: trak.get(&[b"mdia", b"hdlr"])?.body.array(8)?,
-            table: Table::read(&stbl, most_samples)?,
-            edits: Edits::read(&trak, [film_scale, scale])?,
+            table: Table::read(&stbl, max_samples)?,
+            edits: Edits::read(&trak, [movie_scale, scale])?,
             stbl: stbl.rewrite(|atom| Ok((!table::BOXES.contains(&&atom.kind)).then_some(atom)))?,
             trak: trak.replace(&MINF, &Atom::new(b"stbl", Vec::new()))?,
         })
@@ -70,8 +70,10 @@ impl Track {
         let Ok(dref) = self.trak.get(&MINF)?.get(&[b"dinf", b"dref"]) else {
             return Ok(false);
         };
-        let is_here = |place: &Atom| place.body.len() <= 4 || place.body[3] & 1 == 1;
-        Ok(!Atom::split(dref.body.after(8)?)?.iter().all(is_here))
+        let is_self_contained = |place: &Atom| place.body.len() <= 4 || place.body[3] & 1 == 1;
+        Ok(!Atom::split(dref.body.after(8)?)?
+            .iter()
+            .all(is_self_contained))
     }
 
     /// The tracks that hold the titles and the pictures of its chapters.
@@ -104,7 +106,7 @@ impl Track {
     }
 
     /// For a table that has grown or shrunk since the headers were written.
-    pub fn state_durations(&mut self) -> Result<()> {
+    pub fn update_durations(&mut self) -> Result<()> {
         let tkhd = with_duration(&self.trak.get(&[b"tkhd"])?, self.duration())?;
         let mdhd = with_duration(&self.trak.get(&[b"mdia", b"mdhd"])?, self.table.duration())?;
         self.trak = self.trak.replace(&[], &tkhd)?.replace(&[b"mdia"], &mdhd)?;

@@ -10,18 +10,18 @@ use super::track::{self, Track};
 use super::write;
 use crate::container::Description;
 use crate::container::fields::Fields;
-use crate::view::{Orientation, View};
+use crate::display::{DisplayTransform, Orientation};
 
-pub fn describe(film: &Mp4, track: &Track) -> Result<Description> {
+pub fn describe(mp4: &Mp4, track: &Track) -> Result<Description> {
     let entry = VideoEntry::read(&track.entries()?[0])?;
     Ok(Description {
-        view: View {
+        transform: DisplayTransform {
             crop: entry.crop().unwrap_or_default(),
-            orientation: orientation(&track.trak.get(&[b"tkhd"])?, &film.moov.get(&[b"mvhd"])?)?,
+            orientation: orientation(&track.trak.get(&[b"tkhd"])?, &mp4.moov.get(&[b"mvhd"])?)?,
         },
         color: entry.color(),
         field_order: entry.field_order(),
-        has_cuts: track.edits.has_cuts(),
+        has_multiple_edits: track.edits.has_multiple_edits(),
         format: Some(entry.format()),
     })
 }
@@ -45,14 +45,14 @@ fn orientation(tkhd: &Atom, mvhd: &Atom) -> Result<Orientation> {
 }
 
 /// `qtdemux` skips a track that lasts under a fifth of the movie, unless the movie has no duration.
-pub fn excerpt(film: &Mp4, track: &Track) -> Result<Bytes> {
+pub fn excerpt(mp4: &Mp4, track: &Track) -> Result<Bytes> {
     let mut track = track.clone();
     track.table = track.table.excerpt();
     track.edits.clear();
-    track.state_durations()?;
-    let mvhd = track::with_duration(&film.moov.get(&[b"mvhd"])?, 0)?;
+    track.update_durations()?;
+    let mvhd = track::with_duration(&mp4.moov.get(&[b"mvhd"])?, 0)?;
     let index = write::index(&Atom::parent(b"moov", &[mvhd]), &[track])?;
-    let ftyp = film.others.iter().find(|atom| &atom.kind == b"ftyp");
+    let ftyp = mp4.others.iter().find(|atom| &atom.kind == b"ftyp");
     Ok([Atom::join(ftyp.cloned().as_slice()), index]
         .concat()
         .into())

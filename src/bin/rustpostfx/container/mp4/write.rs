@@ -13,28 +13,28 @@ use crate::file::Output;
 /// For the boxes that an empty table lacks, and a longer edit list.
 const SPARE_BYTES_PER_TRACK: u64 = 256;
 
-pub fn write(film: &Mp4, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
-    let (mut tracks, mut replacements) = (film.tracks.clone(), replacements.into_iter());
+pub fn write(mp4: &Mp4, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
+    let (mut tracks, mut replacements) = (mp4.tracks.clone(), replacements.into_iter());
     let mut videos = Vec::new();
     for track in &mut tracks {
         let replacement = track.is_video().then(|| replacements.next()).flatten();
-        if let Some(Replacement { coding, .. }) = &replacement {
+        if let Some(Replacement { parameters, .. }) = &replacement {
             let entry = VideoEntry::read(&track.entries()?[0])?;
-            if let Some(size) = coding.size {
+            if let Some(size) = parameters.size {
                 track.resize(entry.size(), size)?;
             }
-            let stsd = entry.replaced(coding, film.container, &film.source.monitor)?;
+            let stsd = entry.replaced(parameters, mp4.container, &mp4.source.monitor)?;
             track.stbl = Atom::parent(b"stbl", &[stsd]);
         }
         videos.push(replacement.map(|replacement| NewVideo::new(replacement.frames)));
     }
 
-    output.write(&Atom::join(&film.others))?;
-    let (index_start, room) = (output.position(), room_for_index(film, &tracks)?);
-    output.write(&vec![0; room as usize])?;
+    output.write(&Atom::join(&mp4.others))?;
+    let (index_start, reserved) = (output.position(), max_moov_size(mp4, &tracks)?);
+    output.write(&vec![0; reserved as usize])?;
     let samples_start = output.position();
     output.write(b"\0\0\0\x01mdat\0\0\0\0\0\0\0\0")?;
-    write_chunks(film, &mut tracks, &mut videos, output)?;
+    write_chunks(mp4, &mut tracks, &mut videos, output)?;
     output.patch(
         samples_start + 8,
         &(output.position() - samples_start).to_be_bytes(),
@@ -43,8 +43,8 @@ pub fn write(film: &Mp4, replacements: Vec<Replacement>, output: &mut Output) ->
     for (track, video) in tracks.iter_mut().zip(videos) {
         video.map(|video| video.finish(track)).transpose()?;
     }
-    let index = index(&film.moov, &tracks)?;
-    let spare = (room
+    let index = index(&mp4.moov, &tracks)?;
+    let spare = (reserved
         .checked_sub(index.len() as u64)
         .and_then(|spare| u32::try_from(spare).ok()))
     .filter(|&spare| spare as usize >= Atom::HEADER)
@@ -55,20 +55,20 @@ pub fn write(film: &Mp4, replacements: Vec<Replacement>, output: &mut Output) ->
     )
 }
 
-fn room_for_index(film: &Mp4, tracks: &[Track]) -> Result<u64> {
+fn max_moov_size(mp4: &Mp4, tracks: &[Track]) -> Result<u64> {
     let growth = tracks.iter().map(|track| {
         let frames = if track.is_video() {
             track.table.sizes.count()
         } else {
             0
         };
-        Table::largest_size(frames, track.table.chunks.len()) + SPARE_BYTES_PER_TRACK
+        Table::max_size(frames, track.table.chunks.len()) + SPARE_BYTES_PER_TRACK
     });
     let mut without_frames = tracks.to_vec();
     for video in without_frames.iter_mut().filter(|track| track.is_video()) {
         video.table = Table::default();
     }
-    Ok(index(&film.moov, &without_frames)?.len() as u64 + growth.sum::<u64>())
+    Ok(index(&mp4.moov, &without_frames)?.len() as u64 + growth.sum::<u64>())
 }
 
 pub fn index(moov: &Atom, tracks: &[Track]) -> Result<Vec<u8>> {
@@ -84,7 +84,7 @@ pub fn index(moov: &Atom, tracks: &[Track]) -> Result<Vec<u8>> {
 }
 
 fn write_chunks(
-    film: &Mp4,
+    mp4: &Mp4,
     tracks: &mut [Track],
     videos: &mut [Option<NewVideo>],
     output: &mut Output,
@@ -95,7 +95,7 @@ fn write_chunks(
         order.extend(chunks.map(|(index, chunk)| (chunk.offset, number, index)));
     }
     order.sort_unstable();
-    let mut input = film.source.open()?;
+    let mut input = mp4.source.open()?;
     for (offset, number, index) in order {
         let chunk = &mut tracks[number].table.chunks[index];
         match &mut videos[number] {
@@ -113,7 +113,7 @@ fn write_chunks(
 struct NewVideo {
     frames: Box<dyn Iterator<Item = Result<Frame>>>,
     table: Table,
-    times: Vec<i64>,
+    presentation_times: Vec<i64>,
 }
 
 impl NewVideo {
@@ -121,7 +121,7 @@ impl NewVideo {
         Self {
             frames,
             table: Table::default(),
-            times: Vec::new(),
+            presentation_times: Vec::new(),
         }
     }
 
@@ -135,9 +135,9 @@ impl NewVideo {
         for frame in self.frames.by_ref().take(frames as usize) {
             let frame = frame?;
             output.write(&frame.data)?;
-            self.times.push(frame.timing.time);
+            self.presentation_times.push(frame.timing.time);
             self.table.sizes.push(1, frame.data.len().try_into()?);
-            self.table.keys.push(1, frame.is_key);
+            self.table.sync_samples.push(1, frame.is_key);
             chunk.samples += 1;
         }
         self.table
@@ -153,39 +153,50 @@ impl NewVideo {
             self.frames.next().transpose()?.is_none(),
             "There are more frames than before."
         );
-        let first = *self.times.iter().min().context("There are no frames.")?;
+        let first = *self
+            .presentation_times
+            .iter()
+            .min()
+            .context("There are no frames.")?;
         let [old_first, old_end] = track.table.span();
-        let (mut slots, mut end) = (
+        let (mut decoding_times, mut end) = (
             Vec::from_iter(track.table.decoding_times()),
             track.table.duration() as i64,
         );
-        if slots.len() != self.times.len() {
-            slots = self.times.iter().map(|time| time - first).collect();
-            slots.sort_unstable();
+        if decoding_times.len() != self.presentation_times.len() {
+            decoding_times = self
+                .presentation_times
+                .iter()
+                .map(|time| time - first)
+                .collect();
+            decoding_times.sort_unstable();
             end = old_end - first;
         }
-        let delays = || {
-            self.times
+        let composition_offsets = || {
+            self.presentation_times
                 .iter()
-                .zip(&slots)
-                .map(|(time, slot)| time - slot)
+                .zip(&decoding_times)
+                .map(|(time, dts)| time - dts)
         };
         // Players ignore a late first frame unless the edit list says so.
         let starts_later = first > old_first;
-        let shift = -delays().fold(if starts_later { first } else { 0 }, i64::min);
-        for delay in delays() {
+        let shift = -composition_offsets().fold(if starts_later { first } else { 0 }, i64::min);
+        for offset in composition_offsets() {
             self.table
-                .delays
-                .push(1, (delay + shift).try_into().ok().context(TOO_FAR)?);
+                .composition_offsets
+                .push(1, (offset + shift).try_into().ok().context(TOO_FAR)?);
         }
-        for (slot, next) in slots.iter().zip(slots[1..].iter().chain([&end])) {
+        for (dts, next) in decoding_times
+            .iter()
+            .zip(decoding_times[1..].iter().chain([&end]))
+        {
             self.table
-                .push_duration((next - slot).max(0).try_into().ok().context(TOO_FAR)?);
+                .push_duration((next - dts).max(0).try_into().ok().context(TOO_FAR)?);
         }
-        track.edits.follow([first, old_end], shift);
+        track.edits.shift_media([first, old_end], shift);
         track.table = self.table;
         if starts_later {
-            track.state_durations()?;
+            track.update_durations()?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoFieldOrder, VideoInfo};
 use parking_lot::Mutex;
 
-use super::choice::Content;
+use super::choice::FormatTraits;
 use super::colors;
 use super::setup::Setup;
 use super::timeline::{Rate, Timeline};
@@ -18,11 +18,11 @@ use crate::container::FieldOrder;
 use crate::pipeline;
 
 /// A track has one description, so all its frames must become like the first.
-pub struct Decoded {
+pub struct Normalizer {
     setup: Arc<Setup>,
     timeline: Arc<Mutex<Timeline>>,
     /// The caps of the first frame, at a steady rate.
-    steady: gst::Caps,
+    base_caps: gst::Caps,
     pub first: VideoInfo,
     pub first_headers: Headers,
     /// What the stream itself states about the first frame.
@@ -36,7 +36,7 @@ pub struct Decoded {
     pub field_order: Option<FieldOrder>,
     pub keeps_captions: bool,
     /// Whether the stream is progressive, while its container says that the frames have fields.
-    has_fields_by_container: bool,
+    is_interlaced_by_container: bool,
     latest_caps: gst::Caps,
     latest_tags: Option<ColorTags>,
 }
@@ -45,12 +45,12 @@ fn info_of(caps: &gst::CapsRef) -> Result<VideoInfo> {
     VideoInfo::from_caps(caps).context("The decoder's pixel format is unknown to GStreamer")
 }
 
-impl Decoded {
+impl Normalizer {
     /// `caps` are the first that the decoder gives.
     pub fn new(caps: gst::Caps, setup: Arc<Setup>, timeline: Arc<Mutex<Timeline>>) -> Result<Self> {
-        let (info, mut steady) = (info_of(&caps)?, caps.clone());
+        let (info, mut base_caps) = (info_of(&caps)?, caps.clone());
         let first_headers = timeline.lock().first_headers();
-        let has_fields_by_container =
+        let is_interlaced_by_container =
             !info.is_interlaced() && setup.description.field_order.is_some();
         let order = match info.field_order() {
             _ if !info.is_interlaced() => setup.description.field_order,
@@ -58,11 +58,11 @@ impl Decoded {
             VideoFieldOrder::BottomFieldFirst => Some(FieldOrder::BottomFirst),
             _ => first_headers.field_order,
         };
-        for fields in steady.make_mut().iter_mut() {
-            fields.set("framerate", Rate::steady(info.fps()).0);
+        for fields in base_caps.make_mut().iter_mut() {
+            fields.set("framerate", Rate::constant(info.fps()).0);
             // The stream's own HDR data is copied, and the container keeps what it has.
             fields.remove_fields(["mastering-display-info", "content-light-level"]);
-            fields.set_if("interlace-mode", "interleaved", has_fields_by_container);
+            fields.set_if("interlace-mode", "interleaved", is_interlaced_by_container);
             fields.set_if_some(
                 "field-order",
                 order.map(|order| match order {
@@ -75,17 +75,17 @@ impl Decoded {
             .map_or(info.width(), |width| width.clamp(1, info.width()));
         Ok(Self {
             left_crop: info.width() - width,
-            first: info_of(&steady)?,
+            first: info_of(&base_caps)?,
             first_tags: (first_headers.color).unwrap_or_else(|| colors::tags_in(&caps, &setup)),
             size: setup.largest_size.unwrap_or([width, info.height()]),
             larger_size: None,
             field_order: order,
             keeps_captions: false,
-            has_fields_by_container,
+            is_interlaced_by_container,
             latest_caps: caps,
             latest_tags: first_headers.color,
             first_headers,
-            steady,
+            base_caps,
             setup,
             timeline,
         })
@@ -94,18 +94,20 @@ impl Decoded {
     /// Follows what leaves the decoder through `pad`.
     pub fn attach(self, pad: &gst::Pad) -> Arc<Mutex<Self>> {
         let shared = Arc::new(Mutex::new(self));
-        let (decoded, kinds) = (shared.clone(), gst::PadProbeType::DATA_DOWNSTREAM);
+        let (normalizer, kinds) = (shared.clone(), gst::PadProbeType::DATA_DOWNSTREAM);
         pad.add_probe(kinds, move |pad, info| {
             let passes = match &mut info.data {
-                Some(gst::PadProbeData::Event(event)) => decoded.lock().event(event).map(|()| true),
+                Some(gst::PadProbeData::Event(event)) => {
+                    normalizer.lock().event(event).map(|()| true)
+                }
                 Some(gst::PadProbeData::Buffer(buffer)) => {
-                    let outcome = decoded.lock().frame(buffer.make_mut());
+                    let outcome = normalizer.lock().frame(buffer.make_mut());
                     outcome.map(|new_caps| {
                         // A decoder may not notice that only the colours have changed.
                         if let Some((caps, peer)) = new_caps.zip(pad.peer()) {
                             peer.send_event(gst::event::Caps::new(&caps));
                         }
-                        decoded.lock().larger_size.is_none()
+                        normalizer.lock().larger_size.is_none()
                     })
                 }
                 _ => Ok(true),
@@ -123,7 +125,7 @@ impl Decoded {
 
     /// For the frames that come now.
     fn caps(&self) -> Result<gst::Caps> {
-        let (now, mut caps) = (info_of(&self.latest_caps)?, self.steady.clone());
+        let (now, mut caps) = (info_of(&self.latest_caps)?, self.base_caps.clone());
         let own =
             (self.latest_tags).unwrap_or_else(|| colors::tags_in(&self.latest_caps, &self.setup));
         let [first, mut tags] =
@@ -135,12 +137,13 @@ impl Decoded {
             );
         }
         (tags.primaries, tags.transfer) = (first.primaries, first.transfer);
-        let colorimetry = colors::colorimetry(tags, Content::of(now.format()), self.first.height());
+        let colorimetry =
+            colors::colorimetry(tags, FormatTraits::of(now.format()), self.first.height());
         let fields = caps.make_mut();
         fields.set("format", now.format().to_str());
         fields.set("width", now.width() as i32);
         fields.set("height", now.height() as i32);
-        fields.set(colors::FIELD, colorimetry.to_string());
+        fields.set(colors::COLORIMETRY, colorimetry.to_string());
         Ok(caps)
     }
 
@@ -157,7 +160,7 @@ impl Decoded {
         let area = |size: [u32; 2]| size.map(u64::from).iter().product::<u64>();
         if area(size) > area(self.larger_size.unwrap_or(self.size)) {
             ensure!(
-                !self.setup.description.view.is_cropped(),
+                !self.setup.description.transform.is_cropped(),
                 "The video is cropped and grows midway, which is not supported."
             );
             self.larger_size = Some(size);
@@ -166,7 +169,7 @@ impl Decoded {
                 "The video changes its size midway. All frames now have the largest, {width}x{height}, and regions count in that."
             ));
         }
-        if Content::of(now.format()) != Content::of(self.first.format()) {
+        if FormatTraits::of(now.format()) != FormatTraits::of(self.first.format()) {
             monitor.warn(
                 "The video changes its pixel format midway. All frames now have that of the first.",
             );
@@ -174,7 +177,7 @@ impl Decoded {
         if now.par() != self.first.par() {
             monitor.warn("The video changes the shape of its pixels midway. All frames now have that of the first.");
         }
-        if now.is_interlaced() != self.first.is_interlaced() && !self.has_fields_by_container {
+        if now.is_interlaced() != self.first.is_interlaced() && !self.is_interlaced_by_container {
             monitor.warn(
                 "Only a part of the video is interlaced. All frames are now coded as the first.",
             );
@@ -186,7 +189,7 @@ impl Decoded {
     /// Gives the caps that must go ahead of the frame, if they have changed.
     fn frame(&mut self, buffer: &mut gst::BufferRef) -> Result<Option<gst::Caps>> {
         let (setup, monitor) = (&self.setup, &self.setup.monitor);
-        monitor.beat();
+        monitor.heartbeat();
         if self.larger_size.is_some() {
             return Ok(None);
         }
@@ -202,24 +205,24 @@ impl Decoded {
             monitor.warn("The decoder found damage in some frames.");
         }
         if buffer.meta::<gst_video::VideoCaptionMeta>().is_some() && !self.keeps_captions {
-            monitor.left_out("the closed captions inside the video");
+            monitor.warn_dropped("the closed captions inside the video");
         }
         let rate = Rate(self.first.fps());
         buffer.set_pts(rate.time_of(number));
         buffer.set_dts(None);
         buffer.set_duration(rate.time_of(number + 1) - rate.time_of(number));
-        self.follow_fields(buffer);
+        self.apply_field_order(buffer);
         let has_changed = std::mem::replace(&mut self.latest_tags, headers.color) != headers.color;
         has_changed.then(|| self.caps()).transpose()
     }
 
     /// Some encoders take the order of fields from the caps, and some from each frame's flags.
-    fn follow_fields(&self, buffer: &mut gst::BufferRef) {
+    fn apply_field_order(&self, buffer: &mut gst::BufferRef) {
         let (flags, is_top_first) = (
             buffer.video_flags(),
             self.field_order == Some(FieldOrder::TopFirst),
         );
-        if self.has_fields_by_container && is_top_first {
+        if self.is_interlaced_by_container && is_top_first {
             buffer.set_video_flags(VideoBufferFlags::TFF);
         } else if flags.contains(VideoBufferFlags::INTERLACED)
             && flags.contains(VideoBufferFlags::TFF) != is_top_first

@@ -1,12 +1,12 @@
 //! Regions count in the picture as a player shows it, whatever crops or turns it.
 
-use crate::pixels::{PAINT, assert_painted, paint};
+use crate::pixels::{FILL, assert_filled, fill};
 use crate::stills::exif;
 use crate::support::edit::*;
-use crate::support::{Desk, assert_only_the_picture_changed, find};
+use crate::support::{TestDir, assert_only_pixels_changed, find};
 
 const DARK: &str = "-f lavfi -i color=0x404040:s=96x64:d=0.2";
-const QUARTER_TURN: [i32; 4] = [0, 1, -1, 0];
+const ROTATE_90: [i32; 4] = [0, 1, -1, 0];
 
 /// With `[a, b, c, d]` in the display matrix of the last box of this `kind`.
 pub fn with_matrix(file: &[u8], kind: &[u8; 4], matrix: [i32; 4]) -> Vec<u8> {
@@ -19,11 +19,11 @@ pub fn with_matrix(file: &[u8], kind: &[u8; 4], matrix: [i32; 4]) -> Vec<u8> {
 }
 
 /// The corners of what is white in the first stored frame of a track that is 96 pixels wide.
-fn painted_box(desk: &Desk, file: &str, track: usize) -> [usize; 4] {
+fn filled_box(dir: &TestDir, file: &str, track: usize) -> [usize; 4] {
     // Newer FFmpeg would crop, but not in a format that cannot state it.
-    let stream = desk.ffmpeg(&format!("-i {file} -map 0:v:{track} -c copy -f h264 -"));
-    desk.write("stored.h264", stream);
-    let pixels = desk.pixels("stored.h264", "gray");
+    let stream = dir.ffmpeg(&format!("-i {file} -map 0:v:{track} -c copy -f h264 -"));
+    dir.write("stored.h264", stream);
+    let pixels = dir.pixels("stored.h264", "gray");
     let white = Vec::from_iter((0..96 * 64).filter(|&at| pixels[at] > 160));
     let (first, last) = (white[0], white[white.len() - 1]);
     let corners = [first % 96, first / 96, last % 96 + 1, last / 96 + 1];
@@ -36,35 +36,35 @@ fn painted_box(desk: &Desk, file: &str, track: usize) -> [usize; 4] {
 }
 
 #[test]
-fn a_track_and_its_movie_may_both_turn_the_picture() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{DARK} plain.mp4"));
+fn track_and_movie_matrices_combine() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} plain.mp4"));
     let signs = [(1, 1), (1, -1), (-1, 1), (-1, -1)];
     let matrices = signs.map(|(p, q)| [[p, 0, 0, q], [0, p, q, 0]]).concat();
     for (index, &matrix) in matrices.iter().enumerate() {
-        let track = with_matrix(&desk.read("plain.mp4"), b"tkhd", matrix);
-        let [width, turned] = if matrix[0] == 0 { [64, 96] } else { [96, 64] };
-        desk.write(
-            format!("in/{turned}_both_{index}.mp4"),
-            with_matrix(&track, b"mvhd", QUARTER_TURN),
+        let track = with_matrix(&dir.read("plain.mp4"), b"tkhd", matrix);
+        let [width, rotated] = if matrix[0] == 0 { [64, 96] } else { [96, 64] };
+        dir.write(
+            format!("in/{rotated}_both_{index}.mp4"),
+            with_matrix(&track, b"mvhd", ROTATE_90),
         );
-        desk.write(format!("in/{width}_track_{index}.mp4"), track);
+        dir.write(format!("in/{width}_track_{index}.mp4"), track);
     }
-    paint(&desk);
-    for name in desk.files("in") {
-        assert_only_the_picture_changed(&desk, &name);
-        assert_painted(&desk, &format!("out/{name}"), name[..2].parse().unwrap());
+    fill(&dir);
+    for name in dir.files("in") {
+        assert_only_pixels_changed(&dir, &name);
+        assert_filled(&dir, &format!("out/{name}"), name[..2].parse().unwrap());
     }
 }
 
 #[test]
-fn the_stream_itself_may_turn_the_picture() {
-    let desk = Desk::new();
-    let h264 = desk.ffmpeg(&format!("{DARK} -bf 0 -f h264 -"));
-    let h265 = desk.ffmpeg(&format!(
+fn an_orientation_in_the_stream_is_followed_and_preserved() {
+    let dir = TestDir::new();
+    let h264 = dir.ffmpeg(&format!("{DARK} -bf 0 -f h264 -"));
+    let h265 = dir.ffmpeg(&format!(
         "{DARK} -c:v libx265 -x265-params log-level=none -bf 0 -f hevc -"
     ));
-    let jpeg = desk.ffmpeg(&format!("{DARK} -frames:v 1 -f mjpeg -"));
+    let jpeg = dir.ffmpeg(&format!("{DARK} -frames:v 1 -f mjpeg -"));
     for index in 1..8u8 {
         let (flips, quarters) = (
             [0, 2, 1, 3][usize::from(index) / 2],
@@ -72,33 +72,33 @@ fn the_stream_itself_may_turn_the_picture() {
         );
         let width = if quarters == 0 { 96 } else { 64 };
         let start = [flips << 5 | quarters << 3, 0];
-        desk.write(
+        dir.write(
             "a.h264",
             with_sei(&h264, false, 47, &[start[0], start[1], 0b01001]),
         );
-        desk.write(
+        dir.write(
             "a.hevc",
             with_sei(&h265, true, 47, &[start[0], start[1], 0b11000]),
         );
-        desk.ffmpeg(&format!("-i a.h264 -c copy in/{width}_h264_{index}.avi"));
-        desk.ffmpeg(&format!("-i a.hevc -c copy in/{width}_h265_{index}.mkv"));
-        desk.write(
+        dir.ffmpeg(&format!("-i a.h264 -c copy in/{width}_h264_{index}.avi"));
+        dir.ffmpeg(&format!("-i a.hevc -c copy in/{width}_h265_{index}.mkv"));
+        dir.write(
             "a.jpg",
             [&jpeg[..2], &exif(u32::from(index) + 1, &[]), &jpeg[2..]].concat(),
         );
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "-i a.jpg -c copy in/{}_jpeg_{index}.avi",
             if index < 4 { 96 } else { 64 }
         ));
     }
-    desk.batch(PAINT)
+    dir.batch(FILL)
         .succeeded()
-        .said(&["64_h264_1.avi", "some players ignore"]);
-    desk.run(&format!("batch in -o h264 --encoder h264 {PAINT}"))
+        .logged(&["64_h264_1.avi", "some players ignore"]);
+    dir.run(&format!("batch in -o h264 --encoder h264 {FILL}"))
         .succeeded();
-    for name in desk.files("in") {
+    for name in dir.files("in") {
         let rotation = |folder| {
-            let frames = desk
+            let frames = dir
                 .probe(&format!("{folder}/{name}"))
                 .each("frame", 0, "side_data_list");
             let list = frames[0][0].as_array().unwrap().iter();
@@ -109,28 +109,27 @@ fn the_stream_itself_may_turn_the_picture() {
         };
         for folder in ["out", "h264"] {
             assert_eq!(rotation("in"), rotation(folder), "{name}");
-            assert_painted(
-                &desk,
+            assert_filled(
+                &dir,
                 &format!("{folder}/{name}"),
                 name[..2].parse().unwrap(),
             );
         }
     }
-    (desk
-        .run("batch in/64_h265_1.mkv -o vp9 --encoder vp9")
+    (dir.run("batch in/64_h265_1.mkv -o vp9 --encoder vp9")
         .succeeded())
-    .said(&["warning", "rotation"]);
+    .logged(&["warning", "rotation"]);
 }
 
 #[test]
-fn regions_count_from_the_corner_of_what_a_crop_leaves() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{DARK} plain.mp4"));
-    desk.ffmpeg(&format!("{DARK} plain.mkv"));
+fn regions_are_relative_to_the_cropped_frame() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} plain.mp4"));
+    dir.ffmpeg(&format!("{DARK} plain.mkv"));
     // Both leave x from 20 to 88, and y from 4 to 48.
     let clap = mp4_box("clap", &words(&[68, 1, 88, 2, 6, 1, -12, 2]));
     let mp4 = edit_mp4(
-        &desk.read("plain.mp4"),
+        &dir.read("plain.mp4"),
         &format!("{STBL}/stsd/avc1"),
         &followed_by(clap),
     );
@@ -142,14 +141,14 @@ fn regions_count_from_the_corner_of_what_a_crop_leaves() {
             element(0x7675, &roll.to_be_bytes()),
         ];
         let fields = [crop.concat(), element(0x7670, &pose.concat())].concat();
-        edit_matroska(&desk.read("plain.mkv"), &TRACK_VIDEO, &followed_by(fields))
+        edit_matroska(&dir.read("plain.mkv"), &TRACK_VIDEO, &followed_by(fields))
     };
     let (upright, clockwise) = ([22, 10, 38, 18], [26, 30, 34, 46]);
     let cases = [
         ("a.mp4", mp4.clone(), upright),
         (
             "turned.mp4",
-            with_matrix(&mp4, b"tkhd", QUARTER_TURN),
+            with_matrix(&mp4, b"tkhd", ROTATE_90),
             clockwise,
         ),
         ("a.mkv", mkv(0.0, 0.0), upright),
@@ -158,49 +157,48 @@ fn regions_count_from_the_corner_of_what_a_crop_leaves() {
         ("both.mkv", mkv(180.0, 90.0), [26, 6, 34, 22]),
     ];
     for (name, file, _) in &cases {
-        desk.write(format!("in/{name}"), file);
+        dir.write(format!("in/{name}"), file);
     }
-    desk.batch("--mode fill --fill-color #ffffff --region 2,6,16,8")
+    dir.batch("--mode fill --fill-color #ffffff --region 2,6,16,8")
         .without_warnings();
     for (name, _, corners) in cases {
-        assert_only_the_picture_changed(&desk, name);
+        assert_only_pixels_changed(&dir, name);
         assert_eq!(
-            painted_box(&desk, &format!("out/{name}"), 0),
+            filled_box(&dir, &format!("out/{name}"), 0),
             corners,
             "{name}"
         );
     }
-    assert!(find(&desk.read("out/a.mp4"), b"clap").is_some());
-    (desk
-        .run("batch in/a.mkv -o other --region 70,0,9,9")
+    assert!(find(&dir.read("out/a.mp4"), b"clap").is_some());
+    (dir.run("batch in/a.mkv -o other --region 70,0,9,9")
         .succeeded())
-    .said(&["warning", "outside", "68x44"]);
+    .logged(&["warning", "outside", "68x44"]);
 }
 
 #[test]
 fn each_track_has_its_own_orientation() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{DARK} -map 0 -map 0 plain.mp4"));
-    desk.write(
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} -map 0 -map 0 plain.mp4"));
+    dir.write(
         "in/a.mp4",
-        with_matrix(&desk.read("plain.mp4"), b"tkhd", QUARTER_TURN),
+        with_matrix(&dir.read("plain.mp4"), b"tkhd", ROTATE_90),
     );
-    desk.batch("--mode fill --fill-color #ffffff --region 2,6,16,8")
+    dir.batch("--mode fill --fill-color #ffffff --region 2,6,16,8")
         .without_warnings();
-    assert_eq!(painted_box(&desk, "out/a.mp4", 0), [2, 6, 18, 14]);
-    assert_eq!(painted_box(&desk, "out/a.mp4", 1), [6, 46, 14, 62]);
+    assert_eq!(filled_box(&dir, "out/a.mp4", 0), [2, 6, 18, 14]);
+    assert_eq!(filled_box(&dir, "out/a.mp4", 1), [6, 46, 14, 62]);
 }
 
 #[test]
-fn regions_are_refused_where_they_have_no_fixed_place() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{DARK} plain.mp4"));
-    desk.write(
+fn regions_are_refused_for_an_oblique_or_changing_rotation() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} plain.mp4"));
+    dir.write(
         "in/oblique.mp4",
-        with_matrix(&desk.read("plain.mp4"), b"tkhd", [1, 1, -1, 1]),
+        with_matrix(&dir.read("plain.mp4"), b"tkhd", [1, 1, -1, 1]),
     );
-    let stream = desk.ffmpeg(&format!("{DARK} -bf 0 -f h264 -"));
-    desk.write(
+    let stream = dir.ffmpeg(&format!("{DARK} -bf 0 -f h264 -"));
+    dir.write(
         "a.h264",
         [
             &stream[..],
@@ -208,45 +206,45 @@ fn regions_are_refused_where_they_have_no_fixed_place() {
         ]
         .concat(),
     );
-    desk.ffmpeg("-i a.h264 -c copy in/turning.mkv");
-    (desk.batch(PAINT).exited(1))
-        .said(&["oblique.mp4", "90°"])
-        .said(&["turning.mkv", "rotation midway"]);
-    assert_eq!(desk.files("out"), [""; 0]);
-    desk.batch("").without_warnings();
+    dir.ffmpeg("-i a.h264 -c copy in/turning.mkv");
+    (dir.batch(FILL).exited(1))
+        .logged(&["oblique.mp4", "90°"])
+        .logged(&["turning.mkv", "rotation midway"]);
+    assert_eq!(dir.files("out"), [""; 0]);
+    dir.batch("").without_warnings();
 }
 
 #[test]
-fn a_crop_in_the_stream_holds_at_any_distance_from_the_left() {
-    let desk = Desk::new();
+fn an_unaligned_left_crop_in_the_stream_is_applied() {
+    let dir = TestDir::new();
     let scene = "-f lavfi -i color=0x404040:s=112x64:d=0.2,drawbox=0:0:16:64:white:fill";
     for (codec, filter) in [
         ("libx264", "h264"),
         ("libx265 -x265-params log-level=none", "hevc"),
     ] {
-        desk.ffmpeg(&format!(
+        dir.ffmpeg(&format!(
             "{scene} -c:v {codec} -bsf:v {filter}_metadata=crop_left=16 in/{filter}.mp4"
         ));
     }
-    desk.batch(PAINT).without_warnings();
-    for name in desk.files("in") {
-        assert_painted(&desk, &format!("out/{name}"), 96);
+    dir.batch(FILL).without_warnings();
+    for name in dir.files("in") {
+        assert_filled(&dir, &format!("out/{name}"), 96);
     }
 }
 
 #[test]
 fn frames_that_are_png_images_keep_their_orientation() {
-    let desk = Desk::new();
-    let frame = desk.ffmpeg(&format!("{DARK} -frames:v 1 -c:v png -f rawvideo -"));
+    let dir = TestDir::new();
+    let frame = dir.ffmpeg(&format!("{DARK} -frames:v 1 -c:v png -f rawvideo -"));
     let mut png = img_parts::png::Png::from_bytes(frame.into()).unwrap();
     let data = exif(6, &[])[10..].to_vec();
     png.chunks_mut()
         .insert(1, img_parts::png::PngChunk::new(*b"eXIf", data.into()));
-    desk.write("a.png", png.encoder().bytes());
-    desk.ffmpeg("-i a.png -c copy in/a.mov");
+    dir.write("a.png", png.encoder().bytes());
+    dir.ffmpeg("-i a.png -c copy in/a.mov");
     // FFmpeg follows this in PNG only from version 8 on, but in H.264 all along.
-    paint(&desk);
-    desk.run("batch out -o h264 --mode none --encoder h264")
+    fill(&dir);
+    dir.run("batch out -o h264 --mode none --encoder h264")
         .succeeded();
-    assert_painted(&desk, "h264/a.mov", 64);
+    assert_filled(&dir, "h264/a.mov", 64);
 }

@@ -11,14 +11,14 @@ use crate::file::WRITING;
 
 /// A locked, hidden file beside the output. Its name follows from the output's, so that other runs
 /// find the lock, and the next run reuses what a killed one left.
-pub struct Claim {
+pub struct PartialFile {
     file: Handle,
     path: PathBuf,
 }
 
-impl Claim {
+impl PartialFile {
     /// `None` while another run has it.
-    pub fn take(output: &Path) -> Result<Option<Self>> {
+    pub fn lock(output: &Path) -> Result<Option<Self>> {
         let name = output.file_name().unwrap_or_default().as_encoded_bytes();
         // The name itself may already be as long as names can be.
         let digest = glib::compute_checksum_for_data(glib::ChecksumType::Sha1, name);
@@ -44,13 +44,13 @@ impl Claim {
             }
         }
         let file = Handle::from_file(file).context(WRITING)?;
-        let claim = Self { file, path };
+        let partial = Self { file, path };
         // Whoever had the lock may have renamed or removed the file since it was opened.
-        if !claim.is_at_its_path()? {
+        if !partial.is_at_its_path()? {
             return Ok(None);
         }
-        claim.file().set_len(0).context(WRITING)?;
-        Ok(Some(claim))
+        partial.file().set_len(0).context(WRITING)?;
+        Ok(Some(partial))
     }
 
     pub fn file(&self) -> &File {
@@ -65,7 +65,7 @@ impl Claim {
         }
     }
 
-    pub fn complete(self, output: &Path) -> Result<()> {
+    pub fn commit(self, output: &Path) -> Result<()> {
         ensure!(
             self.is_at_its_path()?,
             "The unfinished output was removed or replaced while it was being written."
@@ -74,7 +74,7 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
+impl Drop for PartialFile {
     fn drop(&mut self) {
         if self.is_at_its_path().unwrap_or(false) {
             let _ = fs::remove_file(&self.path);

@@ -1,19 +1,19 @@
 //! How a player crops and turns a stored picture to show it.
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct View {
+pub struct DisplayTransform {
     /// The stored pixels that are not shown: at the left and top, and at the right and bottom.
     pub crop: [[u32; 2]; 2],
     pub orientation: Orientation,
 }
 
-impl View {
+impl DisplayTransform {
     pub fn is_cropped(self) -> bool {
         self.crop != [[0; 2]; 2]
     }
 
     /// As in FFmpeg, an orientation in the stream takes the place of the container's.
-    pub fn turned_by_stream(mut self, in_stream: Orientation) -> Self {
+    pub fn with_stream_orientation(mut self, in_stream: Orientation) -> Self {
         if in_stream != Orientation::default() {
             self.orientation = in_stream;
         }
@@ -30,7 +30,7 @@ impl View {
     }
 }
 
-impl From<Orientation> for View {
+impl From<Orientation> for DisplayTransform {
     fn from(orientation: Orientation) -> Self {
         Self {
             orientation,
@@ -73,7 +73,7 @@ impl Orientation {
     }
 
     /// The flips, and whether a quarter turn anticlockwise follows them.
-    pub fn to_flips_and_turn(self) -> ([bool; 2], bool) {
+    pub fn to_flips_and_rotation(self) -> ([bool; 2], bool) {
         match (self.mirrors, self.swaps_axes) {
             ([x, y], true) => ([!y, x], true),
             other => other,
@@ -92,7 +92,7 @@ impl Orientation {
     }
 
     /// Turns a stored pair, one value for each axis, into a shown one, or back.
-    pub fn turn<T>(self, [x, y]: [T; 2]) -> [T; 2] {
+    pub fn transpose<T>(self, [x, y]: [T; 2]) -> [T; 2] {
         if self.swaps_axes { [y, x] } else { [x, y] }
     }
 }

@@ -1,20 +1,20 @@
 //! Only the picture changes.
 
-use crate::support::{Desk, SOUND, VIDEO, assert_only_the_picture_changed, find, psnr};
+use crate::support::{AUDIO, TestDir, VIDEO, assert_only_pixels_changed, find, psnr};
 
 const GAPS: &str = r"-vf select=not(between(n\,5\,11)+eq(n\,20)) -fps_mode passthrough";
 const X265: &str = "-c:v libx265 -x265-params log-level=none";
 
 /// Each film is made by the arguments before its name. Unfiltered, it must also look as before.
-fn assert_all_kept(desk: &Desk, films: &[(&str, &str)]) {
-    for (arguments, name) in films {
-        desk.ffmpeg(&format!("{arguments} in/{name}"));
+fn assert_all_preserved(dir: &TestDir, videos: &[(&str, &str)]) {
+    for (arguments, name) in videos {
+        dir.ffmpeg(&format!("{arguments} in/{name}"));
     }
-    desk.batch("--mode none").without_warnings();
-    for (_, name) in films {
-        assert_only_the_picture_changed(desk, name);
+    dir.batch("--mode none").without_warnings();
+    for (_, name) in videos {
+        assert_only_pixels_changed(dir, name);
         let [old, new] =
-            ["in", "out"].map(|folder| desk.pixels(&format!("{folder}/{name}"), "yuv444p"));
+            ["in", "out"].map(|folder| dir.pixels(&format!("{folder}/{name}"), "yuv444p"));
         assert!(
             psnr(&old, &new) > 38.0,
             "{name}: {:.1} dB",
@@ -23,16 +23,16 @@ fn assert_all_kept(desk: &Desk, films: &[(&str, &str)]) {
     }
 }
 
-fn desk_with_texts() -> Desk {
-    let desk = Desk::new();
-    desk.write("s.srt", "1\n00:00:00,100 --> 00:00:00,400\n<i>Hé</i> & you\n\n2\n00:00:00,600 --> 00:00:00,900\nBye\n");
+fn dir_with_subtitles() -> TestDir {
+    let dir = TestDir::new();
+    dir.write("s.srt", "1\n00:00:00,100 --> 00:00:00,400\n<i>Hé</i> & you\n\n2\n00:00:00,600 --> 00:00:00,900\nBye\n");
     let chapter = |start, title| {
         format!(
             "[CHAPTER]\nTIMEBASE=1/10\nSTART={start}\nEND={}\ntitle={title}\n",
             start + 5
         )
     };
-    desk.write(
+    dir.write(
         "c.txt",
         format!(
             ";FFMETADATA1\ntitle=Été\n{}{}",
@@ -40,21 +40,21 @@ fn desk_with_texts() -> Desk {
             chapter(5, "Two")
         ),
     );
-    desk
+    dir
 }
 
 #[test]
 fn tracks_chapters_languages_and_flags() {
-    let desk = desk_with_texts();
-    desk.write("font.ttf", [&b"\0\x01\0\0"[..], &[0xfe; 4000]].concat());
+    let dir = dir_with_subtitles();
+    dir.write("font.ttf", [&b"\0\x01\0\0"[..], &[0xfe; 4000]].concat());
     let rich = format!(
-        "{VIDEO} {SOUND} -i s.srt -i c.txt -map 0 -map 1 -map 1 -map 2 -map 2 -map_metadata 3 -map_chapters 3 \
+        "{VIDEO} {AUDIO} -i s.srt -i c.txt -map 0 -map 1 -map 1 -map 2 -map 2 -map_metadata 3 -map_chapters 3 \
          -metadata:s:a:1 language=ger -metadata:s:s:0 language=fre -metadata:s:v language=jpn \
          -disposition:a:0 0 -disposition:a:1 default -disposition:s:1 forced"
     );
     let font = "-attach font.ttf -metadata:s:t mimetype=font/ttf";
-    assert_all_kept(
-        &desk,
+    assert_all_preserved(
+        &dir,
         &[
             (
                 &format!("{rich} -c:a:0 aac -c:a:1 eac3 -c:s mov_text"),
@@ -74,7 +74,7 @@ fn tracks_chapters_languages_and_flags() {
             ),
             (
                 &format!(
-                    "{VIDEO} {SOUND} -map 0 -map 1 -map 1 -c:a:0 libmp3lame -c:a:1 pcm_s16le -metadata title=T"
+                    "{VIDEO} {AUDIO} -map 0 -map 1 -map 1 -c:a:0 libmp3lame -c:a:1 pcm_s16le -metadata title=T"
                 ),
                 "a.avi",
             ),
@@ -83,35 +83,35 @@ fn tracks_chapters_languages_and_flags() {
 }
 
 #[test]
-fn old_quicktime_sound_that_is_smaller_than_its_sample_size_says() {
-    let desk = Desk::new();
+fn old_quicktime_audio_that_is_smaller_than_its_sample_size_says() {
+    let dir = TestDir::new();
     // Whole packets of each codec in every chunk.
-    desk.ffmpeg(&format!(
-        "{VIDEO} {SOUND} -af asetnsamples=960 -c:a pcm_u8 plain.mov"
+    dir.ffmpeg(&format!(
+        "{VIDEO} {AUDIO} -af asetnsamples=960 -c:a pcm_u8 plain.mov"
     ));
     // FFmpeg cannot write these, but it decodes any bytes as them.
     for codec in ["MAC3", "MAC6", "agsm"] {
-        let mut data = desk.read("plain.mov");
+        let mut data = dir.read("plain.mov");
         let entry = find(&data, b"raw ").unwrap();
         data[entry..][..4].copy_from_slice(codec.as_bytes());
         let bits_per_sample = entry + 23;
         data[bits_per_sample] = 16;
-        desk.write(format!("in/{codec}.mov"), data);
+        dir.write(format!("in/{codec}.mov"), data);
     }
-    desk.batch("").without_warnings();
-    for name in desk.files("in") {
-        assert_only_the_picture_changed(&desk, &name);
+    dir.batch("").without_warnings();
+    for name in dir.files("in") {
+        assert_only_pixels_changed(&dir, &name);
     }
 }
 
 #[test]
-fn varying_rates_with_no_sound() {
+fn variable_frame_rates_with_no_audio() {
     let gaps = format!("{VIDEO} {GAPS}");
     let names = ["a.mp4", "a.mov", "a.mkv", "a.webm", "a.avi"];
-    let desk = Desk::new();
-    assert_all_kept(&desk, &names.map(|name| (&*gaps, name)));
+    let dir = TestDir::new();
+    assert_all_preserved(&dir, &names.map(|name| (&*gaps, name)));
     for name in names {
-        let [old, new] = ["in", "out"].map(|folder| desk.probe(&format!("{folder}/{name}")));
+        let [old, new] = ["in", "out"].map(|folder| dir.probe(&format!("{folder}/{name}")));
         assert_eq!(new.each("frame", 0, "pts").len(), 17, "{name}");
         assert_eq!(
             old.0["format"]["duration"], new.0["format"]["duration"],
@@ -127,19 +127,19 @@ fn varying_rates_with_no_sound() {
 
 #[test]
 fn edit_lists_fragments_and_late_starts() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} {SOUND} whole.mp4"));
-    let both = |flags| format!("{VIDEO} {SOUND} -g 10 {flags}");
-    assert_all_kept(
-        &desk,
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} whole.mp4"));
+    let both = |flags| format!("{VIDEO} {AUDIO} -g 10 {flags}");
+    assert_all_preserved(
+        &dir,
         &[
             ("-ss 0.32 -i whole.mp4 -t 0.4 -c copy", "trimmed.mp4"),
             (
-                &format!("-itsoffset 0.4 {VIDEO} {SOUND} -fps_mode passthrough"),
+                &format!("-itsoffset 0.4 {VIDEO} {AUDIO} -fps_mode passthrough"),
                 "late.mp4",
             ),
             (
-                &format!("-itsoffset 0.4 {VIDEO} {SOUND} -fps_mode passthrough"),
+                &format!("-itsoffset 0.4 {VIDEO} {AUDIO} -fps_mode passthrough"),
                 "late.mkv",
             ),
             (&both("-bf 0"), "in_order.mp4"),
@@ -172,7 +172,7 @@ fn depth_chroma_and_colour_tags() {
         tags("bt2020nc", "bt2020", "smpte2084"),
     );
     let mastering = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1):max-cll=1000,400";
-    let films = [
+    let videos = [
         ("-pix_fmt yuv420p".into(), "untagged.mp4"),
         (X265.into(), "untagged_h265.mp4"),
         ("-pix_fmt yuvj420p".into(), "full_range.mp4"),
@@ -199,16 +199,16 @@ fn depth_chroma_and_colour_tags() {
             "interlaced.mp4",
         ),
     ];
-    let films = films.map(|(flags, name): (String, _)| (format!("{VIDEO} {flags}"), name));
-    assert_all_kept(
-        &Desk::new(),
-        &films.each_ref().map(|(flags, name)| (&**flags, *name)),
+    let videos = videos.map(|(flags, name): (String, _)| (format!("{VIDEO} {flags}"), name));
+    assert_all_preserved(
+        &TestDir::new(),
+        &videos.each_ref().map(|(flags, name)| (&**flags, *name)),
     );
 }
 
 #[test]
-fn each_codec_stays_itself() {
-    let films = [
+fn each_codec_is_preserved() {
+    let videos = [
         ("libx264 -bf 0", "h264.avi"),
         ("libvpx", "vp8.webm"),
         ("libaom-av1 -cpu-used 8", "av1.mp4"),
@@ -224,125 +224,125 @@ fn each_codec_stays_itself() {
         ("prores_ks -profile:v 2", "standard.mkv"),
         ("png", "png.mov"),
     ];
-    let films = films.map(|(codec, name)| (format!("{VIDEO} -c:v {codec}"), name));
-    assert_all_kept(
-        &Desk::new(),
-        &films.each_ref().map(|(flags, name)| (&**flags, *name)),
+    let videos = videos.map(|(codec, name)| (format!("{VIDEO} -c:v {codec}"), name));
+    assert_all_preserved(
+        &TestDir::new(),
+        &videos.each_ref().map(|(flags, name)| (&**flags, *name)),
     );
 }
 
 #[test]
 fn key_frames_are_indexed_so_that_players_can_seek() {
-    let desk = Desk::new();
+    let dir = TestDir::new();
     let names = ["a.mp4", "a.mkv", "a.avi"];
     for name in names {
-        desk.ffmpeg(&format!("{VIDEO} {SOUND} -c:v libx264 in/{name}"));
+        dir.ffmpeg(&format!("{VIDEO} {AUDIO} -c:v libx264 in/{name}"));
     }
-    desk.batch("--encoder x264enc,key-int-max=5").succeeded();
+    dir.batch("--encoder x264enc,key-int-max=5").succeeded();
     for name in names {
-        let all = desk.pixels(&format!("out/{name}"), "gray");
+        let all = dir.pixels(&format!("out/{name}"), "gray");
         // With B-frames, FFmpeg aims 0.13 s earlier than it is told.
-        let rest = desk.ffmpeg(&format!("-noaccurate_seek -ss 0.78 -i out/{name} -fps_mode passthrough -pix_fmt gray -f rawvideo -"));
+        let rest = dir.ffmpeg(&format!("-noaccurate_seek -ss 0.78 -i out/{name} -fps_mode passthrough -pix_fmt gray -f rawvideo -"));
         assert!(
             (1..all.len() / 2).contains(&rest.len()) && all.ends_with(&rest),
             "{name}"
         );
     }
-    let mp4 = desk.read("out/a.mp4");
+    let mp4 = dir.read("out/a.mp4");
     assert!(find(&mp4, b"moov") < find(&mp4, b"mdat"));
 }
 
 #[test]
-fn cover_art_is_left_out_and_named() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!("{VIDEO} -frames:v 1 cover.jpg"));
-    desk.ffmpeg(&format!("{VIDEO} -i cover.jpg -map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic -metadata title=T in/a.mp4"));
-    desk.ffmpeg(&format!(
+fn cover_art_is_dropped_and_reported() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 cover.jpg"));
+    dir.ffmpeg(&format!("{VIDEO} -i cover.jpg -map 0 -map 1 -c:v:1 copy -disposition:v:1 attached_pic -metadata title=T in/a.mp4"));
+    dir.ffmpeg(&format!(
         "{VIDEO} -attach cover.jpg -metadata:s:t mimetype=image/jpeg in/a.mkv"
     ));
-    desk.ffmpeg(&format!(
+    dir.ffmpeg(&format!(
         "{VIDEO} -attach cover.jpg -metadata:s:t mimetype=application/octet-stream in/disguised.mkv"
     ));
-    desk.ffmpeg(&format!("{VIDEO} plain.mp4"));
-    let cover = desk.read("cover.jpg");
+    dir.ffmpeg(&format!("{VIDEO} plain.mp4"));
+    let cover = dir.read("cover.jpg");
     let size = (cover.len() as u32 + 8).to_be_bytes();
-    desk.write(
+    dir.write(
         "in/maker.mp4",
-        [&desk.read("plain.mp4")[..], &size, b"uuid", &cover].concat(),
+        [&dir.read("plain.mp4")[..], &size, b"uuid", &cover].concat(),
     );
-    desk.write(
+    dir.write(
         "in/trailer.mp4",
-        [&desk.read("plain.mp4")[..], &cover].concat(),
+        [&dir.read("plain.mp4")[..], &cover].concat(),
     );
 
-    desk.ffmpeg(&format!("{VIDEO} plain.avi"));
-    desk.write(
+    dir.ffmpeg(&format!("{VIDEO} plain.avi"));
+    dir.write(
         "in/trailer.avi",
-        [&desk.read("plain.avi")[..], &cover].concat(),
+        [&dir.read("plain.avi")[..], &cover].concat(),
     );
-    desk.write(
+    dir.write(
         "in/note.mp4",
-        [&desk.read("plain.mp4")[..], b"Made with a camera", &cover].concat(),
+        [&dir.read("plain.mp4")[..], b"Made with a camera", &cover].concat(),
     );
     let shifted = glib::base64_encode(&[&[0][..], &cover].concat());
-    desk.ffmpeg(&format!(
+    dir.ffmpeg(&format!(
         "{VIDEO} -metadata METADATA_BLOCK_PICTURE={shifted} in/base64.mkv"
     ));
 
-    let mut ended = desk
+    let mut finished = dir
         .batch("")
         .succeeded()
-        .said(&["a.mp4", "cover art"])
-        .said(&["a.mkv", "cover.jpg"]);
-    for name in desk.files("in") {
-        ended = ended.said(&[&name, "warning", "unfiltered"]);
+        .logged(&["a.mp4", "cover art"])
+        .logged(&["a.mkv", "cover.jpg"]);
+    for name in dir.files("in") {
+        finished = finished.logged(&[&name, "warning", "unfiltered"]);
         assert_eq!(
-            desk.probe(&format!("out/{name}")).streams().len(),
+            dir.probe(&format!("out/{name}")).streams().len(),
             1,
             "{name}"
         );
         assert_eq!(
             find(
-                &desk.read(&format!("out/{name}")),
+                &dir.read(&format!("out/{name}")),
                 &cover[cover.len() - 64..]
             ),
             None,
             "{name}"
         );
     }
-    assert_eq!(desk.probe("out/a.mp4").0["format"]["tags"]["title"], "T");
+    assert_eq!(dir.probe("out/a.mp4").0["format"]["tags"]["title"], "T");
 }
 
 #[test]
-fn an_alpha_channel_that_is_lost_is_named() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!(
+fn a_dropped_alpha_channel_is_reported() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
         "{VIDEO} -pix_fmt yuva420p -c:v libvpx-vp9 in/a.webm"
     ));
-    desk.batch("")
+    dir.batch("")
         .succeeded()
-        .said(&["a.webm", "warning", "alpha"]);
+        .logged(&["a.webm", "warning", "alpha"]);
 }
 
 #[test]
-fn packets_that_hold_no_picture_are_no_lost_frames() {
-    let desk = Desk::new();
+fn hidden_frames_do_not_count_as_lost() {
+    let dir = TestDir::new();
     let vp8 = "-f lavfi -i testsrc2=s=320x240:r=30:d=2 -c:v libvpx -auto-alt-ref 1";
-    desk.ffmpeg(&format!("{vp8} -pass 1 -f null -"));
-    assert_all_kept(&desk, &[(&format!("{vp8} -pass 2"), "a.webm")]);
-    assert!(desk.probe("in/a.webm").each("packet", 0, "pts").len() > 60);
+    dir.ffmpeg(&format!("{vp8} -pass 1 -f null -"));
+    assert_all_preserved(&dir, &[(&format!("{vp8} -pass 2"), "a.webm")]);
+    assert!(dir.probe("in/a.webm").each("packet", 0, "pts").len() > 60);
 }
 
 #[test]
-fn a_cameras_notes_in_an_avi_header_stay() {
-    let desk = Desk::new();
-    desk.ffmpeg(&format!(
+fn camera_metadata_in_an_avi_header_is_preserved() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
         "{VIDEO} -c:v mjpeg -metadata:s:v title=AVIF_by_Zed a.avi"
     ));
-    let mut file = desk.read("a.avi");
+    let mut file = dir.read("a.avi");
     let name = find(&file, b"strn").unwrap();
     file[name + 3] = b'd';
-    desk.write("in/a.avi", file);
-    desk.batch("").without_warnings();
-    assert!(find(&desk.read("out/a.avi"), b"AVIF_by_Zed").is_some());
+    dir.write("in/a.avi", file);
+    dir.batch("").without_warnings();
+    assert!(find(&dir.read("out/a.avi"), b"AVIF_by_Zed").is_some());
 }

@@ -36,7 +36,7 @@ impl Block {
             }
             _ => (element.body.clone(), None),
         };
-        let (track, width) = ebml::varying_number(&block, 0)?;
+        let (track, width) = ebml::read_vint(&block, 0)?;
         let time = cluster_time + i64::from(i16::from_be_bytes(block.array(width)?));
         Ok(Self {
             track,
@@ -56,12 +56,12 @@ impl Block {
     }
 
     /// The same element, at another distance from the start of its cluster.
-    pub fn moved_to(&self, distance: i16) -> Result<Element> {
+    pub fn moved_to(&self, relative_time: i16) -> Result<Element> {
         let moved = |block: &Element| {
-            let start = ebml::encode_number(self.track);
+            let start = ebml::encode_vint(self.track);
             Element::new(
                 block.id,
-                [&start[..], &distance.to_be_bytes(), &self.contents].concat(),
+                [&start[..], &relative_time.to_be_bytes(), &self.contents].concat(),
             )
         };
         match self.element.id {
@@ -77,22 +77,22 @@ impl Block {
     }
 }
 
-pub struct Walk {
+pub struct Reader {
     input: Input,
     end: u64,
     cluster_time: i64,
     /// The segment states no size, as in a recording that was never finished.
-    pub has_open_size: bool,
+    pub has_unknown_size: bool,
 }
 
-impl Walk {
+impl Reader {
     pub fn new(source: &Source) -> Result<Self> {
         let input = source.open()?;
         Ok(Self {
             end: input.length(),
             input,
             cluster_time: 0,
-            has_open_size: false,
+            has_unknown_size: false,
         })
     }
 
@@ -118,7 +118,7 @@ impl Walk {
             }
             // Their contents come next, which makes an open size no special case.
             id::SEGMENT => {
-                (self.end, self.has_open_size) = (end.unwrap_or(self.end), end.is_none())
+                (self.end, self.has_unknown_size) = (end.unwrap_or(self.end), end.is_none())
             }
             id::CLUSTER => {}
             id::TIMESTAMP => {
@@ -148,7 +148,7 @@ impl Walk {
     }
 }
 
-impl Iterator for Walk {
+impl Iterator for Reader {
     type Item = Result<Item>;
 
     fn next(&mut self) -> Option<Self::Item> {

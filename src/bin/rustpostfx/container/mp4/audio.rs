@@ -12,7 +12,7 @@ pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {
     }
     let entry = &track.entries()?[0];
     let (fields, channels) = (&entry.body, entry.body.number(16, 2)?);
-    let (instants, bytes) = match (fields.number(8, 2)?, &entry.kind) {
+    let (samples_per_packet, bytes) = match (fields.number(8, 2)?, &entry.kind) {
         (_, b"ima4") => (64, 34 * channels),
         (1, _) => (fields.number(28, 4)?, fields.number(36, 4)?),
         (2, _) => (fields.number(60, 4)?, fields.number(56, 4)?),
@@ -22,9 +22,9 @@ pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {
         (_, b"ulaw" | b"alaw") => (1, channels),
         _ => (1, channels * fields.number(18, 2)?.div_ceil(8)),
     };
-    if instants > 0 && bytes > 0 {
+    if samples_per_packet > 0 && bytes > 0 {
         for chunk in &mut track.table.chunks {
-            chunk.size = u64::from(chunk.samples).div_ceil(instants) * bytes;
+            chunk.size = u64::from(chunk.samples).div_ceil(samples_per_packet) * bytes;
         }
     }
     Ok(())
