@@ -1,7 +1,7 @@
 //! Runs the command's readers and writers on any bytes. They may fail, but must not panic, hang or
 //! allocate out of proportion.
 
-// The command is a program, so its modules that know no GStreamer are compiled again here.
+// The command is a binary crate, so its GStreamer-independent modules are compiled again here.
 #[allow(dead_code, unused_imports)]
 #[path = "../src/bin/rustpostfx"]
 mod command {
@@ -59,7 +59,7 @@ pub fn copy_video(container: Container, data: &[u8]) {
     });
 }
 
-/// A frame for each packet. The bits of `choices` say what the container must describe anew.
+/// Makes a dummy frame for each packet. The bits of `choices` select the codec parameters.
 fn replacement(track: VideoTrack, choices: usize) -> Replacement {
     let is_chosen = |bit: u32| choices >> bit & 1 == 1;
     let frames = track.packets.map(|packet| {
@@ -112,7 +112,7 @@ pub fn copy_image(still: Still, data: &[u8]) {
     });
 }
 
-/// The bytes are taken for each codec's configuration, and for its packet.
+/// Parses `data` as the configuration record and as a packet of each codec.
 pub fn copy_headers(data: &[u8]) {
     for codec in [
         &AV1, &H264, &H265, &MJPEG, &MPEG2, &MPEG4, &PNG, &PRORES, &VP8, &VP9,

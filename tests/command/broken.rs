@@ -1,4 +1,4 @@
-//! A bad file is named, gives no output, and does not hold up the rest.
+//! A bad file is reported, gives no output, and does not hold up the rest.
 
 use crate::support::edit::{STBL, edit_mp4, followed_by, mp4_box, words};
 use crate::support::{AUDIO, Running, TestDir, VIDEO, find};
@@ -37,7 +37,7 @@ fn a_truncated_file_fails() {
     dir.write("in/whole.mp4", dir.read("a.mp4"));
     let mut finished = dir.batch("").exited(1).logged(&["1 done", "27 failed"]);
     for name in dir.files("in").iter().filter(|name| *name != "whole.mp4") {
-        finished = finished.logged(&[name, "failed", "cut short"]);
+        finished = finished.logged(&[name, "failed", "truncated"]);
     }
     assert_eq!(dir.files("out"), ["whole.mp4"]);
 }
@@ -46,8 +46,8 @@ fn a_truncated_file_fails() {
 fn an_unusable_input_fails_with_the_reason() {
     let dir = TestDir::new();
     dir.write("in/empty.mp4", "");
-    dir.write("in/text.mkv", "This is no film.");
-    dir.ffmpeg(&format!("{AUDIO} in/sound.mp4"));
+    dir.write("in/text.mkv", "This is no video.");
+    dir.ffmpeg(&format!("{AUDIO} in/audio.mp4"));
     dir.ffmpeg("-f lavfi -i color=s=16400x16 -frames:v 1 in/wide.png");
     dir.ffmpeg("-f lavfi -i color=s=16400x16 -frames:v 1 -c:v ffv1 in/wide.mkv");
     Running::start(dir.tool("mkfifo", "in/pipe.mp4"))
@@ -57,7 +57,7 @@ fn an_unusable_input_fails_with_the_reason() {
     (dir.run("batch in missing.mp4 -o out").exited(1))
         .logged(&["empty.mp4", "is empty"])
         .logged(&["text.mkv", "is not MP4"])
-        .logged(&["sound.mp4", "no video track"])
+        .logged(&["audio.mp4", "no video track"])
         .logged(&["wide.png", "past the limit"])
         .logged(&["wide.mkv", "past the limit"])
         .logged(&["pipe.mp4", "pipe"])
@@ -148,7 +148,8 @@ fn an_impossible_size_fails_the_file() {
 
     dir.ffmpeg(&format!("{VIDEO} -g 5 -movflags frag_keyframe a.mp4"));
     let mut data = dir.read("a.mp4");
-    // Samples with no fields of their own. The file could hold any one run, but no two.
+    // Each `trun` gets samples without per-sample fields. The file is large enough for one such
+    // run, but not for two.
     let count = data.len() as u32 * 2 / 3;
     let run = [&b"trun\0\0\0\x01"[..], &count.to_be_bytes()].concat();
     for at in 0..data.len() {
@@ -210,9 +211,9 @@ fn a_file_with_fewer_frames_than_it_states_fails() {
     (dir.batch("").exited(1))
         .logged(&["padded.avi", "states 25 frames, but has 24"])
         .logged(&["open.avi", "states 25 frames, but has 24"])
-        .logged(&["open.mkv", "cut short", "3.0 s"])
-        .logged(&["indexed.mp4", "cut short"])
-        .logged(&["timed.mp4", "cut short", "3.0 s"]);
+        .logged(&["open.mkv", "truncated", "3.0 s"])
+        .logged(&["indexed.mp4", "truncated"])
+        .logged(&["timed.mp4", "truncated", "3.0 s"]);
     assert_eq!(dir.files("out"), ["whole.avi", "whole.mkv", "whole.mp4"]);
 }
 

@@ -1,4 +1,4 @@
-//! Colour tags, HDR data and fields come through, whether the stream or the container states them.
+//! Colour tags, HDR metadata and field order are preserved, whether in the stream or the container.
 
 use serde_json::Value;
 
@@ -183,7 +183,7 @@ fn a_change_of_transfer_or_pixel_aspect_ratio_is_reported() {
     dir.batch("")
         .succeeded()
         .logged(&["a.mp4", "warning", "transfer midway"])
-        .logged(&["a.mp4", "warning", "shape of its pixels"]);
+        .logged(&["a.mp4", "warning", "pixel aspect ratio"]);
 }
 
 /// The HDR data of each frame that has any.
@@ -233,7 +233,7 @@ fn hdr_metadata_in_the_stream_is_preserved_or_reported() {
     assert_eq!(hdr_data(&dir, "h265/h264.mp4"), expected);
     (dir.run("batch in/hevc.mp4 -o vp9 --encoder vp9")
         .succeeded())
-    .logged(&["warning", "HDR data"]);
+    .logged(&["warning", "HDR metadata"]);
 }
 
 #[test]

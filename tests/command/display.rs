@@ -1,4 +1,4 @@
-//! Regions count in the picture as a player shows it, whatever crops or turns it.
+//! Regions refer to the frame as a player displays it, after any crop or rotation.
 
 use crate::pixels::{FILL, assert_filled, fill};
 use crate::stills::exif;
@@ -8,7 +8,7 @@ use crate::support::{TestDir, assert_only_pixels_changed, find};
 const DARK: &str = "-f lavfi -i color=0x404040:s=96x64:d=0.2";
 const ROTATE_90: [i32; 4] = [0, 1, -1, 0];
 
-/// With `[a, b, c, d]` in the display matrix of the last box of this `kind`.
+/// Returns `file` with `matrix` as the display matrix of its last box of this `kind`.
 pub fn with_matrix(file: &[u8], kind: &[u8; 4], matrix: [i32; 4]) -> Vec<u8> {
     let start = file.windows(4).rposition(|name| name == kind).unwrap();
     let (mut file, start) = (file.to_vec(), start + if kind == b"tkhd" { 44 } else { 40 });
@@ -18,7 +18,8 @@ pub fn with_matrix(file: &[u8], kind: &[u8; 4], matrix: [i32; 4]) -> Vec<u8> {
     file
 }
 
-/// The corners of what is white in the first stored frame of a track that is 96 pixels wide.
+/// Returns the corners of the white area in the first stored frame of a track that is 96 pixels
+/// wide.
 fn filled_box(dir: &TestDir, file: &str, track: usize) -> [usize; 4] {
     // Newer FFmpeg would crop, but not in a format that cannot state it.
     let stream = dir.ffmpeg(&format!("-i {file} -map 0:v:{track} -c copy -f h264 -"));
@@ -126,7 +127,7 @@ fn regions_are_relative_to_the_cropped_frame() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{DARK} plain.mp4"));
     dir.ffmpeg(&format!("{DARK} plain.mkv"));
-    // Both leave x from 20 to 88, and y from 4 to 48.
+    // Both crops leave x from 20 to 88, and y from 4 to 48.
     let clap = mp4_box("clap", &words(&[68, 1, 88, 2, 6, 1, -12, 2]));
     let mp4 = edit_mp4(
         &dir.read("plain.mp4"),
@@ -147,12 +148,12 @@ fn regions_are_relative_to_the_cropped_frame() {
     let cases = [
         ("a.mp4", mp4.clone(), upright),
         (
-            "turned.mp4",
+            "rotated.mp4",
             with_matrix(&mp4, b"tkhd", ROTATE_90),
             clockwise,
         ),
         ("a.mkv", mkv(0.0, 0.0), upright),
-        ("turned.mkv", mkv(0.0, -90.0), clockwise),
+        ("rotated.mkv", mkv(0.0, -90.0), clockwise),
         ("mirrored.mkv", mkv(180.0, 0.0), [70, 10, 86, 18]),
         ("both.mkv", mkv(180.0, 90.0), [26, 6, 34, 22]),
     ];
@@ -206,10 +207,10 @@ fn regions_are_refused_for_an_oblique_or_changing_rotation() {
         ]
         .concat(),
     );
-    dir.ffmpeg("-i a.h264 -c copy in/turning.mkv");
+    dir.ffmpeg("-i a.h264 -c copy in/rotating.mkv");
     (dir.batch(FILL).exited(1))
         .logged(&["oblique.mp4", "90°"])
-        .logged(&["turning.mkv", "rotation midway"]);
+        .logged(&["rotating.mkv", "rotation midway"]);
     assert_eq!(dir.files("out"), [""; 0]);
     dir.batch("").without_warnings();
 }

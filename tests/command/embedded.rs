@@ -1,4 +1,4 @@
-//! No picture survives inside a file's other data, and what stands beside one does.
+//! Images embedded in a file's other data are dropped, and the metadata beside them is preserved.
 
 use crate::support::edit::*;
 use crate::support::{AUDIO, TestDir, VIDEO, find};
@@ -10,7 +10,7 @@ fn dir_with_cover() -> (TestDir, Vec<u8>) {
     (dir, cover)
 }
 
-/// Filters `in/`. Each output must have a warning, `kept`, and no piece of the `cover`.
+/// Filters `in/`. Each output must get a warning, contain `kept`, and contain no part of `cover`.
 #[track_caller]
 fn assert_removed(dir: &TestDir, cover: &[u8], kept: &[u8]) {
     let piece = &cover[cover.len() - 62..cover.len() - 2];

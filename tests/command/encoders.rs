@@ -1,4 +1,4 @@
-//! `--encoder`, `--quality`, and what is missing.
+//! `--encoder`, `--quality`, and missing codecs.
 
 use std::process::Command;
 

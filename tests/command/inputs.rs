@@ -43,7 +43,7 @@ fn any_name_works_and_folders_are_mirrored() {
     // x264 does not always give the same bytes.
     dir.batch("--encoder mpeg4")
         .succeeded()
-        .logged(&["notes.txt", "passed over"])
+        .logged(&["notes.txt", "skipped"])
         .logged(&["10 done"]);
     assert_eq!(dir.files("out"), videos);
     for name in names {
@@ -63,7 +63,7 @@ fn an_input_is_never_overwritten() {
     symlink("in", dir.path("alias")).unwrap();
     std::fs::create_dir(dir.path("links")).unwrap();
     symlink("../in/a.mp4", dir.path("links/a.mp4")).unwrap();
-    // As a second mount or another letter case does, this gives a name that no path reveals.
+    // A hard link, like a second mount, gives the file a path that canonicalizes differently.
     std::fs::create_dir(dir.path("twin")).unwrap();
     std::fs::hard_link(dir.path("in/a.mp4"), dir.path("twin/a.mp4")).unwrap();
     for arguments in [

@@ -117,7 +117,7 @@ fn a_stalled_file_fails() {
     dir.ffmpeg(&format!("{VIDEO} in/b.mp4"));
     let mut second = Running::start(dir.command("batch in -o out --stall-timeout 5"));
     second.wait_for("another run");
-    // While the run waits, its input becomes one that never answers, as on a server that has gone.
+    // While the run waits, its input becomes a FIFO that blocks, like a file on a dead server.
     fs::remove_file(dir.path("in/a.mkv")).unwrap();
     Running::start(dir.tool("mkfifo", "in/a.mkv"))
         .wait()

@@ -1,9 +1,9 @@
-//! The effect reaches every frame of every video, where the user sees it.
+//! The effect is applied to every frame of every video track, in display coordinates.
 
 use crate::display::with_matrix;
 use crate::support::{TestDir, VIDEO};
 
-/// The mean of a square of 5 pixels a side, in a picture that is mirrored at its edges.
+/// A 5×5 box blur, with the frame mirrored at its edges.
 fn box_blur(frame: &[u8], [width, height]: [usize; 2]) -> Vec<f64> {
     let near = |at: usize, side: usize| {
         let phases = (0..5).map(move |step| (2 * side + at + step - 2) % (2 * side));
@@ -66,7 +66,8 @@ fn every_frame_of_every_track_matches_the_definition() {
 
 pub const FILL: &str = "--mode fill --fill-color #ffffff --region 8,16,24,8 --region=-8,-8,16,16";
 
-/// The boxes of [`PAINT`] are white on the dark picture as FFmpeg shows it, and nothing else is.
+/// Asserts that the regions of [`FILL`], and nothing else, are white in the frame as FFmpeg
+/// displays it.
 pub fn assert_filled(dir: &TestDir, file: &str, width: usize) {
     let pixels = dir.pixels(file, "gray");
     for (index, &sample) in pixels[..96 * 64].iter().enumerate() {
@@ -87,13 +88,13 @@ fn a_blur_along_one_axis_follows_the_display_orientation() {
         "{VIDEO} -frames:v 1 -pix_fmt gray -c:v png plain.mov"
     ));
     dir.write(
-        "in/turned.mov",
+        "in/rotated.mov",
         with_matrix(&dir.read("plain.mov"), b"tkhd", [0, 1, -1, 0]),
     );
-    dir.ffmpeg("-i in/turned.mov in/upright.png");
+    dir.ffmpeg("-i in/rotated.mov in/upright.png");
     dir.batch("--sigma 4 --spread-y 0").succeeded();
     let [rotated, upright] =
-        ["out/turned.mov", "out/upright.png"].map(|file| dir.pixels(file, "gray"));
+        ["out/rotated.mov", "out/upright.png"].map(|file| dir.pixels(file, "gray"));
     assert!(crate::support::psnr(&rotated, &upright) > 55.0);
 }
 

@@ -1,4 +1,4 @@
-//! What players open is filtered, with the frames that they show at the times that they show them.
+//! Files that players accept are filtered, and keep the frames and timestamps that players show.
 
 use crate::support::edit::*;
 use crate::support::{AUDIO, Running, TestDir, VIDEO, assert_only_pixels_changed, find, psnr};
@@ -190,7 +190,7 @@ fn frames_before_the_first_key_frame_are_dropped_or_reported() {
 #[test]
 fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
     let dir = TestDir::new();
-    // For each edit its milliseconds and its first frame.
+    // Each edit is its duration in milliseconds and its first frame.
     let lists: [&[[i32; 2]]; 3] = [
         &[[200, 0], [400, 5], [400, 15]],
         &[[200, 15], [280, 2]],

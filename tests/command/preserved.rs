@@ -1,11 +1,12 @@
-//! Only the picture changes.
+//! Everything but the pixels is preserved.
 
 use crate::support::{AUDIO, TestDir, VIDEO, assert_only_pixels_changed, find, psnr};
 
 const GAPS: &str = r"-vf select=not(between(n\,5\,11)+eq(n\,20)) -fps_mode passthrough";
 const X265: &str = "-c:v libx265 -x265-params log-level=none";
 
-/// Each film is made by the arguments before its name. Unfiltered, it must also look as before.
+/// `videos` pairs FFmpeg's arguments with a file name. Under `--mode none`, each output must also
+/// look like its input.
 fn assert_all_preserved(dir: &TestDir, videos: &[(&str, &str)]) {
     for (arguments, name) in videos {
         dir.ffmpeg(&format!("{arguments} in/{name}"));
@@ -85,7 +86,7 @@ fn tracks_chapters_languages_and_flags() {
 #[test]
 fn old_quicktime_audio_that_is_smaller_than_its_sample_size_says() {
     let dir = TestDir::new();
-    // Whole packets of each codec in every chunk.
+    // 960 samples make whole packets of each codec in every chunk.
     dir.ffmpeg(&format!(
         "{VIDEO} {AUDIO} -af asetnsamples=960 -c:a pcm_u8 plain.mov"
     ));

@@ -42,7 +42,7 @@ impl Screen {
         .succeeded();
     }
 
-    /// Blue, green and red.
+    /// Returns the pixel as blue, green and red.
     fn pixel(&self, x: usize, y: usize) -> [u8; 3] {
         let memory = self.dir.read("Xvfb_screen0");
         let start = memory.len() - 4 * SCREEN[0] * SCREEN[1] + 4 * (y * SCREEN[0] + x);
@@ -112,7 +112,7 @@ fn a_file_is_shown_cropped_and_rotated() {
     dir.ffmpeg(&format!("{scene} -frames:v 1 plain.jpg"));
     let photo = dir.read("plain.jpg");
     dir.write(
-        "turned.jpg",
+        "rotated.jpg",
         [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
     );
     dir.ffmpeg(&format!("{scene} -preset ultrafast plain.mkv"));
@@ -122,7 +122,7 @@ fn a_file_is_shown_cropped_and_rotated() {
         edit_matroska(&dir.read("plain.mkv"), &TRACK_VIDEO, &crop),
     );
     for (name, red, blue) in [
-        ("turned.jpg", [60, 100], [60, 300]),
+        ("rotated.jpg", [60, 100], [60, 300]),
         ("cropped.mkv", [60, 90], [300, 90]),
     ] {
         let mut preview = screen.start(dir.command(&format!("preview {name} --mode none")));

@@ -61,7 +61,7 @@ fn a_palette_is_expanded_with_a_warning_and_an_animation_is_refused() {
     assert_eq!(dir.files("out"), ["palette.png"]);
 }
 
-/// With an artist, an orientation and a thumbnail.
+/// Builds an Exif segment with an artist, an orientation and a thumbnail.
 pub fn exif(orientation: u32, thumbnail: &[u8]) -> Vec<u8> {
     let directory = |fields: [(u16, u16, u32, u32); 2], next: u32| {
         let fields = fields.map(|(tag, kind, count, value)| {
@@ -179,7 +179,7 @@ fn an_image_may_lack_its_end_marker_but_nothing_else() {
             assert!(dir.read(&format!("out/{kind}_{name}")) == dir.read(&format!("out/{name}")));
         }
         for kind in ["cut", "early"] {
-            finished = finished.logged(&[&format!("{kind}_{name}"), "cut short"]);
+            finished = finished.logged(&[&format!("{kind}_{name}"), "truncated"]);
         }
     }
 }

@@ -6,19 +6,20 @@ use std::fmt;
 use anyhow::{Context, Result};
 use gst::prelude::*;
 
-/// Motion looks smooth from here on.
+/// The lowest frame rate at which motion looks smooth.
 const SMOOTH_RATE: f64 = 23.9;
 const PREFERRED_RATE: i32 = 30;
-/// More does not fit most screens.
+/// Larger frames do not fit most screens.
 const PREFERRED_SIZE: [i32; 2] = [1920, 1080];
-/// The cheapest to decode first.
+/// The supported media types, ordered by the cost of decoding.
 const ENCODINGS: [&str; 3] = ["video/x-raw", "image/jpeg", "video/x-h264"];
 
-/// The default one comes first.
+/// Lists the cameras, with the default one first.
 pub fn all() -> Vec<gst::Device> {
     let monitor = gst::DeviceMonitor::new();
     monitor.add_filter(Some("Video/Source"), None);
-    // A monitor that is started finds none where udev does not run, as in containers.
+    // The monitor is not started, since it would then find no cameras without udev, as in
+    // containers.
     let mut cameras = Vec::from_iter(monitor.devices());
     cameras.sort_by_cached_key(|camera| {
         let is_default = camera
@@ -42,12 +43,13 @@ pub struct Mode {
     fields: gst::Structure,
     size: [i32; 2],
     rate: f64,
-    /// Its place in [`CODINGS`].
+    /// An index into [`ENCODINGS`].
     encoding: usize,
 }
 
 impl Mode {
-    /// The largest that is smooth, or else the fastest. USB often carries a large one only as JPEG.
+    /// Picks the largest mode with a smooth frame rate, or else the fastest. Over USB, large modes
+    /// often exist only as MJPEG.
     pub fn best(offered: &gst::Caps) -> Result<Self> {
         let in_memory = (offered.iter_with_features()).filter(|(_, features)| {
             features.is_any() || features.contains(gst::CAPS_FEATURE_MEMORY_SYSTEM_MEMORY)
@@ -87,7 +89,7 @@ impl Mode {
         let area = |[width, height]: [i32; 2]| i64::from(width) * i64::from(height);
         let (area, wanted) = (area(self.size), area(PREFERRED_SIZE));
         let slowness = ((SMOOTH_RATE - self.rate).max(0.0) * 10.0) as u32;
-        // The infrared camera beside a laptop's own is grey.
+        // A grey mode usually belongs to a laptop's infrared camera.
         let is_grey = self
             .fields
             .get::<&str>("format")
@@ -103,7 +105,7 @@ impl Mode {
 
     pub fn caps(&self) -> gst::Caps {
         let mut fields = self.fields.clone();
-        // Left open, it is settled on a value that overflows in the scaler.
+        // An unset pixel aspect ratio is fixated to a value that overflows in the scaler.
         if !fields.has_field("pixel-aspect-ratio") {
             fields.set("pixel-aspect-ratio", gst::Fraction::new(1, 1));
         }

@@ -1,6 +1,6 @@
-//! What a stream or a container states about its colours, in the code points of ITU-T H.273.
+//! The colour tags of a stream or a container, as code points of ITU-T H.273.
 
-/// Each is `None` where it is not stated.
+/// A field is `None` if it is unspecified.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ColorTags {
     pub primaries: Option<u8>,
@@ -47,12 +47,12 @@ impl ColorTags {
         self.codes() != [UNSPECIFIED; 3]
     }
 
-    /// Players take an unstated range for the limited one.
+    /// Players treat an unspecified range as limited.
     pub fn is_full(self) -> bool {
         self.is_full_range == Some(true)
     }
 
-    /// Each tag that is not stated comes from `other`.
+    /// Fills the unspecified tags from `other`.
     pub fn or(self, other: Self) -> Self {
         Self {
             primaries: self.primaries.or(other.primaries),

@@ -10,7 +10,7 @@ use crate::effect::{Effect, Stats};
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Pipeline};
 
-/// A frame's memory is imported only when it comes round again.
+/// A buffer's memory is imported only when its pool reuses it, so one frame is not enough.
 const TRIAL_FRAMES: i32 = 30;
 
 pub fn run() -> Result<()> {

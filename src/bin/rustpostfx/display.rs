@@ -1,4 +1,4 @@
-//! How a player crops and turns a stored picture to show it.
+//! How a player crops, rotates and mirrors a stored frame to display it.
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DisplayTransform {
@@ -20,7 +20,7 @@ impl DisplayTransform {
         self
     }
 
-    /// Players ignore a crop that leaves nothing of a picture of this `size`.
+    /// Removes a crop that leaves nothing of a frame of this `size`, as players ignore it.
     pub fn within(mut self, size: [u32; 2]) -> Self {
         let [before, after] = self.crop;
         if (0..2).any(|axis| before[axis].saturating_add(after[axis]) >= size[axis]) {
@@ -65,14 +65,14 @@ impl Orientation {
         }
     }
 
-    /// The stored axes are flipped, and then the picture is turned anticlockwise.
+    /// Flips the stored axes, and then rotates anticlockwise by `degrees`.
     pub fn from_flips_and_angle(flips: [bool; 2], degrees: f64) -> Self {
         let [x, y] = flips.map(|is_flipped| if is_flipped { -1.0 } else { 1.0 });
         let (sine, cosine) = degrees.to_radians().sin_cos();
         Self::from_matrix([x * cosine, -x * sine, y * sine, y * cosine])
     }
 
-    /// The flips, and whether a quarter turn anticlockwise follows them.
+    /// Returns the flips, and whether a rotation by 90° anticlockwise follows them.
     pub fn to_flips_and_rotation(self) -> ([bool; 2], bool) {
         match (self.mirrors, self.swaps_axes) {
             ([x, y], true) => ([!y, x], true),
@@ -91,7 +91,8 @@ impl Orientation {
         }
     }
 
-    /// Turns a stored pair, one value for each axis, into a shown one, or back.
+    /// Swaps an (x, y) pair if the axes are swapped, which converts between stored and displayed
+    /// axes.
     pub fn transpose<T>(self, [x, y]: [T; 2]) -> [T; 2] {
         if self.swaps_axes { [y, x] } else { [x, y] }
     }

@@ -1,4 +1,4 @@
-//! Files that know their position, and say what is wrong with them.
+//! Buffered input and output files that track their position and add context to errors.
 
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
@@ -10,7 +10,7 @@ use bytes::Bytes;
 
 use crate::monitor::Monitor;
 
-/// The most that is held in memory at once.
+/// The largest single read, in bytes.
 const MAX_READ_SIZE: u64 = 1 << 30;
 /// How much is copied or searched at a time.
 const BUFFER: usize = 256 << 10;
@@ -60,12 +60,12 @@ impl Input {
         self.length - self.position
     }
 
-    /// The end of `size` bytes from `start`, if the file reaches that far.
+    /// Returns `start + size`, or an error if that is past the end of the file.
     pub fn end_of(&self, start: u64, size: u64) -> Result<u64> {
         let (end, length) = (start.saturating_add(size), self.length);
         ensure!(
             end <= length,
-            "The file is cut short or damaged: it has {length} bytes, and its contents need {end}."
+            "The file is truncated or damaged: it has {length} bytes, and its contents need {end}."
         );
         Ok(end)
     }
@@ -101,7 +101,7 @@ impl Input {
         Ok(bytes.into())
     }
 
-    /// Whether `test` holds for any piece of the next `size` bytes. The pieces overlap by half.
+    /// Whether `test` holds for any window of the next `size` bytes. The windows overlap by half.
     pub fn any_window(&mut self, size: u64, test: impl Fn(&[u8]) -> bool) -> Result<bool> {
         let end = self.end_of(self.position, size)?;
         while !test(&self.read((end - self.position).min(2 * BUFFER as u64))?) {
@@ -126,7 +126,7 @@ pub struct Output {
 }
 
 impl Output {
-    /// It discards what the file holds.
+    /// Truncates `file`.
     pub fn new(file: &File) -> Result<Self> {
         let mut file = file.try_clone().context(WRITING)?;
         (file.set_len(0).and_then(|()| file.rewind())).context(WRITING)?;

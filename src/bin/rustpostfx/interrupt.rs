@@ -1,4 +1,4 @@
-//! Ctrl-C and the signal that asks a program to end. A hang-up is left alone, for `nohup`.
+//! Catches SIGINT and SIGTERM. SIGHUP is left alone, so that `nohup` works.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use anyhow::Result;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-/// What shells report for a program that Ctrl-C ended.
+/// The status that shells report for a program that Ctrl-C ended.
 pub const EXIT_STATUS: u8 = 130;
 
 static IS_REQUESTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);

@@ -28,11 +28,11 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 
-/// Blurs, sharpens, pixelates or finds the edges of videos and pictures, on the GPU or the CPU
+/// Blurs, sharpens, pixelates or finds the edges of videos and images, on the GPU or the CPU
 #[derive(Parser)]
 #[command(name = "rustpostfx", version, max_term_width = 100)]
 enum Command {
-    /// Filters files and folders. Only the picture changes
+    /// Filters files and folders. Only the pixels change
     Batch(batch::Options),
     /// Shows the effect in a window, on a camera, a file or a test pattern
     Preview(preview::Options),
@@ -51,7 +51,7 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result<ExitCode> {
-    // The flags are made from the element, so this comes before them.
+    // The flags are generated from the element's properties, so it is registered before parsing.
     gst::init().context("GStreamer cannot start")?;
     gstrustpostfx::plugin_register_static().context(
         "GStreamer has loaded the installed plugin into this process. Unset GST_REGISTRY_FORK",

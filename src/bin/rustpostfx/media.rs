@@ -28,7 +28,7 @@ impl Media {
             .any(|known| extension.eq_ignore_ascii_case(known))
     }
 
-    /// By its first bytes, since names are often wrong.
+    /// Detects the kind from the file's first bytes, since extensions are often wrong.
     pub fn of(path: &Path) -> Result<Self> {
         let mut start = Vec::new();
         (File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)))

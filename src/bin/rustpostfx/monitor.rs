@@ -1,4 +1,4 @@
-//! What the work on one file shares with whoever watches it.
+//! Collects the progress and the warnings of the file that is being filtered.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-/// A file of a million suspect pieces must not cost a million lines.
+/// Limits the output for a file with very many dropped items.
 const MAX_WARNINGS: usize = 100;
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Progress {
 }
 
 impl Monitor {
-    /// A sign of life.
+    /// Records activity, which resets the stall timeout.
     pub fn heartbeat(&self) {
         self.heartbeats.fetch_add(1, Relaxed);
     }
@@ -32,7 +32,7 @@ impl Monitor {
         self.heartbeats.load(Relaxed)
     }
 
-    /// None of them is done yet.
+    /// Sets the expected frame count, and resets the count of finished frames.
     pub fn expect_frames(&self, frames_expected: u64) {
         *self.progress.lock() = Progress {
             frames_done: 0,
@@ -60,7 +60,7 @@ impl Monitor {
     }
 
     pub fn warn_dropped(&self, what: impl std::fmt::Display) {
-        self.warn(format!("Left out: {what}."));
+        self.warn(format!("Dropped: {what}."));
     }
 
     pub fn warnings(&self) -> Vec<String> {
@@ -71,7 +71,7 @@ impl Monitor {
         self.warnings.lock().truncate(count);
     }
 
-    /// Leaves it ready for the next file.
+    /// Returns the progress and the warnings, and resets both for the next file.
     pub fn take(&self) -> (Progress, Vec<String>) {
         use std::mem::take;
         (

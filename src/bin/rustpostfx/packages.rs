@@ -1,6 +1,6 @@
 //! The packages that usually hold GStreamer's elements.
 
-/// Debian's and Ubuntu's name for it.
+/// Returns the name of the Debian and Ubuntu package that has `element`.
 pub fn package_of(element: &str) -> Option<String> {
     let suffix = match element {
         "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videoscale"

@@ -1,4 +1,4 @@
-//! Makes and runs pipelines, and turns what goes wrong into messages for people.
+//! Builds and runs pipelines, and turns bus errors into readable messages.
 
 use std::ops::Deref;
 
@@ -8,7 +8,7 @@ use gst::prelude::*;
 use crate::monitor::Monitor;
 use crate::packages::with_package;
 
-/// How soon a wait notices an error, or that it should stop.
+/// How often a blocking wait checks for an error or an interruption.
 pub const POLL_INTERVAL: gst::ClockTime = gst::ClockTime::from_mseconds(20);
 
 pub fn make(name: &str) -> Result<gst::Element> {
@@ -39,7 +39,7 @@ pub fn chain(bin: &impl IsA<gst::Bin>, elements: &[gst::Element]) -> Result<()> 
     Ok(gst::Element::link_many(elements)?)
 }
 
-/// A chain of elements that stands for one, with the first one's input.
+/// Links `elements` in a bin, with a ghost pad for the first one's sink pad.
 pub fn bin_of(elements: &[gst::Element]) -> Result<gst::Bin> {
     let bin = gst::Bin::new();
     chain(&bin, elements)?;
@@ -47,7 +47,7 @@ pub fn bin_of(elements: &[gst::Element]) -> Result<gst::Bin> {
     Ok(bin)
 }
 
-/// Stops the stream from one of its threads.
+/// Posts `error` on the bus, which is how a streaming thread stops the pipeline.
 pub fn fail(element: &impl IsA<gst::Element>, error: &Error) {
     gst::element_error!(element, gst::LibraryError::Failed, ("{error:#}"));
 }
@@ -68,7 +68,7 @@ pub fn error_in(message: &gst::message::Error) -> Error {
     }
 }
 
-/// It stops when it is dropped.
+/// A pipeline that is set to NULL on drop.
 #[derive(Default)]
 pub struct Pipeline(gst::Pipeline);
 
@@ -91,12 +91,13 @@ impl Pipeline {
         self.bus()?.timed_pop(timeout)
     }
 
-    /// Fails on an error, and passes warnings on.
+    /// Drains the bus. Fails on an error, and passes warnings to `monitor`.
     pub fn read_messages(&self, monitor: &Monitor) -> Result<()> {
         while let Some(message) = self.next_message(gst::ClockTime::ZERO) {
             match message.view() {
                 gst::MessageView::Error(error) => return Err(error_in(error)),
-                // The command says that itself, of each region and in the picture as it is shown.
+                // The command has its own warning for this, for each region and in display
+                // coordinates.
                 gst::MessageView::Warning(w)
                     if w.error().message().contains("outside the frame") => {}
                 gst::MessageView::Warning(warning) => monitor.warn(warning.error().to_string()),
@@ -106,7 +107,7 @@ impl Pipeline {
         Ok(())
     }
 
-    /// `None` after the last sample.
+    /// Returns the next sample, or `None` at EOS.
     pub fn pull(&self, sink: &gst_app::AppSink, monitor: &Monitor) -> Result<Option<gst::Sample>> {
         loop {
             let sample = sink.try_pull_sample(POLL_INTERVAL);
@@ -141,7 +142,7 @@ impl Drop for Pipeline {
     }
 }
 
-/// A sink that holds its pipeline back until its samples are taken.
+/// Creates an `appsink` that blocks upstream until its samples are pulled.
 pub fn app_sink() -> Result<gst_app::AppSink> {
     let sink: gst_app::AppSink = make_as("appsink")?;
     sink.set_sync(false);

@@ -1,4 +1,4 @@
-//! Finds data that could give the unfiltered picture away.
+//! Finds embedded images, such as thumbnails, that could reveal the unfiltered content.
 
 use std::fmt::Display;
 
@@ -8,7 +8,7 @@ use memchr::memmem;
 use crate::monitor::Monitor;
 
 const JPEG: &[u8] = b"\xff\xd8\xff";
-/// JPEG and PNG, as they are and in Base64, and GIF and WebP.
+/// The signatures of JPEG and PNG, raw and in Base64, and of GIF and WebP.
 const SIGNATURES: [&[u8]; 6] = [
     JPEG,
     b"\x89PNG",
@@ -17,12 +17,12 @@ const SIGNATURES: [&[u8]; 6] = [
     b"GIF89a",
     b"WEBPVP8",
 ];
-/// Binary data or Base64 of this size has room for a picture in a maker's own format.
+/// Binary data or Base64 of this size could hold an image in a proprietary format.
 const MIN_IMAGE_SIZE: usize = 1024;
-/// Text may come after a binary header.
+/// Data still counts as text if it has at most this many binary bytes, as in a header.
 const MAX_BINARY_HEADER: usize = 64;
 
-/// For metadata, in which anything that cannot be understood is suspect.
+/// The test for metadata, where anything that cannot be understood counts as an image.
 pub fn may_contain_image(data: &[u8]) -> bool {
     let is_binary = || {
         let binary = (data.utf8_chunks()).map(|chunk| {
@@ -40,10 +40,12 @@ pub fn may_contain_image(data: &[u8]) -> bool {
         || words.any(|word| word.len() >= MIN_IMAGE_SIZE)
 }
 
-/// For sound and other coded data, in which a short signature would turn up by chance.
+/// The test for audio and other coded data. It needs more than a short signature, which would occur
+/// there by chance.
 pub fn contains_image<'a>(data: &'a [u8]) -> bool {
     const MAX_SEGMENTS_BEFORE_FRAME: usize = 32;
-    // Quiet 16-bit sound is full of what look like markers, but has no frame header behind them.
+    // Quiet 16-bit audio is full of bytes that look like JPEG markers, but no frame header follows
+    // them.
     let is_jpeg = |start: usize| {
         let next = |rest: &&'a [u8]| match **rest {
             [0xff, 0xc4..=0xfe, high, low, ..] => {
@@ -65,7 +67,7 @@ pub fn contains_image<'a>(data: &'a [u8]) -> bool {
         || (long_signatures.iter()).any(|signature| memmem::find(data, signature).is_some())
 }
 
-/// Whether metadata may be kept. If not, the user is told.
+/// Whether metadata may be kept. If not, warns that it is dropped.
 pub fn may_keep(data: &[u8], name: impl Display, monitor: &Monitor) -> bool {
     let is_suspect = may_contain_image(data);
     if is_suspect {
@@ -74,7 +76,8 @@ pub fn may_keep(data: &[u8], name: impl Display, monitor: &Monitor) -> bool {
     !is_suspect
 }
 
-/// What may be kept of metadata that could be XMP. That loses only its suspect values.
+/// Returns the part of the metadata that may be kept. XMP loses only its suspect values, and other
+/// data is kept or dropped whole.
 pub fn strip_images(data: &Bytes, name: impl Display, monitor: &Monitor) -> Option<Bytes> {
     let Some(start) = memmem::find(data, b"<rdf:RDF").filter(|_| may_contain_image(data)) else {
         return may_keep(data, name, monitor).then(|| data.clone());
@@ -95,5 +98,5 @@ pub fn strip_images(data: &Bytes, name: impl Display, monitor: &Monitor) -> Opti
 }
 
 pub fn report_dropped(name: impl Display, monitor: &Monitor) {
-    monitor.warn_dropped(format!("{name}, which may show the unfiltered picture"));
+    monitor.warn_dropped(format!("{name}, which may show the unfiltered image"));
 }

@@ -1,9 +1,9 @@
-//! Data that a file compresses.
+//! zlib decompression with limits on the output size.
 
 use anyhow::{Result, anyhow};
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
-/// A flat frame shrinks a thousand times. This is enough for 8K.
+/// The limit is fixed, since a flat frame compresses a thousandfold. It is enough for 8K.
 pub fn decompress_frame(data: &[u8]) -> Result<Vec<u8>> {
     decompress(data, 256 << 20)
 }

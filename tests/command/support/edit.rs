@@ -13,7 +13,7 @@ pub fn words(numbers: &[i32]) -> Vec<u8> {
     numbers.iter().flat_map(|word| word.to_be_bytes()).collect()
 }
 
-/// With a new body for each box at the end of `path`. The index must come after the samples.
+/// Replaces the body of each box at `path`. `moov` must come after `mdat`.
 pub fn edit_mp4(mut boxes: &[u8], path: &str, change: &dyn Fn(&[u8]) -> Vec<u8>) -> Vec<u8> {
     let (wanted, rest) = path.split_once('/').unwrap_or((path, ""));
     let fields = match wanted {
@@ -51,7 +51,7 @@ pub fn element(id: u32, body: &[u8]) -> Vec<u8> {
     [id, &(body.len() as u64 | 1 << 56).to_be_bytes(), body].concat()
 }
 
-/// With a new body for each element at the end of `path`, and without the indexes.
+/// Replaces the body of each element at `path`, and removes SeekHead, Cues and CRC-32 elements.
 pub fn edit_matroska(
     mut elements: &[u8],
     path: &[u32],

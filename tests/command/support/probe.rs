@@ -61,7 +61,8 @@ pub fn assert_only_pixels_changed(dir: &TestDir, name: &str) {
         "pix_fmt color_range color_space color_primaries color_transfer chroma_location";
     let [old, new] = ["in", "out"].map(|folder| dir.probe(&format!("{folder}/{name}")));
     assert_eq!(old.0["chapters"], new.0["chapters"], "{name}");
-    // In fragments, `ffprobe` guesses the durations, and does not skip the lead-in of the sound.
+    // In a fragmented file, `ffprobe` guesses the durations, and does not skip the audio's priming
+    // samples.
     let has_fragments = find(&dir.read(&format!("in/{name}")), b"moof").is_some();
     for field in ["format_name", "tags", "nb_streams"] {
         assert_eq!(

@@ -1,4 +1,4 @@
-//! Other programs, and waits that end.
+//! Runs child processes, with a timeout on every wait.
 
 use std::fs::{self, File};
 use std::process::{Child, Command, Stdio};
@@ -9,7 +9,7 @@ use wait_timeout::ChildExt;
 
 const TIMEOUT: Duration = Duration::from_secs(180);
 
-/// It is killed when it is dropped.
+/// A child process, which is killed on drop.
 pub struct Running {
     child: Child,
     output: NamedTempFile,
@@ -105,7 +105,7 @@ impl Finished {
         self.succeeded()
     }
 
-    /// One line of standard error has all the parts.
+    /// Asserts that one line of standard error contains all the parts.
     #[track_caller]
     pub fn logged(self, parts: &[&str]) -> Self {
         let has_all = |line: &str| parts.iter().all(|part| line.contains(part));

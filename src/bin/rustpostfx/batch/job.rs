@@ -1,4 +1,4 @@
-//! Filters one file, and gives the result its name only if it is whole.
+//! Filters one file, and renames the result to the output only if it is complete.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -43,7 +43,7 @@ impl Settings {
         !self.overwrite && output.exists()
     }
 
-    /// An error from `confirm` discards the finished output before it gets its name.
+    /// Calls `confirm` just before the rename. If that fails, the finished output is discarded.
     pub fn run(
         &self,
         [input, output]: &[PathBuf; 2],
@@ -53,7 +53,7 @@ impl Settings {
         let Some(partial) = PartialFile::lock(output)? else {
             return Ok(Status::Locked);
         };
-        // Another run may have finished it just before the claim.
+        // Another run may have finished the output just before the lock was taken.
         if self.must_skip(output) {
             return Ok(Status::Skipped);
         }
@@ -65,10 +65,12 @@ impl Settings {
         let outcome = self.filter(source, partial.file());
         if outcome.is_ok() {
             confirm()?;
-            // A full disk may show only now, and a power cut must not leave the name without the data.
+            // A full disk may be reported only now, and after a power cut the output must not exist
+            // without its data.
             partial.file().sync_all().context(WRITING)?;
         }
-        // This also explains most errors in a file that changes.
+        // This is checked before `outcome`, since a changing input is the cause of most errors in
+        // it.
         ensure!(
             version_of(input)? == before,
             "The file changed while it was being read. If it is still being written, run again when it is complete."
@@ -99,13 +101,13 @@ impl Settings {
     }
 }
 
-/// It differs after the file has been written to or replaced.
+/// Returns a value that changes when the file is written to or replaced.
 fn version_of(path: &Path) -> Result<(same_file::Handle, u64, Option<SystemTime>, [i64; 2])> {
     let (handle, metadata) = (
         same_file::Handle::from_path(path).context(READING)?,
         fs::metadata(path).context(READING)?,
     );
-    // Unlike the time of modification, this cannot be set back.
+    // Unlike the modification time, the status change time cannot be set back.
     #[cfg(unix)]
     let status_change = {
         use std::os::unix::fs::MetadataExt;

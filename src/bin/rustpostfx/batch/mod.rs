@@ -27,7 +27,7 @@ use plan::Job;
 use report::Report;
 use supervisor::Supervisor;
 
-/// How often a file that another run is writing is looked at.
+/// How often the lock on an output that another run is writing is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(clap::Args)]
@@ -44,7 +44,7 @@ pub struct Options {
     #[arg(long)]
     overwrite: bool,
 
-    /// From 1 for the smallest files to 100 for the best picture; the default looks clean
+    /// From 1 for the smallest files to 100 for the best quality; the default shows no artefacts
     #[arg(short, long, value_name = "N", default_value_t = Quality::DEFAULT.0, value_parser = clap::value_parser!(u8).range(1..=100))]
     quality: u8,
 
@@ -53,11 +53,11 @@ pub struct Options {
     #[arg(short, long, value_name = "NAME", value_parser = EncoderRequest::parse)]
     encoder: Option<EncoderRequest>,
 
-    /// How many files are worked on at once
+    /// How many files are processed at once
     #[arg(short, long, value_name = "N", default_value = "2")]
     jobs: NonZero<u8>,
 
-    /// Give a file up when it has made no progress for this long
+    /// Fail a file when it has made no progress for this long
     #[arg(long, value_name = "SECONDS", default_value = "60")]
     stall_timeout: NonZero<u32>,
 
@@ -104,7 +104,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let work = || work(&queue, &settings, Supervisor::new(stall_timeout), &report);
     thread::scope(|scope| {
         for _ in 1..plan.jobs.len().min(options.jobs.get().into()) {
-            // With fewer threads the work only takes longer.
+            // If a thread cannot be spawned, the other threads take its share of the jobs.
             let _ = thread::Builder::new().spawn_scoped(scope, work);
         }
         work();
@@ -112,7 +112,8 @@ pub fn run(options: Options) -> Result<ExitCode> {
     Ok(report.finish())
 }
 
-/// The other inputs would get the wrong effect, and the corrected command would then skip them.
+/// Refuses a missing input that looks like a mistyped flag. Otherwise the real inputs would get the
+/// wrong effect, and the corrected command would skip them because their outputs exist.
 fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
     let is_missing = |input: &&PathBuf| input.symlink_metadata().is_err();
     for input in inputs.iter().filter(is_missing) {
@@ -129,7 +130,7 @@ fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-/// Each job has with it whether it had to wait for another run.
+/// Runs jobs until the queue is empty. A job's flag is set once it has waited for another run.
 fn work(
     queue: &Mutex<VecDeque<(&Job, bool)>>,
     settings: &Settings,

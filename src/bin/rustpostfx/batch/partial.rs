@@ -1,4 +1,4 @@
-//! The right to write an output. It gets its name only when it is complete.
+//! The locked temporary file that an output is written to, and renamed from once it is complete.
 
 use std::fs::{self, File, TryLockError};
 use std::io::ErrorKind;
@@ -9,18 +9,18 @@ use same_file::Handle;
 
 use crate::file::WRITING;
 
-/// A locked, hidden file beside the output. Its name follows from the output's, so that other runs
-/// find the lock, and the next run reuses what a killed one left.
+/// A hidden file beside the output. Its name is derived from the output's, so that concurrent runs
+/// contend for one lock, and a rerun reuses the file that a killed run left.
 pub struct PartialFile {
     file: Handle,
     path: PathBuf,
 }
 
 impl PartialFile {
-    /// `None` while another run has it.
+    /// Returns `None` while another run holds the lock.
     pub fn lock(output: &Path) -> Result<Option<Self>> {
         let name = output.file_name().unwrap_or_default().as_encoded_bytes();
-        // The name itself may already be as long as names can be.
+        // The output's name is hashed because it may already have the maximum length.
         let digest = glib::compute_checksum_for_data(glib::ChecksumType::Sha1, name);
         let path =
             output.with_file_name(format!(".rustpostfx-{}.part", digest.unwrap_or_default()));
@@ -45,7 +45,7 @@ impl PartialFile {
         }
         let file = Handle::from_file(file).context(WRITING)?;
         let partial = Self { file, path };
-        // Whoever had the lock may have renamed or removed the file since it was opened.
+        // The previous holder of the lock may have renamed or removed the file since it was opened.
         if !partial.is_at_its_path()? {
             return Ok(None);
         }
@@ -57,7 +57,7 @@ impl PartialFile {
         self.file.as_file()
     }
 
-    /// After the folder was cleared, the path may lead to another run's unfinished file.
+    /// If the output folder was emptied, the path may now lead to another run's partial file.
     fn is_at_its_path(&self) -> Result<bool> {
         match Handle::from_path(&self.path) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),

@@ -22,7 +22,7 @@ pub struct Job {
 impl Job {
     pub fn is_newer_than_output(&self) -> bool {
         let [input, output] = [&self.input, &self.output].map(|path| fingerprint(path)?.1);
-        // A camera's clock may be ahead.
+        // A modification time in the future is ignored, since a camera's clock may be ahead.
         output.is_some() && input > output && input < Some(SystemTime::now())
     }
 }
@@ -30,7 +30,7 @@ impl Job {
 #[derive(Default)]
 pub struct Plan {
     pub jobs: Vec<Job>,
-    /// What the folders hold besides.
+    /// Files in the input folders that have no video or image extension.
     pub ignored: Vec<PathBuf>,
 }
 
@@ -86,7 +86,7 @@ impl Plan {
         while let Some(entry) = walk.next() {
             let entry = match entry {
                 Ok(entry) => entry,
-                // A link to a folder above leads to nothing new.
+                // A symbolic link to an ancestor folder contains no new files.
                 Err(error) if error.loop_ancestor().is_some() => continue,
                 Err(error) => {
                     let input = error.path().unwrap_or(root).to_owned();
@@ -117,7 +117,7 @@ impl Plan {
             // macOS keeps the attributes of "a.mp4" in "._a.mp4".
             let is_apple_double = entry.file_name().as_encoded_bytes().starts_with(b"._");
             if entry.file_type().is_dir() {
-                // The results of an earlier run are no inputs.
+                // The output folder is skipped, so that earlier results are not filtered again.
                 if is_same_file(path, folder) {
                     walk.skip_current_dir();
                 }
@@ -130,9 +130,10 @@ impl Plan {
         Ok(())
     }
 
-    /// Also drops a file that is named twice.
+    /// Fails if an output would replace an input or another output. Removes duplicate jobs.
     fn check_conflicts(&mut self) -> Result<()> {
-        // Letter case and mounts give a file names that no path shows to be the same.
+        // Hard links, mounts and case-insensitive file systems give one file different paths, so
+        // inputs are compared by identity.
         let mut inputs: HashMap<_, Vec<PathBuf>> = HashMap::new();
         for job in self.jobs.iter().filter(|job| job.size.is_ok()) {
             (inputs.entry(fingerprint(&job.input)).or_default()).push(job.input.clone());
@@ -166,12 +167,12 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     same_file::is_same_file(a, b).unwrap_or(false)
 }
 
-/// Equal for all names of a file, and for few others.
+/// Returns a cheap key that is equal for all paths of one file, and rarely for different files.
 fn fingerprint(path: &Path) -> Option<(u64, Option<SystemTime>)> {
     (fs::metadata(path).ok()).map(|file| (file.len(), file.modified().ok()))
 }
 
-/// The one name of a path, of which the end may not exist yet.
+/// Canonicalizes a path whose last components may not exist yet.
 fn resolve(path: &Path) -> PathBuf {
     if let Ok(real) = path.canonicalize() {
         return real;

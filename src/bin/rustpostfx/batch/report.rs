@@ -21,7 +21,7 @@ const TOTAL_BAR: &str = "{bar:30.cyan} {percent:>3}% {msg}, {elapsed} so far";
 
 pub struct Report {
     bars: MultiProgress,
-    /// In bytes of input, so that a long film counts for more than a photo.
+    /// Counts bytes of input, so that a long video weighs more than a photo.
     total: ProgressBar,
     files: usize,
     counts: Mutex<Counts>,
@@ -47,7 +47,7 @@ fn bar(length: u64, template: &str) -> ProgressBar {
     ProgressBar::new(length).with_style(style)
 }
 
-/// A name cannot break a line, or steer the terminal.
+/// Escapes control characters, so that a file name cannot break a line or control the terminal.
 fn printable(path: &Path) -> String {
     let escape = |c: char| {
         if c.is_control() {
@@ -76,14 +76,14 @@ impl Report {
         }
         for path in &plan.ignored {
             report.print_line(format!(
-                "{}: passed over, since it is not a video or a picture by its name",
+                "{}: skipped, since it has no video or image extension",
                 printable(path)
             ));
         }
         report
     }
 
-    /// A reader that has gone away is no reason to stop the work.
+    /// Ignores write errors: a closed standard error must not stop the run.
     fn print_line(&self, line: impl Display) {
         let _ = self
             .bars
@@ -138,7 +138,7 @@ pub struct FileReport<'a> {
     job: &'a Job,
     name: String,
     bar: Option<ProgressBar>,
-    /// What it has added to the bar of the whole.
+    /// This file's contribution to the total progress bar so far.
     bytes: u64,
     started: Instant,
     last_line: Instant,
@@ -147,7 +147,7 @@ pub struct FileReport<'a> {
 impl FileReport<'_> {
     pub fn report_waiting(&self) {
         self.report.print_line(format!(
-            "{}: another run is writing its output, so it waits",
+            "{}: waiting for another run that is writing its output",
             self.name
         ));
     }

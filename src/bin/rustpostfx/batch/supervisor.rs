@@ -1,4 +1,4 @@
-//! Has a worker process filter each file, and replaces one that dies or stalls.
+//! Sends each file to a worker process, and replaces a worker that dies or stalls.
 
 use std::env;
 use std::io::{BufRead, BufReader};
@@ -17,7 +17,7 @@ use super::worker::{self, Event, Request, TICK};
 use crate::interrupt;
 use crate::monitor::Progress;
 
-/// How long a killed worker is waited for. On a file system that hangs, it cannot end.
+/// How long to wait for a killed worker, which cannot exit while its file system hangs.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Outcome {
@@ -37,7 +37,8 @@ impl From<Status> for Outcome {
 }
 
 pub struct Supervisor {
-    /// It serves many files, since opening a GPU takes longer than filtering a photo.
+    /// The worker is reused for many files, since opening a GPU takes longer than filtering a
+    /// photo.
     worker: Option<Worker>,
     stall_timeout: Duration,
 }
@@ -61,7 +62,7 @@ impl Supervisor {
                 Ok(outcome)
             });
         outcome.unwrap_or_else(|error| {
-            // The worker is gone, so this removes what it left.
+            // The worker has been killed. Locking and dropping its partial file removes that file.
             drop(PartialFile::lock(&job.output));
             match interrupt::is_requested() {
                 true => Status::Interrupted.into(),
@@ -71,7 +72,7 @@ impl Supervisor {
     }
 }
 
-/// It is killed when it is dropped.
+/// A worker process, which is killed on drop.
 struct Worker {
     process: Child,
     requests: ChildStdin,
@@ -80,7 +81,7 @@ struct Worker {
 
 impl Worker {
     fn start() -> Result<Self> {
-        const FAILED: &str = "The process that should filter the file cannot be started";
+        const FAILED: &str = "The worker process cannot be started";
         let mut process = Command::new(env::current_exe().context(FAILED)?)
             .args(["batch", &format!("--{}", worker::FLAG)])
             .args(env::args_os().skip(2))
@@ -105,7 +106,7 @@ impl Worker {
         Ok(worker)
     }
 
-    /// After an error the worker is of no more use.
+    /// Filters one file. After an error the worker must not be reused.
     fn filter(
         &mut self,
         job: &Job,
@@ -115,10 +116,11 @@ impl Worker {
         // A name such as /dev/stdin would mean another file in the worker process.
         let real = job.input.canonicalize().ok().filter(|_| cfg!(unix));
         let paths = [real.as_ref().unwrap_or(&job.input), &job.output].map(|path| path.into());
-        // If the worker is dead, its events end and that is reported.
+        // A dead worker is reported below, when its event channel disconnects.
         let _ = worker::send(&mut self.requests, &Request::Filter(paths));
-        // Counted in ticks, because the clock runs on while the program is suspended. Once the
-        // output is written there is no limit, since flushing a large file shows no progress.
+        // Idle time is counted in ticks, because the clock keeps running while the program is
+        // suspended. Once the output is written there is no timeout, since flushing a large file
+        // reports no progress.
         let (mut idle, mut is_written) = (Duration::ZERO, false);
         while is_written || idle < stall_timeout {
             match self.events.recv_timeout(TICK) {
@@ -142,7 +144,7 @@ impl Worker {
                 Err(RecvTimeoutError::Disconnected) => {
                     let status = self.wait().map(|status| format!(" ({status})"));
                     return Err(anyhow!(
-                        "The process that filtered the file ended{}. A codec may have crashed, or memory or file descriptors run out; fewer --jobs need less.",
+                        "The worker process exited{}. A codec may have crashed, or memory or file descriptors run out; fewer --jobs need less.",
                         status.unwrap_or_default()
                     ));
                 }

@@ -1,7 +1,7 @@
-//! The process that filters files, one at a time, for the one that the user started.
+//! The worker process, which filters files one at a time for the process that the user started.
 //!
 //! GLib and Rust abort when memory or descriptors run out, and a decoder may crash or stall. In a
-//! process of its own that fails only one file. The two exchange lines of JSON.
+//! separate process, that fails only one file. The two processes exchange lines of JSON.
 
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -32,9 +32,10 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub enum Event {
     Progress(Progress),
-    /// The output waits for its name, which it must not get once the run is suspended or stopped.
+    /// The output is written, and the worker waits for permission to rename it. A suspended or
+    /// interrupted run must not produce outputs.
     Written,
-    /// With the warnings.
+    /// The file's status, final progress and warnings.
     Finished(Status, Progress, Vec<String>),
 }
 
@@ -50,7 +51,8 @@ pub fn run(settings: &Settings) -> Result<()> {
         for line in io::stdin().lines().map_while(Result::ok) {
             let _ = serde_json::from_str::<Request>(&line).map(|request| sender.send(request));
         }
-        // The run is over or was killed. Some GPU drivers crash in exit handlers.
+        // The parent has finished or was killed. Exit handlers are skipped, because some GPU
+        // drivers crash in them.
         signal_hook::low_level::exit(0);
     })?;
     let monitor = Arc::<Monitor>::default();
@@ -65,7 +67,7 @@ pub fn run(settings: &Settings) -> Result<()> {
         }
     })?;
 
-    // If it cannot be opened, each file says why.
+    // An error is ignored here, since each file then fails with the same error.
     let _device = settings.effect.hold_device();
     while let Ok(Request::Filter(paths)) = requests.recv() {
         let confirm = || {
@@ -74,7 +76,8 @@ pub fn run(settings: &Settings) -> Result<()> {
         };
         let status = (settings.run(&paths.map(PathBuf::from), &monitor, confirm))
             .unwrap_or_else(Status::from);
-        // Under the lock, so that no progress of this file follows its end.
+        // Standard output is locked first, so that no progress event of this file follows its
+        // result.
         let pipe = io::stdout().lock();
         let (progress, warnings) = monitor.take();
         send(pipe, &Event::Finished(status, progress, warnings))?;

@@ -46,9 +46,9 @@ struct SequenceHeader {
     /// The two bytes of an `av1C` record that repeat the header.
     summary: [u8; 2],
     color: ColorTags,
-    /// The bits from the flag for the colour description to the range.
+    /// The bits from `color_description_present_flag` to `color_range`.
     description: Range<usize>,
-    /// Whether the position of chroma is the last of the fields up to `end_of_layout`.
+    /// For 4:2:0, `chroma_sample_position` is the last field before `end_of_layout`.
     is_420: bool,
     end_of_layout: usize,
     /// Where the trailing bits begin.
@@ -97,7 +97,7 @@ impl SequenceHeader {
         })
     }
 
-    /// The OBU of this header, whose payload is `old`, with other colour tags.
+    /// Returns the sequence header OBU for the payload `old`, with its colour tags replaced.
     fn with_color(&self, old: &[u8], color: ColorTags) -> Vec<u8> {
         let mut bits = BitWriter::default();
         bits.copy(old, 0..self.description.start);
@@ -124,7 +124,7 @@ impl SequenceHeader {
     }
 }
 
-/// Gives the level and the tier of the first operating point.
+/// Returns the level and the tier of the first operating point.
 fn skip_to_color_config(bits: &mut Bits) -> Option<(u32, bool)> {
     bits.flag()?; // Still picture
     let is_reduced = bits.flag()?;
@@ -194,7 +194,7 @@ pub fn read(packet: &[u8], headers: &mut Headers) -> Option<()> {
     Some(())
 }
 
-/// The SEI message that means the same as HDR metadata.
+/// Converts an HDR metadata OBU to the equivalent SEI type and payload.
 fn as_sei(metadata: &[u8]) -> Option<(u32, Vec<u8>)> {
     let end = metadata.iter().rposition(|&byte| byte == 0x80)?;
     match metadata[..end].split_first()? {
@@ -209,7 +209,7 @@ fn as_sei(metadata: &[u8]) -> Option<(u32, Vec<u8>)> {
                 message.write(value as u32, width);
             }
             let mut message = message.finish();
-            // From red, green and blue to green, blue and red.
+            // AV1 orders the primaries red, green, blue; SEI orders them green, blue, red.
             message[..12].rotate_left(4);
             Some((sei::MASTERING_DISPLAY, message))
         }
@@ -220,7 +220,8 @@ fn as_sei(metadata: &[u8]) -> Option<(u32, Vec<u8>)> {
     }
 }
 
-/// The packet as containers store it, which is without its temporal delimiter.
+/// Returns the temporal unit with new colour tags and HDR metadata, and without the temporal
+/// delimiter, which containers do not store.
 pub fn write<'a>(
     packet: &[u8],
     color: ColorTags,

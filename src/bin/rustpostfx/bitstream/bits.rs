@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-/// Each read gives `None` past the end.
+/// A bit reader. Reading past the end returns `None`.
 pub struct Bits<'a> {
     bytes: &'a [u8],
     pub position: usize,
@@ -19,7 +19,7 @@ impl<'a> Bits<'a> {
         Some(bit == 1)
     }
 
-    /// Of a field wider than 32 bits, the lowest.
+    /// Reads `width` bits. If there are more than 32, returns the lowest 32.
     pub fn read(&mut self, width: u32) -> Option<u32> {
         (0..width).try_fold(0, |sum, _| Some(sum << 1 | u32::from(self.flag()?)))
     }
@@ -39,7 +39,7 @@ impl<'a> Bits<'a> {
         Some(is_present)
     }
 
-    /// An Exp-Golomb code.
+    /// Reads an unsigned Exp-Golomb code.
     pub fn golomb(&mut self) -> Option<u32> {
         let zeros = (0..32).find(|_| self.flag() == Some(true))?;
         Some((1 << zeros) - 1 + self.read(zeros)?)
@@ -50,7 +50,6 @@ impl<'a> Bits<'a> {
     }
 }
 
-/// Fields, each as its value and its width.
 #[derive(Default)]
 pub struct BitWriter {
     bytes: Vec<u8>,
@@ -77,7 +76,7 @@ impl BitWriter {
         self
     }
 
-    /// Padded with zeros.
+    /// Returns the bytes, with the last one padded with zeros.
     pub fn finish(&mut self) -> Vec<u8> {
         std::mem::take(self).bytes
     }

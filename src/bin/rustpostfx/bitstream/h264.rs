@@ -7,7 +7,8 @@ use super::{nal, sei, sps};
 /// What the sequence parameter set says about the headers of slices.
 #[derive(Default)]
 pub struct SliceLayout {
-    /// Between the parameter set's ID and the field flag. `None` if there are no fields.
+    /// The bits between `pic_parameter_set_id` and `field_pic_flag`. `None` for a stream without
+    /// fields.
     bits_before_field_flag: Option<u32>,
 }
 
@@ -16,7 +17,7 @@ pub fn read(unit: &[u8], slices: &mut SliceLayout, headers: &mut Headers) -> Opt
     let (header, payload) = unit.split_first()?;
     match header & 0x1f {
         kind @ (1 | 5) => {
-            // Of the other frames, an SEI may mark some as recovery points.
+            // A frame that is not IDR may still be a recovery point, so its status is unknown.
             headers.is_key = (kind == 5).then_some(true);
             let start = nal::unescape(&payload[..payload.len().min(SLICE_HEADER_PREFIX)]);
             let mut bits = Bits::new(&start);
@@ -78,7 +79,7 @@ fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<SliceLayout>
     })
 }
 
-/// A list ends early at a scale of 0.
+/// A scaling list ends early at a scale of 0.
 fn skip_scaling_list(bits: &mut Bits, length: u32) -> Option<()> {
     let mut scale = 8u8;
     for _ in 0..if bits.flag()? { length } else { 0 } {

@@ -6,7 +6,7 @@ use super::{nal, sei, sps};
 
 pub fn read(unit: &[u8], headers: &mut Headers) -> Option<()> {
     let (&header, payload) = unit.split_first_chunk()?;
-    // The type, and the layer. Only the base layer is decoded.
+    // Match on `nal_unit_type` and `nuh_layer_id`. Only the base layer is decoded.
     match (header[0] >> 1, u16::from_be_bytes(header) >> 3 & 0x3f) {
         (kind @ 0..=31, 0) => {
             let is_leading = (6..=9).contains(&kind);
@@ -75,9 +75,10 @@ fn skip_scaling_lists(bits: &mut Bits) -> Option<()> {
     Some(())
 }
 
-/// A set may be predicted from the one before, and then its length depends on that one's pictures.
+/// Skips the short-term reference picture sets. Each may be predicted from the previous set, whose
+/// contents then determine its length.
 fn skip_reference_sets(bits: &mut Bits) -> Option<()> {
-    // The distance of each picture from the current one: the earlier ones, then the later ones.
+    // The picture order count deltas of the previous set: negative ones first, then positive ones.
     let mut set: Vec<i64> = Vec::new();
     for index in 0..bits.golomb()? {
         let mut next = Vec::new();

@@ -7,23 +7,23 @@ use crate::display::Orientation;
 /// The SEI payload type that carries HDR10+.
 pub const REGISTERED_USER_DATA: u32 = 4;
 
-/// What a stream states about the frame in one packet.
+/// The header values that apply to the frame in one packet.
 #[derive(Clone, Default)]
 pub struct Headers {
-    /// `None` if the codec's colour tags are not read here.
+    /// `None` if this codec's colour tags are not parsed.
     pub color: Option<ColorTags>,
-    /// It takes the place of the container's.
+    /// An orientation in the stream overrides the container's.
     pub orientation: Orientation,
     pub hdr: Vec<HdrData>,
-    /// Only for MPEG-2, whose parser leaves it out of the caps.
+    /// Set only for MPEG-2, whose GStreamer parser leaves the field order out of the caps.
     pub field_order: Option<FieldOrder>,
-    /// The packet may give no frame although nothing is wrong.
+    /// The packet may be valid and still decode to no frame.
     pub may_be_hidden: bool,
     /// The packet may hold only one of a frame's two fields.
     pub may_be_field: bool,
     /// Whether decoding can begin at this frame, where that is known.
     pub is_key: Option<bool>,
-    /// The frame may be shown before one that was decoded earlier, and need frames on both sides.
+    /// The frame may be a B-frame or a leading picture, which references frames on both sides.
     pub is_bidirectional: bool,
     /// The width after cropping, if the stream crops at the left. FFmpeg's decoders ignore such a
     /// crop unless it is aligned.
@@ -39,7 +39,7 @@ pub struct HdrData {
 }
 
 impl HdrData {
-    /// The other kinds hold until they are replaced.
+    /// HDR10+ applies to one frame. Static metadata persists until it is replaced.
     pub(super) fn is_dynamic(&self) -> bool {
         self.sei.0 == REGISTERED_USER_DATA
     }

@@ -1,5 +1,5 @@
-//! The headers inside video streams that GStreamer's decoders do not report, or its encoders do not
-//! write: exact colour tags, orientation and HDR data. Knows no GStreamer.
+//! Parses and rewrites the stream headers that GStreamer's decoders do not report, or its encoders
+//! do not write: exact colour tags, orientation and HDR metadata. Does not use GStreamer.
 
 mod av1;
 mod bits;
@@ -21,8 +21,8 @@ pub use av1::config as av1_config;
 use headers::HdrData;
 pub use headers::Headers;
 
-/// Follows a stream's packets in the order of decoding. It skips what it cannot read: whether a
-/// stream is damaged is for the decoder to say.
+/// Parses a stream's packets in decoding order. Unreadable headers are skipped, since the decoder
+/// decides whether a stream is damaged.
 pub struct Parser {
     codec: Option<&'static Codec>,
     framing: nal::Framing,
@@ -32,7 +32,7 @@ pub struct Parser {
 }
 
 impl Parser {
-    /// `config` is what the container gives a decoder before the first packet.
+    /// `config` is the codec configuration record from the container.
     pub fn new(codec: Option<&'static Codec>, config: &[u8]) -> Self {
         let (framing, units) = nal::read_config(codec == Some(&H265), config);
         let mut parser = Self {
@@ -51,13 +51,13 @@ impl Parser {
     }
 
     pub fn parse(&mut self, packet: &[u8]) -> Headers {
-        // Screen codecs store a frame that has not changed in so few bytes.
+        // Screen capture codecs store an unchanged frame in at most this many bytes.
         const MAX_SKIP_FRAME_SIZE: usize = 7;
         let headers = &mut self.headers;
         headers.hdr.retain(|data| !data.is_dynamic());
         (headers.may_be_hidden, headers.may_be_field) =
             (packet.len() <= MAX_SKIP_FRAME_SIZE, false);
-        // Each gives `None` where a header ends early.
+        // `None` means a truncated header, which is ignored.
         let _ = match self.codec {
             Some(codec) if has_nal_units(codec) => self.read_units(self.framing.split(packet)),
             Some(codec) if *codec == AV1 => av1::read(packet, headers),
@@ -85,8 +85,8 @@ impl Parser {
         Some(())
     }
 
-    /// Writes into a new packet of this stream what its codec can state of `headers`, except for
-    /// the colour tags of H.264 and H.265, which their encoders take as options.
+    /// Writes into a packet those of `headers` that its codec can signal. The colour tags of H.264
+    /// and H.265 are left alone, since their encoders take them as options.
     pub fn write(&self, packet: Bytes, is_key: bool, headers: &Headers) -> Bytes {
         let is_needed = |data: &&HdrData| is_key || data.is_dynamic();
         let hdr = headers.hdr.iter().filter(is_needed);

@@ -20,7 +20,7 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
         ..ColorTags::default()
     };
     if let Some(start) = memmem::find(packet, &PICTURE) {
-        // The temporal reference, and the coding type.
+        // Skip `temporal_reference` and read `picture_coding_type`.
         let kind = Bits::new(&packet[start + PICTURE.len()..]).read(10 + 3)? & 7;
         (headers.is_key, headers.is_bidirectional) = ((kind == 1).then_some(true), kind == 3);
     }
@@ -28,7 +28,7 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
         let mut bits = Bits::new(&packet[start + EXTENSION.len()..]);
         match bits.read(4)? {
             SEQUENCE => headers.color = Some(left_chroma.with_range(false)),
-            // The video format, and whether tags follow.
+            // Skip `video_format` and test the `colour_description` flag.
             SEQUENCE_DISPLAY if bits.read(4)? & 1 == 1 => {
                 headers.color = Some(ColorTags::from_codes(bits.bytes()?).or(headers.color?))
             }
@@ -51,7 +51,8 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
 #[derive(Default)]
 pub struct Mpeg4 {
     time_bits: u32,
-    /// DivX and Xvid pack two frames in a packet, and keep the second's place with a later one.
+    /// With packed B-frames, DivX and Xvid put two frames in one packet, and a later placeholder
+    /// packet stands for the second.
     awaits_placeholder: bool,
 }
 
@@ -87,7 +88,7 @@ impl Mpeg4 {
     }
 }
 
-/// The width of each frame's time, from the header of a video object layer.
+/// Reads the bit width of `vop_time_increment` from a video object layer header.
 fn read_time_bits(bits: &mut Bits) -> Option<u32> {
     const EXTENDED_ASPECT_RATIO: u32 = 15;
     bits.read(1 + 8)?; // Random access, object type

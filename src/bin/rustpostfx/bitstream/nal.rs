@@ -4,15 +4,16 @@ use memchr::memmem;
 
 const START_CODE: [u8; 3] = [0, 0, 1];
 
-/// What stands before each unit of a packet.
+/// How the NAL units of a packet are delimited.
 #[derive(Clone, Copy)]
 pub enum Framing {
     StartCode,
-    /// Its length, in this many bytes.
+    /// A length prefix of this many bytes.
     Length(usize),
 }
 
-/// The framing that an `avcC` or `hvcC` record states, and its units. AVI has plain units instead.
+/// Returns the framing and the parameter sets of an `avcC` or `hvcC` record. In AVI, `config` is an
+/// Annex B byte stream instead.
 pub fn read_config(is_h265: bool, config: &[u8]) -> (Framing, Vec<&[u8]>) {
     let at = if is_h265 { 21 } else { 4 };
     let has_start_code = config.starts_with(&START_CODE) || config.starts_with(&[0, 0, 0, 1]);
@@ -43,7 +44,7 @@ fn take_unit<'a>(bytes: &mut &'a [u8], length_size: usize) -> Option<&'a [u8]> {
     bytes.split_off(..length)
 }
 
-/// Whether it is a parameter set, an SEI, a delimiter or filler.
+/// Whether the unit is a parameter set, an SEI, a delimiter or filler.
 pub fn is_header(is_h265: bool, unit: &[u8]) -> bool {
     unit.first().is_some_and(|header| match is_h265 {
         true => (32..=40).contains(&(header >> 1)),
@@ -77,7 +78,7 @@ impl Framing {
     }
 }
 
-/// Without the bytes that keep a payload from looking like a start code.
+/// Removes the emulation prevention bytes.
 pub fn unescape(unit: &[u8]) -> Vec<u8> {
     let is_escape = |at: usize| unit[..=at].ends_with(&[0, 0, 3]);
     let kept = (0..unit.len()).filter(|&at| !is_escape(at));

@@ -12,11 +12,11 @@ pub const CONTENT_LIGHT_LEVEL: u32 = 144;
 const ALTERNATIVE_TRANSFER: u32 = 147;
 const AMBIENT_VIEWING: u32 = 148;
 
-/// How the registered user data of HDR10+ begins.
+/// The ITU-T T.35 prefix that identifies HDR10+.
 pub const HDR10_PLUS: [u8; 6] = [0xb5, 0, 0x3c, 0, 1, 4];
 const FULL_ROTATION: u32 = 1 << 16;
 
-/// `payload` is that of a unit, which may have several messages.
+/// Reads all messages in the payload of an SEI NAL unit.
 pub fn read(payload: &[u8], headers: &mut Headers) -> Option<()> {
     let mut rest = &nal::unescape(payload)[..];
     loop {
@@ -46,7 +46,7 @@ fn read_orientation(message: &[u8]) -> Option<Orientation> {
     Some(Orientation::from_flips_and_angle(flips, degrees))
 }
 
-/// `None` if there is nothing to state.
+/// Builds an SEI NAL unit. Returns `None` if it would have no messages.
 pub fn unit<'a>(
     is_h265: bool,
     hdr: impl Iterator<Item = &'a HdrData>,

@@ -28,7 +28,8 @@ pub fn read_vp9(packet: &[u8], headers: &mut Headers) -> Option<()> {
     Some(())
 }
 
-/// Whether the first frame is shown, and whether it is a key frame. Only that has a colour space.
+/// Returns whether the first frame is shown, and whether it is a key frame. Only key frames have a
+/// colour space.
 fn read_up_to_color(bits: &mut Bits) -> Option<(bool, bool)> {
     bits.read(2)?; // Frame marker
     let profile = bits.read(1)? + 2 * bits.read(1)?;
@@ -48,7 +49,7 @@ pub fn write_vp9(packet: &[u8], color: ColorTags) -> Option<Vec<u8>> {
     let mut bits = Bits::new(packet);
     let (_, is_key) = read_up_to_color(&mut bits)?;
     let start = bits.position;
-    // The header of RGB has other fields, so a frame can neither become that nor cease to be it.
+    // An RGB header has different fields, so the colour space cannot be changed to or from RGB.
     if !is_key || bits.read(3)? == RGB {
         return None;
     }

@@ -6,7 +6,7 @@ use crate::monitor::Monitor;
 use crate::thumbnail;
 
 pub fn report_trailer(monitor: &Monitor) {
-    thumbnail::report_dropped("data after the end of the film", monitor);
+    thumbnail::report_dropped("data after the end of the container", monitor);
 }
 
 pub fn report_track_with_image(id: impl std::fmt::Display, monitor: &Monitor) {
@@ -22,13 +22,13 @@ pub fn check_track_count(count: usize) -> Result<()> {
     Ok(())
 }
 
-/// For a file that is written as it is recorded, and so has no sizes that a cut would break.
+/// Detects truncation by duration, for a live recording that has no size fields to check.
 pub fn check_duration(stated_seconds: f64, found_seconds: f64, monitor: &Monitor) -> Result<()> {
     let finding = format!("it states {stated_seconds:.1} s, but ends after {found_seconds:.1} s.");
-    // Writers differ in whether they count the last packet, and a late start.
+    // Muxers differ in whether the duration includes the last packet and a start offset.
     match stated_seconds - found_seconds {
-        0.5.. => bail!("The file is cut short: {finding}"),
-        0.1.. => monitor.warn(format!("The file may be cut short: {finding}")),
+        0.5.. => bail!("The file is truncated: {finding}"),
+        0.1.. => monitor.warn(format!("The file may be truncated: {finding}")),
         _ => {}
     }
     Ok(())

@@ -1,10 +1,10 @@
-//! The one table of the codecs that can be written, and their names in each container.
+//! The table of the codecs that can be written, and their identifiers in each container.
 
 use super::kind::Container;
 
 pub type FourCc = [u8; 4];
 
-/// Bytes that are not printable are no name of a box or a chunk.
+/// Whether the bytes can be the type of a box or the ID of a chunk.
 pub fn is_printable(name: &FourCc) -> bool {
     name.iter().all(|c| (b' '..=b'~').contains(c))
 }
@@ -17,9 +17,9 @@ pub struct Codec {
     pub mov: Option<&'static FourCc>,
     /// The box that holds its configuration in MP4 and MOV.
     pub config_box: Option<&'static FourCc>,
-    /// What an `mp4v` entry calls it.
+    /// The `objectTypeIndication` for an `mp4v` sample entry.
     pub object_type: u8,
-    /// With none, Matroska describes it as AVI does.
+    /// The Matroska codec ID. If `None`, the codec is stored as `V_MS/VFW/FOURCC`.
     pub matroska: Option<&'static str>,
     pub is_in_webm: bool,
     pub avi: Option<&'static FourCc>,

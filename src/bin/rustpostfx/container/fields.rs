@@ -12,7 +12,7 @@ pub trait Fields {
         Ok(self.part(start, N)?[..].try_into()?)
     }
 
-    /// A big-endian number.
+    /// Reads a big-endian number of `size` bytes.
     fn number(&self, start: usize, size: usize) -> Result<u64> {
         let bytes = self.part(start, size)?;
         Ok((bytes.iter()).fold(0, |sum, &byte| sum << 8 | u64::from(byte)))

@@ -1,4 +1,5 @@
-//! Copies a film with new frames in its video tracks, and all else as it was. Knows no GStreamer.
+//! Remuxes a file: replaces the frames of its video tracks and copies everything else. Does not use
+//! GStreamer.
 //!
 //! GStreamer's demuxers and muxers cannot do that: they lose MP4 chapters, edit lists, fonts and
 //! track flags, and they rewrite or refuse many kinds of subtitles and audio.
@@ -23,7 +24,7 @@ pub use video::{
 };
 
 impl Container {
-    /// Reads the structure of the whole file, so that one that is cut short fails here.
+    /// Reads the structure of the whole file, so that a truncated file fails here.
     pub fn open(self, source: Source) -> Result<Box<dyn Remuxer>> {
         Ok(match self {
             Self::Mp4 | Self::Mov => Box::new(mp4::Mp4::open(source, self)?),
@@ -32,7 +33,7 @@ impl Container {
         })
     }
 
-    /// Reads only headers, so the frames may not be counted.
+    /// Reads only the headers, so the track's frame count may be 0.
     pub fn first_video(self, source: &Source) -> Result<Option<VideoTrack>> {
         match self {
             Self::Mp4 | Self::Mov => {

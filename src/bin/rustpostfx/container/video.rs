@@ -1,4 +1,4 @@
-//! A video track as its container describes it, and what replaces it.
+//! The types through which video tracks are read from a container and written back.
 
 use std::fs::File;
 
@@ -11,29 +11,29 @@ use crate::display::DisplayTransform;
 use crate::file::Output;
 
 pub struct VideoTrack {
-    /// Its number in the container.
+    /// The track's number in the container.
     pub id: u64,
     pub frames: u64,
     pub description: Description,
     /// A minimal file with only this track's headers. A GStreamer demuxer derives the caps from it
     /// without parsing the index of the real file.
     pub excerpt: Bytes,
-    /// In the order of decoding.
+    /// The packets, in decoding order.
     pub packets: Box<dyn Iterator<Item = Result<(Timing, Bytes)>> + Send>,
 }
 
-/// What the container states. The stream itself may state more.
+/// The container's metadata for a video track. The stream's own headers may add to it.
 #[derive(Clone, Default)]
 pub struct Description {
     pub transform: DisplayTransform,
     pub color: ColorTags,
     pub field_order: Option<FieldOrder>,
-    /// Whether it is played in several pieces, as an edit list can say.
+    /// Whether an edit list plays the track in several pieces.
     pub has_multiple_edits: bool,
     pub format: Option<Format>,
 }
 
-/// A codec that is named by four characters, and what its decoder needs.
+/// A codec's FourCC, and the parameters that its decoder needs.
 #[derive(Clone)]
 pub struct Format {
     pub fourcc: FourCc,
@@ -66,11 +66,11 @@ impl FieldOrder {
     }
 }
 
-/// When a frame is shown, in its track's own units, so that nothing is ever rounded.
+/// A frame's presentation time, in the track's own time base so that it is never rounded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Timing {
     pub time: i64,
-    /// Only where the container states one for this frame.
+    /// Set only if the container stores a duration for this frame.
     pub duration: Option<u64>,
 }
 
@@ -85,7 +85,7 @@ impl Timing {
 
 pub struct Replacement {
     pub parameters: CodecParameters,
-    /// In the order of decoding. Frames that could not be shown before may be missing.
+    /// The new frames, in decoding order. Input frames that could not be decoded may be missing.
     pub frames: Box<dyn Iterator<Item = Result<Frame>>>,
 }
 
@@ -95,14 +95,14 @@ pub struct Frame {
     pub data: Bytes,
 }
 
-/// What a container must say about new frames. Where a field is `None`, what it said still holds.
+/// Describes the re-encoded stream. Where a field is `None`, the container keeps its old value.
 pub struct CodecParameters {
     pub codec: &'static Codec,
-    /// What a decoder needs before the first frame.
+    /// The codec configuration record, which GStreamer calls `codec_data`.
     pub config: Bytes,
     pub bits_per_pixel: u16,
     pub keeps_codec: bool,
-    /// Whether depth, chroma and alpha are as before.
+    /// Whether bit depth, chroma subsampling and alpha are unchanged.
     pub keeps_pixel_format: bool,
     pub color: Option<ColorTags>,
     pub field_order: Option<FieldOrder>,

@@ -1,4 +1,4 @@
-//! Removes cover art from the headers of FLAC and Vorbis sound.
+//! Removes cover art from the headers of FLAC and Vorbis audio.
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -7,9 +7,9 @@ use super::fields::Fields;
 use crate::monitor::Monitor;
 use crate::{lacing, thumbnail};
 
-const COVER_ART: &str = "cover art or other data in the header of the sound";
+const COVER_ART: &str = "cover art or other data in the audio header";
 
-/// FLAC's metadata blocks, which follow four bytes: its signature, or the version of a box.
+/// `header` is four bytes, either `fLaC` or a box's version and flags, followed by metadata blocks.
 pub fn sanitize_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     const IS_LAST: u8 = 0x80;
     const STREAM_INFO: u8 = 0;
@@ -41,7 +41,7 @@ pub fn sanitize_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     Ok(kept.into())
 }
 
-/// The three packets of Vorbis, after their count and the sizes of the first two.
+/// `header` is the three Vorbis header packets in Xiph lacing.
 pub fn sanitize_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     const SIGNATURE: usize = 7;
     const FRAMING_BIT: [u8; 1] = [1];
@@ -61,7 +61,8 @@ pub fn sanitize_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
         .into())
 }
 
-/// The encoder's name, a count, and so many comments. Each text begins with its length.
+/// `list` is a Vorbis comment block: a vendor string, a count and the comments. Each string has a
+/// length prefix.
 fn sanitize_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     let word = |at: usize| list.array(at).map(u32::from_le_bytes);
     let text = |at: usize| list.part(at, (word(at)? as usize).saturating_add(4));

@@ -12,14 +12,14 @@ pub const ELEMENT: &str = "rustpostfx";
 
 #[derive(Clone, Default)]
 pub struct Effect {
-    /// Checked values, in GStreamer's notation. Only those that were given are set, so that the
-    /// element can tell which its mode ignores.
+    /// Validated values in GStreamer's string syntax. Only the flags that were given are set, so
+    /// that the element can warn about those that its mode ignores.
     pub(super) properties: Vec<(&'static str, String)>,
     pub(super) regions: Vec<Region>,
 }
 
 impl Effect {
-    /// An element for pictures that are stored as they are shown.
+    /// Creates an element for frames that need no crop or rotation.
     pub fn element(&self) -> Result<gst::Element> {
         let element = pipeline::make(ELEMENT)?;
         for (name, value) in &self.properties {
@@ -33,7 +33,7 @@ impl Effect {
         !self.regions.is_empty()
     }
 
-    /// An element for pictures that are stored at `size`, and shown through `view`.
+    /// Creates an element for frames that are stored at `size` and displayed through `transform`.
     pub fn element_for(
         &self,
         size: [u32; 2],
@@ -47,7 +47,7 @@ impl Effect {
         } = transform;
         ensure!(
             !orientation.is_oblique || !self.has_regions(),
-            "The picture is shown tilted, or at an angle that is no multiple of 90°, so regions cannot be placed."
+            "The frame is displayed tilted, or at an angle that is no multiple of 90°, so regions cannot be placed."
         );
         let cropped = [0, 1].map(|axis| size[axis] - before[axis] - after[axis]);
         let shown = orientation.transpose(cropped).map(i64::from);
@@ -58,7 +58,7 @@ impl Effect {
             if is_outside(x, width, shown[0]) || is_outside(y, height, shown[1]) {
                 let [w, h] = shown;
                 monitor.warn(format!(
-                    "The region {x},{y},{width},{height} is outside the picture of {w}x{h}."
+                    "The region {x},{y},{width},{height} is outside the {w}x{h} frame."
                 ));
             }
         }
@@ -82,7 +82,7 @@ impl Effect {
         Ok(element)
     }
 
-    /// While the result lives, other elements find the device open.
+    /// Keeps the GPU device open while the result lives, so that other elements need not reopen it.
     pub fn hold_device(&self) -> Result<Pipeline> {
         let pipeline = Pipeline::of(&[self.element()?])?;
         pipeline.start(gst::State::Paused)?;

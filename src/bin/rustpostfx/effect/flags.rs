@@ -19,7 +19,8 @@ fn properties() -> Vec<glib::ParamSpec> {
     let is_wanted = |spec: &&glib::ParamSpec| {
         spec.owner_type() == element.type_()
             && spec.flags().contains(glib::ParamFlags::WRITABLE)
-            // There is no detector here, so these would leave every frame as it is.
+            // The command has no detector, so the `roi-` properties would leave every frame
+            // unfiltered.
             && !spec.name().starts_with("roi-")
     };
     element
@@ -43,7 +44,7 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
 
     if spec.is::<gst::ParamSpecArray>() {
         (flag.id(REGION).long(REGION).value_name("X,Y,W,H"))
-            .help("A box to filter, in pixels of the picture as it is shown. It may repeat. With none, the whole picture is filtered")
+            .help("A box to filter, in pixels of the frame as it is displayed. May be repeated. Without it, the whole frame is filtered")
             .action(ArgAction::Append)
             .allow_hyphen_values(true)
             .value_parser(values::region)
@@ -89,7 +90,7 @@ pub fn looks_like_flag_or_value(word: &str) -> bool {
         flag.get_long() == word.split(' ').next()
             || (flag.get_possible_values().iter()).any(|value| value.matches(&word, true))
     };
-    // Editors turn hyphens into dashes.
+    // Word processors turn hyphens into dashes.
     word.contains('=')
         || word.starts_with(['–', '—', '−'])
         || word.contains(|c: char| c.is_ascii_digit()) && word.chars().all(is_part_of_numbers)

@@ -1,4 +1,4 @@
-//! Sends one picture through the element.
+//! Sends one still image through the element.
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
@@ -13,11 +13,11 @@ use crate::pipeline::{self, Pipeline};
 use crate::still::Filter;
 
 impl Effect {
-    /// Filters one pixel, and gives the element's warnings about its settings.
+    /// Filters one pixel, and returns the element's warnings about its settings.
     pub fn validate(&self) -> Result<Vec<String>> {
         let (mut trial, monitor) = (self.clone(), Monitor::default());
         trial.regions.clear();
-        // Only a GPU that is asked for must open, and opening one takes a while.
+        // Opening a GPU is slow, so it is tried only if the flags ask for one.
         if !(self.properties.iter()).any(|(name, _)| ["backend", "adapter"].contains(name)) {
             trial.properties.push(("backend", "cpu".into()));
         }
@@ -86,7 +86,7 @@ fn filter(
     })
 }
 
-/// GStreamer has no formats for these.
+/// Converts back to the colour types that GStreamer has no format for.
 fn restore_color_type(color: ColorType, rgba: DynamicImage) -> DynamicImage {
     match color {
         ColorType::La8 => rgba.into_luma_alpha8().into(),
@@ -130,7 +130,7 @@ fn run(
     let buffer = pipeline
         .pull(&sink, monitor)?
         .and_then(|sample| sample.buffer_owned());
-    let buffer = buffer.context("The filter gave no picture.")?;
+    let buffer = buffer.context("The filter produced no output.")?;
     let frame = VideoFrameRef::from_buffer_ref_readable(&buffer, &info)?;
     let rows = frame
         .plane_data(0)?

@@ -1,4 +1,4 @@
-//! What runs an element's frames, and how many there were.
+//! Reads the element's `stats` property.
 
 use gst::prelude::*;
 

@@ -1,10 +1,10 @@
-//! Reads values as people type them.
+//! Parses the values of flags.
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-/// X, Y, width and height, in the picture as it is shown.
+/// X, Y, width and height, in the frame as it is displayed.
 pub type Region = [i32; 4];
 
 pub fn describe<T: Display>(range: &RangeInclusive<T>) -> String {

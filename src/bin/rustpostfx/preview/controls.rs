@@ -1,4 +1,4 @@
-//! What the keys do.
+//! The keyboard controls of the preview window.
 
 use gst::prelude::*;
 
@@ -6,7 +6,7 @@ pub const HELP: &str =
     "Keys in the window: Left and Right switch the mode, Up and Down its strength, Q quits.";
 
 const STEP: f64 = 1.25;
-/// Where a step up from 0 lands, and below which a step down reaches 0.
+/// The smallest nonzero value: a step up from 0 gives it, and a step down past it gives 0.
 const SMALLEST: f64 = 0.1;
 
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub enum Action {
 }
 
 impl Action {
-    /// By the names that X11 gives to keys, as GStreamer's sinks do.
+    /// `key` is an X11 keysym name, as GStreamer's video sinks report it.
     pub fn for_key(key: &str) -> Option<Self> {
         Some(match key.to_lowercase().as_str() {
             "right" | "m" | "space" => Self::SwitchMode(1),
@@ -37,7 +37,7 @@ impl Action {
                 let index = (index as isize + step).rem_euclid(modes.len() as isize);
                 filter.set_property_from_str("mode", &modes[index as usize]);
             }
-            // A lower threshold draws more.
+            // A lower threshold draws more edges, so it counts as stronger.
             (Self::Stronger, Some(name)) => step(filter, name, name != "threshold"),
             (Self::Weaker, Some(name)) => step(filter, name, name == "threshold"),
             _ => {}
@@ -60,7 +60,7 @@ fn strength_of(mode: &str) -> Option<&'static str> {
     })
 }
 
-/// The names of all, and the place of the current one.
+/// Returns the nicks of all modes, and the index of the current one.
 fn modes(filter: &gst::Element) -> (Vec<String>, usize) {
     let value = filter.property_value("mode");
     let (class, current) = glib::EnumValue::from_value(&value).expect("the mode is an enum");
@@ -105,7 +105,7 @@ fn step(filter: &gst::Element, name: &str, is_up: bool) {
     }
 }
 
-/// As flags, which `batch` takes too.
+/// Formats the current mode and strength as flags that `batch` accepts.
 pub fn describe(filter: &gst::Element) -> String {
     let (modes, index) = modes(filter);
     let strength = strength_of(&modes[index]).and_then(|name| {

@@ -24,7 +24,7 @@ const RATE_INTERVAL: Duration = Duration::from_secs(1);
 #[derive(clap::Args)]
 #[command(after_help = controls::HELP)]
 pub struct Options {
-    /// A video or a picture to show [default: the camera]
+    /// A video or an image to show [default: the camera]
     #[arg(group = "source")]
     file: Option<PathBuf>,
 
@@ -72,15 +72,16 @@ fn play(pipeline: &Pipeline, filter: &gst::Element, window: &Window) -> Result<(
                 MessageView::Eos(_) => break,
                 MessageView::Error(error) if window.was_closed(error) => break,
                 MessageView::Error(error) => return Err(pipeline::error_in(error)),
-                // After a switch, the element would point out every setting of the other modes.
+                // After a mode switch, the element would warn about every setting of the other
+                // modes.
                 MessageView::Warning(w)
                     if was_changed && w.error().matches(gst::LibraryError::Settings) => {}
-                // The frame rate in the window says the same as these complaints about lateness.
+                // Warnings about late buffers add nothing to the frame rate in the window.
                 MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
                 MessageView::Warning(warning) => {
                     print_line(&format!("warning: {}", warning.error()))
                 }
-                // A filter that cannot keep up with a camera asks for more time.
+                // The filter raises its latency when it cannot keep up with a camera.
                 MessageView::Latency(_) => drop(pipeline.recalculate_latency()),
                 MessageView::Element(_) => missing_video_decoder(&message).map_or(Ok(()), Err)?,
                 _ => {}
@@ -126,7 +127,7 @@ fn status(filter: &gst::Element, rate: Option<f64>) -> String {
     format!("{} | {rate}{backend}", controls::describe(filter))
 }
 
-/// A player would go on with the sound alone.
+/// Turns a missing video decoder into an error, since `playbin` would play the audio alone.
 fn missing_video_decoder(message: &gst::Message) -> Option<anyhow::Error> {
     let fields = message
         .structure()

@@ -1,4 +1,4 @@
-//! What the preview shows.
+//! The sources of the preview: a file, a camera or a test pattern.
 
 use std::fs;
 use std::path::Path;
@@ -22,7 +22,7 @@ enum Kind {
     File {
         uri: glib::GString,
         is_still: bool,
-        /// `None` for a kind of file that only GStreamer reads.
+        /// `None` for a format that only GStreamer can read.
         transform: Option<DisplayTransform>,
     },
     Live(Pipeline, gst::Element),
@@ -122,7 +122,7 @@ impl Source {
             }
             Kind::Live(pipeline, last) => {
                 pipeline.add(window)?;
-                // A decoder gets its pad only when the first frame comes.
+                // `decodebin` adds its source pad only when the first frame arrives.
                 if last.link(window).is_err() {
                     let window = window.clone();
                     last.connect_pad_added(move |decoder, _| {
@@ -137,7 +137,8 @@ impl Source {
     }
 }
 
-/// Crops and turns the picture, so that regions count as they do in `batch`.
+/// Returns elements that crop and rotate the frame, so that regions have the same coordinates as in
+/// `batch`.
 fn display_elements(transform: Option<DisplayTransform>) -> Result<Vec<gst::Element>> {
     let mut elements = vec![pipeline::make("videoconvertscale")?];
     if let Some(transform) = transform.filter(|transform| transform.is_cropped()) {

@@ -1,4 +1,4 @@
-//! The filter, a line of text over its output, and the window.
+//! The bin that holds the filter, a text overlay and the video sink.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -11,8 +11,8 @@ use gst_video::NavigationEvent;
 use crate::packages;
 use crate::pipeline;
 
-/// Those that report keys. `autovideosink` may choose one that shows nothing, and can crash when
-/// there is no display.
+/// The video sinks that report key presses. `autovideosink` may choose one that shows nothing, and
+/// can crash when there is no display.
 const SINKS: [&str; 4] = ["d3d11videosink", "xvimagesink", "glimagesink", "ximagesink"];
 
 pub struct Window {
@@ -71,7 +71,7 @@ impl Window {
         })
     }
 
-    /// Those pressed since the last call.
+    /// Returns the keys pressed since the last call.
     pub fn keys(&self) -> impl Iterator<Item = String> {
         self.keys.try_iter()
     }
@@ -87,7 +87,7 @@ impl Window {
         }
     }
 
-    /// A sink reports that as an error.
+    /// Video sinks report a closed window as an error.
     pub fn was_closed(&self, error: &gst::message::Error) -> bool {
         error.error().matches(gst::ResourceError::NotFound)
             && error
@@ -103,7 +103,7 @@ impl Drop for Window {
 }
 
 fn find_sink() -> Result<gst::Element> {
-    // OpenGL could draw to no screen at all.
+    // Without this check, `glimagesink` could start and render off-screen.
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     ensure!(
         cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),

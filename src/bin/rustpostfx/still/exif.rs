@@ -1,4 +1,4 @@
-//! Exif data, written anew so that no thumbnail stays in it.
+//! Rewrites Exif data without its thumbnails.
 
 use std::io::Cursor;
 
@@ -9,10 +9,10 @@ use crate::display::Orientation;
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
-/// What stands before the data in a JPEG file.
+/// The prefix of the Exif data in a JPEG APP1 segment.
 pub const SIGNATURE: &[u8] = b"Exif\0\0";
 
-/// What may be kept of `data`, and the orientation that it states.
+/// Returns the Exif data without anything that may contain an image, and its orientation.
 pub fn sanitize(data: &[u8], monitor: &Monitor) -> (Option<Vec<u8>>, Orientation) {
     let read = (Reader::new().continue_on_error(true).read_raw(data.into())).or_else(|error| {
         error.distill_partial_result(|_| monitor.warn_dropped("damaged Exif fields"))
@@ -26,7 +26,7 @@ pub fn sanitize(data: &[u8], monitor: &Monitor) -> (Option<Vec<u8>>, Orientation
         .filter(|field| may_keep(field, monitor))
         .for_each(|field| writer.push_field(field));
     let mut kept = Cursor::new(Vec::new());
-    // It refuses to write no fields at all.
+    // The writer fails if no field is left.
     let kept = writer
         .write(&mut kept, exif.little_endian())
         .is_ok()
@@ -42,7 +42,7 @@ fn may_keep(field: &Field, monitor: &Monitor) -> bool {
         _ if field.ifd_num != In::PRIMARY => {
             thumbnail::report_dropped("the Exif thumbnail", monitor)
         }
-        // It points into the old file, often at a preview.
+        // A maker note has offsets into the old file, often to a preview image.
         _ if field.tag == Tag::MakerNote => thumbnail::report_dropped(name, monitor),
         Value::Unknown(..) => monitor.warn_dropped(name),
         // Windows keeps titles, comments and authors in UTF-16.

@@ -1,4 +1,4 @@
-//! A JPEG file with new pixels, and its old chroma subsampling and metadata.
+//! Filters a JPEG file, keeping its chroma subsampling and metadata.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bytes::Bytes;
@@ -24,7 +24,7 @@ const END: [u8; 2] = [markers::P, markers::EOI];
 struct FrameHeader<'a> {
     size: [u32; 2],
     is_progressive: bool,
-    /// For each its name, its sampling and its table.
+    /// Each component's ID, sampling factors and quantization table.
     components: &'a [[u8; 3]],
 }
 
@@ -39,14 +39,14 @@ pub fn rewrite(
     let file = with_end_marker(file, &old, &header, monitor)?;
     let is_cmyk = header.components.len() == 4;
     if is_cmyk {
-        monitor.warn("The picture is now RGB, with no colour profile: CMYK cannot be filtered.");
+        monitor.warn("The image is now RGB, with no colour profile: CMYK cannot be filtered.");
     }
     let (metadata, orientation) = sanitize(&old, !is_cmyk, monitor);
 
     let image = decode(&file, ImageFormat::Jpeg, header.size).map_err(|error| match error {
-        ImageError::Limits(_) => anyhow!("The picture is damaged: its headers state two sizes."),
+        ImageError::Limits(_) => anyhow!("The image is damaged: its headers state two sizes."),
         _ => anyhow!(
-            "The picture cannot be decoded: {}",
+            "The image cannot be decoded: {}",
             error.to_string().trim_end()
         ),
     })?;
@@ -54,7 +54,7 @@ pub fn rewrite(
     let mut encoded = Vec::new();
     let mut encoder = Encoder::new(&mut encoded, quality.level(JPEG_LEVELS));
     encoder.set_sampling_factor(sampling(header.components).unwrap_or_else(|| {
-        monitor.warn("The picture now has full chroma: its old subsampling cannot be written.");
+        monitor.warn("The image now has full chroma: its old subsampling cannot be written.");
         SamplingFactor::F_1_1
     }));
     encoder.set_chroma_subsampling_method(jpeg_encoder::ChromaSubsamplingMethod::Average);
@@ -112,7 +112,7 @@ impl<'a> FrameHeader<'a> {
     }
 }
 
-/// The decoder would fill what is missing with grey, so a file may lack nothing but its end marker.
+/// Appends a missing EOI marker. Fails if more is missing, which the decoder would fill with grey.
 fn with_end_marker(
     file: &Bytes,
     jpeg: &Jpeg,
@@ -123,14 +123,15 @@ fn with_end_marker(
     let scans = &file[file.len().saturating_sub(scans)..];
     if let Some(end) = memmem::find(scans, &END) {
         if (scans[end + 2..].iter()).any(|byte| !matches!(byte, 0 | 0xff)) {
-            thumbnail::report_dropped("data after the end of the picture", monitor);
+            thumbnail::report_dropped("data after the end of the image", monitor);
         }
         return Ok(file.clone());
     }
     let file = file.strip_suffix(&END[..1]).unwrap_or(file);
     let ended = |padding: &[u8]| [file, padding, &END[..]].concat();
     let (padded, file) = (ended(&[0xaa; 64]), Bytes::from(ended(&[])));
-    // A strict decoder lets progressive scans end early. One that is whole never reads the padding.
+    // Even the strict decoder accepts a truncated progressive scan. A complete scan never reads the
+    // padding, so it decodes the same with and without it.
     let are_scans_complete = || {
         complete_coefficients(scans) == 64 * header.components.len()
             && decode(&file, ImageFormat::Jpeg, header.size).ok()
@@ -145,7 +146,7 @@ fn with_end_marker(
             && JpegDecoder::new_with_options(ZCursor::new(&file[..]), options)
                 .decode()
                 .is_ok(),
-        "The picture is cut short: it ends before its last pixels."
+        "The image is truncated: it ends before its last pixels."
     );
     Ok(file)
 }
@@ -185,7 +186,7 @@ fn sanitize(
             String::from_iter(label.copied().map(char::from))
         );
         let contents: Option<Bytes> = match marker {
-            // Its last two fields are the size of a thumbnail.
+            // The last two fields of JFIF are the size of a thumbnail.
             markers::APP0 if contents.starts_with(b"JFIF\0") => {
                 if contents.len() > 14 {
                     thumbnail::report_dropped("the JFIF thumbnail", monitor);
@@ -200,12 +201,12 @@ fn sanitize(
             markers::APP2 if contents.starts_with(b"ICC_PROFILE\0") => {
                 keeps_profile.then(|| contents.clone())
             }
-            // A resource may go on in the next segment.
+            // A Photoshop resource may continue in the next segment.
             markers::APP13 if contents.starts_with(PHOTOSHOP) => {
                 resources.extend(&contents[PHOTOSHOP.len()..]);
                 None
             }
-            // It says how the old samples were coded.
+            // Adobe's APP14 gives the colour transform of the old samples, which no longer applies.
             markers::APP14 => None,
             markers::APP1 | markers::APP12 | markers::APP13 | markers::COM
                 if !contents.starts_with(b"http://ns.adobe.com/xmp/extension") =>

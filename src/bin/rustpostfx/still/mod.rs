@@ -1,5 +1,5 @@
-//! PNG and JPEG pictures. GStreamer's codecs for them lose 16-bit colour, chroma and metadata, so
-//! this knows no GStreamer.
+//! PNG and JPEG images. These do not use GStreamer's codecs, which lose 16-bit colour, chroma
+//! subsampling and metadata.
 
 mod exif;
 mod jpeg;

@@ -8,7 +8,7 @@ const IPTC: u16 = 0x404;
 const THUMBNAILS: [u16; 2] = [0x409, 0x40c];
 const IPTC_MARKER: u8 = 0x1c;
 
-/// What may be kept of a list of resources, or of bare IPTC data.
+/// Removes images from a list of resources, or from bare IPTC data.
 pub fn sanitize(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
     if rest.first() == Some(&IPTC_MARKER) {
         return sanitize_iptc(rest, monitor);
@@ -32,7 +32,8 @@ pub fn sanitize(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
     kept
 }
 
-/// Its bytes before the size, its ID and its data. The name and the data are padded to even sizes.
+/// Returns a resource's header up to the size field, its ID and its data. The name and the data are
+/// padded to even sizes.
 fn take_resource<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], u16, &'a [u8])> {
     let &[high, low, name_length] = rest.strip_prefix(RESOURCE)?.first_chunk()?;
     let (header, after) =

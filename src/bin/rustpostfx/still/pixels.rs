@@ -6,10 +6,10 @@ use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 use crate::display::Orientation;
 use crate::monitor::Monitor;
 
-pub const DAMAGED: &str = "The picture is cut short or damaged";
+pub const DAMAGED: &str = "The image is truncated or damaged";
 
 pub trait Filter {
-    /// It is asked before anything is decoded.
+    /// Called before anything is decoded, to refuse an image that is too large.
     fn check_size(&self, size: [u32; 2]) -> Result<()>;
 
     fn apply(
@@ -20,11 +20,12 @@ pub trait Filter {
     ) -> Result<DynamicImage>;
 }
 
-/// `size` has been checked. In a damaged file, the decoder may find another header with a larger one.
+/// Decodes an image of at most `size`, which the caller has checked. In a damaged file, the decoder
+/// may find another header with a larger size.
 pub fn decode(file: &[u8], format: ImageFormat, size: [u32; 2]) -> ImageResult<DynamicImage> {
     let mut limits = image::Limits::default();
     [limits.max_image_width, limits.max_image_height] = size.map(Some);
-    // Twice what the largest picture takes, at 16 bits with alpha.
+    // This is twice the size of the largest allowed image at 16 bits with alpha.
     limits.max_alloc = Some(1 << 30);
     let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
     reader.limits(limits);

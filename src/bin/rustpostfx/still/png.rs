@@ -1,4 +1,4 @@
-//! A PNG file with new pixels and its old metadata.
+//! Filters a PNG file, keeping its metadata.
 
 use std::io::Cursor;
 
@@ -25,7 +25,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
         "Animated PNG is not supported."
     );
     if old.len() < file.len() {
-        thumbnail::report_dropped("data after the end of the picture", monitor);
+        thumbnail::report_dropped("data after the end of the image", monitor);
     }
     let (mut kept, mut orientation) = (Vec::new(), None);
     for chunk in old.chunks() {
@@ -60,13 +60,14 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
             .map(<[u8]>::to_vec)
     };
     if depth_and_color(&old) != depth_and_color(&new) {
-        monitor.warn("The picture now has full samples: a palette, a colour key or fewer than 8 bits cannot hold the result.");
+        monitor.warn("The image now has a wider pixel format: a palette, a colour key or fewer than 8 bits cannot hold the result.");
     }
     new.chunks_mut().splice(1..1, kept);
     Ok(new.encoder().bytes())
 }
 
-/// Viewers do without all or a part of the last chunk. Missing pixels fail the decoder.
+/// Completes a missing or partial IEND chunk, as viewers tolerate that. Missing pixels still fail
+/// in the decoder.
 fn with_end_marker(file: &Bytes) -> Option<(Bytes, Png)> {
     let is_ended = |png: &Png| png.chunk_by_type(*b"IEND").is_some();
     let read = |file: Bytes| Some((file.clone(), Png::from_bytes(file).ok().filter(is_ended)?));
@@ -76,7 +77,7 @@ fn with_end_marker(file: &Bytes) -> Option<(Bytes, Png)> {
     })
 }
 
-/// What may be kept of a text. If that is all of it, the chunk stays as it is.
+/// Removes images from a text chunk. A chunk without any is returned unchanged.
 fn sanitize_text(
     chunk: &PngChunk,
     orientation: &mut Option<Orientation>,
@@ -105,7 +106,7 @@ fn sanitize_text(
             format!("\n{}\n{:8}\n{digits}\n", kind.escape_ascii(), kept.len()).into()
         }
     };
-    // Uncompressed, and in no stated language.
+    // The zeros end the keyword, and in `iTXt` also mean no compression and no language.
     let (kind, zeros) = match &chunk.kind() {
         b"iTXt" => (*b"iTXt", 5),
         _ => (*b"tEXt", 1),
@@ -132,7 +133,7 @@ fn read_text(chunk: &PngChunk, after_keyword: usize) -> Option<Bytes> {
     })
 }
 
-/// ImageMagick's form of a profile: an empty line, its name, its length, and then its bytes.
+/// Decodes ImageMagick's raw profile: an empty line, a name, a length, and then hexadecimal bytes.
 fn from_hexadecimal(text: &[u8]) -> Bytes {
     let lines = text
         .splitn(4, |&byte| byte == b'\n')

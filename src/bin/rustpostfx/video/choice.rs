@@ -19,11 +19,11 @@ pub struct Choice {
     pub keeps_codec: bool,
 }
 
-/// What a pixel format holds, however it is laid out.
+/// The properties of a pixel format that do not depend on its memory layout.
 #[derive(Clone, Copy, PartialEq)]
 pub struct FormatTraits {
     pub depth: u32,
-    /// How often chroma is halved along each axis. Grey has none.
+    /// The log2 of the chroma subsampling on each axis. `None` for grey.
     pub subsampling: Option<[u32; 2]>,
     pub has_alpha: bool,
     pub is_rgb: bool,
@@ -44,7 +44,7 @@ impl FormatTraits {
         self.subsampling.is_none()
     }
 
-    /// How much less `other` holds, the gravest loss first.
+    /// Returns what a conversion to `other` loses, with the most serious loss first.
     fn loss(self, other: Self) -> [u32; 4] {
         let chroma = (self.subsampling.zip(other.subsampling))
             .map_or(0, |([x, y], [other_x, other_y])| {
@@ -105,7 +105,8 @@ pub fn choose(
     });
     let best = choices.min_by_key(|choice| {
         let (mut needed, offered) = (traits, FormatTraits::of(choice.format));
-        // ProRes 4444 decodes to 12 bits, but its editors want it back as ProRes.
+        // ProRes 4444 decodes to 12 bits and its encoder takes 10, but it should stay ProRes for
+        // editing.
         if *choice.encoder.codec == codec::PRORES {
             needed.depth = needed.depth.min(10);
         }
@@ -167,7 +168,8 @@ fn failure_reason(encoder: &Encoder, decoded: &VideoInfo) -> String {
     }
 }
 
-/// The encoders of old codecs refuse more than their caps say, such as most frame rates.
+/// Tries the encoder, since those of old codecs refuse more than their template caps say, such as
+/// most frame rates.
 fn accepts_caps(encoder: &Encoder, decoded: &VideoInfo) -> bool {
     let trial = || {
         let format = *formats_of(encoder, decoded).first()?;
@@ -186,7 +188,7 @@ fn accepts_caps(encoder: &Encoder, decoded: &VideoInfo) -> bool {
     trial() == Some(true)
 }
 
-/// Those that it takes at this size, beginning with the decoder's.
+/// Returns the formats that the encoder accepts at this size, with the decoder's first.
 fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
     let Some(factory) = encoder.factory() else {
         return Vec::new();
@@ -201,13 +203,13 @@ fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
             .format(format)
             .width(size[0] as i32)
             .height(size[1] as i32);
-        // JPEG stores YUV, whatever it is given.
+        // `jpegenc` accepts RGB, but converts it to YUV.
         let is_converted = *encoder.codec == codec::MJPEG && FormatTraits::of(format).is_rgb;
         (is_whole || !encoder.needs_even_size)
             && !is_converted
             && accepted.can_intersect(&caps.build())
     };
-    // A palette would spoil the colours.
+    // A palette format would quantize the colours.
     let others = VideoFormat::iter_raw().filter(|&format| format != VideoFormat::Rgb8p);
     [decoded.format()]
         .into_iter()

@@ -1,4 +1,5 @@
-//! Keeps a track's colour tags as they are and where they are, the missing ones too.
+//! Preserves a track's colour tags: their values, whether they are in the stream or the container,
+//! and which are unspecified.
 
 use gst_video::VideoColorMatrix::{Bt601, Bt709, Rgb, Unknown};
 use gst_video::VideoColorRange::{Range0_255, Range16_235};
@@ -15,8 +16,8 @@ use crate::container::{Container, codec};
 
 pub const COLORIMETRY: &str = "colorimetry";
 
-/// What a decoder reports, for the codecs whose headers are not read. Except for JPEG that may be a
-/// guess, so the container's tags come first.
+/// Returns the tags in a decoder's caps, for codecs whose headers `bitstream` does not parse.
+/// Except for JPEG they may be guesses, so the container's tags take precedence.
 pub fn tags_in(caps: &gst::CapsRef, setup: &Setup) -> ColorTags {
     match encoders::codec_of(&setup.input_caps) == Some(&codec::MJPEG) {
         true => reported(caps),
@@ -50,7 +51,7 @@ fn reported(caps: &gst::CapsRef) -> ColorTags {
     }
 }
 
-/// GStreamer has one name for two equal matrices. JPEG's is the one of BT.470.
+/// GStreamer's `Bt601` stands for two equal H.273 matrices. This picks BT.470 BG, as JPEG does.
 fn code_of(matrix: VideoColorMatrix) -> u8 {
     match matrix {
         Bt601 => BT470BG_MATRIX,
@@ -63,7 +64,7 @@ fn default_matrix(height: u32) -> VideoColorMatrix {
     if height > 576 { Bt709 } else { Bt601 }
 }
 
-/// What frames with these tags are taken to be. GStreamer needs a range and a matrix.
+/// Converts tags to GStreamer's colorimetry, with defaults for an unspecified range and matrix.
 pub fn colorimetry(tags: ColorTags, traits: FormatTraits, height: u32) -> VideoColorimetry {
     let [primaries, transfer, matrix] = tags.codes().map(u32::from);
     let matrix = match VideoColorMatrix::from_iso(matrix) {
@@ -82,18 +83,18 @@ pub fn colorimetry(tags: ColorTags, traits: FormatTraits, height: u32) -> VideoC
 
 #[derive(Clone, Copy)]
 pub struct Colors {
-    /// All that holds for the new frames.
+    /// All tags that apply to the new frames.
     pub tags: ColorTags,
-    /// Those of them that the new stream should state.
+    /// The tags that the new stream should signal.
     pub in_stream: ColorTags,
-    /// Those that it need not state, since its codec has no others.
+    /// The tags that the new codec implies, and so need not signal.
     implied: ColorTags,
     pub encoded: VideoColorimetry,
     pub is_converted: bool,
 }
 
 impl Colors {
-    /// `own` are the tags of the old stream, which come before the container's.
+    /// `own` are the input stream's tags, which take precedence over the container's.
     pub fn new(own: ColorTags, info: &VideoInfo, choice: &Choice, setup: &Setup) -> Self {
         let (from, to) = (
             FormatTraits::of(info.format()),
@@ -140,7 +141,8 @@ impl Colors {
         }
     }
 
-    /// The tags that the container must get, now that the new stream is known to have `stated`.
+    /// Returns the tags to write to the container, given that the new stream signals `stated`.
+    /// `None` keeps the container's old tags.
     pub fn for_container(
         &self,
         stated: ColorTags,
@@ -152,10 +154,10 @@ impl Colors {
             stated.or(self.implied).or(setup.description.color),
         );
         let lacks_tags = (found.codes(), found.is_full()) != (tags.codes(), tags.is_full());
-        // x264 states the limited range only beside other tags.
+        // x264 signals limited range only together with other tags.
         let lacks_range = tags.is_full_range.is_some() && found.is_full_range.is_none();
         let is_outdated = self.is_converted || !choice.keeps_codec || lacks_range;
-        // Unless MPEG's codecs state otherwise, their chroma is at the left.
+        // In the MPEG codecs, the default chroma location is left.
         let mpeg = [&codec::H264, &codec::H265, &codec::MPEG2, &codec::MPEG4];
         let location =
             (found.chroma_location).or(mpeg.contains(&choice.encoder.codec).then_some(0));
@@ -165,7 +167,7 @@ impl Colors {
             container => {
                 if lacks_location && FormatTraits::of(choice.format).subsampling == Some([1, 1]) {
                     (setup.monitor)
-                        .warn_dropped("the location of chroma, which the new stream cannot state");
+                        .warn_dropped("the chroma location, which the new stream cannot signal");
                 }
                 lacks_tags || is_outdated && container != Container::Avi
             }
@@ -173,8 +175,8 @@ impl Colors {
         (is_needed && tags != ColorTags::default()).then_some(tags)
     }
 
-    /// The options that make x264 or x265 state these tags. From the caps they would also take the
-    /// guesses, and lose the codes that GStreamer has no name for.
+    /// Returns the options that make x264 or x265 signal these tags. From the caps they would also
+    /// take guessed values, and lose the code points that GStreamer has no name for.
     pub fn options_for(&self, encoder: &str) -> Vec<String> {
         const NAMES: [(&str, &str); 3] = [
             (

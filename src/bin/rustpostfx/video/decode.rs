@@ -12,7 +12,7 @@ use super::{colors, decoders, framing, raw};
 use crate::container::VideoTrack;
 use crate::pipeline::{self, Pipeline};
 
-/// Returns the decoder, which has a pad once it knows its output.
+/// Adds the source and `decodebin`. Returns the latter, which gets a pad once it knows its caps.
 pub fn add(
     pipeline: &Pipeline,
     setup: &Setup,
@@ -25,7 +25,7 @@ pub fn add(
         better.inspect(|better| better.set_rank(gst::Rank::PRIMARY + 1));
     }
     let decoder: gst::Bin = pipeline::make_as("decodebin")?;
-    // Those in hardware may lower the bit depth or the chroma.
+    // Hardware decoders may reduce the bit depth or the chroma resolution.
     decoder.set_property("force-sw-decoders", true);
     decoder.connect_closure(
         "unknown-type",
@@ -65,15 +65,15 @@ fn source(
     let source: gst_app::AppSrc = pipeline::make_as("appsrc")?;
     let mut caps = input_caps.clone();
     for fields in caps.make_mut().iter_mut() {
-        // The container keeps what it states, so the decoder is to report what the stream does.
+        // Remove the container's values, so that the decoder's caps report only the stream's own.
         fields.remove_fields([colors::COLORIMETRY, "chroma-site", "codec-alpha"]);
         if description.field_order.is_some() || fields.get("interlace-mode") == Ok("progressive") {
             fields.remove_fields(["interlace-mode", "field-order"]);
         }
         // Packets are whole frames. Unless the caps say so, `avdec_mjpeg` refuses them.
         fields.set_if("parsed", true, fields.has_name("image/jpeg"));
-        // `avidemux` makes it negative for RGB that begins with the top row, and `matroskademux`
-        // overlooks a crop.
+        // `avidemux` gives a negative pixel aspect ratio for top-down RGB, and `matroskademux`
+        // computes it without the crop.
         let ratio = fields.get::<gst::Fraction>("pixel-aspect-ratio");
         if ratio.is_ok_and(|ratio| ratio.numer() <= 0) || description.transform.is_cropped() {
             fields.remove_field("pixel-aspect-ratio");
@@ -90,7 +90,7 @@ fn source(
         .any(|fields| fields.get("stream-format") == Ok("byte-stream"));
     let mut start = (description.format.clone()).filter(|_| is_byte_stream);
     let feed = move |source: &gst_app::AppSrc, _| {
-        // These fail only while the pipeline stops.
+        // Pushing a buffer or EOS fails only while the pipeline is stopping.
         let _ = match packets.next() {
             Some(Ok((timing, mut data))) => {
                 if let Some(format) = start.take() {

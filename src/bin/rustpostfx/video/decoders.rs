@@ -1,4 +1,4 @@
-//! Finds decoders for the codecs that GStreamer's demuxers do not know by their four characters.
+//! Finds decoders for the codecs whose FourCC GStreamer's demuxers do not know.
 
 use anyhow::anyhow;
 
@@ -7,7 +7,8 @@ use crate::container::Format;
 use crate::container::codec::H265;
 use crate::packages;
 
-/// The names of a codec, in any letter case, and its caps or else its decoder in gst-libav.
+/// Each codec's FourCCs, in any letter case, and either its caps or its decoder's name in
+/// gst-libav.
 const CODECS: &[(&str, &str)] = &[
     (
         "HEVC HEV1",
@@ -66,7 +67,7 @@ pub fn is_unknown(caps: &gst::Caps) -> bool {
     name.ends_with("-unknown") || name.contains("x-gst-fourcc-")
 }
 
-/// Better caps than the `unknown` ones of a demuxer.
+/// Returns caps for `format`, to replace the `unknown` caps from a demuxer.
 pub fn caps_for(format: &Format, unknown: &gst::Caps) -> gst::Caps {
     let fourcc = format.fourcc.trim_ascii().escape_ascii().to_string();
     let row = row_of(&fourcc);
@@ -130,7 +131,7 @@ pub fn missing_decoder(caps: &gst::Caps) -> anyhow::Error {
     }
 }
 
-/// For people, as in "H.264 (High Profile)".
+/// Returns a name for messages, such as "H.264 (High Profile)".
 pub fn codec_name(caps: &gst::Caps) -> String {
     match fourcc_in(caps) {
         Some(fourcc) if is_unknown(caps) => format!("the codec \"{fourcc}\""),

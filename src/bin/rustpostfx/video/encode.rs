@@ -51,7 +51,7 @@ pub fn connect(
     let keeps_pixel_format = FormatTraits::of(choice.format) == FormatTraits::of(info.format());
     if keeps_pixel_format && colors.is_converted {
         monitor.warn(format!(
-            "The colour range or matrix is converted: {} cannot state the old one.",
+            "The colour range or matrix is converted: {} cannot signal the old one.",
             choice.encoder.element
         ));
     }
@@ -66,7 +66,7 @@ pub fn connect(
     let in_stream = normalizer.first_headers.orientation;
     if in_stream != Orientation::default() && setup.effect.has_regions() {
         monitor.warn(
-            "The video stream turns or mirrors the picture, which some players ignore. Regions count in the turned picture.",
+            "The video stream signals a rotation or mirroring, which some players ignore. Regions refer to the rotated frame.",
         );
     }
     let transform = setup
@@ -123,8 +123,8 @@ fn settings_for_stream(
     match element {
         "x264enc" | "x265enc" => {
             let mut options = colors.options_for(element);
-            // AVI has no times, so frames out of order would lag behind the sound. At the cuts of
-            // an edit list they make players late.
+            // AVI has no timestamps, so B-frames would lag behind the audio. At the cuts of an edit
+            // list, B-frames make players late.
             if setup.container == Container::Avi || setup.description.has_multiple_edits {
                 options.push("bframes=0".into());
             }
@@ -145,7 +145,7 @@ fn settings_for_stream(
     }
 }
 
-/// Lets the next element work beside the one before, and holds little memory.
+/// Creates a queue that gives the next element its own thread, and holds few frames.
 fn short_queue() -> Result<gst::Element> {
     let queue = pipeline::make("queue")?;
     queue.set_properties(&[

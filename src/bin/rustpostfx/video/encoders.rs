@@ -1,4 +1,4 @@
-//! The one table of the encoders whose settings are known, in the order of preference.
+//! The table of the encoders whose settings are known, in order of preference.
 
 use gst_video::VideoColorRange::{self, Range0_255, Range16_235};
 
@@ -8,17 +8,19 @@ use crate::container::codec::{self, Codec};
 pub struct Encoder {
     pub element: &'static str,
     pub codec: &'static Codec,
-    /// Whether it may stand in for another codec. The others are fussy, and get a trial first.
+    /// Whether the encoder may replace another codec. The others refuse many inputs, so they are
+    /// tried before use.
     pub is_fallback: bool,
-    /// `{level}` stands for the quality on its own scale. A bit rate takes the place of these.
+    /// The properties for constant quality, with `{level}` for the level. They are not set if the
+    /// user gives a bit rate.
     pub quality: &'static str,
-    /// `{threads}` stands for the cores.
+    /// The properties that are always set, with `{threads}` for the number of cores.
     pub settings: &'static str,
-    /// Its level at quality 1, at the default, and at 100.
+    /// The encoder's level at quality 1, at the default and at 100.
     pub levels: Option<[f64; 3]>,
-    /// Whether halved chroma needs an even size.
+    /// Whether subsampled chroma needs an even frame size.
     pub needs_even_size: bool,
-    /// The only range that its stream can mean.
+    /// The colour range, if the codec supports only one.
     pub range: Option<VideoColorRange>,
     pub signals_field_order: bool,
 }
@@ -47,7 +49,7 @@ const MPEG: Encoder = Encoder {
 pub static ENCODERS: &[Encoder] = &[
     Encoder {
         element: "x264enc",
-        // Without the last, the bit rate is capped at 2 Mbit/s.
+        // Without `vbv-buf-capacity=0`, the bit rate is capped at 2 Mbit/s.
         quality: "pass=qual quantizer={level} vbv-buf-capacity=0",
         levels: Some([45.0, 18.0, 1.0]),
         signals_field_order: true,
@@ -76,7 +78,7 @@ pub static ENCODERS: &[Encoder] = &[
         element: "vp9enc",
         codec: &codec::VP9,
         quality: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level}",
-        // With a lag, GStreamer 1.22 loses the last frames if they are large.
+        // With `lag-in-frames` above 0, GStreamer 1.22 loses the last frames if they are large.
         settings: "lag-in-frames=0 deadline=1000000 cpu-used=4 row-mt=true threads={threads}",
         levels: Some([63.0, 16.0, 1.0]),
         ..DEFAULTS
@@ -85,7 +87,8 @@ pub static ENCODERS: &[Encoder] = &[
         element: "av1enc",
         codec: &codec::AV1,
         quality: "end-usage=q min-quantizer={level} max-quantizer={level}",
-        // Its other profile is ten times slower, and in GStreamer 1.22 leaves coloured streaks.
+        // The default usage profile is ten times slower, and in GStreamer 1.22 leaves coloured
+        // streaks.
         settings: "usage-profile=realtime cpu-used=7 threads={threads}",
         levels: Some([63.0, 12.0, 1.0]),
         ..DEFAULTS
@@ -150,7 +153,7 @@ pub static ENCODERS: &[Encoder] = &[
 ];
 
 impl Encoder {
-    /// One that the user names, and of which only the codec is known.
+    /// Describes an encoder that the user named and that is not in the table.
     pub fn unknown(element: &'static str, codec: &'static Codec) -> Self {
         Self {
             element,
@@ -171,7 +174,7 @@ pub fn caps_of(codec: &Codec) -> gst::Caps {
         .expect("the table of codecs has valid caps")
 }
 
-/// The codec among those that can be written that these caps may carry.
+/// Returns the writable codec that matches `caps`, if there is one.
 pub fn codec_of(caps: &gst::Caps) -> Option<&'static Codec> {
     (ENCODERS.iter().map(|encoder| encoder.codec)).find(|codec| caps_of(codec).can_intersect(caps))
 }

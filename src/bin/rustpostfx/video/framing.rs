@@ -1,4 +1,4 @@
-//! How a codec's packets are laid out, in and for a container.
+//! Stream formats and codec configuration records, as containers need them.
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -11,7 +11,7 @@ use crate::container::Container;
 use crate::container::codec::{AV1, Codec, H264, H265, MPEG4, VP9};
 use crate::pipeline;
 
-/// What follows the encoder, to give whole frames in the form that the container stores.
+/// Returns the elements after the encoder that give whole frames in the container's stream format.
 pub fn parser(codec: &Codec, container: Container) -> Result<Vec<gst::Element>> {
     let (name, stream_format) = match container {
         Container::Avi if *codec == H264 => ("h264parse", "byte-stream"),
@@ -41,7 +41,7 @@ pub fn codec_data(caps: &gst::CapsRef) -> Option<Bytes> {
     Some(buffer.map_readable().ok()?.to_vec().into())
 }
 
-/// What a decoder needs before `first_frame`.
+/// Returns the codec configuration record for a stream that starts with `first_frame`.
 pub fn config(
     codec: &Codec,
     caps: &gst::CapsRef,

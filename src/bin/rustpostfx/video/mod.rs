@@ -60,7 +60,8 @@ pub fn filter(
         }
         remuxer.save(replacements, output)
     };
-    // Only decoding shows the sizes in every codec, so a track that grows makes the work start again.
+    // Only decoding reveals the frame sizes in every codec, so the file is restarted if a track
+    // grows.
     let (mut largest_sizes, warnings) = (HashMap::new(), source.monitor.warnings().len());
     loop {
         let Err(error) = attempt(&largest_sizes) else {
@@ -75,7 +76,7 @@ pub fn filter(
     }
 }
 
-/// How the first frame of the first video track is shown.
+/// Returns the crop and orientation of the first frame of the first video track.
 pub fn display_transform(source: &Source, container: Container) -> Result<DisplayTransform> {
     let mut track = container.first_video(source)?.context(NO_VIDEO)?;
     let input_caps = probe::caps_of(container, &track)?;

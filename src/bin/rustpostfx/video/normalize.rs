@@ -17,25 +17,25 @@ use crate::color::ColorTags;
 use crate::container::FieldOrder;
 use crate::pipeline;
 
-/// A track has one description, so all its frames must become like the first.
+/// Makes all decoded frames match the first, since a track has only one description.
 pub struct Normalizer {
     setup: Arc<Setup>,
     timeline: Arc<Mutex<Timeline>>,
-    /// The caps of the first frame, at a steady rate.
+    /// The caps of the first frame, with a constant frame rate.
     base_caps: gst::Caps,
     pub first: VideoInfo,
     pub first_headers: Headers,
-    /// What the stream itself states about the first frame.
+    /// The colour tags that the stream itself signals for the first frame.
     pub first_tags: ColorTags,
-    /// Of the new frames.
+    /// The size of the output frames.
     pub size: [u32; 2],
     /// The columns that the stream crops at the left, but the decoder does not.
     pub left_crop: u32,
-    /// The largest size, if it is past `size`. Frames are then only measured.
+    /// The largest size seen, once a frame exceeds `size`. From then on frames are only measured.
     pub larger_size: Option<[u32; 2]>,
     pub field_order: Option<FieldOrder>,
     pub keeps_captions: bool,
-    /// Whether the stream is progressive, while its container says that the frames have fields.
+    /// Whether the container says interlaced while the stream says progressive.
     is_interlaced_by_container: bool,
     latest_caps: gst::Caps,
     latest_tags: Option<ColorTags>,
@@ -46,7 +46,7 @@ fn info_of(caps: &gst::CapsRef) -> Result<VideoInfo> {
 }
 
 impl Normalizer {
-    /// `caps` are the first that the decoder gives.
+    /// `caps` are the decoder's first caps.
     pub fn new(caps: gst::Caps, setup: Arc<Setup>, timeline: Arc<Mutex<Timeline>>) -> Result<Self> {
         let (info, mut base_caps) = (info_of(&caps)?, caps.clone());
         let first_headers = timeline.lock().first_headers();
@@ -60,7 +60,8 @@ impl Normalizer {
         };
         for fields in base_caps.make_mut().iter_mut() {
             fields.set("framerate", Rate::constant(info.fps()).0);
-            // The stream's own HDR data is copied, and the container keeps what it has.
+            // The encoder must not write these: the stream's HDR metadata is copied, and the
+            // container keeps its own.
             fields.remove_fields(["mastering-display-info", "content-light-level"]);
             fields.set_if("interlace-mode", "interleaved", is_interlaced_by_container);
             fields.set_if_some(
@@ -91,7 +92,7 @@ impl Normalizer {
         })
     }
 
-    /// Follows what leaves the decoder through `pad`.
+    /// Installs a probe on the decoder's source `pad` that rewrites its caps and buffers.
     pub fn attach(self, pad: &gst::Pad) -> Arc<Mutex<Self>> {
         let shared = Arc::new(Mutex::new(self));
         let (normalizer, kinds) = (shared.clone(), gst::PadProbeType::DATA_DOWNSTREAM);
@@ -123,7 +124,7 @@ impl Normalizer {
         shared
     }
 
-    /// For the frames that come now.
+    /// Returns the caps for the current frames.
     fn caps(&self) -> Result<gst::Caps> {
         let (now, mut caps) = (info_of(&self.latest_caps)?, self.base_caps.clone());
         let own =
@@ -166,7 +167,7 @@ impl Normalizer {
             self.larger_size = Some(size);
         } else if size != self.size {
             monitor.warn(format!(
-                "The video changes its size midway. All frames now have the largest, {width}x{height}, and regions count in that."
+                "The video changes its size midway. All frames now have the largest, {width}x{height}, and regions refer to that size."
             ));
         }
         if FormatTraits::of(now.format()) != FormatTraits::of(self.first.format()) {
@@ -175,7 +176,7 @@ impl Normalizer {
             );
         }
         if now.par() != self.first.par() {
-            monitor.warn("The video changes the shape of its pixels midway. All frames now have that of the first.");
+            monitor.warn("The video changes its pixel aspect ratio midway. All frames now have that of the first.");
         }
         if now.is_interlaced() != self.first.is_interlaced() && !self.is_interlaced_by_container {
             monitor.warn(
@@ -186,7 +187,7 @@ impl Normalizer {
         Ok(())
     }
 
-    /// Gives the caps that must go ahead of the frame, if they have changed.
+    /// Retimes a frame. Returns the caps that must precede it, if they have changed.
     fn frame(&mut self, buffer: &mut gst::BufferRef) -> Result<Option<gst::Caps>> {
         let (setup, monitor) = (&self.setup, &self.setup.monitor);
         monitor.heartbeat();
@@ -196,7 +197,7 @@ impl Normalizer {
         let (number, headers) = self.timeline.lock().decoded(buffer.pts())?;
         ensure!(
             headers.orientation == self.first_headers.orientation || !setup.effect.has_regions(),
-            "The video changes its rotation midway, so that regions have no fixed place."
+            "The video changes its rotation midway, so that regions cannot be placed."
         );
         if number == 0 && headers.is_key == Some(false) {
             monitor.warn("The video begins between key frames, so its first frames are incomplete, as in a player.");
@@ -216,7 +217,8 @@ impl Normalizer {
         has_changed.then(|| self.caps()).transpose()
     }
 
-    /// Some encoders take the order of fields from the caps, and some from each frame's flags.
+    /// Keeps the buffer's field order flag in line with the caps, since encoders read one or the
+    /// other.
     fn apply_field_order(&self, buffer: &mut gst::BufferRef) {
         let (flags, is_top_first) = (
             buffer.video_flags(),
@@ -228,7 +230,7 @@ impl Normalizer {
             && flags.contains(VideoBufferFlags::TFF) != is_top_first
         {
             (self.setup.monitor)
-                .warn("The order of fields changes midway, which not every encoder follows.");
+                .warn("The field order changes midway, which not every encoder follows.");
         }
     }
 }

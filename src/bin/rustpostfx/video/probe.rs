@@ -1,4 +1,4 @@
-//! Asks GStreamer's demuxer for the caps of a track. It knows the names of most codecs.
+//! Gets a track's caps from GStreamer's demuxer, which knows the identifiers of most codecs.
 
 use std::sync::mpsc;
 
@@ -46,7 +46,8 @@ fn ask_demuxer(container: Container, track: &VideoTrack) -> Result<gst::Caps> {
     let pipeline = Pipeline::of(&[file.upcast(), demuxer])?;
     pipeline.start(gst::State::Paused)?;
     loop {
-        // Once it has its pads, the demuxer complains that they lead nowhere.
+        // Once it has added its pad, the demuxer fails with `not-linked`, so the caps are checked
+        // first.
         let status = pipeline.read_messages(&Default::default());
         if let Ok(caps) = receiver.recv_timeout(POLL_INTERVAL.into()) {
             return caps

@@ -2,7 +2,7 @@
 
 use gst_video::{VideoFrameFlags, VideoInfo, VideoMeta};
 
-/// Files store rows without the padding that GStreamer assumes, so such a frame gets a video meta.
+/// Adds a video meta if the frame's rows lack the padding that GStreamer's default strides have.
 pub fn add_video_meta(frame: &mut gst::BufferRef, info: &VideoInfo) {
     let (mut offsets, mut strides, mut size) = (Vec::new(), Vec::new(), 0);
     for plane in 0..info.n_planes() {
@@ -20,7 +20,7 @@ pub fn add_video_meta(frame: &mut gst::BufferRef, info: &VideoInfo) {
     }
     if frame.size() == size && size < info.size() {
         let (flags, format) = (VideoFrameFlags::empty(), info.format());
-        // Without it, the filter refuses the frame as too short.
+        // If this fails, the filter reports the buffer as too small.
         let _ = VideoMeta::add_full(
             frame,
             flags,

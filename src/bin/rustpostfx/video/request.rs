@@ -31,13 +31,13 @@ pub struct Encoding {
 
 #[derive(Clone)]
 pub struct EncoderRequest {
-    /// They are installed, and all of one codec.
+    /// The installed encoders that match the request, all for one codec.
     pub encoders: Vec<Encoder>,
     settings: String,
 }
 
 impl EncoderRequest {
-    /// A codec or an element, and then any properties as `name=value`.
+    /// Parses a codec or element name, followed by any properties as `name=value`.
     pub fn parse(text: &str) -> Result<Self> {
         let text = text.trim();
         let (name, settings) = text.split_once([' ', '\t', ',']).unwrap_or((text, ""));
@@ -61,7 +61,7 @@ impl EncoderRequest {
             packages::with_package(first.element)
         );
         if !settings.is_empty() {
-            // Properties belong to one element.
+            // Properties are specific to one element, so no other encoder can be used instead.
             encoders.truncate(1);
             apply(&pipeline::make(encoders[0].element)?, settings)?;
         }
@@ -96,7 +96,8 @@ fn find_unknown(name: &str) -> Result<Encoder> {
 }
 
 impl Encoding {
-    /// `extras` are what the stream needs. The user's own settings override them.
+    /// Creates the encoder. `extras` are properties that this stream needs; the user's own override
+    /// them.
     pub fn make(&self, encoder: &Encoder, extras: &str) -> Result<gst::Element> {
         let element = pipeline::make(encoder.element)?;
         let level = encoder
@@ -131,7 +132,7 @@ fn apply(element: &gst::Element, settings: &str) -> Result<()> {
         let spec = (element.find_property(&name.to_lowercase()))
             .filter(|spec| spec.flags().contains(glib::ParamFlags::WRITABLE))
             .with_context(|| format!("{encoder} has no property {name}"))?;
-        // x264 and x265 take a list of options here, which several sources add to.
+        // `option-string` of x264 and x265 is a list, so each value is appended to it.
         let before = (name == "option-string").then(|| element.property::<Option<String>>(name));
         let value = match before.flatten().filter(|before| !before.is_empty()) {
             Some(before) => Some(format!("{before}:{text}").to_value()),

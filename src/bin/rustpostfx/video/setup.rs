@@ -11,7 +11,7 @@ pub struct Setup {
     /// The caps of the track in its container.
     pub input_caps: gst::Caps,
     pub description: Description,
-    /// Of its largest frame, once that is known not to be the first.
+    /// The size of the largest frame, if an earlier attempt found one larger than the first.
     pub largest_size: Option<[u32; 2]>,
     pub container: Container,
     pub effect: Effect,

@@ -1,7 +1,7 @@
-//! Carries each frame's time past the decoder and the encoder, and finds the frames that were lost.
+//! Carries each frame's timestamp past the decoder and the encoder, and detects lost frames.
 //!
-//! A decoder gives frames in the order of their times, whatever it does to its time stamps. The
-//! encoder sees them numbered at a steady rate, because some cannot take a varying one.
+//! A decoder outputs frames in presentation order, whatever it does to their timestamps. The
+//! encoder gets them at a constant frame rate, because some encoders cannot take a variable one.
 
 use std::collections::BTreeMap;
 
@@ -11,15 +11,16 @@ use crate::bitstream::Headers;
 use crate::container::Timing;
 use crate::monitor::Monitor;
 
-/// The decoder's time stamps are the container's, moved by this because they cannot be negative.
+/// Added to the container's timestamps, because a buffer's PTS cannot be negative.
 const PTS_OFFSET: i64 = 1 << 40;
 
-/// The frames a second that the encoder sees.
+/// The frame rate that the encoder sees.
 #[derive(Clone, Copy)]
 pub struct Rate(pub gst::Fraction);
 
 impl Rate {
-    /// Encoders choose their level and their key frames by it. MPEG-4 has 16 bits for it.
+    /// Picks a plausible rate, since encoders derive their level and key frame interval from it.
+    /// MPEG-4 allows only 16 bits for the numerator.
     pub fn constant(stated: gst::Fraction) -> Self {
         let rate = Self(stated).per_second();
         Self(match stated.numer() {
@@ -44,25 +45,27 @@ impl Rate {
 
 #[derive(Default)]
 pub struct Timeline {
-    /// Of packets with one time, those that surely give a frame come first, and then the earlier.
+    /// The packets inside the decoder. At equal timestamps, those that must give a frame sort
+    /// first, and then they sort by arrival.
     decoding: BTreeMap<(Timing, bool, u64), Headers>,
     encoding: BTreeMap<u64, (Timing, Headers)>,
     packets: u64,
-    /// Those that are not bidirectional, and the number of the second. Before that, B-frames may
-    /// need a frame from before the file's start.
+    /// The number of packets that are not bidirectional.
     reference_packets: u64,
+    /// The number of the second reference packet. B-frames before it may need a frame from before
+    /// the start of the file.
     end_of_leading: u64,
     decoded: u64,
     skipped_at_start: u64,
     lost: u64,
-    /// A packet may then hold one field, and every other give no frame.
+    /// With field pictures, a packet may hold one field, so every second packet may give no frame.
     has_field_pictures: bool,
     /// Packets that gave no frame, and may have held such a field.
     unpaired_packets: u64,
 }
 
 impl Timeline {
-    /// The time stamp for a packet that enters the decoder.
+    /// Records a packet that enters the decoder, and returns its PTS.
     pub fn packet(&mut self, timing: Timing, headers: Headers) -> gst::ClockTime {
         self.packets += 1;
         self.reference_packets += u64::from(!headers.is_bidirectional);
@@ -74,15 +77,15 @@ impl Timeline {
         gst::ClockTime::from_nseconds(timing.time.saturating_add(PTS_OFFSET).max(0) as u64)
     }
 
-    /// Those of the frame that the decoder is about to give first. Packets before the stream's
-    /// first colour tags cannot be decoded.
+    /// Returns the headers of the first frame that the decoder will output. Packets before the
+    /// stream's first colour tags cannot be decoded.
     pub fn first_headers(&self) -> Headers {
         let mut all = self.decoding.values();
         let with_tags = all.clone().find(|headers| headers.color.is_some());
         with_tags.or(all.next()).cloned().unwrap_or_default()
     }
 
-    /// The number and the headers of a frame that leaves the decoder.
+    /// Returns the number and the headers of a frame that leaves the decoder.
     pub fn decoded(&mut self, pts: Option<gst::ClockTime>) -> Result<(u64, Headers)> {
         let time = pts.map_or(i64::MIN, |pts| pts.nseconds() as i64 - PTS_OFFSET);
         let mut field_may_follow = self.has_field_pictures;
@@ -113,7 +116,8 @@ impl Timeline {
         Ok((self.decoded - 1, headers))
     }
 
-    /// FFmpeg's encoders keep the order of frames, but in GStreamer 1.22 not their time stamps.
+    /// Returns the timing and the headers of a frame that leaves the encoder. An unknown `number`
+    /// means the oldest frame: in GStreamer 1.22, FFmpeg's encoders keep the order but not the PTS.
     pub fn encoded(&mut self, number: Option<u64>) -> Result<(Timing, Headers)> {
         (number.and_then(|number| self.encoding.remove(&number)))
             .or_else(|| self.encoding.pop_first().map(|(_, frame)| frame))
@@ -133,7 +137,7 @@ impl Timeline {
             "The encoder dropped {} of the {all} frames.",
             self.encoding.len()
         );
-        // Neither has each frame one packet, nor has each two.
+        // Some frames had one packet and some had two, so a lost frame cannot be ruled out.
         if (1..self.decoded - 1).contains(&self.unpaired_packets) {
             monitor.warn(format!(
                 "{} packets gave no frame. They are single fields, or damaged.",
@@ -142,7 +146,7 @@ impl Timeline {
         }
         if self.skipped_at_start > 0 {
             monitor.warn_dropped(format!(
-                "the first {} of the {all} frames, for want of earlier ones that the file lacks",
+                "the first {} of the {all} frames, which depend on frames before the start of the file",
                 self.skipped_at_start
             ));
         }
@@ -154,7 +158,7 @@ impl Timeline {
 mod tests {
     use super::*;
 
-    /// The warnings, when only the packets in `shown` of eight give a frame.
+    /// Returns the warnings for eight packets, of which only those in `shown` give a frame.
     fn interlaced(shown: &[usize]) -> Result<Vec<String>> {
         let (mut timeline, monitor) = (Timeline::default(), Monitor::default());
         let headers = Headers {

@@ -32,11 +32,11 @@ struct Transcoder {
     plan: encode::Plan,
     rate: Rate,
     codec_data: Option<Bytes>,
-    /// Of the new stream.
+    /// Parses and rewrites the headers of the encoded stream.
     parser: Parser,
 }
 
-/// Waits for the first new frame, which tells how to describe them all.
+/// Starts the pipeline and waits for the first encoded frame, which gives the codec parameters.
 pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
     let (pipeline, sink) = (Pipeline::default(), pipeline::app_sink()?);
     let (timeline, setup, id) = (Arc::<Mutex<Timeline>>::default(), Arc::new(setup), track.id);
@@ -84,7 +84,7 @@ pub fn start(setup: Setup, track: VideoTrack) -> Result<Replacement> {
 }
 
 impl Transcoder {
-    /// `stated` is what the new stream says about its `first` frame.
+    /// `stated` are the headers parsed from the `first` encoded frame.
     fn parameters(
         &self,
         caps: &gst::CapsRef,
@@ -123,14 +123,15 @@ impl Transcoder {
         }
     }
 
-    /// The frame with the time and the headers of the old one, and what it states in the end.
+    /// Gives an encoded frame the timing and the headers of its input frame. Also returns the
+    /// headers that the result signals.
     fn finish_frame(&mut self, sample: &gst::Sample) -> Result<(Frame, Headers)> {
         ensure!(
             sample.caps().and_then(framing::codec_data) == self.codec_data,
             "The encoder changed its configuration midway."
         );
         let buffer = sample.buffer().context("The encoder gave no data.")?;
-        // Encoders move their time stamps, and say so in the segment.
+        // Encoders offset their timestamps and adjust the segment to match.
         let segment = sample
             .segment()
             .and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
@@ -146,7 +147,7 @@ impl Transcoder {
             monitor.warn_dropped("the rotation or mirroring inside the video stream");
         }
         if is_key && stated.hdr.len() < wanted.hdr.len() {
-            monitor.warn_dropped("the HDR data inside the video stream");
+            monitor.warn_dropped("the HDR metadata inside the video stream");
         }
         monitor.count_frame();
         let frame = Frame {

@@ -1,4 +1,5 @@
-//! AVI. A frame's time is its number among its stream's chunks, and an empty chunk is a pause.
+//! AVI. A frame's timestamp is its index among its stream's chunks, and an empty chunk repeats the
+//! previous frame.
 
 mod riff;
 mod stream;
@@ -52,7 +53,7 @@ impl Avi {
         let is_interleaved_dv = |stream: &Stream| stream.header.body.starts_with(b"iavs");
         ensure!(
             !streams.iter().any(is_interleaved_dv),
-            "DV with the sound inside its frames (type 1) is not supported."
+            "Type 1 DV, which has its audio inside the video frames, is not supported."
         );
         for (number, stream) in streams.iter_mut().enumerate() {
             stream.others = Vec::from_iter(
@@ -68,7 +69,8 @@ impl Avi {
             } else if stream.has_image {
                 checks::report_track_with_image(number, monitor);
             }
-            // Chunks name their stream by its position, so the header stays without the picture.
+            // Streams are identified by position, so a dropped stream keeps its header, without the
+            // image.
             if thumbnail::contains_image(&stream.format.body) {
                 stream.format.body.truncate(stream::BITMAP_HEADER);
             }
@@ -92,7 +94,7 @@ impl Avi {
     }
 }
 
-/// The main header, the streams, and the metadata beside them.
+/// Returns the main header, the streams, and the other chunks of the `hdrl` list.
 fn read_headers(reader: &mut Reader) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)> {
     let headers = reader
         .next()
@@ -113,7 +115,7 @@ fn read_headers(reader: &mut Reader) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)>
     Ok((headers.get(b"avih")?, streams, metadata))
 }
 
-/// What may be kept of metadata. Of a list of tags, that is each harmless one.
+/// Removes metadata that may contain an image. An `INFO` list is checked tag by tag.
 fn sanitize(chunk: &Chunk, monitor: &Monitor) -> Option<Chunk> {
     let sanitize_chunk = |chunk: &Chunk| {
         let name = format!("the metadata \"{}\"", chunk.kind().escape_ascii());

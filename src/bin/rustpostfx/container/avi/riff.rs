@@ -29,7 +29,7 @@ impl Chunk {
         )
     }
 
-    /// The kind of a list, or else the ID.
+    /// Returns the list type of a `LIST`, or else the chunk ID.
     pub fn kind(&self) -> FourCc {
         (self.body.array(0).ok().filter(|_| &self.id == b"LIST")).unwrap_or(self.id)
     }
@@ -45,7 +45,7 @@ impl Chunk {
         ))
     }
 
-    /// Without padding.
+    /// Returns the chunks of a list, except `JUNK`.
     pub fn children(&self) -> Result<Vec<Self>> {
         let (mut children, mut position) = (Vec::new(), 4);
         while position + 8 <= self.body.len() {
@@ -78,13 +78,13 @@ impl Chunk {
         [&self.id, &size.to_le_bytes()[..], &self.body, padding].concat()
     }
 
-    /// The stream whose data this is.
+    /// Returns the stream number of a data chunk.
     pub fn stream(&self) -> Option<usize> {
         stream_of(&self.id)
     }
 }
 
-/// The number with which the ID of a stream's chunks begins.
+/// Parses the two-digit stream number at the start of a chunk ID.
 pub fn stream_of(id: &[u8]) -> Option<usize> {
     let [tens, ones] = id
         .first_chunk()?
@@ -92,13 +92,13 @@ pub fn stream_of(id: &[u8]) -> Option<usize> {
     Some((10 * tens? + ones?) as usize)
 }
 
-/// Goes through a file's headers and data, and past its OpenDML indexes.
+/// Iterates over a file's header and data chunks, and skips its OpenDML indexes.
 pub struct Reader {
     input: Input,
-    /// Of the latest part, by its header. Some recorders go on past it.
+    /// The declared end of the current RIFF chunk. Some recorders write past it.
     end: u64,
     pub has_trailer: bool,
-    /// The file was written to a pipe, so its headers have no true sizes.
+    /// The file was written to a pipe, so its size fields were never filled in.
     pub has_unknown_size: bool,
 }
 

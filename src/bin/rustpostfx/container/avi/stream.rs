@@ -24,10 +24,10 @@ pub struct Stream {
     pub header: Chunk,
     pub format: Chunk,
     pub others: Vec<Chunk>,
-    /// The chunks that are not empty.
+    /// The number of chunks that are not empty.
     pub frames: u64,
     chunks: u64,
-    /// By the old index, which covers only the first gigabyte.
+    /// The number of chunks in the `idx1` index, which covers only the first gigabyte.
     pub indexed_chunks: u64,
     pub has_image: bool,
 }
@@ -55,9 +55,10 @@ impl Stream {
         self.has_image |= !self.is_video() && thumbnail::contains_image(&chunk.body);
     }
 
-    /// Padding and a missing end look alike in AVI, so only a count shows that frames are lost.
+    /// Fails if frames are missing. Padding and truncation look alike in AVI, so only the frame
+    /// count reveals that.
     pub fn check_length(&self, has_unknown_size: bool, monitor: &Monitor) -> Result<()> {
-        // What FFmpeg states when it cannot go back to the header.
+        // The length that FFmpeg writes when it cannot seek back to the header.
         const UNKNOWN: u64 = 1 << 30;
         let (found, in_header) = (self.chunks, u64::from(self.header.word(LENGTH)?));
         let stated = match self.indexed_chunks {
@@ -67,7 +68,7 @@ impl Stream {
         };
         ensure!(
             stated <= found,
-            "The file is cut short or damaged: it states {stated} frames, but has {found}."
+            "The file is truncated or damaged: it states {stated} frames, but has {found}."
         );
         if (stated + 1..UNKNOWN).contains(&in_header) {
             monitor.warn(format!(
@@ -91,7 +92,7 @@ impl Stream {
             && !matches!(&self.fourcc(), Some([b'D', b'X', b'S', _]))
     }
 
-    /// Others may hold pictures.
+    /// Streams of unknown kinds are dropped, since they may contain images.
     pub fn is_of_known_kind(&self) -> bool {
         let kinds = [b"vids", b"auds", b"txts", b"mids", b"dats"];
         kinds.iter().any(|kind| self.header.body.starts_with(*kind))
@@ -101,7 +102,7 @@ impl Stream {
         Ok([self.format.word(4)?, self.format.word(8)?].map(u32::cast_signed))
     }
 
-    /// For uncompressed RGB that begins with the bottom row, the bytes in a row.
+    /// Returns the stride if the stream is uncompressed RGB that is stored bottom-up.
     pub fn bottom_up_stride(&self) -> Result<Option<usize>> {
         let ([width, height], bits) = (self.size()?, self.format.word(12)? >> 16);
         let row = (width.unsigned_abs() as usize * bits as usize).div_ceil(32) * 4;
@@ -110,10 +111,11 @@ impl Stream {
 
     pub fn describe(&mut self, parameters: &CodecParameters, monitor: &Monitor) -> Result<()> {
         if parameters.field_order.is_some() {
-            monitor.warn_dropped("the field order, which neither the new stream nor AVI can state");
+            monitor
+                .warn_dropped("the field order, which neither the new stream nor AVI can signal");
         }
         if (parameters.color).is_some_and(|tags| tags.has_codes() || tags.is_full()) {
-            monitor.warn_dropped("colour tags that neither the new stream nor AVI can state");
+            monitor.warn_dropped("colour tags that neither the new stream nor AVI can signal");
         }
         let fourcc = self.fourcc().filter(|_| parameters.keeps_codec);
         let size = parameters
@@ -121,10 +123,10 @@ impl Stream {
             .unwrap_or(self.size()?.map(i32::unsigned_abs));
         let format = bitmap_header(size, fourcc, parameters)?;
         self.header.body = self.header.body.patched(4, &format.part(16, 4)?)?;
-        // Uncompressed video may state a size for all frames.
+        // Uncompressed video may declare a fixed sample size, which the new frames do not have.
         self.header = self.header.with_word(SAMPLE_SIZE, 0)?;
         self.format.body = format;
-        // Cameras keep their make and the date where the old codec's data would be.
+        // `strd` belongs to the old codec, except that cameras store their make and the date there.
         let is_exif = |chunk: &Chunk| &chunk.id == b"strd" && chunk.body.starts_with(b"AVIF");
         (self.others).retain(|chunk| matches!(&chunk.id, b"strn" | b"vprp") || is_exif(chunk));
         Ok(())
@@ -145,7 +147,7 @@ pub fn read_bitmap_header(header: &Bytes) -> Result<Format> {
     })
 }
 
-/// A BITMAPINFOHEADER, followed by the codec's configuration.
+/// Builds a BITMAPINFOHEADER, followed by the codec's configuration.
 pub fn bitmap_header(
     [width, height]: [u32; 2],
     fourcc: Option<FourCc>,

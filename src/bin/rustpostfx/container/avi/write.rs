@@ -1,4 +1,5 @@
-//! Writes OpenDML: parts of a gigabyte with an index for each stream, and the old index in the first.
+//! Writes OpenDML AVI: RIFF parts of a gigabyte, each with an index for every stream. The first
+//! part also gets the legacy `idx1` index.
 
 use anyhow::{Result, ensure};
 
@@ -20,7 +21,7 @@ pub struct Writer<'a> {
     output: &'a mut Output,
     main_header: Chunk,
     streams: Vec<(Stream, Totals)>,
-    /// Where the current part and its list of data begin.
+    /// The offsets of the current RIFF part and of its `movi` list.
     starts: [u64; 2],
     entries: Vec<Entry>,
 }
@@ -29,17 +30,17 @@ pub struct Writer<'a> {
 struct Totals {
     id: FourCc,
     chunks: u32,
-    /// In the stream's units of time.
+    /// The stream's duration, in its own time base.
     length: u32,
     largest_chunk: u32,
-    /// A row for each part.
+    /// One entry for each RIFF part.
     super_index: Vec<[u32; 4]>,
 }
 
 struct Entry {
     stream: usize,
     id: FourCc,
-    /// From the list of data to the chunk's header.
+    /// The offset of the chunk's header from the `movi` list.
     offset: u32,
     size: u32,
     is_key: bool,
@@ -75,7 +76,7 @@ impl<'a> Writer<'a> {
         self.streams[stream].1.chunks
     }
 
-    /// With no frame, the one before stays.
+    /// `None` writes an empty chunk, which repeats the previous frame.
     pub fn add_frame(&mut self, stream: usize, frame: Option<Frame>) -> Result<()> {
         let (data, is_key) = frame
             .map(|frame| (frame.data, frame.is_key))
@@ -109,7 +110,7 @@ impl<'a> Writer<'a> {
         self.output.patch(12, &self.headers()?)
     }
 
-    /// What offsets count from: the name of the list of data.
+    /// Returns the position of the `movi` FourCC, which index offsets are relative to.
     fn base(&self) -> u64 {
         self.starts[1] + 8
     }
@@ -202,7 +203,7 @@ impl<'a> Writer<'a> {
         first_video.map_or(0, |(_, totals)| totals.chunks)
     }
 
-    /// Their size never changes.
+    /// Builds the `hdrl` list. Its size is constant, so that it can be overwritten at the end.
     fn headers(&self) -> Result<Vec<u8>> {
         const INDEX_OF_INDEXES: u32 = 4;
         let mut headers = vec![self.main_header.clone()];

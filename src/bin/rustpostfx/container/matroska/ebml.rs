@@ -13,7 +13,7 @@ pub struct Element {
     pub body: Bytes,
 }
 
-/// The bytes of the number that begins with `first`.
+/// Returns the length of the variable-size integer (VINT) that begins with `first`.
 pub fn width(first: u8) -> Result<usize> {
     ensure!(
         first != 0,
@@ -22,7 +22,7 @@ pub fn width(first: u8) -> Result<usize> {
     Ok(first.leading_zeros() as usize + 1)
 }
 
-/// A number with the bit that marks its width, and that width.
+/// Returns a VINT with its marker bit, and its length.
 fn read_raw_vint(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
     let width = width(bytes.array::<1>(start)?[0])?;
     Ok((bytes.number(start, width)?, width))
@@ -33,7 +33,7 @@ pub fn read_vint(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
     Ok((number ^ 1 << (7 * width), width))
 }
 
-/// A size in the widest form, which can be filled in later.
+/// Encodes a size as an 8-byte VINT, which can be overwritten later.
 pub fn wide_size(size: u64) -> [u8; 8] {
     (size | 1 << 56).to_be_bytes()
 }
@@ -50,7 +50,8 @@ pub fn encode_id(id: u32) -> Vec<u8> {
     id.to_be_bytes()[id.leading_zeros() as usize / 8..].into()
 }
 
-/// The ID and size of the next element. A recorder may leave a size open.
+/// Reads the ID and the size of the next element. The size is `None` if it is unknown, as in a live
+/// recording.
 pub fn read_header(input: &mut Input) -> Result<(u32, Option<u64>)> {
     let mut read = || -> Result<(u64, usize)> {
         let [first] = input.array()?;
@@ -93,7 +94,7 @@ impl Element {
         [&self.header()[..], &self.body].concat()
     }
 
-    /// Without padding, and without checksums, which a change would make wrong.
+    /// Returns the children, except Void and CRC-32 elements. Any change would invalidate a CRC.
     pub fn children(&self) -> Result<Vec<Self>> {
         let (mut children, mut position) = (Vec::new(), 0);
         while position < self.body.len() {
@@ -129,7 +130,7 @@ impl Element {
         self.find(path)?.map(|found| found.as_number()).transpose()
     }
 
-    /// 0 if it is not there.
+    /// Returns 0 if the element is missing.
     pub fn float(&self, path: &[u32]) -> Result<f64> {
         let body = self.find(path)?.map(|found| found.body).unwrap_or_default();
         Ok(match body.len() {
@@ -139,7 +140,7 @@ impl Element {
         })
     }
 
-    /// Empty if it is not there.
+    /// Returns an empty string if the element is missing.
     pub fn text(&self, id: u32) -> Result<String> {
         let body = self
             .find(&[id])?
@@ -148,14 +149,14 @@ impl Element {
         Ok(String::from_utf8_lossy(&body).trim_end_matches('\0').into())
     }
 
-    /// This element, with `new` in place of its children that have the same IDs.
+    /// Returns a copy in which `new` replaces the children that have the same IDs.
     pub fn with(&self, new: &[Self]) -> Result<Self> {
         let mut children = self.children()?;
         children.retain(|child| new.iter().all(|other| other.id != child.id));
         Ok(Self::parent(self.id, &[&children, new].concat()))
     }
 
-    /// This element, with what `change` makes of each child.
+    /// Returns a copy in which each child is replaced or removed by `change`.
     pub fn rewrite(&self, change: impl FnMut(Self) -> Result<Option<Self>>) -> Result<Self> {
         let children = self
             .children()?

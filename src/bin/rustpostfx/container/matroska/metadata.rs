@@ -1,4 +1,4 @@
-//! Removes the attachments and tags that may hold a picture, or that describe the old frames.
+//! Removes attachments and tags that may contain an image, or that describe the old frames.
 
 use anyhow::Result;
 
@@ -19,7 +19,8 @@ const FONT_SIGNATURES: [&[u8]; 7] = [
 ];
 const STATISTICS: [&str; 4] = ["BPS", "NUMBER_OF_BYTES", "ENCODER", "_STATISTICS_"];
 
-/// `videos` has the unique IDs of the video tracks. An element that ends up empty is not allowed.
+/// `videos` are the UIDs of the video tracks. Returns `None` if nothing is left, since an empty
+/// element is invalid.
 pub fn sanitize(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
     let sanitized = match header.id {
         id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, monitor)?.then_some(file)))?,
@@ -31,7 +32,7 @@ pub fn sanitize(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Op
     Ok((!sanitized.body.is_empty()).then_some(sanitized))
 }
 
-/// An element without the children that hold an image, where none should be.
+/// Removes the children that contain an image.
 pub fn without_images(parent: &Element, monitor: &Monitor) -> Result<Element> {
     parent.rewrite(|child| {
         let has_image = thumbnail::contains_image(&child.body);
@@ -42,7 +43,7 @@ pub fn without_images(parent: &Element, monitor: &Monitor) -> Result<Element> {
     })
 }
 
-/// The entry of a track that is copied, without the cover art in its codec's header.
+/// Removes cover art from the CodecPrivate of a track that is copied.
 pub fn sanitize_copied(entry: &Element, monitor: &Monitor) -> Result<Element> {
     let sanitize = match &*entry.text(id::CODEC_ID)? {
         "A_FLAC" => xiph::sanitize_flac,

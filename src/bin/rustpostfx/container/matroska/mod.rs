@@ -24,9 +24,10 @@ use write::Writer;
 
 pub struct Matroska {
     source: Source,
-    /// The EBML header, and then those of the segment.
+    /// The EBML header, followed by the segment's top-level elements other than clusters and
+    /// indexes.
     headers: Vec<Element>,
-    /// Those that are kept.
+    /// The tracks that go into the output.
     tracks: Vec<Track>,
 }
 
@@ -37,7 +38,7 @@ struct Track {
     entry: Element,
 }
 
-/// What the blocks of one track have in them.
+/// A summary of one track's blocks.
 #[derive(Default)]
 struct BlockStats {
     count: u64,
@@ -59,7 +60,7 @@ impl BlockStats {
         Ok(())
     }
 
-    /// The last block is taken to last as long as the others.
+    /// Estimates the track's end, assuming that the last block has the average duration.
     fn end(&self) -> f64 {
         let (first, last) = (self.first_time.unwrap_or(0) as f64, self.last_time as f64);
         last + (last - first) / (self.count.max(2) - 1) as f64
@@ -73,7 +74,7 @@ impl Matroska {
         let mut blocks: HashMap<u64, BlockStats> = HashMap::new();
         for item in reader.by_ref() {
             match item? {
-                // A stream may repeat its headers.
+                // A live stream may repeat its headers.
                 Item::Header(new) if new.id != id::TAGS && !seen.insert(new.id) => {}
                 Item::Header(header) => found.push(header),
                 Item::Block(block) => blocks.entry(block.track).or_default().add(&block)?,
@@ -144,7 +145,7 @@ fn read_tracks(
     checks::check_track_count(entries.len())?;
     for entry in entries {
         let number = track::number(&entry)?;
-        // The blocks of a video must not pass for those of a track that is copied.
+        // With a duplicate number, unfiltered video blocks could be copied as another track's.
         ensure!(
             tracks.iter().all(|track| track.number != number),
             "The file is damaged: two tracks have the number {number}."
@@ -163,8 +164,9 @@ fn read_tracks(
             checks::report_track_with_image(number, monitor);
         } else {
             if is_video && own.have_additions {
-                monitor
-                    .warn_dropped("the data beside each frame, such as an alpha channel or HDR10+");
+                monitor.warn_dropped(
+                    "the block additions of each frame, such as an alpha channel or HDR10+",
+                );
             }
             tracks.push(Track {
                 number,
@@ -234,7 +236,7 @@ impl Remuxer for Matroska {
         self.video_tracks().map(open).collect()
     }
 
-    /// A new frame takes the place of each old one, which keeps the tracks interleaved.
+    /// Writes a new frame at the position of each old one, which keeps the tracks interleaved.
     fn write(&self, mut replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
         let mut writer = Writer::new(output, &self.headers_for(&replacements)?)?;
         for block in Reader::new(&self.source)?.blocks() {

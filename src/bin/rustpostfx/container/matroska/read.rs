@@ -1,4 +1,4 @@
-//! Goes through a file's headers and blocks.
+//! Iterates over a file's top-level elements and blocks.
 
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
@@ -17,9 +17,9 @@ pub enum Item {
 pub struct Block {
     pub track: u64,
     pub timing: Timing,
-    /// A simple block or a group.
+    /// A SimpleBlock or a BlockGroup.
     pub element: Element,
-    /// From the flags on.
+    /// The block's flags byte and its frame data.
     contents: Bytes,
 }
 
@@ -55,7 +55,7 @@ impl Block {
         self.contents.after(1)
     }
 
-    /// The same element, at another distance from the start of its cluster.
+    /// Returns the element with a new timestamp relative to its cluster.
     pub fn moved_to(&self, relative_time: i16) -> Result<Element> {
         let moved = |block: &Element| {
             let start = ebml::encode_vint(self.track);
@@ -81,7 +81,7 @@ pub struct Reader {
     input: Input,
     end: u64,
     cluster_time: i64,
-    /// The segment states no size, as in a recording that was never finished.
+    /// The segment's size is unknown, as in a recording that was never finalized.
     pub has_unknown_size: bool,
 }
 
@@ -114,9 +114,10 @@ impl Reader {
         let mut read = || anyhow::Ok(Element::new(id, self.input.read(size()?)?));
         match id {
             id::EBML if start > 0 => {
-                bail!("The file is several films, one after the other. Split it first.")
+                bail!("The file consists of several concatenated videos. Split it first.")
             }
-            // Their contents come next, which makes an open size no special case.
+            // The children of segments and clusters are read as if they were top-level elements, so
+            // an unknown size needs no special case.
             id::SEGMENT => {
                 (self.end, self.has_unknown_size) = (end.unwrap_or(self.end), end.is_none())
             }
@@ -142,7 +143,7 @@ impl Reader {
         Ok(None)
     }
 
-    /// Whether the file goes on after its film.
+    /// Whether there is data after the end of the segment.
     pub fn has_trailer(&self) -> bool {
         self.end < self.input.length()
     }

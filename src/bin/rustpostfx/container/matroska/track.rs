@@ -1,4 +1,4 @@
-//! The entry of a video track.
+//! Reads and rewrites a TrackEntry.
 
 use anyhow::{Context, Result, bail};
 use bytes::Bytes;
@@ -11,7 +11,7 @@ use crate::monitor::Monitor;
 use crate::zlib;
 
 const PRORES_FRAME_ID: &[u8] = b"icpf";
-/// The codec is described by a bitmap header.
+/// With this codec ID, CodecPrivate holds a BITMAPINFOHEADER as in AVI.
 const VFW_CODEC_ID: &str = "V_MS/VFW/FOURCC";
 
 pub fn number(entry: &Element) -> Result<u64> {
@@ -22,7 +22,8 @@ pub fn is_video(entry: &Element) -> Result<bool> {
     Ok(entry.number(&[id::TRACK_TYPE])? == Some(1))
 }
 
-/// Whether it is video, sound, subtitles, buttons, control or metadata. Others may hold pictures.
+/// Whether the track is video, audio, subtitles, buttons, control or metadata. Other kinds may
+/// contain images.
 pub fn is_of_known_kind(entry: &Element) -> Result<bool> {
     let kind = entry.number(&[id::TRACK_TYPE])?;
     Ok(matches!(kind, Some(1 | 2 | 0x11 | 0x12 | 0x20 | 0x21)))
@@ -48,7 +49,7 @@ pub fn read_description(entry: &Element) -> Result<Description> {
     })
 }
 
-/// Undoes what the file has done to a frame to save space.
+/// Returns a function that undoes a frame's ContentCompression, and restores a ProRes header.
 pub fn frame_decoder(entry: &Element) -> Result<impl Fn(&[u8]) -> Result<Bytes> + use<>> {
     let compression = Compression::of(entry)?;
     let is_prores = Some(&*entry.text(id::CODEC_ID)?) == codec::PRORES.matroska;
@@ -77,13 +78,13 @@ pub fn strip_prores_header(parameters: &CodecParameters, mut frame: Frame) -> Fr
     frame
 }
 
-/// Its size and a mark, which Matroska does not store.
+/// A ProRes frame begins with its size and `icpf`, which Matroska does not store.
 fn has_prores_header(frame: &[u8]) -> bool {
     frame.get(4..8) == Some(PRORES_FRAME_ID)
 }
 
 enum Compression {
-    /// Every frame begins with these bytes, which may be none.
+    /// These bytes, which may be none, were removed from the start of every frame.
     HeaderStripping(Bytes),
     Zlib,
 }

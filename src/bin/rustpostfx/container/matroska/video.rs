@@ -1,4 +1,4 @@
-//! The element of a track's entry that says how its frames are shown.
+//! The Video element of a TrackEntry: size, crop, orientation, colour and interlacing.
 
 use anyhow::Result;
 
@@ -11,7 +11,7 @@ use crate::display::{DisplayTransform, Orientation};
 const INTERLACED: u64 = 1;
 const LIMITED_RANGE: u64 = 1;
 const FULL_RANGE: u64 = 2;
-/// The horizontal and the vertical siting of the chroma locations that Matroska can state.
+/// ChromaSitingHorz and ChromaSitingVert for each H.273 chroma location that Matroska supports.
 const SITINGS: [[u64; 2]; 4] = [[1, 2], [2, 2], [1, 1], [2, 1]];
 
 fn child_or_empty(parent: &Element, id: u32) -> Result<Element> {
@@ -22,7 +22,7 @@ pub fn of(entry: &Element) -> Result<Element> {
     child_or_empty(entry, id::VIDEO)
 }
 
-/// Each is 0 if it is not there.
+/// Reads two numbers. A missing one is 0.
 fn pair(parent: &Element, ids: [u32; 2]) -> Result<[u32; 2]> {
     let [x, y] = ids.map(|id| parent.number(&[id]));
     Ok([x?, y?].map(|number| number.unwrap_or(0) as u32))
@@ -78,7 +78,7 @@ fn read_color(colour: &Element) -> Result<ColorTags> {
     })
 }
 
-/// The element for the frames that replace those of `old`.
+/// Returns the Video element for the re-encoded track.
 pub fn replaced(old: &Element, parameters: &CodecParameters) -> Result<Element> {
     let mut colour = child_or_empty(old, id::COLOUR)?;
     if !parameters.keeps_pixel_format {

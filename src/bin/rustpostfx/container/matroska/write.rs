@@ -1,4 +1,4 @@
-//! Writes a segment: a cluster begins at each key frame, and an index of them comes last.
+//! Writes a segment. Each key frame starts a cluster, and the Cues come last.
 
 use anyhow::{Context, Result};
 
@@ -14,9 +14,9 @@ const KEY_FRAME: u8 = 0x80;
 
 pub struct Writer<'a> {
     output: &'a mut Output,
-    /// Where the body of the segment begins. Positions in the file count from here.
+    /// The offset of the segment's data, which seek and cue positions are relative to.
     segment: u64,
-    /// The ID and position of each header.
+    /// The ID and position of each top-level element, for the SeekHead.
     seek_entries: Vec<(u32, u64)>,
     cluster: Option<Cluster>,
     cues: Vec<u8>,
@@ -101,7 +101,7 @@ impl<'a> Writer<'a> {
         self.output.write(&element.to_bytes())
     }
 
-    /// The cluster for a block at `time`, and the block's distance from its start.
+    /// Returns the cluster for a block at `time`, and the block's relative timestamp.
     fn cluster_for(&mut self, time: i64) -> Result<(Cluster, i16)> {
         if let Some(cluster) = self.cluster
             && let Ok(relative_time) = i16::try_from(time - cluster.time)
@@ -147,7 +147,7 @@ fn end(output: &mut Output, body: u64) -> Result<()> {
     output.patch(body - 8, &ebml::wide_size(output.position() - body))
 }
 
-/// Its size depends only on the number of entries.
+/// Builds the SeekHead. Its size depends only on the number of entries, so it can be overwritten.
 fn seek_head(seek_entries: &[(u32, u64)]) -> Vec<u8> {
     let entries = seek_entries.iter().map(|&(id, position)| {
         let position = Element::new(id::SEEK_POSITION, position.to_be_bytes().to_vec());

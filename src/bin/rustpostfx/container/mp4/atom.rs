@@ -27,7 +27,7 @@ impl Atom {
         Self::new(kind, Self::join(children))
     }
 
-    /// A box of version `version` that counts its rows.
+    /// Builds a full box that holds an entry count followed by `rows`.
     pub fn table(kind: &FourCc, version: u8, rows: impl Iterator<Item = Vec<u8>>) -> Self {
         let (mut body, mut count) = (vec![version, 0, 0, 0, 0, 0, 0, 0], 0u32);
         for row in rows {
@@ -44,7 +44,7 @@ impl Atom {
         Ok((0..count).map(move |row| rows.slice(row * size..(row + 1) * size)))
     }
 
-    /// The kind and the size of the body of the box at the position of `input`.
+    /// Reads a box header, and returns the box's type and the size of its body.
     pub fn read_header(input: &mut Input) -> Result<(FourCc, u64)> {
         let (size, kind) = (u32::from_be_bytes(input.array()?), input.array()?);
         let size = match size {
@@ -97,7 +97,7 @@ impl Atom {
         Ok(self.all(kind)?.into_iter().next())
     }
 
-    /// The box at the end of `path`, which must be there.
+    /// Returns the descendant at `path`, or an error if it is missing.
     pub fn get(&self, path: &[&FourCc]) -> Result<Self> {
         path.iter().try_fold(self.clone(), |parent, kind| {
             let missing = || format!("The file is damaged: it has no {} box.", name(kind));
@@ -105,7 +105,7 @@ impl Atom {
         })
     }
 
-    /// This box, with what `change` makes of each child.
+    /// Returns a copy in which each child is replaced by the boxes that `change` returns.
     pub fn rewrite<I: IntoIterator<Item = Self>>(
         &self,
         mut change: impl FnMut(Self) -> Result<I>,
@@ -117,7 +117,7 @@ impl Atom {
         Ok(Self::parent(&self.kind, &children))
     }
 
-    /// This box, with `new` in place of the box of its kind at the end of `path`.
+    /// Returns a copy in which `new` replaces the box of the same type under `path`.
     pub fn replace(&self, path: &[&FourCc], new: &Self) -> Result<Self> {
         self.rewrite(|child| {
             Ok([match path {
@@ -128,7 +128,8 @@ impl Atom {
         })
     }
 
-    /// The bytes of each time and duration in a box that has a version.
+    /// Returns the size in bytes of the time and duration fields, which depends on the box's
+    /// version.
     pub fn time_size(&self) -> usize {
         if self.body.first() == Some(&1) { 8 } else { 4 }
     }

@@ -1,11 +1,11 @@
-//! Old QuickTime sound, whose table counts instants and gives each a size of 1.
+//! Old QuickTime audio, whose sample table counts uncompressed samples and gives each a size of 1.
 
 use anyhow::Result;
 
 use super::track::Track;
 use crate::container::fields::Fields;
 
-/// Takes the sizes of the chunks from the description of the sound.
+/// Computes the real chunk sizes from the audio sample entry.
 pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {
     if &track.handler != b"soun" || !matches!(track.table.sizes.runs(), [(_, 1)]) {
         return Ok(());

@@ -7,9 +7,9 @@ use crate::container::fields::Fields;
 
 #[derive(Clone, Copy)]
 struct Edit {
-    /// In the units of the film.
+    /// The duration, in the movie's timescale.
     duration: u64,
-    /// In the units of the track. With none, the edit is a pause.
+    /// The start, in the media's timescale. `None` is an empty edit.
     media_time: Option<i64>,
     rate: u32,
 }
@@ -17,7 +17,7 @@ struct Edit {
 #[derive(Clone)]
 pub struct Edits {
     list: Vec<Edit>,
-    /// Units a second, of the film and of the track.
+    /// The timescales of the movie and of the media.
     scales: [u64; 2],
 }
 
@@ -53,8 +53,8 @@ impl Edits {
         (span.max(0) as u128 * movie).div_ceil(track) as u64
     }
 
-    /// Keeps everything at its time in the film, while the media that ran from `first` to `end`
-    /// moves by `shift`.
+    /// Adjusts the edits after the media between `first` and `end` has moved by `shift`, so that it
+    /// is still presented at the same movie time.
     pub fn shift_media(&mut self, [first, end]: [i64; 2], shift: i64) {
         if self.list.is_empty() && shift != 0 {
             self.list.push(Edit {
@@ -65,7 +65,8 @@ impl Edits {
         }
         for mut edit in std::mem::take(&mut self.list) {
             if let Some(mut time) = edit.media_time {
-                // A fragmented file does not know its length in advance.
+                // A fragmented file writes a duration of 0, since its length is not known in
+                // advance.
                 if edit.duration == 0 {
                     edit.duration = self.to_movie_units(end.saturating_sub(time));
                 }
@@ -84,7 +85,7 @@ impl Edits {
         }
     }
 
-    /// How long a track plays, whose media lasts `media_duration`.
+    /// Returns the track's duration in the movie's timescale.
     pub fn duration(&self, media_duration: u64) -> u64 {
         let durations = self.list.iter().map(|edit| edit.duration);
         (durations.reduce(u64::saturating_add))

@@ -1,4 +1,4 @@
-//! The description of a video track's frames: the old ones, and the new.
+//! Reads and rewrites the visual sample entry of a video track.
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
@@ -26,7 +26,7 @@ impl VideoEntry {
         Ok(Self {
             kind: entry.kind,
             fields: entry.body.part(0, FIXED_FIELDS)?,
-            // A palette may stand where the boxes should.
+            // QuickTime may store a palette here instead of boxes.
             boxes: Atom::split(entry.body.after(FIXED_FIELDS)?).unwrap_or_default(),
         })
     }
@@ -53,7 +53,7 @@ impl VideoEntry {
         }
     }
 
-    /// What lies outside the clean aperture, which is a size and an offset from the centre.
+    /// Converts the clean aperture, a size and an offset from the centre, to crop margins.
     pub fn crop(&self) -> Option<[[u32; 2]; 2]> {
         let clap = self.find(b"clap")?;
         let fraction = |index: usize| {
@@ -95,7 +95,7 @@ impl VideoEntry {
         FieldOrder::from_code(order.into()).filter(|_| fields == 2)
     }
 
-    /// The `stsd` box for the frames that replace these.
+    /// Returns the `stsd` box for the re-encoded track.
     pub fn replaced(
         self,
         parameters: &CodecParameters,
@@ -124,7 +124,8 @@ impl VideoEntry {
             fields = fields.patched(SIZE, &(width << 16 | height).to_be_bytes())?;
         }
         let mut boxes = Vec::from_iter(match codec.config_box {
-            // It holds the colour tags, and nothing that depends on the encoder.
+            // The old `vpcC` is reused: it holds the colour tags, and nothing that depends on the
+            // encoder.
             Some(b"vpcC") if keeps_format && parameters.color.is_none() => {
                 (self.find(b"vpcC")).map(|body| Atom::new(b"vpcC", body.clone()))
             }
@@ -159,7 +160,7 @@ fn has_color_codes(atom: &Atom) -> bool {
 
 fn colr(tags: ColorTags, container: Container) -> Option<Atom> {
     let codes = tags.codes().map(|code| [0, code]).concat();
-    // QuickTime's own kind has no range.
+    // QuickTime's `nclc` has no range flag, so full range needs `nclx`.
     let body = match container == Container::Mov && tags.has_codes() && !tags.is_full() {
         true => [b"nclc", &codes[..]].concat(),
         false => [b"nclx", &codes[..], &[u8::from(tags.is_full()) << 7]].concat(),
@@ -171,7 +172,7 @@ fn is_dolby_vision(kind: &FourCc) -> bool {
     matches!(kind, b"dvh1" | b"dvhe" | b"dva1" | b"dvav" | b"dav1")
 }
 
-/// The descriptors of ISO 14496-1, for a visual stream of unstated bit rate.
+/// Builds the ISO 14496-1 descriptors for a visual stream with an unspecified bit rate.
 fn esds(parameters: &CodecParameters) -> Atom {
     let descriptor = |tag: u8, parts: &[&[u8]]| {
         let body = parts.concat();

@@ -12,7 +12,7 @@ use crate::monitor::Monitor;
 
 const IS_NON_SYNC: u64 = 1 << 16;
 
-/// Reads the fields of a box that are there only if a flag says so.
+/// Reads those fields of a box whose presence depends on its flags.
 struct OptionalFields {
     body: Bytes,
     flags: u64,
@@ -20,7 +20,7 @@ struct OptionalFields {
 }
 
 impl OptionalFields {
-    /// They follow the flags and one number.
+    /// Returns the box's first, mandatory field, and a reader for the optional ones after it.
     fn new(atom: Atom) -> Result<(u64, Self)> {
         let (first, flags) = (atom.body.number(4, 4)?, atom.body.number(1, 3)?);
         let (body, position) = (atom.body, 8);
@@ -43,7 +43,7 @@ impl OptionalFields {
     }
 }
 
-/// `offsets` are where the fragments begin.
+/// `offsets` are the positions of the `moof` boxes.
 pub fn append_all(
     offsets: &[u64],
     moov: &Atom,
@@ -69,7 +69,7 @@ pub fn append_all(
     Ok(())
 }
 
-/// `samples_left` is how many more the file can hold.
+/// `samples_left` bounds the sample count by the file's size.
 fn append(
     moof: &Atom,
     moof_offset: u64,
@@ -142,7 +142,7 @@ fn append(
     Ok(())
 }
 
-/// Makes the table end at `time`, where a fragment begins.
+/// Adjusts the table to end at `time`, the decoding time of the next fragment.
 fn resume_at(table: &mut Table, time: u64, is_key: bool, monitor: &Monitor) {
     let previous_start = std::mem::replace(&mut table.fragment_start, time);
     // A fragment that begins inside the one before replaces the rest of it, as in a browser.
@@ -153,7 +153,7 @@ fn resume_at(table: &mut Table, time: u64, is_key: bool, monitor: &Monitor) {
             .checked_sub(last)
             .filter(|&distance| distance > 0 || old == 0)
         {
-            // A table has no gaps, so the sample before one lasts until its end.
+            // A sample table cannot have gaps, so the sample before a gap is extended to fill it.
             Some(distance) => return table.push_duration(distance.try_into().unwrap_or(old)),
             None if replaces => {
                 table.push_duration(old);

@@ -1,4 +1,4 @@
-//! Removes the boxes that may hold a picture.
+//! Removes the boxes that may contain an image.
 
 use anyhow::{Context, Result};
 
@@ -25,7 +25,8 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
             thumbnail::report_dropped("cover art", monitor);
             return Ok(None);
         }
-        // These are binary and may be large, or have numbers that can look like a signature.
+        // These boxes are binary and may be large or resemble a signature, so only a definite image
+        // counts.
         b"chpl" | b"edts" | b"keys" | b"tkhd" | b"mdhd" | b"stsd" | b"sdtp" | b"sgpd" | b"sbgp"
         | b"subs" | b"stps"
             if !thumbnail::contains_image(&atom.body) =>
@@ -33,7 +34,7 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
             return Ok(Some(atom));
         }
         b"trak" | b"mdia" | b"minf" | b"stbl" | b"udta" | b"ilst" => Some(0),
-        // MP4 puts a version first, and QuickTime does not.
+        // `meta` starts with a version and flags in MP4, but not in QuickTime.
         b"meta" => Some(if atom.body.starts_with(&[0; 4]) { 4 } else { 0 }),
         _ => None,
     };
@@ -43,7 +44,7 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
     let Some((start, children)) = children else {
         let name = format!("the metadata {}", name(&atom.kind));
         let kept = thumbnail::strip_images(&atom.body, name, monitor);
-        // An item of a list has XMP inside a box of its own, whose size is now wrong.
+        // An `ilst` item wraps its XMP in a `data` box, whose size would be wrong after a change.
         let is_whole =
             |body: &bytes::Bytes| *body == atom.body || atom.body.get(4..8) != Some(b"data");
         return Ok(kept
@@ -58,8 +59,8 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
     Ok(Some(Atom::new(&atom.kind, body)))
 }
 
-/// Removes the pictures from the descriptions of a track that is copied. `false` if one remains
-/// there or in its samples.
+/// Removes images from the sample entries of a track that is copied. Returns `false` if an image
+/// remains there or in its samples.
 pub fn sanitize_copied(track: &mut Track, input: &mut Input, monitor: &Monitor) -> Result<bool> {
     const AUDIO_ENTRY_SIZE: usize = 28;
     let sanitize_flac = |entry: &Atom| {

@@ -52,8 +52,9 @@ impl Mp4 {
             moov.is_some() || !has_items,
             "The file is a HEIF or AVIF image, which is not supported."
         );
-        let moov = moov
-            .context("The file has no index (moov box): it is cut short, or was never finished.")?;
+        let moov = moov.context(
+            "The file has no index (moov box): it is truncated, or was never finalized.",
+        )?;
         let mut mvhd = moov.get(&[b"mvhd"])?;
         let scale = track::first_field(&mvhd)?;
         let mut tracks = read_tracks(&moov, scale, input.length())?;
@@ -133,7 +134,7 @@ impl Remuxer for Mp4 {
 #[derive(Default)]
 struct TopLevel {
     moov: Option<Atom>,
-    /// Where each begins.
+    /// The offsets of the `moof` boxes.
     fragments: Vec<u64>,
     others: Vec<Atom>,
     has_items: bool,
@@ -169,10 +170,10 @@ impl TopLevel {
                         .and_then(|sidx| input.end_of(end, indexed_bytes(&sidx).unwrap_or(0)))?,
                 ),
                 b"mdat" | b"moov" | b"styp" | b"ssix" | b"mfra" | b"free" | b"skip" | b"wide" => {}
-                // It describes items by their offsets, as in HEIF.
+                // A top-level `meta` box locates items by file offset, as in HEIF.
                 b"meta" => {
                     found.has_items = true;
-                    thumbnail::report_dropped("a list of still items", monitor);
+                    thumbnail::report_dropped("a list of image items", monitor);
                 }
                 _ => found.others.extend(metadata::without_images(
                     Atom::new(&kind, input.read(size)?),
@@ -186,7 +187,7 @@ impl TopLevel {
 }
 
 fn read_tracks(moov: &Atom, movie_scale: u64, file_length: u64) -> Result<Vec<Track>> {
-    // Compressed sound in old QuickTime files has a few samples for each byte.
+    // Compressed audio in old QuickTime files has several samples per byte.
     let mut samples_left = 8 * file_length;
     let traks = moov.all(b"trak")?;
     checks::check_track_count(traks.len())?;
@@ -199,7 +200,7 @@ fn read_tracks(moov: &Atom, movie_scale: u64, file_length: u64) -> Result<Vec<Tr
     traks.into_iter().map(read).collect()
 }
 
-/// Old QuickTime files may compress their index.
+/// Old QuickTime files may compress their `moov` box.
 fn decompressed(moov: Atom) -> Result<Atom> {
     let Ok(cmvd) = moov.get(&[b"cmov", b"cmvd"]) else {
         return Ok(moov);
@@ -207,7 +208,7 @@ fn decompressed(moov: Atom) -> Result<Atom> {
     Atom::new(b"cmvd", zlib::decompress_metadata(&cmvd.body.after(4)?)?).get(&[b"moov"])
 }
 
-/// How far the file must go on after a segment index.
+/// Returns how many bytes after a segment index it refers to.
 fn indexed_bytes(sidx: &Bytes) -> Result<u64> {
     let size = if sidx.starts_with(&[0]) { 4 } else { 8 };
     let (gap, rows) = (sidx.number(12 + size, size)?, 16 + 2 * size);
@@ -248,14 +249,15 @@ fn check(track: &Track, input: &Input) -> Result<()> {
     );
     ensure!(
         !track.is_video() || entries.len() == 1,
-        "Video track {id} joins clips with {} different codings. Filter the clips before joining them.",
+        "Video track {id} joins clips with {} different sample descriptions. Filter the clips before joining them.",
         entries.len()
     );
     (track.table.chunks.iter())
         .try_for_each(|chunk| input.end_of(chunk.offset, chunk.size).map(drop))
 }
 
-/// A track that is copied must not take unfiltered frames along, nor the same bytes many times.
+/// Fails if a copied track overlaps the video, which would leak unfiltered frames, or if the tracks
+/// reuse the same bytes too often.
 fn check_overlaps(tracks: &[Track], file_length: u64) -> Result<()> {
     const MAX_REUSE: u64 = 16;
     let mut chunks = Vec::new();

@@ -8,9 +8,9 @@ use crate::file::Source;
 pub struct Mp4 {
     pub(super) source: Source,
     pub(super) container: Container,
-    /// The boxes beside the index and the samples, such as `ftyp`.
+    /// The top-level boxes other than `moov` and `mdat`, such as `ftyp`.
     pub(super) others: Vec<Atom>,
-    /// Without its tracks.
+    /// The `moov` box without its `trak` boxes.
     pub(super) moov: Atom,
     pub(super) tracks: Vec<Track>,
 }

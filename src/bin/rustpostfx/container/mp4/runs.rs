@@ -1,4 +1,4 @@
-//! A list that counts repeated values. Uncompressed audio has a sample for every instant.
+//! A run-length encoded list. Uncompressed audio has millions of equal sample table entries.
 
 use std::iter;
 

@@ -1,4 +1,4 @@
-//! Where the samples of a track are, and when they play.
+//! A track's sample table: the position, size and timing of each sample.
 
 use std::iter;
 
@@ -17,17 +17,17 @@ const MISMATCH: &str = "The file is damaged: the tables of a track disagree.";
 
 #[derive(Clone, Default)]
 pub struct Table {
-    /// When the first sample is decoded. Only fragments start later than 0.
+    /// The decoding time of the first sample. It is nonzero only in fragmented files.
     pub start: u64,
     durations: Runs<u32>,
-    /// Their sum.
+    /// The sum of `durations`.
     duration: u64,
-    /// From decoding to showing.
+    /// Each sample's presentation time minus its decoding time.
     pub composition_offsets: Runs<i32>,
     pub sync_samples: Runs<bool>,
     pub sizes: Runs<u32>,
     pub chunks: Vec<Chunk>,
-    /// When the latest fragment begins to be decoded.
+    /// The decoding time at which the latest fragment starts.
     pub fragment_start: u64,
 }
 
@@ -86,7 +86,7 @@ impl Table {
         }
     }
 
-    /// Enough samples to tell the frame rate, with their durations but no data.
+    /// Returns enough samples for a demuxer to derive the frame rate, with durations but no data.
     pub fn excerpt(&self) -> Self {
         const SAMPLES: usize = 1000;
         let mut table = Self::default();
@@ -114,13 +114,13 @@ impl Table {
             })
     }
 
-    /// When each sample is shown, in the order of decoding.
+    /// Returns the presentation time of each sample, in decoding order.
     pub fn presentation_times(&self) -> impl Iterator<Item = i64> {
         let timing = self.decoding_times().zip(self.composition_offsets.values());
         timing.map(|(time, offset)| time.saturating_add(offset.into()))
     }
 
-    /// When showing begins and ends.
+    /// Returns the start and the end of the presentation.
     pub fn span(&self) -> [i64; 2] {
         let ends = self.presentation_times().zip(self.durations.values());
         let end = ends
@@ -206,7 +206,7 @@ impl Table {
         }
     }
 
-    /// The most bytes that the rows of so many samples and chunks take.
+    /// Returns an upper bound on the bytes of table entries for this many samples and chunks.
     pub fn max_size(samples: u64, chunks: usize) -> u64 {
         (8 + 8 + 4 + 4) * samples + (12 + 8) * chunks as u64
     }
@@ -242,7 +242,7 @@ fn read_sizes(stbl: &Atom, max_samples: u64) -> Result<Runs<u32>> {
     Ok(sizes)
 }
 
-/// Exactly `count` values: players forgive a table that is a little short or long.
+/// Returns exactly `count` values, since players tolerate a table that is too short or too long.
 fn read_runs<T: Copy + PartialEq>(
     atom: Option<Atom>,
     mut count: u32,

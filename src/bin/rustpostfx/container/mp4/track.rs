@@ -1,4 +1,4 @@
-//! A track: its boxes as they were read, and the tables that are written anew.
+//! A track: the boxes that are copied, and the sample table and edit list that are rewritten.
 
 use anyhow::{Result, ensure};
 
@@ -15,18 +15,19 @@ pub struct Track {
     pub id: u64,
     pub handler: FourCc,
     pub trak: Atom,
-    /// The boxes beside the table, beginning with `stsd`.
+    /// The `stbl` box without the boxes that `table` represents.
     pub stbl: Atom,
     pub table: Table,
     pub edits: Edits,
 }
 
-/// The number after the two dates in a header: a track's number, or a time scale.
+/// Returns the field after the creation and modification times: the track ID in `tkhd`, or the
+/// timescale in `mvhd` and `mdhd`.
 pub fn first_field(header: &Atom) -> Result<u64> {
     header.body.number(4 + 2 * header.time_size(), 4)
 }
 
-/// A header of the film, a track or its media, with another duration.
+/// Returns an `mvhd`, `tkhd` or `mdhd` box with a new duration.
 pub fn with_duration(header: &Atom, duration: u64) -> Result<Atom> {
     let size = header.time_size();
     let start = 4 + 2 * size + if &header.kind == b"tkhd" { 8 } else { 4 };
@@ -56,7 +57,7 @@ impl Track {
         &self.handler == b"vide"
     }
 
-    /// The descriptions of its samples. There is at least one.
+    /// Returns the sample entries, of which there is at least one.
     pub fn entries(&self) -> Result<Vec<Atom>> {
         let entries = Atom::split(self.stbl.get(&[b"stsd"])?.body.after(8)?)?;
         ensure!(
@@ -76,7 +77,7 @@ impl Track {
             .all(is_self_contained))
     }
 
-    /// The tracks that hold the titles and the pictures of its chapters.
+    /// Returns the IDs of the tracks that hold this track's chapter titles and thumbnails.
     pub fn chapter_tracks(&self) -> Vec<u64> {
         let list = self
             .trak
@@ -88,7 +89,7 @@ impl Track {
             .collect()
     }
 
-    /// Scales the size at which it is shown, for frames of the `new` size.
+    /// Scales the display size in `tkhd` for frames of the `new` size.
     pub fn resize(&mut self, old: [u32; 2], new: [u32; 2]) -> Result<()> {
         let mut tkhd = self.trak.get(&[b"tkhd"])?;
         for axis in 0..2 {
@@ -105,7 +106,7 @@ impl Track {
         self.edits.duration(self.table.duration())
     }
 
-    /// For a table that has grown or shrunk since the headers were written.
+    /// Writes the sample table's current duration into `tkhd` and `mdhd`.
     pub fn update_durations(&mut self) -> Result<()> {
         let tkhd = with_duration(&self.trak.get(&[b"tkhd"])?, self.duration())?;
         let mdhd = with_duration(&self.trak.get(&[b"mdia", b"mdhd"])?, self.table.duration())?;
@@ -113,7 +114,7 @@ impl Track {
         Ok(())
     }
 
-    /// Its box, which refers to no tracks but `others`.
+    /// Builds the `trak` box, without references to tracks that are not in `others`.
     pub fn to_atom(&self, others: &[u64]) -> Result<Atom> {
         let stbl = Atom::parent(
             b"stbl",

@@ -1,4 +1,4 @@
-//! What a file's boxes state about a video track.
+//! Reads the description of a video track from its boxes.
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -32,7 +32,7 @@ fn orientation(tkhd: &Atom, mvhd: &Atom) -> Result<Orientation> {
         let start = other_fields + 3 * header.time_size();
         let [a, b, c, d] = [0, 4, 12, 16].map(|at| header.body.array(start + at));
         let matrix = [a?, b?, c?, d?].map(|word| f64::from(i32::from_be_bytes(word)));
-        // Some writers leave it empty.
+        // Some muxers leave the matrix all zero.
         anyhow::Ok(if matrix == [0.0; 4] {
             [1.0, 0.0, 0.0, 1.0]
         } else {
@@ -44,7 +44,8 @@ fn orientation(tkhd: &Atom, mvhd: &Atom) -> Result<Orientation> {
     Ok(Orientation::from_matrix(product))
 }
 
-/// `qtdemux` skips a track that lasts under a fifth of the movie, unless the movie has no duration.
+/// Builds a file with only this track's headers. Its movie duration is 0, because `qtdemux` would
+/// otherwise skip a track that lasts under a fifth of the movie.
 pub fn excerpt(mp4: &Mp4, track: &Track) -> Result<Bytes> {
     let mut track = track.clone();
     track.table = track.table.excerpt();

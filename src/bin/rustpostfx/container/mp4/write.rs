@@ -1,4 +1,5 @@
-//! Writes the index first, so that the file plays while it loads, and the chunks in their old order.
+//! Writes `moov` first, so that the file plays while it loads, and then the chunks in their
+//! original order.
 
 use anyhow::{Context, Result, ensure};
 
@@ -10,7 +11,7 @@ use super::track::Track;
 use crate::container::{Frame, Replacement};
 use crate::file::Output;
 
-/// For the boxes that an empty table lacks, and a longer edit list.
+/// Space for the boxes that an empty sample table lacks, and for a longer edit list.
 const SPARE_BYTES_PER_TRACK: u64 = 256;
 
 pub fn write(mp4: &Mp4, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
@@ -48,7 +49,7 @@ pub fn write(mp4: &Mp4, replacements: Vec<Replacement>, output: &mut Output) -> 
         .checked_sub(index.len() as u64)
         .and_then(|spare| u32::try_from(spare).ok()))
     .filter(|&spare| spare as usize >= Atom::HEADER)
-    .context("The index does not fit its place.")?;
+    .context("The index does not fit the space reserved for it.")?;
     output.patch(
         index_start,
         &[&index[..], &spare.to_be_bytes(), b"free"].concat(),
@@ -146,7 +147,7 @@ impl NewVideo {
         Ok(())
     }
 
-    /// The times of decoding stay, and showing is put off as far as the new order of frames needs.
+    /// Keeps the decoding times, and delays presentation as far as the new frame reordering needs.
     fn finish(mut self, track: &mut Track) -> Result<()> {
         const TOO_FAR: &str = "The frames are too far apart in time for an MP4 index.";
         ensure!(
@@ -178,7 +179,7 @@ impl NewVideo {
                 .zip(&decoding_times)
                 .map(|(time, dts)| time - dts)
         };
-        // Players ignore a late first frame unless the edit list says so.
+        // Players ignore a delayed first frame unless the edit list has an empty edit for it.
         let starts_later = first > old_first;
         let shift = -composition_offsets().fold(if starts_later { first } else { 0 }, i64::min);
         for offset in composition_offsets() {
