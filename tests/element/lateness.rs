@@ -1,13 +1,8 @@
 //! Frames that are late, and a filter that cannot keep up.
 
-use std::sync::{Arc, Once};
-use std::thread;
-use std::time::Duration;
-
 use gst::prelude::*;
-use parking_lot::Mutex;
 
-use crate::support::{FRAME_TIME, Rig, TIMEOUT, at_both_depths, launch};
+use crate::support::{FRAME_TIME, Rig, alone, at_both_depths, play_on_test_clock};
 
 fn complain(rig: &mut Rig, number: u64, lateness: gst::ClockTime) {
     let (kind, lateness) = (gst::QOSType::Underflow, lateness.nseconds() as i64);
@@ -56,62 +51,35 @@ fn no_frame_is_dropped_after_a_flush_or_with_qos_off() {
 }
 
 /// Three and a half frames at 30 a second.
-const BURDEN: Duration = Duration::from_millis(117);
-
-/// Makes any machine too slow: copying this meta to the output takes a while.
-fn burden(element: &gst::Element) {
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| {
-        gst::meta::CustomMeta::register_with_transform("Burden", &[], |_, _, _, _| {
-            thread::sleep(BURDEN);
-            true
-        });
-    });
-    let pad = element.static_pad("sink").unwrap();
-    pad.add_probe(gst::PadProbeType::BUFFER, |_, probe| {
-        gst::meta::CustomMeta::add(probe.buffer_mut().unwrap().make_mut(), "Burden").unwrap();
-        gst::PadProbeReturn::Ok
-    });
-}
-
-/// Plays as `gst-launch-1.0` would, and gives the numbers of the frames that the sink showed.
-fn shown_of_120(source: &str, rest: &str) -> Vec<u64> {
-    let pipeline = launch(&format!(
-        "videotestsrc num-buffers=120 {source} \
-         ! video/x-raw,format=NV12,width=64,height=36,framerate=30/1 ! rustpostfx name=fx {rest} \
-         ! fakesink name=sink sync=true qos=true max-lateness=5000000 signal-handoffs=true"
-    ));
-    burden(&pipeline.by_name("fx").unwrap());
-    let shown = Arc::new(Mutex::new(Vec::new()));
-    let list = Arc::clone(&shown);
-    (pipeline.by_name("sink").unwrap()).connect("handoff", false, move |arguments| {
-        list.lock()
-            .push(arguments[1].get::<gst::Buffer>().unwrap().offset());
-        None
-    });
-
-    pipeline.set_state(gst::State::Playing).unwrap();
-    loop {
-        match pipeline.bus().unwrap().timed_pop(TIMEOUT).unwrap().view() {
-            gst::MessageView::Latency(_) => _ = pipeline.recalculate_latency(),
-            gst::MessageView::Error(error) => panic!("{error:?}"),
-            gst::MessageView::Eos(_) => break,
-            _ => {}
-        }
-    }
-    pipeline.set_state(gst::State::Null).unwrap();
-    shown.lock().clone()
-}
+const FILTER_TIME: gst::ClockTime = gst::ClockTime::from_mseconds(117);
 
 #[test]
 fn a_stream_that_is_too_fast_is_shown_at_a_steady_lower_rate() {
-    at_both_depths(|depth| {
-        for source in ["is-live=true", "is-live=false"] {
-            for after in ["", "! queue"] {
-                let shown = shown_of_120(source, &format!("{depth} {after}"));
-                // About 24 are possible. A sink that gets only late frames shows one a second.
-                assert!(shown.len() >= 12, "{source} {after}: {shown:?}");
+    alone(vec![], || {
+        at_both_depths(|depth| {
+            for (is_live, queue) in [
+                (true, ""),
+                (true, "! queue"),
+                (false, ""),
+                (false, "! queue"),
+            ] {
+                // In a live pipeline, an asynchronous state change would race the first frame.
+                let prerolls = !is_live;
+                let description = format!(
+                    "videotestsrc num-buffers=120 is-live={is_live} \
+                     ! video/x-raw,format=NV12,width=64,height=36,framerate=30/1 \
+                     ! rustpostfx name=fx {depth} {queue} \
+                     ! fakesink name=sink sync=true qos=true max-lateness=5000000 async={prerolls}"
+                );
+                let shown = play_on_test_clock(&description, FILTER_TIME);
+                let case = format!("{depth} is-live={is_live} {queue}: {shown:?}");
+                println!("{case}");
+                // At most 35 are possible. A sink that gets only late frames shows one a second.
+                assert!(shown.len() >= 24, "{case}");
+                // The first second is left for the element to measure its cost.
+                let is_steady = |start| shown.iter().any(|n| (start..start + 5).contains(n));
+                assert!((30..=115).all(is_steady), "{case}");
             }
-        }
+        });
     });
 }

@@ -72,6 +72,6 @@ pub fn wait_until(mut is_done: impl FnMut() -> bool) {
     let since = Instant::now();
     while !is_done() {
         assert!(since.elapsed() < TIMEOUT.into(), "the wait timed out");
-        thread::sleep(Duration::from_millis(1));
+        thread::sleep(since.elapsed().min(Duration::from_millis(1)));
     }
 }
