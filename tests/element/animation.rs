@@ -1,30 +1,30 @@
-//! Properties under `GstController`, and the way a blur grows.
+//! Properties driven by `GstController`, and the smoothness of a changing blur.
 
 use gst::prelude::*;
 use gst_controller::prelude::*;
 use gst_controller::{DirectControlBinding, InterpolationControlSource, InterpolationMode};
 
-use crate::support::{Picture, Rig, assert_matches, own_properties, range, users};
+use crate::support::{Fixture, Frame, assert_matches, modes_using, own_properties, range};
 
 /// Drives `name` through `keys`, which are stream times in seconds and their values.
-fn control(rig: &Rig, name: &str, mode: InterpolationMode, keys: &[(u64, f64)]) {
+fn control(fixture: &Fixture, name: &str, mode: InterpolationMode, keys: &[(u64, f64)]) {
     let source = InterpolationControlSource::new();
     source.set_mode(mode);
     for &(seconds, value) in keys {
         assert!(source.set(seconds.seconds(), value));
     }
-    let binding = DirectControlBinding::new_absolute(&rig.element, name, &source);
-    rig.element.add_control_binding(&binding).unwrap();
+    let binding = DirectControlBinding::new_absolute(&fixture.element, name, &source);
+    fixture.element.add_control_binding(&binding).unwrap();
 }
 
-fn filter_at(rig: &mut Rig, time: gst::ClockTime, picture: &Picture) -> Picture {
-    let mut input = picture.to_buffer();
+fn filter_at(fixture: &mut Fixture, time: gst::ClockTime, frame: &Frame) -> Frame {
+    let mut input = frame.to_buffer();
     input.make_mut().set_pts(time);
-    Picture::from_buffer(&picture.caps, &rig.push(input))
+    Frame::from_buffer(&frame.caps, &fixture.push(input))
 }
 
 #[test]
-fn every_property_that_bears_on_the_picture_is_controllable() {
+fn every_property_that_affects_the_output_is_controllable() {
     for spec in own_properties() {
         assert_eq!(
             spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE),
@@ -45,8 +45,8 @@ fn every_property_that_bears_on_the_picture_is_controllable() {
 }
 
 #[test]
-fn each_number_of_an_effect_changes_on_exactly_its_frame() {
-    let picture = Picture::scene("I420_10LE", (41, 27), 1);
+fn numeric_properties_change_on_exactly_their_frame() {
+    let frame = Frame::pattern("I420_10LE", (41, 27), 1);
     for spec in own_properties().filter(|spec| range(spec).is_some()) {
         let (name, values) = match spec.name() {
             "frames-in-flight" | "n-threads" | "roi-margin" | "roi-hold" => continue,
@@ -54,38 +54,43 @@ fn each_number_of_an_effect_changes_on_exactly_its_frame() {
             name if name.starts_with("spread") => (name, [0.0, 1.0]),
             name => (name, [1.0, 4.0]),
         };
-        let mode = users(&spec).pop().unwrap_or("gaussian".into());
+        let mode = modes_using(&spec).pop().unwrap_or("gaussian".into());
         let fixed = format!("mode={mode} regions=<<3,3,25,17>>");
-        let mut rig = Rig::new(&fixed, &picture.caps);
+        let mut fixture = Fixture::new(&fixed, &frame.caps);
         let keys = [(0, values[0]), (1, values[1]), (2, values[0])];
-        control(&rig, name, InterpolationMode::None, &keys);
+        control(&fixture, name, InterpolationMode::None, &keys);
         for (time, value) in [(999, 0), (1000, 1), (1999, 1), (2000, 0)] {
             let settings = match name.ends_with("color") {
                 true => format!("{fixed} {name}={:#x}", values[value] as u32),
                 false => format!("{fixed} {name}={}", values[value]),
             };
-            let result = filter_at(&mut rig, time.mseconds(), &picture);
-            assert_matches(&settings, &picture, &result);
+            let result = filter_at(&mut fixture, time.mseconds(), &frame);
+            assert_matches(&settings, &frame, &result);
         }
     }
 }
 
 #[test]
-fn choices_and_switches_change_on_exactly_their_frame() {
-    let picture = Picture::scene("NV12", (41, 27), 2);
+fn enum_and_boolean_properties_change_on_exactly_their_frame() {
+    let frame = Frame::pattern("NV12", (41, 27), 2);
     for (name, values) in [
         ("mode", ["none", "fill"]),
         ("region-shape", ["rectangle", "ellipse"]),
         ("invert-regions", ["false", "true"]),
     ] {
-        let mut rig = Rig::new("regions=<<3,3,25,17>>", &picture.caps);
-        // For these, a binding takes 0 as the first value and 1 as the last.
-        control(&rig, name, InterpolationMode::None, &[(0, 0.0), (1, 1.0)]);
+        let mut fixture = Fixture::new("regions=<<3,3,25,17>>", &frame.caps);
+        // For an enum or a boolean, a binding maps 0 to the first value and 1 to the last.
+        control(
+            &fixture,
+            name,
+            InterpolationMode::None,
+            &[(0, 0.0), (1, 1.0)],
+        );
         for (time, value) in [999, 1000].into_iter().zip(values) {
-            let result = filter_at(&mut rig, time.mseconds(), &picture);
+            let result = filter_at(&mut fixture, time.mseconds(), &frame);
             assert_matches(
                 &format!("regions=<<3,3,25,17>> {name}={value}"),
-                &picture,
+                &frame,
                 &result,
             );
         }
@@ -94,10 +99,10 @@ fn choices_and_switches_change_on_exactly_their_frame() {
 
 #[test]
 fn a_ramp_follows_stream_time() {
-    let picture = Picture::scene("NV12", (41, 27), 3);
-    let mut rig = Rig::new("", &picture.caps);
+    let frame = Frame::pattern("NV12", (41, 27), 3);
+    let mut fixture = Fixture::new("", &frame.caps);
     control(
-        &rig,
+        &fixture,
         "sigma",
         InterpolationMode::Linear,
         &[(0, 0.0), (10, 10.0)],
@@ -105,16 +110,20 @@ fn a_ramp_follows_stream_time() {
     let mut segment = gst::FormattedSegment::<gst::ClockTime>::new();
     segment.set_start(100.seconds());
     segment.set_time(2.seconds());
-    assert!(rig.harness.push_event(gst::event::Segment::new(&segment)));
-    // The first two start before the segment.
+    assert!(
+        fixture
+            .harness
+            .push_event(gst::event::Segment::new(&segment))
+    );
+    // The first two frames start before the segment.
     for (time, sigma) in [(97, 0), (99, 1), (100, 2), (105, 7), (101, 3)] {
-        let result = filter_at(&mut rig, time.seconds(), &picture);
-        assert_matches(&format!("sigma={sigma}"), &picture, &result);
+        let result = filter_at(&mut fixture, time.seconds(), &frame);
+        assert_matches(&format!("sigma={sigma}"), &frame, &result);
     }
 }
 
-/// Sigma as the picture shows it: the mean distance over which a step has been spread, which
-/// for a Gaussian is σ·√(2/π).
+/// Estimates sigma from a blurred step edge. A Gaussian spreads a step over a mean distance of
+/// σ·√(2/π).
 fn width(row: &[f64]) -> f64 {
     let (left, right) = row.split_at(row.len() / 2);
     let moved = left.iter().sum::<f64>() + right.iter().map(|v| 65535.0 - v).sum::<f64>();
@@ -122,22 +131,22 @@ fn width(row: &[f64]) -> f64 {
 }
 
 #[test]
-fn sigma_grows_from_nothing_to_its_maximum_without_a_jump() {
-    let step = Picture::new("GRAY16_LE", (10_000, 1), |_, x, _| match x {
+fn sigma_grows_from_zero_to_its_maximum_without_a_jump() {
+    let step = Frame::new("GRAY16_LE", (10_000, 1), |_, x, _| match x {
         ..5000 => 0.0,
         _ => 65535.0,
     });
-    let mut rig = Rig::new("sigma=0", &step.caps);
-    assert_eq!(rig.filter(&step).components, step.components);
+    let mut fixture = Fixture::new("sigma=0", &step.caps);
+    assert_eq!(fixture.filter(&step).components, step.components);
 
-    // In tenths past every change of method, and then in hundredths of itself.
+    // Sigma rises by 0.1 until it is past every change of algorithm, and then by 1%.
     let (mut sigma, mut last_width) = (0.0f64, 0.0);
     while sigma < 1024.0 {
         let rise = (if sigma < 40.0 { 0.1 } else { sigma / 100.0 }).min(1024.0 - sigma);
         sigma += rise;
-        rig.element.set_property("sigma", sigma);
-        let width = width(&rig.filter(&step).components[0].values);
-        // Below one pixel, whole offsets make the definition itself grow unevenly.
+        fixture.element.set_property("sigma", sigma);
+        let width = width(&fixture.filter(&step).components[0].values);
+        // Below one pixel, even the exact sampled Gaussian widens unevenly.
         let allowed = if sigma < 1.05 { 0.0..=2.0 } else { 0.8..=1.2 };
         let growth = (width - last_width) / rise;
         assert!(allowed.contains(&growth), "{growth} at sigma {sigma}");
@@ -146,15 +155,15 @@ fn sigma_grows_from_nothing_to_its_maximum_without_a_jump() {
 }
 
 #[test]
-fn the_picture_stays_as_it_is_where_the_method_changes() {
+fn the_output_is_continuous_where_the_algorithm_changes() {
     for format in ["NV12", "P010_10LE"] {
-        let picture = Picture::scene(format, (301, 203), 4);
-        let mut rig = Rig::new("", &picture.caps);
-        // Those of chroma come at twice those of luma.
+        let frame = Frame::pattern(format, (301, 203), 4);
+        let mut fixture = Fixture::new("", &frame.caps);
+        // Subsampled chroma changes algorithm at twice the sigma at which luma does.
         for sigma in [0.125, 4.0, 8.0, 30.0, 60.0, 240.0, 480.0] {
             let [below, above] = [sigma - 1e-6, sigma + 1e-6].map(|sigma: f64| {
-                rig.element.set_property("sigma", sigma);
-                let grids = rig.filter(&picture).components.into_iter();
+                fixture.element.set_property("sigma", sigma);
+                let grids = fixture.filter(&frame).components.into_iter();
                 Vec::from_iter(grids.flat_map(|grid| grid.values))
             });
             let close = below.iter().zip(above).all(|(a, b)| (a - b).abs() <= 1.0);
@@ -164,18 +173,23 @@ fn the_picture_stays_as_it_is_where_the_method_changes() {
 }
 
 #[test]
-fn a_curve_that_leaves_the_range_stays_at_its_end() {
-    let picture = Picture::scene("NV12", (41, 27), 1);
+fn a_control_value_out_of_range_is_clamped() {
+    let frame = Frame::pattern("NV12", (41, 27), 1);
     for (mode, name, past, end) in [
         ("gaussian", "sigma", 5000.0, 1024),
         ("gaussian", "sigma", -4.0, 0),
         ("box", "iterations", 40.0, 16),
     ] {
-        let mut rig = Rig::new(&format!("mode={mode}"), &picture.caps);
-        control(&rig, name, InterpolationMode::None, &[(0, 2.0), (1, past)]);
+        let mut fixture = Fixture::new(&format!("mode={mode}"), &frame.caps);
+        control(
+            &fixture,
+            name,
+            InterpolationMode::None,
+            &[(0, 2.0), (1, past)],
+        );
         for (second, value) in [(0, 2), (1, end)] {
-            let result = filter_at(&mut rig, second.seconds(), &picture);
-            assert_matches(&format!("mode={mode} {name}={value}"), &picture, &result);
+            let result = filter_at(&mut fixture, second.seconds(), &frame);
+            assert_matches(&format!("mode={mode} {name}={value}"), &frame, &result);
         }
     }
 }

@@ -3,21 +3,22 @@
 use faulty_driver::{Fault, driver};
 use gst::prelude::*;
 
-use crate::driver::with_faulty_driver;
+use crate::driver_faults::with_faulty_driver;
 use crate::support::{
-    Picture, Rig, Stats, Witness, assert_matches, finish, numbered, run, tool, without_driver,
+    CheckedPipeline, Fixture, Frame, Stats, assert_matches, gst_tool, numbered_frame, run,
+    run_command, without_driver,
 };
 
-/// The `backend` and `adapter` of `stats`.
+/// The `backend` and `adapter` fields of the `stats` property.
 fn in_use(element: &gst::Element) -> [String; 2] {
     let stats: gst::Structure = element.property("stats");
     ["backend", "adapter"].map(|field| stats.get(field).unwrap())
 }
 
 fn backend_with(settings: &str) -> String {
-    let rig = Rig::flowing(settings, false);
-    assert!(rig.warnings().is_empty());
-    in_use(&rig.element)[0].clone()
+    let fixture = Fixture::streaming(settings, false);
+    assert!(fixture.warnings().is_empty());
+    in_use(&fixture.element)[0].clone()
 }
 
 fn adapter_in_use(backend: &str, wanted: Option<&str>) -> String {
@@ -31,7 +32,7 @@ fn adapter_in_use(backend: &str, wanted: Option<&str>) -> String {
 }
 
 #[test]
-fn auto_takes_hardware_and_leaves_software_to_those_who_ask() {
+fn auto_picks_a_hardware_adapter_and_a_software_one_only_by_name() {
     with_faulty_driver(|depth| {
         for (is_hardware, automatic) in [(true, "gpu"), (false, "cpu")] {
             driver().is_hardware = Some(is_hardware);
@@ -63,15 +64,15 @@ fn an_unknown_adapter_is_an_error_that_lists_the_known_ones() {
 }
 
 #[test]
-fn the_cpu_warns_that_it_has_no_use_for_an_adapter() {
-    let rig = Rig::flowing("backend=cpu adapter=Voodoo n-threads=3", false);
-    assert_eq!(rig.warnings(), ["backend=cpu ignores adapter."]);
-    assert_eq!(in_use(&rig.element), ["cpu", "CPU, 3 threads"]);
+fn the_cpu_back_end_warns_that_it_ignores_adapter() {
+    let fixture = Fixture::streaming("backend=cpu adapter=Voodoo n-threads=3", false);
+    assert_eq!(fixture.warnings(), ["backend=cpu ignores adapter."]);
+    assert_eq!(in_use(&fixture.element), ["cpu", "CPU, 3 threads"]);
 }
 
 #[test]
 fn gst_inspect_needs_no_driver() {
-    let (code, log) = finish(without_driver(tool("gst-inspect-1.0", "rustpostfx")));
+    let (code, log) = run_command(without_driver(gst_tool("gst-inspect-1.0", "rustpostfx")));
     assert_eq!(code, Some(0), "{log}");
     assert!(log.contains("sobel") && log.contains("zero-copy"), "{log}");
 }
@@ -80,9 +81,9 @@ fn gst_inspect_needs_no_driver() {
 fn without_a_driver_auto_runs_on_the_cpu_and_gpu_says_what_to_install() {
     let launch = |backend| {
         let pipeline = format!("videotestsrc num-buffers=5 ! rustpostfx {backend} ! fakesink");
-        let mut command = without_driver(tool("gst-launch-1.0", &pipeline));
+        let mut command = without_driver(gst_tool("gst-launch-1.0", &pipeline));
         command.env("GST_DEBUG", "rustpostfx:4");
-        finish(command)
+        run_command(command)
     };
     let (code, log) = launch("backend=auto");
     assert!(code == Some(0) && !log.contains("WARN"), "{log}");
@@ -97,18 +98,18 @@ fn without_a_driver_auto_runs_on_the_cpu_and_gpu_says_what_to_install() {
 }
 
 #[track_caller]
-fn assert_fell_back(rig: &Rig, cause: &str) {
-    let warnings = rig.warnings();
+fn assert_fell_back(fixture: &Fixture, cause: &str) {
+    let warnings = fixture.warnings();
     let says_why = |text: &str| text.starts_with("The CPU takes over.") && text.contains(cause);
     assert!(
         matches!(&warnings[..], [only] if says_why(only)),
         "{warnings:?}"
     );
-    assert_eq!(in_use(&rig.element)[0], "cpu");
+    assert_eq!(in_use(&fixture.element)[0], "cpu");
 }
 
 #[test]
-fn the_cpu_takes_over_every_frame_that_a_failing_gpu_had() {
+fn the_cpu_takes_over_every_frame_in_flight_on_a_failing_gpu() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
         let faults = [
@@ -117,22 +118,26 @@ fn the_cpu_takes_over_every_frame_that_a_failing_gpu_had() {
             (Fault::Hung, "did not answer"),
         ];
         for (fault, cause) in faults {
-            for way in ["zero-copy=true", "zero-copy=false"] {
-                let mut rig = Rig::flowing(&format!("backend=auto {depth} {way}"), false);
-                assert_eq!(in_use(&rig.element)[0], "gpu");
+            for transfer in ["zero-copy=true", "zero-copy=false"] {
+                let mut fixture =
+                    Fixture::streaming(&format!("backend=auto {depth} {transfer}"), false);
+                assert_eq!(in_use(&fixture.element)[0], "gpu");
                 driver().fault = fault;
-                (1..8).for_each(|number| rig.send(number).unwrap());
+                (1..8).for_each(|number| fixture.send(number).unwrap());
                 for number in 1..8 {
-                    assert_eq!(rig.expect_frame(number).pts(), numbered(number).1.pts());
+                    assert_eq!(
+                        fixture.expect_frame(number).pts(),
+                        numbered_frame(number).1.pts()
+                    );
                 }
-                assert_fell_back(&rig, cause);
-                assert_eq!(Stats::of(&rig.element).frames, 8);
+                assert_fell_back(&fixture, cause);
+                assert_eq!(Stats::of(&fixture.element).frames, 8);
 
                 driver().fault = Fault::None;
-                rig.restart();
-                rig.send(8).unwrap();
-                rig.expect_frame(8);
-                assert_eq!(in_use(&rig.element)[0], "gpu");
+                fixture.restart();
+                fixture.send(8).unwrap();
+                fixture.expect_frame(8);
+                assert_eq!(in_use(&fixture.element)[0], "gpu");
             }
         }
     });
@@ -142,31 +147,32 @@ fn the_cpu_takes_over_every_frame_that_a_failing_gpu_had() {
 fn a_frame_that_is_filtered_again_keeps_its_own_settings_boxes_and_format() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
-        let (picture, _) = numbered(0);
+        let (frame, _) = numbered_frame(0);
         let settings = format!("backend=auto {depth} roi-type=face roi-margin=0 roi-hold=0");
-        let mut rig = Rig::into_caps(&settings, &picture.caps, "video/x-raw,format=I420");
-        rig.harness.set_live(false);
-        rig.push(numbered(0).1);
+        let mut fixture =
+            Fixture::with_output_caps(&settings, &frame.caps, "video/x-raw,format=I420");
+        fixture.harness.set_live(false);
+        fixture.push(numbered_frame(0).1);
         driver().fault = Fault::LostWhileBusy;
         for number in 1..6 {
-            let (mut input, rect) = (numbered(number).1, (4 * number as u32, 6, 20, 16));
+            let (mut input, rect) = (numbered_frame(number).1, (4 * number as u32, 6, 20, 16));
             gst_video::VideoRegionOfInterestMeta::add(input.make_mut(), "face", rect);
-            rig.set(&format!("sigma={number}"));
-            rig.harness.push(input).unwrap();
+            fixture.set(&format!("sigma={number}"));
+            fixture.harness.push(input).unwrap();
         }
         for number in 1..6 {
-            let output = rig.harness.pull().unwrap();
+            let output = fixture.harness.pull().unwrap();
             assert!(
                 output
                     .meta::<gst_video::VideoRegionOfInterestMeta>()
                     .is_some()
             );
             let settings = format!("sigma={number} regions=<<{},6,20,16>>", 4 * number);
-            let result = Picture::from_buffer(&rig.output_caps(), &output);
-            assert_matches(&settings, &numbered(number).0, &result);
+            let result = Frame::from_buffer(&fixture.output_caps(), &output);
+            assert_matches(&settings, &numbered_frame(number).0, &result);
         }
-        assert_fell_back(&rig, "was lost");
-        drop(rig);
+        assert_fell_back(&fixture, "was lost");
+        drop(fixture);
         driver().fault = Fault::None;
     });
 }
@@ -175,24 +181,25 @@ fn a_frame_that_is_filtered_again_keeps_its_own_settings_boxes_and_format() {
 fn the_cpu_takes_over_the_conversion_too() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
-        let (picture, input) = numbered(1);
-        let rig =
-            |settings: &str| Rig::into_caps(settings, &picture.caps, "video/x-raw,format=BGRx");
+        let (frame, input) = numbered_frame(1);
+        let converting = |settings: &str| {
+            Fixture::with_output_caps(settings, &frame.caps, "video/x-raw,format=BGRx")
+        };
         for effect in ["sigma=2", "mode=none", "roi-type=face"] {
-            let on_cpu = rig(&format!("backend=cpu {effect}")).filter(&picture);
-            let mut rig = rig(&format!("backend=auto {depth} {effect}"));
-            rig.harness.set_live(false);
-            rig.push(input.clone());
+            let on_cpu = converting(&format!("backend=cpu {effect}")).filter(&frame);
+            let mut fixture = converting(&format!("backend=auto {depth} {effect}"));
+            fixture.harness.set_live(false);
+            fixture.push(input.clone());
             driver().fault = Fault::LostWhileBusy;
             for _ in 0..5 {
-                rig.harness.push(input.clone()).unwrap();
+                fixture.harness.push(input.clone()).unwrap();
             }
             for _ in 0..5 {
-                let result = Picture::from_buffer(&on_cpu.caps, &rig.harness.pull().unwrap());
+                let result = Frame::from_buffer(&on_cpu.caps, &fixture.harness.pull().unwrap());
                 assert!(result.components == on_cpu.components, "{effect}");
             }
-            assert_fell_back(&rig, "was lost");
-            drop(rig);
+            assert_fell_back(&fixture, "was lost");
+            drop(fixture);
             driver().fault = Fault::None;
         }
     });
@@ -202,12 +209,12 @@ fn the_cpu_takes_over_the_conversion_too() {
 fn a_playing_pipeline_loses_no_frame_to_a_lost_device() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
-        let video = Witness::new(
+        let video = CheckedPipeline::new(
             "videotestsrc horizontal-speed=3 ! video/x-raw,format=YUY2,width=64,height=48 \
              ! rustpostfx name=fx backend=auto ! fakesink",
             depth,
         );
-        video.go(gst::State::Playing);
+        video.set_state(gst::State::Playing);
         video.wait_for_frames(10);
         driver().fault = Fault::LostWhileBusy;
         video.wait_for_frames(20);
@@ -222,8 +229,8 @@ fn the_cpu_takes_over_from_a_gpu_that_has_no_memory() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
         let settings = format!("backend=auto {depth} mode=mean2");
-        // So large that it does not fit in the allocator's first block.
-        let picture = Picture::scene("GRAY8", (2600, 1400), 1);
+        // The frame is too large for the GPU allocator's first block, so it needs an allocation.
+        let frame = Frame::pattern("GRAY8", (2600, 1400), 1);
         for is_from_the_start in [true, false] {
             let exhausted = Fault::OutOfMemory(0);
             driver().fault = if is_from_the_start {
@@ -231,10 +238,10 @@ fn the_cpu_takes_over_from_a_gpu_that_has_no_memory() {
             } else {
                 Fault::None
             };
-            let mut rig = Rig::new(&settings, &picture.caps);
+            let mut fixture = Fixture::new(&settings, &frame.caps);
             driver().fault = exhausted;
-            assert_matches("mode=mean2", &picture, &rig.filter(&picture));
-            assert_fell_back(&rig, "memory");
+            assert_matches("mode=mean2", &frame, &fixture.filter(&frame));
+            assert_fell_back(&fixture, "memory");
         }
     });
 }
@@ -244,10 +251,10 @@ fn the_cpu_takes_frames_that_are_too_large_for_the_adapter() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
         driver().longest_side = Some(2048);
-        let picture = Picture::scene("NV12", (2050, 4), 1);
-        let mut rig = Rig::new(&format!("backend=auto {depth}"), &picture.caps);
-        assert_matches("", &picture, &rig.filter(&picture));
-        assert_fell_back(&rig, "2048 pixels a side on this adapter");
+        let frame = Frame::pattern("NV12", (2050, 4), 1);
+        let mut fixture = Fixture::new(&format!("backend=auto {depth}"), &frame.caps);
+        assert_matches("", &frame, &fixture.filter(&frame));
+        assert_fell_back(&fixture, "2048 pixels a side on this adapter");
     });
 }
 
@@ -255,24 +262,25 @@ fn the_cpu_takes_frames_that_are_too_large_for_the_adapter() {
 fn a_hung_gpu_does_not_starve_upstreams_pool() {
     with_faulty_driver(|depth| {
         (driver().is_hardware, driver().fault) = (Some(true), Fault::None);
-        let mut rig = Rig::flowing(&format!("backend=auto {depth}"), false);
-        let (pool, size) = (gst::BufferPool::new(), numbered(0).1.size());
+        let mut fixture = Fixture::streaming(&format!("backend=auto {depth}"), false);
+        let (pool, size) = (gst::BufferPool::new(), numbered_frame(0).1.size());
         let mut config = pool.config();
         config.set_params(None, size as u32, 1, 1);
         pool.set_config(config).unwrap();
         pool.set_active(true).unwrap();
         for number in 1..6 {
-            let (mut input, frame) = (pool.acquire_buffer(None).unwrap(), numbered(number).1);
+            let (mut input, pixels) =
+                (pool.acquire_buffer(None).unwrap(), numbered_frame(number).1);
             input.make_mut().set_offset(number);
             (input
                 .make_mut()
-                .copy_from_slice(0, &frame.map_readable().unwrap()))
+                .copy_from_slice(0, &pixels.map_readable().unwrap()))
             .unwrap();
-            rig.harness.push(input).unwrap();
-            rig.expect_frame(number);
+            fixture.harness.push(input).unwrap();
+            fixture.expect_frame(number);
             driver().fault = Fault::Hung;
         }
-        assert_fell_back(&rig, "did not answer");
+        assert_fell_back(&fixture, "did not answer");
         pool.set_active(false).unwrap();
     });
 }

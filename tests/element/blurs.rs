@@ -1,30 +1,30 @@
-//! The pixels of the blurs.
+//! The output of the blurs, pixelate and sharpen.
 
-use crate::support::{EFFECTS, FORMATS, Picture, Rig, assert_matches, blurs, check, run};
+use crate::support::{EFFECTS, FORMATS, Fixture, Frame, assert_matches, blurs, check, run};
 
 #[test]
 fn every_effect_matches_the_reference_in_every_format() {
     for format in FORMATS {
-        let picture = Picture::scene(format, (67, 45), 1);
+        let frame = Frame::pattern(format, (67, 45), 1);
         for effect in EFFECTS {
-            check(effect, &picture);
+            check(effect, &frame);
         }
     }
 }
 
 #[test]
 fn the_default_is_a_gaussian_of_sigma_3() {
-    check("", &Picture::scene("I420", (64, 48), 2));
+    check("", &Frame::pattern("I420", (64, 48), 2));
 }
 
 #[test]
-fn awkward_widths_are_not_sheared() {
-    check("sigma=2", &Picture::scene("RGBA", (451, 301), 3));
+fn unaligned_widths_are_not_sheared() {
+    check("sigma=2", &Frame::pattern("RGBA", (451, 301), 3));
     for format in FORMATS {
         for width in [3, 511, 513, 641, 854, 1366] {
-            let picture = Picture::scene(format, (width, 5), 4);
-            check("sigma=1", &picture);
-            check("mode=sobel gain=0.2", &picture);
+            let frame = Frame::pattern(format, (width, 5), 4);
+            check("sigma=1", &frame);
+            check("mode=sobel gain=0.2", &frame);
         }
     }
 }
@@ -33,53 +33,53 @@ fn awkward_widths_are_not_sheared() {
 fn a_blur_may_be_far_wider_than_the_frame() {
     for size in [(1, 1), (3, 3), (1, 9), (256, 16)] {
         for format in ["RGBA", "NV12", "YUY2", "Y444_10LE"] {
-            let picture = Picture::scene(format, size, 5);
-            check("mode=gaussian sigma=100", &picture);
-            check("mode=box radius=100", &picture);
+            let frame = Frame::pattern(format, size, 5);
+            check("mode=gaussian sigma=100", &frame);
+            check("mode=box radius=100", &frame);
         }
     }
 }
 
 #[test]
-fn the_widest_gaussian_suits_a_single_row_or_column() {
-    // One reduction leaves a single sample of the short sides, too.
+fn the_widest_gaussian_works_on_a_single_row_or_column() {
+    // At the last two sizes, one downsampling step leaves a single row or column.
     for size in [(1, 1), (700, 1), (1, 700), (2, 2), (8, 9)] {
         for format in ["I420", "RGBA,interlace-mode=interleaved"] {
-            let picture = Picture::scene(format, size, 5);
-            check("sigma=1024", &picture);
-            check("mode=sharpen sigma=1024", &picture);
+            let frame = Frame::pattern(format, size, 5);
+            check("sigma=1024", &frame);
+            check("mode=sharpen sigma=1024", &frame);
         }
     }
 }
 
 #[test]
-fn gaussians_hold_on_both_sides_of_each_change_of_method() {
+fn gaussians_are_accurate_on_both_sides_of_each_change_of_algorithm() {
     let sigmas = [
         0.12, 0.13, 0.3, 4.0, 4.01, 8.01, 30.0, 30.1, 60.1, 239.0, 243.0, 1024.0,
     ];
     for size in [(1500, 3), (3, 700)] {
-        let picture = Picture::scene("I420_10LE", size, 6);
+        let frame = Frame::pattern("I420_10LE", size, 6);
         for sigma in sigmas {
-            check(&format!("sigma={sigma}"), &picture);
+            check(&format!("sigma={sigma}"), &frame);
         }
     }
 }
 
 #[test]
-fn boxes_hold_on_both_sides_of_each_change_of_method() {
+fn box_blurs_are_accurate_on_both_sides_of_each_change_of_algorithm() {
     for size in [(1500, 6), (6, 1100)] {
-        let picture = Picture::scene("I420_10LE", size, 7);
+        let frame = Frame::pattern("I420_10LE", size, 7);
         for radius in [0.1, 0.5, 1.0, 12.0, 12.01, 13.0, 200.5, 1024.0] {
-            check(&format!("mode=box radius={radius}"), &picture);
+            check(&format!("mode=box radius={radius}"), &frame);
         }
     }
 }
 
 #[test]
-fn stripes_at_the_pitch_of_the_coarse_picture_do_not_alias() {
+fn stripes_near_the_downsampling_period_do_not_alias() {
     for period in 4..14 {
         let stripes = |_, x, _| if x % period < period / 2 { 1023.0 } else { 0.0 };
-        check("sigma=10", &Picture::new("Y444_10LE", (400, 2), stripes));
+        check("sigma=10", &Frame::new("Y444_10LE", (400, 2), stripes));
     }
 }
 
@@ -88,14 +88,14 @@ fn flat_frames_stay_exactly_flat() {
     let in_all_formats = FORMATS.iter().map(|&format| (format, (21, 11)));
     let larger = ["I420", "RGBA", "P010_10LE"].map(|format| (format, (321, 241)));
     for (format, size) in in_all_formats.chain(larger) {
-        let blank = Picture::new(format, size, |_, _, _| 0.0);
-        let mut rig = Rig::new("", &blank.caps);
+        let blank = Frame::new(format, size, |_, _, _| 0.0);
+        let mut fixture = Fixture::new("", &blank.caps);
         for level in [0.0, blank.max_code()] {
-            // What is transparent becomes black.
+            // Alpha is opaque, because a blur turns transparent pixels black.
             let flat = blank.map(|_, c, _, _| if c == 3 { blank.max_code() } else { level });
             for effect in blurs().chain(["mode=sharpen amount=5", "mode=outline"]) {
-                rig.set(effect);
-                let unchanged = rig.filter(&flat).components == flat.components;
+                fixture.set(effect);
+                let unchanged = fixture.filter(&flat).components == flat.components;
                 assert!(unchanged, "{effect} changes {format} at {level}");
             }
         }
@@ -105,9 +105,9 @@ fn flat_frames_stay_exactly_flat() {
 #[test]
 fn spread_confines_a_blur_to_one_axis() {
     let stripes = |_, x, y| if (x + 5 * y) % 7 < 3 { 250.0 } else { 20.0 };
-    let picture = Picture::new("GRAY8", (60, 40), stripes);
-    let rows = picture.map(|_, _, _, y| picture.components[0].at(0, y));
-    let columns = picture.map(|_, _, x, _| picture.components[0].at(x, 0));
+    let frame = Frame::new("GRAY8", (60, 40), stripes);
+    let rows = frame.map(|_, _, _, y| frame.components[0].at(0, y));
+    let columns = frame.map(|_, _, x, _| frame.components[0].at(x, 0));
     for blur in [
         "sigma=2",
         "sigma=12",
@@ -117,7 +117,7 @@ fn spread_confines_a_blur_to_one_axis() {
     ] {
         for (spread, unaffected) in [("spread-y=0", &rows), ("spread-x=0", &columns)] {
             let settings = format!("{blur} {spread}");
-            assert_ne!(check(&settings, &picture).components, picture.components);
+            assert_ne!(check(&settings, &frame).components, frame.components);
             assert_eq!(
                 check(&settings, unaffected).components,
                 unaffected.components
@@ -128,13 +128,13 @@ fn spread_confines_a_blur_to_one_axis() {
 
 #[test]
 fn pixelate_counts_blocks_from_the_top_left() {
-    let picture = Picture::new("I420", (8, 2), |_, x, _| 10.0 * x as f64);
-    let result = check("mode=pixelate block-size=3", &picture).components;
+    let frame = Frame::new("I420", (8, 2), |_, x, _| 10.0 * x as f64);
+    let result = check("mode=pixelate block-size=3", &frame).components;
     assert_eq!(
         result[0].values[..8],
         [10.0, 10.0, 10.0, 40.0, 40.0, 40.0, 65.0, 65.0]
     );
-    // These start at pixels 0, 2, 4 and 6.
+    // The four chroma samples start at pixels 0, 2, 4 and 6.
     assert_eq!(result[1].values, [5.0, 5.0, 20.0, 30.0]);
 }
 
@@ -145,22 +145,22 @@ fn sharpen_overshoots_at_a_step_and_leaves_alpha() {
         _ if x < 20 => 100.0,
         _ => 150.0,
     };
-    let picture = Picture::new("RGBA", (40, 8), step);
-    let result = check("mode=sharpen", &picture).components;
+    let frame = Frame::new("RGBA", (40, 8), step);
+    let result = check("mode=sharpen", &frame).components;
     assert_eq!(
         [0, 19, 20, 39].map(|x| result[0].at(x, 4)),
         [100.0, 78.0, 172.0, 150.0]
     );
-    assert_eq!(result[3], picture.components[3]);
+    assert_eq!(result[3], frame.components[3]);
 }
 
 #[test]
 fn transparent_colour_does_not_bleed() {
     let (red, clear_green) = ([255.0, 0.0, 0.0, 255.0], [0.0, 255.0, 0.0, 0.0]);
     let halves = |c: usize, x, _| if x < 32 { red[c] } else { clear_green[c] };
-    let picture = Picture::new("RGBA", (64, 8), halves);
+    let frame = Frame::new("RGBA", (64, 8), halves);
     for blur in blurs() {
-        let result = check(blur, &picture).components;
+        let result = check(blur, &frame).components;
         let alpha = &result[3];
         assert!(alpha.at(32, 4) > 0.0 && alpha.at(31, 4) < 255.0, "{blur}");
         for x in (0..64).filter(|&x| alpha.at(x, 4) > 0.0) {
@@ -172,11 +172,11 @@ fn transparent_colour_does_not_bleed() {
 #[test]
 fn a_translucent_colour_does_not_drift() {
     let color = [0xc8, 0x64, 0x32, 0x80].map(f64::from);
-    let flat = Picture::new("BGRA", (40, 30), |c, _, _| color[c]);
+    let flat = Frame::new("BGRA", (40, 30), |c, _, _| color[c]);
     for blur in blurs() {
-        let mut rig = Rig::new(blur, &flat.caps);
-        let thrice = (0..3).fold(flat.to_buffer(), |buffer, _| rig.push(buffer));
-        let result = Picture::from_buffer(&flat.caps, &thrice);
+        let mut fixture = Fixture::new(blur, &flat.caps);
+        let thrice = (0..3).fold(flat.to_buffer(), |buffer, _| fixture.push(buffer));
+        let result = Frame::from_buffer(&flat.caps, &thrice);
         assert_eq!(result.components, flat.components, "{blur}");
     }
 }
@@ -186,7 +186,7 @@ fn values_outside_the_limited_range_survive() {
     for colorimetry in ["1:4:0:0", "1:0:0:0", "bt709"] {
         let format = format!("I420,colorimetry={colorimetry}");
         let halves = |_, x, _| if x < 16 { 3.0 } else { 252.0 };
-        let luma = &check("sigma=2", &Picture::new(&format, (64, 8), halves)).components[0];
+        let luma = &check("sigma=2", &Frame::new(&format, (64, 8), halves)).components[0];
         assert_eq!((luma.at(0, 0), luma.at(63, 0)), (3.0, 252.0));
     }
 }
@@ -194,7 +194,7 @@ fn values_outside_the_limited_range_survive() {
 #[test]
 fn a_gradient_stays_smooth_under_a_wide_blur() {
     let ramp = |_, x, y| ((x + y) as f64 * 255.0 / 700.0).round();
-    let result = check("sigma=64", &Picture::new("GRAY8", (640, 60), ramp));
+    let result = check("sigma=64", &Frame::new("GRAY8", (640, 60), ramp));
     for row in result.components[0].values.chunks(640) {
         let steps = row.windows(2).map(|pair| pair[1] - pair[0]);
         assert!(steps.into_iter().all(|step| step == 0.0 || step == 1.0));
@@ -202,7 +202,7 @@ fn a_gradient_stays_smooth_under_a_wide_blur() {
 }
 
 #[test]
-fn a_frame_owes_nothing_to_those_before_it() {
+fn an_output_does_not_depend_on_earlier_frames() {
     for effect in EFFECTS {
         let video = run(&format!(
             "videotestsrc pattern=ball num-buffers=31 ! video/x-raw,format=NV12,width=96,height=64 \
@@ -212,7 +212,7 @@ fn a_frame_owes_nothing_to_those_before_it() {
         let (input, output) = (&video.inputs[30], &video.outputs[30]);
         assert_ne!(input.components, video.inputs[29].components);
         assert_matches(effect, input, output);
-        let alone = Rig::new(effect, &input.caps).filter(input);
-        assert_eq!(output.components, alone.components, "{effect}");
+        let fresh = Fixture::new(effect, &input.caps).filter(input);
+        assert_eq!(output.components, fresh.components, "{effect}");
     }
 }

@@ -2,25 +2,26 @@
 
 use fastrand::Rng;
 
-use crate::support::{EFFECTS, FORMATS, Picture, Rig, Stats, check};
+use crate::support::{EFFECTS, FORMATS, Fixture, Frame, Stats, check};
 use crate::{random, reference};
 
 const TARGETS: [&str; 8] = [
     "BGRx", "RGBx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR",
 ];
 
-/// 1 where the engine converts to these, and so writes straight to the output.
+/// The expected `zero-copy-out` for one converted frame: only the GPU converts straight into the
+/// output buffer.
 const ON_GPU: u64 = matches!(crate::BACKEND.as_bytes(), b"gpu") as u64;
 
-fn rig(settings: &str, source: &Picture, target: &str) -> Rig {
-    Rig::into_caps(
+fn converting_to(settings: &str, source: &Frame, target: &str) -> Fixture {
+    Fixture::with_output_caps(
         settings,
         &source.caps,
         &format!("video/x-raw,format={target}"),
     )
 }
 
-fn assert_converted(source: &Picture, result: &Picture) {
+fn assert_converted(source: &Frame, result: &Frame) {
     for (c, grid) in result.components.iter().enumerate() {
         for (i, value) in grid.values.iter().enumerate() {
             let (x, y) = (i % grid.width, i / grid.width);
@@ -40,7 +41,7 @@ fn any_result_is_converted_as_the_reference_says_on_both_transfer_paths() {
     for (seed, format) in (0..).zip(FORMATS.iter().cycle().take(5 * FORMATS.len())) {
         let rng = &mut Rng::with_seed(seed);
         let mut format = format.to_string();
-        if Picture::scene(&format, (1, 1), 0).info.is_yuv() {
+        if Frame::pattern(&format, (1, 1), 0).info.is_yuv() {
             let colorimetry = rng.choice(["bt601", "bt709", "bt2020", "1:4:0:0"]).unwrap();
             let site = rng.choice(["jpeg", "mpeg2", "cosited"]).unwrap();
             format += &format!(",colorimetry={colorimetry},chroma-site={site}");
@@ -48,17 +49,17 @@ fn any_result_is_converted_as_the_reference_says_on_both_transfer_paths() {
         let size = (rng.u32(1..280), rng.u32(1..14));
         let effect = rng.choice([EFFECTS, &["mode=none"]].concat()).unwrap();
         let settings = format!("{effect} {}", random::regions(rng, size));
-        let picture = Picture::scene(&format, size, seed);
-        let unconverted = check(&settings, &picture);
+        let frame = Frame::pattern(&format, size, seed);
+        let unconverted = check(&settings, &frame);
 
-        let mut rig = rig(&settings, &picture, rng.choice(TARGETS).unwrap());
-        let input = picture.to_spaced_buffer(random::spacing(rng));
+        let mut fixture = converting_to(&settings, &frame, rng.choice(TARGETS).unwrap());
+        let input = frame.to_padded_buffer(random::padding(rng));
         for zero_copy in [false, true] {
-            rig.set(&format!("zero-copy={zero_copy}"));
-            let output = rig.push(input.clone());
+            fixture.set(&format!("zero-copy={zero_copy}"));
+            let output = fixture.push(input.clone());
             assert_converted(
                 &unconverted,
-                &Picture::from_buffer(&rig.output_caps(), &output),
+                &Frame::from_buffer(&fixture.output_caps(), &output),
             );
         }
     }
@@ -66,18 +67,18 @@ fn any_result_is_converted_as_the_reference_says_on_both_transfer_paths() {
 
 #[test]
 fn a_frame_with_nothing_to_filter_is_converted_like_its_neighbours() {
-    let picture = Picture::scene("YUY2", (33, 9), 1);
-    for idle in ["mode=none", "roi-type=face"] {
-        let mut rig = rig(idle, &picture, "BGRx");
-        assert_converted(&picture, &rig.filter(&picture));
-        assert_eq!(Stats::of(&rig.element).zero_copy_out, ON_GPU);
+    let frame = Frame::pattern("YUY2", (33, 9), 1);
+    for no_op in ["mode=none", "roi-type=face"] {
+        let mut fixture = converting_to(no_op, &frame, "BGRx");
+        assert_converted(&frame, &fixture.filter(&frame));
+        assert_eq!(Stats::of(&fixture.element).zero_copy_out, ON_GPU);
     }
 }
 
 #[test]
 fn the_unused_byte_is_opaque() {
-    let picture = Picture::scene("AYUV", (9, 9), 1);
-    let output = rig("", &picture, "BGRx").push(picture.to_buffer());
+    let frame = Frame::pattern("AYUV", (9, 9), 1);
+    let output = converting_to("", &frame, "BGRx").push(frame.to_buffer());
     let bytes = output.map_readable().unwrap();
     assert!(bytes.chunks(4).all(|pixel| pixel[3] == 255));
 }
@@ -87,25 +88,25 @@ fn fields_keep_their_own_chroma() {
     for (format, on_gpu) in [("YUY2", ON_GPU), ("NV12", 0)] {
         // The top field is grey, and the bottom one blue.
         let striped = |c, _, y: usize| if c == 1 && y % 2 == 1 { 200.0 } else { 128.0 };
-        let picture = Picture::new(
+        let frame = Frame::new(
             &format!("{format},interlace-mode=interleaved"),
             (16, 16),
             striped,
         );
-        let mut rig = rig("", &picture, "BGRx");
-        let blue = &rig.filter(&picture).components[2];
+        let mut fixture = converting_to("", &frame, "BGRx");
+        let blue = &fixture.filter(&frame).components[2];
         let column = Vec::from_iter((0..16).map(|y| blue.at(8, y)));
         assert!(
             (column.chunks(2)).all(|pair| (120.0..140.0).contains(&pair[0]) && pair[1] > 240.0),
             "{format}: {column:?}"
         );
-        assert_eq!(Stats::of(&rig.element).zero_copy_out, on_gpu);
+        assert_eq!(Stats::of(&fixture.element).zero_copy_out, on_gpu);
     }
 }
 
 #[test]
 fn rgb_becomes_yuv_with_chroma_from_around_its_site() {
-    let picture = Picture::scene("RGB", (37, 21), 1);
+    let frame = Frame::pattern("RGB", (37, 21), 1);
     for (target, across) in [
         ("Y444_10LE,colorimetry=bt2020", &[(0, 1.0)][..]),
         (
@@ -117,9 +118,9 @@ fn rgb_becomes_yuv_with_chroma_from_around_its_site() {
             &[(-1, 0.25), (0, 0.5), (1, 0.25)],
         ),
     ] {
-        let result = rig("mode=none", &picture, target).filter(&picture);
+        let result = converting_to("mode=none", &frame, target).filter(&frame);
         let code = |c: usize, x: isize, y: usize| {
-            let [r, g, b, _] = reference::rgba(&picture, x.clamp(0, 36) as usize, y.min(20));
+            let [r, g, b, _] = reference::rgba(&frame, x.clamp(0, 36) as usize, y.min(20));
             reference::codes(&result, [r, g, b])[c]
         };
         result.map(|value, c, x, y| {
@@ -143,9 +144,9 @@ fn rgb_becomes_yuv_with_chroma_from_around_its_site() {
 #[test]
 fn grey_is_the_luma_of_any_matrix() {
     for matrix in ["bt601", "bt709", "bt2020"] {
-        let picture = Picture::scene(&format!("NV12,colorimetry={matrix}"), (33, 9), 1);
-        let result = rig("mode=none", &picture, "GRAY8").filter(&picture);
+        let frame = Frame::pattern(&format!("NV12,colorimetry={matrix}"), (33, 9), 1);
+        let result = converting_to("mode=none", &frame, "GRAY8").filter(&frame);
         let stretch = |luma: f64, _, _| ((luma - 16.0) * 255.0 / 219.0).round().clamp(0.0, 255.0);
-        assert_eq!(result.components, [picture.components[0].map(stretch)]);
+        assert_eq!(result.components, [frame.components[0].map(stretch)]);
     }
 }

@@ -1,16 +1,16 @@
-//! The pixels of the edge modes.
+//! The output of the edge modes.
 
-use crate::support::{FORMATS, Picture, check};
+use crate::support::{FORMATS, Frame, check};
 
-fn first_samples(picture: &Picture) -> Vec<f64> {
-    picture.components.iter().map(|c| c.values[0]).collect()
+fn first_samples(frame: &Frame) -> Vec<f64> {
+    frame.components.iter().map(|c| c.values[0]).collect()
 }
 
 #[test]
 fn a_flat_frame_gives_exactly_black() {
     for format in FORMATS {
         for share in [0.0, 1.0] {
-            let blank = Picture::new(format, (81, 41), |_, _, _| 0.0);
+            let blank = Frame::new(format, (81, 41), |_, _, _| 0.0);
             let level = share * blank.max_code();
             let step = (blank.max_code() + 1.0) / 256.0;
             let black = blank.map(|_, c, _, _| match (c, blank.info.is_yuv()) {
@@ -29,7 +29,7 @@ fn a_flat_frame_gives_exactly_black() {
 fn all_four_sides_of_a_square_are_alike() {
     let inside = |n: usize| (10..22).contains(&n);
     let square = |_, x, y| if inside(x) && inside(y) { 51.0 } else { 0.0 };
-    let edges = &check("mode=sobel", &Picture::new("GRAY8", (32, 32), square)).components[0];
+    let edges = &check("mode=sobel", &Frame::new("GRAY8", (32, 32), square)).components[0];
     assert_eq!(edges.at(10, 16), 204.0);
     assert_eq!(*edges, edges.map(|_, x, y| edges.at(31 - x, y)));
     assert_eq!(*edges, edges.map(|_, x, y| edges.at(y, x)));
@@ -45,10 +45,10 @@ fn black_follows_the_range_in_the_caps() {
         ("GRAY8,colorimetry=2:0:0:0", 16.0),
         ("RGBx,colorimetry=2:1:0:0", 16.0),
     ] {
-        let flat = Picture::new(format, (8, 8), |_, _, _| 99.0);
+        let flat = Frame::new(format, (8, 8), |_, _, _| 99.0);
         let result = check("mode=sobel", &flat);
         assert_eq!(first_samples(&result)[0], black, "{format}");
-        check("mode=sobel gain=0.2", &Picture::scene(format, (33, 17), 1));
+        check("mode=sobel gain=0.2", &Frame::pattern(format, (33, 17), 1));
     }
 }
 
@@ -61,7 +61,7 @@ fn colours_follow_the_matrix_in_the_caps() {
         ("I420,colorimetry=1:4:0:0", [76.0, 85.0, 255.0]),
         ("BGRx", [255.0, 0.0, 0.0]),
     ] {
-        let flat = Picture::new(format, (8, 8), |_, _, _| 99.0);
+        let flat = Frame::new(format, (8, 8), |_, _, _| 99.0);
         let result = check("mode=sobel background-color=0xffff0000", &flat);
         assert_eq!(first_samples(&result), red, "{format}");
     }
@@ -71,7 +71,7 @@ fn colours_follow_the_matrix_in_the_caps() {
 fn the_highest_gain_is_still_accurate() {
     for format in ["RGBA", "NV12", "P010_10LE"] {
         let faint =
-            Picture::scene(format, (50, 30), 2).map(|v, _, _, _| 200.0 + (v / 200.0).round());
+            Frame::pattern(format, (50, 30), 2).map(|v, _, _, _| 200.0 + (v / 200.0).round());
         check("mode=sobel gain=64", &faint);
     }
 }
@@ -79,12 +79,12 @@ fn the_highest_gain_is_still_accurate() {
 #[test]
 fn pre_blur_is_still_accurate_at_the_highest_gain() {
     for format in ["RGB", "I420_10LE"] {
-        let picture = Picture::scene(format, (260, 24), 4);
+        let frame = Frame::pattern(format, (260, 24), 4);
         for sigma in [0.4, 3.0, 4.5, 20.0, 64.0] {
-            check(&format!("mode=sobel gain=64 pre-blur={sigma}"), &picture);
+            check(&format!("mode=sobel gain=64 pre-blur={sigma}"), &frame);
             check(
                 &format!("mode=outline threshold=0.05 pre-blur={sigma}"),
-                &picture,
+                &frame,
             );
         }
     }
@@ -93,7 +93,7 @@ fn pre_blur_is_still_accurate_at_the_highest_gain() {
 #[test]
 fn an_outline_marks_what_reaches_the_threshold_and_leaves_the_rest() {
     // The gradient at this step is 4 · 51/255 = 0.8.
-    let step = Picture::new("GRAY8", (6, 3), |_, x, _| if x < 3 { 49.0 } else { 100.0 });
+    let step = Frame::new("GRAY8", (6, 3), |_, x, _| if x < 3 { 49.0 } else { 100.0 });
     for (threshold, expected) in [
         (0.0, [255.0; 6]),
         (0.79, [49.0, 49.0, 255.0, 255.0, 100.0, 100.0]),
@@ -106,8 +106,8 @@ fn an_outline_marks_what_reaches_the_threshold_and_leaves_the_rest() {
 
 #[test]
 fn alpha_is_left_as_it_is() {
-    let picture = Picture::scene("RGBA", (50, 30), 3);
+    let frame = Frame::pattern("RGBA", (50, 30), 3);
     for mode in ["mode=sobel", "mode=outline"] {
-        assert_eq!(check(mode, &picture).components[3], picture.components[3]);
+        assert_eq!(check(mode, &frame).components[3], frame.components[3]);
     }
 }

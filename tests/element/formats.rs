@@ -1,25 +1,25 @@
-//! Formats that are filtered by way of a native one.
+//! Formats that are converted to a native format for filtering, and back.
 
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoFormatInfo, VideoFrameRef, VideoInfo};
 
 use crate::support::{
-    FORMATS, Picture, Rig, Spacing, add_video_meta, assert_matches, init, new_element,
+    FORMATS, Fixture, Frame, Padding, add_video_meta, assert_matches, init, new_element,
 };
 
 const SIZE: (u32, u32) = (64, 64);
 
-fn others() -> impl Iterator<Item = VideoFormat> {
+fn non_native_formats() -> impl Iterator<Item = VideoFormat> {
     init();
     VideoFormat::iter_raw().filter(|format| !FORMATS.contains(&format.to_str().as_str()))
 }
 
-fn in_format(picture: &Picture, format: VideoFormat) -> VideoInfo {
+fn in_format(frame: &Frame, format: VideoFormat) -> VideoInfo {
     let builder = VideoInfo::builder(format, SIZE.0, SIZE.1);
-    builder.fps(picture.info.fps()).build().unwrap()
+    builder.fps(frame.info.fps()).build().unwrap()
 }
 
-/// By GStreamer alone.
+/// Converts with GStreamer's converter, without the element.
 pub fn convert(buffer: &gst::Buffer, from: &VideoInfo, to: &VideoInfo) -> gst::Buffer {
     let mut config = gst_video::VideoConverterConfig::new();
     config.set_dither_method(gst_video::VideoDitherMethod::None);
@@ -32,8 +32,8 @@ pub fn convert(buffer: &gst::Buffer, from: &VideoInfo, to: &VideoInfo) -> gst::B
     result
 }
 
-/// A scene in the deepest format of the same colour model.
-pub fn deep_scene(format: VideoFormat) -> Picture {
+/// A test pattern in the 16-bit format of the same colour model as `format`.
+pub fn deep_pattern(format: VideoFormat) -> Frame {
     let info = VideoFormatInfo::from_format(format);
     let deep = match (info.is_rgb(), info.is_yuv()) {
         (true, _) => "ARGB64",
@@ -41,22 +41,22 @@ pub fn deep_scene(format: VideoFormat) -> Picture {
         _ => "GRAY16_LE",
     };
     let opaque = |c| c == 3 && !info.has_alpha();
-    Picture::scene(deep, SIZE, 1).map(|value, c, _, _| if opaque(c) { 65535.0 } else { value })
+    Frame::pattern(deep, SIZE, 1).map(|value, c, _, _| if opaque(c) { 65535.0 } else { value })
 }
 
-/// The picture in `format` before and after the element, both widened again.
-fn through(settings: &str, format: VideoFormat) -> [Picture; 2] {
-    let scene = deep_scene(format);
-    let info = in_format(&scene, format);
+/// The element's input and output in `format`, both converted to 16 bits for comparison.
+fn input_and_output(settings: &str, format: VideoFormat) -> [Frame; 2] {
+    let pattern = deep_pattern(format);
+    let info = in_format(&pattern, format);
     let (caps, input) = (
         info.to_caps().unwrap(),
-        convert(&scene.to_buffer(), &scene.info, &info),
+        convert(&pattern.to_buffer(), &pattern.info, &info),
     );
-    let mut rig = Rig::new(settings, &caps);
-    let output = rig.push(input.clone());
-    assert_eq!(rig.output_caps(), caps);
+    let mut fixture = Fixture::new(settings, &caps);
+    let output = fixture.push(input.clone());
+    assert_eq!(fixture.output_caps(), caps);
     assert_ne!(output.as_ptr(), input.as_ptr());
-    [input, output].map(|b| Picture::from_buffer(&scene.caps, &convert(&b, &info, &scene.info)))
+    [input, output].map(|b| Frame::from_buffer(&pattern.caps, &convert(&b, &info, &pattern.info)))
 }
 
 #[test]
@@ -71,20 +71,25 @@ fn the_caps_list_every_format_with_the_native_ones_first() {
                 .iter()
                 .all(|format| native.iter().any(|n| n == format))
         );
-        assert_eq!(rest, others().map(|f| f.to_string()).collect::<Vec<_>>());
+        assert_eq!(
+            rest,
+            non_native_formats()
+                .map(|f| f.to_string())
+                .collect::<Vec<_>>()
+        );
     }
 }
 
-/// The tests' own idea of each format rests on this.
+/// This checks `Frame`'s packing, on which all other tests rely.
 #[test]
 fn native_formats_are_laid_out_as_gstreamers_converter_reads_them() {
     for format in FORMATS {
-        let blank = Picture::new(format, SIZE, |_, _, _| 0.0);
+        let blank = Frame::new(format, SIZE, |_, _, _| 0.0);
         let share = |c: usize| [0.25, 0.5, 0.625, 0.875][c];
         let flat = blank.map(|_, c, _, _| share(c) * (blank.max_code() + 1.0));
-        let deep = deep_scene(flat.info.format());
+        let deep = deep_pattern(flat.info.format());
         let widened = convert(&flat.to_buffer(), &flat.info, &deep.info);
-        let widened = Picture::from_buffer(&deep.caps, &widened).components;
+        let widened = Frame::from_buffer(&deep.caps, &widened).components;
         for (c, grid) in widened.iter().enumerate().take(flat.components.len()) {
             let close = |value: &f64| (value / 65536.0 - share(c)).abs() < 0.005;
             assert!(grid.values.iter().all(close), "component {c} of {format}");
@@ -94,16 +99,17 @@ fn native_formats_are_laid_out_as_gstreamers_converter_reads_them() {
 
 #[test]
 fn the_round_trip_loses_nothing() {
-    for format in others() {
-        // No gradient reaches this, so the frame is filtered but not changed.
-        let [before, after] = through("mode=outline threshold=8", format);
+    for format in non_native_formats() {
+        // No gradient reaches this threshold, so the frame is filtered but not changed.
+        let [before, after] = input_and_output("mode=outline threshold=8", format);
         assert!(before.components == after.components, "{format}");
     }
 }
 
 #[test]
 fn repacking_loses_nothing() {
-    for (format, size) in others().flat_map(|format| [SIZE, (1, 1), (65, 45)].map(|s| (format, s)))
+    for (format, size) in
+        non_native_formats().flat_map(|format| [SIZE, (1, 1), (65, 45)].map(|s| (format, s)))
     {
         let info = VideoInfo::builder(format, size.0, size.1).build().unwrap();
         let mut rng = fastrand::Rng::with_seed(1);
@@ -113,8 +119,8 @@ fn repacking_loses_nothing() {
         let offsets = Vec::from_iter(info.offset().iter().map(|offset| offset + 16));
         add_video_meta(&mut shifted, &info, size.1, &offsets, info.stride());
 
-        let output = Rig::new("mode=none", &info.to_caps().unwrap()).push(shifted);
-        let deep = VideoInfo::builder(deep_scene(format).info.format(), size.0, size.1);
+        let output = Fixture::new("mode=none", &info.to_caps().unwrap()).push(shifted);
+        let deep = VideoInfo::builder(deep_pattern(format).info.format(), size.0, size.1);
         let deep = deep.build().unwrap();
         let [expected, result] = [plain, output].map(|buffer| {
             let widened = convert(&buffer, &info, &deep);
@@ -125,10 +131,10 @@ fn repacking_loses_nothing() {
 }
 
 #[test]
-fn every_other_format_is_filtered() {
+fn every_non_native_format_is_filtered() {
     // A palette has too few colours to hold a blur to any accuracy.
-    for format in others().filter(|&format| format != VideoFormat::Rgb8p) {
-        let [before, after] = through("sigma=6", format);
+    for format in non_native_formats().filter(|&format| format != VideoFormat::Rgb8p) {
+        let [before, after] = input_and_output("sigma=6", format);
         let exact = crate::reference::apply("sigma=6", &before);
         let bits = VideoFormatInfo::from_format(format).depth()[0].min(8);
         let allowed = 2.0 * f64::from(1 << (16 - bits));
@@ -139,16 +145,16 @@ fn every_other_format_is_filtered() {
 }
 
 #[test]
-fn every_other_format_keeps_to_its_regions() {
-    for format in others().filter(|&format| format != VideoFormat::Rgb8p) {
-        // No subsampling can make a difference to a flat colour.
-        let paint = "mode=fill fill-color=0xff3060c0";
-        let [before, painted] = through(paint, format);
-        let [_, after] = through(&format!("{paint} regions=<<19,19,26,26>>"), format);
+fn every_non_native_format_is_filtered_only_in_its_regions() {
+    for format in non_native_formats().filter(|&format| format != VideoFormat::Rgb8p) {
+        // A flat colour is the same at any chroma subsampling.
+        let fill = "mode=fill fill-color=0xff3060c0";
+        let [before, filled] = input_and_output(fill, format);
+        let [_, after] = input_and_output(&format!("{fill} regions=<<19,19,26,26>>"), format);
         let info = VideoFormatInfo::from_format(format);
         for (c, grid) in after.components.iter().enumerate().take(3) {
-            // Widening interpolates between chroma samples, which blurs the border.
-            let slack = (1 << info.w_sub()[c].max(info.h_sub()[c])) - 1;
+            // Converting to 4:4:4 interpolates chroma, which blurs the region's border.
+            let margin_step = (1 << info.w_sub()[c].max(info.h_sub()[c])) - 1;
             let within = |x, y, margin: usize| {
                 [x, y]
                     .iter()
@@ -156,8 +162,8 @@ fn every_other_format_keeps_to_its_regions() {
             };
             let expected =
                 grid.map(
-                    |value, x, y| match (within(x, y, 0), within(x, y, 3 * slack)) {
-                        (true, _) => painted.components[c].at(x, y),
+                    |value, x, y| match (within(x, y, 0), within(x, y, 3 * margin_step)) {
+                        (true, _) => filled.components[c].at(x, y),
                         (_, true) => value,
                         _ => before.components[c].at(x, y),
                     },
@@ -170,48 +176,51 @@ fn every_other_format_keeps_to_its_regions() {
 #[test]
 fn a_region_takes_the_whole_chroma_sample_of_the_streams_own_format() {
     for format in ["A420", "A422_10LE", "Y41B", "YUV9"] {
-        let picture = Picture::scene(format, (40, 24), 3);
+        let frame = Frame::pattern(format, (40, 24), 3);
         let settings = "mode=sobel gain=0 background-color=0xc03060c0 regions=<<7,7,10,6>>";
-        let output = Rig::new(settings, &picture.caps).push(picture.to_buffer());
-        let result = Picture::from_buffer(&picture.caps, &output);
-        assert_matches(settings, &picture, &result);
+        let output = Fixture::new(settings, &frame.caps).push(frame.to_buffer());
+        let result = Frame::from_buffer(&frame.caps, &output);
+        assert_matches(settings, &frame, &result);
     }
 }
 
 #[test]
 fn deep_formats_keep_their_depth_and_their_strides() {
     for format in ["Y444_12LE", "GBR_10LE", "GBRA_12LE", "Y444_16LE", "NV24"] {
-        let picture = Picture::scene(format, (38, 21), 2);
-        let spacing = Spacing {
+        let frame = Frame::pattern(format, (38, 21), 2);
+        let padding = Padding {
             bytes_after_row: 12,
-            ..Spacing::default()
+            ..Padding::default()
         };
-        let output = Rig::new("", &picture.caps).push(picture.to_spaced_buffer(spacing));
-        assert_matches("", &picture, &Picture::from_buffer(&picture.caps, &output));
+        let output = Fixture::new("", &frame.caps).push(frame.to_padded_buffer(padding));
+        assert_matches("", &frame, &Frame::from_buffer(&frame.caps, &output));
     }
 }
 
 #[test]
-fn a_short_buffer_is_refused_in_every_other_format() {
-    for format in others() {
-        let info = in_format(&deep_scene(format), format);
+fn a_short_buffer_is_refused_in_every_non_native_format() {
+    for format in non_native_formats() {
+        let info = in_format(&deep_pattern(format), format);
         let caps = info.to_caps().unwrap();
         let mut plain = gst::Buffer::from_mut_slice(vec![0; info.size()]);
         let mut with_meta = plain.copy_deep().unwrap();
         let no_flags = gst_video::VideoFrameFlags::empty();
         gst_video::VideoMeta::add(with_meta.make_mut(), no_flags, format, SIZE.0, SIZE.1).unwrap();
 
-        let mut rig = Rig::new("", &caps);
+        let mut fixture = Fixture::new("", &caps);
         for buffer in [&mut plain, &mut with_meta] {
-            rig.push(buffer.copy_deep().unwrap());
+            fixture.push(buffer.copy_deep().unwrap());
             buffer.make_mut().set_size(info.size() / 2);
-            assert!(rig.refusal(buffer.clone()).contains("needs"), "{format}");
+            assert!(
+                fixture.expect_error(buffer.clone()).contains("needs"),
+                "{format}"
+            );
         }
     }
 }
 
 #[test]
-fn no_row_of_a_low_frame_comes_from_the_frame_before() {
+fn no_row_of_a_frame_with_few_rows_comes_from_the_frame_before() {
     let conversions = [
         ("RGBA", "BGRA"),
         ("GBR", "GBR"),
@@ -225,14 +234,14 @@ fn no_row_of_a_low_frame_comes_from_the_frame_before() {
     for (from, to) in conversions {
         for height in 1..=20 {
             for settings in ["mode=none", "mode=mean2"] {
-                let pictures = [1, 2].map(|seed| Picture::scene(from, (6, height), seed));
-                let last_of = |pictures: &[Picture]| {
-                    let mut rig = Rig::new(settings, &pictures[0].caps);
-                    (rig.harness).set_sink_caps_str(&format!("video/x-raw,format={to}"));
-                    let outputs = Vec::from_iter(pictures.iter().map(|p| rig.filter(p)));
+                let frames = [1, 2].map(|seed| Frame::pattern(from, (6, height), seed));
+                let last_of = |frames: &[Frame]| {
+                    let mut fixture = Fixture::new(settings, &frames[0].caps);
+                    (fixture.harness).set_sink_caps_str(&format!("video/x-raw,format={to}"));
+                    let outputs = Vec::from_iter(frames.iter().map(|p| fixture.filter(p)));
                     outputs.last().unwrap().components.clone()
                 };
-                if last_of(&pictures) != last_of(&pictures[1..]) {
+                if last_of(&frames) != last_of(&frames[1..]) {
                     stale.push((from, height));
                 }
             }
@@ -241,7 +250,7 @@ fn no_row_of_a_low_frame_comes_from_the_frame_before() {
     assert_eq!(stale, []);
 }
 
-/// The codes of a grey from 0 to 1, for each colour component, at its own depth.
+/// The code value and bit depth of each colour component, for a grey `level` from 0 to 1.
 fn grey_codes(info: &VideoInfo, level: f64) -> Vec<(f64, u32)> {
     let code = |c: u8| {
         let depth = info.comp_depth(c);
@@ -258,24 +267,24 @@ fn grey_codes(info: &VideoInfo, level: f64) -> Vec<(f64, u32)> {
 #[test]
 fn black_grey_and_white_stay_so_in_every_conversion() {
     init();
-    let partners = ["BGRx", "RGB", "I420", "P010_10LE", "GRAY8", "AYUV64"];
-    let partners = partners.map(VideoFormat::from_string);
-    // A palette, and fewer than 8 bits, have no common grey.
+    let common = ["BGRx", "RGB", "I420", "P010_10LE", "GRAY8", "AYUV64"];
+    let common = common.map(VideoFormat::from_string);
+    // Formats with a palette or fewer than 8 bits cannot represent these greys.
     let is_deep = |format: &VideoFormat| {
         let info = VideoFormatInfo::from_format(*format);
         info.depth()[0] >= 8 && !info.has_palette()
     };
     let formats = VideoFormat::iter_raw().filter(is_deep);
-    let pairs = formats.flat_map(|a| partners.into_iter().flat_map(move |b| [(a, b), (b, a)]));
+    let pairs = formats.flat_map(|a| common.into_iter().flat_map(move |b| [(a, b), (b, a)]));
     for (from, to) in pairs {
         let [(wide_in, input), (wide_out, output)] = [from, to].map(|format| {
-            let scene = deep_scene(format);
-            let info = in_format(&scene, format);
-            (scene, info)
+            let pattern = deep_pattern(format);
+            let info = in_format(&pattern, format);
+            (pattern, info)
         });
         let accepted = output.to_caps().unwrap().to_string();
-        let mut rig = Rig::into_caps("", &input.to_caps().unwrap(), &accepted);
-        for (mode, wish) in [
+        let mut fixture = Fixture::with_output_caps("", &input.to_caps().unwrap(), &accepted);
+        for (mode, target_level) in [
             ("none", 0.0),
             ("none", 1.0),
             ("none", 0.4),
@@ -283,16 +292,16 @@ fn black_grey_and_white_stay_so_in_every_conversion() {
             ("mean2", 0.0),
             ("mean2", 0.7),
         ] {
-            let codes = grey_codes(&input, wish);
+            let codes = grey_codes(&input, target_level);
             let wide = |&(code, depth): &(f64, u32)| code.round() * f64::from(1 << (16 - depth));
             let flat = wide_in.map(|_, c, _, _| codes.get(c).map_or(65535.0, wide));
             let [black, white] = [0.0, 1.0].map(|end| grey_codes(&input, end)[0].0);
             let level = (codes[0].0.round() - black) / (white - black);
 
-            rig.set(&format!("mode={mode}"));
-            let result = rig.push(convert(&flat.to_buffer(), &flat.info, &input));
+            fixture.set(&format!("mode={mode}"));
+            let result = fixture.push(convert(&flat.to_buffer(), &flat.info, &input));
             let result = convert(&result, &output, &wide_out.info);
-            let result = Picture::from_buffer(&wide_out.caps, &result).components;
+            let result = Frame::from_buffer(&wide_out.caps, &result).components;
             for (grid, (exact, depth)) in result.iter().zip(grey_codes(&output, level)) {
                 let mut codes =
                     (grid.values.iter()).map(|wide| f64::from(*wide as u32 >> (16 - depth)));

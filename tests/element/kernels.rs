@@ -1,6 +1,6 @@
 //! The fixed kernels, against their literal weights.
 
-use crate::support::{Picture, check};
+use crate::support::{Frame, check};
 
 fn outer(row: &[f64]) -> Vec<f64> {
     row.iter()
@@ -10,7 +10,7 @@ fn outer(row: &[f64]) -> Vec<f64> {
 
 #[test]
 fn an_impulse_gives_the_kernels_weights() {
-    // Each impulse is a multiple of its kernel's divisor, so that the weights come out whole.
+    // Each impulse is a multiple of its kernel's divisor, so that the outputs are integers.
     let kernels = [
         ("mean2", 4.0, vec![1., 0., 1., 0., 0., 0., 1., 0., 1.]),
         ("cross", 5.0, vec![0., 1., 0., 1., 1., 1., 0., 1., 0.]),
@@ -28,7 +28,7 @@ fn an_impulse_gives_the_kernels_weights() {
                 0.0
             }
         };
-        let picture = Picture::new("GRAY16_LE", (41, 41), impulse);
+        let frame = Frame::new("GRAY16_LE", (41, 41), impulse);
         let side = weights.len().isqrt();
         for spacing in [1, 2, 6] {
             let mut expected = vec![0.0; 41 * 41];
@@ -37,7 +37,7 @@ fn an_impulse_gives_the_kernels_weights() {
                 expected[y * 41 + x] = scale * weight;
             }
             let settings = format!("mode={mode} spacing={spacing}");
-            let result = check(&settings, &picture);
+            let result = check(&settings, &frame);
             assert!(result.components[0].values == expected, "{settings}");
         }
     }
@@ -45,7 +45,7 @@ fn an_impulse_gives_the_kernels_weights() {
 
 #[test]
 fn a_fractional_spacing_shares_each_tap_between_two_samples() {
-    let impulse = Picture::new("GRAY8", (7, 1), |_, x, _| if x == 3 { 240.0 } else { 0.0 });
+    let impulse = Frame::new("GRAY8", (7, 1), |_, x, _| if x == 3 { 240.0 } else { 0.0 });
     let result = check("mode=mean2 spacing=1.25", &impulse);
     assert_eq!(
         result.components[0].values,
@@ -56,21 +56,21 @@ fn a_fractional_spacing_shares_each_tap_between_two_samples() {
 #[test]
 fn halving_and_doubling_follow_their_definition() {
     let row = [0., 32., 64., 96., 240.];
-    let picture = Picture::new("GRAY8", (5, 1), |_, x, _| row[x]);
+    let frame = Frame::new("GRAY8", (5, 1), |_, x, _| row[x]);
     // The halved row is 16, 80, 240.
-    let result = check("mode=mean3 spacing=0 downsample=1", &picture);
+    let result = check("mode=mean3 spacing=0 downsample=1", &frame);
     assert_eq!(result.components[0].values, [16., 32., 64., 120., 200.]);
 }
 
 #[test]
 fn long_chains_of_passes_round_only_once() {
-    let picture = Picture::scene("I420_10LE", (131, 77), 1);
+    let frame = Frame::pattern("I420_10LE", (131, 77), 1);
     for settings in [
         "mode=gaussian3 iterations=16 spacing=0.3",
         "mode=gaussian5 iterations=16 downsample=2",
         "mode=box iterations=16 radius=0.6",
         "mode=dual iterations=4 spacing=1.5",
     ] {
-        check(settings, &picture);
+        check(settings, &frame);
     }
 }

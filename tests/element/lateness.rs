@@ -1,12 +1,14 @@
-//! Frames that are late, and a filter that cannot keep up.
+//! QoS: frames that are late, and a filter that cannot keep up.
 
 use gst::prelude::*;
 
-use crate::support::{FRAME_TIME, Rig, alone, at_both_depths, play_on_test_clock};
+use crate::support::{
+    FRAME_TIME, Fixture, at_both_queue_depths, in_subprocess, play_on_test_clock,
+};
 
-fn complain(rig: &mut Rig, number: u64, lateness: gst::ClockTime) {
+fn send_qos(fixture: &mut Fixture, number: u64, lateness: gst::ClockTime) {
     let (kind, lateness) = (gst::QOSType::Underflow, lateness.nseconds() as i64);
-    (rig.harness).push_upstream_event(gst::event::Qos::new(
+    (fixture.harness).push_upstream_event(gst::event::Qos::new(
         kind,
         2.0,
         lateness,
@@ -16,47 +18,51 @@ fn complain(rig: &mut Rig, number: u64, lateness: gst::ClockTime) {
 
 #[test]
 fn late_frames_are_dropped_and_reported_and_the_next_is_a_discont() {
-    at_both_depths(|depth| {
-        let mut rig = Rig::flowing(depth, false);
+    at_both_queue_depths(|depth| {
+        let mut fixture = Fixture::streaming(depth, false);
         let is_discont = |buffer: gst::Buffer| buffer.flags().contains(gst::BufferFlags::DISCONT);
-        (1..=2).for_each(|number| rig.send(number).unwrap());
-        complain(&mut rig, 1, FRAME_TIME * 3);
-        (3..=6).for_each(|number| rig.send(number).unwrap());
-        let flags = [1, 2, 5, 6].map(|number| is_discont(rig.expect_frame(number)));
+        (1..=2).for_each(|number| fixture.send(number).unwrap());
+        send_qos(&mut fixture, 1, FRAME_TIME * 3);
+        (3..=6).for_each(|number| fixture.send(number).unwrap());
+        let flags = [1, 2, 5, 6].map(|number| is_discont(fixture.expect_frame(number)));
         assert_eq!(flags, [false, false, true, false]);
 
-        let reports = Vec::from_iter(rig.messages(gst::MessageType::Qos).iter().map(|message| {
-            let gst::MessageView::Qos(report) = message.view() else {
-                unreachable!()
-            };
-            (report.timestamp().unwrap(), report.stats().1.value())
-        }));
+        let reports = Vec::from_iter(fixture.messages(gst::MessageType::Qos).iter().map(
+            |message| {
+                let gst::MessageView::Qos(report) = message.view() else {
+                    unreachable!()
+                };
+                (report.timestamp().unwrap(), report.stats().1.value())
+            },
+        ));
         assert_eq!(reports, [(FRAME_TIME * 3, 1), (FRAME_TIME * 4, 2)]);
-        let mut upstream = std::iter::from_fn(|| rig.harness.try_pull_upstream_event());
+        let mut upstream = std::iter::from_fn(|| fixture.harness.try_pull_upstream_event());
         assert!(upstream.any(|event| event.type_() == gst::EventType::Qos));
     });
 }
 
 #[test]
 fn no_frame_is_dropped_after_a_flush_or_with_qos_off() {
-    at_both_depths(|depth| {
-        for pardon in [Rig::flush, |rig: &mut Rig| rig.set("qos=false")] {
-            let mut rig = Rig::flowing(depth, false);
-            complain(&mut rig, 0, 9.seconds());
-            pardon(&mut rig);
-            rig.send(1).unwrap();
-            rig.expect_frame(1);
+    at_both_queue_depths(|depth| {
+        for reset in [Fixture::flush, |fixture: &mut Fixture| {
+            fixture.set("qos=false")
+        }] {
+            let mut fixture = Fixture::streaming(depth, false);
+            send_qos(&mut fixture, 0, 9.seconds());
+            reset(&mut fixture);
+            fixture.send(1).unwrap();
+            fixture.expect_frame(1);
         }
     });
 }
 
-/// Three and a half frames at 30 a second.
+/// The time that filtering one frame takes: three and a half frames at 30 a second.
 const FILTER_TIME: gst::ClockTime = gst::ClockTime::from_mseconds(117);
 
 #[test]
 fn a_stream_that_is_too_fast_is_shown_at_a_steady_lower_rate() {
-    alone(vec![], || {
-        at_both_depths(|depth| {
+    in_subprocess(vec![], || {
+        at_both_queue_depths(|depth| {
             for (is_live, queue) in [
                 (true, ""),
                 (true, "! queue"),

@@ -1,14 +1,14 @@
-//! The built library, loaded by GStreamer's own tools.
+//! The built plugin, loaded by GStreamer's command-line tools.
 
 use std::process::Command;
 
-use crate::support::{Picture, assert_matches, at_both_depths, finish, tool};
+use crate::support::{Frame, assert_matches, at_both_queue_depths, gst_tool, run_command};
 
 #[test]
 fn gst_launch_filters_a_file() {
-    let picture = Picture::scene("I420", (101, 75), 1);
+    let frame = Frame::pattern("I420", (101, 75), 1);
     let folder = tempfile::tempdir().unwrap();
-    let input = picture.to_buffer();
+    let input = frame.to_buffer();
     std::fs::write(folder.path().join("in"), &*input.map_readable().unwrap()).unwrap();
 
     for settings in [
@@ -19,24 +19,20 @@ fn gst_launch_filters_a_file() {
             "filesrc location=in ! rawvideoparse format=i420 width=101 height=75 \
              ! rustpostfx {settings} ! filesink location=out"
         );
-        let mut command = tool("gst-launch-1.0", &pipeline);
+        let mut command = gst_tool("gst-launch-1.0", &pipeline);
         command.current_dir(&folder);
-        let (code, log) = finish(command);
+        let (code, log) = run_command(command);
         assert_eq!(code, Some(0), "{log}");
 
         let output = gst::Buffer::from_slice(std::fs::read(folder.path().join("out")).unwrap());
-        assert_matches(
-            settings,
-            &picture,
-            &Picture::from_buffer(&picture.caps, &output),
-        );
+        assert_matches(settings, &frame, &Frame::from_buffer(&frame.caps, &output));
     }
 }
 
 #[test]
 fn glimagesink_takes_every_frame() {
-    at_both_depths(|depth| {
-        let launch = tool(
+    at_both_queue_depths(|depth| {
+        let launch = gst_tool(
             "gst-launch-1.0",
             &format!(
                 "videotestsrc num-buffers=20 ! video/x-raw,format=NV12,width=131,height=77 \
@@ -47,7 +43,7 @@ fn glimagesink_takes_every_frame() {
         command.arg("--auto-servernum").arg(launch.get_program());
         command.args(launch.get_args());
         command.env("GST_DEBUG", "rustpostfx:4");
-        let (code, log) = finish(command);
+        let (code, log) = run_command(command);
         assert_eq!(code, Some(0), "{log}");
         assert!(log.contains("frames=(guint64)20,"), "{log}");
     });

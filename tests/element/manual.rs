@@ -1,8 +1,8 @@
-//! The manual stays in step with the element.
+//! The manual agrees with the element's properties, modes and formats.
 
 use gst::prelude::*;
 
-use crate::support::{EFFECTS, FORMATS, modes, own_properties, range, users};
+use crate::support::{EFFECTS, FORMATS, modes, modes_using, own_properties, range};
 
 const EFFECTS_PAGE: &str = include_str!("../../docs/effects.md");
 const PIPELINES_PAGE: &str = include_str!("../../docs/pipelines.md");
@@ -38,14 +38,14 @@ fn row(spec: &glib::ParamSpec) -> String {
             _ => ("read-only".into(), "–".into()),
         },
     };
-    let modes = Some(users(spec).join(", ")).filter(|list| !list.is_empty());
+    let modes = Some(modes_using(spec).join(", ")).filter(|list| !list.is_empty());
     let meaning = spec.blurb().unwrap().split(" (modes").next().unwrap();
     let (name, modes) = (spec.name(), modes.unwrap_or("all".into()));
     format!("| `{name}` | {values} | {default} | {modes} | {meaning} |")
 }
 
 #[test]
-fn the_property_table_is_the_elements() {
+fn the_property_table_matches_the_element() {
     let table = EFFECTS_PAGE
         .lines()
         .skip_while(|l| !l.starts_with("| Property |"));
@@ -59,7 +59,7 @@ fn the_property_table_is_the_elements() {
 }
 
 #[test]
-fn every_mode_has_a_picture_and_is_tested() {
+fn every_mode_has_an_image_and_is_tested() {
     for mode in modes() {
         assert!(
             EFFECTS_PAGE.contains(&format!("(images/{mode}.png)")),

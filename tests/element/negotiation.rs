@@ -2,16 +2,16 @@
 
 use gst_video::VideoFormat;
 
-use crate::support::{FORMATS, Picture, Rig, assert_matches, run};
+use crate::support::{FORMATS, Fixture, Frame, assert_matches, run};
 
 const HDR: &str = "P010_10LE,colorimetry=bt2100-pq,content-light-level=(string)1000:400,\
     mastering-display-info=(string)34000:16000:13250:34500:7500:3000:15635:16450:10000000:1";
 
 fn negotiated(input: &str, accepted: &str) -> gst::Caps {
-    let picture = Picture::scene(input, (32, 16), 1);
-    let mut rig = Rig::into_caps("", &picture.caps, accepted);
-    rig.push(picture.to_buffer());
-    rig.output_caps()
+    let frame = Frame::pattern(input, (32, 16), 1);
+    let mut fixture = Fixture::with_output_caps("", &frame.caps, accepted);
+    fixture.push(frame.to_buffer());
+    fixture.output_caps()
 }
 
 fn field(caps: &gst::Caps, name: &str) -> Option<String> {
@@ -28,13 +28,13 @@ fn caps_are_kept_whole_when_downstream_takes_them() {
         &HDR.replace("P010_10LE", "Y444_12LE"),
         "NV12,framerate=0/1,pixel-aspect-ratio=4/3",
     ]) {
-        let input = Picture::scene(format, (32, 16), 1).caps;
+        let input = Frame::pattern(format, (32, 16), 1).caps;
         assert_eq!(negotiated(format, "video/x-raw"), input);
     }
 }
 
 #[test]
-fn the_inputs_format_wins_over_downstreams_favourite() {
+fn the_input_format_wins_over_downstreams_preference() {
     for accepted in [
         "video/x-raw,format={BGRx,I420,YUY2}",
         "video/x-raw,format=BGRx; video/x-raw,format=YUY2",
@@ -62,10 +62,10 @@ fn a_conversion_loses_as_little_as_it_can() {
 
 #[test]
 fn a_conversion_within_yuv_keeps_colorimetry_and_samples() {
-    let picture = Picture::scene("I420,colorimetry=1:4:0:0,chroma-site=mpeg2", (33, 17), 2);
-    let mut rig = Rig::into_caps("", &picture.caps, "video/x-raw,format=NV12");
-    assert_matches("", &picture, &rig.filter(&picture));
-    let caps = rig.output_caps();
+    let frame = Frame::pattern("I420,colorimetry=1:4:0:0,chroma-site=mpeg2", (33, 17), 2);
+    let mut fixture = Fixture::with_output_caps("", &frame.caps, "video/x-raw,format=NV12");
+    assert_matches("", &frame, &fixture.filter(&frame));
+    let caps = fixture.output_caps();
     assert_eq!(field(&caps, "colorimetry").unwrap(), "1:4:0:0");
     assert_eq!(field(&caps, "chroma-site").unwrap(), "mpeg2");
 }
@@ -96,8 +96,9 @@ fn a_camera_plays_into_a_sink_that_takes_only_bgrx() {
 fn full_range_is_converted_as_full_range() {
     for colorimetry in ["1:4:0:0", "1:0:0:0"] {
         let format = format!("I420,colorimetry={colorimetry}");
-        let dark = Picture::new(&format, (16, 16), |c, _, _| [16.0, 128.0, 128.0][c]);
-        let result = Rig::into_caps("", &dark.caps, "video/x-raw,format=BGRx").filter(&dark);
+        let dark = Frame::new(&format, (16, 16), |c, _, _| [16.0, 128.0, 128.0][c]);
+        let result =
+            Fixture::with_output_caps("", &dark.caps, "video/x-raw,format=BGRx").filter(&dark);
         assert!((result.components[1].at(8, 8) - 16.0).abs() <= 1.0);
     }
 }
@@ -121,9 +122,9 @@ fn a_change_of_range_alone_is_converted() {
         ),
     ] {
         let halves = |c, x: usize, _| if c == 0 { ends[x / 16] } else { 128.0 };
-        let picture = Picture::new(input, (32, 4), halves);
+        let frame = Frame::new(input, (32, 4), halves);
         let accepted = format!("video/x-raw,format={accepted}");
-        let result = Rig::into_caps("sigma=1", &picture.caps, &accepted).filter(&picture);
+        let result = Fixture::with_output_caps("sigma=1", &frame.caps, &accepted).filter(&frame);
         for (c, grid) in result.components.iter().enumerate() {
             let (left, right) = (grid.at(0, 0), grid.at(grid.width - 1, 0));
             let expected = if c == 0 { expected } else { [128.0; 2] };
@@ -154,17 +155,17 @@ fn an_encoder_gets_the_range_that_is_usual_for_its_format() {
 
 #[test]
 fn caps_may_change_mid_stream() {
-    let pictures = [
+    let frames = [
         ("I420", (320, 240)),
         ("NV12", (129, 73)),
         ("RGBA", (64, 48)),
     ]
-    .map(|(format, size)| Picture::scene(format, size, 3));
-    let mut rig = Rig::new("", &pictures[0].caps);
-    for picture in &pictures {
-        rig.harness.set_src_caps(picture.caps.clone());
-        let result = rig.filter(picture);
-        assert_eq!(result.caps, picture.caps);
-        assert_matches("", picture, &result);
+    .map(|(format, size)| Frame::pattern(format, size, 3));
+    let mut fixture = Fixture::new("", &frames[0].caps);
+    for frame in &frames {
+        fixture.harness.set_src_caps(frame.caps.clone());
+        let result = fixture.filter(frame);
+        assert_eq!(result.caps, frame.caps);
+        assert_matches("", frame, &result);
     }
 }

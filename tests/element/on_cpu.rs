@@ -1,25 +1,24 @@
-//! The same tests on the CPU, but for those about a driver, and with those about threads.
+//! Tests of the element on the CPU back end: those of `on_gpu` that need no driver, and those of
+//! the CPU's threads.
 
 #[cfg(unix)]
 mod analytics;
 mod animation;
-mod bands;
+#[cfg(target_os = "linux")]
+mod bad_input;
 mod blurs;
 mod buffers;
 mod conversion;
+mod cpu_threads;
 mod crop;
-mod detector;
 mod edges;
-#[cfg(target_os = "linux")]
-mod endurance;
-#[cfg(target_os = "linux")]
-mod faults;
-mod fields;
 mod fill;
-mod flight;
+mod flow_errors;
 mod formats;
+mod in_flight;
+mod interlaced;
 mod kernels;
-mod large;
+mod large_frames;
 mod lateness;
 mod launch;
 mod negotiation;
@@ -28,9 +27,11 @@ mod pools;
 mod properties;
 mod random;
 mod reference;
-mod refusals;
 mod regions;
-#[allow(dead_code, unused_imports, reason = "the other program uses it all")]
+mod roi_meta;
+#[cfg(target_os = "linux")]
+mod stress;
+#[allow(dead_code, unused_imports, reason = "`on_gpu` uses all of it")]
 mod support;
 mod warnings;
 

@@ -1,28 +1,26 @@
-//! Tests of the element from outside, on the GPU. They are one program, and so share a device.
+//! Black-box tests of the element on the GPU back end. They are one binary, to share a device.
 
 #[cfg(unix)]
 mod analytics;
 mod animation;
 #[cfg(target_os = "linux")]
 mod backends;
+#[cfg(target_os = "linux")]
+mod bad_input;
 mod blurs;
 mod buffers;
 mod conversion;
 mod crop;
-mod detector;
 #[cfg(target_os = "linux")]
-mod driver;
+mod driver_faults;
 mod edges;
-#[cfg(target_os = "linux")]
-mod endurance;
-#[cfg(target_os = "linux")]
-mod faults;
-mod fields;
 mod fill;
-mod flight;
+mod flow_errors;
 mod formats;
+mod in_flight;
+mod interlaced;
 mod kernels;
-mod large;
+mod large_frames;
 mod lateness;
 mod launch;
 mod manual;
@@ -32,8 +30,10 @@ mod pools;
 mod properties;
 mod random;
 mod reference;
-mod refusals;
 mod regions;
+mod roi_meta;
+#[cfg(target_os = "linux")]
+mod stress;
 mod support;
 mod transfer;
 mod validation;

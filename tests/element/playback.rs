@@ -6,13 +6,13 @@ use std::thread;
 use gst::prelude::*;
 use gst::{MessageType, SeekFlags, State};
 
-use crate::support::{EFFECTS, FRAME_TIME, Witness, at_both_depths, wait_until};
+use crate::support::{CheckedPipeline, EFFECTS, FRAME_TIME, at_both_queue_depths, wait_until};
 
 const SOURCE: &str = "videotestsrc horizontal-speed=3 \
     ! video/x-raw,format=NV12,width=64,height=48,framerate=25/1";
 
-fn pattern(depth: &str) -> Witness {
-    Witness::new(&format!("{SOURCE} ! rustpostfx name=fx ! fakesink"), depth)
+fn pattern(depth: &str) -> CheckedPipeline {
+    CheckedPipeline::new(&format!("{SOURCE} ! rustpostfx name=fx ! fakesink"), depth)
 }
 
 fn frames(start: u64, end: u64) -> [gst::ClockTime; 2] {
@@ -23,27 +23,27 @@ fn frames(start: u64, end: u64) -> [gst::ClockTime; 2] {
 fn clip() -> tempfile::NamedTempFile {
     crate::support::init();
     let file = tempfile::NamedTempFile::new().unwrap();
-    let writer = Witness::new(
+    let writer = CheckedPipeline::new(
         "videotestsrc horizontal-speed=3 num-buffers=50 \
          ! video/x-raw,format=I420,width=66,height=50,framerate=25/1 ! rustpostfx name=fx \
          ! x264enc key-int-max=10 ! mp4mux ! filesink name=file",
         "mode=none",
     );
-    (writer.named("file")).set_property("location", file.path());
+    (writer.by_name("file")).set_property("location", file.path());
     writer.play_to_end();
     file
 }
 
 #[test]
 fn a_hundred_flushing_seeks_each_preroll_with_no_frame_from_before() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let (video, mut rng) = (pattern(depth), fastrand::Rng::with_seed(1));
         for round in 0..100 {
-            video.go([State::Paused, State::Playing][round / 5 % 2]);
+            video.set_state([State::Paused, State::Playing][round / 5 % 2]);
             let start = rng.u64(..100_000);
             video.seek(1.0, SeekFlags::ACCURATE, frames(start, 1_000_000));
-            video.settle();
-            let numbers = video.numbers();
+            video.wait_for_preroll();
+            let numbers = video.frame_numbers();
             assert_eq!(numbers.first(), Some(&start));
             assert!(numbers.is_sorted_by(|a, b| a + 1 == *b), "{numbers:?}");
         }
@@ -52,56 +52,56 @@ fn a_hundred_flushing_seeks_each_preroll_with_no_frame_from_before() {
 
 #[test]
 fn scrubbing_ends_on_the_last_position() {
-    at_both_depths(|depth| {
-        let video = Witness::new(
+    at_both_queue_depths(|depth| {
+        let video = CheckedPipeline::new(
             &format!("{SOURCE} ! rustpostfx name=fx ! queue max-size-buffers=4 ! fakesink"),
             depth,
         );
-        video.go(State::Paused);
+        video.set_state(State::Paused);
         for start in (0..60).rev() {
             video.seek(1.0, SeekFlags::empty(), frames(start * 7 + 3, 1000));
         }
-        video.settle();
-        assert_eq!(video.numbers()[0], 3);
+        video.wait_for_preroll();
+        assert_eq!(video.frame_numbers()[0], 3);
     });
 }
 
 #[test]
 fn a_change_while_paused_shows_on_the_very_next_frame() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let video = pattern(depth);
-        video.go(State::Paused);
+        video.set_state(State::Paused);
         video.set("mode=sobel");
         video.seek(1.0, SeekFlags::empty(), frames(4, 9));
-        video.settle();
-        assert_eq!(video.frames_inside(), 0);
+        video.wait_for_preroll();
+        assert_eq!(video.frames_in_flight(), 0);
     });
 }
 
 #[test]
 fn playbin_seeks_accurately_and_plays_fast_and_in_reverse_through_an_encoders_clip() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let (file, element) = (clip(), crate::support::new_element());
         let sink = gst::parse::launch("fakesink").unwrap();
         let player = gst::ElementFactory::make("playbin")
             .property("uri", glib::filename_to_uri(file.path(), None).unwrap())
             .property("video-filter", &element)
             .property("video-sink", sink);
-        let video = Witness::of(
+        let video = CheckedPipeline::with_element(
             element.clone(),
             player.build().unwrap().downcast().unwrap(),
             depth,
         );
         video.play_to_end();
-        // The file's times start with the encoder's delay.
-        let all = video.numbers();
+        // The first PTS is not zero, because of the encoder's delay.
+        let all = video.frame_numbers();
         assert_eq!(all.len(), 50);
 
         for rate in [1.0, 4.0, -1.0, -2.0] {
             video.seek(rate, SeekFlags::ACCURATE, frames(13, 37));
             video.wait_for(MessageType::Eos);
             let mut expected = all[13..37].to_vec();
-            let mut numbers = video.numbers();
+            let mut numbers = video.frame_numbers();
             if rate < 0.0 {
                 expected.reverse();
                 // In reverse, the decoder goes a little past the start.
@@ -114,22 +114,22 @@ fn playbin_seeks_accurately_and_plays_fast_and_in_reverse_through_an_encoders_cl
 
 #[test]
 fn segment_loops_lose_no_frame() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let file = clip();
-        let video = Witness::new(
+        let video = CheckedPipeline::new(
             "filesrc name=file ! qtdemux ! avdec_h264 ! rustpostfx name=fx ! fakesink",
             depth,
         );
-        video.named("file").set_property("location", file.path());
-        video.go(State::Paused);
+        video.by_name("file").set_property("location", file.path());
+        video.set_state(State::Paused);
         video.seek(1.0, SeekFlags::SEGMENT, frames(10, 20));
-        video.go(State::Playing);
+        video.set_state(State::Playing);
         for flags in [SeekFlags::SEGMENT, SeekFlags::SEGMENT, SeekFlags::empty()] {
             video.wait_for(MessageType::SegmentDone);
             video.seek_with(1.0, flags, frames(10, 20));
         }
         video.wait_for(MessageType::Eos);
-        let numbers = video.numbers();
+        let numbers = video.frame_numbers();
         assert_eq!(
             numbers,
             Vec::from_iter(numbers[0]..numbers[0] + 10).repeat(4)
@@ -138,21 +138,21 @@ fn segment_loops_lose_no_frame() {
 }
 
 #[test]
-fn gaps_keep_their_place() {
-    at_both_depths(|depth| {
-        let video = Witness::new(
+fn gap_events_stay_in_order_with_frames() {
+    at_both_queue_depths(|depth| {
+        let video = CheckedPipeline::new(
             &format!("{SOURCE} ! identity drop-probability=0.3 ! rustpostfx name=fx ! fakesink"),
             depth,
         );
-        video.go(State::Playing);
+        video.set_state(State::Playing);
         video.wait_for_frames(100);
-        assert!(!video.numbers().is_sorted_by(|a, b| a + 1 == *b));
+        assert!(!video.frame_numbers().is_sorted_by(|a, b| a + 1 == *b));
     });
 }
 
 #[test]
 fn size_and_format_may_change_in_mid_stream() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let parts = [("I420", 320, 240), ("NV12", 1281, 721), ("RGBA", 64, 48)];
         let sources = parts.map(|(format, width, height)| {
             format!(
@@ -160,7 +160,7 @@ fn size_and_format_may_change_in_mid_stream() {
                  ! video/x-raw,format={format},width={width},height={height} ! all. "
             )
         });
-        let video = Witness::new(
+        let video = CheckedPipeline::new(
             &format!(
                 "concat name=all ! rustpostfx name=fx ! fakesink {}",
                 sources.concat()
@@ -174,9 +174,9 @@ fn size_and_format_may_change_in_mid_stream() {
 
 #[test]
 fn downstream_may_be_replaced_in_mid_stream() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let video = pattern(depth);
-        video.go(State::Playing);
+        video.set_state(State::Playing);
         let pad = video.element.static_pad("src").unwrap();
         for format in ["I420", "NV12", "NV21", "YV12"] {
             let blocking = gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER;
@@ -184,15 +184,15 @@ fn downstream_may_be_replaced_in_mid_stream() {
             let block = upstream.add_probe(blocking, |_, _| gst::PadProbeReturn::Ok);
             wait_until(|| upstream.is_blocking());
             assert!(
-                upstream.peer_query(&mut gst::query::Drain::new()) || video.frames_inside() == 0
+                upstream.peer_query(&mut gst::query::Drain::new()) || video.frames_in_flight() == 0
             );
 
             let old = pad.peer().unwrap().parent_element().unwrap();
-            video.pipeline.remove(&old).unwrap();
+            video.bin.remove(&old).unwrap();
             old.set_state(State::Null).unwrap();
             let new = format!("capsfilter caps=video/x-raw,format={format} ! fakesink async=false");
             let new = gst::parse::bin_from_description(&new, true).unwrap();
-            video.pipeline.add(&new).unwrap();
+            video.bin.add(&new).unwrap();
             video.element.link(&new).unwrap();
             new.sync_state_with_parent().unwrap();
             upstream.remove_probe(block.unwrap());
@@ -204,23 +204,23 @@ fn downstream_may_be_replaced_in_mid_stream() {
 }
 
 #[test]
-fn videocrop_upstream_crops_for_real_even_as_it_changes() {
-    at_both_depths(|depth| {
-        let video = Witness::new(
+fn videocrop_upstream_sends_no_crop_meta_even_as_it_changes() {
+    at_both_queue_depths(|depth| {
+        let video = CheckedPipeline::new(
             &format!("{SOURCE} ! videocrop name=crop ! rustpostfx name=fx ! fakesink"),
             depth,
         );
         let pad = video.element.static_pad("sink").unwrap();
         pad.add_probe(gst::PadProbeType::BUFFER, |_, probe| {
             match probe.buffer().unwrap().meta::<gst_video::VideoCropMeta>() {
-                // The witness then waits in vain.
+                // Dropping the buffer makes the test fail, as its wait for frames times out.
                 Some(_) => gst::PadProbeReturn::Handled,
                 None => gst::PadProbeReturn::Ok,
             }
         });
-        video.go(State::Playing);
+        video.set_state(State::Playing);
         for left in [6, 13, 0, 31] {
-            video.named("crop").set_property("left", left);
+            video.by_name("crop").set_property("left", left);
             let width = || pad.current_caps()?.structure(0)?.get::<i32>("width").ok();
             wait_until(|| width() == Some(64 - left));
             video.wait_for_frames(6);
@@ -230,9 +230,9 @@ fn videocrop_upstream_crops_for_real_even_as_it_changes() {
 
 #[test]
 fn eight_branches_of_a_tee_all_end() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let branch = format!("t. ! queue ! rustpostfx {depth} ! fakesink ");
-        let video = Witness::new(
+        let video = CheckedPipeline::new(
             &format!(
                 "videotestsrc horizontal-speed=3 num-buffers=40 \
                  ! video/x-raw,format=NV12,width=64,height=48 \
@@ -242,9 +242,7 @@ fn eight_branches_of_a_tee_all_end() {
             depth,
         );
         video.play_to_end();
-        let filters = video
-            .pipeline
-            .iterate_all_by_element_factory_name("rustpostfx");
+        let filters = video.bin.iterate_all_by_element_factory_name("rustpostfx");
         let counts = filters
             .into_iter()
             .map(|fx| crate::support::Stats::of(&fx.unwrap()).frames);
@@ -254,9 +252,9 @@ fn eight_branches_of_a_tee_all_end() {
 
 #[test]
 fn properties_may_be_set_and_read_from_other_threads() {
-    at_both_depths(|depth| {
+    at_both_queue_depths(|depth| {
         let (video, is_done) = (pattern(depth), AtomicBool::new(false));
-        video.go(State::Playing);
+        video.set_state(State::Playing);
         thread::scope(|threads| {
             threads.spawn(|| {
                 for zero_copy in [false, true]

@@ -1,39 +1,39 @@
-//! What upstream is asked to allocate.
+//! The element's answer to upstream's allocation query.
 
 use gst::prelude::*;
 
-use crate::support::{Picture, Rig, Stats, assert_matches, launch, numbered, play_to_end};
+use crate::support::{Fixture, Frame, Stats, assert_matches, launch, numbered_frame, play_to_end};
 
 const DOWNSTREAM_HOLDS: u32 = 7;
 
-/// With a downstream that says how many buffers it holds, as an encoder does.
-fn before_an_encoder(settings: &str, accepted: &str) -> Rig {
-    let rig = Rig::into_caps(
+/// A fixture whose downstream asks for a minimum number of buffers, as an encoder does.
+fn with_encoder_downstream(settings: &str, accepted: &str) -> Fixture {
+    let fixture = Fixture::with_output_caps(
         &format!("frames-in-flight=3 {settings}"),
-        &numbered(0).0.caps,
+        &numbered_frame(0).0.caps,
         accepted,
     );
     let answered = gst::PadProbeType::QUERY_DOWNSTREAM | gst::PadProbeType::PULL;
-    rig.src_pad().add_probe(answered, |_, probe| {
+    fixture.src_pad().add_probe(answered, |_, probe| {
         if let gst::QueryViewMut::Allocation(query) = probe.query_mut().unwrap().view_mut() {
             query.add_allocation_pool(gst::BufferPool::NONE, 0, DOWNSTREAM_HOLDS, 0);
         }
         gst::PadProbeReturn::Ok
     });
-    rig.src_pad().mark_reconfigure();
-    rig
+    fixture.src_pad().mark_reconfigure();
+    fixture
 }
 
-fn least_buffers(rig: &mut Rig, picture: &Picture) -> u32 {
-    rig.harness.set_src_caps(picture.caps.clone());
-    let mut query = gst::query::Allocation::new(Some(&picture.caps), true);
-    assert!(rig.harness.srcpad().unwrap().peer_query(&mut query));
+fn min_buffers(fixture: &mut Fixture, frame: &Frame) -> u32 {
+    fixture.harness.set_src_caps(frame.caps.clone());
+    let mut query = gst::query::Allocation::new(Some(&frame.caps), true);
+    assert!(fixture.harness.srcpad().unwrap().peer_query(&mut query));
     query.allocation_pools().next().unwrap().2
 }
 
 #[test]
-fn downstreams_need_is_passed_on_if_buffers_may_reach_it() {
-    let picture = Picture::scene("NV12", (32, 16), 1);
+fn downstreams_minimum_buffers_are_added_if_passthrough_is_possible() {
+    let frame = Frame::pattern("NV12", (32, 16), 1);
     for (settings, accepted, may_pass) in [
         ("mode=none", "video/x-raw", true),
         ("sigma=0", "video/x-raw", true),
@@ -44,40 +44,43 @@ fn downstreams_need_is_passed_on_if_buffers_may_reach_it() {
         ("mode=none disable-passthrough=true", "video/x-raw", false),
         ("mode=none", "video/x-raw,format=I420", false),
     ] {
-        let mut rig = before_an_encoder(settings, accepted);
+        let mut fixture = with_encoder_downstream(settings, accepted);
         let expected = 2 + if may_pass { DOWNSTREAM_HOLDS } else { 0 };
-        assert_eq!(least_buffers(&mut rig, &picture), expected, "{settings}");
-        let input = picture.to_buffer();
-        assert_eq!(rig.push(input.clone()).as_ptr() == input.as_ptr(), may_pass);
+        assert_eq!(min_buffers(&mut fixture, &frame), expected, "{settings}");
+        let input = frame.to_buffer();
+        assert_eq!(
+            fixture.push(input.clone()).as_ptr() == input.as_ptr(),
+            may_pass
+        );
     }
 }
 
 #[test]
 fn frames_are_copied_if_upstream_has_none_to_spare_when_filtering_ends() {
-    let [picture, larger] = [32, 48].map(|width| Picture::scene("NV12", (width, 16), 1));
-    let mut rig = before_an_encoder("sigma=2", "video/x-raw");
-    least_buffers(&mut rig, &picture);
-    rig.set("mode=none");
+    let [frame, larger] = [32, 48].map(|width| Frame::pattern("NV12", (width, 16), 1));
+    let mut fixture = with_encoder_downstream("sigma=2", "video/x-raw");
+    min_buffers(&mut fixture, &frame);
+    fixture.set("mode=none");
     for _ in 0..2 {
-        let input = picture.to_buffer();
-        let output = rig.push(input.clone());
+        let input = frame.to_buffer();
+        let output = fixture.push(input.clone());
         assert!(input.is_writable(), "downstream holds the input");
         assert_matches(
             "mode=none",
-            &picture,
-            &Picture::from_buffer(&picture.caps, &output),
+            &frame,
+            &Frame::from_buffer(&frame.caps, &output),
         );
-        // Its pool is in use by now, so to ask again changes nothing.
-        assert_eq!(least_buffers(&mut rig, &picture), 2 + DOWNSTREAM_HOLDS);
+        // Upstream's pool is already in use, so a second query must not bring passthrough back.
+        assert_eq!(min_buffers(&mut fixture, &frame), 2 + DOWNSTREAM_HOLDS);
     }
-    least_buffers(&mut rig, &larger);
+    min_buffers(&mut fixture, &larger);
     let input = larger.to_buffer();
-    assert_eq!(rig.push(input.clone()).as_ptr(), input.as_ptr());
+    assert_eq!(fixture.push(input.clone()).as_ptr(), input.as_ptr());
 }
 
 #[test]
 fn decoders_keep_their_strides_and_their_frames_are_not_copied() {
-    // The last two may send their frames in memory of their own.
+    // The last two decoders may output their own memory instead of the offered pool's.
     for (codec, uses_the_pool) in [
         ("x264enc speed-preset=ultrafast ! avdec_h264", true),
         ("theoraenc ! theoradec", true),

@@ -3,14 +3,14 @@
 use gst::prelude::*;
 
 use crate::support::{
-    EFFECTS, Picture, Rig, Stats, assert_matches, init, modes, new_element, own_properties, range,
-    users,
+    EFFECTS, Fixture, Frame, Stats, assert_matches, init, modes, modes_using, new_element,
+    own_properties, range,
 };
 
 #[test]
 fn a_change_takes_effect_on_the_next_frame() {
-    let picture = Picture::scene("NV12", (70, 50), 1);
-    let mut rig = Rig::new("", &picture.caps);
+    let frame = Frame::pattern("NV12", (70, 50), 1);
+    let mut fixture = Fixture::new("", &frame.caps);
     let changes = [
         "mode=none",
         "mode=gaussian",
@@ -26,15 +26,15 @@ fn a_change_takes_effect_on_the_next_frame() {
     ];
     let mut settings = String::new();
     for change in changes.iter().chain(EFFECTS) {
-        rig.set(change);
+        fixture.set(change);
         settings = format!("{settings} {change}");
-        assert_matches(&settings, &picture, &rig.filter(&picture));
+        assert_matches(&settings, &frame, &fixture.filter(&frame));
     }
 }
 
 #[test]
-fn settings_that_change_nothing_pass_the_buffer_itself() {
-    let picture = Picture::scene("I420", (32, 16), 2);
+fn settings_that_change_nothing_pass_the_buffer_through() {
+    let frame = Frame::pattern("I420", (32, 16), 2);
     for settings in [
         "mode=none",
         "mode=gaussian sigma=0",
@@ -49,13 +49,13 @@ fn settings_that_change_nothing_pass_the_buffer_itself() {
         "mode=sobel gain=0 background-color=0",
         "mode=fill fill-color=0x00ffffff",
     ] {
-        let (input, mut rig) = (picture.to_buffer(), Rig::new(settings, &picture.caps));
+        let (input, mut fixture) = (frame.to_buffer(), Fixture::new(settings, &frame.caps));
         assert_eq!(
-            rig.push(input.clone()).as_ptr(),
+            fixture.push(input.clone()).as_ptr(),
             input.as_ptr(),
             "{settings}"
         );
-        assert_eq!(Stats::of(&rig.element).frames, 0);
+        assert_eq!(Stats::of(&fixture.element).frames, 0);
     }
 }
 
@@ -86,44 +86,48 @@ fn another_value(spec: &glib::ParamSpec) -> &'static str {
 
 #[test]
 fn a_mode_uses_exactly_the_properties_that_say_so_and_warns_of_the_others() {
-    let picture = Picture::scene("NV12", (40, 24), 3);
+    let frame = Frame::pattern("NV12", (40, 24), 3);
     for mode in modes() {
-        let mut plain = Rig::new(&format!("mode={mode}"), &picture.caps);
-        let unchanged = plain.filter(&picture).components;
+        let mut plain = Fixture::new(&format!("mode={mode}"), &frame.caps);
+        let unchanged = plain.filter(&frame).components;
         assert!(plain.warnings().is_empty());
-        for spec in own_properties().filter(|spec| !users(spec).is_empty()) {
+        for spec in own_properties().filter(|spec| !modes_using(spec).is_empty()) {
             let (name, value) = (spec.name(), another_value(&spec));
-            let mut rig = Rig::new(&format!("mode={mode} {name}={value}"), &picture.caps);
-            let has_effect = rig.filter(&picture).components != unchanged;
-            assert_eq!(has_effect, users(&spec).contains(&mode), "{name} in {mode}");
+            let mut fixture = Fixture::new(&format!("mode={mode} {name}={value}"), &frame.caps);
+            let has_effect = fixture.filter(&frame).components != unchanged;
+            assert_eq!(
+                has_effect,
+                modes_using(&spec).contains(&mode),
+                "{name} in {mode}"
+            );
 
-            rig.filter(&picture);
+            fixture.filter(&frame);
             let warning = (!has_effect).then(|| format!("mode={mode} ignores {name}."));
-            assert_eq!(rig.warnings(), Vec::from_iter(warning));
+            assert_eq!(fixture.warnings(), Vec::from_iter(warning));
         }
     }
 }
 
 #[test]
 fn ignored_properties_share_one_warning_even_at_their_defaults() {
-    let picture = Picture::scene("NV12", (8, 8), 4);
-    let mut rig = Rig::new(
+    let frame = Frame::pattern("NV12", (8, 8), 4);
+    let mut fixture = Fixture::new(
         "sigma=3 mode=box radius=2 gain=1 zero-copy=false",
-        &picture.caps,
+        &frame.caps,
     );
-    rig.filter(&picture);
-    assert_eq!(rig.warnings(), ["mode=box ignores sigma, gain."]);
+    fixture.filter(&frame);
+    assert_eq!(fixture.warnings(), ["mode=box ignores sigma, gain."]);
 }
 
 #[test]
-fn both_ends_of_every_range_give_the_right_picture_in_every_mode() {
-    let pictures = ["I420_10LE", "RGBA"].map(|format| Picture::scene(format, (23, 13), 5));
+fn both_ends_of_every_range_match_the_reference_in_every_mode() {
+    let frames = ["I420_10LE", "RGBA"].map(|format| Frame::pattern(format, (23, 13), 5));
     let ranged: Vec<_> = own_properties()
         .filter_map(|s| Some((range(&s)?, s)))
         .collect();
-    for (mode, picture) in modes()
+    for (mode, frame) in modes()
         .iter()
-        .flat_map(|m| pictures.iter().map(move |p| (m, p)))
+        .flat_map(|m| frames.iter().map(move |p| (m, p)))
     {
         let end = |end: usize| {
             let setting = move |(range, spec): &([f64; 2], glib::ParamSpec)| match spec.name() {
@@ -135,19 +139,19 @@ fn both_ends_of_every_range_give_the_right_picture_in_every_mode() {
         let all_together = [end(0).join(" "), end(1).join(" ")];
         for settings in [end(0), end(1), all_together.into()].concat() {
             let settings = format!("mode={mode} {settings}");
-            let result = Rig::new(&settings, &picture.caps).filter(picture);
-            assert_matches(&settings, picture, &result);
+            let result = Fixture::new(&settings, &frame.caps).filter(frame);
+            assert_matches(&settings, frame, &result);
         }
     }
 }
 
 #[test]
-fn a_strength_past_its_range_becomes_the_nearest_end() {
+fn a_value_out_of_range_is_clamped() {
     let element = new_element();
-    let is_strength = |spec: &glib::ParamSpec| {
+    let is_clamped = |spec: &glib::ParamSpec| {
         spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE) && !spec.name().ends_with("color")
     };
-    for spec in own_properties().filter(is_strength) {
+    for spec in own_properties().filter(is_clamped) {
         let Some([min, max]) = range(&spec) else {
             continue;
         };
@@ -156,7 +160,7 @@ fn a_strength_past_its_range_becomes_the_nearest_end() {
             cases.extend([(f64::NEG_INFINITY, min), (f64::INFINITY, max)]);
         } else {
             cases.retain(|&(given, _)| (0.0..=f64::from(u32::MAX)).contains(&given));
-            // GStreamer's parser wraps it around.
+            // GStreamer's parser wraps -1 around to the largest unsigned value.
             cases.push((-1.0, max));
         }
         for (given, expected) in cases {
@@ -169,15 +173,15 @@ fn a_strength_past_its_range_becomes_the_nearest_end() {
 }
 
 #[test]
-fn a_strength_that_is_no_number_stops_the_stream_until_it_is_one() {
-    let picture = Picture::scene("NV12", (23, 13), 6);
+fn a_nan_value_is_an_error_until_it_is_replaced() {
+    let frame = Frame::pattern("NV12", (23, 13), 6);
     for spec in own_properties().filter(|spec| spec.value_type() == f64::static_type()) {
-        let (name, mut rig) = (spec.name(), Rig::new("", &picture.caps));
-        rig.element.set_property(name, f64::NAN);
-        let error = rig.refusal(picture.to_buffer());
+        let (name, mut fixture) = (spec.name(), Fixture::new("", &frame.caps));
+        fixture.element.set_property(name, f64::NAN);
+        let error = fixture.expect_error(frame.to_buffer());
         assert_eq!(error, format!("{name} is not a number."));
-        let mended = format!("{name}=1");
-        rig.set(&mended);
-        assert_matches(&mended, &picture, &rig.filter(&picture));
+        let valid = format!("{name}=1");
+        fixture.set(&valid);
+        assert_matches(&valid, &frame, &fixture.filter(&frame));
     }
 }

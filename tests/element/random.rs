@@ -2,19 +2,19 @@
 
 use fastrand::Rng;
 
-use crate::support::{FORMATS, Picture, Spacing, assert_matches, filter, modes};
+use crate::support::{FORMATS, Frame, Padding, assert_matches, filter, modes};
 
 const CASES: u64 = 1000;
 
-/// From 0 to `max`, with as many small values as large ones.
-fn spread(rng: &mut Rng, max: f64) -> f64 {
+/// A value from 0 to `max`, distributed logarithmically so that small values are common.
+fn log_uniform(rng: &mut Rng, max: f64) -> f64 {
     (max + 1.0).powf(rng.f64()) - 1.0
 }
 
 pub fn settings(rng: &mut Rng) -> String {
     let mode = rng.choice(modes()).unwrap();
     let mut text = format!("mode={mode}");
-    let mut real = |max| spread(rng, max);
+    let mut real = |max| log_uniform(rng, max);
     let values = [
         ("sigma", real(80.0)),
         ("radius", real(200.0)),
@@ -40,15 +40,15 @@ pub fn settings(rng: &mut Rng) -> String {
     text
 }
 
-/// Up to 40, in and around the frame; or none, for half of the cases.
+/// Settings for up to 40 regions in and around the frame, or for none in half of the cases.
 pub fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
     if rng.bool() {
         return String::new();
     }
-    let count = 1 + spread(rng, 40.0) as usize;
+    let count = 1 + log_uniform(rng, 40.0) as usize;
     let mut region = || {
         let [x, y] = [width, height].map(|side| rng.i32(-9..side as i32 + 3));
-        let [w, h] = [width, height].map(|side| 1 + spread(rng, f64::from(side) + 9.0) as u32);
+        let [w, h] = [width, height].map(|side| 1 + log_uniform(rng, f64::from(side) + 9.0) as u32);
         format!("<{x},{y},{w},{h}>")
     };
     let list: Vec<String> = (0..count).map(|_| region()).collect();
@@ -56,13 +56,13 @@ pub fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
         "regions=<{}> region-shape={} feather={} invert-regions={}",
         list.join(","),
         rng.choice(["rectangle", "ellipse"]).unwrap(),
-        (spread(rng, 60.0) - 2.0).max(0.0),
+        (log_uniform(rng, 60.0) - 2.0).max(0.0),
         rng.bool(),
     )
 }
 
-pub fn spacing(rng: &mut Rng) -> Spacing {
-    Spacing {
+pub fn padding(rng: &mut Rng) -> Padding {
+    Padding {
         bytes_before_plane: rng.usize(..9),
         bytes_after_row: rng.usize(..70),
         extra_rows: rng.u32(..3),
@@ -74,7 +74,7 @@ pub fn spacing(rng: &mut Rng) -> Spacing {
 fn any_frame_matches_the_reference() {
     for seed in 0..CASES {
         let rng = &mut Rng::with_seed(seed);
-        let size = [600.0, 70.0].map(|max| 1 + spread(rng, max) as u32);
+        let size = [600.0, 70.0].map(|max| 1 + log_uniform(rng, max) as u32);
         let size = if rng.bool() {
             (size[0], size[1])
         } else {
@@ -89,19 +89,20 @@ fn any_frame_matches_the_reference() {
         if rng.u8(..4) == 0 {
             format += ",interlace-mode=interleaved";
         }
-        let spacing = spacing(rng);
+        let padding = padding(rng);
         let settings = format!("{} {}", settings(rng), regions(rng, size));
-        println!("seed {seed}: {spacing:?}");
+        println!("seed {seed}: {padding:?}");
 
-        let mut picture = Picture::scene(&format, size, seed);
+        let mut frame = Frame::pattern(&format, size, seed);
         if rng.u8(..3) == 0 {
-            // Opaque, or all but one pixel, whose low byte alone may tell.
-            let (max, flaw) = (picture.max_code(), rng.choice([0.0, 1.0, 255.0]).unwrap());
+            // The frame is opaque but for at most one pixel, whose alpha may differ only in its low
+            // byte.
+            let (max, deficit) = (frame.max_code(), rng.choice([0.0, 1.0, 255.0]).unwrap());
             let place = [size.0, size.1].map(|side| rng.usize(..side as usize));
-            let alpha = |x, y| if [x, y] == place { max - flaw } else { max };
-            picture = picture.map(|value, c, x, y| if c == 3 { alpha(x, y) } else { value });
+            let alpha = |x, y| if [x, y] == place { max - deficit } else { max };
+            frame = frame.map(|value, c, x, y| if c == 3 { alpha(x, y) } else { value });
         }
-        let result = filter(&settings, &picture.caps, picture.to_spaced_buffer(spacing));
-        assert_matches(&settings, &picture, &result);
+        let result = filter(&settings, &frame.caps, frame.to_padded_buffer(padding));
+        assert_matches(&settings, &frame, &result);
     }
 }

@@ -1,8 +1,9 @@
-//! Frames travel without a copy where they can, and are always really read.
+//! Transfers to and from the GPU: zero copy where possible, and never stale pixels.
 
 use crate::random;
 use crate::support::{
-    EFFECTS, FORMATS, Picture, Rig, Stats, assert_matches, finish, in_time, run, tool,
+    EFFECTS, FORMATS, Fixture, Frame, Stats, assert_matches, gst_tool, run, run_command,
+    with_timeout,
 };
 
 fn stats_of(before: &str, settings: &str) -> Stats {
@@ -43,37 +44,45 @@ fn zero_copy_can_be_turned_off() {
 }
 
 #[test]
-fn without_passthrough_a_frame_makes_the_trip_and_keeps_every_sample() {
+fn without_passthrough_a_frame_is_transferred_and_keeps_every_sample() {
     for format in FORMATS.iter().chain(&["I420,interlace-mode=interleaved"]) {
-        let picture = Picture::scene(format, (35, 19), 1);
-        for idle in ["mode=none", "sigma=0", "roi-type=face"] {
-            let mut rig = Rig::new(idle, &picture.caps);
-            for (setting, trips) in [(false, 0), (true, 1), (false, 1)] {
-                rig.set(&format!("disable-passthrough={setting}"));
-                let result = rig.filter(&picture);
-                assert_eq!(result.components, picture.components, "{format} {idle}");
-                assert_eq!(Stats::of(&rig.element).frames, trips, "{format} {idle}");
+        let frame = Frame::pattern(format, (35, 19), 1);
+        for no_op in ["mode=none", "sigma=0", "roi-type=face"] {
+            let mut fixture = Fixture::new(no_op, &frame.caps);
+            for (setting, processed) in [(false, 0), (true, 1), (false, 1)] {
+                fixture.set(&format!("disable-passthrough={setting}"));
+                let result = fixture.filter(&frame);
+                assert_eq!(result.components, frame.components, "{format} {no_op}");
+                assert_eq!(
+                    Stats::of(&fixture.element).frames,
+                    processed,
+                    "{format} {no_op}"
+                );
             }
         }
     }
 }
 
-fn assert_overlapping_frames_match(rig: &mut Rig, effect: &str, frames: &[(Picture, gst::Buffer)]) {
-    let dam = rig.dam();
+fn assert_overlapping_frames_match(
+    fixture: &mut Fixture,
+    effect: &str,
+    frames: &[(Frame, gst::Buffer)],
+) {
+    let block = fixture.block_src_pad();
     for (_, buffer) in frames {
-        rig.harness.push(buffer.clone()).unwrap();
+        fixture.harness.push(buffer.clone()).unwrap();
     }
-    drop(dam);
-    for (picture, _) in frames {
-        let result = Picture::from_buffer(&picture.caps, &rig.harness.pull().unwrap());
-        assert_matches(effect, picture, &result);
+    drop(block);
+    for (frame, _) in frames {
+        let result = Frame::from_buffer(&frame.caps, &fixture.harness.pull().unwrap());
+        assert_matches(effect, frame, &result);
     }
 }
 
 #[test]
 fn imported_frames_of_any_layout_may_overlap() {
     (0..60).for_each(|seed| {
-        in_time(&format!("seed {seed}"), move || {
+        with_timeout(&format!("seed {seed}"), move || {
             let rng = &mut fastrand::Rng::with_seed(seed);
             let (format, size) = (
                 rng.choice(FORMATS).unwrap(),
@@ -85,55 +94,55 @@ fn imported_frames_of_any_layout_may_overlap() {
                 random::regions(rng, size)
             );
             let frames = [0, 1, 2].map(|number| {
-                let picture = Picture::scene(format, size, 3 * seed + number);
-                let buffer = picture.to_spaced_buffer(random::spacing(rng));
-                (picture, buffer)
+                let frame = Frame::pattern(format, size, 3 * seed + number);
+                let buffer = frame.to_padded_buffer(random::padding(rng));
+                (frame, buffer)
             });
             let caps = &frames[0].0.caps;
-            let mut rig = Rig::new(
+            let mut fixture = Fixture::new(
                 &format!("frames-in-flight=4 disable-passthrough=true {effect}"),
                 caps,
             );
-            rig.push(frames[0].1.clone());
-            // Memory is imported from its second visit on.
+            fixture.push(frames[0].1.clone());
+            // Memory is imported from its second use on.
             for _ in 0..3 {
-                assert_overlapping_frames_match(&mut rig, &effect, &frames);
+                assert_overlapping_frames_match(&mut fixture, &effect, &frames);
             }
         })
     });
 }
 
 #[test]
-fn chroma_comes_along_again_after_an_effect_that_needed_none() {
+fn chroma_is_uploaded_again_after_an_effect_that_needed_none() {
     let sobel = "mode=sobel background-color=0xff204080";
     let effects = [sobel, "mode=box", sobel, "mode=sobel background-color=0"];
     for format in ["NV12", "YV12", "P010_10LE", "YUY2"] {
-        for way in ["zero-copy=true", "zero-copy=false"] {
+        for transfer in ["zero-copy=true", "zero-copy=false"] {
             let rng = &mut fastrand::Rng::with_seed(1);
             let frames = [0, 1, 2].map(|seed| {
-                let picture = Picture::scene(format, (45, 23), seed);
-                let buffer = picture.to_spaced_buffer(random::spacing(rng));
-                (picture, buffer)
+                let frame = Frame::pattern(format, (45, 23), seed);
+                let buffer = frame.to_padded_buffer(random::padding(rng));
+                (frame, buffer)
             });
-            let mut rig = Rig::new(
-                &format!("frames-in-flight=4 {way} {sobel}"),
+            let mut fixture = Fixture::new(
+                &format!("frames-in-flight=4 {transfer} {sobel}"),
                 &frames[0].0.caps,
             );
             for (_, buffer) in &frames {
-                rig.push(buffer.clone());
+                fixture.push(buffer.clone());
             }
             for effect in effects {
-                rig.set(effect);
-                assert_overlapping_frames_match(&mut rig, effect, &frames);
+                fixture.set(effect);
+                assert_overlapping_frames_match(&mut fixture, effect, &frames);
             }
         }
     }
 }
 
-/// Such a stream's passes are recorded before their frame comes.
+/// Nothing that the element prepares for a reused buffer may outlive a change of settings.
 #[test]
-fn a_live_stream_obeys_every_change_though_its_buffers_come_again() {
-    // So many need a larger table on the GPU.
+fn a_live_stream_of_reused_buffers_applies_every_change() {
+    // This many regions make the GPU's region table grow.
     let dots = (0..300).map(|n| format!("<{},{},1,1>", n * 7 % 40, n * 7 / 40 % 20));
     let dots = format!("regions=<{}>", Vec::from_iter(dots).join(","));
     let masks = [
@@ -146,13 +155,13 @@ fn a_live_stream_obeys_every_change_though_its_buffers_come_again() {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let format = rng.choice(FORMATS).unwrap();
         let frames = [0, 1, 2].map(|number| {
-            let picture = Picture::scene(format, (40, 20), 3 * seed + number);
-            let buffer = picture.to_spaced_buffer(random::spacing(rng));
-            (picture, buffer)
+            let frame = Frame::pattern(format, (40, 20), 3 * seed + number);
+            let buffer = frame.to_padded_buffer(random::padding(rng));
+            (frame, buffer)
         });
         let (mut effect, mut mask) = ("sigma=2", masks[1]);
-        let mut rig = Rig::new("", &frames[0].0.caps);
-        rig.harness.set_live(true);
+        let mut fixture = Fixture::new("", &frames[0].0.caps);
+        fixture.harness.set_live(true);
         for _ in 0..60 {
             match rng.u8(..12) {
                 0 => effect = rng.choice(["sigma=2", "sigma=0.7", "sigma=9"]).unwrap(),
@@ -160,10 +169,10 @@ fn a_live_stream_obeys_every_change_though_its_buffers_come_again() {
                 _ => {}
             }
             let settings = format!("{effect} {mask}");
-            rig.set(&settings);
-            let (picture, buffer) = rng.choice(&frames).unwrap();
-            let result = Picture::from_buffer(&picture.caps, &rig.push(buffer.clone()));
-            assert_matches(&settings, picture, &result);
+            fixture.set(&settings);
+            let (frame, buffer) = rng.choice(&frames).unwrap();
+            let result = Frame::from_buffer(&frame.caps, &fixture.push(buffer.clone()));
+            assert_matches(&settings, frame, &result);
         }
     }
 }
@@ -171,9 +180,9 @@ fn a_live_stream_obeys_every_change_though_its_buffers_come_again() {
 #[test]
 fn the_time_of_each_pass_is_logged_on_request() {
     let pipeline = "videotestsrc num-buffers=3 ! rustpostfx sigma=2 zero-copy=false ! fakesink";
-    let mut command = tool("gst-launch-1.0", pipeline);
+    let mut command = gst_tool("gst-launch-1.0", pipeline);
     command.env("GST_DEBUG", "rustpostfx-passes:6");
-    let (code, log) = finish(command);
+    let (code, log) = run_command(command);
     assert_eq!(code, Some(0), "{log}");
     let frames: Vec<&str> = (log
         .lines()
@@ -190,42 +199,42 @@ fn the_time_of_each_pass_is_logged_on_request() {
 }
 
 #[test]
-fn memory_that_comes_once_is_copied_even_at_a_known_address() {
-    let caps = Picture::scene("I420", (64, 48), 0).caps;
-    let mut rig = Rig::new("", &caps);
+fn memory_that_is_used_once_is_copied_even_at_a_known_address() {
+    let caps = Frame::pattern("I420", (64, 48), 0).caps;
+    let mut fixture = Fixture::new("", &caps);
     for seed in 0..20 {
-        let picture = Picture::scene("I420", (64, 48), seed);
-        assert_matches("", &picture, &rig.filter(&picture));
+        let frame = Frame::pattern("I420", (64, 48), seed);
+        assert_matches("", &frame, &fixture.filter(&frame));
     }
-    assert_eq!(Stats::of(&rig.element).zero_copy_in, 0);
+    assert_eq!(Stats::of(&fixture.element).zero_copy_in, 0);
 }
 
 #[test]
 fn new_pixels_in_imported_memory_are_seen() {
-    let first = Picture::scene("RGBA", (64, 48), 0);
+    let first = Frame::pattern("RGBA", (64, 48), 0);
     let mut buffer = first.to_buffer();
-    let mut rig = Rig::new("", &first.caps);
+    let mut fixture = Fixture::new("", &first.caps);
     for seed in 0..6 {
-        let picture = Picture::scene("RGBA", (64, 48), seed);
-        let pixels = picture.to_buffer().into_mapped_buffer_readable().unwrap();
-        let reused = buffer.get_mut().expect("the element has let go of it");
+        let frame = Frame::pattern("RGBA", (64, 48), seed);
+        let pixels = frame.to_buffer().into_mapped_buffer_readable().unwrap();
+        let reused = buffer.get_mut().expect("the element has released it");
         reused.copy_from_slice(0, &pixels).unwrap();
-        let output = rig.push(buffer.clone());
-        assert_matches("", &picture, &Picture::from_buffer(&first.caps, &output));
+        let output = fixture.push(buffer.clone());
+        assert_matches("", &frame, &Frame::from_buffer(&first.caps, &output));
     }
-    assert_eq!(Stats::of(&rig.element).zero_copy_in, 5);
+    assert_eq!(Stats::of(&fixture.element).zero_copy_in, 5);
 }
 
 #[test]
 fn imported_memory_may_be_resized_past_its_import() {
-    let pictures = [1, 2].map(|seed| Picture::scene("GRAY8", (128, 128), seed));
-    let both = (pictures.iter()).flat_map(|p| p.to_buffer().map_readable().unwrap().to_vec());
+    let frames = [1, 2].map(|seed| Frame::pattern("GRAY8", (128, 128), seed));
+    let both = (frames.iter()).flat_map(|p| p.to_buffer().map_readable().unwrap().to_vec());
     let mut buffer = gst::Buffer::from_mut_slice(both.collect::<Vec<u8>>());
-    let mut rig = Rig::new("", &pictures[0].caps);
+    let mut fixture = Fixture::new("", &frames[0].caps);
     for index in [0, 0, 1, 0] {
         let memory = buffer.get_mut().unwrap().peek_memory_mut(0).unwrap();
         memory.resize_maxsize(index * 16384..(index + 1) * 16384);
-        let output = Picture::from_buffer(&pictures[0].caps, &rig.push(buffer.clone()));
-        assert_matches("", &pictures[index], &output);
+        let output = Frame::from_buffer(&frames[0].caps, &fixture.push(buffer.clone()));
+        assert_matches("", &frames[index], &output);
     }
 }

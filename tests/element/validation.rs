@@ -1,8 +1,8 @@
-//! Vulkan is used as its specification says.
+//! The element under Vulkan's validation layer.
 
-use crate::support::{EFFECTS, at_both_depths, finish, tool};
+use crate::support::{EFFECTS, at_both_queue_depths, gst_tool, run_command};
 
-/// With `info`, the layer says which checks are on.
+/// The `info` flag makes the layer log which checks are enabled.
 const LAYER_SETTINGS: &str = "\
 khronos_validation.report_flags = error,warn,info
 khronos_validation.enables = VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT,\
@@ -10,11 +10,11 @@ VALIDATION_CHECK_ENABLE_SYNCHRONIZATION_VALIDATION_QUEUE_SUBMIT
 ";
 
 #[test]
-fn the_validation_layer_has_nothing_to_say_even_of_synchronization() {
-    at_both_depths(|depth| {
-        let ways = ["", "regions=<<9,9,50,40>> feather=3", "zero-copy=false"];
-        let chain: String = (EFFECTS.iter().zip(ways.iter().cycle()))
-            .map(|(effect, way)| format!("rustpostfx {depth} {effect} {way} ! "))
+fn the_validation_layer_reports_nothing_with_synchronization_checks_on() {
+    at_both_queue_depths(|depth| {
+        let variants = ["", "regions=<<9,9,50,40>> feather=3", "zero-copy=false"];
+        let chain: String = (EFFECTS.iter().zip(variants.iter().cycle()))
+            .map(|(effect, variant)| format!("rustpostfx {depth} {effect} {variant} ! "))
             .collect();
         let branches =
             [("NV12", false), ("RGBA", false), ("I420", true)].map(|(format, is_live)| {
@@ -26,17 +26,16 @@ fn the_validation_layer_has_nothing_to_say_even_of_synchronization() {
             });
         let folder = tempfile::tempdir().unwrap();
         std::fs::write(folder.path().join("vk_layer_settings.txt"), LAYER_SETTINGS).unwrap();
-        let mut command = tool("gst-launch-1.0", &branches.concat());
+        let mut command = gst_tool("gst-launch-1.0", &branches.concat());
         command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
         command.env("VK_LAYER_SETTINGS_PATH", folder.path());
-        let (code, log) = finish(command);
+        let (code, log) = run_command(command);
         assert_eq!(code, Some(0), "{log}");
 
         let is_on = |line: &str| line.contains("Current Enables") && line.contains("SYNCHRO");
         assert!(log.lines().any(is_on), "the layer is not on: {log}");
-        let is_complaint =
-            |l: &&str| l.contains("Validation Error") || l.contains("Validation Warn");
-        let complaints: Vec<&str> = log.lines().filter(is_complaint).collect();
-        assert!(complaints.is_empty(), "{complaints:#?}");
+        let is_finding = |l: &&str| l.contains("Validation Error") || l.contains("Validation Warn");
+        let findings: Vec<&str> = log.lines().filter(is_finding).collect();
+        assert!(findings.is_empty(), "{findings:#?}");
     });
 }

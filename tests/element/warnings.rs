@@ -1,15 +1,15 @@
-//! Settings that would leave visible what they were meant to hide.
+//! Warnings about settings that would leave visible what they were meant to hide.
 
-use crate::support::{Picture, Rig};
+use crate::support::{Fixture, Frame};
 
 /// Sets `settings`, and checks that three frames give one warning for each of `parts`.
 #[track_caller]
-fn expect(rig: &mut Rig, picture: &Picture, settings: &str, parts: &[&str]) {
-    rig.set(settings);
+fn expect(fixture: &mut Fixture, frame: &Frame, settings: &str, parts: &[&str]) {
+    fixture.set(settings);
     for _ in 0..3 {
-        rig.filter(picture);
+        fixture.filter(frame);
     }
-    let warnings = rig.warnings();
+    let warnings = fixture.warnings();
     let are_named = (warnings.iter().zip(parts)).all(|(warning, part)| warning.contains(part));
     assert!(
         warnings.len() == parts.len() && are_named,
@@ -18,8 +18,8 @@ fn expect(rig: &mut Rig, picture: &Picture, settings: &str, parts: &[&str]) {
 }
 
 #[test]
-fn a_colour_without_opacity_gets_a_warning_unless_it_is_meant() {
-    let picture = Picture::scene("NV12", (16, 16), 1);
+fn a_transparent_colour_gets_a_warning_unless_it_is_useful() {
+    let frame = Frame::pattern("NV12", (16, 16), 1);
     for (settings, names) in [
         (
             "mode=fill fill-color=0xff0000",
@@ -39,31 +39,31 @@ fn a_colour_without_opacity_gets_a_warning_unless_it_is_meant() {
         ),
         ("mode=box fill-color=0", &["ignores fill-color"]),
     ] {
-        expect(&mut Rig::new("", &picture.caps), &picture, settings, names);
+        expect(&mut Fixture::new("", &frame.caps), &frame, settings, names);
     }
 }
 
 #[test]
-fn a_warning_comes_whenever_its_cause_begins() {
-    let picture = Picture::scene("NV12", (64, 48), 1);
-    let rig = &mut Rig::new("", &picture.caps);
-    expect(rig, &picture, "mode=fill regions=<<40,30,9,9>>", &[]);
-    expect(rig, &picture, "fill-color=0x123456", &["fill-color"]);
-    expect(rig, &picture, "fill-color=0x654321", &[]);
-    expect(rig, &picture, "mode=box", &[]);
-    expect(rig, &picture, "mode=fill", &["fill-color"]);
+fn a_warning_is_posted_each_time_its_condition_becomes_true() {
+    let frame = Frame::pattern("NV12", (64, 48), 1);
+    let fixture = &mut Fixture::new("", &frame.caps);
+    expect(fixture, &frame, "mode=fill regions=<<40,30,9,9>>", &[]);
+    expect(fixture, &frame, "fill-color=0x123456", &["fill-color"]);
+    expect(fixture, &frame, "fill-color=0x654321", &[]);
+    expect(fixture, &frame, "mode=box", &[]);
+    expect(fixture, &frame, "mode=fill", &["fill-color"]);
 
-    let smaller = Picture::scene("NV12", (40, 48), 1);
-    rig.harness.set_src_caps(smaller.caps.clone());
-    expect(rig, &smaller, "", &["outside the frame of 40×48"]);
-    expect(rig, &smaller, "regions=<<50,30,9,9>>", &[]);
-    rig.restart();
-    expect(rig, &smaller, "", &["fill-color", "outside the frame"]);
+    let smaller = Frame::pattern("NV12", (40, 48), 1);
+    fixture.harness.set_src_caps(smaller.caps.clone());
+    expect(fixture, &smaller, "", &["outside the frame of 40×48"]);
+    expect(fixture, &smaller, "regions=<<50,30,9,9>>", &[]);
+    fixture.restart();
+    expect(fixture, &smaller, "", &["fill-color", "outside the frame"]);
 }
 
 #[test]
 fn regions_get_a_warning_if_none_has_a_pixel_in_the_frame() {
-    let picture = Picture::scene("NV12", (64, 48), 1);
+    let frame = Frame::pattern("NV12", (64, 48), 1);
     for (settings, all_miss) in [
         (
             "regions=<<64,0,9,9>,<0,48,9,9>,<-9,0,9,9>,<0,-9,9,9>>",
@@ -77,6 +77,6 @@ fn regions_get_a_warning_if_none_has_a_pixel_in_the_frame() {
         ("roi-type=face", false),
     ] {
         let parts = Vec::from_iter(all_miss.then_some("outside the frame"));
-        expect(&mut Rig::new("", &picture.caps), &picture, settings, &parts);
+        expect(&mut Fixture::new("", &frame.caps), &frame, settings, &parts);
     }
 }

@@ -1,4 +1,4 @@
-//! Takes the layer's place between the loader and the driver.
+//! Inserts the layer into the call chain between the Vulkan loader and the driver.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString, c_char};
@@ -14,7 +14,7 @@ type Function = unsafe extern "system" fn();
 /// The functions of the next layer, which are the same for every device of one driver.
 static NEXT: Mutex<BTreeMap<CString, Function>> = Mutex::new(BTreeMap::new());
 
-/// `VkLayerInstanceCreateInfo` and `VkLayerDeviceCreateInfo`, as far as they are read.
+/// The leading fields of `VkLayerInstanceCreateInfo` and `VkLayerDeviceCreateInfo`.
 #[repr(C)]
 struct LoaderInfo {
     header: vk::BaseOutStructure<'static>,
@@ -28,7 +28,7 @@ const LINK_INFO: u32 = 0;
 struct Link {
     next: *const Link,
     instance_function: Function,
-    /// Only in a device's link.
+    /// Valid only in a `VkLayerDeviceLink`.
     device_function: Option<Function>,
 }
 
@@ -41,7 +41,7 @@ fn remember(name: &CStr, function: Function) {
 /// `F` must be the type of the function called `name`.
 pub unsafe fn next<F>(name: &CStr) -> F {
     let function = NEXT.lock().expect("no hook panics")[name];
-    // SAFETY: the caller vouches for the type.
+    // SAFETY: the caller guarantees the type.
     unsafe { transmute_copy(&function) }
 }
 
@@ -155,7 +155,7 @@ unsafe extern "system" fn faulty_device_function(
     }
 }
 
-/// The hook for the function called `name`, or else that function.
+/// The hook for the function called `name`, or `real` if it has none.
 fn hooked(name: &CStr, real: Function) -> *const () {
     let hook = hooks::named(name).inspect(|_| remember(name, real));
     hook.unwrap_or(real as *const ())

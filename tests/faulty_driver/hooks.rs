@@ -1,4 +1,4 @@
-//! The calls that can fail, or lie.
+//! The intercepted Vulkan calls, which inject faults or report false properties.
 
 use std::ffi::CStr;
 use std::sync::MutexGuard;
@@ -11,7 +11,7 @@ use crate::{Driver, FAULTY_DRIVER, Fault};
 
 const LOST: vk::Result = vk::Result::ERROR_DEVICE_LOST;
 
-/// In nanoseconds.
+/// The cap on a wait's time-out while the device is hung, in nanoseconds.
 const LONGEST_HUNG_WAIT: u64 = 1_000_000;
 
 pub fn named(name: &CStr) -> Option<*const ()> {

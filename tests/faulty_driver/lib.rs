@@ -1,6 +1,6 @@
 //! A Vulkan layer that makes the driver fail on demand, so that faults reach wgpu as real ones do.
 //!
-//! The loader opens the shared library. Tests link this crate too, for its way to that copy.
+//! The Vulkan loader opens the shared library. Tests link this crate too, to reach that library's state.
 
 #![cfg(target_os = "linux")]
 
@@ -21,11 +21,12 @@ pub enum Fault {
     #[default]
     None,
     Lost,
-    /// Work is taken, and the loss shows in the wait for it.
+    /// Submissions succeed, and the wait for them reports the lost device.
     LostWhileBusy,
-    /// Work is taken but never done. Timed waits are cut short, and the others never end.
+    /// Submissions succeed but never run. Semaphore waits time out early, and `vkQueueWaitIdle`
+    /// never returns.
     Hung,
-    /// After this many more allocations.
+    /// Allocations fail after this many more have succeeded.
     OutOfMemory(u32),
     NoImports,
 }
@@ -33,7 +34,7 @@ pub enum Fault {
 #[derive(Default)]
 pub struct Driver {
     pub fault: Fault,
-    /// What adapters say of themselves, in place of the truth.
+    /// This and the next two fields override the properties that adapters report.
     pub is_hardware: Option<bool>,
     pub vendor: Option<u32>,
     pub longest_side: Option<u32>,
@@ -50,7 +51,7 @@ fn library() -> PathBuf {
     program.with_file_name(LIBRARY)
 }
 
-/// Installs the layer in `folder`, and gives the variables that turn it on.
+/// Installs the layer in `folder`, and returns the environment variables that enable it.
 pub fn install(folder: &Path) -> io::Result<Vec<(&'static str, OsString)>> {
     fs::write(folder.join("layer.json"), include_str!("layer.json"))?;
     std::os::unix::fs::symlink(library(), folder.join(LIBRARY))?;
@@ -61,7 +62,7 @@ pub fn install(folder: &Path) -> io::Result<Vec<(&'static str, OsString)>> {
     ])
 }
 
-/// The state of the layer that the loader uses.
+/// The state inside the shared library that the Vulkan loader has loaded.
 pub fn driver() -> MutexGuard<'static, Driver> {
     // SAFETY: the library runs no code as it loads.
     static LOADED: LazyLock<libloading::Library> = LazyLock::new(|| unsafe {

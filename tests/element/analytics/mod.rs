@@ -1,5 +1,5 @@
-//! Boxes that arrive as GstAnalytics metas: from GStreamer's own library if it has turned boxes,
-//! which is from 1.26 on, and otherwise from a stand-in.
+//! Boxes that arrive as GstAnalytics metas. The tests use GStreamer's own library from 1.26 on,
+//! where it has oriented boxes, and otherwise compile a stub.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_6};
 use std::ffi::c_void;
@@ -9,23 +9,23 @@ use std::sync::LazyLock;
 use glib::translate::IntoGlib;
 use libloading::Library;
 
-use crate::detector::Scene;
-use crate::support::{Picture, Rig, alone, finish, init};
+use crate::roi_meta::RoiTest;
+use crate::support::{Fixture, Frame, in_subprocess, init, run_command};
 
-/// A type, a box, and its angle.
+/// An object's type, its box, and the box's angle in radians.
 type Object<'a> = (&'a str, [i32; 4], f32);
 
 const FACE: Object = ("Face", [10, 20, 30, 15], 0.0);
 const CAR: Object = ("car", [60, 40, 20, 6], 0.0);
 
-fn stand_in(flags: &str) -> Library {
+fn stub(flags: &str) -> Library {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("a.c"), include_str!("stand_in.c")).unwrap();
+    std::fs::write(folder.path().join("a.c"), include_str!("stub.c")).unwrap();
     let line =
         format!("cc -shared -fPIC {flags} a.c -o a.so $(pkg-config --cflags --libs gstreamer-1.0)");
     let mut command = Command::new("sh");
     command.args(["-c", &line]).current_dir(&folder);
-    let (code, log) = finish(command);
+    let (code, log) = run_command(command);
     assert_eq!(code, Some(0), "{log}");
     // SAFETY: it runs no code as it loads.
     unsafe { Library::new(folder.path().join("a.so")) }.unwrap()
@@ -36,7 +36,7 @@ static LIBRARY: LazyLock<Library> = LazyLock::new(|| {
     // SAFETY: it runs no code of its own as it loads.
     let real = (gst::version() >= (1, 26, 0, 0))
         .then(|| unsafe { Library::new("libgstanalytics-1.0.so.0") });
-    real.and_then(Result::ok).unwrap_or_else(|| stand_in(""))
+    real.and_then(Result::ok).unwrap_or_else(|| stub(""))
 });
 
 fn attach(library: &Library, mut buffer: gst::Buffer, objects: &[Object]) -> gst::Buffer {
@@ -71,86 +71,87 @@ fn attach(library: &Library, mut buffer: gst::Buffer, objects: &[Object]) -> gst
     buffer
 }
 
-fn frame(scene: &Scene, milliseconds: u64, objects: &[Object]) -> gst::Buffer {
-    attach(&LIBRARY, scene.frame(milliseconds, &[]), objects)
+fn with_objects(test: &RoiTest, milliseconds: u64, objects: &[Object]) -> gst::Buffer {
+    attach(&LIBRARY, test.buffer(milliseconds, &[]), objects)
 }
 
 #[test]
-fn objects_are_matched_grown_and_held_beside_regions_of_interest() {
-    let mut scene = Scene::new("roi-margin=0.1");
+fn objects_are_matched_grown_and_held_like_roi_metas() {
+    let mut test = RoiTest::new("roi-margin=0.1");
     let (face, region) = (("", (7, 18, 36, 19)), ("", (89, 9, 12, 12)));
-    let both = scene.frame(0, &[("face", (90, 10, 10, 10))]);
-    scene.hides(attach(&LIBRARY, both, &[CAR, FACE]), &[face, region]);
-    scene.hides(frame(&scene, 200, &[]), &[face, region]);
-    scene.hides(frame(&scene, 201, &[CAR]), &[]);
+    let both = test.buffer(0, &[("face", (90, 10, 10, 10))]);
+    test.assert_filters(attach(&LIBRARY, both, &[CAR, FACE]), &[face, region]);
+    test.assert_filters(with_objects(&test, 200, &[]), &[face, region]);
+    test.assert_filters(with_objects(&test, 201, &[CAR]), &[]);
 
-    scene.rig.set("roi-type=* roi-margin=0 roi-hold=0");
-    let careless = [
+    test.fixture.set("roi-type=* roi-margin=0 roi-hold=0");
+    let invalid = [
         ("a", [-5, -2, 12, 6], 0.0),
         ("b", [30, 30, -9, 9], 1.0),
         ("c", [30, 30, 9, 0], 1.0),
     ];
-    scene.hides(frame(&scene, 300, &careless), &[("", (0, 0, 7, 4))]);
+    test.assert_filters(with_objects(&test, 300, &invalid), &[("", (0, 0, 7, 4))]);
 }
 
 #[test]
-fn a_turned_box_is_covered_whole() {
-    let mut scene = Scene::new("roi-hold=0");
-    for (angle, hidden) in [
+fn a_rotated_box_is_covered_by_its_bounding_box() {
+    let mut test = RoiTest::new("roi-hold=0");
+    for (angle, filtered) in [
         (FRAC_PI_2, (55, 10, 10, 40)),
-        // 40·cos 30° + 10·sin 30° is 39.6, and the other way round 28.7.
+        // The bounding box is 40·cos 30° + 10·sin 30° = 39.6 wide, and 28.7 high.
         (FRAC_PI_6, (40, 15, 40, 30)),
         (-FRAC_PI_6, (40, 15, 40, 30)),
-        // The diagonal is 41.2.
+        // With no valid angle, the box's diagonal of 41.2 is covered in both directions.
         (f32::NAN, (39, 9, 42, 42)),
     ] {
-        let input = frame(&scene, 0, &[("face", [40, 25, 40, 10], angle)]);
-        scene.hides(input, &[("", hidden)]);
+        let input = with_objects(&test, 0, &[("face", [40, 25, 40, 10], angle)]);
+        test.assert_filters(input, &[("", filtered)]);
     }
 }
 
 #[test]
 fn the_types_of_objects_that_never_matched_are_named() {
-    let mut scene = Scene::new("");
-    scene.hides(frame(&scene, 0, &[CAR]), &[]);
-    scene.event(gst::event::Eos::new());
-    assert!(scene.rig.warnings()[0].contains("\"car\""));
+    let mut test = RoiTest::new("");
+    test.assert_filters(with_objects(&test, 0, &[CAR]), &[]);
+    test.event(gst::event::Eos::new());
+    assert!(test.fixture.warnings()[0].contains("\"car\""));
 }
 
 #[test]
 fn the_objects_stay_on_filtered_and_converted_frames() {
-    let picture = Picture::scene("YUY2", (128, 64), 1);
+    let frame = Frame::pattern("YUY2", (128, 64), 1);
     for settings in ["roi-type=face", "mode=none"] {
-        let mut rig = Rig::into_caps(settings, &picture.caps, "video/x-raw,format=GRAY8");
-        let mut output = rig
-            .push(attach(&LIBRARY, picture.to_buffer(), &[FACE]))
+        let mut fixture =
+            Fixture::with_output_caps(settings, &frame.caps, "video/x-raw,format=GRAY8");
+        let mut output = fixture
+            .push(attach(&LIBRARY, frame.to_buffer(), &[FACE]))
             .copy_deep()
             .unwrap();
         output.make_mut().map_writable().unwrap().fill(0);
-        Scene::new("").hides(output, &[("", (10, 20, 30, 15))]);
+        RoiTest::new("").assert_filters(output, &[("", (10, 20, 30, 15))]);
     }
 }
 
 #[test]
-fn a_library_from_before_turned_boxes_is_read() {
-    alone(vec![], || {
-        let (library, mut scene) = (stand_in("-DUPRIGHT_ONLY"), Scene::new(""));
-        let input = attach(&library, scene.frame(0, &[]), &[FACE]);
-        scene.hides(input, &[("", (10, 20, 30, 15))]);
+fn a_library_without_oriented_boxes_is_supported() {
+    in_subprocess(vec![], || {
+        let (library, mut test) = (stub("-DAXIS_ALIGNED_ONLY"), RoiTest::new(""));
+        let input = attach(&library, test.buffer(0, &[]), &[FACE]);
+        test.assert_filters(input, &[("", (10, 20, 30, 15))]);
     });
 }
 
 #[test]
 fn boxes_that_cannot_be_read_are_an_error_if_they_are_asked_for() {
-    alone(vec![], || {
-        let (library, mut scene) = (stand_in("-DUNREADABLE"), Scene::new(""));
-        let input = attach(&library, scene.frame(0, &[]), &[FACE]);
-        let error = scene.rig.refusal(input.clone());
+    in_subprocess(vec![], || {
+        let (library, mut test) = (stub("-DUNREADABLE"), RoiTest::new(""));
+        let input = attach(&library, test.buffer(0, &[]), &[FACE]);
+        let error = test.fixture.expect_error(input.clone());
         assert!(
             error.contains("GstAnalytics boxes, which this build cannot read"),
             "{error}"
         );
-        scene.rig.set("roi-type=");
-        scene.hides(input, &[("", (0, 0, 128, 64))]);
+        test.fixture.set("roi-type=");
+        test.assert_filters(input, &[("", (0, 0, 128, 64))]);
     });
 }

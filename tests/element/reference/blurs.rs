@@ -1,4 +1,4 @@
-//! Each blur, on one component that is subsampled by `k`.
+//! The blurs, on one component. `k` is its horizontal and vertical subsampling factor.
 
 use std::collections::HashMap;
 
@@ -27,23 +27,26 @@ pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (usize, usize)) -> 
         }
         "box" => {
             let (x, y) = spread("radius");
-            let (across, down) = (window((2.0 * x + 1.0) / kx), window((2.0 * y + 1.0) / ky));
+            let (across, down) = (
+                box_kernel((2.0 * x + 1.0) / kx),
+                box_kernel((2.0 * y + 1.0) / ky),
+            );
             repeat(grid, &|grid| separable(grid, &across, &down))
         }
         "pixelate" => pixelate(grid, settings.number("block-size") as usize, k),
         "dual" => dual(grid, iterations, spacing),
-        _ => reduced(grid, settings.number("downsample") as usize, &|grid| {
+        _ => downsampled(grid, settings.number("downsample") as usize, &|grid| {
             repeat(grid, &|grid| fixed(mode, grid, spacing))
         }),
     }
 }
 
 fn fixed(mode: &str, grid: &Grid, (sx, sy): (f64, f64)) -> Grid {
-    let apply = |grid: &Grid, reach: (i64, i64), weight: &dyn Fn(i64, i64) -> f64| {
+    let apply = |grid: &Grid, radius: (i64, i64), weight: &dyn Fn(i64, i64) -> f64| {
         grid.map(|_, x, y| {
             let mut sum = 0.0;
-            for j in -reach.1..=reach.1 {
-                for i in -reach.0..=reach.0 {
+            for j in -radius.1..=radius.1 {
+                for i in -radius.0..=radius.0 {
                     let (x, y) = (x as f64 + i as f64 * sx, y as f64 + j as f64 * sy);
                     sum += weight(i.abs(), j.abs()) * interpolate(grid, x, y);
                 }
@@ -51,11 +54,11 @@ fn fixed(mode: &str, grid: &Grid, (sx, sy): (f64, f64)) -> Grid {
             sum
         })
     };
-    // Weights by the distance from the centre, in taps.
+    // A weight's index is the tap's Manhattan distance from the centre.
     let square = |weights: [f64; 3]| apply(grid, (1, 1), &|i, j| weights[(i + j) as usize]);
     let both_axes = |weights: &[f64]| {
-        let (reach, weight) = (weights.len() as i64 - 1, |i, j| weights[(i + j) as usize]);
-        apply(&apply(grid, (reach, 0), &weight), (0, reach), &weight)
+        let (radius, weight) = (weights.len() as i64 - 1, |i, j| weights[(i + j) as usize]);
+        apply(&apply(grid, (radius, 0), &weight), (0, radius), &weight)
     };
     match mode {
         "mean2" => square([0.0, 0.0, 0.25]),
@@ -80,10 +83,10 @@ fn double(grid: &Grid, original: &Grid) -> Grid {
     original.map(|_, x, y| interpolate(grid, position(x), position(y)))
 }
 
-fn reduced(grid: &Grid, times: usize, blur: &dyn Fn(&Grid) -> Grid) -> Grid {
+fn downsampled(grid: &Grid, times: usize, blur: &dyn Fn(&Grid) -> Grid) -> Grid {
     match times {
         0 => blur(grid),
-        _ => double(&reduced(&halve(grid), times - 1, blur), grid),
+        _ => double(&downsampled(&halve(grid), times - 1, blur), grid),
     }
 }
 
@@ -115,15 +118,15 @@ pub fn gaussian(sigma: f64) -> Kernel {
     if sigma == 0.0 {
         return vec![(0, 1.0)];
     }
-    let reach = (6.5 * sigma).ceil() as i64;
+    let radius = (6.5 * sigma).ceil() as i64;
     let weight = |x: i64| (-(x * x) as f64 / (2.0 * sigma * sigma)).exp();
-    (-reach..=reach).map(|x| (x, weight(x))).collect()
+    (-radius..=radius).map(|x| (x, weight(x))).collect()
 }
 
-/// Each sample counts for the part of it that lies within the window.
-fn window(width: f64) -> Kernel {
+/// A box kernel, in which each sample is weighted by the part of it that lies inside the box.
+fn box_kernel(width: f64) -> Kernel {
     let half = width / 2.0;
     let overlap = |x: f64| ((x + 0.5).min(half) - (x - 0.5).max(-half)).max(0.0);
-    let reach = half.ceil() as i64;
-    (-reach..=reach).map(|x| (x, overlap(x as f64))).collect()
+    let radius = half.ceil() as i64;
+    (-radius..=radius).map(|x| (x, overlap(x as f64))).collect()
 }

@@ -4,29 +4,29 @@ use super::Settings;
 use super::blurs::gaussian;
 use super::colors::{codes, levels};
 use super::sampling::{sample, separable};
-use crate::support::{Grid, Picture};
+use crate::support::{Frame, Grid};
 
-pub fn sobel(settings: &Settings, source: &Picture) -> Vec<Grid> {
+pub fn sobel(settings: &Settings, source: &Frame) -> Vec<Grid> {
     let (gx, gy) = gradient(settings, source);
     let gain = settings.number("gain");
     let edges = gx.map(|gx, x, y| (gain * gx.hypot(gy.at(x, y))).min(1.0));
     let everywhere = edges.map(|_, _, _| 1.0);
-    let ground = lay(source, settings.color("background-color"), &everywhere);
-    lay(&ground, settings.color("edge-color"), &edges).components
+    let background = overlay(source, settings.color("background-color"), &everywhere);
+    overlay(&background, settings.color("edge-color"), &edges).components
 }
 
-pub fn outline(settings: &Settings, source: &Picture) -> Vec<Grid> {
+pub fn outline(settings: &Settings, source: &Frame) -> Vec<Grid> {
     let (gx, gy) = gradient(settings, source);
     let threshold = settings.number("threshold");
     let edges = gx.map(|gx, x, y| f64::from(gx.abs() + gy.at(x, y).abs() >= threshold));
-    lay(source, settings.color("edge-color"), &edges).components
+    overlay(source, settings.color("edge-color"), &edges).components
 }
 
-fn luma(picture: &Picture) -> Grid {
-    let (black, white) = levels(picture);
-    let grids = &picture.components;
+fn luma(frame: &Frame) -> Grid {
+    let (black, white) = levels(frame);
+    let grids = &frame.components;
     grids[0].map(|first, x, y| {
-        let code = if picture.info.is_rgb() {
+        let code = if frame.info.is_rgb() {
             0.2126 * first + 0.7152 * grids[1].at(x, y) + 0.0722 * grids[2].at(x, y)
         } else {
             first
@@ -35,7 +35,7 @@ fn luma(picture: &Picture) -> Grid {
     })
 }
 
-fn gradient(settings: &Settings, source: &Picture) -> (Grid, Grid) {
+fn gradient(settings: &Settings, source: &Frame) -> (Grid, Grid) {
     let sigma = settings.number("pre-blur");
     let down = gaussian(sigma / settings.fields as f64);
     let luma = &separable(&luma(source), &gaussian(sigma), &down);
@@ -56,11 +56,11 @@ fn gradient(settings: &Settings, source: &Picture) -> (Grid, Grid) {
     (along((1, 0)), along((0, 1)))
 }
 
-fn lay(picture: &Picture, [opacity, rgb @ ..]: [f64; 4], coverage: &Grid) -> Picture {
-    let codes = codes(picture, rgb);
-    let mut result = picture.clone();
+fn overlay(frame: &Frame, [opacity, rgb @ ..]: [f64; 4], coverage: &Grid) -> Frame {
+    let codes = codes(frame, rgb);
+    let mut result = frame.clone();
     for (c, grid) in result.components.iter_mut().enumerate().take(3) {
-        let (across, down) = picture.subsampling(c);
+        let (across, down) = frame.subsampling(c);
         *grid = grid.map(|value, x, y| {
             let columns = x * across..((x + 1) * across).min(coverage.width);
             let rows = y * down..((y + 1) * down).min(coverage.height);

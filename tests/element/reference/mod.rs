@@ -1,5 +1,5 @@
-//! The definitions of `docs/effects.md` in float64, as plainly as they can be written. It shares
-//! no code and no method with the element: every weight is applied, at full size.
+//! The definitions of `docs/effects.md` in float64, as plainly as they can be written. This mask
+//! no code and no algorithm with the element: every weight is applied, at full resolution.
 
 mod blurs;
 mod colors;
@@ -10,9 +10,9 @@ mod sampling;
 use std::collections::HashMap;
 
 pub use colors::{codes, rgba};
-pub use regions::shares;
+pub use regions::mask;
 
-use crate::support::{Grid, Picture, pairs};
+use crate::support::{Frame, Grid, pairs};
 
 const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 downsample=0 \
     spread-x=1 spread-y=1 amount=1 block-size=16 gain=1 threshold=0.5 pre-blur=0 \
@@ -21,7 +21,7 @@ const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 do
 
 pub struct Settings<'a> {
     values: HashMap<&'a str, &'a str>,
-    /// 2 within a field, where distances count half as many rows.
+    /// 2 while filtering one field, where vertical distances are halved, and otherwise 1.
     fields: usize,
 }
 
@@ -49,9 +49,9 @@ impl<'a> Settings<'a> {
 }
 
 /// The effect on the whole frame, neither rounded nor clamped.
-pub fn apply(settings: &str, source: &Picture) -> Picture {
+pub fn apply(settings: &str, source: &Frame) -> Frame {
     let mut settings = Settings::parse(settings);
-    let with = |components| Picture {
+    let with = |components| Frame {
         components,
         ..source.clone()
     };
@@ -62,7 +62,7 @@ pub fn apply(settings: &str, source: &Picture) -> Picture {
     let fields = [0, 1].map(|parity| {
         let rows_of = |grid: &Grid| {
             let rows: Vec<usize> = (parity..grid.height).step_by(2).collect();
-            // A field without a row of its own borrows one.
+            // In a plane of one row, the bottom field uses the top field's row.
             let rows = if rows.is_empty() { vec![0] } else { rows };
             Grid::new(grid.width, rows.len(), |x, y| grid.at(x, rows[y]))
         };
@@ -74,7 +74,7 @@ pub fn apply(settings: &str, source: &Picture) -> Picture {
     source.map(|_, c, x, y| fields[y % 2][c].at(x, y / 2))
 }
 
-fn effect(settings: &Settings, source: &Picture) -> Vec<Grid> {
+fn effect(settings: &Settings, source: &Frame) -> Vec<Grid> {
     match settings.mode() {
         "none" => source.components.clone(),
         "sobel" => edges::sobel(settings, source),
@@ -93,8 +93,8 @@ fn effect(settings: &Settings, source: &Picture) -> Vec<Grid> {
     }
 }
 
-/// Porter and Duff's "over", on colour that is not weighted by alpha.
-fn fill(settings: &Settings, source: &Picture) -> Vec<Grid> {
+/// Porter and Duff's "over", on straight (not premultiplied) alpha.
+fn fill(settings: &Settings, source: &Frame) -> Vec<Grid> {
     let [opacity, rgb @ ..] = settings.color("fill-color");
     let (color, max) = (codes(source, rgb), source.max_code());
     let over = source.map(|value, c, x, y| {
@@ -108,7 +108,7 @@ fn fill(settings: &Settings, source: &Picture) -> Vec<Grid> {
     over.components
 }
 
-fn blur(mode: &str, settings: &Settings, source: &Picture) -> Vec<Grid> {
+fn blur(mode: &str, settings: &Settings, source: &Frame) -> Vec<Grid> {
     let blur_component = |c: usize, grid: &Grid| {
         let (across, down) = source.subsampling(c);
         blurs::blur(mode, settings, grid, (across, down * settings.fields))

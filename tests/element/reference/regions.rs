@@ -1,9 +1,9 @@
-//! m, the share of the effect that each sample gets.
+//! The mask: the weight from 0 to 1 with which each sample takes the effect.
 
 use super::Settings;
-use crate::support::{Grid, Picture};
+use crate::support::{Frame, Grid};
 
-pub fn shares(settings: &Settings, source: &Picture) -> Picture {
+pub fn mask(settings: &Settings, source: &Frame) -> Frame {
     let digits = settings.values["regions"].split(['<', '>', ',']);
     let numbers: Vec<f64> = digits.filter_map(|text| text.parse().ok()).collect();
     if numbers.is_empty() && settings.values["roi-type"].is_empty() {
@@ -13,9 +13,9 @@ pub fn shares(settings: &Settings, source: &Picture) -> Picture {
     let inverted = settings.values["invert-regions"] == "true";
     let pixels = source.components[0].map(|_, x, y| {
         let point = [x as f64 + 0.5, y as f64 + 0.5];
-        let shares =
+        let weights =
             (numbers.chunks(4)).map(|region| fade(distance(shape, region, point), feather));
-        let m = shares.fold(0.0, f64::max);
+        let m = weights.fold(0.0, f64::max);
         if inverted { 1.0 - m } else { m }
     });
     let fields = if source.interlaced { 2 } else { 1 };
@@ -41,7 +41,7 @@ fn fade(distance: f64, feather: f64) -> f64 {
     1.0 - t * t * (3.0 - 2.0 * t)
 }
 
-/// Among the pixels of one sample, which all lie in its field.
+/// The largest mask value among the pixels that one sample covers in its own field.
 fn largest(pixels: &Grid, (x, y): (usize, usize), sub: (usize, usize), fields: usize) -> f64 {
     let rows = (0..sub.1).map(|row| (y / fields * sub.1 + row) * fields + y % fields);
     let columns = x * sub.0..((x + 1) * sub.0).min(pixels.width);

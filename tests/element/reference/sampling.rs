@@ -1,4 +1,4 @@
-//! Reading a grid anywhere.
+//! Sampling with mirrored borders and bilinear interpolation, and separable convolution.
 
 use crate::support::Grid;
 
@@ -24,7 +24,7 @@ pub fn interpolate(grid: &Grid, x: f64, y: f64) -> f64 {
     row(0) + (y - top) * (row(1) - row(0))
 }
 
-/// Weights at whole offsets.
+/// Pairs of an integer offset and its weight.
 pub type Kernel = Vec<(i64, f64)>;
 
 /// Applies one kernel along each axis, normalised.

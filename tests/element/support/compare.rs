@@ -1,25 +1,25 @@
-//! Holds results to the accuracy that the manual promises.
+//! Compares results with the reference, to the accuracy that the manual promises.
 
-use super::{Picture, filter};
+use super::{Frame, filter};
 use crate::reference;
 
-/// Filters `picture` on both transfer paths, and compares the result with the reference.
-pub fn check(settings: &str, picture: &Picture) -> Picture {
-    let result = filter(settings, &picture.caps, picture.to_buffer());
-    assert_matches(settings, picture, &result);
+/// Filters `frame` on both transfer paths, and compares the result with the reference.
+pub fn check(settings: &str, frame: &Frame) -> Frame {
+    let result = filter(settings, &frame.caps, frame.to_buffer());
+    assert_matches(settings, frame, &result);
     result
 }
 
-pub fn assert_matches(settings: &str, source: &Picture, result: &Picture) {
-    if let Some(fault) = mismatch(settings, source, result) {
-        panic!("{fault}");
+pub fn assert_matches(settings: &str, source: &Frame, result: &Frame) {
+    if let Some(message) = mismatch(settings, source, result) {
+        panic!("{message}");
     }
 }
 
-/// The first sample that is wrong.
-pub fn mismatch(settings: &str, source: &Picture, result: &Picture) -> Option<String> {
+/// Describes the first sample of `result` that is out of tolerance, if there is one.
+pub fn mismatch(settings: &str, source: &Frame, result: &Frame) -> Option<String> {
     let sizes =
-        |picture: &Picture| Vec::from_iter(picture.components.iter().map(|c| (c.width, c.height)));
+        |frame: &Frame| Vec::from_iter(frame.components.iter().map(|c| (c.width, c.height)));
     if sizes(source) != sizes(result) {
         return Some(format!("{} became {}", source.caps, result.caps));
     }
@@ -36,18 +36,15 @@ pub fn mismatch(settings: &str, source: &Picture, result: &Picture) -> Option<St
         }
     };
     let max = source.max_code();
-    // One code at 8 bits and two at 10.
+    // The tolerance is one code value at 8 bits, and two at 10.
     let mut allowed = ((max + 1.0) / 512.0).max(1.0);
     if parsed.mode() == "sharpen" {
         allowed *= parsed.number("amount").max(1.0);
     }
 
-    let shares = reference::shares(&parsed, source);
-    let mix = |effect: &Picture, c: usize, i: usize| {
-        let (before, m) = (
-            source.components[c].values[i],
-            shares.components[c].values[i],
-        );
+    let mask = reference::mask(&parsed, source);
+    let mix = |effect: &Frame, c: usize, i: usize| {
+        let (before, m) = (source.components[c].values[i], mask.components[c].values[i]);
         match m {
             0.0 => before,
             _ => (before + m * (effect.components[c].values[i] - before)).clamp(0.0, max),
@@ -61,7 +58,7 @@ pub fn mismatch(settings: &str, source: &Picture, result: &Picture) -> Option<St
         for (i, &value) in result.values.iter().enumerate() {
             let [a, b] = bounds.each_ref().map(|effect| mix(effect, c, i));
             let range = a.min(b).round() - allowed..=a.max(b).round() + allowed;
-            let is_right = match shares.components[c].values[i] {
+            let is_right = match mask.components[c].values[i] {
                 0.0 => value == a,
                 _ => range.contains(&value) || (c < 3 && !has_color(i)),
             };

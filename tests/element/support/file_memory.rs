@@ -1,10 +1,10 @@
-//! Memory that is not the system allocator's.
+//! Buffers whose memory does not come from the system allocator.
 
 use std::os::fd::IntoRawFd;
 
 use gst_allocators::prelude::*;
 
-/// Memory that is mapped from `file` when it is needed.
+/// A buffer whose memory is mapped from `file` on demand.
 pub fn file_buffer(file: std::fs::File, size: usize) -> gst::Buffer {
     let allocator = gst_allocators::FdAllocator::new();
     let flags = gst_allocators::FdMemoryFlags::empty();

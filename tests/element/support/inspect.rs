@@ -1,4 +1,4 @@
-//! What the element says about itself.
+//! Introspection of the element's properties.
 
 use gst::prelude::*;
 
@@ -17,8 +17,8 @@ pub fn own_properties() -> impl Iterator<Item = glib::ParamSpec> {
     all.filter(move |spec| spec.owner_type() == element.type_())
 }
 
-/// The modes that a property's description lists.
-pub fn users(spec: &glib::ParamSpec) -> Vec<String> {
+/// The modes that a property's blurb lists.
+pub fn modes_using(spec: &glib::ParamSpec) -> Vec<String> {
     let Some((_, list)) = spec.blurb().unwrap().split_once("(modes: ") else {
         return vec![];
     };
@@ -27,8 +27,8 @@ pub fn users(spec: &glib::ParamSpec) -> Vec<String> {
 }
 
 pub fn range(spec: &glib::ParamSpec) -> Option<[f64; 2]> {
-    let real = spec.downcast_ref::<glib::ParamSpecDouble>();
-    let whole = spec.downcast_ref::<glib::ParamSpecUInt>();
-    (real.map(|spec| [spec.minimum(), spec.maximum()]))
-        .or(whole.map(|spec| [spec.minimum(), spec.maximum()].map(f64::from)))
+    let double = spec.downcast_ref::<glib::ParamSpecDouble>();
+    let uint = spec.downcast_ref::<glib::ParamSpecUInt>();
+    (double.map(|spec| [spec.minimum(), spec.maximum()]))
+        .or(uint.map(|spec| [spec.minimum(), spec.maximum()].map(f64::from)))
 }

@@ -1,34 +1,34 @@
-//! Making pictures, and getting them through the element.
+//! Helpers that make test frames and run them through the element.
 
+mod checked_pipeline;
 mod compare;
 #[cfg(target_os = "linux")]
 mod file_memory;
+mod fixture;
+mod frame;
 mod inspect;
-mod picture;
 mod pipeline;
 mod process;
-mod rig;
 mod simulation;
 mod streaming;
 mod tools;
-mod witness;
 
 use std::sync::LazyLock;
 
 use gst::prelude::*;
 
+pub use checked_pipeline::CheckedPipeline;
 pub use compare::{assert_matches, check};
 #[cfg(target_os = "linux")]
 pub use file_memory::file_buffer;
-pub use inspect::{modes, own_properties, range, users};
-pub use picture::{Grid, Picture, Spacing, add_video_meta};
+pub use fixture::{Fixture, Stats, filter};
+pub use frame::{Frame, Grid, Padding, add_video_meta};
+pub use inspect::{modes, modes_using, own_properties, range};
 pub use pipeline::{TIMEOUT, play_to_end, run};
-pub use process::{alone, at_both_depths, finish, in_time, wait_until};
-pub use rig::{Rig, Stats, filter};
+pub use process::{at_both_queue_depths, in_subprocess, run_command, wait_until, with_timeout};
 pub use simulation::play_on_test_clock;
-pub use streaming::{FRAME_TIME, numbered};
-pub use tools::{tool, without_driver};
-pub use witness::Witness;
+pub use streaming::{FRAME_TIME, numbered_frame};
+pub use tools::{gst_tool, without_driver};
 
 #[rustfmt::skip]
 pub const FORMATS: &[&str] = &[
@@ -38,7 +38,7 @@ pub const FORMATS: &[&str] = &[
     "I420_12LE", "I422_12LE", "P012_LE", "P016_LE", "NV61", "VYUY", "Y210", "Y212_LE", "v216",
 ];
 
-/// Every mode that filters, and every method that a mode chooses between.
+/// Settings for every mode that filters, and for each algorithm that a mode chooses between.
 pub const EFFECTS: &[&str] = &[
     "mode=gaussian sigma=1.7",
     "mode=gaussian sigma=9",
@@ -58,7 +58,7 @@ pub const EFFECTS: &[&str] = &[
     "mode=fill fill-color=0xa030c070",
 ];
 
-/// Effects that reach far, or take many steps.
+/// Effects with a large radius or many passes.
 pub const LONG_CHAINS: &[&str] = &[
     "mode=gaussian sigma=25",
     "mode=gaussian sigma=200",
@@ -97,7 +97,7 @@ fn make_element() -> gst::Element {
         .unwrap()
 }
 
-/// A pipeline's description, with this program's back end set before all other properties.
+/// Adds this test binary's `backend` to each filter in `description`, which may override it.
 fn with_backend(description: &str) -> String {
     description.replace(
         "rustpostfx ",
@@ -111,15 +111,15 @@ pub fn launch(description: &str) -> gst::Bin {
     pipeline.downcast().unwrap()
 }
 
-/// Registers the element. Where tests share a process, one keeps running, so that its device is
-/// opened only once.
+/// Registers the element. Where tests share a process, one element stays in PAUSED, so that the GPU
+/// device is opened only once.
 pub fn init() {
     static RUNNING: LazyLock<gst::Element> = LazyLock::new(|| {
         gst::init().unwrap();
         glib::log_set_always_fatal(glib::LogLevels::LEVEL_CRITICAL);
         gstrustpostfx::plugin_register_static().unwrap();
         let element = make_element();
-        if !process::is_alone() {
+        if !process::is_subprocess() {
             element
                 .set_state(gst::State::Paused)
                 .expect("the tests need a Vulkan driver, such as mesa-vulkan-drivers");
@@ -129,7 +129,7 @@ pub fn init() {
     LazyLock::force(&RUNNING);
 }
 
-/// The pairs of `name=value name=value`.
+/// Splits `name=value name=value` into its pairs.
 pub fn pairs(settings: &str) -> impl Iterator<Item = (&str, &str)> {
     (settings.split_whitespace()).map(|pair| pair.split_once('=').unwrap())
 }

@@ -1,17 +1,17 @@
-//! Whole pipelines.
+//! Runs whole pipelines to their end.
 
 use std::sync::{Arc, Mutex};
 
 use gst::prelude::*;
 
-use super::{Picture, Stats};
+use super::{Frame, Stats};
 
 pub const TIMEOUT: gst::ClockTime = gst::ClockTime::from_seconds(120);
 
-/// What passed through the element.
+/// The frames that entered and left the element, and its final `stats`.
 pub struct Recording {
-    pub inputs: Vec<Picture>,
-    pub outputs: Vec<Picture>,
+    pub inputs: Vec<Frame>,
+    pub outputs: Vec<Frame>,
     pub stats: Stats,
 }
 
@@ -30,7 +30,7 @@ pub fn run(description: &str) -> Result<Recording, String> {
     })
 }
 
-/// Returns the first error, if any.
+/// Plays until EOS, or returns the first error.
 pub fn play_to_end(pipeline: &gst::Bin) -> Result<(), String> {
     // A failure to start is reported on the bus too.
     let _ = pipeline.set_state(gst::State::Playing);
@@ -44,13 +44,13 @@ pub fn play_to_end(pipeline: &gst::Bin) -> Result<(), String> {
     }
 }
 
-fn record(pad: &gst::Pad) -> Arc<Mutex<Vec<Picture>>> {
-    let pictures = Arc::new(Mutex::new(Vec::new()));
-    let list = Arc::clone(&pictures);
+fn record(pad: &gst::Pad) -> Arc<Mutex<Vec<Frame>>> {
+    let frames = Arc::new(Mutex::new(Vec::new()));
+    let list = Arc::clone(&frames);
     pad.add_probe(gst::PadProbeType::BUFFER, move |pad, probe| {
-        let picture = Picture::from_buffer(&pad.current_caps().unwrap(), probe.buffer().unwrap());
-        list.lock().unwrap().push(picture);
+        let frame = Frame::from_buffer(&pad.current_caps().unwrap(), probe.buffer().unwrap());
+        list.lock().unwrap().push(frame);
         gst::PadProbeReturn::Ok
     });
-    pictures
+    frames
 }

@@ -1,4 +1,4 @@
-//! Waits that end: for other programs, for tests in a process of their own, and for threads.
+//! Subprocesses, threads and polling, each with a time-out.
 
 use std::ffi::OsString;
 use std::io::{Read, Seek};
@@ -11,10 +11,10 @@ use wait_timeout::ChildExt;
 
 use super::TIMEOUT;
 
-const ALONE: &str = "RUSTPOSTFX_TEST_IS_ALONE";
+const IN_SUBPROCESS: &str = "RUSTPOSTFX_TEST_IN_SUBPROCESS";
 
-/// The exit code, and all that was printed.
-pub fn finish(mut command: Command) -> (Option<i32>, String) {
+/// Returns the exit code, and stdout and stderr together.
+pub fn run_command(mut command: Command) -> (Option<i32>, String) {
     let mut log = tempfile::tempfile().unwrap();
     command.stdout(log.try_clone().unwrap());
     command.stderr(log.try_clone().unwrap());
@@ -29,27 +29,27 @@ pub fn finish(mut command: Command) -> (Option<i32>, String) {
     (code, text)
 }
 
-pub fn is_alone() -> bool {
-    env::var_os(ALONE).is_some()
+pub fn is_subprocess() -> bool {
+    env::var_os(IN_SUBPROCESS).is_some()
 }
 
-/// Runs the current test again in a new process, and `body` only there. Returns what that printed.
-pub fn alone(variables: Vec<(&str, OsString)>, body: impl FnOnce()) -> String {
-    if is_alone() {
+/// Runs the current test again in a new process, and `body` only there. Returns its output.
+pub fn in_subprocess(variables: Vec<(&str, OsString)>, body: impl FnOnce()) -> String {
+    if is_subprocess() {
         body();
         return String::new();
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args([thread::current().name().unwrap(), "--exact", "--nocapture"]);
-    command.env(ALONE, "1").envs(variables);
-    let (code, log) = finish(command);
+    command.env(IN_SUBPROCESS, "1").envs(variables);
+    let (code, log) = run_command(command);
     assert!(code == Some(0) && log.contains("1 passed"), "{log}");
     print!("{log}");
     log
 }
 
-/// Fails if `body` hangs.
-pub fn in_time<T: Send + 'static>(name: &str, body: impl FnOnce() -> T + Send + 'static) -> T {
+/// Runs `body` on a thread called `name`, and fails if it hangs.
+pub fn with_timeout<T: Send + 'static>(name: &str, body: impl FnOnce() -> T + Send + 'static) -> T {
     let (running, ended) = mpsc::channel::<()>();
     let worker = thread::Builder::new().name(name.into()).spawn(move || {
         let _running = running;
@@ -60,10 +60,10 @@ pub fn in_time<T: Send + 'static>(name: &str, body: impl FnOnce() -> T + Send + 
     (worker.unwrap().join()).unwrap_or_else(|cause| panic::resume_unwind(cause))
 }
 
-/// Calls `body` with the setting for one frame in flight, and with that for three.
-pub fn at_both_depths(body: fn(&str)) {
+/// Calls `body` with the setting for one frame in flight, and then with that for three.
+pub fn at_both_queue_depths(body: fn(&str)) {
     for depth in ["frames-in-flight=1", "frames-in-flight=3"] {
-        in_time(depth, move || body(depth));
+        with_timeout(depth, move || body(depth));
     }
 }
 

@@ -12,7 +12,7 @@ use gst::{ClockTime, PadProbeReturn, PadProbeType};
 use gst_check::TestClock;
 use parking_lot::Mutex;
 
-use super::process::is_alone;
+use super::process::is_subprocess;
 use super::{launch, wait_until};
 
 const SLOW_META: &str = "SlowMeta";
@@ -53,7 +53,7 @@ impl Progress {
 /// `description` must have the filter as `fx` and a `fakesink` as `sink`. The test must have a
 /// process of its own, because the system clock, on which the filter times its frames, is replaced.
 pub fn play_on_test_clock(description: &str, time_per_frame: ClockTime) -> Vec<u64> {
-    assert!(is_alone(), "other tests need the real system clock");
+    assert!(is_subprocess(), "other tests need the real system clock");
     let (pipeline, clock) = (launch(description), TestClock::new());
     gst::SystemClock::set_default(Some(&clock));
     *PROGRESS.lock() = Progress {

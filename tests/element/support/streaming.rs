@@ -1,51 +1,51 @@
-//! A rig in the middle of a stream of numbered frames.
+//! Streams numbered frames through a `Fixture`.
 
 use gst::prelude::*;
 
-use super::{Picture, Rig, assert_matches};
+use super::{Fixture, Frame, assert_matches};
 
 pub const FRAME_TIME: gst::ClockTime = gst::ClockTime::from_mseconds(40);
 
-/// A frame unlike any other, with its number as its offset.
-pub fn numbered(number: u64) -> (Picture, gst::Buffer) {
-    let picture = Picture::scene("NV12,framerate=25/1", (48, 32), number);
-    let mut buffer = picture.to_buffer();
+/// A frame whose pixels, offset and PTS all follow from `number`.
+pub fn numbered_frame(number: u64) -> (Frame, gst::Buffer) {
+    let frame = Frame::pattern("NV12,framerate=25/1", (48, 32), number);
+    let mut buffer = frame.to_buffer();
     let fields = buffer.make_mut();
     fields.set_offset(number);
     fields.set_pts(FRAME_TIME * number);
     fields.set_duration(FRAME_TIME);
-    (picture, buffer)
+    (frame, buffer)
 }
 
-/// Blocks frames at the source pad until it is dropped, as a paused sink would.
-pub struct Dam(gst::Pad, Option<gst::PadProbeId>);
+/// Blocks buffers at the source pad, as a paused sink would, until this guard is dropped.
+pub struct PadBlock(gst::Pad, Option<gst::PadProbeId>);
 
-impl Drop for Dam {
+impl Drop for PadBlock {
     fn drop(&mut self) {
         self.0.remove_probe(self.1.take().unwrap());
     }
 }
 
-impl Rig {
-    /// Frame 0 has come and gone.
-    pub fn flowing(settings: &str, is_live: bool) -> Self {
-        let mut rig = Self::new(settings, &numbered(0).0.caps);
-        rig.harness.set_live(is_live);
-        rig.send(0).unwrap();
-        rig.expect_frame(0);
-        rig
+impl Fixture {
+    /// A fixture that has already filtered and pushed frame 0.
+    pub fn streaming(settings: &str, is_live: bool) -> Self {
+        let mut fixture = Self::new(settings, &numbered_frame(0).0.caps);
+        fixture.harness.set_live(is_live);
+        fixture.send(0).unwrap();
+        fixture.expect_frame(0);
+        fixture
     }
 
     pub fn send(&mut self, number: u64) -> Result<(), gst::FlowError> {
-        self.harness.push(numbered(number).1).map(drop)
+        self.harness.push(numbered_frame(number).1).map(drop)
     }
 
-    /// The next to leave must be this frame, under the default effect.
+    /// Pulls the next output, and checks that it is frame `number` with the default effect.
     pub fn expect_frame(&mut self, number: u64) -> gst::Buffer {
         let output = self.harness.pull().unwrap();
         assert_eq!(output.offset(), number);
-        let result = Picture::from_buffer(&self.output_caps(), &output);
-        assert_matches("", &numbered(number).0, &result);
+        let result = Frame::from_buffer(&self.output_caps(), &output);
+        assert_matches("", &numbered_frame(number).0, &result);
         output
     }
 
@@ -53,10 +53,10 @@ impl Rig {
         self.element.static_pad("src").unwrap()
     }
 
-    pub fn dam(&self) -> Dam {
+    pub fn block_src_pad(&self) -> PadBlock {
         let kind = gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER;
         let probe = (self.src_pad()).add_probe(kind, |_, _| gst::PadProbeReturn::Ok);
-        Dam(self.src_pad(), probe)
+        PadBlock(self.src_pad(), probe)
     }
 
     pub fn drain(&self) {
@@ -78,7 +78,7 @@ impl Rig {
         self.start_segment();
     }
 
-    /// To NULL and back, with the same caps.
+    /// Takes the element to NULL and back to PLAYING, with the same caps.
     pub fn restart(&mut self) {
         let pad = self.harness.srcpad().unwrap();
         let caps = pad.current_caps().unwrap();

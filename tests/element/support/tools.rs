@@ -1,10 +1,10 @@
-//! GStreamer's own programs.
+//! Runs GStreamer's command-line tools.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::process::Command;
 
-/// A tool with the library loaded, and no display.
-pub fn tool(name: &str, arguments: &str) -> Command {
+/// A command for the tool `name`, with the plugin loaded and no display.
+pub fn gst_tool(name: &str, arguments: &str) -> Command {
     let tests = std::env::current_exe().unwrap();
     let library = tests.with_file_name(format!("{DLL_PREFIX}gstrustpostfx{DLL_SUFFIX}"));
     let mut command = Command::new(name);

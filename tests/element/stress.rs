@@ -1,4 +1,4 @@
-//! Long runs, each in a process of its own, which must not grow.
+//! Long runs that must not leak memory, file descriptors or threads.
 
 use std::ffi::OsString;
 use std::{env, fs};
@@ -7,7 +7,8 @@ use gst::prelude::*;
 use gst::{SeekFlags, State};
 
 use crate::support::{
-    EFFECTS, FRAME_TIME, Picture, Rig, Stats, Witness, alone, at_both_depths, wait_until,
+    CheckedPipeline, EFFECTS, FRAME_TIME, Fixture, Frame, Stats, at_both_queue_depths,
+    in_subprocess, wait_until,
 };
 
 const MEGABYTE: usize = 1_000_000;
@@ -21,7 +22,7 @@ struct Usage {
 
 impl Usage {
     fn now() -> Self {
-        // Otherwise GLib keeps a varying number of threads for later.
+        // GLib would otherwise keep a varying number of idle threads.
         glib::ThreadPool::set_max_unused_threads(Some(0));
         let status = fs::read_to_string("/proc/self/status").unwrap();
         let number = |name| {
@@ -35,8 +36,8 @@ impl Usage {
         }
     }
 
-    fn assert_flat(&self) {
-        // A thread that was told to end takes a moment.
+    fn assert_no_growth(&self) {
+        // A thread that was told to stop may not have exited yet.
         wait_until(|| Self::now().threads <= self.threads);
         let now = Self::now();
         println!("{self:?} after the warm-up, {now:?} at the end");
@@ -45,24 +46,24 @@ impl Usage {
     }
 }
 
-/// Otherwise glibc may give a later thread an arena of its own, which is no leak.
+/// Limits glibc to one malloc arena, because a new thread's arena would look like a leak.
 fn one_arena() -> Vec<(&'static str, OsString)> {
     vec![("MALLOC_ARENA_MAX", "1".into())]
 }
 
-fn setting(name: &str, default: u64) -> u64 {
+fn env_number(name: &str, default: u64) -> u64 {
     env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-/// One thing that an application might do next.
-fn disturb(video: &Witness, rng: &mut fastrand::Rng) {
+/// Does one random thing that an application might: a seek, or a change of state, caps or property.
+fn random_action(video: &CheckedPipeline, rng: &mut fastrand::Rng) {
     let caps = |name, caps: String| {
-        (video.named(name)).set_property("caps", caps.parse::<gst::Caps>().unwrap());
+        (video.by_name(name)).set_property("caps", caps.parse::<gst::Caps>().unwrap());
     };
     let seek = |rate, start| {
         let span = [start, start + 1_000_000].map(|number| FRAME_TIME * number);
         video.seek(rate, SeekFlags::ACCURATE, span);
-        video.settle();
+        video.wait_for_preroll();
     };
     match rng.u8(..100) {
         0..20 => seek(rng.choice([1.0, 3.0]).unwrap(), rng.u64(..10_000)),
@@ -73,11 +74,12 @@ fn disturb(video: &Witness, rng: &mut fastrand::Rng) {
             video.wait_for_frames(rng.u64(..12));
             seek(1.0, 0);
         }
-        25..40 => video.go(State::Paused),
-        // GStreamer reports new caps that meet a stopping pad as not negotiated.
+        25..40 => video.set_state(State::Paused),
+        // Pending caps must settle first: caps that reach a stopping pad give a not-negotiated
+        // error.
         40 => {
             video.wait_for_frames(10);
-            video.go(rng.choice([State::Ready, State::Null]).unwrap());
+            video.set_state(rng.choice([State::Ready, State::Null]).unwrap());
         }
         41..55 => {
             let format = rng
@@ -90,7 +92,7 @@ fn disturb(video: &Witness, rng: &mut fastrand::Rng) {
                 format!("video/x-raw,format={format},{size},framerate=25/1"),
             );
         }
-        // Each list has a format that holds each input's samples as they are.
+        // Both output caps offer a lossless format for every input, so the reference still applies.
         55..62 => caps("output", "video/x-raw".into()),
         62..68 => caps(
             "output",
@@ -104,66 +106,69 @@ fn disturb(video: &Witness, rng: &mut fastrand::Rng) {
     }
 }
 
-/// `STRESS_FRAMES` and `STRESS_SEED` make it longer, or different.
+/// The variables `STRESS_FRAMES` and `STRESS_SEED` set the run's length and its random seed.
 #[test]
 fn every_frame_is_right_under_a_mix_of_seeks_states_caps_and_properties() {
-    alone(one_arena(), || {
-        let (frames, seed) = (setting("STRESS_FRAMES", 3000), setting("STRESS_SEED", 1));
+    in_subprocess(one_arena(), || {
+        let (frames, seed) = (
+            env_number("STRESS_FRAMES", 3000),
+            env_number("STRESS_SEED", 1),
+        );
         let mut rng = fastrand::Rng::with_seed(seed);
-        let video = Witness::new(
+        let video = CheckedPipeline::new(
             "videotestsrc horizontal-speed=3 ! capsfilter name=input caps-change-mode=delayed \
                caps=video/x-raw,format=I420,width=32,height=24,framerate=25/1 \
              ! rustpostfx name=fx ! capsfilter name=output caps-change-mode=delayed ! fakesink",
             "",
         );
         let mut run_until = |frames| {
-            video.go(State::Playing);
+            video.set_state(State::Playing);
             while video.frames() < frames {
-                disturb(&video, &mut rng);
-                video.go(State::Playing);
+                random_action(&video, &mut rng);
+                video.set_state(State::Playing);
                 video.wait_for_frames(rng.u64(..12));
             }
-            video.go(State::Paused);
+            video.set_state(State::Paused);
         };
         run_until((frames / 10).max(2000).min(frames));
         let before = Usage::now();
         run_until(frames);
         println!("{} frames", video.frames());
-        before.assert_flat();
+        before.assert_no_growth();
     });
 }
 
 #[test]
 fn a_stopped_element_is_freed() {
-    at_both_depths(|depth| {
-        let mut rig = Rig::flowing(depth, false);
-        (1..4).for_each(|number| rig.send(number).unwrap());
-        let element = rig.element.downgrade();
-        drop(rig);
+    at_both_queue_depths(|depth| {
+        let mut fixture = Fixture::streaming(depth, false);
+        (1..4).for_each(|number| fixture.send(number).unwrap());
+        let element = fixture.element.downgrade();
+        drop(fixture);
         wait_until(|| element.upgrade().is_none());
     });
 }
 
 #[test]
-fn twenty_thousand_frames_leave_nothing_behind() {
-    alone(one_arena(), || {
-        at_both_depths(|depth| {
-            let picture = Picture::scene("GRAY8", (8, 8), 1);
-            let mut rig = Rig::new(&format!("{depth} mode=mean2"), &picture.caps);
-            let (reused, first) = (picture.to_buffer(), rig.filter(&picture));
+fn twenty_thousand_frames_leak_nothing() {
+    in_subprocess(one_arena(), || {
+        at_both_queue_depths(|depth| {
+            let frame = Frame::pattern("GRAY8", (8, 8), 1);
+            let mut fixture = Fixture::new(&format!("{depth} mode=mean2"), &frame.caps);
+            let (reused, first) = (frame.to_buffer(), fixture.filter(&frame));
             let mut run = |rounds| {
                 for _ in 0..rounds {
                     for input in [
                         reused.clone(),
                         reused.clone(),
-                        picture.to_buffer(),
+                        frame.to_buffer(),
                         reused.clone(),
                     ] {
-                        rig.harness.push(input).unwrap();
+                        fixture.harness.push(input).unwrap();
                     }
                     for _ in 0..4 {
                         let output =
-                            Picture::from_buffer(&picture.caps, &rig.harness.pull().unwrap());
+                            Frame::from_buffer(&frame.caps, &fixture.harness.pull().unwrap());
                         assert_eq!(output.components, first.components);
                     }
                 }
@@ -171,15 +176,15 @@ fn twenty_thousand_frames_leave_nothing_behind() {
             };
             let before = run(100);
             run(4900);
-            before.assert_flat();
+            before.assert_no_growth();
         });
     });
 }
 
 #[test]
-fn two_hundred_starts_leave_nothing_behind() {
-    alone(one_arena(), || {
-        let video = Witness::new(
+fn two_hundred_starts_leak_nothing() {
+    in_subprocess(one_arena(), || {
+        let video = CheckedPipeline::new(
             "videotestsrc num-buffers=4 ! video/x-raw,format=NV12,width=32,height=24 \
              ! rustpostfx name=fx ! fakesink",
             "",
@@ -188,35 +193,35 @@ fn two_hundred_starts_leave_nothing_behind() {
             video.set(&format!("frames-in-flight={}", 1 + number % 2 * 2));
             video.play_to_end();
             assert_eq!(Stats::of(&video.element).frames, 4);
-            video.go(State::Null);
+            video.set_state(State::Null);
         };
         (0..20).for_each(cycle);
         let before = Usage::now();
         (20..200).for_each(cycle);
-        before.assert_flat();
+        before.assert_no_growth();
     });
 }
 
 #[test]
 fn the_memory_of_an_earlier_size_is_freed() {
-    // Otherwise glibc keeps freed frames for later, once it has seen their size.
-    alone(vec![("MALLOC_MMAP_THRESHOLD_", "131072".into())], || {
-        at_both_depths(|depth| {
-            let small = Picture::scene("RGBA", (64, 48), 1);
-            let large = Picture::scene("NV12", (1281, 721), 2);
-            let mut rig = Rig::new(depth, &small.caps);
+    // With its default, dynamic threshold, glibc would keep freed frames for reuse.
+    in_subprocess(vec![("MALLOC_MMAP_THRESHOLD_", "131072".into())], || {
+        at_both_queue_depths(|depth| {
+            let small = Frame::pattern("RGBA", (64, 48), 1);
+            let large = Frame::pattern("NV12", (1281, 721), 2);
+            let mut fixture = Fixture::new(depth, &small.caps);
             let mut round = || {
-                for picture in [&large, &small] {
-                    rig.harness.set_src_caps(picture.caps.clone());
-                    let input = picture.to_buffer();
-                    (0..3).for_each(|_| _ = rig.harness.push(input.clone()).unwrap());
-                    (0..3).for_each(|_| _ = rig.harness.pull().unwrap());
+                for frame in [&large, &small] {
+                    fixture.harness.set_src_caps(frame.caps.clone());
+                    let input = frame.to_buffer();
+                    (0..3).for_each(|_| _ = fixture.harness.push(input.clone()).unwrap());
+                    (0..3).for_each(|_| _ = fixture.harness.pull().unwrap());
                 }
             };
             round();
             let before = Usage::now();
             (0..6).for_each(|_| round());
-            before.assert_flat();
+            before.assert_no_growth();
         });
     });
 }

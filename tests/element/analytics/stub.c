@@ -1,5 +1,5 @@
-/* Stands in for GstAnalytics where GStreamer is older than 1.24: the part of its interface that
- * a detector and the element call. */
+/* A stub of GstAnalytics for GStreamer older than 1.26. It has only the functions that the tests
+ * and the element call. */
 
 #include <gst/gst.h>
 
@@ -28,10 +28,10 @@ static gboolean init(GstMeta *meta, gpointer params, GstBuffer *buffer) {
 }
 
 static gboolean copy(GstBuffer *to, GstMeta *meta, GstBuffer *from, GQuark kind, gpointer data) {
-  Meta *twin = gst_buffer_add_analytics_relation_meta(to);
-  GstMeta header = twin->meta;
-  *twin = *(Meta *) meta;
-  twin->meta = header;
+  Meta *dest = gst_buffer_add_analytics_relation_meta(to);
+  GstMeta header = dest->meta;
+  *dest = *(Meta *) meta;
+  dest->meta = header;
   return TRUE;
 }
 
@@ -40,7 +40,7 @@ Meta *gst_buffer_add_analytics_relation_meta(GstBuffer *buffer) {
   static const char *tags[] = {"video", "size", "orientation", NULL};
   if (g_once_init_enter(&info)) {
     GType api = gst_meta_api_type_register("GstAnalyticsRelationMetaAPI", tags);
-    g_once_init_leave(&info, gst_meta_register(api, "StandIn", sizeof(Meta), init, NULL, copy));
+    g_once_init_leave(&info, gst_meta_register(api, "StubMeta", sizeof(Meta), init, NULL, copy));
   }
   return (Meta *) gst_buffer_add_meta(buffer, info, NULL);
 }
@@ -74,7 +74,7 @@ gboolean gst_analytics_od_mtd_get_location(Mtd *mtd, int *x, int *y, int *width,
   return TRUE;
 }
 
-#ifndef UPRIGHT_ONLY
+#ifndef AXIS_ALIGNED_ONLY
 gboolean gst_analytics_od_mtd_get_oriented_location(Mtd *mtd, int *x, int *y, int *width,
     int *height, float *angle, float *confidence) {
   *angle = mtd->meta->objects[mtd->id].angle;

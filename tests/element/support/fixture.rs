@@ -1,8 +1,8 @@
-//! One element between test pads.
+//! The element in a `GstHarness`, with a bus for its messages.
 
 use gst::prelude::*;
 
-use super::{Picture, pairs};
+use super::{Frame, pairs};
 
 #[derive(Debug, PartialEq)]
 pub struct Stats {
@@ -22,46 +22,46 @@ impl Stats {
     }
 }
 
-pub struct Rig {
+pub struct Fixture {
     pub harness: gst_check::Harness,
     pub element: gst::Element,
     bus: gst::Bus,
 }
 
-impl Drop for Rig {
+impl Drop for Fixture {
     fn drop(&mut self) {
         // Unread messages would keep the element alive.
         self.bus.set_flushing(true);
     }
 }
 
-impl Rig {
+impl Fixture {
     pub fn new(settings: &str, caps: &gst::Caps) -> Self {
-        Self::into_caps(settings, caps, "video/x-raw")
+        Self::with_output_caps(settings, caps, "video/x-raw")
     }
 
-    /// With a downstream that takes only `accepted`.
-    pub fn into_caps(settings: &str, caps: &gst::Caps, accepted: &str) -> Self {
+    /// Like `new`, but downstream accepts only the caps `accepted`.
+    pub fn with_output_caps(settings: &str, caps: &gst::Caps, accepted: &str) -> Self {
         let element = super::new_element();
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
         set(&element, settings);
         let harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
-        let mut rig = Self {
+        let mut fixture = Self {
             harness,
             element,
             bus,
         };
-        rig.harness.set_sink_caps_str(accepted);
-        rig.harness.set_src_caps(caps.clone());
-        rig
+        fixture.harness.set_sink_caps_str(accepted);
+        fixture.harness.set_src_caps(caps.clone());
+        fixture
     }
 
     pub fn set(&self, settings: &str) {
         set(&self.element, settings);
     }
 
-    /// The harness gives up on a pull after a minute.
+    /// Pushes `buffer` and returns the output. The harness's pull times out after a minute.
     pub fn push(&mut self, buffer: gst::Buffer) -> gst::Buffer {
         if let Err(flow) = self.harness.push(buffer) {
             panic!("{flow:?}: {:?}", self.errors());
@@ -69,13 +69,13 @@ impl Rig {
         self.harness.pull().unwrap()
     }
 
-    pub fn filter(&mut self, picture: &Picture) -> Picture {
-        let output = self.push(picture.to_buffer());
-        Picture::from_buffer(&self.output_caps(), &output)
+    pub fn filter(&mut self, frame: &Frame) -> Frame {
+        let output = self.push(frame.to_buffer());
+        Frame::from_buffer(&self.output_caps(), &output)
     }
 
-    /// The one error that `buffer` causes, having checked that nothing went downstream.
-    pub fn refusal(&mut self, buffer: gst::Buffer) -> String {
+    /// Pushes `buffer`, checks that it gives one error and no output, and returns the error's text.
+    pub fn expect_error(&mut self, buffer: gst::Buffer) -> String {
         assert!(self.harness.push(buffer).is_err());
         assert!(self.harness.try_pull().is_none());
         let mut errors = self.errors();
@@ -115,19 +115,19 @@ fn set(element: &gst::Element, settings: &str) {
 }
 
 /// Filters `buffer` once staged and once imported, and checks that the bytes are the same.
-pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Picture {
-    let mut rig = Rig::new(settings, caps);
-    rig.set("zero-copy=false");
-    let staged = rig.push(buffer.clone());
-    rig.set("zero-copy=true");
+pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Frame {
+    let mut fixture = Fixture::new(settings, caps);
+    fixture.set("zero-copy=false");
+    let staged = fixture.push(buffer.clone());
+    fixture.set("zero-copy=true");
     // Memory from outside a pool is imported when it comes a second time.
-    rig.push(buffer.clone());
-    let imported = rig.push(buffer.clone());
+    fixture.push(buffer.clone());
+    let imported = fixture.push(buffer.clone());
 
-    let stats = Stats::of(&rig.element);
-    // Settings that change nothing take neither path.
+    let stats = Stats::of(&fixture.element);
+    // In passthrough, no frame is transferred or counted.
     if stats.frames > 0 {
-        // The CPU has only one, which also shows that it is the CPU.
+        // The CPU back end never copies, so its counts also show that it was the one in use.
         let expected = if crate::BACKEND == "cpu" {
             (3, 3)
         } else {
@@ -143,5 +143,5 @@ pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Picture 
             "the transfer paths differ for {settings} on {caps}"
         );
     }
-    Picture::from_buffer(caps, &imported)
+    Frame::from_buffer(caps, &imported)
 }

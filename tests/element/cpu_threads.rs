@@ -1,16 +1,16 @@
-//! The CPU shares a frame among threads in bands, and holds little of it at a time.
+//! The CPU back end's threads and working memory.
 
 use fastrand::Rng;
 
 use crate::random::{regions, settings};
-use crate::support::{EFFECTS, FORMATS, LONG_CHAINS, Picture, Rig, alone};
+use crate::support::{EFFECTS, FORMATS, Fixture, Frame, LONG_CHAINS, in_subprocess};
 
-/// It sees the engine's memory, and not GStreamer's buffers.
+/// Counts Rust's allocations, which include the engine's memory but not GStreamer's buffers.
 #[global_allocator]
 static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 fn noise(format: &str, (width, height): (u32, u32), rng: &mut Rng) -> (gst::Caps, gst::Buffer) {
-    let mut caps = Picture::scene(format, (1, 1), 0).caps;
+    let mut caps = Frame::pattern(format, (1, 1), 0).caps;
     caps.make_mut().set("width", width as i32);
     caps.make_mut().set("height", height as i32);
     let mut bytes = vec![0; gst_video::VideoInfo::from_caps(&caps).unwrap().size()];
@@ -28,7 +28,7 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
         let settings = format!("{} {}", settings(rng), regions(rng, size));
         let (caps, input) = noise(&format, size, rng);
         let [single, shared] = [1, rng.u32(2..8)].map(|threads| {
-            Rig::new(&format!("{settings} n-threads={threads}"), &caps).push(input.clone())
+            Fixture::new(&format!("{settings} n-threads={threads}"), &caps).push(input.clone())
         });
         let is_same = single.map_readable().unwrap() == shared.map_readable().unwrap();
         assert!(is_same, "seed {seed}: {settings} on {caps}");
@@ -37,14 +37,14 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
 
 #[test]
 fn working_memory_is_at_most_four_frames() {
-    alone(vec![], || {
+    in_subprocess(vec![], || {
         for format in ["NV12", "RGBA"] {
             let (caps, input) = noise(format, (1920, 1080), &mut Rng::with_seed(1));
             for settings in EFFECTS.iter().chain(LONG_CHAINS) {
-                let mut rig = Rig::new(&format!("{settings} n-threads=16"), &caps);
+                let mut fixture = Fixture::new(&format!("{settings} n-threads=16"), &caps);
                 let before = HEAP.current_usage();
                 HEAP.reset_peak_usage();
-                rig.push(input.clone());
+                fixture.push(input.clone());
                 let frames = (HEAP.peak_usage() - before) as f64 / input.size() as f64;
                 println!("{frames:.2} frames of {format} for {settings}");
                 assert!(frames > 0.0 && frames <= 4.0);

@@ -1,4 +1,4 @@
-//! Frames as plain numbers. Their bytes are found through GStreamer's own table of formats.
+//! Video frames as arrays of numbers, packed and unpacked with GStreamer's own format table.
 
 use gst_video::{VideoFormat, VideoFrameFlags, VideoInfo, VideoInterlaceMode, VideoMeta};
 
@@ -28,9 +28,9 @@ impl Grid {
     }
 }
 
-/// How far a buffer departs from the default planes.
+/// How a buffer's layout differs from tightly packed planes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Spacing {
+pub struct Padding {
     pub bytes_before_plane: usize,
     pub bytes_after_row: usize,
     pub extra_rows: u32,
@@ -38,14 +38,14 @@ pub struct Spacing {
 }
 
 #[derive(Clone, Debug)]
-pub struct Picture {
+pub struct Frame {
     pub caps: gst::Caps,
     pub info: VideoInfo,
     pub components: Vec<Grid>,
     pub interlaced: bool,
 }
 
-impl Picture {
+impl Frame {
     /// `format` may be followed by more caps fields. `value` takes a component, x and y.
     pub fn new(
         format: &str,
@@ -74,8 +74,8 @@ impl Picture {
         }
     }
 
-    /// Patches of all sizes under noise, so that narrow and wide filters both have work to do.
-    pub fn scene(format: &str, size: (u32, u32), seed: u64) -> Self {
+    /// Large and small patches with noise on top, so that both narrow and wide filters change it.
+    pub fn pattern(format: &str, size: (u32, u32), seed: u64) -> Self {
         let mut rng = fastrand::Rng::with_seed(seed);
         let blank = Self::new(format, size, |_, _, _| 0.0);
         let max = blank.max_code();
@@ -106,7 +106,7 @@ impl Picture {
         f64::from((1u32 << self.info.comp_depth(0)) - 1)
     }
 
-    /// The pixels that share a sample, across and down.
+    /// How many pixels share one sample, horizontally and vertically.
     pub fn subsampling(&self, component: usize) -> (usize, usize) {
         let format = self.info.format_info();
         (
@@ -138,20 +138,20 @@ impl Picture {
     }
 
     /// A buffer with a video meta, which ends right after its last row.
-    pub fn to_spaced_buffer(&self, spacing: Spacing) -> gst::Buffer {
+    pub fn to_padded_buffer(&self, padding: Padding) -> gst::Buffer {
         let info = &self.info;
-        let height = info.height() + spacing.extra_rows;
+        let height = info.height() + padding.extra_rows;
         let (mut offsets, mut strides, mut size) = (vec![], vec![], 0);
         for plane in 0..info.n_planes() {
             let in_plane = (0..info.n_components() as u8).filter(|&c| info.comp_plane(c) == plane);
             let row_of = |c| info.comp_width(c) as usize * info.comp_pstride(c) as usize;
             let row_bytes = in_plane.clone().map(row_of).max().unwrap();
             let rows = in_plane.map(|c| info.format_info().scale_height(c, height));
-            let stride = row_bytes + spacing.bytes_after_row;
-            let first = size + spacing.bytes_before_plane;
+            let stride = row_bytes + padding.bytes_after_row;
+            let first = size + padding.bytes_before_plane;
             let last = first + stride * (rows.max().unwrap() as usize - 1);
-            offsets.push(if spacing.bottom_up { last } else { first });
-            strides.push(stride as i32 * if spacing.bottom_up { -1 } else { 1 });
+            offsets.push(if padding.bottom_up { last } else { first });
+            strides.push(stride as i32 * if padding.bottom_up { -1 } else { 1 });
             size = last + row_bytes;
         }
         let mut buffer = self.encode(&offsets, &strides, size);
@@ -160,7 +160,7 @@ impl Picture {
     }
 
     fn encode(&self, offsets: &[usize], strides: &[i32], size: usize) -> gst::Buffer {
-        // Whatever reads the padding gets a wrong result.
+        // The padding is filled with junk, so that reading it gives a wrong result.
         let mut bytes: Vec<u8> = (0..size).map(|i| (i * 151) as u8).collect();
         let width = self.info.comp_depth(0).div_ceil(8) as usize;
         for (c, grid) in self.components.iter().enumerate() {
@@ -181,7 +181,7 @@ impl Picture {
     }
 }
 
-/// Unlike the bindings' own function, this takes any numbers, as C elements do.
+/// Adds a video meta without the bindings' validation, as an element written in C can.
 pub fn add_video_meta(
     to: &mut gst::Buffer,
     info: &VideoInfo,
@@ -207,7 +207,7 @@ pub fn add_video_meta(
 
 fn shift(info: &VideoInfo) -> u32 {
     match info.format() {
-        // GStreamer 1.22's table says 0.
+        // These are stored in the high bits, but GStreamer 1.22's table gives a shift of 0.
         VideoFormat::Y210 | VideoFormat::Y212Le => 16 - info.comp_depth(0),
         _ => info.format_info().shift()[0],
     }
