@@ -1,4 +1,4 @@
-//! Pulls a test picture out of focus and back with `GstController`, around a sharp spot that
+//! Pulls a test pattern out of focus and back with `GstController`, around a sharp spot that
 //! moves.
 //!
 //! ```sh
@@ -11,13 +11,13 @@ use gst::prelude::*;
 use gst_controller::prelude::*;
 use gst_controller::{DirectControlBinding, InterpolationControlSource, InterpolationMode};
 
-/// The source sets the pace, so that a slow adapter plays slowly and skips nothing.
+/// The sink does not sync, so that a slow adapter plays slowly and drops no frame.
 const PIPELINE: &str = "videotestsrc is-live=true num-buffers=240 \
     ! video/x-raw,width=640,height=360 \
     ! rustpostfx name=fx region-shape=ellipse feather=30 invert-regions=true \
     ! autovideosink sync=false";
 
-/// Seconds of stream time, and sigma at that time.
+/// Control points: the stream time in seconds, and sigma at that time.
 const KEYS: [(u64, f64); 4] = [(0, 0.0), (3, 40.0), (5, 40.0), (8, 0.0)];
 
 const SPOT_SIZE: i32 = 160;
@@ -37,8 +37,11 @@ fn main() -> player::Outcome {
         &filter, "sigma", &sigma,
     ))?;
 
-    // GStreamer's bindings drive no lists. What a probe on the input sets applies to its frame.
-    let input = filter.static_pad("sink").ok_or("The filter has no input")?;
+    // Control bindings cannot drive arrays. A property set in a sink pad probe applies to that
+    // frame.
+    let input = filter
+        .static_pad("sink")
+        .ok_or("The filter has no sink pad")?;
     input.add_probe(gst::PadProbeType::BUFFER, |pad, probe| {
         let time = probe.buffer().and_then(|buffer| buffer.pts());
         if let Some((filter, time)) = pad.parent().zip(time) {

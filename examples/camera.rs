@@ -29,7 +29,7 @@ fn show_camera() -> player::Outcome {
     gst::init()?;
     gstrustpostfx::plugin_register_static()?;
 
-    // It picks the system's camera, or a test pattern if there is none.
+    // `autovideosrc` picks the system's camera, or a test pattern if there is none.
     let (pipeline, filter) =
         player::launch("autovideosrc ! rustpostfx name=fx mode=sobel sigma=12 ! autovideosink")?;
     thread::spawn(move || cycle_modes(&filter));

@@ -15,17 +15,22 @@ const PIPELINE: &str = "videotestsrc pattern=ball background-color=0xff204060 nu
     ! rustpostfx name=fx mode=pixelate roi-type=ball roi-margin=0.5 \
     ! autovideosink";
 
-const WHITE_FROM: u8 = 200;
+const MIN_WHITE_LUMA: u8 = 200;
 
 fn main() -> player::Outcome {
     gst::init()?;
     gstrustpostfx::plugin_register_static()?;
     let (pipeline, filter) = player::launch(PIPELINE)?;
 
-    let input = filter.static_pad("sink").ok_or("The filter has no input")?;
+    let input = filter
+        .static_pad("sink")
+        .ok_or("The filter has no sink pad")?;
     input.add_probe(gst::PadProbeType::BUFFER, |pad, probe| {
-        // A frame that the detector could not look at must not be shown.
-        match probe.buffer_mut().and_then(|buffer| mark(pad, buffer)) {
+        // A frame that the detector could not read must not be shown.
+        match probe
+            .buffer_mut()
+            .and_then(|buffer| attach_box(pad, buffer))
+        {
             Some(()) => gst::PadProbeReturn::Ok,
             // `Drop` would do the same, but GStreamer 1.22 prints a critical for it.
             None => gst::PadProbeReturn::Handled,
@@ -38,7 +43,7 @@ fn main() -> player::Outcome {
 }
 
 /// Attaches the ball's box, if there is a ball. `None` if the frame cannot be read.
-fn mark(pad: &gst::Pad, buffer: &mut gst::Buffer) -> Option<()> {
+fn attach_box(pad: &gst::Pad, buffer: &mut gst::Buffer) -> Option<()> {
     let info = VideoInfo::from_caps(pad.current_caps()?.as_ref()).ok()?;
     let frame = VideoFrameRef::from_buffer_ref_readable(buffer, &info).ok()?;
     let luma = frame.plane_data(0).ok()?;
@@ -54,7 +59,7 @@ fn mark(pad: &gst::Pad, buffer: &mut gst::Buffer) -> Option<()> {
 
 /// The x, y, width and height of the box around all white pixels.
 fn find_ball<'a>(rows: impl Iterator<Item = &'a [u8]>) -> Option<(u32, u32, u32, u32)> {
-    let is_white = |&luma: &u8| luma >= WHITE_FROM;
+    let is_white = |&luma: &u8| luma >= MIN_WHITE_LUMA;
     let runs = (0..).zip(rows).filter_map(|(y, row)| {
         let (first, last) = (
             row.iter().position(is_white)?,

@@ -1,4 +1,4 @@
-//! Makes the manual's pictures: draws a scene and runs it through `rustpostfx` in every mode.
+//! Makes the manual's images: draws a scene and runs it process `rustpostfx` in every mode.
 //!
 //! ```sh
 //! cargo run --example gallery -- docs/images
@@ -16,8 +16,8 @@ use scene::{HEIGHT, WIDTH};
 
 type Settings = &'static [(&'static str, &'static str)];
 
-/// Stronger than the defaults, so that each mode shows its character.
-const PICTURES: &[(&str, Settings)] = &[
+/// The settings are stronger than the defaults, so that the modes are easy to tell apart.
+const IMAGES: &[(&str, Settings)] = &[
     ("none", &[]),
     ("gaussian", &[("sigma", "4")]),
     ("box", &[("radius", "6")]),
@@ -35,26 +35,26 @@ const PICTURES: &[(&str, Settings)] = &[
     ("fill", &[("regions", "<<84,86,48,60>>")]),
 ];
 
-/// Side by side in the README.
+/// The modes that the README shows side by side.
 const STRIP: [&str; 5] = ["none", "gaussian", "pixelate", "sobel", "outline"];
 
 const TIMEOUT: gst::ClockTime = gst::ClockTime::from_seconds(60);
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = std::env::args_os().nth(1).map(PathBuf::from);
-    let folder = folder.ok_or("Name a folder for the pictures")?;
+    let folder = folder.ok_or("Name a folder for the images")?;
     std::fs::create_dir_all(&folder)?;
     gst::init()?;
     gstrustpostfx::plugin_register_static()?;
 
     let scene = scene::draw();
     let mut strip = Vec::new();
-    for &(mode, settings) in PICTURES {
+    for &(mode, settings) in IMAGES {
         let filter = gst::ElementFactory::make("rustpostfx").build()?;
         for (name, value) in [("mode", mode)].iter().chain(settings) {
             filter.set_property_from_str(name, value);
         }
-        let pixels = through(&filter, scene.clone())?;
+        let pixels = process(&filter, scene.clone())?;
         std::fs::write(folder.join(format!("{mode}.png")), png(pixels.clone())?)?;
         if let Some(place) = STRIP.iter().position(|&shown| shown == mode) {
             strip.push((place, pixels));
@@ -74,11 +74,11 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn png(pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
     let encoder = gst::ElementFactory::make("pngenc").property("compression-level", 9u32);
-    through(&encoder.build()?, pixels)
+    process(&encoder.build()?, pixels)
 }
 
-/// What `element` makes of one RGB picture of the scene's height.
-fn through(element: &gst::Element, pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
+/// Runs one RGB image of the scene's height process `element`, and returns the output's bytes.
+fn process(element: &gst::Element, pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
     let caps = VideoCapsBuilder::new()
         .format(VideoFormat::Rgb)
         .width((pixels.len() / 3 / HEIGHT) as i32)
@@ -101,7 +101,7 @@ fn through(element: &gst::Element, pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn E
     pipeline.set_state(gst::State::Null)?;
     let buffer = sample.and_then(|sample| sample.buffer_owned());
     let bytes = buffer
-        .ok_or("No picture came out")?
+        .ok_or("The element gave no output")?
         .map_readable()?
         .to_vec();
     Ok(bytes)

@@ -22,7 +22,7 @@ const STARS: [(f64, f64); 7] = [
     (222.0, 50.0),
 ];
 
-/// Rows of RGB, each pixel the mean of 4×4 points.
+/// Returns rows of RGB pixels, each supersampled 4×4.
 pub fn draw() -> Vec<u8> {
     let pixel = |index: usize| {
         let mut sum = [0.0; 3];

@@ -6,7 +6,7 @@ use gst::prelude::*;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-/// The pipeline of `description`, and its element with the name `fx`.
+/// Parses `description`, and returns the pipeline and its element named `fx`.
 pub fn launch(description: &str) -> Outcome<(gst::Element, gst::Element)> {
     let pipeline = gst::parse::launch(description)?;
     let bin = pipeline.downcast_ref::<gst::Bin>();
@@ -16,12 +16,12 @@ pub fn launch(description: &str) -> Outcome<(gst::Element, gst::Element)> {
 
 pub fn play(pipeline: &gst::Element) -> Outcome {
     let bus = pipeline.bus().ok_or("The pipeline has no bus")?;
-    // If this fails, the bus says why.
+    // If this fails, the error arrives on the bus.
     let _ = pipeline.set_state(gst::State::Playing);
     let mut outcome = Ok(());
     for message in bus.iter_timed(gst::ClockTime::NONE) {
         match message.view() {
-            // A filter that cannot keep up with a live source asks for more time.
+            // The filter raises its latency when it cannot keep up with a live source.
             gst::MessageView::Latency(_) => {
                 let _ = pipeline.downcast_ref().map(gst::Bin::recalculate_latency);
             }
