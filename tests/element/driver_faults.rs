@@ -89,6 +89,7 @@ fn memory_may_run_out_at_any_allocation() {
         for transfer in ["zero-copy=true", "zero-copy=false"] {
             let settings = format!("{depth} {transfer} {settings}");
             let first = Fixture::new(&settings, &frame.caps).push(input.clone());
+            assert_matches(&settings, &frame, &Frame::from_buffer(&frame.caps, &first));
             let is_right = |output: gst::Buffer| {
                 output.map_readable().unwrap() == first.map_readable().unwrap()
             };

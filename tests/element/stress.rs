@@ -7,8 +7,8 @@ use gst::prelude::*;
 use gst::{SeekFlags, State};
 
 use crate::support::{
-    CheckedPipeline, EFFECTS, FRAME_TIME, Fixture, Frame, Stats, at_both_queue_depths,
-    in_subprocess, wait_until,
+    CheckedPipeline, EFFECTS, FRAME_TIME, Fixture, Frame, Stats, assert_matches,
+    at_both_queue_depths, in_subprocess, wait_until,
 };
 
 const MEGABYTE: usize = 1_000_000;
@@ -156,6 +156,7 @@ fn twenty_thousand_frames_leak_nothing() {
             let frame = Frame::pattern("GRAY8", (8, 8), 1);
             let mut fixture = Fixture::new(&format!("{depth} mode=mean2"), &frame.caps);
             let (reused, first) = (frame.to_buffer(), fixture.filter(&frame));
+            assert_matches("mode=mean2", &frame, &first);
             let mut run = |rounds| {
                 for _ in 0..rounds {
                     for input in [
