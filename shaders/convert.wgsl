@@ -1,8 +1,8 @@
 // Turns a frame with the default planes into four bytes of RGB. Neighbouring invocations write
-// neighbouring words, as the bus wants them.
+// neighbouring words, which the bus transfers fastest.
 
 struct Conversion {
-    // Of the source.
+    // The format of the source.
     format: Format,
     // From its code values to the bytes of a pixel.
     matrix: mat4x4f,

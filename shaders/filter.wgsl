@@ -6,7 +6,7 @@
 // only a matrix product.
 
 struct Channel {
-    // Of the source.
+    // The size of the source.
     size: vec2u,
     result_rows: u32,
     // Where the channel's bands start in `table`.

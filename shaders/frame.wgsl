@@ -9,16 +9,14 @@ struct Component {
     size: vec2i,
     // Pixels from one sample to the next.
     subsampling: vec2i,
-    // Pixels that share a sample once the frame is back in the stream's own format.
-    footprint: vec2i,
-    @size(8) black: f32,
+    @size(16) black: f32,
 }
 
 struct Plane {
-    // What one workgroup writes.
+    // The bytes of a row that one workgroup writes.
     span_bytes: u32,
     row_bytes: u32,
-    // Of the output's picture, which may be one field.
+    // The rows of the field in the output.
     rows: u32,
     last_input_row: u32,
     // The first and the end of its entries in `components`.
@@ -33,13 +31,13 @@ struct Format {
     shift: u32,
     max_code: u32,
     // Whether the image's colour is multiplied by its alpha.
-    weighted: u32,
-    // The picture's place among the rows of the frame.
+    premultiplied: u32,
+    // The field's place among the rows of the frame.
     first_row: u32,
     row_step: u32,
     masked: u32,
-    // Under less, weighted colour becomes black.
-    faintest_alpha: f32,
+    // Under a smaller alpha, premultiplied colour is written as black.
+    min_alpha: f32,
 }
 
 // Where each plane of a frame lies in its buffer, in bytes. A negative stride wraps around.
@@ -57,8 +55,8 @@ struct Placements {
 @group(1) @binding(0) var<storage> input: array<u32>;
 var<immediate> placements: Placements;
 
-fn frame_row(picture_row: u32) -> u32 {
-    return format.first_row + picture_row * format.row_step;
+fn frame_row(field_row: u32) -> u32 {
+    return format.first_row + field_row * format.row_step;
 }
 
 // Where the four samples of a texel lie within their row.

@@ -11,6 +11,13 @@ const ALPHA = 3u;
 // The workgroup of the shaders that have an invocation for each texel, or block of four.
 const TILE = vec2(8u, 16u);
 
+// A channel of a result, and its entries in a list that follows in the parameters.
+struct ChannelList {
+    size: vec2i,
+    start: u32,
+    end: u32,
+}
+
 // The sample that stands at `position` when a row is continued as cba|abc|cba.
 fn mirror(position: i32, length: i32) -> i32 {
     let ahead = select(position, -1 - position, position < 0);
@@ -21,7 +28,7 @@ fn mirror(position: i32, length: i32) -> i32 {
     return min(phase, 2 * length - 1 - phase);
 }
 
-// The sample at `x` of a row that exists.
+// The sample at any `x` of row `y`, which must lie within the image.
 fn load_sample(image: Image, channel: u32, width: i32, x: i32, y: i32) -> f32 {
     let column = mirror(x, width);
     return textureLoad(image, vec2(column >> 2, y), channel, 0)[column & 3];

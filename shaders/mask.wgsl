@@ -1,11 +1,11 @@
-// How much of the effect each pixel gets, from 0 to 1: the largest share that any shape gives it.
+// How much of the effect each pixel gets, from 0 to 1: the largest value that any shape gives it.
 //
-// A workgroup first sifts the shapes for those that reach its tile, so a shape costs only the
+// A workgroup first collects the shapes that overlap its tile, so a shape costs time only for the
 // pixels near it.
 
 const THREADS = TILE.x * TILE.y;
 
-struct Picture {
+struct Field {
     size: vec2i,
     // Its place among the rows of the frame.
     first_row: i32,
@@ -26,7 +26,7 @@ struct Mask {
     shapes: array<Bounds>,
 }
 
-@group(0) @binding(0) var<uniform> picture: Picture;
+@group(0) @binding(0) var<uniform> field: Field;
 @group(0) @binding(1) var result: Target;
 @group(1) @binding(0) var<storage> mask: Mask;
 
@@ -35,7 +35,7 @@ var<workgroup> nearby_count: atomic<u32>;
 
 // The centre of the texel's first pixel, in the frame.
 fn centre_of(texel: vec2u) -> vec2f {
-    let row = min(picture.first_row + i32(texel.y) * picture.row_step, picture.last_frame_row);
+    let row = min(field.first_row + i32(texel.y) * field.row_step, field.last_frame_row);
     return vec2(f32(4 * texel.x), f32(row)) + 0.5;
 }
 
@@ -45,7 +45,7 @@ fn distance_to_rectangle(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
     return sqrt(dx * dx + dy * dy);
 }
 
-// Along the line to the centre, and not above zero inside.
+// Measured along the line to the centre. Inside the ellipse, it is zero or negative.
 fn distance_to_ellipse(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
     // Counted in half pixels, the radii and offsets are whole numbers.
     let radii = bounds.end - bounds.start;
@@ -69,7 +69,7 @@ fn distance_to_ellipse(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
     return sqrt(dx * dx + dy * dy) / 2 * excess / max(squared + sqrt(squared), vec4(1.0));
 }
 
-fn share(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
+fn opacity(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
     var distance: vec4f;
     if mask.elliptical != 0 {
         distance = distance_to_ellipse(bounds, x, y);
@@ -105,11 +105,11 @@ fn main(
         workgroupBarrier();
         let count = atomicLoad(&nearby_count);
         for (var index = 0u; index < count && any(largest < vec4(1.0)); index++) {
-            largest = max(largest, share(nearby[index], centre.x + vec4(0.0, 1, 2, 3), centre.y));
+            largest = max(largest, opacity(nearby[index], centre.x + vec4(0.0, 1, 2, 3), centre.y));
         }
         workgroupBarrier();
     }
-    if all(first_sample(id) < picture.size) {
+    if all(first_sample(id) < field.size) {
         textureStore(result, id.xy, 0, select(largest, 1 - largest, mask.inverted != 0));
     }
 }

@@ -9,7 +9,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     var values = decode(load_stored(component, id.xy));
-    if format.weighted != 0 && component.channel != ALPHA {
+    if format.premultiplied != 0 && component.channel != ALPHA {
         values *= decode(load_stored(format.components[0], id.xy)) / f32(format.max_code);
     }
     textureStore(result, id.xy, component.channel, values);

@@ -9,8 +9,8 @@ const SEGMENTS = 64u;
 
 struct Channel {
     size: vec2u,
-    // The window takes `reach` whole rows on each side, and `fraction` of the next.
-    reach: u32,
+    // The window takes `whole_radius` whole rows on each side, and `fraction` of the next.
+    whole_radius: u32,
     fraction: f32,
 }
 
@@ -90,9 +90,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
 
     // The mirrored image repeats, so moving down by whole periods keeps positions above zero.
-    let centre = 2 * height * (channel.reach / (2 * height) + 1);
-    let top = centre - channel.reach;
-    let bottom = centre + channel.reach + 1;
+    let centre = 2 * height * (channel.whole_radius / (2 * height) + 1);
+    let top = centre - channel.whole_radius;
+    let bottom = centre + channel.whole_radius + 1;
     let scale = 1 / (f32(bottom - top) + 2 * channel.fraction);
     var window = add_window(column, first + top, first + bottom);
     var above = load_rows(column, first + top - 1)[0];

@@ -1,18 +1,12 @@
 // The weighted sum of a few samples around each, at any whole offsets.
 
-struct Channel {
-    size: vec2i,
-    first_tap: u32,
-    end_tap: u32,
-}
-
 struct Tap {
     offset: vec2i,
     weight: f32,
 }
 
 struct Taps {
-    channels: array<Channel, 4>,
+    channels: array<ChannelList, 4>,
     taps: array<Tap>,
 }
 
@@ -28,7 +22,7 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     var sum = vec4f();
-    for (var index = channel.first_tap; index < channel.end_tap; index++) {
+    for (var index = channel.start; index < channel.end; index++) {
         let tap = params.taps[index];
         sum += tap.weight * load_samples(source, id.z, channel.size, first + tap.offset);
     }

@@ -11,47 +11,35 @@ const WORKGROUP = 128u;
 const MAX_SPAN_WORDS = WORKGROUP * 8;
 
 // The channel of the x in RGBx, which no image has.
-const FILLER = 4u;
+const PADDING = 4u;
 
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var mask: Image;
+@group(0) @binding(3) var chroma_mask: Image;
 @group(2) @binding(0) var<storage, read_write> output: array<u32>;
 
 var<workgroup> span: array<atomic<u32>, MAX_SPAN_WORDS>;
 
-// Padding repeats the last row and the last sample.
-fn load_texel(component: Component, texel: vec2u) -> vec4f {
-    if component.channel == FILLER {
-        // Opaque, to anyone who takes it for alpha.
-        return vec4(f32(format.max_code));
-    }
-    let last = component.size - 1;
-    let values = textureLoad(source, min(vec2i(texel), vec2(last.x / 4, last.y)), component.channel, 0);
+// Positions past the end repeat the last row and the last sample.
+fn load_clamped(image: Image, channel: u32, size: vec2i, texel: vec2u) -> vec4f {
+    let last = size - 1;
+    let values = textureLoad(image, min(vec2i(texel), vec2(last.x / 4, last.y)), channel, 0);
     return select(values, vec4(values[last.x % 4]), 4 * i32(texel.x) + vec4(0, 1, 2, 3) > vec4(last.x));
 }
 
-// For each sample of the texel, the largest value of the mask within its footprint.
-fn load_shares(component: Component, texel: vec2u) -> vec4f {
-    let last = format.components[0].size - 1;
-    let footprint = component.footprint;
-    let samples = min(4 * i32(texel.x) + vec4(0, 1, 2, 3), vec4(component.size.x - 1));
-    // Footprints are powers of two.
-    let left = (samples * component.subsampling.x) & vec4(-footprint.x);
-    let top = (i32(texel.y) * component.subsampling.y) & -footprint.y;
-    var shares = vec4f();
-    for (var row = top; row < top + footprint.y; row++) {
-        let y = min(row, last.y);
-        for (var column = 0; column < footprint.x; column++) {
-            let x = min(left + column, vec4(last.x));
-            shares = max(shares, vec4(
-                textureLoad(mask, vec2(x[0] >> 2, y), 0, 0)[x[0] & 3],
-                textureLoad(mask, vec2(x[1] >> 2, y), 0, 0)[x[1] & 3],
-                textureLoad(mask, vec2(x[2] >> 2, y), 0, 0)[x[2] & 3],
-                textureLoad(mask, vec2(x[3] >> 2, y), 0, 0)[x[3] & 3],
-            ));
-        }
+fn load_texel(component: Component, texel: vec2u) -> vec4f {
+    if component.channel == PADDING {
+        // Opaque, for anyone who takes it for alpha.
+        return vec4(f32(format.max_code));
     }
-    return shares;
+    return load_clamped(source, component.channel, component.size, texel);
+}
+
+fn load_mask(component: Component, texel: vec2u) -> vec4f {
+    if component.channel == 1 || component.channel == 2 {
+        return load_clamped(chroma_mask, 0, component.size, texel);
+    }
+    return load_clamped(mask, 0, component.size, texel);
 }
 
 fn encode(values: vec4f) -> vec4u {
@@ -63,11 +51,11 @@ fn blend(component: Component, texel: vec2u, values: vec4f) -> vec4u {
     if format.masked == 0 {
         return encode(values);
     }
-    let shares = load_shares(component, texel);
+    let opacity = load_mask(component, texel);
     let stored = load_stored(component, texel);
-    // Not `mix`, which need not give exactly `values` at a share of one.
-    let mixed = values + (1 - shares) * (decode(stored) - values);
-    return select(stored, encode(mixed), shares > vec4(0.0));
+    // Not `mix`, which need not give exactly `values` at an opacity of one.
+    let mixed = values + (1 - opacity) * (decode(stored) - values);
+    return select(stored, encode(mixed), opacity > vec4(0.0));
 }
 
 @compute @workgroup_size(WORKGROUP)
@@ -91,9 +79,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         if at.x < bytes {
             let texel = vec2(start / (4 * component.step) + thread, group.y);
             let values = select(scale * load_texel(component, texel), vec4(component.black), is_transparent);
-            if format.weighted != 0 && component.channel == ALPHA {
-                is_transparent = values < vec4(format.faintest_alpha);
-                scale = f32(format.max_code) / max(values, vec4(format.faintest_alpha));
+            if format.premultiplied != 0 && component.channel == ALPHA {
+                is_transparent = values < vec4(format.min_alpha);
+                scale = f32(format.max_code) / max(values, vec4(format.min_alpha));
             }
             let bits = select(vec4u(), blend(component, texel, values) << (at % 4 * 8), at < vec4(bytes));
             atomicOr(&span[at.x / 4], bits.x);

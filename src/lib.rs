@@ -5,13 +5,13 @@
 
 mod cpu;
 mod effects;
-mod element;
+mod elements;
 mod frame;
 mod gpu;
 mod plan;
 mod threads;
 
-use element::register;
+use elements::register;
 
 // For the command, which is a crate of its own. They are no part of the API.
 #[cfg(feature = "command")]

@@ -1,52 +1,47 @@
-//! Threads that share one job with their caller.
+//! Threads that split one job with their caller.
 
 use std::num::NonZero;
 use std::thread;
 
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
-/// Those that the process may use.
+/// The number of cores that the process may use.
 pub fn cores() -> usize {
     thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-/// For work that mostly moves bytes. With more, memory is the limit.
+/// The number of threads for work that mostly moves bytes. With more, memory is the limit.
 pub fn for_copying() -> usize {
     cores().min(4)
 }
 
-/// The default one is the caller alone.
+/// The calling thread and any helpers. It avoids rayon's global pool, which the application may
+/// be keeping busy.
 #[derive(Default)]
-pub struct Crew {
-    /// All threads but the caller's. It is not rayon's global pool, which an application may be
-    /// keeping busy.
-    helpers: Option<ThreadPool>,
-}
+pub struct Workers(Option<ThreadPool>);
 
-impl Crew {
-    pub fn new(size: usize) -> Result<Self, ThreadPoolBuildError> {
+impl Workers {
+    pub fn new(count: usize) -> Result<Self, ThreadPoolBuildError> {
         let pool = ThreadPoolBuilder::new()
-            .num_threads(size - 1)
+            .num_threads(count - 1)
             .thread_name(|index| format!("rustpostfx-{}", index + 1));
-        Ok(Self {
-            helpers: (size > 1).then(|| pool.build()).transpose()?,
-        })
+        (count > 1).then(|| pool.build()).transpose().map(Self)
     }
 
-    pub fn size(&self) -> usize {
-        1 + (self.helpers.as_ref()).map_or(0, ThreadPool::current_num_threads)
+    pub fn count(&self) -> usize {
+        1 + self.0.as_ref().map_or(0, ThreadPool::current_num_threads)
     }
 
-    /// Calls `work` for all `shares` at once. The calling thread is awake, so it takes one too.
-    pub fn share<T: Send>(&self, shares: &mut [T], work: impl Fn(&mut T) + Sync) {
-        match (&self.helpers, shares) {
+    /// Calls `work` for all `items` in parallel. The caller is awake already, so it takes one too.
+    pub fn for_each<T: Send>(&self, items: &mut [T], work: impl Fn(&mut T) + Sync) {
+        match (&self.0, items) {
             (Some(helpers), [own, others @ ..]) => helpers.in_place_scope(|scope| {
                 for other in others {
                     scope.spawn(|_| work(other));
                 }
                 work(own);
             }),
-            (_, shares) => shares.iter_mut().for_each(work),
+            (_, items) => items.iter_mut().for_each(work),
         }
     }
 }

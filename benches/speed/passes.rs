@@ -1,4 +1,4 @@
-//! The GPU's own timestamps, which the element logs as `Fetch 71.2 µs, Read 9.8 µs, …`.
+//! The GPU's own timestamps, which the element logs as `Upload 71.2 µs, Read 9.8 µs, …`.
 
 use std::sync::mpsc;
 

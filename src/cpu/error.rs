@@ -7,7 +7,7 @@ pub enum Error {
     OutOfMemory,
 }
 
-/// Zeros, or an error where `vec!` would abort the process.
+/// A vector of zeros, or an error where `vec!` would abort the process.
 pub(super) fn allocate<T: bytemuck::Zeroable>(length: usize) -> Result<Vec<T>, Error> {
     bytemuck::try_zeroed_vec(length).map_err(|()| Error::OutOfMemory)
 }

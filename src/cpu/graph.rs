@@ -1,53 +1,17 @@
-//! Stages, what each draws on, and where a channel is stored whole instead of streamed.
+//! Builds the graph of nodes, and decides which channels are stored whole instead of streamed.
 
-use std::ops::Range;
-
+use super::node::{Node, NodeId, Stage, mirrored_source_rows};
 use super::packing::Packing;
-use super::stages::{Load, Pointwise, Stage};
+use super::stages::{Load, Pointwise, Storage};
 use crate::frame::{Layout, PerAxis};
-use crate::plan::mirrored;
+use crate::plan::ValueRange;
 
 /// The most rows of a channel that are held at once.
-const LONGEST_WINDOW: usize = 64;
+const MAX_WINDOW: usize = 64;
 
-/// Each band makes the rows within reach beyond its ends again, and holds that many. So a chain
-/// that would reach over more rows of the frame than this is cut by a store.
-const LONGEST_REACH: usize = 96;
-
-/// A node's sources have lower ones.
-pub type NodeId = usize;
-
-pub struct Node {
-    pub stage: Box<dyn Stage>,
-    pub sources: Vec<NodeId>,
-    pub size: PerAxis<usize>,
-    /// The rows of each source that it needs at once.
-    pub window: usize,
-    /// The rows of the frame, beyond its own, that go into one of its rows.
-    pub reach: usize,
-    /// The stored node that it loads.
-    pub loads: Option<NodeId>,
-    /// Any row of it can be made for little, in any order.
-    is_cheap: bool,
-}
-
-/// How the samples of a stored channel are kept.
-#[derive(Clone, Copy)]
-pub enum Storage {
-    Floats,
-    /// Scaled to 16 bits, for a channel whose floats would take too much memory.
-    Shorts,
-}
-
-impl Storage {
-    /// The bytes of a sample.
-    pub fn step(self) -> usize {
-        match self {
-            Self::Floats => size_of::<f32>(),
-            Self::Shorts => size_of::<u16>(),
-        }
-    }
-}
+/// Neighbouring bands both compute the halo between them. A chain of stages whose halo would have
+/// more rows than this is split by storing a channel.
+const MAX_HALO: usize = 96;
 
 pub struct Graph<'a> {
     layout: &'a Layout,
@@ -71,13 +35,13 @@ impl<'a> Graph<'a> {
     pub fn add(&mut self, stage: impl Stage, sources: &[NodeId], size: PerAxis<usize>) -> NodeId {
         let spans = sources.iter().map(|&id| self.span(&stage, id, size[1]));
         let span = spans.max().unwrap_or(1);
-        let reaches = sources.iter().map(|&id| self.reach(&stage, id, size[1]));
+        let halos = sources.iter().map(|&id| self.halo(&stage, id, size[1]));
         let node = Node {
             window: match span {
-                ..=LONGEST_WINDOW => span,
-                _ => stage.stride(),
+                ..=MAX_WINDOW => span,
+                _ => stage.min_window(),
             },
-            reach: reaches.max().unwrap_or(0),
+            halo: halos.max().unwrap_or(0),
             loads: None,
             is_cheap: stage.is_cheap() && sources.iter().all(|&id| self.nodes[id].is_cheap),
             stage: Box::new(stage),
@@ -97,30 +61,36 @@ impl<'a> Graph<'a> {
         self.add(Pointwise(function), &sources, self.size(sources[0]))
     }
 
-    /// `source`, or its stored copy if `stage` reaches too far to take it as it streams by.
-    pub fn feed(&mut self, stage: &impl Stage, source: NodeId, height: usize) -> NodeId {
-        let can_stream = self.can_hold(stage, source, height)
-            && self.reach(stage, source, height) <= LONGEST_REACH;
+    /// `source`, or a stored copy if `stage` needs too many of its rows to stream them.
+    pub fn source_for(
+        &mut self,
+        stage: &impl Stage,
+        source: NodeId,
+        range: ValueRange,
+        height: usize,
+    ) -> NodeId {
+        let can_stream =
+            self.can_hold(stage, source, height) && self.halo(stage, source, height) <= MAX_HALO;
         match can_stream || self.nodes[source].is_cheap {
             true => source,
-            false => self.store(source),
+            false => self.store(source, range),
         }
     }
 
     /// Whether all rows of `source` that go into a batch of `stage` are held at once.
     pub fn can_hold(&self, stage: &impl Stage, source: NodeId, height: usize) -> bool {
-        self.span(stage, source, height) <= LONGEST_WINDOW
+        self.span(stage, source, height) <= MAX_WINDOW
     }
 
-    fn store(&mut self, source: NodeId) -> NodeId {
+    fn store(&mut self, source: NodeId, ValueRange { min, max }: ValueRange) -> NodeId {
         let [width, height] = self.size(source);
-        if width * height * Storage::Floats.step() <= self.layout.bytes / 2 {
-            return self.store_as(source, Storage::Floats);
+        if width * height * Storage::F32.sample_bytes() <= self.layout.bytes / 2 {
+            return self.store_as(source, Storage::F32);
         }
-        let scale = Packing::SHORTS.max_code as f32 / self.layout.format.sample.max_code() as f32;
-        let scaled = self.map([source], move |[value]| value * scale);
-        let (loaded, inverse) = (self.store_as(scaled, Storage::Shorts), scale.recip());
-        self.map([loaded], move |[value]| value * inverse)
+        let scale = Packing::U16.max_code as f32 / (max - min);
+        let scaled = self.map([source], move |[value]| (value - min) * scale);
+        let (loaded, inverse) = (self.store_as(scaled, Storage::U16), scale.recip());
+        self.map([loaded], move |[value]| value * inverse + min)
     }
 
     fn store_as(&mut self, stored: NodeId, storage: Storage) -> NodeId {
@@ -137,20 +107,14 @@ impl<'a> Graph<'a> {
         }
         let span = |y: usize| {
             let batch = y..height.min(y + stage.batch());
-            source_rows(stage, batch, self.size(source)[1]).len()
+            mirrored_source_rows(stage, batch, self.size(source)[1]).len()
         };
         (0..height).map(span).max().unwrap_or(1)
     }
 
-    fn reach(&self, stage: &impl Stage, source: NodeId, height: usize) -> usize {
+    fn halo(&self, stage: &impl Stage, source: NodeId, height: usize) -> usize {
         let (rows, middle) = (self.size(source)[1], height / 2);
-        let beyond = source_rows(stage, middle..middle + 1, rows).len() - 1;
-        self.nodes[source].reach + beyond * self.layout.size[1] as usize / rows
+        let beyond = mirrored_source_rows(stage, middle..middle + 1, rows).len() - 1;
+        self.nodes[source].halo + beyond * self.layout.size[1] as usize / rows
     }
-}
-
-/// The rows, of a source with `height`, that go into `rows` of the stage's result.
-pub fn source_rows(stage: &dyn Stage, rows: Range<usize>, height: usize) -> Range<usize> {
-    let (first, last) = (stage.reach(rows.start), stage.reach(rows.end - 1));
-    mirrored(first.start..last.end, height)
 }

@@ -1,18 +1,18 @@
 //! Runs any plan on the processor. It knows no effect and no GStreamer.
 //!
-//! A plan becomes a graph of stages, each of which makes one channel, a few rows at a time. A
-//! thread takes a band of the output and pulls its rows through that graph. Every stage keeps only
-//! the rows that the next still needs, so they stay in cache.
+//! A plan becomes a graph of stages, each of which computes one channel, a few rows at a time. A
+//! thread takes a band (a range of output rows) and pulls its rows through that graph. Every stage
+//! keeps only the rows that the next still needs in a ring buffer, so they stay in cache.
 
-mod band;
-mod cells;
-mod division;
 mod engine;
 mod error;
 mod graph;
 mod lower;
+mod node;
 mod opacity;
+mod pack;
 mod packing;
+mod partition;
 mod pass;
 mod processor;
 mod program;

@@ -8,36 +8,38 @@ use super::Cpu;
 use crate::frame::{ALPHA, Layout, Plane};
 
 /// Holds a whole number of pixels in every format with alpha.
-const RUN: usize = 128;
+const CHUNK: usize = 128;
 
 pub fn is_opaque(cpu: &Cpu, threads: usize, layout: &Layout, input: &[u8], plane: Plane) -> bool {
     let (height, row_bytes) = (layout.size[1], layout.row_bytes(0) as usize);
     let alpha = layout.format.components[ALPHA];
     let bytes_of_alpha = alpha.offset..alpha.offset + layout.format.sample.bytes();
     let is_alpha = |byte: usize| bytes_of_alpha.contains(&(byte as u32 % alpha.step));
-    let color_bits: [u8; RUN] = std::array::from_fn(|byte| if is_alpha(byte) { 0 } else { !0 });
+    let color_bits: [u8; CHUNK] = std::array::from_fn(|byte| if is_alpha(byte) { 0 } else { !0 });
 
-    let share = height.div_ceil(threads as u32);
-    let rows_from = |first: u32| (first..height.min(first + share), false);
-    let mut shares: Vec<(Range<u32>, bool)> =
-        (0..height).step_by(share as usize).map(rows_from).collect();
-    cpu.crew.share(&mut shares, |(rows, is_opaque)| {
+    let band_height = height.div_ceil(threads as u32);
+    let rows_from = |first: u32| (first..height.min(first + band_height), false);
+    let mut bands: Vec<(Range<u32>, bool)> = (0..height)
+        .step_by(band_height as usize)
+        .map(rows_from)
+        .collect();
+    cpu.workers.for_each(&mut bands, |(rows, is_opaque)| {
         *is_opaque = rows.all(|row| {
             let row = &input[plane.row_start(row)..][..row_bytes];
             dispatch!(cpu.level, _ => are_all_set(row, &color_bits))
         });
     });
-    shares.iter().all(|&(_, is_opaque)| is_opaque)
+    bands.iter().all(|&(_, is_opaque)| is_opaque)
 }
 
-/// Whether every bit is set, either in `row` or in `excused`.
+/// Whether every bit is set, either in `row` or in `ignored`.
 #[inline(always)]
-fn are_all_set(row: &[u8], excused: &[u8; RUN]) -> bool {
-    let common = |bytes: &[u8]| (bytes.iter().zip(excused)).fold(!0, |all, (a, b)| all & (a | b));
-    let (runs, rest) = row.as_chunks::<RUN>();
-    let mut bits = [!0; RUN];
-    for run in runs {
-        for (bits, byte) in bits.iter_mut().zip(run) {
+fn are_all_set(row: &[u8], ignored: &[u8; CHUNK]) -> bool {
+    let common = |bytes: &[u8]| (bytes.iter().zip(ignored)).fold(!0, |all, (a, b)| all & (a | b));
+    let (chunks, rest) = row.as_chunks::<CHUNK>();
+    let mut bits = [!0; CHUNK];
+    for chunk in chunks {
+        for (bits, byte) in bits.iter_mut().zip(chunk) {
             *bits &= byte;
         }
     }

@@ -16,7 +16,7 @@ pub struct Packing {
 }
 
 impl Packing {
-    pub const SHORTS: Self = Self {
+    pub const U16: Self = Self {
         step: 2,
         shift: 0,
         max_code: u16::MAX as u32,
@@ -75,7 +75,7 @@ impl Packing {
     }
 }
 
-/// Cut off, or filled up with zeros.
+/// Truncates `bytes`, or pads them with zeros.
 #[inline(always)]
 fn resized<const FROM: usize, const TO: usize>(bytes: [u8; FROM]) -> [u8; TO] {
     let (mut result, shared) = ([0; TO], FROM.min(TO));

@@ -1,41 +1,41 @@
-//! A pass writes a stored channel or a picture of the output, in bands that share nothing.
+//! A pass writes one stored channel or one field of the output, in independent bands of rows.
 
 use std::ops::Range;
 
-use super::band::{Context, MOST_SOURCES, Sources};
-use super::cells::Cells;
-use super::graph::{Node, NodeId, source_rows};
+use super::node::{Context, MAX_SOURCES, Node, NodeId, Sources, mirrored_source_rows};
+use super::pack::Cells;
 use super::packing::Packing;
-use super::ring::{Line, Ring, Shape, whole_blocks};
+use super::ring::{CacheLine, Ring, RingLayout, whole_blocks};
 use super::strip::Strip;
-use crate::frame::Picture;
+use crate::frame::Field;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
     Store { id: NodeId, bytes: usize },
-    Output(Picture),
+    Output(Field),
 }
 
 /// What goes into one plane of the destination.
+#[derive(Default)]
 pub struct Target {
     pub nodes: Vec<NodeId>,
-    /// One for each node, with equal steps together; or none, to write the only node's floats.
+    /// One for each node, grouped by step. If empty, the only node is written as floats.
     pub packings: Vec<Packing>,
     /// The bytes of a row that hold samples. The rest become zero.
     pub row_bytes: usize,
     /// 1 if it has half as many rows as the frame, and otherwise 0.
-    pub halvings: u32,
+    pub row_shift: u32,
 }
 
 pub struct Pass {
     pub destination: Destination,
     pub targets: Vec<Target>,
-    /// For each node. Those that play no part have no rows.
-    rings: Vec<Shape>,
+    /// One for each node. It has no rows if the pass does not use that node.
+    rings: Vec<RingLayout>,
     strips: Vec<Strip>,
 }
 
-/// Consecutive rows of pixels, and the room for each plane's share of them.
+/// Consecutive rows of pixels, and their memory in each plane.
 pub struct Band<'a, 'row> {
     pub rows: Range<usize>,
     pub planes: Vec<&'a mut [&'row mut [u8]]>,
@@ -43,16 +43,17 @@ pub struct Band<'a, 'row> {
 
 impl Pass {
     pub fn new(nodes: &[Node], destination: Destination, targets: Vec<Target>) -> Self {
-        let mut rings = vec![Shape::default(); nodes.len()];
-        let require = |rings: &mut [Shape], id: NodeId, window: usize, margin: usize| {
-            rings[id] = Shape {
+        let mut rings = vec![RingLayout::default(); nodes.len()];
+        let require = |rings: &mut [RingLayout], id: NodeId, window: usize, margin: usize| {
+            rings[id] = RingLayout {
                 width: nodes[id].size[0],
                 margin: rings[id].margin.max(margin),
                 // The window's last row may be the first of a batch.
                 rows: rings[id].rows.max(window + nodes[id].stage.batch() - 1),
             };
         };
-        for &id in targets.iter().flat_map(|target| &target.nodes) {
+        let outputs = Vec::from_iter(targets.iter().flat_map(|target| target.nodes.clone()));
+        for &id in &outputs {
             require(&mut rings, id, 1, 0);
         }
         for (id, node) in nodes.iter().enumerate().rev() {
@@ -63,16 +64,16 @@ impl Pass {
             }
         }
         Self {
-            strips: Strip::split(nodes, &rings, &targets),
+            strips: Strip::split(nodes, &rings, &outputs),
             destination,
             targets,
             rings,
         }
     }
 
-    /// The nodes that play a part.
+    /// The nodes that this pass uses.
     pub fn nodes<'a>(&self, nodes: &'a [Node]) -> impl Iterator<Item = &'a Node> {
-        let has_ring = |(node, ring): (_, &Shape)| (ring.rows > 0).then_some(node);
+        let has_ring = |(node, ring): (_, &RingLayout)| (ring.rows > 0).then_some(node);
         nodes.iter().zip(&self.rings).filter_map(has_ring)
     }
 
@@ -81,18 +82,18 @@ impl Pass {
         self.rings.iter().map(|ring| ring.lines()).sum()
     }
 
-    pub fn write(&self, context: &Context, mut band: Band, arena: &mut [Line]) {
+    pub fn write(&self, context: &Context, mut band: Band, arena: &mut [CacheLine]) {
         let ends = self.ends(context.nodes, band.rows.end);
         for strip in &self.strips {
             let mut arena = &mut *arena;
             let mut rings: Vec<Ring> = (self.rings.iter().zip(&strip.columns))
                 .map(|(&shape, columns)| Ring::new(shape, columns, &mut arena))
                 .collect();
-            // The planes advance together, because they may draw on the same rows.
+            // The planes advance together, because they may depend on the same rows.
             for y in band.rows.clone() {
                 for (target, rows) in self.targets.iter().zip(&mut band.planes) {
-                    let [first, row] = [band.rows.start, y].map(|y| y >> target.halvings);
-                    let is_due = (y + 1) >> target.halvings > row || y + 1 == band.rows.end;
+                    let [first, row] = [band.rows.start, y].map(|y| y >> target.row_shift);
+                    let is_due = (y + 1) >> target.row_shift > row || y + 1 == band.rows.end;
                     if let Some(bytes) = rows.get_mut(row - first).filter(|_| is_due) {
                         let mut sources = Sources {
                             context,
@@ -114,14 +115,15 @@ impl Pass {
         let mut ends = vec![0; nodes.len()];
         for target in &self.targets {
             for &id in &target.nodes {
-                let needed = end.div_ceil(1 << target.halvings).min(nodes[id].size[1]);
+                let needed = end.div_ceil(1 << target.row_shift).min(nodes[id].size[1]);
                 ends[id] = needed.max(ends[id]);
             }
         }
         for (id, node) in nodes.iter().enumerate().rev() {
             if ends[id] > 0 {
                 for &source in &node.sources {
-                    let needed = source_rows(&*node.stage, 0..ends[id], nodes[source].size[1]);
+                    let needed =
+                        mirrored_source_rows(&*node.stage, 0..ends[id], nodes[source].size[1]);
                     ends[source] = needed.end.max(ends[source]);
                 }
             }
@@ -135,8 +137,8 @@ impl Target {
         let nodes = sources.context.nodes;
         // A plane may have room for more rows than it holds.
         let y = row.min(nodes[self.nodes[0]].size[1] - 1);
-        sources.hold(&[y; MOST_SOURCES][..self.nodes.len()]);
-        let columns = |index: usize| strip.share_of(nodes[self.nodes[index]].size[0]);
+        sources.fetch_each(&[y; MAX_SOURCES][..self.nodes.len()]);
+        let columns = |index: usize| strip.columns_of(nodes[self.nodes[index]].size[0]);
         let samples = |index| sources.view(index, whole_blocks(&columns(index))).row(y);
 
         if self.packings.is_empty() {
@@ -146,7 +148,7 @@ impl Target {
         }
         let (bytes, padding) = bytes.split_at_mut(self.row_bytes);
         padding.fill(0);
-        let mut channels = [(Packing::SHORTS, &[][..]); MOST_SOURCES];
+        let mut channels = [(Packing::U16, &[][..]); MAX_SOURCES];
         for (index, &packing) in self.packings.iter().enumerate() {
             channels[index] = (packing, samples(index));
         }

@@ -1,36 +1,37 @@
-//! A graph and its passes, in the order that keeps the fewest stores alive.
+//! A graph and its passes, in the order that keeps the fewest stored channels in memory.
 
-use super::graph::{Graph, Node, NodeId, Storage};
+use super::graph::Graph;
+use super::node::{Node, NodeId};
 use super::packing::Packing;
 use super::pass::{Destination, Pass, Target};
-use crate::frame::Picture;
+use super::stages::Storage;
+use crate::frame::Field;
 
 pub struct Program {
     pub nodes: Vec<Node>,
-    /// Each with the stores that no later pass loads.
+    /// Each with the stored channels that can be freed after it.
     pub passes: Vec<(Pass, Vec<NodeId>)>,
-    /// At any one time.
-    pub most_stored_bytes: usize,
+    pub peak_stored_bytes: usize,
 }
 
 impl Program {
-    pub fn new(graph: Graph, pictures: Vec<(Picture, Vec<Target>)>) -> Self {
+    pub fn new(graph: Graph, fields: Vec<(Field, Vec<Target>)>) -> Self {
         let mut program = Self {
             nodes: graph.nodes,
             passes: Vec::new(),
-            most_stored_bytes: 0,
+            peak_stored_bytes: 0,
         };
         let mut pending = graph.stores;
-        for (picture, targets) in pictures {
-            program.schedule(Destination::Output(picture), targets, &mut pending);
+        for (field, targets) in fields {
+            program.schedule(Destination::Output(field), targets, &mut pending);
         }
         let mut stored = vec![0; program.nodes.len()];
-        for (pass, spent) in &program.passes {
+        for (pass, freed) in &program.passes {
             if let Destination::Store { id, bytes } = pass.destination {
                 stored[id] = bytes;
             }
-            program.most_stored_bytes = program.most_stored_bytes.max(stored.iter().sum());
-            spent.iter().for_each(|&id| stored[id] = 0);
+            program.peak_stored_bytes = program.peak_stored_bytes.max(stored.iter().sum());
+            freed.iter().for_each(|&id| stored[id] = 0);
         }
         program
     }
@@ -49,17 +50,17 @@ impl Program {
             let target = Target {
                 nodes: vec![id],
                 packings: match storage {
-                    Storage::Floats => vec![],
-                    Storage::Shorts => vec![Packing::SHORTS],
+                    Storage::F32 => vec![],
+                    Storage::U16 => vec![Packing::U16],
                 },
-                row_bytes: storage.step() * self.nodes[id].size[0],
-                halvings: 0,
+                row_bytes: storage.sample_bytes() * self.nodes[id].size[0],
+                row_shift: 0,
             };
             let bytes = target.row_bytes * self.nodes[id].size[1];
             self.schedule(Destination::Store { id, bytes }, vec![target], pending);
         }
-        for (_, spent) in &mut self.passes {
-            spent.retain(|id| !loaded.contains(id));
+        for (_, freed) in &mut self.passes {
+            freed.retain(|id| !loaded.contains(id));
         }
         self.passes.push((pass, loaded));
     }

@@ -1,4 +1,4 @@
-//! The latest rows of one channel.
+//! A ring buffer of the latest rows of one channel.
 
 use std::array;
 use std::ops::Range;
@@ -8,23 +8,23 @@ use bytemuck::{Pod, Zeroable};
 /// The floats in a cache line, and in the widest vector.
 pub const LANES: usize = 16;
 
-/// Stages work on whole blocks, so that no loop has a remainder. Beyond the columns that were asked
-/// for they make rubbish, which never reaches a sample.
+/// Stages work on whole blocks, so that no loop has a remainder. The values beyond the last column
+/// are garbage, and never affect a sample.
 pub const BLOCK: usize = 4 * LANES;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub struct Line([f32; LANES]);
+pub struct CacheLine([f32; LANES]);
 
 #[derive(Clone, Copy, Default)]
-pub struct Shape {
+pub struct RingLayout {
     pub width: usize,
     /// The samples by which each row is continued, mirrored, on both sides.
     pub margin: usize,
     pub rows: usize,
 }
 
-impl Shape {
+impl RingLayout {
     pub fn lines(self) -> usize {
         self.rows * self.stride() / LANES
     }
@@ -45,15 +45,15 @@ impl Shape {
 
 /// What a running sum keeps from one row to the next.
 #[derive(Default)]
-pub struct Tally {
+pub struct RunningSum {
     pub sums: Vec<i32>,
-    /// The row that the sums are ready for.
+    /// The next row that the sums are valid for.
     pub row: Option<usize>,
 }
 
 /// Row y lies in slot y modulo the number of slots, so consecutive rows never evict each other.
 pub struct Ring<'a> {
-    shape: Shape,
+    layout: RingLayout,
     stride: usize,
     /// 2³² over the number of slots, rounded up.
     reciprocal: u64,
@@ -61,21 +61,25 @@ pub struct Ring<'a> {
     blocks: Range<usize>,
     floats: &'a mut [f32],
     held: Vec<Option<usize>>,
-    pub tally: Tally,
+    pub running_sum: RunningSum,
 }
 
 impl<'a> Ring<'a> {
-    /// Takes its room from the front of `arena`.
-    pub fn new(shape: Shape, columns: &Range<usize>, arena: &mut &'a mut [Line]) -> Self {
-        let lines = (arena.split_off_mut(..shape.lines())).expect("the arena was sized for it");
+    /// Takes its memory from the front of `arena`.
+    pub fn new(
+        layout: RingLayout,
+        columns: &Range<usize>,
+        arena: &mut &'a mut [CacheLine],
+    ) -> Self {
+        let lines = (arena.split_off_mut(..layout.lines())).expect("the arena was sized for it");
         Self {
-            shape,
-            stride: shape.stride(),
-            reciprocal: (1_u64 << 32).div_ceil(shape.rows.max(1) as u64),
+            layout,
+            stride: layout.stride(),
+            reciprocal: (1_u64 << 32).div_ceil(layout.rows.max(1) as u64),
             blocks: whole_blocks(columns),
             floats: bytemuck::cast_slice_mut(lines),
-            held: vec![None; shape.rows],
-            tally: Tally::default(),
+            held: vec![None; layout.rows],
+            running_sum: RunningSum::default(),
         }
     }
 
@@ -83,9 +87,9 @@ impl<'a> Ring<'a> {
         self.blocks.clone()
     }
 
-    /// Its blocks, as far as they lie within the channel.
+    /// The columns in use, without the garbage past the last.
     pub fn columns(&self) -> Range<usize> {
-        self.blocks.start..self.blocks.end.min(self.shape.width)
+        self.blocks.start..self.blocks.end.min(self.layout.width)
     }
 
     pub fn holds(&self, y: usize) -> bool {
@@ -97,19 +101,19 @@ impl<'a> Ring<'a> {
         View { ring: self, blocks }
     }
 
-    /// The blocks of a row.
+    /// A row in whole blocks.
     pub fn row_mut(&mut self, y: usize) -> &mut [f32] {
         let [row] = self.rows_mut(y);
         row
     }
 
-    /// The columns of a row.
+    /// A row without the garbage past its last column.
     pub fn samples_mut(&mut self, y: usize) -> &mut [f32] {
         let length = self.columns().len();
         &mut self.row_mut(y)[..length]
     }
 
-    /// Room for the rows from `first` on. They are not held until they are [`Self::commit`]ted.
+    /// The memory for N rows from `first` on. They are valid only after [`Self::commit`].
     pub fn rows_mut<const N: usize>(&mut self, first: usize) -> [&mut [f32]; N] {
         for y in first..first + N {
             let slot = self.slot(y);
@@ -123,7 +127,7 @@ impl<'a> Ring<'a> {
     pub fn commit(&mut self, y: usize) {
         let slot = self.slot(y);
         self.held[slot] = Some(y);
-        let (Shape { width, margin, .. }, start) = (self.shape, self.origin(y));
+        let (RingLayout { width, margin, .. }, start) = (self.layout, self.origin(y));
         // A margin that is wider than the row takes several reflections, each of all before it.
         let mut done = 0;
         while done < margin {
@@ -142,12 +146,12 @@ impl<'a> Ring<'a> {
 
     /// Where column 0 of a row lies.
     fn origin(&self, y: usize) -> usize {
-        self.slot(y) * self.stride + self.shape.lead()
+        self.slot(y) * self.stride + self.layout.lead()
     }
 
     /// y modulo the number of slots, without a division. It is exact up to 65,536 rows.
     fn slot(&self, y: usize) -> usize {
-        y - ((y as u64 * self.reciprocal) >> 32) as usize * self.shape.rows
+        y - ((y as u64 * self.reciprocal) >> 32) as usize * self.layout.rows
     }
 }
 
@@ -177,7 +181,7 @@ impl<'a> View<'a> {
     /// From column 0, for a reader whose columns are not its source's.
     pub fn whole_row(&self, y: usize) -> &'a [f32] {
         debug_assert!(self.ring.holds(y));
-        &self.ring.floats[self.ring.origin(y)..][..self.ring.shape.width]
+        &self.ring.floats[self.ring.origin(y)..][..self.ring.layout.width]
     }
 }
 

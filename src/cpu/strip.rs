@@ -1,59 +1,61 @@
-//! Where whole rows would not stay in cache, a band is made in strips, from left to right.
+//! Where whole rows would not stay in cache, a band is computed in vertical strips, from left to right.
 
 use std::ops::Range;
 
-use super::graph::Node;
-use super::pass::Target;
-use super::ring::{BLOCK, Line, Shape, whole_blocks};
+use super::node::{Node, NodeId};
+use super::ring::{BLOCK, CacheLine, RingLayout, whole_blocks};
 use crate::plan::{hull, mirrored};
 
 /// What the rings of a strip should fit in: the second-level cache of a recent core.
 const CACHE_BYTES: usize = 1 << 20;
 
 /// Narrower strips lose more in starting each row than they gain.
-const LEAST_PIXELS: usize = 1900;
+const MIN_PIXELS: usize = 1900;
 
-/// Neighbours both make the columns within reach of their border. That may add this much work.
-const MOST_OVERLAP: f64 = 0.25;
+/// Neighbouring strips both compute the columns near their border. This limits the added work.
+const MAX_OVERLAP: f64 = 0.25;
 
-/// Whole blocks of every channel.
+/// Strips are a multiple of this many pixels, which is whole blocks of subsampled channels too.
 const UNIT: usize = 2 * BLOCK;
 
 pub struct Strip {
-    /// Of the widest channel that is written.
+    /// Its columns of the widest output.
     pixels: Range<usize>,
     full_width: usize,
-    /// For each node, those that go into it.
+    /// For each node, the columns that the strip depends on.
     pub columns: Vec<Range<usize>>,
 }
 
 impl Strip {
-    pub fn split(nodes: &[Node], rings: &[Shape], targets: &[Target]) -> Vec<Self> {
-        let full_width = nodes[targets[0].nodes[0]].size[0];
+    pub fn split(nodes: &[Node], rings: &[RingLayout], outputs: &[NodeId]) -> Vec<Self> {
+        let full_width = nodes[outputs[0]].size[0];
         let strips = |count: usize| {
             let width = full_width.div_ceil(count).next_multiple_of(UNIT);
-            let strip = |first| Self::new(nodes, targets, first..first + width, full_width);
+            let strip = |first| Self::new(nodes, outputs, first..first + width, full_width);
             Vec::from_iter((0..full_width).step_by(width).map(strip))
         };
         let work = |strips: &[Self]| strips.iter().map(|s| s.work(nodes)).sum::<usize>() as f64;
 
         let whole = strips(1);
-        let bytes: usize = rings.iter().map(|r| r.lines() * size_of::<Line>()).sum();
+        let bytes: usize = rings
+            .iter()
+            .map(|r| r.lines() * size_of::<CacheLine>())
+            .sum();
         let widest = rings.iter().map(|ring| ring.width).max().unwrap_or(0);
-        let most = bytes.div_ceil(CACHE_BYTES).min(widest / LEAST_PIXELS);
+        let most = bytes.div_ceil(CACHE_BYTES).min(widest / MIN_PIXELS);
         let mut narrowest_first = (2..=most).rev().map(strips);
-        let allowed = work(&whole) * (1.0 + MOST_OVERLAP);
+        let allowed = work(&whole) * (1.0 + MAX_OVERLAP);
         (narrowest_first.find(|strips| work(strips) <= allowed)).unwrap_or(whole)
     }
 
-    fn new(nodes: &[Node], targets: &[Target], pixels: Range<usize>, full_width: usize) -> Self {
+    fn new(nodes: &[Node], outputs: &[NodeId], pixels: Range<usize>, full_width: usize) -> Self {
         let mut strip = Self {
             pixels,
             full_width,
             columns: vec![0..0; nodes.len()],
         };
-        for &id in targets.iter().flat_map(|target| &target.nodes) {
-            strip.require(id, strip.share_of(nodes[id].size[0]));
+        for &id in outputs {
+            strip.require(id, strip.columns_of(nodes[id].size[0]));
         }
         for (id, node) in nodes.iter().enumerate().rev() {
             if !strip.columns[id].is_empty() {
@@ -66,10 +68,10 @@ impl Strip {
         strip
     }
 
-    /// Its columns of a written channel, which may have half as many.
-    pub fn share_of(&self, width: usize) -> Range<usize> {
-        let halvings = u32::from(width < self.full_width);
-        self.pixels.start >> halvings..width.min(self.pixels.end >> halvings)
+    /// Its columns of an output of this `width`, which may be subsampled.
+    pub fn columns_of(&self, width: usize) -> Range<usize> {
+        let shift = u32::from(width < self.full_width);
+        self.pixels.start >> shift..width.min(self.pixels.end >> shift)
     }
 
     fn require(&mut self, id: usize, columns: Range<usize>) {

@@ -5,8 +5,11 @@ use std::sync::Arc;
 use fearless_simd::{Level, Simd};
 
 use super::{Cpu, Engine};
-use crate::frame::{Layout, Picture};
-use crate::plan::{Bounds, Coat, Filter, Image, Mask, Plan, Response, Step, Tap, Window};
+use crate::frame::{Field, Layout};
+use crate::plan::Operator::{Add, Divide, Multiply};
+use crate::plan::{
+    Bounds, Filter, Formula, Mask, Plan, Reduction, Response, Tap, ValueRange, Window,
+};
 
 fn levels() -> Vec<Level> {
     let best = Level::new();
@@ -23,69 +26,39 @@ fn levels() -> Vec<Level> {
     levels
 }
 
-/// A step of every kind that has code of its own for vectors.
-fn steps(plan: &Plan, source: Image) -> Vec<Step> {
-    let sizes = plan.sizes(source);
+/// A plan for each step that has vector code of its own.
+fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
+    let (mut plan, field) = (Plan::new(layout), Field::PROGRESSIVE);
+    let input = plan.read(field, false);
+    let sizes = plan[input].sizes.clone();
     let window = |first| Window::normalised(first, (1..14).map(f64::from));
     let resample = |length| Filter::Resample((0..length as i32).map(|at| window(at - 6)).collect());
-    let taps = [[-5, 2], [9, -70], [0, 0], [1, 1]].map(|offset| Tap {
-        offset,
-        weight: 0.25,
-    });
-    let filters = vec![[-6, -3].map(|first| Filter::Convolve(window(first))); sizes.len()];
-    vec![
-        Step::Separable { source, filters },
-        Step::Separable {
-            source,
-            filters: sizes.iter().map(|size| size.map(resample)).collect(),
-        },
-        Step::Mean {
-            source,
-            widths: vec![[6.5, 4.0]; sizes.len()],
-        },
-        Step::Taps {
-            source,
-            taps: vec![taps.to_vec(); sizes.len()],
-        },
-        Step::Edges {
-            source,
-            response: Response::Magnitude { gain: 0.002 },
-        },
-    ]
-}
-
-fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
-    let (mut plan, picture) = (Plan::new(layout), Picture::of_frame(false).next()?);
-    let input = plan.push(Step::Read {
-        picture,
-        weight_by_alpha: false,
-    });
-    let step = steps(&plan, input).into_iter().nth(kind)?;
-    let is_coverage = matches!(step, Step::Edges { .. });
-    let mut source = plan.push(step);
-    if is_coverage {
-        let [background, foreground] = [(20.0, 0.3), (240.0, 0.9)].map(|(code, opacity)| Coat {
-            codes: vec![code; 3],
-            opacity,
-        });
-        source = plan.push(Step::Paint {
-            source: input,
-            background,
-            foreground: Some((foreground, source)),
-        });
-    }
-    let mask = Some(plan.push(Step::Mask { picture }));
-    plan.push(Step::Write {
-        picture,
-        source,
-        divide_by_alpha: false,
-        mask,
-    });
+    let convolve = [-6, -3].map(|first| Filter::Convolve(window(first)));
+    let weight = 0.25;
+    let taps = [[-5, 2], [9, -70], [0, 0], [1, 1]].map(|offset| Tap { offset, weight });
+    let result = match kind {
+        0 => plan.separable(input, vec![convolve; sizes.len()]),
+        1 => plan.separable(input, sizes.iter().map(|size| size.map(resample)).collect()),
+        2 => plan.mean(input, vec![[6.5, 4.0]; sizes.len()]),
+        3 => plan.taps(input, vec![taps.to_vec(); sizes.len()]),
+        4 => {
+            let edges = plan.gradient(input, Response::Magnitude { gain: 0.002 });
+            let edges = plan.coverage(edges, input, Reduction::Mean);
+            plan.pointwise(plan[input].clone(), |c| {
+                let mixed = Formula::new(input.channel(c)).mix(240.0, edges.of_component(c));
+                mixed.then(Multiply, 3.0).then(Add, 9.0).then(Divide, 4.0)
+            })
+        }
+        _ => return None,
+    };
+    let mask = plan.mask(field);
+    let mask = plan.coverage(mask, input, Reduction::Max);
+    plan.write(field, result, Some(mask));
     Some(plan)
 }
 
 #[test]
-fn vectors_of_every_width_give_the_same_picture() {
+fn vectors_of_every_width_give_the_same_output() {
     let mask = Mask {
         shapes: vec![Bounds::new([30, 5], [40, 20])],
         elliptical: true,
@@ -116,5 +89,29 @@ fn vectors_of_every_width_give_the_same_picture() {
                 assert!(errors.max() <= Some(1), "{level:?} in {plan:?}");
             }
         }
+    }
+}
+
+/// The second mean has too long a halo to stream the first, which is then stored in 16 bits.
+#[test]
+fn a_stored_channel_keeps_values_outside_the_range_of_codes() {
+    let layout = Layout::example("GRAY8", [64, 300]);
+    let (mut plan, field) = (Plan::new(&layout), Field::PROGRESSIVE);
+    let input = plan.read(field, false);
+    for (scale, min, max) in [(-1.0, -255.0, 0.0), (8.0, 0.0, 2040.0)] {
+        let scaled = plan[input].single(0, ValueRange { min, max });
+        let mut image = plan.pointwise(scaled, |_| Formula::new(input.channel(0).times(scale)));
+        for _ in 0..2 {
+            image = plan.mean(image, vec![[3.0, 201.0]]);
+        }
+        let restored = Formula::new(image.channel(0).times(scale.recip()));
+        let result = plan.pointwise(plan[input].clone(), |_| restored.clone());
+        plan.write(field, result, None);
+
+        let mut engine = Engine::new(Arc::new(Cpu::new(None).unwrap()), layout.clone());
+        engine.load(&plan);
+        let (input, mut output) = (vec![200; layout.bytes], vec![0; layout.bytes]);
+        (engine.run(&input, &layout.planes, &Mask::full(), &mut output)).unwrap();
+        assert_eq!(output, input, "{scale}");
     }
 }

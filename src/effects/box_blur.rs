@@ -1,11 +1,11 @@
 //! The mean over a rectangle.
 
-use super::{Canvas, Settings};
-use crate::plan::{Image, Step};
+use super::Settings;
+use crate::plan::{Image, Plan};
 
-pub fn blur(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     let pixels = (settings.spread).map(|spread| 2.0 * settings.radius * spread + 1.0);
-    let mut widths = canvas.in_samples(pixels);
+    let mut widths = plan[source].in_samples(pixels);
     // A window that lies within one sample sees that sample alone.
     for width in widths.as_flattened_mut() {
         *width = width.max(1.0);
@@ -13,8 +13,5 @@ pub fn blur(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
     if widths.iter().all(|&widths| widths == [1.0; 2]) {
         return source;
     }
-    (0..settings.iterations).fold(source, |source, _| {
-        let widths = widths.clone();
-        canvas.plan.push(Step::Mean { source, widths })
-    })
+    (0..settings.iterations).fold(source, |image, _| plan.mean(image, widths.clone()))
 }

@@ -1,39 +1,34 @@
 //! Edges from the Sobel gradient of luma.
 
+use super::Settings;
+use super::color::Color;
 use super::gaussian::{self, Precision};
-use super::{Canvas, Settings};
-use crate::frame::{ColorModel, Layout, Matrix};
-use crate::plan::{Coat, Image, Response, Step};
+use crate::frame::{ALPHA, ColorModel, Layout, Matrix};
+use crate::plan::{Formula, Image, Operator, Plan, Reduction, Response};
 
 const TRANSPARENT: u32 = 0;
 
-pub fn sobel(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
-    let gain = settings.gain / luma_span(canvas.plan.layout());
-    let edge = if gain == 0.0 {
-        TRANSPARENT
-    } else {
+pub fn sobel(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+    let gain = settings.gain / luma_span(&plan.layout);
+    let edge = if gain > 0.0 {
         settings.edge_color
+    } else {
+        TRANSPARENT
     };
-    let colors = [settings.background_color, edge];
-    draw(
-        canvas,
-        source,
-        settings.pre_blur,
+    let (response, colors) = (
         Response::Magnitude { gain },
-        colors,
-    )
+        [settings.background_color, edge],
+    );
+    draw(plan, source, settings.pre_blur, response, colors)
 }
 
-pub fn outline(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
-    let level = settings.threshold * luma_span(canvas.plan.layout());
-    let colors = [TRANSPARENT, settings.edge_color];
-    draw(
-        canvas,
-        source,
-        settings.pre_blur,
+pub fn outline(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+    let level = settings.threshold * luma_span(&plan.layout);
+    let (response, colors) = (
         Response::Threshold { level },
-        colors,
-    )
+        [TRANSPARENT, settings.edge_color],
+    );
+    draw(plan, source, settings.pre_blur, response, colors)
 }
 
 /// The codes from black to white. The code of black itself cancels out of a gradient.
@@ -41,39 +36,35 @@ fn luma_span(layout: &Layout) -> f64 {
     layout.colorimetry.luma_scale(layout.format).span
 }
 
-fn draw(
-    canvas: &mut Canvas,
-    source: Image,
-    pre_blur: f64,
-    response: Response,
-    background_and_edge: [u32; 2],
-) -> Image {
-    let [background, foreground] =
-        background_and_edge.map(|argb| Coat::new(canvas.plan.layout(), argb));
-    if background.opacity == 0.0 && foreground.opacity == 0.0 {
+/// Composites the first colour over the source, and then the second where there are edges.
+fn draw(plan: &mut Plan, source: Image, sigma: f64, response: Response, colors: [u32; 2]) -> Image {
+    let [background, edge] = colors.map(|argb| Color::from_argb(&plan.layout, argb));
+    if background.opacity == 0.0 && edge.opacity == 0.0 {
         return source;
     }
-    let luma = luma(canvas, source, pre_blur);
-    let coverage = canvas.plan.push(Step::Edges {
-        source: luma,
-        response,
-    });
-    canvas.plan.push(Step::Paint {
-        source,
-        background,
-        foreground: Some((foreground, coverage)),
+    let luma = blurred_luma(plan, source, sigma);
+    let edges = plan.gradient(luma, response);
+    let edges = plan.coverage(edges, source, Reduction::Mean);
+    plan.pointwise(plan[source].clone(), |c| {
+        let below = Formula::new(source.channel(c));
+        match c {
+            ALPHA => below,
+            _ => edge.over(background.over(below, c, 1.0), c, edges.of_component(c)),
+        }
     })
 }
 
 /// An image whose first channel is luma, in code values.
-fn luma(canvas: &mut Canvas, source: Image, pre_blur: f64) -> Image {
-    let model = canvas.plan.layout().format.model;
-    let mut extract = |weights| canvas.plan.push(Step::Luma { source, weights });
-    let alone = match model {
-        ColorModel::Rgb => extract(Matrix::BT709.luma_weights().to_vec()),
-        ColorModel::Yuv if pre_blur > 0.0 => extract(vec![1.0]),
-        ColorModel::Yuv | ColorModel::Gray => source,
+fn blurred_luma(plan: &mut Plan, source: Image, sigma: f64) -> Image {
+    let weights = match plan.layout.format.model {
+        ColorModel::Rgb => &Matrix::BT709.luma_weights()[..],
+        _ if sigma == 0.0 => return source,
+        _ => &[1.0],
     };
-    let sigmas = canvas.in_samples([pre_blur; 2]);
-    gaussian::blur_channels(canvas.plan, alone, &sigmas[..1], Precision::GRADIENT)
+    let terms = (0..)
+        .zip(weights)
+        .map(|(c, &weight)| source.channel(c).times(weight));
+    let sum = terms.fold(Formula::new(0.0), |sum, term| sum.then(Operator::Add, term));
+    let luma = plan.pointwise(plan[source].single(0, plan[source].range), |_| sum.clone());
+    gaussian::blur_by(plan, luma, [sigma; 2], Precision::GRADIENT)
 }

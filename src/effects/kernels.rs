@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Canvas, Settings, pyramid};
+use super::{Settings, pyramid};
 use crate::frame::PerAxis;
-use crate::plan::{Filter, Image, Plan, Step, Tap, Window};
+use crate::plan::{Filter, Image, Plan, Tap, Window};
 
-/// Centred weights, in proportion to each other.
+/// Centred weights, which need not sum to one.
 pub enum Kernel {
     /// The same row along each axis in turn.
     Separable(&'static [f64]),
@@ -21,12 +21,12 @@ pub const CROSS: Kernel = Kernel::Square([[0.0, 1.0, 0.0], [1.0, 1.0, 1.0], [0.0
 pub const GAUSSIAN3: Kernel =
     Kernel::Square([[0.05, 0.15, 0.05], [0.15, 0.2, 0.15], [0.05, 0.15, 0.05]]);
 
-/// Up to this spacing, filtering with the zeros between the taps is faster than seeking them out.
-const WIDEST_DENSE: f64 = 4.0;
+/// Up to this spacing, a convolution with zeros between the taps is faster than separate taps.
+const MAX_DENSE_SPACING: f64 = 4.0;
 
 impl Kernel {
-    pub fn blur(&self, canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
-        let (spacings, plan) = (spacings(canvas, settings), &mut *canvas.plan);
+    pub fn blur(&self, plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+        let spacings = spacings(plan, source, settings);
         let mut larger = Vec::new();
         let mut image = source;
         for _ in 0..settings.downsample {
@@ -48,25 +48,25 @@ impl Kernel {
                 .iter()
                 .map(|&spacing| taps(rows, spacing))
                 .collect();
-            plan.push(Step::Taps { source, taps })
+            plan.taps(source, taps)
         };
         match self {
             _ if widest == 0.0 => source,
             Self::Square(rows) => sparse(source, &rows.each_ref().map(|row| &row[..])),
-            Self::Separable(row) if widest > WIDEST_DENSE => {
+            Self::Separable(row) if widest > MAX_DENSE_SPACING => {
                 let across = sparse(source, &[row]);
                 sparse(across, &row.chunks(1).collect::<Vec<_>>())
             }
             Self::Separable(row) => {
                 let filters = spacings.iter().map(|s| s.map(|s| dense(row, s))).collect();
-                plan.push(Step::Separable { source, filters })
+                plan.separable(source, filters)
             }
         }
     }
 }
 
-pub fn dual(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
-    let (spacings, plan) = (spacings(canvas, settings), &mut *canvas.plan);
+pub fn dual(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+    let spacings = spacings(plan, source, settings);
     let mut larger = Vec::new();
     let mut image = source;
     for _ in 0..settings.iterations {
@@ -81,27 +81,30 @@ pub fn dual(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
     image
 }
 
-fn spacings(canvas: &Canvas, settings: &Settings) -> Vec<PerAxis<f64>> {
-    canvas.in_samples(settings.spread.map(|spread| settings.spacing * spread))
+fn spacings(plan: &Plan, source: Image, settings: &Settings) -> Vec<PerAxis<f64>> {
+    plan[source].in_samples(settings.spread.map(|spread| settings.spacing * spread))
 }
 
-/// The samples that tap `index` of `count` lies between, and the share of each.
+/// The samples that tap `index` of `count` lies between, and the weight of each.
 fn neighbours(index: usize, count: usize, spacing: f64) -> [(i32, f64); 2] {
     let position = (index as f64 - (count / 2) as f64) * spacing;
     let before = position.floor();
-    let share = position - before;
-    [(before as i32, 1.0 - share), (before as i32 + 1, share)]
+    let fraction = position - before;
+    [
+        (before as i32, 1.0 - fraction),
+        (before as i32 + 1, fraction),
+    ]
 }
 
-/// In reading order, with one tap for each sample that counts.
+/// The kernel as taps at whole offsets, row by row, without those of zero weight.
 fn taps(rows: &[&[f64]], spacing: PerAxis<f64>) -> Vec<Tap> {
     let total: f64 = rows.iter().copied().flatten().sum();
     let mut weights = BTreeMap::new();
     for (row_index, row) in rows.iter().enumerate() {
         for (index, weight) in row.iter().enumerate() {
-            for (y, y_share) in neighbours(row_index, rows.len(), spacing[1]) {
-                for (x, x_share) in neighbours(index, row.len(), spacing[0]) {
-                    *weights.entry((y, x)).or_insert(0.0) += weight * x_share * y_share / total;
+            for (y, y_weight) in neighbours(row_index, rows.len(), spacing[1]) {
+                for (x, x_weight) in neighbours(index, row.len(), spacing[0]) {
+                    *weights.entry((y, x)).or_insert(0.0) += weight * x_weight * y_weight / total;
                 }
             }
         }

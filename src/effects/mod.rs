@@ -3,8 +3,8 @@
 //! An effect adds steps to a plan and returns its result, or its source if it has nothing to do.
 
 mod box_blur;
+mod color;
 mod edges;
-mod fill;
 mod gaussian;
 mod kernels;
 mod pixelate;
@@ -16,88 +16,59 @@ mod sharpen;
 pub use regions::{RegionStyle, Shape};
 pub use settings::{Mode, Settings};
 
-use crate::frame::{Layout, PerAxis, Picture};
-use crate::plan::{Image, Plan, Step};
+use crate::frame::{Field, Layout};
+use crate::plan::{Image, Plan, Reduction};
 
-/// All that a stream's plan depends on.
-#[derive(Clone, PartialEq)]
-pub struct Request {
+/// Everything that a plan depends on, besides the layout.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PlanParams {
     pub settings: Settings,
     pub interlaced: bool,
     /// Whether the frames come with a mask.
     pub masked: bool,
+    /// Whether to make a plan that copies the frame, if the effect cannot change it.
+    pub always_run: bool,
 }
 
-/// The plan for `request`, or `None` when it cannot change the frame.
-pub fn plan(request: &Request, layout: &Layout) -> Option<Plan> {
-    let settings = &request.settings;
-    let draws_edges = matches!(settings.mode, Mode::Sobel | Mode::Outline);
-    let weighted = !draws_edges && layout.format.has_alpha();
-
-    let mut plan = Plan::new(layout);
-    let mut changes = false;
-    for picture in Picture::of_frame(request.interlaced) {
-        let source = plan.push(Step::Read {
-            picture,
-            weight_by_alpha: weighted,
-        });
-        let result = apply(
-            &mut Canvas {
-                plan: &mut plan,
-                picture,
-            },
-            source,
-            settings,
-        );
-        changes |= result != source;
-        let mask = request.masked.then(|| plan.push(Step::Mask { picture }));
-        plan.push(Step::Write {
-            picture,
-            source: result,
-            divide_by_alpha: weighted,
-            mask,
-        });
+/// `None` if the frame can be passed through.
+pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
+    let settings = &params.settings;
+    let premultiply = !matches!(settings.mode, Mode::Sobel | Mode::Outline);
+    let (mut plan, mut is_identity) = (Plan::new(layout), true);
+    for field in Field::of_frame(params.interlaced) {
+        let source = plan.read(field, premultiply);
+        let mask = params.masked.then(|| plan.mask(field));
+        let mask = mask.map(|mask| plan.coverage(mask, source, Reduction::Max));
+        let result = apply(&mut plan, source, settings);
+        if result == source {
+            // Premultiplying would lose the colour of transparent pixels.
+            let copy = plan.read(field, false);
+            plan.write(field, copy, None);
+        } else {
+            plan.write(field, result, mask);
+            is_identity = false;
+        }
     }
-    changes.then_some(plan)
+    (params.always_run || !is_identity).then_some(plan)
 }
 
-fn apply(canvas: &mut Canvas, source: Image, settings: &Settings) -> Image {
+fn apply(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     match settings.mode {
         Mode::None => source,
-        Mode::Gaussian => gaussian::blur(canvas, source, settings),
-        Mode::Box => box_blur::blur(canvas, source, settings),
-        Mode::Mean2 => kernels::MEAN2.blur(canvas, source, settings),
-        Mode::Cross => kernels::CROSS.blur(canvas, source, settings),
-        Mode::Mean3 => kernels::MEAN3.blur(canvas, source, settings),
-        Mode::Gaussian3 => kernels::GAUSSIAN3.blur(canvas, source, settings),
-        Mode::Gaussian5 => kernels::GAUSSIAN5.blur(canvas, source, settings),
-        Mode::Gaussian7 => kernels::GAUSSIAN7.blur(canvas, source, settings),
-        Mode::Dual => kernels::dual(canvas, source, settings),
-        Mode::Sobel => edges::sobel(canvas, source, settings),
-        Mode::Outline => edges::outline(canvas, source, settings),
-        Mode::Sharpen => sharpen::sharpen(canvas, source, settings),
-        Mode::Pixelate => pixelate::pixelate(canvas, source, settings),
-        Mode::Fill => fill::fill(canvas, source, settings),
-    }
-}
-
-/// The plan that an effect adds to, and the picture that it works on.
-struct Canvas<'a> {
-    plan: &'a mut Plan,
-    picture: Picture,
-}
-
-impl Canvas<'_> {
-    /// For each channel, the pixels of the full frame from one sample to the next.
-    fn pitches(&self) -> impl Iterator<Item = PerAxis<u32>> {
-        let components = self.plan.layout().format.components.iter();
-        components.map(|c| [c.subsampling[0], c.subsampling[1] * self.picture.row_step])
-    }
-
-    /// A distance in pixels of the full frame, counted in the samples of each channel.
-    fn in_samples(&self, pixels: PerAxis<f64>) -> Vec<PerAxis<f64>> {
-        let divide = |pitch: PerAxis<u32>| [0, 1].map(|axis| pixels[axis] / f64::from(pitch[axis]));
-        self.pitches().map(divide).collect()
+        Mode::Gaussian => gaussian::blur(plan, source, settings),
+        Mode::Box => box_blur::blur(plan, source, settings),
+        Mode::Mean2 => kernels::MEAN2.blur(plan, source, settings),
+        Mode::Cross => kernels::CROSS.blur(plan, source, settings),
+        Mode::Mean3 => kernels::MEAN3.blur(plan, source, settings),
+        Mode::Gaussian3 => kernels::GAUSSIAN3.blur(plan, source, settings),
+        Mode::Gaussian5 => kernels::GAUSSIAN5.blur(plan, source, settings),
+        Mode::Gaussian7 => kernels::GAUSSIAN7.blur(plan, source, settings),
+        Mode::Dual => kernels::dual(plan, source, settings),
+        Mode::Sobel => edges::sobel(plan, source, settings),
+        Mode::Outline => edges::outline(plan, source, settings),
+        Mode::Sharpen => sharpen::sharpen(plan, source, settings),
+        Mode::Pixelate => pixelate::pixelate(plan, source, settings),
+        Mode::Fill => color::fill(plan, source, settings),
     }
 }
 
@@ -123,21 +94,17 @@ mod tests {
             ("NV12", with(|_| ()), true, false),
             ("AYUV", with(|_| ()), false, false),
             ("BGRx", with(|_| ()), false, false),
-            (
-                "NV12",
-                with(|s| s.background_color = 0xfe << 24),
-                false,
-                false,
-            ),
+            ("NV12", with(|s| s.background_color = 0), false, false),
             ("NV12", with(|s| s.mode = Mode::Outline), false, false),
             ("NV12", with(|s| s.mode = Mode::Gaussian), false, false),
         ] {
-            let request = Request {
+            let params = PlanParams {
                 settings,
                 interlaced: true,
                 masked,
+                always_run: false,
             };
-            let plan = plan(&request, &Layout::example(format, [16, 8])).unwrap();
+            let plan = plan(&params, &Layout::example(format, [16, 8])).unwrap();
             assert_eq!(plan.needs_only_luma(), expected, "{plan:?}");
         }
     }

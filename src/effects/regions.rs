@@ -19,7 +19,7 @@ pub struct RegionStyle {
     pub shape: Shape,
     pub feather: f64,
     pub invert: bool,
-    /// The share of its size by which a detected box grows on each side.
+    /// The fraction of its size by which a detected box grows on each side.
     pub margin: f64,
 }
 
@@ -35,14 +35,17 @@ impl Default for RegionStyle {
 }
 
 impl RegionStyle {
-    /// Leaves out the shapes that cannot reach a frame of this `size`.
+    /// The mask for a frame of this `size`, without the shapes that cannot affect it.
     pub fn mask(&self, listed: &[Bounds], detected: &[Bounds], size: Size) -> Mask {
-        let reach = self.feather.ceil() as i64;
-        let reached = Bounds::new([-reach; 2], size.map(|side| i64::from(side) + 2 * reach));
+        let feather = self.feather.ceil() as i64;
+        let area = Bounds::new(
+            [-feather; 2],
+            size.map(|side| i64::from(side) + 2 * feather),
+        );
         let grown = detected.iter().map(|&bounds| self.with_margin(bounds));
         let shapes = listed.iter().copied().chain(grown);
         Mask {
-            shapes: shapes.filter(|shape| shape.overlaps(&reached)).collect(),
+            shapes: shapes.filter(|shape| shape.overlaps(&area)).collect(),
             elliptical: self.shape == Shape::Ellipse,
             feather: self.feather,
             inverted: self.invert,
@@ -51,7 +54,7 @@ impl RegionStyle {
 
     fn with_margin(&self, mut bounds: Bounds) -> Bounds {
         for (start, end) in bounds.start.iter_mut().zip(&mut bounds.end) {
-            // In binary, 0.07 · 100 comes out a little above 7.
+            // In binary, 0.07 · 100 comes out a little above 7, and must not round up to 8.
             let margin = (self.margin * (*end - *start) as f64 * (1.0 - 1e-12)).ceil() as i64;
             *start -= margin;
             *end += margin;

@@ -1,4 +1,4 @@
-//! What the user chose.
+//! The effect and its strength.
 
 use crate::frame::PerAxis;
 
@@ -31,7 +31,7 @@ pub enum Mode {
     Dual,
     #[enum_value(name = "Edge map: the strength of the Sobel gradient", nick = "sobel")]
     Sobel,
-    #[enum_value(name = "The picture with its edges drawn on it", nick = "outline")]
+    #[enum_value(name = "The image with its edges drawn on it", nick = "outline")]
     Outline,
     #[enum_value(
         name = "Unsharp mask: strengthen what a Gaussian would remove",
@@ -40,7 +40,7 @@ pub enum Mode {
     Sharpen,
     #[enum_value(name = "Mosaic: the mean of each square block", nick = "pixelate")]
     Pixelate,
-    #[enum_value(name = "Cover the picture with one colour", nick = "fill")]
+    #[enum_value(name = "Cover the image with one colour", nick = "fill")]
     Fill,
 }
 

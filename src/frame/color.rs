@@ -9,7 +9,7 @@ pub enum Range {
     Limited,
 }
 
-/// The shares of red and blue in luma.
+/// The weights of red and blue in luma.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Matrix {
     pub red: f64,

@@ -4,8 +4,8 @@ use std::array;
 
 use super::{ALPHA, ColorModel, Format, Layout};
 
-/// Less is what rounding leaves of terms that cancel.
-const LEAST_WEIGHT: f64 = 1e-9;
+/// A smaller weight is rounding noise from terms that cancel, and becomes zero.
+const MIN_WEIGHT: f64 = 1e-9;
 
 /// An affine map between the codes of each side's [`Layout::stream_sample`].
 #[derive(Clone, Debug)]
@@ -23,13 +23,7 @@ impl Conversion {
             array::from_fn(|one| convert(source, &target, array::from_fn(|c| (c == one).into())));
         let weights = array::from_fn(|channel| {
             let weights = units.map(|unit| unit[channel] - offsets[channel]);
-            weights.map(|weight| {
-                if weight.abs() < LEAST_WEIGHT {
-                    0.0
-                } else {
-                    weight
-                }
-            })
+            weights.map(|w| if w.abs() < MIN_WEIGHT { 0.0 } else { w })
         });
         Self {
             target,
@@ -38,19 +32,19 @@ impl Conversion {
         }
     }
 
-    /// Whether any colour has other codes in `target`, where the x of RGBx may become alpha.
+    /// Whether any colour has other codes in `target`, or the x of RGBx becomes alpha there.
     pub fn changes_codes(source: &Layout, target: &Layout) -> bool {
         let coding = |layout: &Layout| {
             let (model, colorimetry) = (layout.format.model, layout.colorimetry);
             let matrix = (model == ColorModel::Yuv).then_some(colorimetry.matrix);
             (model, layout.stream_sample.bits, colorimetry.range, matrix)
         };
-        let gains_alpha = source.format.unused_byte().is_some() && target.format.has_alpha();
+        let gains_alpha = source.format.padding_byte().is_some() && target.format.has_alpha();
         gains_alpha || coding(source) != coding(target)
     }
 }
 
-/// Unrounded, and opaque if the source has no alpha.
+/// The unrounded codes of one pixel in `target`. It is opaque if the source has no alpha.
 fn convert(source: &Layout, target: &Layout, codes: [f64; 4]) -> [f64; 4] {
     let [from, to] = [source, target].map(|layout| Format {
         sample: layout.stream_sample,
@@ -58,7 +52,7 @@ fn convert(source: &Layout, target: &Layout, codes: [f64; 4]) -> [f64; 4] {
     });
     let mut colorimetry = target.colorimetry;
     if (from.model, to.model) == (ColorModel::Yuv, ColorModel::Gray) {
-        // Grey is then the source's luma.
+        // With the source's matrix, grey is exactly the source's luma.
         colorimetry.matrix = source.colorimetry.matrix;
     }
     let colors = colorimetry.encode(&to, source.colorimetry.decode(&from, &codes));

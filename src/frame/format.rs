@@ -1,4 +1,4 @@
-//! The pixel formats that are filtered as they are.
+//! The native formats: those that the back ends read and write without a conversion.
 
 use super::PerAxis;
 use ColorModel::{Gray, Rgb, Yuv};
@@ -42,7 +42,7 @@ impl Sample {
         (1 << self.bits) - 1
     }
 
-    /// Its highest `bits`, if it has more.
+    /// The same sample with only its highest `bits` in use.
     pub fn narrowed(self, bits: u32) -> Self {
         let spare = self.bits.saturating_sub(bits);
         Self {
@@ -67,8 +67,12 @@ impl Format {
         self.components.len() > ALPHA
     }
 
+    pub fn chroma_subsampling(&self) -> PerAxis<u32> {
+        self.components.get(1).map_or(FULL, |u| u.subsampling)
+    }
+
     /// The offset of the x in formats such as RGBx.
-    pub fn unused_byte(&self) -> Option<u32> {
+    pub fn padding_byte(&self) -> Option<u32> {
         let holds = |c: &Component, byte| (byte + c.step - c.offset) % c.step < self.sample.bytes();
         (0..self.components[0].step).find(|&byte| !self.components_in(0).any(|c| holds(c, byte)))
     }
@@ -118,7 +122,7 @@ pub static FORMATS: &[Format] = &[
     format("I422_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, S422)),
     format("Y444_10LE", Yuv,  U10,      &planar([0, 1, 2], 2, FULL)),
     format("P010_10LE", Yuv,  U10_HIGH, &[at(0, 0, 2, FULL), at(1, 0, 4, S420), at(1, 2, 4, S420)]),
-    // With these, other formats have a native one that holds their bits and their subsampling.
+    // These let every other format convert to a native one without losing bits or chroma.
     format("I420_12LE", Yuv,  U12,      &planar([0, 1, 2], 2, S420)),
     format("I422_12LE", Yuv,  U12,      &planar([0, 1, 2], 2, S422)),
     format("P012_LE",   Yuv,  U12_HIGH, &[at(0, 0, 2, FULL), at(1, 0, 4, S420), at(1, 2, 4, S420)]),

@@ -20,34 +20,33 @@ impl Plane {
     }
 }
 
-/// The rows of a frame that are filtered together: all of them, or one field's.
+/// The rows that are filtered together: one field of an interlaced frame, or a whole progressive one.
 #[derive(Clone, Copy, Debug)]
-pub struct Picture {
+pub struct Field {
     pub first_row: u32,
     pub row_step: u32,
 }
 
-impl Picture {
-    pub const WHOLE: Self = Self {
+impl Field {
+    pub const PROGRESSIVE: Self = Self {
         first_row: 0,
         row_step: 1,
     };
 
     pub fn of_frame(interlaced: bool) -> impl Iterator<Item = Self> {
         let row_step = if interlaced { 2 } else { 1 };
-        let picture = move |first_row| Self {
+        (0..row_step).map(move |first_row| Self {
             first_row,
             row_step,
-        };
-        (0..row_step).map(picture)
+        })
     }
 
     pub fn frame_row(self, row: u32) -> u32 {
         self.first_row + row * self.row_step
     }
 
-    /// How many of a plane's `rows` belong to this picture.
-    pub fn share_of(self, rows: u32) -> u32 {
+    /// How many of a plane's `rows` belong to this field.
+    pub fn height(self, rows: u32) -> u32 {
         (rows - self.first_row).div_ceil(self.row_step)
     }
 }
@@ -57,10 +56,10 @@ pub struct Layout {
     pub format: &'static Format,
     pub size: Size,
     pub colorimetry: Colorimetry,
-    /// The subsampling of the stream's own format, which is coarser than that of `format` if
-    /// that only stands in for it.
+    /// The chroma subsampling in the caps. It can be coarser than that of `format`, if the stream
+    /// is converted to a native format for filtering.
     pub stream_chroma: PerAxis<u32>,
-    /// Likewise the bits of each sample that the stream's own format holds, but at least 8.
+    /// The bits of each sample that the format in the caps has, but at least 8.
     pub stream_sample: Sample,
     /// Whether a chroma sample lies on the first of its pixels, instead of between them.
     pub is_cosited: PerAxis<bool>,
@@ -72,24 +71,16 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// A field that has no row in a plane borrows the other field's.
-    pub fn component_sizes(&self, picture: Picture) -> Vec<Size> {
+    /// A field that has no row in a plane uses the other field's.
+    pub fn component_sizes(&self, field: Field) -> Vec<Size> {
         let size = |component: &Component| {
             let [width, rows] = self.size_of(component);
-            [width, picture.share_of(rows).max(1)]
+            [width, field.height(rows).max(1)]
         };
         self.format.components.iter().map(size).collect()
     }
 
-    /// The pixels that share a sample of `channel` in the stream's own format.
-    pub fn footprint(&self, channel: usize) -> PerAxis<u32> {
-        match channel {
-            1 | 2 => self.stream_chroma,
-            _ => [1, 1],
-        }
-    }
-
-    /// The code of each colour channel.
+    /// The code of each colour component for black.
     pub fn black(&self) -> Vec<f32> {
         let codes = self.colorimetry.encode(self.format, [0.0; 3]);
         codes.into_iter().map(|code| code as f32).collect()
@@ -154,7 +145,7 @@ impl Layout {
                 range: super::Range::Full,
                 matrix: super::Matrix::BT709,
             },
-            stream_chroma: format.components.get(1).map_or([1, 1], |u| u.subsampling),
+            stream_chroma: format.chroma_subsampling(),
             stream_sample: format.sample,
             is_cosited: [false; 2],
             planes: Vec::new(),

@@ -1,6 +1,6 @@
 //! The largest frames that are filtered.
 
-use super::{Layout, Size};
+use super::Size;
 
 /// Bounds the working memory, which on a GPU is 8 to 20 bytes for each pixel and component.
 const MAX_PIXELS: u64 = 8192 * 8192;
@@ -21,19 +21,14 @@ pub fn check_size(size: Size) -> Result<(), TooLarge> {
     check_limit(size, width * height, MAX_PIXELS, "pixels")
 }
 
-fn check_limit(size: Size, needed: u64, limit: u64, unit: &'static str) -> Result<(), TooLarge> {
-    match needed <= limit {
-        true => Ok(()),
-        false => Err(TooLarge { size, limit, unit }),
-    }
-}
-
-impl Layout {
-    pub fn check_size(&self) -> Result<(), TooLarge> {
-        check_size(self.size)
-    }
-
-    pub fn check_limit(&self, needed: u64, limit: u64, unit: &'static str) -> Result<(), TooLarge> {
-        check_limit(self.size, needed, limit, unit)
-    }
+/// Refuses a frame of this `size` if it needs more than `limit` of some `unit`.
+pub fn check_limit(
+    size: Size,
+    needed: u64,
+    limit: u64,
+    unit: &'static str,
+) -> Result<(), TooLarge> {
+    (needed <= limit)
+        .then_some(())
+        .ok_or(TooLarge { size, limit, unit })
 }

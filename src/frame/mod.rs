@@ -9,10 +9,8 @@ mod limits;
 pub use color::{Colorimetry, Matrix, Range};
 pub use conversion::Conversion;
 pub use format::{ALPHA, ColorModel, Component, FORMATS, Format, Sample};
-pub use layout::{Layout, Picture, Plane};
-pub use limits::TooLarge;
-#[cfg(feature = "command")]
-pub use limits::check_size;
+pub use layout::{Field, Layout, Plane};
+pub use limits::{TooLarge, check_limit, check_size};
 
 /// A pair of values, one for each axis: `[horizontal, vertical]`.
 pub type PerAxis<T> = [T; 2];

@@ -15,7 +15,7 @@ fn all(instance: &wgpu::Instance) -> Vec<Adapter> {
     pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY))
 }
 
-/// The name and the kind of each.
+/// The name and the kind of each adapter.
 #[cfg(feature = "command")]
 pub fn describe_adapters() -> Vec<(String, String)> {
     let describe = |adapter: &Adapter| {

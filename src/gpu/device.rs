@@ -4,14 +4,14 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::health::Health;
+use super::error_tracker::ErrorTracker;
 use super::queue::Queue;
 use super::shaders::{Pipelines, Shader};
-use super::transfer::{self, Import, Importer, Opened};
-use super::{Error, adapter, stopwatch};
+use super::transfer::{self, Import, Importer, OpenedDevice};
+use super::{Error, adapter, pass_timer};
 
 struct Registry {
-    /// Kept for good, because NVIDIA's driver can be loaded only some dozens of times.
+    /// Kept until the process exits: NVIDIA's driver can be loaded only a few dozen times.
     instance: Option<wgpu::Instance>,
     /// Weak, so that a device closes with its last user: some drivers crash when one closes at exit.
     devices: Vec<Weak<Gpu>>,
@@ -30,7 +30,7 @@ impl Registry {
 
     fn find_or_open(&mut self, adapter: &wgpu::Adapter) -> Result<Arc<Gpu>, Error> {
         self.devices.retain(|gpu| gpu.strong_count() > 0);
-        let suits = |gpu: &Arc<Gpu>| gpu.info == adapter.get_info() && gpu.health.check().is_ok();
+        let suits = |gpu: &Arc<Gpu>| gpu.info == adapter.get_info() && gpu.errors.check().is_ok();
         if let Some(gpu) = self.devices.iter().filter_map(Weak::upgrade).find(suits) {
             return Ok(gpu);
         }
@@ -39,7 +39,7 @@ impl Registry {
         Ok(gpu)
     }
 
-    /// A driver that is installed or reset in the meantime shows only in a new instance.
+    /// Drops the instance, because only a new one sees a driver that is installed or reset later.
     fn forget_drivers_after(&mut self, error: &Error) {
         if matches!(error, Error::NoDriver | Error::Open { .. }) {
             self.instance = None;
@@ -50,7 +50,7 @@ impl Registry {
 pub struct Gpu {
     pub(super) pipelines: Pipelines,
     pub(super) queue: Queue,
-    pub(super) health: Health,
+    pub(super) errors: ErrorTracker,
     pub(super) device: wgpu::Device,
     importer: Option<Importer>,
     info: wgpu::AdapterInfo,
@@ -77,12 +77,12 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rustpostfx"),
             required_features: wgpu::Features::IMMEDIATES
-                | adapter.features() & stopwatch::FEATURES,
+                | adapter.features() & pass_timer::FEATURES,
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
-        let Opened {
+        let OpenedDevice {
             device,
             queue,
             importer,
@@ -92,11 +92,11 @@ impl Gpu {
             cause: cause.to_string(),
         })?;
 
-        let health = Health::watch(&device);
+        let errors = ErrorTracker::new(&device);
         Ok(Self {
-            pipelines: health.checked(|| Pipelines::new(&device))?,
-            queue: Queue::new(device.clone(), queue, copy_queues, health.clone()),
-            health,
+            pipelines: errors.scope(|| Pipelines::new(&device))?,
+            queue: Queue::new(device.clone(), queue, copy_queues, errors.clone()),
+            errors,
             device,
             importer,
             info,
@@ -107,13 +107,13 @@ impl Gpu {
         &self.info.name
     }
 
-    /// Intel's driver can lose the device over pages that it cannot write to.
+    /// Intel's driver can lose the device when it imports read-only pages.
     pub fn can_import_read_only(&self) -> bool {
         const INTEL: u32 = 0x8086;
         self.info.vendor != INTEL
     }
 
-    /// Lets the GPU reach `bytes` where they are, if the driver can. It costs about as much as
+    /// Imports `bytes` as a buffer, if the driver can. It costs about as much as
     /// copying them once.
     ///
     /// # Safety
@@ -121,7 +121,7 @@ impl Gpu {
     /// The memory must stay allocated, at this address, until the import is dropped.
     pub unsafe fn import(&self, bytes: &[u8]) -> Option<Import> {
         let importer = self.importer.as_ref()?;
-        let import = self.health.checked(|| {
+        let import = self.errors.scope(|| {
             // SAFETY: the caller keeps the memory alive, and the import destroys the buffer.
             let (buffer, address) = unsafe { importer.import(bytes) }?;
             Some(Import::new(self, buffer, address))
@@ -155,9 +155,9 @@ impl Gpu {
 #[cfg(test)]
 impl Gpu {
     /// A device that no other test uses.
-    pub fn unshared() -> Arc<Self> {
+    pub fn unshared(name: &str) -> Arc<Self> {
         let instance = adapter::new_instance();
-        let adapter = adapter::choose(&instance, "").unwrap();
+        let adapter = adapter::choose(&instance, name).unwrap();
         Arc::new(Self::open(&adapter).unwrap())
     }
 
@@ -167,10 +167,6 @@ impl Gpu {
 
     pub fn destroy(&self) {
         self.device.destroy();
-    }
-
-    pub fn is_condemned(&self) -> bool {
-        self.health.check().is_err()
     }
 }
 

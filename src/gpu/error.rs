@@ -36,7 +36,7 @@ pub enum Error {
 
 impl Error {
     pub(super) fn from_loss(reason: wgpu::DeviceLostReason, message: String) -> Self {
-        // Where wgpu cannot recover from exhausted memory, it gives the device up.
+        // Where wgpu cannot recover from exhausted memory, it reports the device as lost.
         if message == wgpu::hal::DeviceError::OutOfMemory.to_string() {
             return Self::OutOfMemory;
         }

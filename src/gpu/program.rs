@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::{iter, mem};
 
+use super::pass_timer::PassTimer;
 use super::passes::{self, LANES, Slot};
-use super::recordings::Recordings;
+use super::prerecorded::Prerecorded;
 use super::shaders::Shader;
-use super::stopwatch::Stopwatch;
-use super::transfer::{self, Binding, Frames, Table};
+use super::transfer::{self, FrameBinding, Frames, ParamBuffer};
 use super::{Error, Gpu};
 use crate::frame::{Conversion, Size};
 use crate::plan::{Mask, Plan};
@@ -20,29 +20,30 @@ struct BoundPass {
     workgroups: [u32; 3],
 }
 
-/// Textures and tables outlast a plan, so that the next one can use them.
+/// Textures and buffers outlast a plan, so that the next one can use them.
 #[derive(Default)]
 pub struct Program {
     passes: Vec<BoundPass>,
     textures: HashMap<Slot, wgpu::TextureView>,
-    params: Option<Table>,
+    params: Option<ParamBuffer>,
     /// Parameters that go to the GPU with the next frame.
-    unsent: Vec<u8>,
-    shapes: Option<Table>,
+    pending_params: Vec<u8>,
+    shapes: Option<ParamBuffer>,
     shapes_group: Option<wgpu::BindGroup>,
-    /// What `shapes` holds.
+    /// The mask that was last written to `shapes`.
     mask: Option<Mask>,
-    unconverted: Option<Binding>,
-    /// Of `passes`, with `shapes_group`.
-    pub recordings: Recordings,
+    /// Takes the result, if it has yet to be converted to another format.
+    unconverted: Option<FrameBinding>,
+    /// Must be cleared when `passes` or `shapes_group` change.
+    pub prerecorded: Prerecorded,
 }
 
 impl Program {
     pub fn load(&mut self, gpu: &Gpu, plan: &Plan, conversion: Option<&Conversion>) {
-        self.recordings.clear();
+        self.prerecorded = Prerecorded::default();
         let passes = passes::lower(plan, conversion);
         if conversion.is_some() && self.unconverted.is_none() {
-            self.unconverted = Some(transfer::unconverted(gpu, plan.layout()));
+            self.unconverted = Some(transfer::unconverted(gpu, &plan.layout));
         }
 
         let limits = gpu.device.limits();
@@ -54,11 +55,11 @@ impl Program {
             offsets.push(bytes.len() as u64);
             bytes.extend_from_slice(&pass.dispatch.params);
         }
-        let params = &Table::with_room(gpu, &mut self.params, bytes.len()).buffer;
-        self.unsent = bytes;
+        let params = &ParamBuffer::with_room(gpu, &mut self.params, bytes.len()).buffer;
+        self.pending_params = bytes;
 
         for &slot in passes.iter().flat_map(|pass| &pass.images) {
-            (self.textures.entry(slot)).or_insert_with(|| texture(gpu, plan.layout().size, slot));
+            (self.textures.entry(slot)).or_insert_with(|| texture(gpu, plan.layout.size, slot));
         }
 
         let bind = |(pass, offset): (&passes::Pass, u64)| {
@@ -88,15 +89,15 @@ impl Program {
         mask: &Mask,
     ) -> Result<(), Error> {
         if self.passes.is_empty() {
-            // The output would keep whatever it held.
+            // Otherwise the output would go downstream with whatever it held before.
             return Err(Error::Refused("it has no plan".into()));
         }
         if let Some(params) = &mut self.params {
-            params.write(encoder, &mem::take(&mut self.unsent))?;
+            params.write(encoder, &mem::take(&mut self.pending_params))?;
         }
         let is_masked = self.passes.iter().any(|pass| pass.shader == Shader::Mask);
         if is_masked && self.mask.as_ref() != Some(mask) {
-            self.send_mask(gpu, encoder, mask)?;
+            self.write_mask(gpu, encoder, mask)?;
         }
         Ok(())
     }
@@ -105,15 +106,15 @@ impl Program {
         &self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        [input, output]: [Binding; 2],
-        stopwatch: &mut Stopwatch,
+        [input, output]: [FrameBinding; 2],
+        timer: &mut PassTimer,
     ) {
         let frames = Frames {
             input,
             unconverted: self.unconverted.as_ref(),
             output,
         };
-        stopwatch.start(encoder);
+        timer.mark(encoder, None);
         let mut compute = encoder.begin_compute_pass(&Default::default());
         for pass in &self.passes {
             compute.set_pipeline(gpu.pipelines.get(pass.shader));
@@ -124,32 +125,34 @@ impl Program {
             }
             let [x, y, z] = pass.workgroups;
             compute.dispatch_workgroups(x, y, z);
-            stopwatch.lap_in_pass(&mut compute, pass.shader);
+            timer.mark_in_pass(&mut compute, pass.shader);
         }
     }
 
-    fn send_mask(
+    fn write_mask(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         mask: &Mask,
     ) -> Result<(), Error> {
         let bytes = passes::mask_bytes(mask);
-        let before = self.shapes.as_ref().map(|table| table.buffer.clone());
-        let table = Table::with_room(gpu, &mut self.shapes, bytes.len());
-        if before.as_ref() != Some(&table.buffer) {
-            let shapes = [table.buffer.as_entire_binding()];
-            self.shapes_group = Some(gpu.bind(Shader::Mask, MASK_GROUP, shapes));
-            self.recordings.clear();
+        let before = self.shapes.as_ref().map(|shapes| shapes.buffer.clone());
+        let shapes = ParamBuffer::with_room(gpu, &mut self.shapes, bytes.len());
+        if before.as_ref() != Some(&shapes.buffer) {
+            let resources = [shapes.buffer.as_entire_binding()];
+            self.shapes_group = Some(gpu.bind(Shader::Mask, MASK_GROUP, resources));
+            self.prerecorded = Prerecorded::default();
         }
-        table.write(encoder, &bytes)?;
+        shapes.write(encoder, &bytes)?;
         self.mask = Some(mask.clone());
         Ok(())
     }
 }
 
 fn texture(gpu: &Gpu, mut size: Size, slot: Slot) -> wgpu::TextureView {
-    if slot.transposed {
+    if slot.layers == 0 {
+        size = [1, 1];
+    } else if slot.transposed {
         size.reverse();
     }
     let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
@@ -157,7 +160,7 @@ fn texture(gpu: &Gpu, mut size: Size, slot: Slot) -> wgpu::TextureView {
         size: wgpu::Extent3d {
             width: size[0].div_ceil(LANES),
             height: size[1].next_multiple_of(LANES),
-            depth_or_array_layers: slot.layers,
+            depth_or_array_layers: slot.layers.max(1),
         },
         mip_level_count: 1,
         sample_count: 1,

@@ -1,4 +1,4 @@
-//! Hands work to the GPU.
+//! Submits command buffers, and closes the device safely.
 
 use std::mem;
 
@@ -6,20 +6,20 @@ use parking_lot::Mutex;
 use wgpu::SubmissionIndex;
 
 use super::Error;
-use super::health::Health;
-use super::transfer::{CopyQueues, Ends, Relay};
+use super::error_tracker::ErrorTracker;
+use super::transfer::{CopyCommands, CopyQueues, HostRanges};
 use super::watchdog::Watchdog;
 
 pub struct Queue {
     /// Dropping it waits for all its work.
     queue: wgpu::Queue,
     pub copy_queues: Option<CopyQueues>,
-    /// Held during each submission, since a relay's semaphores go with whichever comes next.
-    turn: Mutex<()>,
-    /// After `queue`, so that it is dropped later.
-    abandoned: Mutex<Vec<Box<dyn Send>>>,
+    /// Held during each submission, because wgpu adds pending semaphores to whichever is next.
+    submit_lock: Mutex<()>,
+    /// Resources that the GPU may still access. They come after `queue`, to be dropped after it.
+    kept: Mutex<Vec<Box<dyn Send>>>,
     pub watchdog: Watchdog,
-    health: Health,
+    errors: ErrorTracker,
 }
 
 impl Queue {
@@ -27,56 +27,56 @@ impl Queue {
         device: wgpu::Device,
         queue: wgpu::Queue,
         copy_queues: Option<CopyQueues>,
-        health: Health,
+        errors: ErrorTracker,
     ) -> Self {
         Self {
             queue,
             copy_queues,
-            turn: Mutex::default(),
-            abandoned: Mutex::default(),
-            watchdog: Watchdog::new(device, health.clone()),
-            health,
+            submit_lock: Mutex::default(),
+            kept: Mutex::default(),
+            watchdog: Watchdog::new(device, errors.clone()),
+            errors,
         }
     }
 
     pub fn finish(&self, encoder: wgpu::CommandEncoder) -> Result<wgpu::CommandBuffer, Error> {
         self.watchdog.watch(&encoder);
-        self.health.checked(|| encoder.finish())
+        self.errors.scope(|| encoder.finish())
     }
 
-    /// Sets `latest` if the work may be running, which it can be even after an error.
+    /// Sets `latest` if the commands were submitted, which can happen even if it returns an error.
     pub fn submit(
         &self,
         commands: wgpu::CommandBuffer,
         latest: &mut Option<SubmissionIndex>,
     ) -> Result<(), Error> {
-        let _turn = self.turn.lock();
-        self.hand_over(commands, latest)
+        let _guard = self.submit_lock.lock();
+        self.submit_locked(commands, latest)
     }
 
-    /// The same, between a copy from the first end and one to the second.
+    /// Submits `commands` between an upload from the first range and a download to the second.
     ///
     /// # Safety
     ///
-    /// As [`Relay::submit`], except that this keeps other threads away.
-    pub unsafe fn submit_by_relay(
+    /// As [`CopyCommands::submit`], except that this function excludes other threads.
+    pub unsafe fn submit_with_copies(
         &self,
         commands: wgpu::CommandBuffer,
         latest: &mut Option<SubmissionIndex>,
-        relay: &mut Relay,
-        ends: Ends,
+        copies: &mut CopyCommands,
+        ranges: HostRanges,
     ) -> Result<(), Error> {
-        let _turn = self.turn.lock();
-        // SAFETY: this thread has the turn, and the caller promises the rest.
+        let _guard = self.submit_lock.lock();
+        // SAFETY: this thread holds the lock, and the caller promises the rest.
         let outcome =
-            unsafe { relay.submit(&self.queue, ends, || self.hand_over(commands, latest)) };
+            unsafe { copies.submit(&self.queue, ranges, || self.submit_locked(commands, latest)) };
         outcome.map_err(|error| match error {
-            Error::Lost(_) => self.health.condemn(error),
+            Error::Lost(_) => self.errors.mark_failed(error),
             _ => error,
         })
     }
 
-    fn hand_over(
+    fn submit_locked(
         &self,
         commands: wgpu::CommandBuffer,
         latest: &mut Option<SubmissionIndex>,
@@ -86,18 +86,18 @@ impl Queue {
                 .submit([commands])
                 .map(|index| *latest = Some(index))
         };
-        // Of all the reasons for a refusal, only a lost device goes unreported.
-        (self.health.checked(submit)?)
-            .ok_or_else(|| (self.health).condemn(Error::Lost("it takes no more work".into())))
+        // wgpu refuses a submission without an error only if the device is lost.
+        (self.errors.scope(submit)?)
+            .ok_or_else(|| (self.errors).mark_failed(Error::Lost("it takes no more work".into())))
     }
 
     pub fn nanoseconds_per_tick(&self) -> f32 {
         self.queue.get_timestamp_period()
     }
 
-    /// Keeps what a failed wait has left within the GPU's reach, until the device is closed.
-    pub fn abandon(&self, remains: impl Send + 'static) {
-        self.abandoned.lock().push(Box::new(remains));
+    /// For resources that the GPU may still access, because waiting for it has failed.
+    pub fn keep_until_closed(&self, resources: impl Send + 'static) {
+        self.kept.lock().push(Box::new(resources));
     }
 }
 
@@ -105,7 +105,7 @@ impl Drop for Queue {
     fn drop(&mut self) {
         if self.watchdog.has_timed_out() {
             // Closing the device would hang too, and the GPU may yet wake up and finish its work.
-            mem::forget((self.queue.clone(), mem::take(&mut self.abandoned)));
+            mem::forget((self.queue.clone(), mem::take(&mut self.kept)));
         } else if let Some(copy_queues) = &mut self.copy_queues {
             copy_queues.wait_until_idle();
         }

@@ -1,4 +1,4 @@
-//! Waits for the GPU, but not for ever.
+//! Waits for the GPU, with a time-out.
 
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::AtomicU32;
@@ -10,42 +10,42 @@ use std::time::{Duration, Instant};
 use wgpu::SubmissionIndex;
 
 use super::Error;
-use super::health::Health;
-use super::transfer::Relay;
+use super::error_tracker::ErrorTracker;
+use super::transfer::CopyCommands;
 
-/// How long the device may end no stream's work. A software adapter's largest frame takes less.
+/// How long the device may go without finishing a submission. A software adapter's largest frame takes less.
 const TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A long wait is counted in naps: wgpu holds a lock during each, and the time for which the
-/// process is suspended must not count.
-const NAP: Duration = Duration::from_millis(100);
+/// A long wait is a series of short ones: wgpu holds a lock during each, and the time for which
+/// the process is suspended must not count.
+const POLL_TIMEOUT: Duration = Duration::from_millis(100);
 
-/// Waking a sleeping thread can take as long as filtering a frame, so short waits stay awake.
-const LONGEST_SPIN: Duration = Duration::from_millis(2);
+/// Waking a sleeping thread can take as long as filtering a frame, so short waits spin.
+const MAX_SPIN: Duration = Duration::from_millis(2);
 
 pub struct Watchdog {
     device: wgpu::Device,
-    health: Health,
-    submissions_ended: Arc<AtomicU32>,
+    errors: ErrorTracker,
+    submissions_finished: Arc<AtomicU32>,
     /// Why a wait failed. After one has, no other is tried.
     failure: OnceLock<Error>,
 }
 
 impl Watchdog {
-    pub fn new(device: wgpu::Device, health: Health) -> Self {
+    pub fn new(device: wgpu::Device, errors: ErrorTracker) -> Self {
         Self {
             device,
-            health,
-            submissions_ended: Arc::default(),
+            errors,
+            submissions_finished: Arc::default(),
             failure: OnceLock::new(),
         }
     }
 
-    /// Takes the end of this work for a sign of life.
+    /// Makes the completion of this encoder's work restart the time-out of every wait.
     pub fn watch(&self, encoder: &wgpu::CommandEncoder) {
-        let ended = Arc::clone(&self.submissions_ended);
+        let finished = Arc::clone(&self.submissions_finished);
         encoder.on_submitted_work_done(move || {
-            ended.fetch_add(1, Relaxed);
+            finished.fetch_add(1, Relaxed);
         });
     }
 
@@ -53,20 +53,22 @@ impl Watchdog {
         matches!(self.failure.get(), Some(Error::Timeout(_)))
     }
 
-    /// Returns `Ok` only if both have ended. `expected` is a guess at how long that takes.
+    /// Returns `Ok` only if both have finished. `expected` is a guess at how long that takes.
     pub fn wait(
         &self,
         submission: Option<&SubmissionIndex>,
-        relay: Option<&Relay>,
+        copies: Option<&CopyCommands>,
         expected: Duration,
     ) -> Result<(), Error> {
         if let Some(submission) = submission {
-            let has_ended = |timeout| self.has_ended(submission, timeout);
-            self.wait_until(expected, has_ended, || self.submissions_ended.load(Relaxed))?;
+            let has_finished = |timeout| self.has_finished(submission, timeout);
+            self.wait_until(expected, has_finished, || {
+                self.submissions_finished.load(Relaxed)
+            })?;
         }
-        // Only a copy is left, and passes that end say nothing of its queue.
-        relay.map_or(Ok(()), |relay| {
-            self.wait_until(expected, |timeout| relay.has_ended(timeout), || 0)
+        // Only the download is left, and progress on the main queue says nothing about it.
+        copies.map_or(Ok(()), |copies| {
+            self.wait_until(expected, |timeout| copies.has_finished(timeout), || 0)
         })
     }
 
@@ -74,36 +76,36 @@ impl Watchdog {
     fn wait_until(
         &self,
         expected: Duration,
-        has_ended: impl Fn(Duration) -> Result<bool, Error>,
+        has_finished: impl Fn(Duration) -> Result<bool, Error>,
         progress: impl Fn() -> u32,
     ) -> Result<(), Error> {
         let poll = |timeout| {
             let failure = self.failure.get().cloned();
-            (failure.map_or_else(|| has_ended(timeout), Err)).map_err(|cause| self.give_up(cause))
+            (failure.map_or_else(|| has_finished(timeout), Err)).map_err(|cause| self.fail(cause))
         };
         let since = Instant::now();
-        while expected.max(since.elapsed()) < LONGEST_SPIN {
+        while expected.max(since.elapsed()) < MAX_SPIN {
             if poll(Duration::ZERO)? {
                 return Ok(());
             }
             thread::yield_now();
         }
 
-        let mut silence = Duration::ZERO;
-        while silence < TIMEOUT {
+        let mut stalled_for = Duration::ZERO;
+        while stalled_for < TIMEOUT {
             let before = progress();
-            if poll(NAP)? {
+            if poll(POLL_TIMEOUT)? {
                 return Ok(());
             }
-            silence = match progress() == before {
-                true => silence + NAP,
+            stalled_for = match progress() == before {
+                true => stalled_for + POLL_TIMEOUT,
                 false => Duration::ZERO,
             };
         }
-        Err(self.give_up(Error::Timeout(TIMEOUT)))
+        Err(self.fail(Error::Timeout(TIMEOUT)))
     }
 
-    fn has_ended(&self, submission: &SubmissionIndex, timeout: Duration) -> Result<bool, Error> {
+    fn has_finished(&self, submission: &SubmissionIndex, timeout: Duration) -> Result<bool, Error> {
         let wait = wgpu::PollType::Wait {
             submission_index: Some(submission.clone()),
             timeout: Some(timeout),
@@ -117,7 +119,7 @@ impl Watchdog {
         }
     }
 
-    fn give_up(&self, cause: Error) -> Error {
-        (self.health).condemn(self.failure.get_or_init(|| cause).clone())
+    fn fail(&self, cause: Error) -> Error {
+        (self.errors).mark_failed(self.failure.get_or_init(|| cause).clone())
     }
 }

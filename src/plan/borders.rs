@@ -1,4 +1,4 @@
-//! Which samples a window covers, once it is folded at the borders.
+//! Mirrored borders: which sample stands for a position outside the image.
 
 use std::ops::Range;
 
@@ -12,7 +12,7 @@ pub fn mirror(position: i32, length: usize) -> usize {
     phase.min(2 * length - 1 - phase) as usize
 }
 
-/// The samples that stand at `positions`.
+/// The range of samples that [`mirror`] gives for `positions`.
 pub fn mirrored(positions: Range<i32>, length: usize) -> Range<usize> {
     let ends = [positions.start, positions.end - 1];
     let [first_copy, last_copy] = ends.map(|end| end.div_euclid(length as i32));

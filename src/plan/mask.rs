@@ -22,7 +22,7 @@ impl Bounds {
     }
 }
 
-/// It comes with each frame and is no part of a plan, so that shapes can move at no cost.
+/// An input that comes with each frame, so that it can change without a new plan.
 ///
 /// A pixel gets 1 inside any shape, and otherwise `1 − smoothstep(0, feather, d)` for the least
 /// distance d from its centre to one. To an ellipse, d runs along the line to its centre.
@@ -32,19 +32,19 @@ pub struct Mask {
     /// Whether the shapes are the ellipses within their bounds.
     pub elliptical: bool,
     pub feather: f64,
-    /// Whether each pixel gets what it would otherwise lack.
+    /// Whether each pixel gets one minus that.
     pub inverted: bool,
 }
 
 impl Mask {
-    pub fn everywhere() -> Self {
+    pub fn full() -> Self {
         Self {
             inverted: true,
             ..Self::default()
         }
     }
 
-    pub fn is_nowhere(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.shapes.is_empty() && !self.inverted
     }
 }

@@ -52,6 +52,10 @@ fn only_the_window_is_filtered_passed_on_or_converted() {
                     let result = Frame::from_buffer(&fixture.output_caps(), &output);
                     let is_right = result.components == fixture.filter(&shown).components;
                     assert!(is_right, "{format} {window:?} {settings} {accepted}");
+                    // The reference models no conversion.
+                    if accepted == "video/x-raw" && FORMATS.contains(format) {
+                        assert_matches(settings, &shown, &result);
+                    }
                 }
             }
         }
@@ -152,7 +156,7 @@ fn a_window_outside_its_frame_is_an_error() {
         (
             large(),
             (21, 0, 20, 10),
-            "20×10 at (21, 0) is no part of a frame of 40×24",
+            "20×10 at (21, 0) does not lie within a frame of 40×24",
         ),
         (large(), (0, 15, 20, 10), "crop meta"),
         (large(), (u32::MAX, u32::MAX, 20, 10), "crop meta"),

@@ -186,14 +186,14 @@ fn the_time_of_each_pass_is_logged_on_request() {
     assert_eq!(code, Some(0), "{log}");
     let frames: Vec<&str> = (log
         .lines()
-        .filter_map(|line| line.get(line.find("Fetch ")?..)))
+        .filter_map(|line| line.get(line.find("Upload ")?..)))
     .collect();
     assert_eq!(frames.len(), 3, "{log}");
     for frame in frames {
         let passes = frame
             .split(", ")
             .map(|pass| pass.split(' ').next().unwrap());
-        let expected = ["Fetch", "Read", "Filter", "Filter", "Write", "Return"];
+        let expected = ["Upload", "Read", "Filter", "Filter", "Write", "Download"];
         assert_eq!(Vec::from_iter(passes), expected);
     }
 }

@@ -2,52 +2,48 @@
 
 use std::collections::HashMap;
 
-use super::Lowering;
+use super::{Channel, Lowering, to_usize};
 use crate::cpu::program::Program;
-use crate::frame::{ALPHA, Conversion, Layout, PerAxis, Picture};
-use crate::plan::{Filter, Window};
+use crate::frame::{Conversion, Field, Layout, PerAxis};
+use crate::plan::{Filter, Formula, Operator, ValueRange, Window};
 
 pub fn lower_conversion(source: &Layout, conversion: &Conversion, interlaced: bool) -> Program {
-    let target = &conversion.target;
-    let mut lowering = Lowering::new(target, false);
-    let mut pictures = Vec::new();
-    for picture in Picture::of_frame(interlaced) {
-        (lowering.layout, lowering.sample) = (source, source.stream_sample);
-        let inputs = lowering.read(picture, false);
-        let mut sizes = target.component_sizes(picture);
-        if !source.format.has_alpha() {
-            sizes.truncate(ALPHA);
-        }
-
+    let (target, range) = (&conversion.target, ValueRange::codes(source.stream_sample));
+    let (mut lowering, mut fields) = (Lowering::new(target), Vec::new());
+    for field in Field::of_frame(interlaced) {
+        let inputs = lowering.read(source, source.stream_sample, field);
         let (mut resampled, mut outputs) = (HashMap::new(), Vec::new());
-        for (output, size) in sizes.into_iter().enumerate() {
-            let to = Grid::of(target, output);
-            let mut terms = Vec::new();
-            for (input, (&node, weight)) in
-                inputs.iter().zip(conversion.weights[output]).enumerate()
-            {
-                if weight != 0.0 {
+        for (output, size) in target.component_sizes(field).into_iter().enumerate() {
+            let (to, mut sum) = (
+                Grid::of(target, output),
+                Formula::new(conversion.offsets[output]),
+            );
+            let terms = inputs.iter().zip(conversion.weights[output]).enumerate();
+            for (input, (channel, weight)) in terms.filter(|(_, (_, weight))| *weight != 0.0) {
+                let channel = *resampled.entry((input, to.pitch)).or_insert_with(|| {
                     let from = Grid::of(source, input);
-                    let node = resampled.entry((input, to.pitch)).or_insert_with(|| {
-                        let filters = [0, 1].map(|axis| from.filter(&to, axis, size[axis]));
-                        lowering.separable(node, &filters)
-                    });
-                    terms.push((*node, weight));
-                }
+                    let filters = [0, 1].map(|axis| from.filter(&to, axis, size[axis]));
+                    (channel.channel).map(|node| lowering.separable(node, range, &filters))
+                });
+                sum = sum.then(
+                    Operator::Add,
+                    Channel {
+                        scale: weight as f32,
+                        channel,
+                    },
+                );
             }
-            let offset = conversion.offsets[output];
-            outputs.push(match terms.is_empty() {
-                true => lowering.flat(offset as f32, size.map(|length| length as usize)),
-                false => lowering.weighted_sum(&terms, offset),
-            });
+            outputs.push(lowering.evaluate(sum, to_usize(size)));
         }
-        (lowering.layout, lowering.sample) = (target, target.stream_sample);
-        pictures.push((picture, lowering.write(picture, &outputs, false, None)));
+        fields.push((
+            field,
+            lowering.write(target.stream_sample, field, &outputs, None),
+        ));
     }
-    Program::new(lowering.graph, pictures)
+    Program::new(lowering.graph, fields)
 }
 
-/// Where the samples of a channel lie among the pixels of a picture.
+/// Where the samples of a channel lie among the pixels of a field.
 struct Grid {
     pitch: PerAxis<u32>,
     site: PerAxis<f64>,

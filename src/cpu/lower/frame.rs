@@ -1,125 +1,122 @@
-//! The two ends of a graph: reading a picture of the input, and writing one of the output.
+//! The two ends of a graph: reading a field of the input, and writing one of the output.
 
-use std::collections::HashMap;
-
-use super::Lowering;
-use crate::cpu::graph::NodeId;
+use super::{Channel, Lowering, to_usize};
+use crate::cpu::node::NodeId;
 use crate::cpu::packing::Packing;
 use crate::cpu::pass::Target;
-use crate::cpu::stages::{Blend, Read, Reduction};
-use crate::frame::{ALPHA, Component, PerAxis, Picture, Sample};
-use crate::plan::FAINTEST_ALPHA;
+use crate::cpu::stages::{Blend, Read};
+use crate::frame::{ALPHA, Component, Field, Layout, PerAxis, Sample};
+use crate::plan::{Formula, ImageType, MIN_ALPHA, Operator};
 
 impl Lowering<'_> {
-    pub(super) fn read(&mut self, picture: Picture, weight_by_alpha: bool) -> Vec<NodeId> {
-        let format = self.layout.format;
-        let sizes = self.layout.component_sizes(picture);
-        let mut channels: Vec<NodeId> = (format.components.iter().zip(sizes))
-            .map(|(component, size)| {
-                self.read_component(picture, component, self.sample, size.map(|n| n as usize))
-            })
-            .collect();
-        if weight_by_alpha && self.for_opaque {
-            channels.truncate(ALPHA);
-        } else if weight_by_alpha {
-            let (alpha, scale) = (channels[ALPHA], (format.sample.max_code() as f32).recip());
-            for color in &mut channels[..ALPHA] {
-                *color = (self.graph).map([*color, alpha], move |[c, a]| c * (a * scale));
-            }
-        }
-        channels
+    pub(super) fn read(&mut self, layout: &Layout, sample: Sample, field: Field) -> Vec<Channel> {
+        let sized = (layout.format.components.iter()).zip(layout.component_sizes(field));
+        let read =
+            |(component, size)| self.unpack(layout, sample, field, component, to_usize(size));
+        sized.map(read).map(Channel::from_channel).collect()
     }
 
-    fn read_component(
+    fn unpack(
         &mut self,
-        picture: Picture,
-        component: &Component,
+        layout: &Layout,
         sample: Sample,
+        field: Field,
+        component: &Component,
         size: PerAxis<usize>,
     ) -> NodeId {
         let stage = Read {
-            picture,
+            field,
             plane: component.plane,
-            last_row: self.layout.rows(component.plane) - 1,
+            last_row: layout.rows(component.plane) - 1,
             packing: Packing::new(component, sample),
         };
         self.graph.add(stage, &[], size)
     }
 
-    pub(super) fn write(
+    pub(super) fn premultiply(
         &mut self,
-        picture: Picture,
-        channels: &[NodeId],
-        divide_by_alpha: bool,
-        mask: Option<NodeId>,
-    ) -> Vec<Target> {
-        let (layout, format) = (self.layout, self.layout.format);
-        let max = self.sample.max_code() as f32;
-        let mut lanes = Vec::from_iter(channels.iter().copied().zip(format.components.to_vec()));
-        if divide_by_alpha && !self.for_opaque {
-            let invert = move |[alpha]: [f32; 1]| match alpha < FAINTEST_ALPHA * max {
-                true => 0.0,
-                false => max / alpha,
-            };
-            let scale = self.graph.map([channels[ALPHA]], invert);
-            for ((color, _), black) in lanes.iter_mut().zip(layout.black()) {
-                *color =
-                    self.graph.map(
-                        [*color, scale],
-                        move |[c, scale]| {
-                            if scale > 0.0 { c * scale } else { black }
-                        },
-                    );
+        mut channels: Vec<Channel>,
+        image: &ImageType,
+        is_opaque: bool,
+    ) -> Vec<Channel> {
+        if image.is_premultiplied && is_opaque {
+            channels[ALPHA] = f64::from(image.range.max).into();
+        } else if image.is_premultiplied {
+            let alpha = channels[ALPHA].times(image.range.max.recip().into());
+            for color in &mut channels[..ALPHA] {
+                let product = Formula::new(*color).then(Operator::Multiply, alpha);
+                *color = self.evaluate(product, to_usize(image.sizes[ALPHA]));
             }
         }
-        // The x of RGBx is opaque too, to anyone who takes it for alpha.
-        let unused = (format.unused_byte()).map(|offset| Component {
-            offset,
-            ..lanes[0].1
-        });
-        if let Some(component) = format.components.get(lanes.len()).copied().or(unused) {
-            lanes.push((self.flat(max, self.graph.size(channels[0])), component));
-        }
-        let sample = match mask {
-            Some(mask) => self.blend(picture, &mut lanes, mask),
-            None => self.sample,
-        };
-
-        let target = |plane| {
-            let lanes = lanes.iter().filter(|(_, c)| c.plane == plane);
-            let subsampling = lanes.clone().map(|(_, c)| c.subsampling[1]).max();
-            let (nodes, packings) = lanes.map(|(id, c)| (*id, Packing::new(c, sample))).unzip();
-            Target {
-                nodes,
-                packings,
-                row_bytes: layout.row_bytes(plane) as usize,
-                halvings: subsampling.unwrap_or(1).ilog2(),
-            }
-        };
-        (0..layout.planes.len()).map(target).collect()
+        channels
     }
 
-    /// Afterwards the lanes hold samples as they are stored, unused bits and all.
-    fn blend(
+    pub(super) fn unpremultiply(
         &mut self,
-        picture: Picture,
-        lanes: &mut [(NodeId, Component)],
-        mask: NodeId,
-    ) -> Sample {
-        let sample = self.layout.format.sample;
-        let stored = Sample {
+        mut channels: Vec<Channel>,
+        image: &ImageType,
+    ) -> Vec<Channel> {
+        let max = self.layout.format.sample.max_code() as f32;
+        if !image.is_premultiplied || channels[ALPHA].as_constant() == Some(max) {
+            return channels;
+        }
+        let size = to_usize(image.sizes[ALPHA]);
+        let invert = move |[alpha]: [f32; 1]| {
+            if alpha < MIN_ALPHA * max {
+                0.0
+            } else {
+                max / alpha
+            }
+        };
+        let alpha = self.node(channels[ALPHA], size);
+        let scale = self.graph.map([alpha], invert);
+        for (color, black) in channels.iter_mut().zip(self.layout.black()) {
+            let divide = move |[c, scale]: [f32; 2]| if scale > 0.0 { c * scale } else { black };
+            let node = self.node(*color, size);
+            *color = Channel::from_channel(self.graph.map([node, scale], divide));
+        }
+        channels
+    }
+
+    /// `mask` has the values for pixels and for chroma samples.
+    pub(super) fn write(
+        &mut self,
+        sample: Sample,
+        field: Field,
+        channels: &[Channel],
+        mask: Option<[Channel; 2]>,
+    ) -> Vec<Target> {
+        let (layout, format) = (self.layout, self.layout.format);
+        let sizes = layout.component_sizes(field);
+        // The x of RGBx is written as opaque, for anyone who takes it for alpha.
+        let opaque = Channel::from(f64::from(sample.max_code()));
+        let padding = (format.padding_byte()).map(|offset| Component {
+            offset,
+            ..format.components[0]
+        });
+        // Blending keeps the unused bits of a sample, and so works on all of them.
+        let stored = mask.map_or(sample, |_| Sample {
             bits: 8 * sample.bytes(),
             shift: 0,
-        };
-        let mut pools = HashMap::new();
-        for (channel, (effect, component)) in lanes.iter_mut().enumerate() {
-            let size = self.graph.size(*effect);
-            let pixels = [component.subsampling, self.layout.footprint(channel)];
-            let shares = *(pools.entry(pixels))
-                .or_insert_with(|| self.pool(mask, Reduction::Largest, pixels, size));
-            let input = self.read_component(picture, component, stored, size);
-            *effect = (self.graph).add(Blend(sample), &[shares, input, *effect], size);
+        });
+
+        let mut targets = Vec::from_iter((0..layout.planes.len()).map(|plane| Target {
+            row_bytes: layout.row_bytes(plane) as usize,
+            ..Target::default()
+        }));
+        for (index, component) in format.components.iter().chain(&padding).enumerate() {
+            let size = to_usize(*sizes.get(index).unwrap_or(&sizes[0]));
+            let mut node = self.node(*channels.get(index).unwrap_or(&opaque), size);
+            if let Some([pixels, chroma]) = mask {
+                let mask = self.node(if let 1 | 2 = index { chroma } else { pixels }, size);
+                let input = self.unpack(layout, stored, field, component, size);
+                node = self.graph.add(Blend(sample), &[mask, input, node], size);
+            }
+            let target = &mut targets[component.plane];
+            target.nodes.push(node);
+            target.packings.push(Packing::new(component, stored));
+            target.row_shift = component.subsampling[1].ilog2();
         }
-        stored
+        targets
     }
 }

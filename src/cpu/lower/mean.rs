@@ -1,21 +1,42 @@
 //! The stages of a mean, down the columns and then along the rows.
 
 use super::Lowering;
-use crate::cpu::graph::{Graph, NodeId};
+use crate::cpu::graph::Graph;
+use crate::cpu::node::NodeId;
 use crate::cpu::stages::{ColumnMean, MeanWindow, RowMean};
 use crate::frame::PerAxis;
+use crate::plan::ValueRange;
 
-/// It brings what fixed point rounds off back up towards the range of codes.
-const MAGNIFICATION: f32 = (1 << 16) as f32;
+/// Scales what fixed point rounds off back up towards the range of the samples.
+const RESIDUAL_SCALE: f32 = (1 << 16) as f32;
 
 impl Lowering<'_> {
-    pub(super) fn mean(&mut self, mut image: NodeId, [across, down]: PerAxis<f64>) -> NodeId {
-        let (size @ [_, height], sample) = (self.graph.size(image), self.layout.format.sample);
+    /// If it `is_precise`, what fixed point rounds off gets a mean of its own, and is added back.
+    pub(super) fn mean(
+        &mut self,
+        mut image: NodeId,
+        range: ValueRange,
+        [across, down]: PerAxis<f64>,
+        is_precise: bool,
+    ) -> NodeId {
+        let (size @ [_, height], graph) = (self.graph.size(image), &mut self.graph);
+        let along_axis = |graph: &mut Graph, source, window, mean: &AddMean| {
+            let coarse = mean(graph, source, window);
+            if !is_precise {
+                return coarse;
+            }
+            let rest = graph.map([source], move |[v]| window.rounded_off(v) * RESIDUAL_SCALE);
+            let fine = mean(graph, rest, window.without_ends());
+            graph.map([coarse, fine], |[coarse, fine]| {
+                coarse + fine / RESIDUAL_SCALE
+            })
+        };
         if down > 1.0 {
-            let window = MeanWindow::new(down, sample);
-            image = (self.graph).feed(&ColumnMean { window, height }, image, height);
-            image = self.precisely(image, window, |graph, below, window| {
+            let window = MeanWindow::new(down, range);
+            image = graph.source_for(&ColumnMean { window, height }, image, range, height);
+            image = along_axis(graph, image, window, &move |graph, below, window| {
                 let stage = ColumnMean { window, height };
+                // If one ring buffer cannot hold the whole window, each end gets its own.
                 let above = match graph.can_hold(&stage, below, height) {
                     true => below,
                     false => graph.map([below], |[value]| value),
@@ -24,31 +45,14 @@ impl Lowering<'_> {
             });
         }
         if across > 1.0 {
-            let window = MeanWindow::new(across, sample);
-            image = self.precisely(image, window, |graph, source, window| {
+            let window = MeanWindow::new(across, range);
+            image = along_axis(graph, image, window, &move |graph, source, window| {
                 graph.add(RowMean(window), &[source], size)
             });
         }
         image
     }
-
-    /// Fixed point has too few bits for deep colour under a faint alpha. There, what it rounds off
-    /// gets a mean of its own.
-    fn precisely(
-        &mut self,
-        source: NodeId,
-        window: MeanWindow,
-        mean: impl Fn(&mut Graph, NodeId, MeanWindow) -> NodeId,
-    ) -> NodeId {
-        let (graph, format) = (&mut self.graph, self.layout.format);
-        let coarse = mean(graph, source, window);
-        if self.for_opaque || !format.has_alpha() || format.sample.bytes() == 1 {
-            return coarse;
-        }
-        let rest = graph.map([source], move |[v]| window.rounded_off(v) * MAGNIFICATION);
-        let fine = mean(graph, rest, window.without_ends());
-        graph.map([coarse, fine], |[coarse, fine]| {
-            coarse + fine / MAGNIFICATION
-        })
-    }
 }
+
+/// Adds the node for a mean along one axis.
+type AddMean = dyn Fn(&mut Graph, NodeId, MeanWindow) -> NodeId;

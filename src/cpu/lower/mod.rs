@@ -4,111 +4,162 @@ mod conversion;
 mod frame;
 mod mean;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 pub use conversion::lower_conversion;
 
-use super::graph::{Graph, NodeId};
+use super::graph::Graph;
+use super::node::NodeId;
 use super::program::Program;
 use super::stages::{
-    ColumnFilter, Edges, Pointwise, Pool, Reduction, RowConvolution, RowResample, Shapes, Taps,
+    Arithmetic, ColumnFilter, DrawMask, Gradient, RowConvolution, RowResample, Subsample, Taps,
 };
-use crate::frame::{ALPHA, Layout, PerAxis, Sample};
-use crate::plan::{Coat, Filter, Plan, Step, Tap, Window};
+use crate::frame::{Layout, PerAxis, Size};
+use crate::plan::{Filter, Formula, Image, Operand, Plan, Step, ValueRange, Window};
 
-/// A program `for_opaque` frames has no alpha channel where the plan weights colour by alpha.
+/// A node's samples, or a constant, which no filter changes and which therefore needs no stage.
+type Channel = Operand<NodeId>;
+
+/// A program `for_opaque` frames takes alpha for a constant.
 pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
-    let layout = plan.layout();
-    let mut lowering = Lowering::new(layout, for_opaque);
-    let (mut images, mut pictures) = (Vec::<Vec<NodeId>>::new(), Vec::new());
+    let (layout, mut lowering) = (&plan.layout, Lowering::new(&plan.layout));
+    let (mut images, mut fields) = (HashMap::<Image, Vec<Channel>>::new(), Vec::new());
     for (image, step) in plan.steps() {
-        let sources = Vec::from_iter(step.sources().iter().map(|id| &images[id.index()][..]));
-        let channels = sources.first().copied().unwrap_or_default().iter().copied();
+        let (result, range) = (&plan[image], plan[image].range);
+        let size = |index: usize| to_usize(result.sizes[index]);
+        let mut filter = |source: &Image, add: &dyn Fn(&mut Lowering, NodeId, usize) -> NodeId| {
+            let mut channels = images[source].clone();
+            for (index, operand) in channels.iter_mut().enumerate() {
+                operand.channel = operand.channel.map(|node| add(&mut lowering, node, index));
+            }
+            channels
+        };
         let channels = match step {
-            Step::Read {
-                picture,
-                weight_by_alpha,
-            } => lowering.read(*picture, *weight_by_alpha),
-            Step::Separable { filters, .. } => (channels.zip(filters))
-                .map(|(source, filters)| lowering.separable(source, filters))
-                .collect(),
-            Step::Mean { widths, .. } => (channels.zip(widths))
-                .map(|(source, &widths)| lowering.mean(source, widths))
-                .collect(),
-            Step::Taps { taps, .. } => (channels.zip(taps))
-                .map(|(source, taps)| lowering.taps(source, taps))
-                .collect(),
-            Step::Unsharp { amount, .. } => lowering.unsharp(sources[0], sources[1], *amount),
-            Step::Luma { weights, .. } => {
-                let terms = channels.zip(weights.iter().copied());
-                vec![lowering.weighted_sum(&Vec::from_iter(terms), 0.0)]
+            &Step::Read(field) => {
+                let channels = lowering.read(layout, layout.format.sample, field);
+                lowering.premultiply(channels, result, for_opaque)
             }
-            Step::Edges { response, .. } => {
-                let (graph, luma) = (&mut lowering.graph, sources[0][0]);
-                let size = graph.size(luma);
-                vec![graph.add(Edges::new(*response, size[1]), &[luma], size)]
+            &Step::Mask(field) => {
+                let frame_size = layout.size;
+                let node = (lowering.graph).add(DrawMask { field, frame_size }, &[], size(0));
+                vec![Channel::from_channel(node)]
             }
-            Step::Paint {
-                background,
-                foreground,
-                ..
+            Step::Separable(source, filters) => filter(source, &|lowering, node, index| {
+                lowering.separable(node, range, &filters[index])
+            }),
+            Step::Mean(source, windows) => filter(source, &|lowering, node, index| {
+                // Fixed point has too few bits for deep colour under a faint alpha.
+                let is_deep = result.is_premultiplied && !for_opaque && range.max > 255.0;
+                lowering.mean(node, range, windows[index], is_deep)
+            }),
+            Step::Taps(source, taps) => filter(source, &|Lowering { graph, .. }, node, index| {
+                let stage = Taps::new(&taps[index], size(index)[1]);
+                let source = graph.source_for(&stage, node, range, size(index)[1]);
+                graph.add(stage, &[source], size(index))
+            }),
+            &Step::Gradient(source, response) => {
+                let (luma, height) = (lowering.node(images[&source][0], size(0)), size(0)[1]);
+                let node = (lowering.graph).add(Gradient { response, height }, &[luma], size(0));
+                vec![Channel::from_channel(node)]
+            }
+            Step::Pointwise(formulas) => (formulas.iter().enumerate())
+                .map(|(index, formula)| {
+                    let formula = formula.substitute(|(image, channel)| images[&image][channel]);
+                    lowering.evaluate(formula, size(index))
+                })
+                .collect(),
+            Step::Subsample(source, reduction, footprint) => {
+                filter(source, &|lowering, node, _| {
+                    let stage = Subsample {
+                        reduction: *reduction,
+                        subsampling: to_usize(layout.format.chroma_subsampling()),
+                        footprint: to_usize(*footprint),
+                        source_size: lowering.graph.size(node),
+                    };
+                    lowering.graph.add(stage, &[node], size(0))
+                })
+            }
+            &Step::Write {
+                field,
+                source,
+                mask,
             } => {
-                let foreground = foreground.as_ref().map(|(coat, _)| (coat, sources[1][0]));
-                lowering.paint(sources[0], background, foreground)
-            }
-            Step::Mask { picture } => {
-                let size = plan.sizes(image)[0].map(|length| length as usize);
-                vec![lowering.graph.add(Shapes::new(layout, *picture), &[], size)]
-            }
-            Step::Write {
-                picture,
-                divide_by_alpha,
-                ..
-            } => {
-                let mask = sources.get(1).map(|mask| mask[0]);
-                let targets = lowering.write(*picture, sources[0], *divide_by_alpha, mask);
-                pictures.push((*picture, targets));
+                let channels = lowering.unpremultiply(images[&source].clone(), &plan[source]);
+                let mask = mask.map(|mask| [mask.pixels, mask.chroma].map(|m| images[&m][0]));
+                fields.push((
+                    field,
+                    lowering.write(layout.format.sample, field, &channels, mask),
+                ));
                 vec![]
             }
         };
-        images.push(channels);
+        images.insert(image, channels);
     }
-    Program::new(lowering.graph, pictures)
+    Program::new(lowering.graph, fields)
+}
+
+fn to_usize(size: Size) -> PerAxis<usize> {
+    size.map(|length| length as usize)
 }
 
 struct Lowering<'a> {
     graph: Graph<'a>,
-    /// Of the frame that is read or written next, and the bits of its samples that count.
+    /// The layout of the output.
     layout: &'a Layout,
-    sample: Sample,
-    for_opaque: bool,
-    /// Channels with the same windows share their weights, which would crowd the cache.
+    /// Channels with the same windows and width share one copy of the weights, to spare the cache.
     resamplers: Vec<(Arc<[Window]>, usize, RowResample)>,
 }
 
 impl<'a> Lowering<'a> {
-    fn new(layout: &'a Layout, for_opaque: bool) -> Self {
+    fn new(layout: &'a Layout) -> Self {
+        let (graph, resamplers) = (Graph::new(layout), Vec::new());
         Self {
-            graph: Graph::new(layout),
+            graph,
             layout,
-            sample: layout.format.sample,
-            for_opaque,
-            resamplers: Vec::new(),
+            resamplers,
         }
     }
 
-    fn separable(&mut self, source: NodeId, [across, down]: &PerAxis<Filter>) -> NodeId {
+    fn evaluate(&mut self, formula: Formula<NodeId>, size: PerAxis<usize>) -> Channel {
+        let Formula { first, operations } = &formula;
+        match operations.is_empty() && (first.channel.is_none() || first.scale == 1.0) {
+            true => *first,
+            false => Channel::from_channel(self.arithmetic(formula, size)),
+        }
+    }
+
+    /// Gives a constant a node too.
+    fn node(&mut self, channel: Channel, size: PerAxis<usize>) -> NodeId {
+        (channel.channel).unwrap_or_else(|| self.arithmetic(Formula::new(channel), size))
+    }
+
+    fn arithmetic(&mut self, formula: Formula<NodeId>, size: PerAxis<usize>) -> NodeId {
+        let mut sources = Vec::from_iter(formula.channels());
+        sources.sort_unstable();
+        sources.dedup();
+        let index_of = |node| Operand::from_channel(sources.partition_point(|&id| id < node));
+        (self.graph).add(Arithmetic(formula.substitute(index_of)), &sources, size)
+    }
+
+    fn separable(
+        &mut self,
+        source: NodeId,
+        range: ValueRange,
+        filters: &PerAxis<Filter>,
+    ) -> NodeId {
+        let [across, down] = filters;
         if *down == Filter::identity() {
             return self.filter_rows(source, across);
         }
         let source_height = self.graph.size(source)[1];
         let height = down.result_length(source_height as u32) as usize;
         let columns = ColumnFilter::new(down, source_height);
-        let source = self.graph.feed(&columns, source, height);
+        let source = self.graph.source_for(&columns, source, range, height);
         let filter_columns = |graph: &mut Graph, source| {
             graph.add(columns, &[source], [graph.size(source)[0], height])
         };
-        // Filtering a row costs more, so it is done where there are fewer.
+        // Filtering along rows costs more, so it is done on the side that has fewer rows.
         if height > source_height {
             let rows = self.filter_rows(source, across);
             filter_columns(&mut self.graph, rows)
@@ -133,112 +184,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn resampler(&mut self, windows: &Arc<[Window]>, width: usize) -> RowResample {
-        let mut known = self.resamplers.iter();
-        if let Some((.., twin)) =
-            known.find(|(w, n, _)| *n == width && (Arc::ptr_eq(w, windows) || w == windows))
+        let is_same = |w: &Arc<[Window]>| Arc::ptr_eq(w, windows) || w == windows;
+        if let Some((.., stage)) = (self.resamplers.iter()).find(|r| r.1 == width && is_same(&r.0))
         {
-            return twin.clone();
+            return stage.clone();
         }
         let stage = RowResample::new(windows, width);
         (self.resamplers).push((Arc::clone(windows), width, stage.clone()));
         stage
-    }
-
-    fn taps(&mut self, source: NodeId, taps: &[Tap]) -> NodeId {
-        let size = self.graph.size(source);
-        let stage = Taps::new(taps, size[1]);
-        let source = self.graph.feed(&stage, source, size[1]);
-        self.graph.add(stage, &[source], size)
-    }
-
-    fn unsharp(&mut self, sharp: &[NodeId], soft: &[NodeId], amount: f64) -> Vec<NodeId> {
-        let push = move |sharp: f32, soft: f32| sharp + amount as f32 * (sharp - soft);
-        // The floor only matters where the source's alpha is zero too.
-        let reweigh = |[sharp, soft]: [f32; 2]| sharp / soft.max(1e-9);
-        let ratio = (sharp.get(ALPHA)).map(|&alpha| self.graph.map([alpha, soft[ALPHA]], reweigh));
-        let channel = |(index, (&sharp, &soft))| match ratio {
-            _ if index == ALPHA => sharp,
-            None => self.graph.map([sharp, soft], move |[a, b]| push(a, b)),
-            Some(ratio) => (self.graph).map([sharp, soft, ratio], move |[a, b, r]| push(a, b * r)),
-        };
-        sharp.iter().zip(soft).enumerate().map(channel).collect()
-    }
-
-    /// Of one to three terms.
-    fn weighted_sum(&mut self, terms: &[(NodeId, f64)], offset: f64) -> NodeId {
-        let term = |index: usize| (terms[index].0, terms[index].1 as f32);
-        let (offset, (first, u)) = (offset as f32, term(0));
-        match terms.len() {
-            1 => self.graph.map([first], move |[a]| offset + u * a),
-            2 => {
-                let (second, v) = term(1);
-                (self.graph).map([first, second], move |[a, b]| offset + u * a + v * b)
-            }
-            _ => {
-                let ((second, v), (third, w)) = (term(1), term(2));
-                let sum = move |[a, b, c]: [f32; 3]| offset + u * a + v * b + w * c;
-                self.graph.map([first, second, third], sum)
-            }
-        }
-    }
-
-    fn paint(
-        &mut self,
-        channels: &[NodeId],
-        background: &Coat,
-        foreground: Option<(&Coat, NodeId)>,
-    ) -> Vec<NodeId> {
-        let mix = |from: f32, to: f32, share: f32| from + (to - from) * share;
-        let chroma = self.layout.format.components.get(1).map(|u| u.subsampling);
-        let pooled = foreground.zip(chroma).map(|((coat, coverage), pixels)| {
-            let size = self.graph.size(channels[1]);
-            (
-                coat,
-                self.pool(coverage, Reduction::Mean, [pixels; 2], size),
-            )
-        });
-
-        let mut painted = channels.to_vec();
-        for (index, (channel, &ground)) in painted.iter_mut().zip(&background.codes).enumerate() {
-            let (ground, hiding) = (ground as f32, background.opacity as f32);
-            let ink = (if index == 0 { foreground } else { pooled })
-                .map(|(coat, coverage)| (coat.codes[index] as f32, coat.opacity as f32, coverage));
-            // What is not asked for is not even read: a grey edge map needs no chroma.
-            *channel = match ink {
-                Some((ink, inking, coverage)) if hiding < 1.0 => {
-                    (self.graph).map([*channel, coverage], move |[value, coverage]| {
-                        mix(mix(value, ground, hiding), ink, inking * coverage)
-                    })
-                }
-                Some((ink, inking, coverage)) if ink != ground => {
-                    (self.graph).map([coverage], move |[c]| mix(ground, ink, inking * c))
-                }
-                _ if hiding < 1.0 => {
-                    (self.graph).map([*channel], move |[v]| mix(v, ground, hiding))
-                }
-                _ => self.flat(ground, self.graph.size(*channel)),
-            };
-        }
-        painted
-    }
-
-    fn flat(&mut self, value: f32, size: PerAxis<usize>) -> NodeId {
-        self.graph
-            .add(Pointwise(move |[]: [f32; 0]| value), &[], size)
-    }
-
-    /// One value for each sample of a subsampled channel, from the pixels of its footprint.
-    fn pool(
-        &mut self,
-        pixels: NodeId,
-        reduction: Reduction,
-        [subsampling, footprint]: [PerAxis<u32>; 2],
-        size: PerAxis<usize>,
-    ) -> NodeId {
-        if footprint == [1, 1] {
-            return pixels;
-        }
-        let stage = Pool::new(reduction, subsampling, footprint, self.graph.size(pixels));
-        self.graph.add(stage, &[pixels], size)
     }
 }

@@ -8,12 +8,12 @@ use super::vectors::{accumulate, has_many_registers, load, store, zeros};
 use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
 use crate::plan::Filter;
 
-/// A strong reduction draws on too many rows to hold. It walks through them once for this many
-/// groups, adding each stretch to the groups that it belongs to.
-const GROUPS_OF_A_REDUCTION: usize = 4;
+/// A strong reduction depends on too many source rows to hold. It reads them once for this many
+/// groups of result rows, and adds each chunk to the groups that need it.
+const REDUCTION_GROUPS: usize = 4;
 
-/// The rows of a stretch.
-const STRIDE: usize = 16;
+/// The source rows in such a chunk.
+const CHUNK_ROWS: usize = 16;
 
 pub struct ColumnFilter {
     filter: Filter,
@@ -28,7 +28,7 @@ impl ColumnFilter {
             filter: filter.clone(),
             source_height,
             groups: match source_height > 3 * height {
-                true => GROUPS_OF_A_REDUCTION,
+                true => REDUCTION_GROUPS,
                 false => 1,
             },
         }
@@ -47,10 +47,10 @@ impl Stage for ColumnFilter {
         let (level, window) = (sources.level(), sources.window);
 
         for start in span.clone().step_by(window) {
-            let stretch = start..span.end.min(start + window);
-            let source = sources.fetch(0, stretch.clone());
+            let chunk = start..span.end.min(start + window);
+            let source = sources.fetch(0, chunk.clone());
             for (first, Matrix { samples, weights }) in &groups {
-                let shared = stretch.start.max(samples.start)..stretch.end.min(samples.end);
+                let shared = chunk.start.max(samples.start)..chunk.end.min(samples.end);
                 if shared.is_empty() {
                     continue;
                 }
@@ -66,11 +66,11 @@ impl Stage for ColumnFilter {
         self.groups * GROUP
     }
 
-    fn stride(&self) -> usize {
-        STRIDE
+    fn min_window(&self) -> usize {
+        CHUNK_ROWS
     }
 
-    fn reach(&self, y: usize) -> Range<i32> {
+    fn source_rows(&self, y: usize) -> Range<i32> {
         let (first, weights) = self.filter.window(y as u32);
         first..first + weights.len() as i32
     }

@@ -1,7 +1,7 @@
 //! The mean over a window of any width, from a sum that slides along.
 //!
-//! The sums are in fixed point, and so exact. In floats, what has left the window would leave a
-//! trace, which shows as colour where alpha is zero and depends on where a band began.
+//! The sums are in fixed point, and so exact. In floats, samples that have left the window would
+//! leave rounding errors, which show as colour where alpha is zero and depend on where a band began.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, prelude::*};
 use super::vectors::load;
 use super::{Ring, Sources, Stage, mirror, mirrored};
 use crate::cpu::ring::View;
-use crate::frame::Sample;
+use crate::plan::ValueRange;
 
 /// It takes `whole` samples on each side of its centre, and `fraction` of the next.
 #[derive(Clone, Copy)]
@@ -24,11 +24,12 @@ pub struct MeanWindow {
 }
 
 impl MeanWindow {
-    pub fn new(width: f64, sample: Sample) -> Self {
+    pub fn new(width: f64, range: ValueRange) -> Self {
         let radius = (width - 1.0) / 2.0;
-        // As many as leave room for the sum, and as a float can give.
+        // The bits of a fixed-point sample: the sum must fit an i32, and the sample a mantissa.
         let bits = (30 - (width as u32 + 2).ilog2()).min(22);
-        let unit = f64::from(1 << sample.bits) / f64::from(1 << bits);
+        let limit = (range.max.max(-range.min) as u32 + 1).next_power_of_two();
+        let unit = f64::from(limit) / f64::from(1 << bits);
         Self {
             whole: radius as i32,
             bias: (unit * f64::from(3 << 22)) as f32,
@@ -37,7 +38,7 @@ impl MeanWindow {
         }
     }
 
-    /// Only the part that is in fixed point.
+    /// The same window without its partly covered ends, which are added in floating point.
     pub fn without_ends(self) -> Self {
         Self {
             of_end: 0.0,
@@ -63,7 +64,7 @@ impl MeanWindow {
     }
 }
 
-/// Its sources give the row above the window and the row below it. They are one channel.
+/// Both its sources are the same channel: one for the row above the window, one for the row below.
 pub struct ColumnMean {
     pub window: MeanWindow,
     pub height: usize,
@@ -85,12 +86,12 @@ impl ColumnMean {
 }
 
 impl Stage for ColumnMean {
-    /// Before a row is made, the sums hold all rows within its reach but the last, and one bias.
+    /// Before a row is computed, the sums hold all its source rows but the last, and one bias.
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, window) = (sources.level(), rows.start, self.window);
-        let held = |y| self.reach(y).start..self.reach(y).end - 1;
-        let (wanted, mut sums) = (held(y), std::mem::take(&mut result.tally.sums));
-        match result.tally.row.replace(y + 1).map(held) {
+        let held = |y| self.source_rows(y).start..self.source_rows(y).end - 1;
+        let (wanted, mut sums) = (held(y), std::mem::take(&mut result.running_sum.sums));
+        match result.running_sum.row.replace(y + 1).map(held) {
             Some(old) if old == wanted => {}
             // A mask has skipped some rows.
             Some(old) if (old.start..old.start + window.whole).contains(&wanted.start) => {
@@ -104,10 +105,10 @@ impl Stage for ColumnMean {
         }
         let ends = sources.rows([wanted.start, wanted.end].map(|y| mirror(y, self.height)));
         dispatch!(level, _ => slide_down(window, ends, &mut sums, result.row_mut(y)));
-        result.tally.sums = sums;
+        result.running_sum.sums = sums;
     }
 
-    fn reach(&self, y: usize) -> Range<i32> {
+    fn source_rows(&self, y: usize) -> Range<i32> {
         y as i32 - self.window.whole - 1..y as i32 + self.window.whole + 2
     }
 }
@@ -146,7 +147,7 @@ fn slide_along<S: Simd>(simd: S, window: MeanWindow, source: &View, y: usize, me
     let vectors = |offset| source.shifted(y, offset).chunks_exact(lanes);
     let ends = vectors(-whole - 1).zip(vectors(whole + 1));
 
-    // In every lane: all within reach of the next sample but the last, and one bias.
+    // Every lane holds the next sample's sources but the last, and one bias.
     let add = |sum: i32, &value| sum.wrapping_add(window.fixed(value));
     let first = (source.span(y, -whole - 1..whole + 1).iter()).fold(window.biased(0.0), add);
     let mut sum = S::i32s::splat(simd, first);

@@ -1,4 +1,4 @@
-//! Any function of the samples at one position.
+//! Any Rust closure of the samples at one position.
 
 use std::array;
 use std::ops::Range;

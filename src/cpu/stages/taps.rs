@@ -27,10 +27,11 @@ impl Stage for Taps {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y) = (sources.level(), rows.start as i32);
         let result = result.row_mut(rows.start);
-        let is_held_at_once = mirrored(self.reach(rows.start), self.height).len() <= sources.window;
+        let is_held_at_once =
+            mirrored(self.source_rows(rows.start), self.height).len() <= sources.window;
         let sets = (self.taps).chunk_by(|a, b| is_held_at_once || a.offset[1] == b.offset[1]);
         for (index, taps) in sets.enumerate() {
-            let source = sources.fetch(0, mirrored(reach(taps, y), self.height));
+            let source = sources.fetch(0, mirrored(rows_of(taps, y), self.height));
             let term = |tap: &Tap| {
                 let row = mirror(y + tap.offset[1], self.height);
                 (source.shifted(row, tap.offset[0]), tap.weight)
@@ -40,8 +41,8 @@ impl Stage for Taps {
         }
     }
 
-    fn reach(&self, y: usize) -> Range<i32> {
-        reach(&self.taps, y as i32)
+    fn source_rows(&self, y: usize) -> Range<i32> {
+        rows_of(&self.taps, y as i32)
     }
 
     fn margin(&self) -> usize {
@@ -50,7 +51,7 @@ impl Stage for Taps {
     }
 }
 
-fn reach(taps: &[Tap], y: i32) -> Range<i32> {
+fn rows_of(taps: &[Tap], y: i32) -> Range<i32> {
     y + taps[0].offset[1]..y + taps[taps.len() - 1].offset[1] + 1
 }
 

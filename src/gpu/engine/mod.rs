@@ -1,41 +1,37 @@
-//! Starts a stream's frames on the GPU, any number at a time.
+//! Submits a stream's frames to the GPU, any number at a time.
 
-mod one_queue;
+mod copy_queues;
+mod main_queue;
 #[cfg(test)]
 mod tests;
-mod three_queues;
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
-use super::job::{Input, Job, Leftovers, Loan, Output};
+use super::pass_timer::PassTimer;
 use super::program::Program;
-use super::stopwatch::Stopwatch;
-use super::transfer::{Binding, Copier, Landing, Target};
+use super::submission::{HostFrame, Resources, Shared, Submission};
+use super::transfer::{DeviceInputBuffer, FrameBinding, ImportedOutput};
 use super::{Error, Gpu};
-use crate::frame::{Conversion, Layout, TooLarge};
+use crate::frame::{Conversion, Layout, Plane, TooLarge, check_limit};
 use crate::plan::{Mask, Plan};
 
 pub struct Engine {
     /// Whether to time the passes of each frame, which slows it down and keeps it on one queue.
-    pub is_timed: bool,
+    pub times_passes: bool,
     layout: Layout,
     conversion: Option<Conversion>,
     program: Program,
     needs_only_luma: bool,
-    landing: Landing,
-    /// The ends of the last frame, if its passes are worth recording again.
-    latest_ends: Option<(Binding, Target)>,
-    /// Until the GPU has had no memory for a crossing.
-    has_room_to_cross: bool,
-    leftovers: Arc<Mutex<Leftovers>>,
-    copier: Arc<Copier>,
-    gpu: Arc<Gpu>,
+    device_input: DeviceInputBuffer,
+    /// The last frame's buffers, if commands for them are worth recording ahead.
+    last_buffers: Option<(FrameBinding, ImportedOutput)>,
+    /// False once allocating a `QueuedTransfer` has failed; frames then use the main queue.
+    can_allocate_transfers: bool,
+    shared: Arc<Shared>,
 }
 
 impl Engine {
-    /// It leaves out a conversion whose result is too large for the adapter.
+    /// It ignores a `conversion` whose result is too large for the adapter; see [`Self::converts`].
     pub fn new(
         gpu: Arc<Gpu>,
         layout: Layout,
@@ -43,18 +39,17 @@ impl Engine {
     ) -> Result<Self, Error> {
         let limits = gpu.device.limits();
         check_limits(&limits, &layout)?;
+        let (state, copier) = Default::default();
         Ok(Self {
-            is_timed: false,
+            times_passes: false,
             layout,
             conversion: conversion.filter(|c| check_limits(&limits, &c.target).is_ok()),
             program: Program::default(),
             needs_only_luma: false,
-            landing: Landing::default(),
-            latest_ends: None,
-            has_room_to_cross: true,
-            leftovers: Arc::default(),
-            copier: Arc::default(),
-            gpu,
+            device_input: DeviceInputBuffer::default(),
+            last_buffers: None,
+            can_allocate_transfers: true,
+            shared: Arc::new(Shared { state, copier, gpu }),
         })
     }
 
@@ -64,86 +59,80 @@ impl Engine {
 
     /// Sets the plan for the frames submitted from now on.
     pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
-        self.latest_ends = None;
+        self.last_buffers = None;
         self.needs_only_luma = plan.needs_only_luma();
-        let load = || (self.program).load(&self.gpu, plan, self.conversion.as_ref());
-        let loaded = self.gpu.health.checked(load);
-        // What was allocated in a failed attempt is of no use to the next.
+        let gpu = &self.shared.gpu;
+        let loaded = (gpu.errors).scope(|| self.program.load(gpu, plan, self.conversion.as_ref()));
+        // Objects from a failed attempt are invalid, and must not be reused.
         loaded.inspect_err(|_| self.program = Program::default())
     }
 
-    /// `mask` counts only if the plan has a step for it. After an error, no plan is loaded.
+    /// Every row of `planes` must lie within `input`, and `output` gets the default planes.
+    /// `mask` is used only if the plan has a step for it. After an error, no plan is loaded.
     pub fn submit<In: AsRef<[u8]> + Send, Out: AsMut<[u8]> + Send>(
         &mut self,
-        mut input: Input<In>,
+        input: HostFrame<In>,
+        planes: &[Plane],
         mask: &Mask,
-        output: Output<Out>,
-    ) -> Result<Job<In, Out>, Error> {
-        if self.needs_only_luma {
-            // The other planes need not cross the bus.
-            input.planes.truncate(1);
-        }
-        let mut job = Job {
-            loan: None,
-            leftovers: Arc::clone(&self.leftovers),
-            copier: Arc::clone(&self.copier),
-            gpu: Arc::clone(&self.gpu),
+        output: HostFrame<Out>,
+    ) -> Result<Submission<In, Out>, Error> {
+        // Planes that no step reads need not cross the bus.
+        let planes = if self.needs_only_luma {
+            &planes[..1]
+        } else {
+            planes
         };
-        let loan = job.loan.insert(Loan {
+        let (gpu, mut submission) = (Arc::clone(&self.shared.gpu), Submission::new(&self.shared));
+        let frame = submission.resources.insert(Resources {
             input: Some(input),
             output,
             upload: None,
             download: None,
-            crossing: None,
-            stopwatch: Stopwatch::default(),
-            submission: None,
+            transfer: None,
+            timer: PassTimer::default(),
+            index: None,
         });
-        let started = (job.gpu.health).checked(|| self.start(loan, mask));
-        (started.flatten()).inspect_err(|_| {
-            (self.landing, self.program, self.latest_ends) = Default::default();
+        let submitted = gpu.errors.scope(|| {
+            let source = frame.input.as_ref().and_then(|input| {
+                (input.import.as_ref()?).as_input(input.bytes.as_ref(), &self.layout, planes)
+            });
+            let HostFrame { import, bytes } = &mut frame.output;
+            let target =
+                (import.as_ref()).and_then(|i| i.as_output(bytes.as_mut(), self.output_layout()));
+            if let (Some(source), Some(target)) = (&source, &target)
+                && let Some(transfer) = self.queued_transfer_for(source)?
+            {
+                return self.submit_with_copy_queues(frame, transfer, source, target, mask);
+            }
+            self.submit_on_main_queue(frame, planes, source, target, mask)
+        });
+        submitted.flatten().inspect_err(|_| {
+            (self.device_input, self.program, self.last_buffers) = Default::default();
         })?;
-        Ok(job)
+        Ok(submission)
     }
 
     fn output_layout(&self) -> &Layout {
         (self.conversion.as_ref()).map_or(&self.layout, |conversion| &conversion.target)
     }
 
-    /// Whether there is a job besides the one that is being started.
+    /// Whether a frame is in flight besides the one that is being submitted.
     fn is_busy(&self) -> bool {
-        Arc::strong_count(&self.leftovers) > 2
-    }
-
-    fn start<In: AsRef<[u8]>, Out: AsMut<[u8]>>(
-        &mut self,
-        loan: &mut Loan<In, Out>,
-        mask: &Mask,
-    ) -> Result<(), Error> {
-        let source = loan.input.as_ref().and_then(|input| {
-            (input.import.as_ref()?).as_input(input.bytes.as_ref(), &self.layout, &input.planes)
-        });
-        let target = (loan.output.import.as_ref())
-            .and_then(|import| import.as_output(loan.output.bytes.as_mut(), self.output_layout()));
-
-        if let (Some(source), Some(target)) = (&source, &target)
-            && let Some(crossing) = self.crossing_for(source)?
-        {
-            return self.start_on_three_queues(loan, crossing, source, target, mask);
-        }
-        self.start_on_one_queue(loan, source, target, mask)
+        self.shared.state.lock().in_flight > 1
     }
 }
 
-fn check_limits(device: &wgpu::Limits, layout: &Layout) -> Result<(), TooLarge> {
-    let (side, max_side) = (
-        layout.size[0].max(layout.size[1]),
-        device.max_texture_dimension_2d,
-    );
-    layout.check_limit(
+fn check_limits(
+    device: &wgpu::Limits,
+    &Layout { size, bytes, .. }: &Layout,
+) -> Result<(), TooLarge> {
+    let (side, max_side) = (size[0].max(size[1]), device.max_texture_dimension_2d);
+    check_limit(
+        size,
         side.into(),
         max_side.into(),
         "pixels a side on this adapter",
     )?;
     let max_bytes = (device.max_storage_buffer_binding_size).min(device.max_buffer_size);
-    layout.check_limit(layout.bytes as u64, max_bytes, "bytes on this adapter")
+    check_limit(size, bytes as u64, max_bytes, "bytes on this adapter")
 }

@@ -1,126 +1,112 @@
 use super::*;
-use crate::frame::Size;
+use crate::frame::{Field, Size};
 
-const BYTES: usize = 16 * 8;
+type Frame = HostFrame<Vec<u8>>;
 
 /// An engine that copies GRAY8 frames, on a device of its own.
-fn copier(size: Size) -> Engine {
+fn new_engine(adapter: &str, size: Size) -> Engine {
     let layout = Layout::example("GRAY8", size);
-    let plan = Plan::copy(&layout, false);
-    let mut engine = Engine::new(Gpu::unshared(), layout, None).unwrap();
+    let mut plan = Plan::new(&layout);
+    let input = plan.read(Field::PROGRESSIVE, false);
+    plan.write(Field::PROGRESSIVE, input, None);
+    let mut engine = Engine::new(Gpu::unshared(adapter), layout, None).unwrap();
     engine.load(&plan).unwrap();
     engine
 }
 
-fn staged(engine: &Engine, level: u8) -> Input<Vec<u8>> {
-    Input {
-        import: None,
-        bytes: vec![level; BYTES],
-        planes: engine.layout.planes.clone(),
-    }
+fn staged(engine: &Engine, level: u8) -> Frame {
+    let (import, bytes) = (None, vec![level; engine.layout.bytes]);
+    Frame { import, bytes }
 }
 
-fn submit(engine: &mut Engine, level: u8) -> Result<Job<Vec<u8>, Vec<u8>>, Error> {
-    engine.submit(
-        staged(engine, level),
-        &Mask::everywhere(),
-        Output {
-            import: None,
-            bytes: vec![0; BYTES],
-        },
-    )
+#[cfg(target_os = "linux")]
+fn imported(engine: &Engine, level: u8) -> Frame {
+    let mut frame = staged(engine, level);
+    // SAFETY: a `HostFrame` drops its import before its bytes, which never move.
+    frame.import = Some(Arc::new(
+        unsafe { engine.shared.gpu.import(&frame.bytes) }.unwrap(),
+    ));
+    frame
 }
 
-#[test]
-fn frames_in_flight_keep_apart_and_leave_their_buffers_for_the_next() {
-    let mut engine = copier([16, 8]);
+fn submit(
+    engine: &mut Engine,
+    [input, output]: [Frame; 2],
+) -> Result<Submission<Vec<u8>, Vec<u8>>, Error> {
+    engine.submit(input, &engine.layout.planes.clone(), &Mask::full(), output)
+}
+
+/// Keeps three frames in flight, twice, and checks each result.
+fn copy_two_bursts(engine: &mut Engine, frame: fn(&Engine, u8) -> Frame) {
     for levels in [[1, 2, 3], [4, 5, 6]] {
-        let jobs = levels.map(|level| submit(&mut engine, level).unwrap());
-        for (job, level) in jobs.into_iter().zip(levels) {
-            assert_eq!(job.finish().unwrap().bytes, [level; BYTES]);
-        }
-        let leftovers = engine.leftovers.lock();
-        assert_eq!((leftovers.uploads.len(), leftovers.downloads.len()), (3, 3));
-    }
-}
-
-#[test]
-#[cfg(any(target_os = "linux", windows))]
-fn imported_frames_take_the_copy_queues_only_behind_another() {
-    // Large enough for any adapter's copy queues, and no whole number of their pieces.
-    let mut engine = copier([2000, 1001]);
-    let frame = |engine: &Engine, level: u8| {
-        let bytes = vec![level; engine.layout.bytes];
-        // SAFETY: `Input` and `Output` drop the import before the bytes, which never move.
-        let import = unsafe { engine.gpu.import(&bytes) }.unwrap();
-        (Some(Arc::new(import)), bytes)
-    };
-    for levels in [[1, 2, 3], [4, 5, 6]] {
-        let jobs = levels.map(|level| {
-            let ((import, bytes), planes) = (frame(&engine, level), engine.layout.planes.clone());
-            let input = Input {
-                import,
-                bytes,
-                planes,
-            };
-            let (import, bytes) = frame(&engine, 0);
-            (engine.submit(input, &Mask::everywhere(), Output { import, bytes })).unwrap()
-        });
-        for (job, level) in jobs.into_iter().zip(levels) {
+        let frames = levels.map(|level| [frame(engine, level), frame(engine, 0)]);
+        let submissions = frames.map(|frames| submit(engine, frames).unwrap());
+        for (submission, level) in submissions.into_iter().zip(levels) {
             assert!(
-                job.finish()
+                submission
+                    .wait()
                     .unwrap()
                     .bytes
                     .iter()
                     .all(|&byte| byte == level)
             );
         }
-        let expected = if engine.gpu.queue.copy_queues.is_some() {
-            2
-        } else {
-            0
-        };
-        assert_eq!(engine.leftovers.lock().crossings.len(), expected);
     }
-    assert!(engine.gpu.queue.copy_queues.is_some() || !engine.gpu.name().contains("llvmpipe"));
 }
 
 #[test]
-#[cfg(any(target_os = "linux", windows))]
+fn frames_in_flight_have_their_own_staging_buffers_and_later_frames_reuse_them() {
+    let mut engine = new_engine("", [16, 8]);
+    copy_two_bursts(&mut engine, staged);
+    let state = engine.shared.state.lock();
+    assert_eq!(
+        (state.free_uploads.len(), state.free_downloads.len()),
+        (3, 3)
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn imported_frames_use_the_copy_queues_only_while_another_is_in_flight() {
+    // This adapter is known to take that path. The size is no multiple of a download's chunks.
+    let mut engine = new_engine("llvmpipe", [2000, 1001]);
+    copy_two_bursts(&mut engine, imported);
+    assert_eq!(engine.shared.state.lock().free_transfers.len(), 2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn passes_that_are_recorded_ahead_serve_the_next_frame_in_that_output() {
-    let mut engine = copier([16, 8]);
-    let mut outputs = [(); 2].map(|()| {
-        let bytes = vec![0; BYTES];
-        // SAFETY: the pair and `Output` drop the import before the bytes, which never move.
-        let import = unsafe { engine.gpu.import(&bytes) }.unwrap();
-        (Arc::new(import), bytes)
-    });
+    let mut engine = new_engine("", [16, 8]);
+    let mut outputs = [0, 0].map(|level| imported(&engine, level));
     for (level, left_unused) in (1..).zip([0, 1, 1, 1, 1]) {
-        let (import, bytes) = &mut outputs[usize::from(level % 2)];
-        let output = Output {
-            import: Some(Arc::clone(import)),
-            bytes: std::mem::take(bytes),
-        };
-        let job = engine.submit(staged(&engine, level), &Mask::everywhere(), output);
-        *bytes = job.unwrap().finish().unwrap().bytes;
-        assert_eq!(*bytes, [level; BYTES]);
-        assert_eq!(engine.program.recordings.count(), left_unused);
+        let output = &mut outputs[usize::from(level % 2)];
+        let (import, bytes) = (output.import.clone(), std::mem::take(&mut output.bytes));
+        let frames = [staged(&engine, level), Frame { import, bytes }];
+        output.bytes = submit(&mut engine, frames).unwrap().wait().unwrap().bytes;
+        assert_eq!(output.bytes, [level; 16 * 8]);
+        assert_eq!(engine.program.prerecorded.count(), left_unused);
         engine.record_ahead();
     }
 }
 
 #[test]
 fn a_destroyed_device_gives_errors_and_no_frame() {
-    let mut engine = copier([16, 8]);
-    let job = submit(&mut engine, 1).unwrap();
-    engine.gpu.destroy();
-    assert!(matches!(job.finish(), Err(Error::Lost(_))));
-    assert!(matches!(submit(&mut engine, 2), Err(Error::Lost(_))));
+    let mut engine = new_engine("", [16, 8]);
+    let [first, second] = [1, 2].map(|level| [staged(&engine, level), staged(&engine, 0)]);
+    let submission = submit(&mut engine, first).unwrap();
+    engine.shared.gpu.destroy();
+    assert!(matches!(submission.wait(), Err(Error::Lost(_))));
+    assert!(matches!(submit(&mut engine, second), Err(Error::Lost(_))));
 }
 
 #[test]
 fn an_engine_without_a_plan_gives_no_frame() {
-    let mut engine = copier([16, 8]);
+    let mut engine = new_engine("", [16, 8]);
     engine.program = Program::default();
-    assert!(matches!(submit(&mut engine, 1), Err(Error::Refused(_))));
+    let frames = [1, 0].map(|level| staged(&engine, level));
+    assert!(matches!(
+        submit(&mut engine, frames),
+        Err(Error::Refused(_))
+    ));
 }

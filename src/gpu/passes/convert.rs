@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::frame::{self, Format};
 use super::{Dispatch, Shader};
-use crate::frame::{Conversion, Layout, PerAxis, Picture};
+use crate::frame::{Conversion, Field, Layout, PerAxis};
 
 /// `WORKGROUP` in `convert.wgsl`.
 const WORKGROUP: u32 = 128;
@@ -21,7 +21,7 @@ struct Params {
 }
 
 pub fn dispatch(source: &Layout, conversion: &Conversion) -> Dispatch {
-    // The x of RGBx is opaque too, to anyone who takes it for alpha.
+    // The x of RGBx is written as opaque, for anyone who takes it for alpha.
     let (mut columns, mut offset) = ([[0.0; 4]; 4], [255.0; 4]);
     for (channel, component) in conversion.target.format.components.iter().enumerate() {
         let byte = component.offset as usize;
@@ -31,16 +31,13 @@ pub fn dispatch(source: &Layout, conversion: &Conversion) -> Dispatch {
         }
     }
     let params = Params {
-        format: frame::describe(source, source.stream_sample, Picture::WHOLE, false),
+        format: frame::describe(source, source.stream_sample, Field::PROGRESSIVE, false),
         columns,
         offset,
         site: (source.is_cosited).map(|is_cosited| if is_cosited { 0.0 } else { 0.5 }),
         components: source.format.components.len() as u32,
         padding: 0,
     };
-    Dispatch {
-        shader: Shader::Convert,
-        params: bytemuck::bytes_of(&params).to_vec(),
-        workgroups: [source.size[0].div_ceil(WORKGROUP), source.size[1], 1],
-    }
+    let workgroups = [source.size[0].div_ceil(WORKGROUP), source.size[1], 1];
+    Dispatch::new(Shader::Convert, &params, workgroups)
 }

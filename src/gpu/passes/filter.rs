@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dispatch, LANES, Shader, cover, four};
+use super::{Dispatch, LANES, Shader, four, workgroups};
 use crate::frame::{PerAxis, Size};
 use crate::plan::{Filter, hull, mirror, mirrored};
 
@@ -36,9 +36,9 @@ fn down_columns(sizes: &[Size], filters: &[&Filter]) -> Dispatch {
     let mut table = Vec::new();
     let mut channels: Vec<Channel> = Vec::new();
     for (index, (&size, &filter)) in sizes.iter().zip(filters).enumerate() {
-        let twin = (0..index).find(|&other| sizes[other] == size && filters[other] == filter);
-        channels.push(match twin {
-            Some(twin) => channels[twin],
+        let same = (0..index).find(|&other| sizes[other] == size && filters[other] == filter);
+        channels.push(match same {
+            Some(same) => channels[same],
             None => Channel {
                 size,
                 result_rows: filter.result_length(size[1]),
@@ -47,15 +47,9 @@ fn down_columns(sizes: &[Size], filters: &[&Filter]) -> Dispatch {
         });
     }
     let results: Vec<Size> = (channels.iter().map(|c| [c.size[0], c.result_rows])).collect();
-    Dispatch {
-        shader: Shader::Filter,
-        params: [
-            bytemuck::bytes_of(&four(channels)),
-            bytemuck::cast_slice(&table),
-        ]
-        .concat(),
-        workgroups: cover(&results, LANES),
-    }
+    let mut dispatch = Dispatch::new(Shader::Filter, &four(channels), workgroups(&results, LANES));
+    dispatch.params.extend(bytemuck::cast_slice(&table));
+    dispatch
 }
 
 /// Returns where the bands start.
@@ -64,11 +58,11 @@ fn append_bands(table: &mut Vec<Entry>, filter: &Filter, source_rows: u32) -> u3
     let count = filter.result_length(source_rows).div_ceil(LANES);
     table.resize(start + count as usize, Entry::default());
 
-    let (mut previous, mut previous_is_plain, mut weights_at) = (Vec::new(), false, 0);
+    let (mut previous, mut previous_is_uniform, mut weights_at) = (Vec::new(), false, 0);
     for index in 0..count {
         let band = Band::new(filter, source_rows, index * LANES);
         let rows = band.rows();
-        if !(previous_is_plain && band.is_plain()) {
+        if !(previous_is_uniform && band.is_uniform()) {
             let blocks = band.blocks(&rows);
             // Scaling by a whole factor repeats its weights too.
             if blocks != previous {
@@ -77,7 +71,7 @@ fn append_bands(table: &mut Vec<Entry>, filter: &Filter, source_rows: u32) -> u3
                 previous = blocks;
             }
         }
-        previous_is_plain = band.is_plain();
+        previous_is_uniform = band.is_uniform();
         table[start + index as usize] = [rows.start, previous.len() as u32, weights_at, 0];
     }
     start as u32
@@ -88,7 +82,7 @@ struct Band<'a> {
     filter: &'a Filter,
     source_rows: u32,
     results: Range<u32>,
-    /// Those that it reads, before mirroring.
+    /// The source rows that it reads, before mirroring.
     positions: Range<i32>,
 }
 
@@ -109,8 +103,8 @@ impl<'a> Band<'a> {
         self.positions.start >= 0 && self.positions.end <= self.source_rows as i32
     }
 
-    /// All the plain bands of a filter have the same weights.
-    fn is_plain(&self) -> bool {
+    /// Whether it is a convolution's band away from the borders. Those all have the same weights.
+    fn is_uniform(&self) -> bool {
         let is_full = self.results.len() == LANES as usize;
         is_full && self.is_inside() && matches!(self.filter, Filter::Convolve(_))
     }

@@ -2,15 +2,15 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dispatch, LANES, Shader, cover, four};
-use crate::frame::{ALPHA, Layout, PerAxis, Picture, Sample, Size};
-use crate::plan::{FAINTEST_ALPHA, Plan};
+use super::{Dispatch, LANES, Shader, four, workgroups};
+use crate::frame::{ALPHA, Field, Layout, PerAxis, Sample, Size};
+use crate::plan::{MIN_ALPHA, Plan};
 
 /// `WORKGROUP` in `write.wgsl`.
 const SPAN_TEXELS: u32 = 128;
 
-/// `FILLER` in `write.wgsl`.
-const FILLER: u32 = 4;
+/// `PADDING` in `write.wgsl`.
+const PADDING: u32 = 4;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -21,9 +21,8 @@ struct Component {
     plane: u32,
     size: Size,
     subsampling: PerAxis<u32>,
-    footprint: PerAxis<u32>,
     black: f32,
-    padding: u32,
+    padding: [u32; 3],
 }
 
 #[repr(C)]
@@ -45,51 +44,47 @@ pub struct Format {
     sample_bytes: u32,
     shift: u32,
     max_code: u32,
-    weighted: u32,
+    premultiplied: u32,
     first_row: u32,
     row_step: u32,
     masked: u32,
-    faintest_alpha: f32,
+    min_alpha: f32,
 }
 
-pub fn read(plan: &Plan, picture: Picture, weighted: bool) -> Dispatch {
-    let layout = plan.layout();
-    let mut sizes = layout.component_sizes(picture);
+pub fn read(plan: &Plan, field: Field, premultiplied: bool) -> Dispatch {
+    let layout = &plan.layout;
+    let mut sizes = layout.component_sizes(field);
     if plan.needs_only_luma() {
         sizes.truncate(1);
     }
-    let params = describe(layout, layout.format.sample, picture, weighted);
-    Dispatch {
-        shader: Shader::Read,
-        params: bytemuck::bytes_of(&params).to_vec(),
-        workgroups: cover(&sizes, 1),
-    }
+    let params = describe(layout, layout.format.sample, field, premultiplied);
+    Dispatch::new(Shader::Read, &params, workgroups(&sizes, 1))
 }
 
-pub fn write(layout: &Layout, picture: Picture, weighted: bool, masked: bool) -> Dispatch {
+pub fn write(layout: &Layout, field: Field, premultiplied: bool, masked: bool) -> Dispatch {
     let params = Format {
         masked: masked.into(),
-        ..describe(layout, layout.format.sample, picture, weighted)
+        ..describe(layout, layout.format.sample, field, premultiplied)
     };
     // The first plane is never subsampled, so it has the most spans and rows.
     let first = params.planes[0];
     let spans = first.row_bytes.div_ceil(first.span_bytes);
-    Dispatch {
-        shader: Shader::Write,
-        params: bytemuck::bytes_of(&params).to_vec(),
-        workgroups: [spans, first.rows, layout.planes.len() as u32],
-    }
+    Dispatch::new(
+        Shader::Write,
+        &params,
+        [spans, first.rows, layout.planes.len() as u32],
+    )
 }
 
-pub fn describe(layout: &Layout, sample: Sample, picture: Picture, weighted: bool) -> Format {
-    let (format, components) = (layout.format, components(layout, picture));
+pub fn describe(layout: &Layout, sample: Sample, field: Field, premultiplied: bool) -> Format {
+    let (format, components) = (layout.format, components(layout, field));
     let before = |plane| components.partition_point(|c| (c.plane as usize) < plane) as u32;
     let planes = (0..layout.planes.len()).map(|plane| {
         let finest_step = format.components_in(plane).map(|c| c.step).min();
         Plane {
             span_bytes: SPAN_TEXELS * LANES * finest_step.unwrap_or(1),
             row_bytes: layout.row_bytes(plane),
-            rows: picture.share_of(layout.allocated_rows(plane)),
+            rows: field.height(layout.allocated_rows(plane)),
             last_input_row: layout.rows(plane) - 1,
             components: [before(plane), before(plane + 1)],
             padding: [0; 2],
@@ -101,18 +96,18 @@ pub fn describe(layout: &Layout, sample: Sample, picture: Picture, weighted: boo
         sample_bytes: sample.bytes(),
         shift: sample.shift,
         max_code: sample.max_code(),
-        weighted: weighted.into(),
-        first_row: picture.first_row,
-        row_step: picture.row_step,
+        premultiplied: premultiplied.into(),
+        first_row: field.first_row,
+        row_step: field.row_step,
         masked: 0,
-        faintest_alpha: FAINTEST_ALPHA * sample.max_code() as f32,
+        min_alpha: MIN_ALPHA * sample.max_code() as f32,
     }
 }
 
-/// Plane by plane, with alpha first and the x of RGBx last.
-fn components(layout: &Layout, picture: Picture) -> Vec<Component> {
+/// The components plane by plane, with alpha first and the x of RGBx last.
+fn components(layout: &Layout, field: Field) -> Vec<Component> {
     let black = layout.black();
-    let sized = (layout.format.components.iter()).zip(layout.component_sizes(picture));
+    let sized = (layout.format.components.iter()).zip(layout.component_sizes(field));
     let mut components: Vec<_> = (sized.enumerate())
         .map(|(channel, (component, size))| Component {
             channel: channel as u32,
@@ -121,17 +116,16 @@ fn components(layout: &Layout, picture: Picture) -> Vec<Component> {
             plane: component.plane as u32,
             size,
             subsampling: component.subsampling,
-            footprint: layout.footprint(channel),
             black: black.get(channel).copied().unwrap_or_default(),
-            padding: 0,
+            padding: [0; 3],
         })
         .collect();
     components.sort_by_key(|c| (c.plane, c.channel != ALPHA as u32));
-    let filler = layout.format.unused_byte().map(|offset| Component {
-        channel: FILLER,
+    let padding = layout.format.padding_byte().map(|offset| Component {
+        channel: PADDING,
         offset,
         ..components[0]
     });
-    components.extend(filler);
+    components.extend(padding);
     components
 }

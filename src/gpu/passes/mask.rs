@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dispatch, Shader, cover};
-use crate::frame::{Layout, Picture, Size};
+use super::{Dispatch, Shader, workgroups};
+use crate::frame::{Field, Layout, Size};
 use crate::plan::Mask;
 
 #[repr(C)]
@@ -25,22 +25,18 @@ struct Header {
     inverted: u32,
 }
 
-pub fn dispatch(layout: &Layout, picture: Picture, size: Size) -> Dispatch {
+pub fn dispatch(layout: &Layout, field: Field, size: Size) -> Dispatch {
     let params = Rows {
         size,
-        first_row: picture.first_row,
-        row_step: picture.row_step,
+        first_row: field.first_row,
+        row_step: field.row_step,
         last_frame_row: layout.size[1] - 1,
         padding: 0,
     };
-    Dispatch {
-        shader: Shader::Mask,
-        params: bytemuck::bytes_of(&params).to_vec(),
-        workgroups: cover(&[size], 1),
-    }
+    Dispatch::new(Shader::Mask, &params, workgroups(&[size], 1))
 }
 
-/// The part that may change with every frame.
+/// `Mask` in `mask.wgsl`, which may change with every frame.
 pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
     let header = Header {
         count: mask.shapes.len() as u32,

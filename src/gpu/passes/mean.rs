@@ -7,7 +7,7 @@ use crate::frame::{PerAxis, Size};
 use crate::plan::{Filter, Window};
 
 /// Up to this width, adding up the whole window is faster than keeping a running sum.
-const WIDEST_DIRECT: f64 = 25.0;
+const MAX_DIRECT_WIDTH: f64 = 25.0;
 
 /// `COLUMNS` in the shader.
 const WORKGROUP_COLUMNS: u32 = 4;
@@ -16,16 +16,12 @@ const WORKGROUP_COLUMNS: u32 = 4;
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Channel {
     size: Size,
-    reach: u32,
+    whole_radius: u32,
     fraction: f32,
 }
 
 pub fn both_axes(sizes: &[Size], widths: &[PerAxis<f64>]) -> [Dispatch; 2] {
-    if widths
-        .as_flattened()
-        .iter()
-        .all(|&width| width <= WIDEST_DIRECT)
-    {
+    if (widths.as_flattened().iter()).all(|&width| width <= MAX_DIRECT_WIDTH) {
         let filters: Vec<_> = widths.iter().map(|widths| widths.map(direct)).collect();
         return filter::both_axes(sizes, &filters);
     }
@@ -34,23 +30,26 @@ pub fn both_axes(sizes: &[Size], widths: &[PerAxis<f64>]) -> [Dispatch; 2] {
             let radius = (width[along] - 1.0) / 2.0;
             Channel {
                 size: [size[1 - along], size[along]],
-                reach: radius as u32,
+                whole_radius: radius as u32,
                 fraction: radius.fract() as f32,
             }
         }));
         let widest = channels.iter().map(|c| c.size[0]).max().unwrap_or(0);
         let columns = widest.div_ceil(LANES * WORKGROUP_COLUMNS);
-        Dispatch {
-            shader: Shader::RunningMean,
-            params: bytemuck::bytes_of(&channels).to_vec(),
-            workgroups: [columns, 1, sizes.len() as u32],
-        }
+        Dispatch::new(
+            Shader::RunningMean,
+            &channels,
+            [columns, 1, sizes.len() as u32],
+        )
     })
 }
 
 fn direct(width: f64) -> Filter {
     let radius = (width - 1.0) / 2.0;
-    let reach = radius.ceil() as i32;
+    let whole_radius = radius.ceil() as i32;
     let covered = |offset: i32| (radius + 1.0 - f64::from(offset.abs())).min(1.0);
-    Filter::Convolve(Window::normalised(-reach, (-reach..=reach).map(covered)))
+    Filter::Convolve(Window::normalised(
+        -whole_radius,
+        (-whole_radius..=whole_radius).map(covered),
+    ))
 }

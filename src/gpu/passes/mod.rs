@@ -5,7 +5,7 @@ mod filter;
 mod frame;
 mod mask;
 mod mean;
-mod pixelwise;
+mod per_texel;
 mod slots;
 
 pub use mask::mask_bytes;
@@ -13,7 +13,7 @@ pub use slots::Slot;
 
 use super::shaders::Shader;
 use crate::frame::{Conversion, Size};
-use crate::plan::{Plan, Step};
+use crate::plan::{ImageType, Plan, Step};
 use slots::Slots;
 
 /// Samples in a texel. Also the side of the blocks in which images are transposed.
@@ -28,6 +28,17 @@ pub struct Dispatch {
     pub workgroups: [u32; 3],
 }
 
+impl Dispatch {
+    fn new(shader: Shader, params: &impl bytemuck::Pod, workgroups: [u32; 3]) -> Self {
+        let params = bytemuck::bytes_of(params).to_vec();
+        Self {
+            shader,
+            params,
+            workgroups,
+        }
+    }
+}
+
 pub struct Pass {
     pub dispatch: Dispatch,
     /// The sources, then the result.
@@ -35,71 +46,64 @@ pub struct Pass {
 }
 
 pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
-    let mut slots = Slots::new(plan);
-    let mut passes = Vec::new();
-    for (image, step) in plan.steps() {
-        let dispatches = dispatches(plan, step, plan.sizes(image));
-        let mut images = slots.assign(image, step, dispatches.len() == 2);
-        if let Step::Write { mask: None, .. }
-        | Step::Paint {
-            foreground: None, ..
-        } = step
-        {
-            // The second binding needs a texture even when it is not read.
-            let source = images[0][0];
-            images[0].insert(1, source);
+    let steps = plan.steps();
+    let (mut slots, mut passes) = (Slots::new(&steps), Vec::new());
+    for (image, step) in steps {
+        let mut images = Vec::from_iter(step.sources().into_iter().map(|source| slots.get(source)));
+        if let Step::Pointwise(_) | Step::Write { .. } = step {
+            // These shaders have three source bindings, however many they read.
+            images.extend(vec![Slot::default(); 3 - images.len()]);
         }
-        let pairs = dispatches.into_iter().zip(images);
-        passes.extend(pairs.map(|(dispatch, images)| Pass { dispatch, images }));
+        let layers = plan[image].sizes.len() as u32;
+        let mut dispatches = dispatches(plan, step, &plan[image]);
+        let dispatch = dispatches.pop().expect("every step has a dispatch");
+        if let Some(dispatch) = dispatches.pop() {
+            let transposed = slots.first_free(true, layers);
+            images.push(transposed);
+            passes.push(Pass { dispatch, images });
+            // The second pass may overwrite the source, since only the first reads it.
+            slots.release_sources_of(image);
+            images = vec![transposed];
+        }
+        images.extend((layers > 0).then(|| slots.allocate(image, layers)));
+        slots.release_sources_of(image);
+        passes.push(Pass { dispatch, images });
     }
     passes.extend(conversion.map(|conversion| Pass {
-        dispatch: convert::dispatch(plan.layout(), conversion),
+        dispatch: convert::dispatch(&plan.layout, conversion),
         images: Vec::new(),
     }));
     passes
 }
 
 /// One dispatch, or two that each work down the columns and transpose their result.
-fn dispatches(plan: &Plan, step: &Step, sizes: &[Size]) -> Vec<Dispatch> {
-    let layout = plan.layout();
-    match step {
-        &Step::Read {
-            picture,
-            weight_by_alpha,
-        } => vec![frame::read(plan, picture, weight_by_alpha)],
-        &Step::Mask { picture } => vec![mask::dispatch(layout, picture, sizes[0])],
-        &Step::Write {
-            picture,
-            divide_by_alpha,
+fn dispatches(plan: &Plan, step: &Step, result: &ImageType) -> Vec<Dispatch> {
+    let (layout, sizes) = (&plan.layout, &result.sizes);
+    let dispatch = match *step {
+        Step::Separable(source, ref filters) => {
+            return filter::both_axes(&plan[source].sizes, filters).into();
+        }
+        Step::Mean(_, ref windows) => return mean::both_axes(sizes, windows).into(),
+        Step::Read(field) => frame::read(plan, field, result.is_premultiplied),
+        Step::Mask(field) => mask::dispatch(layout, field, sizes[0]),
+        Step::Taps(_, ref taps) => per_texel::taps(sizes, taps),
+        Step::Gradient(_, response) => per_texel::gradient(sizes[0], response),
+        Step::Pointwise(ref formulas) => per_texel::pointwise(sizes, formulas, &step.sources()),
+        Step::Subsample(source, reduction, footprint) => {
+            let (pixels, chroma) = (plan[source].sizes[0], layout.format.chroma_subsampling());
+            per_texel::subsample([sizes[0], pixels, chroma, footprint], reduction)
+        }
+        Step::Write {
+            field,
+            source,
             mask,
-            ..
-        } => vec![frame::write(
-            layout,
-            picture,
-            divide_by_alpha,
-            mask.is_some(),
-        )],
-        Step::Separable { source, filters } => {
-            filter::both_axes(plan.sizes(*source), filters).into()
-        }
-        Step::Mean { widths, .. } => mean::both_axes(sizes, widths).into(),
-        Step::Taps { taps, .. } => vec![pixelwise::taps(sizes, taps)],
-        Step::Unsharp { amount, .. } => vec![pixelwise::unsharp(layout, sizes, *amount)],
-        Step::Luma { weights, .. } => vec![pixelwise::luma(sizes[0], weights)],
-        Step::Edges { response, .. } => vec![pixelwise::edges(sizes[0], *response)],
-        Step::Paint {
-            background,
-            foreground,
-            ..
-        } => {
-            let foreground = foreground.as_ref().map(|(coat, _)| coat);
-            vec![pixelwise::paint(layout, sizes, background, foreground)]
-        }
-    }
+        } => frame::write(layout, field, plan[source].is_premultiplied, mask.is_some()),
+    };
+    vec![dispatch]
 }
 
 /// Enough workgroups for every channel, when an invocation makes `rows` rows of one texel.
-fn cover(sizes: &[Size], rows: u32) -> [u32; 3] {
+fn workgroups(sizes: &[Size], rows: u32) -> [u32; 3] {
     let largest = |axis: usize| sizes.iter().map(|size| size[axis]).max().unwrap_or(0);
     [
         largest(0).div_ceil(LANES * TILE[0]),

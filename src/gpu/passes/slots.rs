@@ -1,89 +1,58 @@
 //! Gives each image of a plan a texture, and reuses those whose image is no longer needed.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use crate::plan::{Image, Plan, Step};
+use crate::plan::{Image, Step};
 
-/// One of a stream's textures. Each has room for a whole frame, so a change of setting that
-/// resizes an image needs no new one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Identifies one of a stream's textures. Each has room for a whole frame, so a change of setting
+/// that resizes an image needs no new texture.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Slot {
     pub transposed: bool,
+    /// Zero for the default slot: a single texel, for bindings that a pass does not read.
     pub layers: u32,
-    /// Tells slots of one shape apart.
+    /// Tells apart slots that are otherwise equal.
     serial: usize,
 }
 
-pub struct Slots<'a> {
-    plan: &'a Plan,
+#[derive(Default)]
+pub struct Slots {
     /// For each image, the last step that reads it.
-    last_reader: Vec<Option<Image>>,
-    homes: Vec<Option<Slot>>,
-    busy: HashSet<Slot>,
+    last_reader: HashMap<Image, Image>,
+    /// The images that a later step still reads.
+    live: HashMap<Image, Slot>,
 }
 
-impl<'a> Slots<'a> {
-    pub fn new(plan: &'a Plan) -> Self {
-        let mut last_reader = vec![None; plan.steps().count()];
-        for (reader, step) in plan.steps() {
-            for source in step.sources() {
-                last_reader[source.index()] = Some(reader);
-            }
+impl Slots {
+    pub fn new(steps: &[(Image, &Step)]) -> Self {
+        let mut slots = Self::default();
+        for &(reader, step) in steps {
+            (slots.last_reader).extend(step.sources().into_iter().map(|source| (source, reader)));
         }
-        Self {
-            plan,
-            homes: vec![None; last_reader.len()],
-            last_reader,
-            busy: HashSet::new(),
-        }
+        slots
     }
 
-    /// The sources and result of each pass of the step that makes `image`.
-    pub fn assign(&mut self, image: Image, step: &Step, transposes: bool) -> Vec<Vec<Slot>> {
-        let sources = step.sources();
-        let mut first_pass: Vec<Slot> = (sources.iter())
-            .filter_map(|source| self.homes[source.index()])
-            .collect();
-        let layers = self.plan.sizes(image).len() as u32;
-        if transposes {
-            // The first pass is done with the sources, so the second may overwrite them.
-            self.release(&sources, image);
-            let between = self.first_free(true, layers);
-            first_pass.push(between);
-            vec![first_pass, vec![between, self.occupy(image, layers)]]
-        } else {
-            first_pass.extend((layers > 0).then(|| self.occupy(image, layers)));
-            self.release(&sources, image);
-            vec![first_pass]
-        }
+    pub fn get(&self, image: Image) -> Slot {
+        self.live[&image]
     }
 
-    fn first_free(&self, transposed: bool, layers: u32) -> Slot {
-        let mut slot = Slot {
+    pub fn first_free(&self, transposed: bool, layers: u32) -> Slot {
+        let mut candidates = (0..).map(|serial| Slot {
             transposed,
             layers,
-            serial: 0,
-        };
-        while self.busy.contains(&slot) {
-            slot.serial += 1;
-        }
-        slot
+            serial,
+        });
+        let is_free = |slot: &Slot| !self.live.values().any(|used| used == slot);
+        candidates.find(is_free).expect("there is no last serial")
     }
 
-    fn occupy(&mut self, image: Image, layers: u32) -> Slot {
-        let slot = self.first_free(false, layers);
-        self.busy.insert(slot);
-        self.homes[image.index()] = Some(slot);
-        slot
+    pub fn allocate(&mut self, image: Image, layers: u32) -> Slot {
+        self.live.insert(image, self.first_free(false, layers));
+        self.get(image)
     }
 
-    fn release(&mut self, sources: &[Image], reader: Image) {
-        for source in sources {
-            if self.last_reader[source.index()] == Some(reader)
-                && let Some(slot) = self.homes[source.index()]
-            {
-                self.busy.remove(&slot);
-            }
-        }
+    /// Frees the images whose last reader is the step that makes `result`.
+    pub fn release_sources_of(&mut self, result: Image) {
+        (self.live).retain(|image, _| self.last_reader.get(image) != Some(&result));
     }
 }

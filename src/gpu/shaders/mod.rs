@@ -11,10 +11,9 @@ pub enum Shader {
     Filter,
     RunningMean,
     Taps,
-    Unsharp,
-    Luma,
-    Edges,
-    Paint,
+    Gradient,
+    Pointwise,
+    Subsample,
     Mask,
 }
 
@@ -34,10 +33,9 @@ const SOURCES: &[(Shader, &str)] = &[
         wgsl!("image", "transpose", "running_mean"),
     ),
     (Shader::Taps, wgsl!("image", "taps")),
-    (Shader::Unsharp, wgsl!("image", "unsharp")),
-    (Shader::Luma, wgsl!("image", "luma")),
-    (Shader::Edges, wgsl!("image", "edges")),
-    (Shader::Paint, wgsl!("image", "paint")),
+    (Shader::Gradient, wgsl!("image", "gradient")),
+    (Shader::Pointwise, wgsl!("image", "pointwise")),
+    (Shader::Subsample, wgsl!("image", "subsample")),
     (Shader::Mask, wgsl!("image", "mask")),
 ];
 
@@ -58,7 +56,7 @@ impl Pipelines {
                 module: &module,
                 entry_point: None,
                 compilation_options: wgpu::PipelineCompilationOptions {
-                    // The shaders set all of it that they use.
+                    // The shaders write workgroup memory before they read it.
                     zero_initialize_workgroup_memory: false,
                     ..Default::default()
                 },

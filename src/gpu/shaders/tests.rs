@@ -1,4 +1,4 @@
-//! Metal and DirectX cannot be run everywhere, but the shaders' way to them can.
+//! Metal and DirectX cannot be run everywhere, but the shaders' translation for them can.
 
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};

@@ -1,21 +1,21 @@
-//! Fills bytes on several threads, since one alone is far slower than the bus.
+//! Copies frames on several threads, since one alone is far slower than the bus.
 
 use std::sync::LazyLock;
 
 use wgpu::WriteOnly;
 
-use crate::threads::{self, Crew};
+use crate::threads::{self, Workers};
 
-/// A smaller share is done before another thread has woken up.
-const SMALLEST_SHARE: usize = 512 << 10;
+/// Fewer bytes are copied before another thread has woken up.
+const MIN_BYTES_PER_THREAD: usize = 512 << 10;
 
 /// It starts its threads when they are first needed. Without them, the caller copies alone.
-pub struct Copier(LazyLock<Crew>);
+pub struct Copier(LazyLock<Workers>);
 
 impl Default for Copier {
     fn default() -> Self {
         Self(LazyLock::new(|| {
-            Crew::new(threads::for_copying()).unwrap_or_default()
+            Workers::new(threads::for_copying()).unwrap_or_default()
         }))
     }
 }
@@ -28,13 +28,13 @@ impl Copier {
         stride: usize,
         fill: impl Fn(usize, &mut WriteOnly<[u8]>) + Sync,
     ) {
-        let (length, worthwhile) = (target.len(), target.len() / SMALLEST_SHARE);
+        let (length, worthwhile) = (target.len(), target.len() / MIN_BYTES_PER_THREAD);
         if worthwhile < 2 {
             return fill(0, &mut target);
         }
-        let band = (length.div_ceil(worthwhile.min(self.0.size()))).next_multiple_of(stride);
+        let band = (length.div_ceil(worthwhile.min(self.0.count()))).next_multiple_of(stride);
         let split = |start| Some((start, target.split_off(..band.min(length - start))?));
         let mut bands = Vec::from_iter((0..length).step_by(band).map_while(split));
-        (self.0).share(&mut bands, |(start, band)| fill(*start, band));
+        (self.0).for_each(&mut bands, |(start, band)| fill(*start, band));
     }
 }

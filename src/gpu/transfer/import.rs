@@ -1,15 +1,15 @@
-//! Host memory that the GPU reads and writes where it is.
+//! Host memory that is imported as a GPU buffer, so that frames in it need no staging.
 
 use std::ops::Range;
 
-use super::binding::{Binding, Bound, OUTPUT};
-use super::{SharedBuffer, Source, Span};
+use super::binding::{BoundBuffer, FrameBinding, OUTPUT};
+use super::{BufferRange, CopySource, SharedBuffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 
 pub struct Import {
     pub(in crate::gpu) shared: SharedBuffer,
-    bound: Bound,
+    bound: BoundBuffer,
     addresses: Range<usize>,
 }
 
@@ -18,7 +18,7 @@ impl Import {
     pub(in crate::gpu) fn new(gpu: &Gpu, shared: SharedBuffer, address: usize) -> Self {
         Self {
             addresses: address..address + shared.buffer.size() as usize,
-            bound: Bound::new(gpu, shared.buffer.clone(), OUTPUT),
+            bound: BoundBuffer::new(gpu, shared.buffer.clone(), OUTPUT),
             shared,
         }
     }
@@ -29,20 +29,20 @@ impl Import {
         bytes: &[u8],
         layout: &Layout,
         planes: &[Plane],
-    ) -> Option<Source> {
-        Some(Source::new(
-            &self.bound.buffer,
-            self.locate(bytes)?,
-            layout,
-            planes,
-        ))
+    ) -> Option<CopySource> {
+        let start = self.locate(bytes)?;
+        Some(CopySource::new(&self.bound.buffer, start, layout, planes))
     }
 
-    /// The same, and `bytes` must start at a whole word.
-    pub(in crate::gpu) fn as_output(&self, bytes: &[u8], layout: &Layout) -> Option<Target> {
+    /// `None` if `bytes` are not all within the import, or not aligned to 32 bits.
+    pub(in crate::gpu) fn as_output(
+        &self,
+        bytes: &[u8],
+        layout: &Layout,
+    ) -> Option<ImportedOutput> {
         let start = (self.locate(&bytes[..layout.bytes])).filter(|start| start % 4 == 0)?;
-        Some(Target {
-            span: Span {
+        Some(ImportedOutput {
+            range: BufferRange {
                 buffer: self.bound.buffer.clone(),
                 bytes: start as u64..(start + layout.bytes) as u64,
             },
@@ -64,19 +64,19 @@ impl Drop for Import {
     }
 }
 
-/// Room for an output frame within an import, for a copy or for the shaders.
+/// An output frame within an import, as a copy and as the shaders address it.
 #[derive(Clone)]
-pub struct Target {
-    pub span: Span,
-    pub binding: Binding,
+pub struct ImportedOutput {
+    pub range: BufferRange,
+    pub binding: FrameBinding,
 }
 
-impl Target {
+impl ImportedOutput {
     /// Records the barrier after which the host sees what the shaders wrote. wgpu adds it by
     /// itself only for buffers that it maps.
-    pub fn hand_to_host(&self, encoder: &mut wgpu::CommandEncoder) {
+    pub fn record_host_barrier(&self, encoder: &mut wgpu::CommandEncoder) {
         let transition = wgpu::BufferTransition {
-            buffer: &self.span.buffer,
+            buffer: &self.range.buffer,
             state: wgpu::BufferUses::MAP_READ,
         };
         encoder.transition_resources([transition].into_iter(), std::iter::empty());

@@ -3,23 +3,23 @@
 
 mod binding;
 mod copier;
-mod crossing;
+mod device_input;
 #[cfg_attr(any(target_os = "linux", windows), path = "vulkan/mod.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "portable.rs")]
 mod driver;
 mod import;
-mod landing;
+mod param_buffer;
+mod queued;
 mod staging;
-mod table;
 
-pub use binding::{Binding, Frames};
+pub use binding::{FrameBinding, Frames};
 pub use copier::Copier;
-pub use crossing::Crossing;
-pub use driver::{CopyQueues, Importer, Relay, SharedBuffer, open_device};
-pub use import::{Import, Target};
-pub use landing::{Landing, Source};
-pub use staging::{Download, Upload};
-pub use table::Table;
+pub use device_input::{CopySource, DeviceInputBuffer};
+pub use driver::{CopyCommands, CopyQueues, Importer, SharedBuffer, open_device};
+pub use import::{Import, ImportedOutput};
+pub use param_buffer::ParamBuffer;
+pub use queued::QueuedTransfer;
+pub use staging::{DownloadBuffer, UploadBuffer};
 
 use std::ops::Range;
 
@@ -29,15 +29,15 @@ use super::Gpu;
 use crate::frame::Layout;
 
 /// A device, and what its driver offers beyond wgpu.
-pub struct Opened {
+pub struct OpenedDevice {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub importer: Option<Importer>,
     pub copy_queues: Option<CopyQueues>,
 }
 
-impl Opened {
-    fn plain(
+impl OpenedDevice {
+    fn without_extensions(
         adapter: &wgpu::Adapter,
         descriptor: &wgpu::DeviceDescriptor,
     ) -> Result<Self, Box<dyn std::error::Error>> {
@@ -51,26 +51,26 @@ impl Opened {
     }
 }
 
-/// Whole words of a buffer.
+/// A range of whole 32-bit words in a buffer.
 #[derive(Clone)]
-pub struct Span {
+pub struct BufferRange {
     pub buffer: wgpu::Buffer,
     pub bytes: Range<u64>,
 }
 
-impl Span {
+impl BufferRange {
     pub fn size(&self) -> u64 {
         self.bytes.end - self.bytes.start
     }
 }
 
-/// The input's import and its place in that, and the same for the output.
-pub type Ends<'a> = [(&'a SharedBuffer, &'a Span); 2];
+/// For the input and the output, the imported buffer and the frame's range in it.
+pub type HostRanges<'a> = [(&'a SharedBuffer, &'a BufferRange); 2];
 
-/// Room in the GPU's memory for a result that has yet to be converted.
-pub fn unconverted(gpu: &Gpu, layout: &Layout) -> Binding {
+/// A device buffer for a result that has yet to be converted.
+pub fn unconverted(gpu: &Gpu, layout: &Layout) -> FrameBinding {
     let buffer = buffer(gpu, "unconverted", layout.bytes, BufferUsages::STORAGE);
-    binding::Bound::new(gpu, buffer, binding::UNCONVERTED).frame(0, &layout.planes)
+    binding::BoundBuffer::new(gpu, buffer, binding::UNCONVERTED).frame(0, &layout.planes)
 }
 
 pub fn buffer(gpu: &Gpu, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {

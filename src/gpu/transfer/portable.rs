@@ -4,12 +4,12 @@
 
 use std::time::Duration;
 
-use super::{Ends, Opened};
+use super::{HostRanges, OpenedDevice};
 use crate::gpu::Error;
 
 pub enum Importer {}
 pub enum CopyQueues {}
-pub enum Relay {}
+pub enum CopyCommands {}
 
 pub struct SharedBuffer {
     pub buffer: wgpu::Buffer,
@@ -18,8 +18,8 @@ pub struct SharedBuffer {
 pub fn open_device(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
-) -> Result<Opened, Box<dyn std::error::Error>> {
-    Opened::plain(adapter, descriptor)
+) -> Result<OpenedDevice, Box<dyn std::error::Error>> {
+    OpenedDevice::without_extensions(adapter, descriptor)
 }
 
 impl Importer {
@@ -33,14 +33,14 @@ impl CopyQueues {
         match *self {}
     }
 
-    pub fn relay(&self, _: [u64; 2]) -> Result<Relay, Error> {
+    pub fn new_commands(&self, _: [u64; 2]) -> Result<CopyCommands, Error> {
         match *self {}
     }
 
     pub fn wait_until_idle(&mut self) {}
 }
 
-impl Relay {
+impl CopyCommands {
     pub fn buffers(&self) -> [wgpu::Buffer; 2] {
         match *self {}
     }
@@ -48,13 +48,13 @@ impl Relay {
     pub unsafe fn submit(
         &mut self,
         _: &wgpu::Queue,
-        _: Ends,
+        _: HostRanges,
         _: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
         match *self {}
     }
 
-    pub fn has_ended(&self, _: Duration) -> Result<bool, Error> {
+    pub fn has_finished(&self, _: Duration) -> Result<bool, Error> {
         match *self {}
     }
 }

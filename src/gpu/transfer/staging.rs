@@ -1,18 +1,18 @@
-//! Buffers that carry a copy of a frame, laid out with the default planes.
+//! Staging buffers, for frames that cannot be imported. They have the default planes.
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::binding::{Binding, Bound, OUTPUT};
-use super::{Copier, Source, buffer};
+use super::binding::{BoundBuffer, FrameBinding, OUTPUT};
+use super::{Copier, CopySource, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::{Error, Gpu};
 
-pub struct Upload {
+pub struct UploadBuffer {
     /// Mapped, except while a submission uses it.
     host: wgpu::Buffer,
 }
 
-impl Upload {
+impl UploadBuffer {
     pub fn new(gpu: &Gpu, layout: &Layout) -> Self {
         let usage = BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC;
         Self {
@@ -20,15 +20,15 @@ impl Upload {
         }
     }
 
-    /// Copies these planes of a frame in, for `encoder` to take them from there.
-    pub fn fill(
+    /// Copies these planes of a frame in. The buffer is mapped again once `encoder` has run.
+    pub fn write(
         &self,
         copier: &Copier,
         encoder: &mut wgpu::CommandEncoder,
         layout: &Layout,
         bytes: &[u8],
         planes: &[Plane],
-    ) -> Result<Source, Error> {
+    ) -> Result<CopySource, Error> {
         let mut staged = self.host.get_mapped_range_mut(..)?;
         for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
             let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
@@ -48,35 +48,34 @@ impl Upload {
         self.host.unmap();
         encoder.map_buffer_on_submit(&self.host, MapMode::Write, .., drop);
         let filled = &layout.planes[..planes.len()];
-        Ok(Source::new(&self.host, 0, layout, filled))
+        Ok(CopySource::new(&self.host, 0, layout, filled))
     }
 }
 
-pub struct Download {
+pub struct DownloadBuffer {
     device: wgpu::Buffer,
     host: wgpu::Buffer,
-    pub binding: Binding,
+    pub binding: FrameBinding,
 }
 
-impl Download {
+impl DownloadBuffer {
     pub fn new(gpu: &Gpu, layout: &Layout) -> Self {
         let buffer = |usage| buffer(gpu, "download", layout.bytes, usage);
         let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            binding: Bound::new(gpu, device.clone(), OUTPUT).frame(0, &layout.planes),
+            binding: BoundBuffer::new(gpu, device.clone(), OUTPUT).frame(0, &layout.planes),
             device,
         }
     }
 
-    /// Records the result's way back from the GPU.
-    pub fn fetch(&self, encoder: &mut wgpu::CommandEncoder) {
+    pub fn record_copy(&self, encoder: &mut wgpu::CommandEncoder) {
         encoder.copy_buffer_to_buffer(&self.device, 0, &self.host, 0, None);
         encoder.map_buffer_on_submit(&self.host, MapMode::Read, .., drop);
     }
 
     /// Copies the result out, once its submission has finished.
-    pub fn receive(&self, copier: &Copier, bytes: &mut [u8]) -> Result<(), Error> {
+    pub fn read(&self, copier: &Copier, bytes: &mut [u8]) -> Result<(), Error> {
         let staged = self.host.get_mapped_range(..)?;
         let result = &staged[..];
         copier.in_bands((&mut bytes[..result.len()]).into(), 1, |start, band| {

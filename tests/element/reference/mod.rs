@@ -1,4 +1,4 @@
-//! The definitions of `docs/effects.md` in float64, as plainly as they can be written. This mask
+//! The definitions of `docs/effects.md` in float64, as plainly as they can be written. This shares
 //! no code and no algorithm with the element: every weight is applied, at full resolution.
 
 mod blurs;

@@ -6,7 +6,7 @@ use ash::prelude::VkResult;
 use ash::vk;
 use wgpu::hal::{api::Vulkan, vulkan as hal};
 
-/// A buffer that outlasts wgpu's hold on it. When wgpu gives a device up, it destroys all buffers,
+/// A buffer that outlives wgpu's handle to it. When wgpu reports a device as lost, it destroys all buffers,
 /// though a copy queue may still be using them.
 #[derive(Clone)]
 pub struct SharedBuffer {
@@ -29,8 +29,8 @@ struct Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        // SAFETY: wgpu and each relay keep a share until their work has ended, and with it the
-        // device. A null handle is ignored.
+        // SAFETY: wgpu and each `CopyCommands` keep this, and the device, until their work has
+        // finished. A null handle is ignored.
         unsafe {
             self.device.destroy_buffer(self.buffer, None);
             self.device.free_memory(self.memory, None);
@@ -43,7 +43,7 @@ pub struct Buffers {
     /// Keeps `raw` alive.
     pub device: wgpu::Device,
     pub raw: ash::Device,
-    /// Of the queues in use.
+    /// The families of the queues in use.
     families: Vec<u32>,
     memory_types: Vec<vk::MemoryType>,
 }
@@ -116,7 +116,7 @@ impl Buffers {
         };
         let raw = &self.raw;
         // SAFETY: the handles are made here, on wgpu's device and as `descriptor` says, and wgpu
-        // gets a share of them. wgpu will not clear the memory, but any bytes are valid in it.
+        // gets a reference to them. wgpu will not clear the memory, but any bytes are valid in it.
         unsafe {
             let mut allocation = Allocation {
                 buffer: raw.create_buffer(&info, None)?,
@@ -126,12 +126,14 @@ impl Buffers {
             allocation.memory = allocate(raw.get_buffer_memory_requirements(allocation.buffer))?;
             raw.bind_buffer_memory(allocation.buffer, allocation.memory, 0)?;
             let allocation = Arc::new(allocation);
-            let share = Arc::clone(&allocation);
-            let lent =
-                hal::Buffer::from_raw_externally_owned(share.buffer, Box::new(|| drop(share)));
+            let reference = Arc::clone(&allocation);
+            let buffer = hal::Buffer::from_raw_externally_owned(
+                reference.buffer,
+                Box::new(|| drop(reference)),
+            );
             Ok(SharedBuffer {
                 allocation,
-                buffer: (self.device).create_buffer_from_hal::<Vulkan>(lent, &descriptor),
+                buffer: (self.device).create_buffer_from_hal::<Vulkan>(buffer, &descriptor),
             })
         }
     }

@@ -1,9 +1,9 @@
 //! What Vulkan has and wgpu does not expose: imports of host memory, and copy queues.
 
 mod buffers;
-mod copy;
+mod copy_commands;
+mod copy_queues;
 mod import;
-mod relay;
 mod timelines;
 
 use ash::ext::external_memory_host;
@@ -11,25 +11,25 @@ use ash::vk;
 use wgpu::hal::{api::Vulkan, vulkan as hal};
 
 pub use buffers::SharedBuffer;
-pub use copy::CopyQueues;
+pub use copy_commands::CopyCommands;
+pub use copy_queues::CopyQueues;
 pub use import::Importer;
-pub use relay::Relay;
 
-use super::Opened;
+use super::OpenedDevice;
 use crate::gpu::Error;
 use buffers::Buffers;
 
 pub fn open_device(
     adapter: &wgpu::Adapter,
     descriptor: &wgpu::DeviceDescriptor,
-) -> Result<Opened, Box<dyn std::error::Error>> {
+) -> Result<OpenedDevice, Box<dyn std::error::Error>> {
     // SAFETY: the adapter is only queried and opened, never destroyed.
     let vulkan = unsafe { adapter.as_hal::<Vulkan>() };
     let has_features = adapter.features().contains(descriptor.required_features);
     let Some(vulkan) = vulkan.filter(|vulkan| has_features && can_import(vulkan)) else {
-        return Opened::plain(adapter, descriptor);
+        return OpenedDevice::without_extensions(adapter, descriptor);
     };
-    let copy_family = copy::Family::find(&vulkan);
+    let copy_family = copy_queues::Family::find(&vulkan);
     // SAFETY: the adapter has the features, the extension and the queues, and nothing is taken away.
     let open = unsafe {
         vulkan.open_with_callback(
@@ -38,7 +38,8 @@ pub fn open_device(
             &descriptor.memory_hints,
             Some(Box::new(|args| {
                 args.extensions.push(external_memory_host::NAME);
-                (args.queue_create_infos).extend(copy_family.and_then(copy::Family::request));
+                (args.queue_create_infos)
+                    .extend(copy_family.and_then(copy_queues::Family::request));
             })),
         )
     }?;
@@ -46,8 +47,12 @@ pub fn open_device(
     let (device, queue) = unsafe { adapter.create_device_from_hal(open, descriptor) }?;
     // SAFETY: the device is only queried, never destroyed.
     let raw = unsafe { device.as_hal::<Vulkan>() }.ok_or("it is not a Vulkan device")?;
-    let buffers = Buffers::new(&device, &raw, copy_family.and_then(copy::Family::own_index));
-    Ok(Opened {
+    let buffers = Buffers::new(
+        &device,
+        &raw,
+        copy_family.and_then(copy_queues::Family::own_index),
+    );
+    Ok(OpenedDevice {
         importer: Some(Importer::new(&raw, buffers.clone())),
         copy_queues: (copy_family.map(|family| CopyQueues::new(&raw, family, buffers)))
             .transpose()?,

@@ -11,15 +11,15 @@ use ash::vk;
 
 use super::Buffers;
 
-/// The end of one stage of one frame.
+/// The semaphore value that one stage signals when it has finished one frame.
 #[derive(Clone, Copy)]
-pub struct Mark {
+pub struct TimelinePoint {
     pub semaphore: vk::Semaphore,
     pub frame: u64,
 }
 
 pub struct Timelines {
-    /// The number of the last frame that was fetched, filtered, and returned.
+    /// The number of the last frame that was uploaded, filtered, and downloaded.
     semaphores: [vk::Semaphore; 3],
     frames: AtomicU64,
     /// Keeps the device alive.
@@ -44,26 +44,27 @@ impl Timelines {
     }
 
     /// Frames must be submitted in the order of these calls.
-    pub fn next_frame(&self) -> [Mark; 3] {
+    pub fn next_frame(&self) -> [TimelinePoint; 3] {
         let frame = self.frames.fetch_add(1, Relaxed) + 1;
-        self.semaphores.map(|semaphore| Mark { semaphore, frame })
+        self.semaphores
+            .map(|semaphore| TimelinePoint { semaphore, frame })
     }
 
-    pub fn reaches(&self, mark: Mark, timeout: Duration) -> VkResult<bool> {
-        let (semaphores, values) = ([mark.semaphore], [mark.frame]);
+    pub fn wait_for(&self, point: TimelinePoint, timeout: Duration) -> VkResult<bool> {
+        let (semaphores, values) = ([point.semaphore], [point.frame]);
         let info = (vk::SemaphoreWaitInfo::default().semaphores(&semaphores)).values(&values);
         let device = &self.buffers.raw;
-        // SAFETY: a mark's semaphore is a live timeline of this device.
+        // SAFETY: a point's semaphore is a live timeline of this device.
         let reached = unsafe {
             match device.wait_semaphores(&info, timeout.as_nanos() as u64) {
                 Err(vk::Result::TIMEOUT) => return Ok(false),
                 outcome => {
-                    outcome.and_then(|()| device.get_semaphore_counter_value(mark.semaphore))?
+                    outcome.and_then(|()| device.get_semaphore_counter_value(point.semaphore))?
                 }
             }
         };
         // A wait may also succeed because the device was lost.
-        match (mark.frame..=self.frames.load(Relaxed)).contains(&reached) {
+        match (point.frame..=self.frames.load(Relaxed)).contains(&reached) {
             true => Ok(true),
             false => Err(vk::Result::ERROR_DEVICE_LOST),
         }
@@ -73,7 +74,7 @@ impl Timelines {
 impl Drop for Timelines {
     fn drop(&mut self) {
         for semaphore in self.semaphores {
-            // SAFETY: each relay keeps this until its work has ended. Null handles are ignored.
+            // SAFETY: each `CopyCommands` keeps this until its work has finished. Null handles are ignored.
             unsafe { self.buffers.raw.destroy_semaphore(semaphore, None) };
         }
     }

@@ -1,0 +1,78 @@
+//! Splits a pass into bands of rows, for the threads to take in turn.
+
+use super::node::Node;
+use super::pass::{Band, Pass};
+use super::program::Program;
+use super::ring::CacheLine;
+use crate::frame::Layout;
+
+/// The memory for stored channels and ring buffers, in frames. Threads whose ring buffers do not
+/// fit stay idle, except the first two.
+const MEMORY_BUDGET: f64 = 3.25;
+
+/// The part of it that ring buffers get however much is stored.
+const MIN_RING_MEMORY: f64 = 0.25;
+
+/// Fewer pixels are filtered in less time than it takes to wake a thread.
+const MIN_PIXELS_PER_THREAD: usize = 1 << 15;
+
+/// With several bands each, other threads can take over from one that is descheduled.
+const MAX_BANDS_PER_THREAD: usize = 4;
+
+/// Bands are a multiple of this many rows, which holds whole batches of every plane.
+const BAND_UNIT: usize = 8;
+
+pub fn useful_threads(available: usize, pixels: usize) -> usize {
+    (pixels / MIN_PIXELS_PER_THREAD).clamp(1, available)
+}
+
+pub struct Partition {
+    pub threads: usize,
+    bands: usize,
+}
+
+impl Partition {
+    pub fn new(layout: &Layout, program: &Program, pass: &Pass, available: usize) -> Self {
+        let greatest = |measure: fn(&Node) -> usize| {
+            (pass.nodes(&program.nodes).map(measure).max()).unwrap_or(0)
+        };
+        let [all, least] =
+            [MEMORY_BUDGET, MIN_RING_MEMORY].map(|frames| (frames * layout.bytes as f64) as usize);
+        let memory = all.saturating_sub(program.peak_stored_bytes).max(least);
+        let affordable = memory / (pass.lines() * size_of::<CacheLine>());
+        let pixels = greatest(|node| node.size[0] * node.size[1]);
+        let threads = useful_threads(available, pixels).min(affordable.max(2));
+
+        // Each band computes its halo again, so it should be several times as high as that.
+        let least_height = 8 * greatest(|node| node.halo).max(BAND_UNIT);
+        let each = match threads {
+            1 => 1,
+            _ => layout.size[1] as usize / (threads * least_height),
+        };
+        let bands = threads * each.clamp(1, MAX_BANDS_PER_THREAD);
+        Self { threads, bands }
+    }
+
+    /// Bands of about the same height, from the rows of each plane.
+    pub fn split<'a, 'row>(
+        &self,
+        pass: &Pass,
+        planes: &'a mut [Vec<&'row mut [u8]>],
+    ) -> Vec<Band<'a, 'row>> {
+        // Interlaced caps can give chroma a spare row that luma lacks.
+        let heights = (planes.iter().zip(&pass.targets)).map(|(rows, t)| rows.len() << t.row_shift);
+        let height = heights.max().unwrap_or(0);
+        let band_height = match height.div_ceil(self.bands) {
+            few @ ..BAND_UNIT => few.max(1).next_multiple_of(2),
+            many => many.next_multiple_of(BAND_UNIT),
+        };
+        let mut chunks: Vec<_> = (planes.iter_mut().zip(&pass.targets))
+            .map(|(rows, target)| rows.chunks_mut(band_height >> target.row_shift))
+            .collect();
+        let band = |first: usize| Band {
+            rows: first..height.min(first + band_height),
+            planes: (chunks.iter_mut().map(|s| s.next().unwrap_or_default())).collect(),
+        };
+        (0..height).step_by(band_height).map(band).collect()
+    }
+}

@@ -1,0 +1,102 @@
+//! Maps buffers in the working format, and hands them to the GPU's engine or the CPU's.
+
+use std::sync::Arc;
+
+use gst::DebugLogger;
+
+use super::Device;
+use super::imports::Imports;
+use super::in_flight::{Output, PASSES_CAT};
+use super::input::Input;
+use crate::elements::error::Error;
+use crate::elements::filter::negotiation::Formats;
+use crate::elements::filter::negotiation::convert::Converter;
+use crate::elements::filter::params::FrameParams;
+use crate::elements::formats;
+use crate::gpu::HostFrame;
+use crate::plan::{Mask, Plan};
+use crate::{cpu, gpu};
+
+#[expect(clippy::large_enum_variant, reason = "a stream has only one")]
+pub enum Engine {
+    /// With the imports of inputs and of outputs.
+    Gpu(gpu::Engine, [Imports; 2]),
+    Cpu(cpu::Engine),
+}
+
+impl Engine {
+    pub fn new(device: &Device, formats: &Formats) -> Result<Self, Error> {
+        let Formats {
+            working,
+            output,
+            layout,
+            ..
+        } = formats;
+        Ok(match device {
+            Device::Gpu(gpu) => {
+                let conversion = formats::conversion(working, layout, output)
+                    .filter(|_| Converter::is_needed(working, output));
+                let engine = gpu::Engine::new(Arc::clone(gpu), layout.clone(), conversion)?;
+                Self::Gpu(engine, [(); 2].map(|()| Imports::new(Arc::clone(gpu))))
+            }
+            Device::Cpu(cpu) => Self::Cpu(cpu::Engine::new(Arc::clone(cpu), layout.clone())),
+        })
+    }
+
+    /// Whether it converts its result from the working format to the output's.
+    pub fn converts(&self) -> bool {
+        matches!(self, Self::Gpu(engine, _) if engine.converts())
+    }
+
+    pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
+        match self {
+            Self::Gpu(engine, _) => engine.load(plan)?,
+            Self::Cpu(engine) => engine.load(plan),
+        }
+        Ok(())
+    }
+
+    /// The CPU has finished when this returns.
+    pub(super) fn submit(
+        &mut self,
+        input: Input,
+        target: gst::Buffer,
+        params: &FrameParams,
+    ) -> Result<Output, Error> {
+        let (Input { buffer, planes, .. }, full) = (input, Mask::full());
+        let mask = params.mask.as_ref().unwrap_or(&full);
+        // A failed GPU keeps its input. It gets only the memory, so that the buffer can go back to
+        // its pool, which may have no other.
+        let source = (buffer.all_memory()).and_then(|all| all.into_mapped_memory_readable().ok());
+        let (Some(source), Ok(mut target)) = (source, target.into_mapped_buffer_writable()) else {
+            return Err(Error::Unmappable);
+        };
+        let (engine, [inputs, outputs]) = match self {
+            Self::Gpu(engine, imports) => (engine, imports),
+            Self::Cpu(engine) => {
+                engine.run(&source, &planes, mask, &mut target)?;
+                return Ok(Output::FromCpu(target.into_buffer()));
+            }
+        };
+
+        let zero_copy = params.zero_copy;
+        let import = |imports: &mut Imports, buffer: &gst::BufferRef, bytes: &[u8]| {
+            // SAFETY: a `HostFrame` drops its import before its mapped memory.
+            zero_copy.then(|| unsafe { imports.get(buffer, bytes) })?
+        };
+        let input = HostFrame {
+            import: import(inputs, &buffer, &source),
+            bytes: source,
+        };
+        let output = HostFrame {
+            import: import(outputs, target.buffer(), &target),
+            bytes: target,
+        };
+        let read_in_place = input.import.is_some().then_some(buffer);
+        engine.times_passes = PASSES_CAT.above_threshold(gst::DebugLevel::Log);
+        Ok(Output::OnGpu(
+            engine.submit(input, &planes, mask, output)?,
+            read_in_place,
+        ))
+    }
+}

@@ -1,0 +1,153 @@
+//! The engine and the converters for one pair of caps on one device.
+
+use std::sync::Arc;
+
+use gst_video::prelude::*;
+
+use super::Device;
+use super::engine::Engine;
+use super::in_flight::{InFlightFrame, Output};
+use super::input::Input;
+use crate::effects::{self, PlanParams};
+use crate::elements::error::Error;
+use crate::elements::filter::CAT;
+use crate::elements::filter::negotiation::convert::{self, Converter, Converters, Purpose};
+use crate::elements::filter::negotiation::pools::{self, Allocation};
+use crate::elements::filter::negotiation::{Formats, crop};
+use crate::elements::filter::params::FrameParams;
+use crate::elements::formats;
+
+pub struct Stream {
+    pub formats: Arc<Formats>,
+    pub engine: Engine,
+    /// The last parameters that were planned for, and whether they gave a plan.
+    planned: Option<(PlanParams, bool)>,
+    converters: Converters,
+    /// Buffers in the working format, between the converters and the engine.
+    scratch: gst::BufferPool,
+    /// Converts unfiltered frames from the input to the output. It is made when first needed.
+    direct: Option<Converter>,
+}
+
+impl Stream {
+    pub fn new(device: &Device, formats: Arc<Formats>) -> Result<Self, Error> {
+        let Formats {
+            input,
+            working,
+            output,
+            layout,
+        } = &*formats;
+        let engine = Engine::new(device, &formats)?;
+        let engine_converts = engine.converts();
+        let (from, to) = (input.format(), working.format());
+        gst::debug!(
+            CAT,
+            "Filtering {from} as {to}; the GPU converts the result: {engine_converts}"
+        );
+        Ok(Self {
+            engine,
+            planned: None,
+            converters: Converters::new([input, working, output], layout, engine_converts)?,
+            scratch: pools::scratch(working).map_err(|_| Error::Conversion { from, to })?,
+            direct: None,
+            formats,
+        })
+    }
+
+    /// Passthrough is decided here, from the same settings that would filter the frame. The base
+    /// class's own switch could lag a frame behind, and let that frame out unfiltered.
+    pub fn submit(
+        &mut self,
+        buffer: &gst::Buffer,
+        params: &FrameParams,
+        allocation: Allocation,
+        new_output: impl FnOnce(&Formats) -> Result<gst::Buffer, Error>,
+    ) -> Result<InFlightFrame, Error> {
+        let input = Input::new(buffer, &self.formats.input)?;
+        let has_plan = self.load_plan(params, input.interlaced)?;
+        let unfiltered = |buffer| Ok(InFlightFrame::new(params.times, Output::Unfiltered(buffer)));
+        let is_unchanged = !has_plan && !input.is_cropped && !self.formats.output_differs();
+        let has_default_planes = || input.planes == formats::default_planes(&self.formats.input);
+        if is_unchanged && allocation.allows_passthrough(has_default_planes()) {
+            return unfiltered(input.buffer);
+        }
+        let mut output = new_output(&self.formats)?;
+        if input.is_cropped {
+            crop::remove_meta(&mut output);
+        }
+        if has_plan {
+            // A GPU engine loses its plan when it fails.
+            return self
+                .filter(input, output, params)
+                .inspect_err(|_| self.planned = None);
+        }
+        self.copy(&input, &mut output)?;
+        unfiltered(output)
+    }
+
+    /// Returns false if the frame needs no filtering.
+    fn load_plan(&mut self, params: &FrameParams, interlaced: bool) -> Result<bool, Error> {
+        // Converted on the CPU, a frame's colours would differ slightly from its neighbours'.
+        let always_run = params.disable_passthrough || self.engine.converts();
+        if params.has_empty_mask() && !always_run {
+            return Ok(false);
+        }
+        let params = params.plan_params(interlaced, always_run);
+        if let Some((_, has_plan)) = self.planned.as_ref().filter(|(last, _)| *last == params) {
+            return Ok(*has_plan);
+        }
+        gst::debug!(CAT, "Planning for {params:?}");
+        self.planned = None;
+        let plan = effects::plan(&params, &self.formats.layout);
+        if let Some(plan) = &plan {
+            self.engine.load(plan)?;
+        }
+        self.planned = Some((params, plan.is_some()));
+        Ok(plan.is_some())
+    }
+
+    /// Writes the frame, unfiltered, in the output's format.
+    fn copy(&mut self, frame: &Input, target: &mut gst::Buffer) -> Result<(), Error> {
+        let Formats {
+            input,
+            output,
+            layout,
+            ..
+        } = &*self.formats;
+        if !self.formats.output_differs() {
+            return convert::repack(&frame.buffer, &frame.planes, input, target.make_mut())
+                .map_err(|_| Error::Unmappable);
+        }
+        let new = || Converter::new(input, layout, output, Purpose::Output);
+        let converter = self.direct.take().map_or_else(new, Ok)?;
+        (self.direct.insert(converter)).convert(&frame.buffer, &frame.planes, target)
+    }
+
+    fn filter(
+        &mut self,
+        mut input: Input,
+        output: gst::Buffer,
+        params: &FrameParams,
+    ) -> Result<InFlightFrame, Error> {
+        let (flags, working_planes) = (input.buffer.video_flags(), &self.formats.layout.planes);
+        let scratch = || {
+            let mut scratch = (self.scratch.acquire_buffer(None)).expect("the pool has no maximum");
+            convert::with_flags(&mut scratch, flags);
+            scratch
+        };
+        if let Some(converter) = &mut self.converters.before {
+            let mut converted = scratch();
+            converter.convert(&input.buffer, &input.planes, &mut converted)?;
+            (input.buffer, input.planes) = (converted, working_planes.clone());
+        }
+        let (target, conversion) = match self.converters.after.clone() {
+            Some(converter) => (scratch(), Some((converter, working_planes.clone(), output))),
+            None => (output, None),
+        };
+        let input_was_copied = self.converters.before.is_some() || input.buffer.n_memory() > 1;
+        let mut frame =
+            InFlightFrame::new(params.times, self.engine.submit(input, target, params)?);
+        (frame.input_was_copied, frame.conversion) = (input_was_copied, conversion);
+        Ok(frame)
+    }
+}

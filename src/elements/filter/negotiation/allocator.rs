@@ -1,0 +1,49 @@
+//! System memory that starts on a page, so that frames cross the bus in whole cache lines.
+//!
+//! The alignment cannot be stated in allocation parameters: decoders and video pools would apply it
+//! to every row.
+
+use gst::subclass::prelude::*;
+
+const PAGE_MASK: usize = 4095;
+
+glib::wrapper! {
+    pub struct PageAllocator(ObjectSubclass<Imp>) @extends gst::Allocator, gst::Object;
+}
+
+impl PageAllocator {
+    pub fn new() -> Self {
+        glib::Object::new()
+    }
+}
+
+#[derive(Default)]
+pub struct Imp;
+
+#[glib::object_subclass]
+impl ObjectSubclass for Imp {
+    const NAME: &'static str = "GstRustPostFxAllocator";
+    type Type = PageAllocator;
+    type ParentType = gst::Allocator;
+}
+
+impl ObjectImpl for Imp {}
+
+impl GstObjectImpl for Imp {}
+
+// SAFETY: the memory is the default allocator's, which also maps and frees it.
+unsafe impl AllocatorImpl for Imp {
+    unsafe fn alloc(
+        &self,
+        size: usize,
+        params: &gst::AllocationParams,
+    ) -> *mut gst::ffi::GstMemory {
+        let align = params.align() | PAGE_MASK;
+        let params =
+            gst::AllocationParams::new(params.flags(), align, params.prefix(), params.padding());
+        // SAFETY: null stands for the default allocator, and the parameters outlive the call.
+        unsafe {
+            gst::ffi::gst_allocator_alloc(std::ptr::null_mut(), size, params.as_ptr().cast_mut())
+        }
+    }
+}

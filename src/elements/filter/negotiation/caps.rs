@@ -1,0 +1,72 @@
+//! Chooses caps: only the format and what depends on it may change, and only if it must.
+
+use gst::CapsIntersectMode::First;
+use gst_video::{VideoCapsBuilder, VideoColorimetry, VideoInfo};
+
+use crate::elements::formats;
+
+/// The fields that a conversion may change.
+const CONVERTIBLE: [&str; 3] = ["format", "colorimetry", "chroma-site"];
+
+pub fn template() -> gst::Caps {
+    VideoCapsBuilder::new().format_list(formats::all()).build()
+}
+
+/// What one pad can carry while the other carries `caps`: the same, or else any conversion.
+pub fn transform(caps: &gst::Caps, template: &gst::Caps) -> gst::Caps {
+    let mut converted = caps.clone();
+    for structure in converted.make_mut().iter_mut() {
+        structure.remove_fields(CONVERTIBLE);
+    }
+    let mut result = caps.intersect_with_mode(template, First);
+    result.merge(converted.intersect_with_mode(template, First));
+    result
+}
+
+/// The choice among `candidates` that changes `fixed` the least.
+pub fn fixate(fixed: &gst::Caps, candidates: &gst::Caps) -> Option<gst::Caps> {
+    let (from, stated) = (formats::video_info(fixed).ok()?, fixed.structure(0)?);
+    let offered =
+        formats::all().filter(|format| narrow(candidates, "format", format.to_str()).is_some());
+    let format = formats::closest(from.format(), offered)?;
+    let mut result = narrow(candidates, "format", format.to_str())?;
+
+    let default = VideoInfo::builder(format, from.width(), from.height())
+        .build()
+        .ok()?;
+    let same_model = formats::same_model(&from.format_info(), &default.format_info());
+    let colorimetry = match stated.get::<&str>("colorimetry") {
+        Ok(text) if same_model => Some(text.to_owned()),
+        Ok(_) if from.is_gray() => Some(default.colorimetry().to_string()),
+        Ok(_) => Some(converted_colorimetry(&from, &default)),
+        Err(_) => (result.structure(0)?.has_field("colorimetry"))
+            .then(|| default.colorimetry().to_string()),
+    };
+    let site = stated
+        .get::<String>("chroma-site")
+        .ok()
+        .filter(|_| same_model);
+    // All candidates are searched: encoders echo the input's colorimetry in their first, even
+    // beside a format that it does not fit.
+    for (field, preferred) in [("colorimetry", colorimetry), ("chroma-site", site)] {
+        if let Some(narrowed) = preferred.and_then(|preferred| narrow(&result, field, &preferred)) {
+            result = narrowed;
+        }
+    }
+    result.fixate();
+    Some(result)
+}
+
+/// The part of `caps` in which `field` is `value`, unless there is none.
+fn narrow(caps: &gst::Caps, field: &str, value: &str) -> Option<gst::Caps> {
+    let preferred = gst::Caps::builder("video/x-raw")
+        .field(field, value)
+        .build();
+    Some(caps.intersect_with_mode(&preferred, First)).filter(|part| !part.is_empty())
+}
+
+/// A conversion between RGB and YUV changes how colours are coded, but not which they are.
+fn converted_colorimetry(from: &VideoInfo, to: &VideoInfo) -> String {
+    let (from, to) = (from.colorimetry(), to.colorimetry());
+    VideoColorimetry::new(to.range(), to.matrix(), from.transfer(), from.primaries()).to_string()
+}

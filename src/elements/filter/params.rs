@@ -1,0 +1,52 @@
+//! What is to be done to one frame, decided from one copy of the settings.
+
+use super::properties::Settings;
+use super::schedule::FrameTimes;
+use crate::effects::{self, PlanParams};
+use crate::elements::error::Error;
+use crate::frame::Layout;
+use crate::plan::Mask;
+
+#[derive(Clone)]
+pub struct FrameParams {
+    pub times: FrameTimes,
+    pub effect: effects::Settings,
+    /// `None` for the whole frame.
+    pub mask: Option<Mask>,
+    pub zero_copy: bool,
+    pub disable_passthrough: bool,
+}
+
+impl FrameParams {
+    pub fn new(settings: &Settings, times: FrameTimes, mask: Option<Mask>) -> Result<Self, Error> {
+        if let Some(name) = settings.nan_properties.first() {
+            return Err(Error::Settings(format!("{name} is not a number.")));
+        }
+        Ok(Self {
+            times,
+            effect: settings.effect.clone(),
+            mask,
+            zero_copy: settings.zero_copy,
+            disable_passthrough: settings.disable_passthrough,
+        })
+    }
+
+    pub fn plan_params(&self, interlaced: bool, always_run: bool) -> PlanParams {
+        let (settings, masked) = (self.effect.clone(), self.mask.is_some());
+        PlanParams {
+            settings,
+            interlaced,
+            masked,
+            always_run,
+        }
+    }
+
+    pub fn has_empty_mask(&self) -> bool {
+        self.mask.as_ref().is_some_and(Mask::is_empty)
+    }
+
+    pub fn allow_passthrough(&self, layout: &Layout) -> bool {
+        let has_no_plan = || effects::plan(&self.plan_params(false, false), layout).is_none();
+        !self.disable_passthrough && (self.has_empty_mask() || has_no_plan())
+    }
+}

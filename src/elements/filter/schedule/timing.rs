@@ -1,0 +1,134 @@
+//! How many frames are in flight, the latency that this adds, and which frames are dropped.
+
+use gst::ClockTime;
+
+use super::costs::{Cost, Costs};
+use super::frame_times::FrameTimes;
+use super::qos::{Overload, Qos};
+
+/// More gains nothing: one frame is being submitted, one filtered, and one pushed.
+const AUTOMATIC_DEPTH: u32 = 3;
+
+/// The depth is the number of frames in flight. `frames_in_flight` is the property of that name.
+#[derive(Default)]
+pub struct Timing {
+    /// `None` until upstream has answered a latency query.
+    pub is_live: Option<bool>,
+    /// The end of the last frame that was pushed, in stream time.
+    pub position: Option<ClockTime>,
+    frame_time: ClockTime,
+    rate: Option<f64>,
+    costs: Costs,
+    qos: Qos,
+    /// Downstream has sent a QoS event, so it cares about lateness.
+    has_qos_events: bool,
+    /// The last frame was passed through, so the next will probably cost nothing either.
+    is_passthrough: bool,
+    /// Extra latency while frames take longer to filter than to play.
+    overload_latency: ClockTime,
+    /// The latency in the last answer to a query, or at the last latency message.
+    reported_latency: Option<ClockTime>,
+}
+
+impl Timing {
+    pub fn set_frame_time(&mut self, frame_time: ClockTime) {
+        self.frame_time = frame_time;
+        self.costs = Costs::default();
+    }
+
+    /// A new segment may come from another source.
+    pub fn start_segment(&mut self, rate: f64) {
+        (self.rate, self.is_live, self.position) = (Some(rate.abs()), None, None);
+    }
+
+    pub fn flush(&mut self) {
+        (self.qos, self.position) = Default::default();
+    }
+
+    pub fn handle_qos_event(&mut self, event: &gst::event::Qos) {
+        self.has_qos_events = true;
+        self.qos.handle_qos_event(event);
+    }
+
+    /// `cost` is `None` for a frame that was passed through.
+    pub fn record_push(&mut self, times: &FrameTimes, cost: Option<Cost>, now: Option<ClockTime>) {
+        self.qos.record_push(times, now);
+        self.position = times.stream_time_at_end.or(self.position);
+        self.is_passthrough = cost.is_none();
+        if let Some(cost) = cost {
+            self.costs.record(cost);
+        }
+    }
+
+    /// The QoS message, if the frame is too late to be filtered.
+    pub fn check_lateness(
+        &mut self,
+        times: &FrameTimes,
+        now: Option<ClockTime>,
+        frames_in_flight: u32,
+    ) -> Option<gst::message::QosBuilder<'static>> {
+        let cost = self
+            .overload_cost(frames_in_flight)
+            .filter(|_| !self.is_passthrough);
+        let overload = now.zip(cost).map(|(now, cost)| Overload {
+            now,
+            cost,
+            frame_time: self.running_frame_time(),
+        });
+        self.qos
+            .check_lateness(times, overload, self.is_live == Some(true))
+    }
+
+    /// The frames that may be in flight now. A filter that cannot keep up takes them singly,
+    /// because a frame that waits its turn would be later still.
+    pub fn depth(&self, frames_in_flight: u32) -> u32 {
+        match self.overload_cost(frames_in_flight) {
+            Some(_) => 1,
+            None => self.max_depth(frames_in_flight),
+        }
+    }
+
+    /// A live source gains nothing from overlap. One that has not answered may be live.
+    pub fn max_depth(&self, frames_in_flight: u32) -> u32 {
+        match (frames_in_flight, self.is_live) {
+            (0, Some(false)) => AUTOMATIC_DEPTH,
+            _ => frames_in_flight.max(1),
+        }
+    }
+
+    /// The answer to a latency query.
+    pub fn report_latency(&mut self, frames_in_flight: u32) -> ClockTime {
+        *self.reported_latency.insert(self.latency(frames_in_flight))
+    }
+
+    /// Whether the pipeline should ask for the latency again. It is true once for each change.
+    pub fn update_latency(&mut self, frames_in_flight: u32) -> bool {
+        // Each change makes the pipeline's sinks jump, so small ones are not made.
+        let is_mismatch =
+            |cost: &ClockTime| !(self.overload_latency / 3..=self.overload_latency).contains(cost);
+        if self.costs.per_frame(1).as_ref().is_some_and(is_mismatch) {
+            self.overload_latency =
+                self.overload_cost(frames_in_flight).unwrap_or_default() * 3 / 2;
+        }
+        let known = self.reported_latency.filter(|_| self.is_live == Some(true));
+        known.is_some_and(|known| known != self.report_latency(frames_in_flight))
+    }
+
+    fn latency(&self, frames_in_flight: u32) -> ClockTime {
+        self.frame_time * u64::from(self.max_depth(frames_in_flight) - 1) + self.overload_latency
+    }
+
+    /// The time that a frame takes, if frames come faster than that and downstream sends QoS events.
+    fn overload_cost(&self, frames_in_flight: u32) -> Option<ClockTime> {
+        if !self.has_qos_events {
+            return None;
+        }
+        let at_best = self.costs.per_frame(self.max_depth(frames_in_flight))?;
+        (at_best > self.running_frame_time()).then(|| self.costs.per_frame(1))?
+    }
+
+    fn running_frame_time(&self) -> ClockTime {
+        let seconds = self.frame_time.seconds_f64() / self.rate.unwrap_or(1.0);
+        ClockTime::try_from_seconds_f64(seconds).unwrap_or(ClockTime::MAX)
+    }
+}

@@ -1,0 +1,250 @@
+//! The path of one buffer, from the sink pad to the source pad.
+//!
+//! The base class negotiates and allocates, but it cannot hold frames. So they are pushed from
+//! here, which also takes over its handling of QoS, DISCONT and the position.
+
+use std::mem;
+
+use gst::ClockTime;
+use gst::prelude::*;
+use gst_base::prelude::*;
+use gst_base::subclass::base_transform::{InputBuffer, PrepareOutputBufferSuccess};
+use gst_base::subclass::prelude::*;
+
+use super::backend::{Backend, InFlightFrame, TransferStats};
+use super::imp::RustPostFx;
+use super::negotiation::{Formats, crop, pools};
+use super::params::FrameParams;
+use super::properties::Settings;
+use super::schedule::{Cost, Flow, FrameTimes, is_fatal};
+use super::{CAT, regions};
+use crate::elements::error::Error;
+
+/// For measuring durations. The pipeline's clock may be absent, or stand still while it is paused.
+fn system_time() -> ClockTime {
+    gst::SystemClock::obtain().time()
+}
+
+impl RustPostFx {
+    pub(super) fn chain(&self, buffer: gst::Buffer) -> Flow {
+        let obj = self.obj();
+        let (frame, depth) = match self.submit(buffer) {
+            Ok(Some(submitted)) => submitted,
+            Ok(None) => return Ok(()),
+            Err(error) => {
+                // Earlier frames are pushed first. If one of them failed, that error is the cause.
+                let earlier = self.queue.finish(obj.src_pad());
+                return if is_fatal(earlier) {
+                    earlier
+                } else {
+                    Err(self.report(error))
+                };
+            }
+        };
+        (self.queue).enqueue(obj.src_pad(), frame, depth, |frame| self.push(frame))?;
+        // Only a live source leaves time between its frames.
+        let is_live = self.state.lock().timing.is_live == Some(true);
+        if is_live && let Some(backend) = &mut *self.backend.lock() {
+            backend.record_ahead();
+        }
+        Ok(())
+    }
+
+    /// Returns the frame and how many may be in flight with it, or `None` if QoS drops it.
+    fn submit(&self, buffer: gst::Buffer) -> Result<Option<(InFlightFrame, usize)>, Error> {
+        let times = FrameTimes::of(&buffer, &self.obj().segment());
+        if let Some(time) = times.stream_time {
+            // It fails where a control source has no value yet, and the property keeps its own.
+            let _ = self.obj().sync_values(time);
+        }
+        let mut settings = self.settings.lock().clone();
+        // This comes before QoS, because the boxes of a dropped frame must still be held.
+        let params = self.frame_params(&mut settings, &buffer, times)?;
+        let depth = self.update_latency(settings.frames_in_flight);
+        if self.is_dropped_by_qos(&times, settings.frames_in_flight) {
+            return Ok(None);
+        }
+        gst::trace!(
+            CAT,
+            imp = self,
+            "Submitting {buffer:?} with mask {:?}",
+            params.mask
+        );
+
+        let (allocation, since) = (self.state.lock().allocation, system_time());
+        let from_pool = |_: &Formats| match self
+            .parent_prepare_output_buffer(InputBuffer::Readable(&buffer))?
+        {
+            PrepareOutputBufferSuccess::Buffer(output) => Ok(output),
+            PrepareOutputBufferSuccess::InputBuffer => unreachable!("never in place"),
+        };
+        let mut frame =
+            self.with_backend(|backend| backend.submit(&buffer, &params, allocation, from_pool))?;
+        frame.submit_duration = system_time().saturating_sub(since);
+        frame.is_discont = mem::take(&mut self.state.lock().has_dropped);
+        let depth = if frame.is_filtered() {
+            depth as usize
+        } else {
+            1
+        };
+        Ok(Some((frame, depth)))
+    }
+
+    fn frame_params(
+        &self,
+        settings: &mut Settings,
+        buffer: &gst::BufferRef,
+        times: FrameTimes,
+    ) -> Result<FrameParams, Error> {
+        let mut state = self.state.lock();
+        let detected = state.boxes.advance(buffer, times.stream_time, settings)?;
+        let size = state.boxes.frame_size();
+        let visible = crop::visible(buffer, size);
+        let mut warnings = state.warnings.update(settings, visible);
+        warnings.extend(state.boxes.take_overflow_warning());
+        drop(state);
+        self.warn(warnings);
+        FrameParams::new(
+            settings,
+            times,
+            regions::mask(settings, detected.as_deref(), size, visible)?,
+        )
+    }
+
+    /// Posts a latency message if the latency has changed. Returns the depth for the next frame.
+    fn update_latency(&self, frames_in_flight: u32) -> u32 {
+        self.query_liveness();
+        let mut state = self.state.lock();
+        let has_changed = state.timing.update_latency(frames_in_flight);
+        let depth = state.timing.depth(frames_in_flight);
+        drop(state);
+        if has_changed {
+            self.post_message(gst::message::Latency::builder().src(&*self.obj()).build());
+        }
+        depth
+    }
+
+    pub(super) fn query_liveness(&self) {
+        if self.state.lock().timing.is_live.is_none() {
+            let mut query = gst::query::Latency::new();
+            let is_live = !self.obj().sink_pad().peer_query(&mut query) || query.result().0;
+            gst::debug!(CAT, imp = self, "Upstream is live: {is_live}");
+            self.state.lock().timing.is_live = Some(is_live);
+        }
+    }
+
+    fn is_dropped_by_qos(&self, times: &FrameTimes, frames_in_flight: u32) -> bool {
+        if !self.obj().is_qos() {
+            return false;
+        }
+        let now = self.running_time();
+        let Some(message) = self
+            .state
+            .lock()
+            .timing
+            .check_lateness(times, now, frames_in_flight)
+        else {
+            return false;
+        };
+        gst::debug!(
+            CAT,
+            imp = self,
+            "Dropping the late frame at {}",
+            times.pts.display()
+        );
+        self.state.lock().has_dropped = true;
+        self.post_message(message.src(&*self.obj()).build());
+        true
+    }
+
+    /// `None` unless the element is playing.
+    fn running_time(&self) -> Option<ClockTime> {
+        let obj = self.obj();
+        (obj.current_state() == gst::State::Playing).then(|| obj.current_running_time())?
+    }
+
+    /// Waits for the frame and pushes it, on upstream's thread or on the source pad's.
+    pub(super) fn push(&self, mut frame: InFlightFrame) -> Flow {
+        let InFlightFrame {
+            times,
+            is_discont,
+            submit_duration,
+            ..
+        } = frame;
+        let (retry, since) = (frame.retry.take(), system_time());
+        let (mut buffer, transfer) = match (frame.wait(), retry) {
+            (Err(cause), Some((input, params))) => self.retry_on_cpu(cause, &input, params),
+            (outcome, _) => outcome,
+        }
+        .map_err(|error| self.report(error))?;
+        if is_discont {
+            buffer.make_mut().set_flags(gst::BufferFlags::DISCONT);
+        }
+        let cost = Cost {
+            submit: submit_duration,
+            wait: system_time().saturating_sub(since),
+        };
+        gst::trace!(
+            CAT,
+            imp = self,
+            "Pushing {} after {cost:?}, {transfer:?}",
+            times.pts.display()
+        );
+
+        let (now, mut state) = (self.running_time(), self.state.lock());
+        transfer.inspect(|&transfer| state.stats.count(transfer));
+        state
+            .timing
+            .record_push(&times, transfer.and(Some(cost)), now);
+        drop(state);
+        self.obj().src_pad().push(buffer).map(drop)
+    }
+
+    fn retry_on_cpu(
+        &self,
+        cause: Error,
+        input: &gst::Buffer,
+        mut params: FrameParams,
+    ) -> Result<(gst::Buffer, Option<TransferStats>), Error> {
+        self.fall_back(cause)?;
+        // The frame may have been on the GPU only to be converted.
+        params.disable_passthrough = true;
+        // The GPU may still write to the first output, and only upstream's thread may use the pool.
+        let new_output = |formats: &Formats| {
+            let mut output = pools::new_buffer(&formats.output);
+            (self.parent_copy_metadata(input, output.make_mut()))
+                .unwrap_or_else(|error| error.log_with_imp(self));
+            Ok(output)
+        };
+        self.with_backend(|backend| backend.submit(input, &params, Default::default(), new_output))?
+            .wait()
+    }
+
+    /// Runs `work`, and runs it again if it failed on a GPU and the CPU has taken over.
+    pub(super) fn with_backend<T>(
+        &self,
+        work: impl Fn(&mut Backend) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let attempt = || {
+            work(
+                self.backend
+                    .lock()
+                    .as_mut()
+                    .ok_or(gst::FlowError::Flushing)?,
+            )
+        };
+        attempt().or_else(|cause| self.fall_back(cause).and_then(|()| attempt()))
+    }
+
+    /// Returns `cause` unless the stream is now on the CPU.
+    fn fall_back(&self, cause: Error) -> Result<(), Error> {
+        let mut guard = self.backend.lock();
+        let backend = guard.as_mut().ok_or(gst::FlowError::Flushing)?;
+        if let Some(cause) = backend.fall_back(cause)? {
+            let device = backend.device.clone();
+            drop(guard);
+            self.announce(&device, Some(cause));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,92 @@
+//! Tests that need access to the element's GPU device.
+
+use std::sync::Arc;
+
+use gst::prelude::*;
+use gst::subclass::prelude::*;
+
+use super::RustPostFx;
+use super::backend::Device;
+use super::properties::BackendType;
+use crate::effects::Mode;
+use crate::gpu::Gpu;
+
+const CAPS: &str = "video/x-raw,format=GRAY8,width=16,height=8,framerate=25/1";
+
+/// A running element on a device that no other test uses.
+fn start(frames_in_flight: u32) -> (RustPostFx, gst_check::Harness, Arc<Gpu>) {
+    gst::init().unwrap();
+    let element: RustPostFx = (glib::Object::builder().property("backend", BackendType::Gpu))
+        .property("frames-in-flight", frames_in_flight)
+        .build();
+    let mut harness = gst_check::Harness::with_element(&element, Some("sink"), Some("src"));
+    harness.play();
+    let gpu = Gpu::unshared("");
+    element.imp().backend.lock().as_mut().unwrap().device = Device::Gpu(gpu.clone());
+    (element, harness, gpu)
+}
+
+#[test]
+fn a_destroyed_device_is_one_error_and_a_new_start_opens_another() {
+    for depth in [1, 3] {
+        let (element, mut harness, gpu) = start(depth);
+        let bus = gst::Bus::new();
+        element.set_bus(Some(&bus));
+        let frame = gst::Buffer::from_slice([77; 128]);
+        harness.set_src_caps_str(CAPS);
+        (0..5).for_each(|_| _ = harness.push(frame.clone()).unwrap());
+        gpu.destroy();
+        assert_eq!(harness.push(frame.clone()), Err(gst::FlowError::Error));
+
+        let errors = Vec::from_iter(bus.iter().filter_map(|message| match message.view() {
+            gst::MessageView::Error(error) => Some(error.error().to_string()),
+            _ => None,
+        }));
+        let is_named = matches!(&errors[..], [only] if only.starts_with("The GPU was lost"));
+        assert!(is_named, "{errors:?}");
+        assert!((3..=5).contains(&harness.buffers_in_queue()));
+
+        element.set_state(gst::State::Null).unwrap();
+        element.set_state(gst::State::Playing).unwrap();
+        harness.push_event(gst::event::StreamStart::new("again"));
+        harness.set_src_caps_str(CAPS);
+        harness.push(frame).unwrap();
+        while let Some(output) = harness.try_pull() {
+            assert_eq!(*output.map_readable().unwrap(), [77; 128]);
+        }
+    }
+}
+
+#[test]
+fn changes_of_setting_compile_nothing_and_soon_allocate_nothing() {
+    let (element, mut harness, gpu) = start(1);
+    let compiled = gpu.counters().compute_pipelines.read();
+    assert!(compiled > 0);
+    element.set_property("zero-copy", false);
+    harness.set_src_caps_str("video/x-raw,format=NV12,width=64,height=64,framerate=25/1");
+    let modes = glib::EnumClass::new::<Mode>();
+    let mut sweep = || {
+        for mode in modes.values() {
+            element.set_property_from_str("mode", mode.nick());
+            // From weak to strong, which takes each mode through all its methods.
+            for strength in [0.5, 3.0, 9.0, 50.0, 256.0] {
+                for name in ["sigma", "radius", "spacing"] {
+                    element.set_property(name, strength);
+                }
+                element.set_property("pre-blur", strength / 4.0);
+                element.set_property("block-size", 2 + strength as u32);
+                let region = gst::Array::new([strength as i32 / 8, 0, 9, 9]);
+                element.set_property("regions", gst::Array::new(vec![region; strength as usize]));
+                harness
+                    .push_and_pull(gst::Buffer::from_slice([0; 64 * 96]))
+                    .unwrap();
+                assert_eq!(gpu.counters().compute_pipelines.read(), compiled);
+            }
+        }
+        (
+            gpu.counters().textures.read(),
+            gpu.counters().buffers.read(),
+        )
+    };
+    assert_eq!(sweep(), sweep());
+}

@@ -1,0 +1,10 @@
+//! The plugin's elements. No other module of the library knows GStreamer.
+
+mod error;
+mod filter;
+mod formats;
+mod planes;
+
+pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
+    filter::register(plugin)
+}

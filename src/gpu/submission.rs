@@ -1,0 +1,117 @@
+//! A frame that has been submitted to the GPU. Any thread may wait for it, or drop it.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::pass_timer::{PassTimer, PassTimes};
+use super::transfer::{Copier, DownloadBuffer, Import, QueuedTransfer, UploadBuffer};
+use super::{Error, Gpu};
+
+/// A frame in host memory.
+pub struct HostFrame<Bytes> {
+    /// The import of `bytes`, if they have one. It comes first, so that it is dropped first.
+    pub import: Option<Arc<Import>>,
+    pub bytes: Bytes,
+}
+
+pub struct Finished<Bytes> {
+    pub bytes: Bytes,
+    pub zero_copy_in: bool,
+    pub zero_copy_out: bool,
+    /// Empty unless the engine times its passes.
+    pub pass_times: PassTimes,
+}
+
+/// What an engine shares with its submissions.
+pub(super) struct Shared {
+    pub state: Mutex<SharedState>,
+    pub copier: Copier,
+    pub gpu: Arc<Gpu>,
+}
+
+#[derive(Default)]
+pub(super) struct SharedState {
+    /// How many submissions exist.
+    pub in_flight: usize,
+    pub free_uploads: Vec<UploadBuffer>,
+    pub free_downloads: Vec<DownloadBuffer>,
+    pub free_transfers: Vec<QueuedTransfer>,
+    last_wait: Duration,
+}
+
+/// All that the GPU may access for one frame.
+pub(super) struct Resources<In, Out> {
+    /// `None` once it has been copied to `upload`.
+    pub input: Option<HostFrame<In>>,
+    pub output: HostFrame<Out>,
+    pub upload: Option<UploadBuffer>,
+    pub download: Option<DownloadBuffer>,
+    pub transfer: Option<QueuedTransfer>,
+    pub timer: PassTimer,
+    /// The index of the frame's latest submission to wgpu's queue.
+    pub index: Option<wgpu::SubmissionIndex>,
+}
+
+/// Owns the input and the output for as long as the GPU may access them.
+pub struct Submission<In: Send + 'static, Out: Send + 'static> {
+    pub(super) resources: Option<Resources<In, Out>>,
+    shared: Arc<Shared>,
+}
+
+impl<In: Send, Out: Send> Submission<In, Out> {
+    pub(super) fn new(shared: &Arc<Shared>) -> Self {
+        shared.state.lock().in_flight += 1;
+        let (resources, shared) = (None, Arc::clone(shared));
+        Self { resources, shared }
+    }
+
+    /// Waits for the GPU, and returns the output only if it holds the whole result.
+    pub fn wait(mut self) -> Result<Finished<Out>, Error>
+    where
+        Out: AsMut<[u8]>,
+    {
+        let mut frame = self.take_resources()?.expect("it is waited for only once");
+        let Shared { state, copier, gpu } = &*self.shared;
+        gpu.errors.check()?;
+        if let Some(download) = &frame.download {
+            (gpu.errors).scope(|| download.read(copier, frame.output.bytes.as_mut()))??;
+        }
+        let finished = Finished {
+            pass_times: frame.timer.read(gpu)?,
+            bytes: frame.output.bytes,
+            zero_copy_in: frame.upload.is_none(),
+            zero_copy_out: frame.download.is_none(),
+        };
+        let mut state = state.lock();
+        state.free_uploads.extend(frame.upload);
+        state.free_downloads.extend(frame.download);
+        state.free_transfers.extend(frame.transfer);
+        Ok(finished)
+    }
+
+    /// Waits until the GPU is done with them. If the wait fails, the device keeps them.
+    fn take_resources(&mut self) -> Result<Option<Resources<In, Out>>, Error> {
+        let Some(frame) = self.resources.take() else {
+            return Ok(None);
+        };
+        let Shared { state, gpu, .. } = &*self.shared;
+        let copies = frame.transfer.as_ref().map(|transfer| &transfer.commands);
+        let (since, expected) = (Instant::now(), state.lock().last_wait);
+        if let Err(error) = (gpu.queue.watchdog).wait(frame.index.as_ref(), copies, expected) {
+            gpu.queue.keep_until_closed(frame);
+            return Err(error);
+        }
+        state.lock().last_wait = since.elapsed();
+        Ok(Some(frame))
+    }
+}
+
+impl<In: Send, Out: Send> Drop for Submission<In, Out> {
+    fn drop(&mut self) {
+        // The device remembers a failure, and the next submission reports it.
+        let _ = self.take_resources();
+        self.shared.state.lock().in_flight -= 1;
+    }
+}
