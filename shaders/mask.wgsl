@@ -1,4 +1,5 @@
-// How much of the effect each pixel gets, from 0 to 1: the largest value that any shape gives it.
+// How much of the effect each pixel gets, from 0 to 1: the largest value that the mask's image or
+// any shape gives it.
 //
 // A workgroup first collects the shapes that overlap its tile, so a shape costs time only for the
 // pixels near it.
@@ -10,7 +11,7 @@ struct Field {
     // Its place among the rows of the frame.
     first_row: i32,
     row_step: i32,
-    last_frame_row: i32,
+    frame_size: vec2i,
 }
 
 struct Bounds {
@@ -23,7 +24,10 @@ struct Mask {
     elliptical: u32,
     feather: f32,
     inverted: u32,
-    shapes: array<Bounds>,
+    // Zero without an image.
+    image_size: vec2i,
+    // The floats of `count` bounds, and then the image's bytes, row by row.
+    data: array<vec4u>,
 }
 
 @group(0) @binding(0) var<uniform> field: Field;
@@ -35,7 +39,7 @@ var<workgroup> nearby_count: atomic<u32>;
 
 // The centre of the texel's first pixel, in the frame.
 fn centre_of(texel: vec2u) -> vec2f {
-    let row = min(field.first_row + i32(texel.y) * field.row_step, field.last_frame_row);
+    let row = min(field.first_row + i32(texel.y) * field.row_step, field.frame_size.y - 1);
     return vec2(f32(4 * texel.x), f32(row)) + 0.5;
 }
 
@@ -82,6 +86,51 @@ fn opacity(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
     return 1 - smoothstep(vec4(0.0), vec4(mask.feather), distance);
 }
 
+// For four pixels along one axis, the two samples of the image that each lies between.
+struct Neighbours {
+    before: vec4i,
+    after: vec4i,
+    fraction: vec4f,
+}
+
+// In integers, so that a pixel that lies on a sample gets nothing of the next.
+fn neighbours(pixels: vec4i, frame_length: i32, image_length: i32) -> Neighbours {
+    let numerator = max((2 * pixels + 1) * image_length - frame_length, vec4(0));
+    let denominator = 2 * frame_length;
+    let before = numerator / denominator;
+    let last = vec4(image_length - 1);
+    let fraction = vec4f(numerator - before * denominator) / f32(denominator);
+    return Neighbours(min(before, last), min(before + 1, last), fraction);
+}
+
+fn load_codes(indices: vec4i) -> vec4f {
+    let entry = mask.count + vec4u(indices) / 16;
+    let word = vec4u(indices) / 4 % 4;
+    let words = vec4(
+        mask.data[entry.x][word.x],
+        mask.data[entry.y][word.y],
+        mask.data[entry.z][word.z],
+        mask.data[entry.w][word.w],
+    );
+    return vec4f((words >> (vec4u(indices) % 4 * 8)) & vec4(255u));
+}
+
+fn sample_row(columns: Neighbours, row: i32) -> vec4f {
+    let before = load_codes(row * mask.image_size.x + columns.before);
+    let after = load_codes(row * mask.image_size.x + columns.after);
+    return before + columns.fraction * (after - before);
+}
+
+// The image's value at four pixels from `first` rightwards.
+fn sample_image(first: vec2i) -> vec4f {
+    let columns = neighbours(first.x + vec4(0, 1, 2, 3), field.frame_size.x, mask.image_size.x);
+    let rows = neighbours(vec4(first.y), field.frame_size.y, mask.image_size.y);
+    let above = sample_row(columns, rows.before.x);
+    let codes = above + rows.fraction.x * (sample_row(columns, rows.after.x) - above);
+    // A GPU's 255 / 255 need not be 1, and once inverted it must be exactly 0.
+    return select(codes / 255, vec4(1.0), codes == vec4(255.0));
+}
+
 @compute @workgroup_size(TILE.x, TILE.y)
 fn main(
     @builtin(global_invocation_id) id: vec3u,
@@ -93,11 +142,15 @@ fn main(
     let centre = centre_of(id.xy);
 
     var largest = vec4f();
+    if mask.image_size.x > 0 {
+        largest = sample_image(vec2i(centre));
+    }
     for (var first = 0u; first < mask.count; first += THREADS) {
         atomicStore(&nearby_count, 0);
         workgroupBarrier();
         if first + thread < mask.count {
-            let bounds = mask.shapes[first + thread];
+            let edges = bitcast<vec4f>(mask.data[first + thread]);
+            let bounds = Bounds(edges.xy, edges.zw);
             if all(bounds.start < tile_end) && all(bounds.end > tile_start) {
                 nearby[atomicAdd(&nearby_count, 1)] = bounds;
             }

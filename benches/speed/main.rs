@@ -7,6 +7,7 @@
 
 mod changing;
 mod chart;
+mod masks;
 mod passes;
 mod peers;
 #[expect(dead_code, reason = "no pipeline here plays to its end")]
@@ -34,6 +35,7 @@ const TABLES: &[Table] = &[
     ("Several streams", tables::streams),
     ("Live", tables::live),
     ("Regions and animation", changing::print),
+    ("Masks", masks::print),
     ("GPU time by pass", passes::print),
 ];
 

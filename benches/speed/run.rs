@@ -32,7 +32,7 @@ pub type Prepare = fn(&gst::Element, &mut gst::Buffer, u32);
 #[derive(Clone)]
 pub struct Case {
     pub name: String,
-    /// Part of a pipeline's description. Its first element has the name `fx`.
+    /// Part of a pipeline's description. The element that is timed has the name `fx`.
     pub filter: String,
     pub size: (u32, u32),
     /// In and out.

@@ -1,6 +1,7 @@
 //! A ring buffer of the latest rows of one channel.
 
 use std::array;
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -51,6 +52,33 @@ pub struct RunningSum {
     pub row: Option<usize>,
 }
 
+/// Rows that a stage has prepared for its own use, with the most recently used last.
+#[derive(Default)]
+pub struct RowCache(VecDeque<(usize, Vec<f32>)>);
+
+impl RowCache {
+    /// A pair each for luma, chroma and the final blend, which may be at different rows.
+    const CAPACITY: usize = 6;
+
+    /// `prepare` appends the values of a row that is missing.
+    #[inline(always)]
+    pub fn get(&mut self, rows: [usize; 2], prepare: impl Fn(usize, &mut Vec<f32>)) -> [&[f32]; 2] {
+        for row in rows {
+            let found = self.0.iter().position(|&(cached, _)| cached == row);
+            let evicted = (self.0.len() == Self::CAPACITY).then_some(0);
+            let entry = found.or(evicted).and_then(|index| self.0.remove(index));
+            let (_, mut values) = entry.unwrap_or_default();
+            if found.is_none() {
+                values.clear();
+                prepare(row, &mut values);
+            }
+            self.0.push_back((row, values));
+        }
+        let last = self.0.len() - 1;
+        [last - usize::from(rows[0] != rows[1]), last].map(|index| &self.0[index].1[..])
+    }
+}
+
 /// Row y lies in slot y modulo the number of slots, so consecutive rows never evict each other.
 pub struct Ring<'a> {
     layout: RingLayout,
@@ -62,6 +90,7 @@ pub struct Ring<'a> {
     floats: &'a mut [f32],
     held: Vec<Option<usize>>,
     pub running_sum: RunningSum,
+    pub row_cache: RowCache,
 }
 
 impl<'a> Ring<'a> {
@@ -80,6 +109,7 @@ impl<'a> Ring<'a> {
             floats: bytemuck::cast_slice_mut(lines),
             held: vec![None; layout.rows],
             running_sum: RunningSum::default(),
+            row_cache: RowCache::default(),
         }
     }
 

@@ -8,7 +8,7 @@ use super::{Cpu, Engine};
 use crate::frame::{Field, Layout};
 use crate::plan::Operator::{Add, Divide, Multiply};
 use crate::plan::{
-    Bounds, Filter, Formula, Mask, Plan, Reduction, Response, Tap, ValueRange, Window,
+    Bounds, Filter, Formula, Mask, MaskImage, Plan, Reduction, Response, Tap, ValueRange, Window,
 };
 
 fn levels() -> Vec<Level> {
@@ -63,6 +63,10 @@ fn vectors_of_every_width_give_the_same_output() {
         shapes: vec![Bounds::new([30, 5], [40, 20])],
         elliptical: true,
         feather: 9.0,
+        image: Some(Arc::new(MaskImage {
+            size: [3, 2],
+            codes: vec![0, 90, 255, 0, 0, 30],
+        })),
         inverted: true,
     };
     for format in ["NV12", "YUY2", "RGB", "RGBA"] {

@@ -6,6 +6,7 @@ mod box_blur;
 mod color;
 mod edges;
 mod gaussian;
+mod isolate;
 mod kernels;
 mod pixelate;
 mod pyramid;
@@ -39,7 +40,12 @@ pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
         let source = plan.read(field, premultiply);
         let mask = params.masked.then(|| plan.mask(field));
         let mask = mask.map(|mask| plan.coverage(mask, source, Reduction::Max));
-        let result = apply(&mut plan, source, settings);
+        let effect = |plan: &mut Plan, source| apply(plan, source, settings);
+        let result =
+            match mask.filter(|_| settings.isolate && Mode::LINEAR.contains(&settings.mode)) {
+                Some(mask) => isolate::blur(&mut plan, source, mask, effect),
+                None => effect(&mut plan, source),
+            };
         if result == source {
             // Premultiplying would lose the colour of transparent pixels.
             let copy = plan.read(field, false);

@@ -48,6 +48,7 @@ impl RegionStyle {
             shapes: shapes.filter(|shape| shape.overlaps(&area)).collect(),
             elliptical: self.shape == Shape::Ellipse,
             feather: self.feather,
+            image: None,
             inverted: self.invert,
         }
     }

@@ -44,6 +44,22 @@ pub enum Mode {
     Fill,
 }
 
+impl Mode {
+    /// The modes whose result is a weighted mean of their source.
+    pub const LINEAR: &[Self] = &[
+        Self::Gaussian,
+        Self::Box,
+        Self::Mean2,
+        Self::Cross,
+        Self::Mean3,
+        Self::Gaussian3,
+        Self::Gaussian5,
+        Self::Gaussian7,
+        Self::Dual,
+        Self::Pixelate,
+    ];
+}
+
 /// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
@@ -62,6 +78,7 @@ pub struct Settings {
     pub edge_color: u32,
     pub background_color: u32,
     pub fill_color: u32,
+    pub isolate: bool,
 }
 
 impl Default for Settings {
@@ -82,6 +99,7 @@ impl Default for Settings {
             edge_color: 0xffff_ffff,
             background_color: 0xff00_0000,
             fill_color: 0xff00_0000,
+            isolate: false,
         }
     }
 }

@@ -3,8 +3,12 @@
 mod error;
 mod filter;
 mod formats;
+mod mask;
+mod mask_meta;
 mod planes;
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
-    filter::register(plugin)
+    filter::register(plugin)?;
+    mask_meta::register();
+    mask::register(plugin)
 }

@@ -28,13 +28,13 @@ pub struct Program {
     params: Option<ParamBuffer>,
     /// Parameters that go to the GPU with the next frame.
     pending_params: Vec<u8>,
-    shapes: Option<ParamBuffer>,
-    shapes_group: Option<wgpu::BindGroup>,
-    /// The mask that was last written to `shapes`.
+    mask_buffer: Option<ParamBuffer>,
+    mask_group: Option<wgpu::BindGroup>,
+    /// The mask that was last written to `mask_buffer`.
     mask: Option<Mask>,
     /// Takes the result, if it has yet to be converted to another format.
     unconverted: Option<FrameBinding>,
-    /// Must be cleared when `passes` or `shapes_group` change.
+    /// Must be cleared when `passes` or `mask_group` change.
     pub prerecorded: Prerecorded,
 }
 
@@ -120,7 +120,7 @@ impl Program {
             compute.set_pipeline(gpu.pipelines.get(pass.shader));
             compute.set_bind_group(0, &pass.bind_group, &[]);
             match pass.shader {
-                Shader::Mask => compute.set_bind_group(MASK_GROUP, self.shapes_group.as_ref(), &[]),
+                Shader::Mask => compute.set_bind_group(MASK_GROUP, self.mask_group.as_ref(), &[]),
                 shader => frames.set(&mut compute, shader),
             }
             let [x, y, z] = pass.workgroups;
@@ -136,14 +136,17 @@ impl Program {
         mask: &Mask,
     ) -> Result<(), Error> {
         let bytes = passes::mask_bytes(mask);
-        let before = self.shapes.as_ref().map(|shapes| shapes.buffer.clone());
-        let shapes = ParamBuffer::with_room(gpu, &mut self.shapes, bytes.len());
-        if before.as_ref() != Some(&shapes.buffer) {
-            let resources = [shapes.buffer.as_entire_binding()];
-            self.shapes_group = Some(gpu.bind(Shader::Mask, MASK_GROUP, resources));
+        let before = self
+            .mask_buffer
+            .as_ref()
+            .map(|mask_buffer| mask_buffer.buffer.clone());
+        let mask_buffer = ParamBuffer::with_room(gpu, &mut self.mask_buffer, bytes.len());
+        if before.as_ref() != Some(&mask_buffer.buffer) {
+            let resources = [mask_buffer.buffer.as_entire_binding()];
+            self.mask_group = Some(gpu.bind(Shader::Mask, MASK_GROUP, resources));
             self.prerecorded = Prerecorded::default();
         }
-        shapes.write(encoder, &bytes)?;
+        mask_buffer.write(encoder, &bytes)?;
         self.mask = Some(mask.clone());
         Ok(())
     }

@@ -1,6 +1,9 @@
 //! How much of the effect each pixel gets.
 
-use crate::frame::PerAxis;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::frame::{PerAxis, Size};
 
 /// The edges of a box, in pixels of the full frame. They may lie outside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +25,20 @@ impl Bounds {
     }
 }
 
+/// A mask as a grey image of any size, which is stretched over the frame.
+#[derive(PartialEq, Eq)]
+pub struct MaskImage {
+    pub size: Size,
+    /// 255 times each value, row by row, with no padding.
+    pub codes: Vec<u8>,
+}
+
+impl fmt::Debug for MaskImage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{}×{}", self.size[0], self.size[1])
+    }
+}
+
 /// An input that comes with each frame, so that it can change without a new plan.
 ///
 /// A pixel gets 1 inside any shape, and otherwise `1 − smoothstep(0, feather, d)` for the least
@@ -32,7 +49,10 @@ pub struct Mask {
     /// Whether the shapes are the ellipses within their bounds.
     pub elliptical: bool,
     pub feather: f64,
-    /// Whether each pixel gets one minus that.
+    /// Where its value is larger, a pixel gets that. Pixel x of w reads a row of n samples at
+    /// (x + ½)·n/w − ½, interpolating linearly, and likewise down the columns.
+    pub image: Option<Arc<MaskImage>>,
+    /// Whether each pixel gets one minus its value.
     pub inverted: bool,
 }
 
@@ -45,6 +65,6 @@ impl Mask {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.shapes.is_empty() && !self.inverted
+        self.shapes.is_empty() && self.image.is_none() && !self.inverted
     }
 }

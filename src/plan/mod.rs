@@ -16,7 +16,7 @@ pub use borders::{hull, mirror, mirrored};
 pub use filter::{Filter, Tap, Window};
 pub use formula::{Formula, MIN_DIVISOR, Operand, Operator};
 pub use image::{Coverage, Image, ImageType, ValueRange};
-pub use mask::{Bounds, Mask};
+pub use mask::{Bounds, Mask, MaskImage};
 pub use step::{MIN_ALPHA, Reduction, Response, Step};
 
 use crate::frame::{Field, Layout, PerAxis};

@@ -21,6 +21,8 @@ mod kernels;
 mod large_frames;
 mod lateness;
 mod launch;
+mod mask_streams;
+mod masks;
 mod negotiation;
 mod playback;
 mod pools;

@@ -24,6 +24,8 @@ mod large_frames;
 mod lateness;
 mod launch;
 mod manual;
+mod mask_streams;
+mod masks;
 mod negotiation;
 mod playback;
 mod pools;

@@ -75,7 +75,7 @@ fn each_property_starts_at_its_default_and_keeps_what_is_set() {
 fn another_value(spec: &glib::ParamSpec) -> &'static str {
     match spec.name() {
         "zero-copy" => "false",
-        "invert-regions" | "disable-passthrough" => "true",
+        "invert-regions" | "isolate" | "disable-passthrough" => "true",
         "region-shape" => "ellipse",
         "regions" => "<<1,2,3,4>>",
         "spread-x" | "spread-y" => "0.5",
@@ -86,14 +86,17 @@ fn another_value(spec: &glib::ParamSpec) -> &'static str {
 
 #[test]
 fn a_mode_uses_exactly_the_properties_that_say_so_and_warns_of_the_others() {
+    // Without one, `isolate` changes nothing.
+    const REGION: &str = "regions=<<3,3,30,18>>";
     let frame = Frame::pattern("NV12", (40, 24), 3);
     for mode in modes() {
-        let mut plain = Fixture::new(&format!("mode={mode}"), &frame.caps);
+        let mut plain = Fixture::new(&format!("{REGION} mode={mode}"), &frame.caps);
         let unchanged = plain.filter(&frame).components;
         assert!(plain.warnings().is_empty());
         for spec in own_properties().filter(|spec| !modes_using(spec).is_empty()) {
             let (name, value) = (spec.name(), another_value(&spec));
-            let mut fixture = Fixture::new(&format!("mode={mode} {name}={value}"), &frame.caps);
+            let mut fixture =
+                Fixture::new(&format!("{REGION} mode={mode} {name}={value}"), &frame.caps);
             let has_effect = fixture.filter(&frame).components != unchanged;
             assert_eq!(
                 has_effect,

@@ -7,7 +7,7 @@ use crate::support::{FORMATS, Frame, Padding, assert_matches, filter, modes};
 const CASES: u64 = 1000;
 
 /// A value from 0 to `max`, distributed logarithmically so that small values are common.
-fn log_uniform(rng: &mut Rng, max: f64) -> f64 {
+pub fn log_uniform(rng: &mut Rng, max: f64) -> f64 {
     (max + 1.0).powf(rng.f64()) - 1.0
 }
 
@@ -53,10 +53,11 @@ pub fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
     };
     let list: Vec<String> = (0..count).map(|_| region()).collect();
     format!(
-        "regions=<{}> region-shape={} feather={} invert-regions={}",
+        "regions=<{}> region-shape={} feather={} invert-regions={} isolate={}",
         list.join(","),
         rng.choice(["rectangle", "ellipse"]).unwrap(),
         (log_uniform(rng, 60.0) - 2.0).max(0.0),
+        rng.bool(),
         rng.bool(),
     )
 }

@@ -2,10 +2,12 @@
 //!
 //! Within a row, a shape is one run of ones. Distances are worked out only for the feather.
 
+use std::mem;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
+use super::mask_image::sample_row;
 use super::{Ring, Sources, Stage};
 use crate::cpu::ring::BLOCK;
 use crate::frame::{Field, PerAxis, Size};
@@ -23,15 +25,22 @@ impl Stage for DrawMask {
             .field
             .frame_row(rows.start as u32)
             .min(self.frame_size[1] - 1);
+        let mut cache = mem::take(&mut result.row_cache);
         let opacities = result.samples_mut(rows.start);
-        dispatch!(sources.level(), _ => draw(mask, [first as i64, y.into()], opacities));
+        dispatch!(sources.level(), _ => {
+            match &mask.image {
+                Some(image) => sample_row(image, self.frame_size, [first, y as usize], &mut cache, opacities),
+                None => opacities.fill(0.0),
+            }
+            draw(mask, [first as i64, y.into()], opacities);
+        });
+        result.row_cache = cache;
     }
 }
 
-/// `opacities` start at the pixel `origin`.
+/// Adds the shapes to `opacities`, which start at the pixel `origin`, and inverts them if need be.
 #[inline(always)]
 fn draw(mask: &Mask, origin @ [_, y]: PerAxis<i64>, opacities: &mut [f32]) {
-    opacities.fill(0.0);
     let feather = mask.feather.ceil() as i64;
     let is_near =
         |bounds: &&Bounds| (bounds.start[1] - feather..bounds.end[1] + feather).contains(&y);

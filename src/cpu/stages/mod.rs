@@ -5,6 +5,7 @@ mod blend;
 mod column_filter;
 mod gradient;
 mod mask;
+mod mask_image;
 mod mean;
 mod pointwise;
 mod read;

@@ -132,6 +132,7 @@ impl RustPostFx {
         let mask = regions::mask(
             settings,
             Some(&[]),
+            None,
             size,
             Bounds::new([0; 2], size.map(i64::from)),
         );

@@ -19,6 +19,7 @@ use super::properties::Settings;
 use super::schedule::{Cost, Flow, FrameTimes, is_fatal};
 use super::{CAT, regions};
 use crate::elements::error::Error;
+use crate::elements::mask_meta::MaskMeta;
 
 /// For measuring durations. The pipeline's clock may be absent, or stand still while it is paused.
 fn system_time() -> ClockTime {
@@ -104,11 +105,9 @@ impl RustPostFx {
         warnings.extend(state.boxes.take_overflow_warning());
         drop(state);
         self.warn(warnings);
-        FrameParams::new(
-            settings,
-            times,
-            regions::mask(settings, detected.as_deref(), size, visible)?,
-        )
+        let meta = MaskMeta::from_buffer(buffer);
+        let mask = regions::mask(settings, detected.as_deref(), meta, size, visible)?;
+        FrameParams::new(settings, times, mask)
     }
 
     /// Posts a latency message if the latency has changed. Returns the depth for the next frame.

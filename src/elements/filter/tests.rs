@@ -9,7 +9,9 @@ use super::RustPostFx;
 use super::backend::Device;
 use super::properties::BackendType;
 use crate::effects::Mode;
+use crate::elements::mask_meta::{self, MaskMeta};
 use crate::gpu::Gpu;
+use crate::plan::MaskImage;
 
 const CAPS: &str = "video/x-raw,format=GRAY8,width=16,height=8,framerate=25/1";
 
@@ -89,4 +91,22 @@ fn changes_of_setting_compile_nothing_and_soon_allocate_nothing() {
         )
     };
     assert_eq!(sweep(), sweep());
+}
+
+#[test]
+fn a_mask_that_changes_on_every_frame_adds_no_gpu_object() {
+    let (element, mut harness, gpu) = start(1);
+    mask_meta::register();
+    element.set_properties(&[("zero-copy", &false), ("isolate", &true)]);
+    harness.set_src_caps_str(CAPS);
+    let mut objects_after = |code: u8| {
+        let (size, codes) = ([256, 144], vec![code; 256 * 144]);
+        let mut frame = gst::Buffer::from_slice([77; 128]);
+        MaskMeta(Some(Arc::new(MaskImage { size, codes }))).attach(frame.make_mut());
+        harness.push_and_pull(frame).unwrap();
+        let counters = gpu.counters();
+        [counters.textures, counters.buffers, counters.bind_groups].map(|counter| counter.read())
+    };
+    let first = objects_after(0);
+    assert!((1..20).all(|code| objects_after(code) == first));
 }

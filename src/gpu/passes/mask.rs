@@ -8,12 +8,11 @@ use crate::plan::Mask;
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Rows {
+struct Params {
     size: Size,
     first_row: u32,
     row_step: u32,
-    last_frame_row: u32,
-    padding: u32,
+    frame_size: Size,
 }
 
 #[repr(C)]
@@ -23,15 +22,17 @@ struct Header {
     elliptical: u32,
     feather: f32,
     inverted: u32,
+    /// Zero without an image.
+    image_size: Size,
+    padding: [u32; 2],
 }
 
 pub fn dispatch(layout: &Layout, field: Field, size: Size) -> Dispatch {
-    let params = Rows {
+    let params = Params {
         size,
         first_row: field.first_row,
         row_step: field.row_step,
-        last_frame_row: layout.size[1] - 1,
-        padding: 0,
+        frame_size: layout.size,
     };
     Dispatch::new(Shader::Mask, &params, workgroups(&[size], 1))
 }
@@ -46,11 +47,17 @@ pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
             .filter(|feather| feather.is_normal())
             .unwrap_or(0.0),
         inverted: mask.inverted.into(),
+        image_size: mask.image.as_ref().map_or([0; 2], |image| image.size),
+        padding: [0; 2],
     };
     let mut bytes = bytemuck::bytes_of(&header).to_vec();
     for bounds in &mask.shapes {
         let edges = [bounds.start, bounds.end].map(|corner| corner.map(|edge| edge as f32));
         bytes.extend(bytemuck::bytes_of(&edges));
+    }
+    if let Some(image) = &mask.image {
+        bytes.extend_from_slice(&image.codes);
+        bytes.resize(bytes.len().next_multiple_of(size_of::<[u32; 4]>()), 0);
     }
     bytes
 }

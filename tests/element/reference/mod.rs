@@ -17,7 +17,7 @@ use crate::support::{Frame, Grid, pairs};
 const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 downsample=0 \
     spread-x=1 spread-y=1 amount=1 block-size=16 gain=1 threshold=0.5 pre-blur=0 \
     edge-color=0xffffffff background-color=0xff000000 fill-color=0xff000000 \
-    regions=<> roi-type= region-shape=rectangle feather=0 invert-regions=false";
+    regions=<> roi-type= region-shape=rectangle feather=0 invert-regions=false isolate=false";
 
 pub struct Settings<'a> {
     values: HashMap<&'a str, &'a str>,
@@ -48,8 +48,39 @@ impl<'a> Settings<'a> {
     }
 }
 
+/// With `isolate`, blur(m·source) / blur(m), and blur(m). For any other settings, `apply` and ones.
+pub fn apply_within(settings: &str, source: &Frame, mask: &Frame) -> (Frame, Frame) {
+    let parsed = Settings::parse(settings);
+    let is_linear = !["none", "sobel", "outline", "sharpen", "fill"].contains(&parsed.mode());
+    if !is_linear || parsed.values["isolate"] != "true" {
+        return (apply(settings, source), source.map(|_, _, _, _| 1.0));
+    }
+    let at = |frame: &Frame, c: usize, x, y| frame.components[c].at(x, y);
+    // Each component by itself, as if the format had no alpha.
+    let blur = |frame: &Frame| {
+        by_field(settings, frame, |settings, field| {
+            blur_each(settings.mode(), settings, field)
+        })
+    };
+    let alpha_at = |frame: &Frame, c, x, y| match frame.components.len() == 4 && c < 3 {
+        true => at(frame, 3, x, y),
+        false => 1.0,
+    };
+    let weights = mask.map(|m, c, x, y| m * alpha_at(source, c, x, y));
+    let sums = blur(&source.map(|value, c, x, y| value * at(&weights, c, x, y)));
+    let totals = blur(&weights);
+    (
+        sums.map(|sum, c, x, y| sum / at(&totals, c, x, y)),
+        blur(mask),
+    )
+}
+
 /// The effect on the whole frame, neither rounded nor clamped.
 pub fn apply(settings: &str, source: &Frame) -> Frame {
+    by_field(settings, source, effect)
+}
+
+fn by_field(settings: &str, source: &Frame, effect: fn(&Settings, &Frame) -> Vec<Grid>) -> Frame {
     let mut settings = Settings::parse(settings);
     let with = |components| Frame {
         components,
@@ -108,19 +139,27 @@ fn fill(settings: &Settings, source: &Frame) -> Vec<Grid> {
     over.components
 }
 
-fn blur(mode: &str, settings: &Settings, source: &Frame) -> Vec<Grid> {
-    let blur_component = |c: usize, grid: &Grid| {
+fn blur_each(mode: &str, settings: &Settings, source: &Frame) -> Vec<Grid> {
+    let blur_component = |(c, grid): (usize, &Grid)| {
         let (across, down) = source.subsampling(c);
         blurs::blur(mode, settings, grid, (across, down * settings.fields))
     };
-    let grids = source.components.iter().enumerate();
+    source
+        .components
+        .iter()
+        .enumerate()
+        .map(blur_component)
+        .collect()
+}
+
+fn blur(mode: &str, settings: &Settings, source: &Frame) -> Vec<Grid> {
     let Some(alpha) = source.components.get(3) else {
-        return grids.map(|(c, grid)| blur_component(c, grid)).collect();
+        return blur_each(mode, settings, source);
     };
-    let blurred_alpha = blur_component(3, alpha);
-    let color = grids.take(3).map(|(c, grid)| {
-        blur_component(c, &grid.map(|value, x, y| value * alpha.at(x, y)))
-            .map(|value, x, y| value / blurred_alpha.at(x, y))
-    });
-    color.chain([blurred_alpha.clone()]).collect()
+    let premultiplied =
+        source.map(|value, c, x, y| if c < 3 { value * alpha.at(x, y) } else { value });
+    let blurred = blur_each(mode, settings, &premultiplied);
+    let color =
+        (blurred[..3].iter()).map(|grid| grid.map(|value, x, y| value / blurred[3].at(x, y)));
+    color.chain([blurred[3].clone()]).collect()
 }

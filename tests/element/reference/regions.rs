@@ -1,12 +1,14 @@
 //! The mask: the weight from 0 to 1 with which each sample takes the effect.
 
 use super::Settings;
+use super::sampling::interpolate;
 use crate::support::{Frame, Grid};
 
-pub fn mask(settings: &Settings, source: &Frame) -> Frame {
+/// `image` has the codes of the frame's mask image, if it has one.
+pub fn mask(settings: &Settings, source: &Frame, image: Option<&Grid>) -> Frame {
     let digits = settings.values["regions"].split(['<', '>', ',']);
     let numbers: Vec<f64> = digits.filter_map(|text| text.parse().ok()).collect();
-    if numbers.is_empty() && settings.values["roi-type"].is_empty() {
+    if numbers.is_empty() && settings.values["roi-type"].is_empty() && image.is_none() {
         return source.map(|_, _, _, _| 1.0);
     }
     let (feather, shape) = (settings.number("feather"), settings.values["region-shape"]);
@@ -15,7 +17,13 @@ pub fn mask(settings: &Settings, source: &Frame) -> Frame {
         let point = [x as f64 + 0.5, y as f64 + 0.5];
         let weights =
             (numbers.chunks(4)).map(|region| fade(distance(shape, region, point), feather));
-        let m = weights.fold(0.0, f64::max);
+        let frame = &source.components[0];
+        let from_image = image.map_or(0.0, |image| {
+            let x = point[0] * image.width as f64 / frame.width as f64 - 0.5;
+            let y = point[1] * image.height as f64 / frame.height as f64 - 0.5;
+            interpolate(image, x, y) / 255.0
+        });
+        let m = weights.fold(from_image, f64::max);
         if inverted { 1.0 - m } else { m }
     });
     let fields = if source.interlaced { 2 } else { 1 };

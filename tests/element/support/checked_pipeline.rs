@@ -37,7 +37,7 @@ impl Record {
             return Some(format!("the frame at {:?} is out of order", buffer.pts()));
         };
         let result = Frame::from_buffer(caps, buffer);
-        let mismatches = (input.settings.iter()).map(|s| mismatch(s, &input.frame, &result));
+        let mismatches = (input.settings.iter()).map(|s| mismatch(s, &input.frame, None, &result));
         Some(mismatches.collect::<Option<Vec<_>>>()?.join("; "))
     }
 

@@ -1,6 +1,6 @@
 //! Compares results with the reference, to the accuracy that the manual promises.
 
-use super::{Frame, filter};
+use super::{Frame, Grid, filter};
 use crate::reference;
 
 /// Filters `frame` on both transfer paths, and compares the result with the reference.
@@ -11,29 +11,42 @@ pub fn check(settings: &str, frame: &Frame) -> Frame {
 }
 
 pub fn assert_matches(settings: &str, source: &Frame, result: &Frame) {
-    if let Some(message) = mismatch(settings, source, result) {
+    assert_matches_with_mask(settings, source, None, result);
+}
+
+pub fn assert_matches_with_mask(
+    settings: &str,
+    source: &Frame,
+    image: Option<&Grid>,
+    result: &Frame,
+) {
+    if let Some(message) = mismatch(settings, source, image, result) {
         panic!("{message}");
     }
 }
 
 /// Describes the first sample of `result` that is out of tolerance, if there is one.
-pub fn mismatch(settings: &str, source: &Frame, result: &Frame) -> Option<String> {
+pub fn mismatch(
+    settings: &str,
+    source: &Frame,
+    image: Option<&Grid>,
+    result: &Frame,
+) -> Option<String> {
     let sizes =
         |frame: &Frame| Vec::from_iter(frame.components.iter().map(|c| (c.width, c.height)));
     if sizes(source) != sizes(result) {
         return Some(format!("{} became {}", source.caps, result.caps));
     }
     let parsed = reference::Settings::parse(settings);
+    let mask = reference::mask(&parsed, source, image);
+    let (exact, support) = reference::apply_within(settings, source, &mask);
     // An outline may fall either way where the gradient is this close to the threshold.
     let bounds = match parsed.mode() {
         "outline" => [-0.002, 0.002].map(|slack| {
             let threshold = parsed.number("threshold") + slack;
             reference::apply(&format!("{settings} threshold={threshold}"), source)
         }),
-        _ => {
-            let exact = reference::apply(settings, source);
-            [exact.clone(), exact]
-        }
+        _ => [exact.clone(), exact],
     };
     let max = source.max_code();
     // The tolerance is one code value at 8 bits, and two at 10.
@@ -42,7 +55,6 @@ pub fn mismatch(settings: &str, source: &Frame, result: &Frame) -> Option<String
         allowed *= parsed.number("amount").max(1.0);
     }
 
-    let mask = reference::mask(&parsed, source);
     let mix = |effect: &Frame, c: usize, i: usize| {
         let (before, m) = (source.components[c].values[i], mask.components[c].values[i]);
         match m {
@@ -60,6 +72,8 @@ pub fn mismatch(settings: &str, source: &Frame, result: &Frame) -> Option<String
             let range = a.min(b).round() - allowed..=a.max(b).round() + allowed;
             let is_right = match mask.components[c].values[i] {
                 0.0 => value == a,
+                // With `isolate`, accuracy is promised only where enough of the mask is in reach.
+                _ if support.components[c].values[i] < 0.125 => true,
                 _ => range.contains(&value) || (c < 3 && !has_color(i)),
             };
             if !is_right {

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 use gst::prelude::*;
 
 pub use checked_pipeline::CheckedPipeline;
-pub use compare::{assert_matches, check};
+pub use compare::{assert_matches, assert_matches_with_mask, check};
 #[cfg(target_os = "linux")]
 pub use file_memory::file_buffer;
 pub use fixture::{Fixture, Stats, filter};

@@ -1,4 +1,4 @@
-//! Makes each frame's mask from the boxes in `regions` and those of a detector.
+//! Makes each frame's mask from the boxes in `regions`, those of a detector, and a mask meta.
 
 mod analytics;
 mod boxes;
@@ -7,21 +7,29 @@ pub use boxes::DetectedBoxes;
 
 use super::properties::Settings;
 use crate::elements::error::Error;
+use crate::elements::mask_meta::MaskMeta;
 use crate::frame::Size;
 use crate::plan::{Bounds, Mask};
 
-/// `None` if the settings name no regions. `detected` is `None` if there are too many boxes.
+/// `None` if nothing limits the effect. `detected` is `None` if there are too many boxes.
 pub fn mask(
     settings: &Settings,
     detected: Option<&[Bounds]>,
+    meta: Option<MaskMeta>,
     size: Size,
     visible: Bounds,
 ) -> Result<Option<Mask>, Error> {
     let listed = settings.regions.in_frame(visible)?;
-    Ok(match detected {
-        None => Some(Mask::full()),
+    let has_regions = !listed.is_empty() || settings.roi_types().is_some();
+    let (detected, image) = match (detected, meta) {
+        // What is to be hidden is unknown, so everything is.
+        (None, _) | (_, Some(MaskMeta(None))) => return Ok(Some(Mask::full())),
         // Without regions the whole frame is filtered, so forgetting them reveals nothing.
-        Some(_) if listed.is_empty() && settings.roi_types().is_none() => None,
-        Some(detected) => Some(settings.style.mask(&listed, detected, size)),
-    })
+        (_, None) if !has_regions => return Ok(None),
+        (Some(detected), meta) => (detected, meta.and_then(|meta| meta.0)),
+    };
+    Ok(Some(Mask {
+        image,
+        ..settings.style.mask(&listed, detected, size)
+    }))
 }

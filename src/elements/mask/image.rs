@@ -1,0 +1,20 @@
+//! Copies a mask out of its buffer, so that upstream's pool never waits for a frame to be filtered.
+
+use gst_video::VideoInfo;
+
+use crate::elements::error::Error;
+use crate::elements::planes;
+use crate::plan::MaskImage;
+
+pub fn read(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<MaskImage, Error> {
+    let (plane, size @ [width, height]) = (
+        planes::locate(buffer, info)?[0],
+        [info.width(), info.height()],
+    );
+    let bytes = buffer.map_readable().or(Err(Error::Unmappable))?;
+    let rows = Vec::from_iter((0..height).map(|y| &bytes[plane.row_start(y)..][..width as usize]));
+    Ok(MaskImage {
+        size,
+        codes: rows.concat(),
+    })
+}

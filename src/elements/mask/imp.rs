@@ -1,0 +1,181 @@
+//! The pads, the property and the state changes of `rustpostfxmask`.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::thread::ThreadId;
+
+use gst::prelude::*;
+use gst::subclass::prelude::*;
+use gst_video::{VideoCapsBuilder, VideoFormat, VideoInfo};
+use parking_lot::{Condvar, Mutex};
+
+use super::pad_state::PadState;
+use super::queue::MaskQueue;
+
+const DEFAULT_TIMEOUT_MS: u32 = 3000;
+
+#[derive(Default)]
+pub struct State {
+    pub video: PadState,
+    pub mask: PadState,
+    pub mask_info: Option<VideoInfo>,
+    pub queue: MaskQueue,
+    /// The thread on which masks arrive. A frame on the same thread would wait in vain.
+    pub mask_thread: Option<ThreadId>,
+    /// True from a time-out until the mask stream sends something; frames do not wait meanwhile.
+    pub has_timed_out: bool,
+    /// True while a flushing seek has yet to reach the mask stream, whose masks are then outdated.
+    pub is_seeking: bool,
+}
+
+pub struct RustPostFxMask {
+    pub(super) video_pad: gst::Pad,
+    pub(super) mask_pad: gst::Pad,
+    pub(super) src_pad: gst::Pad,
+    pub(super) timeout_ms: AtomicU32,
+    pub(super) state: Mutex<State>,
+    /// Wakes a frame that waits for its mask, and a mask that waits for room in the queue.
+    pub(super) changed: Condvar,
+}
+
+impl RustPostFxMask {
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let result = change(&mut self.state.lock());
+        self.changed.notify_all();
+        result
+    }
+}
+
+/// GStreamer's default handlers forward events and queries along these, and so not to or from `mask`.
+fn internal_links(pad: &gst::Pad, _parent: Option<&gst::Object>) -> gst::Iterator<gst::Pad> {
+    let other = match pad.name().as_str() {
+        "video" => Some("src"),
+        "src" => Some("video"),
+        _ => None,
+    };
+    let other = other.and_then(|name| pad.parent_element()?.static_pad(name));
+    gst::Iterator::from_vec(Vec::from_iter(other))
+}
+
+#[glib::object_subclass]
+impl ObjectSubclass for RustPostFxMask {
+    const NAME: &'static str = "GstRustPostFxMask";
+    type Type = super::RustPostFxMask;
+    type ParentType = gst::Element;
+
+    fn with_class(class: &Self::Class) -> Self {
+        /// A pad function that calls `method`, and returns `failure` if that panics.
+        macro_rules! call {
+            ($method:ident, $failure:expr) => {
+                |_, parent, item| {
+                    Self::catch_panic_pad_function(parent, || $failure, |imp| imp.$method(item))
+                }
+            };
+        }
+        let pad = |name| {
+            let template = class.pad_template(name).expect("it is declared");
+            gst::Pad::builder_from_template(&template)
+                .iterate_internal_links_function(internal_links)
+        };
+        Self {
+            video_pad: pad("video")
+                .chain_function(call!(video_chain, Err(gst::FlowError::Error)))
+                .event_function(call!(video_event, false))
+                .flags(gst::PadFlags::PROXY_CAPS | gst::PadFlags::PROXY_ALLOCATION)
+                .build(),
+            mask_pad: pad("mask")
+                .chain_function(call!(mask_chain, Err(gst::FlowError::Error)))
+                .event_function(call!(mask_event, false))
+                // An application's caps may have no frame rate.
+                .flags(gst::PadFlags::ACCEPT_INTERSECT)
+                .build(),
+            src_pad: pad("src")
+                .event_function(call!(src_event, false))
+                .query_function(call!(src_query, false))
+                .flags(gst::PadFlags::PROXY_CAPS)
+                .build(),
+            timeout_ms: DEFAULT_TIMEOUT_MS.into(),
+            state: Mutex::default(),
+            changed: Condvar::new(),
+        }
+    }
+}
+
+impl ObjectImpl for RustPostFxMask {
+    fn properties() -> &'static [glib::ParamSpec] {
+        static SPECS: LazyLock<[glib::ParamSpec; 1]> = LazyLock::new(|| {
+            [glib::ParamSpecUInt::builder("timeout")
+                .nick("Time-out")
+                .blurb("The most milliseconds that a frame waits for its mask")
+                .default_value(DEFAULT_TIMEOUT_MS)
+                .mutable_playing()
+                .build()]
+        });
+        &*SPECS
+    }
+
+    fn set_property(&self, _id: usize, value: &glib::Value, _spec: &glib::ParamSpec) {
+        let timeout = value.get().expect("GObject checks the type");
+        self.timeout_ms.store(timeout, Ordering::Relaxed);
+    }
+
+    fn property(&self, _id: usize, _spec: &glib::ParamSpec) -> glib::Value {
+        self.timeout_ms.load(Ordering::Relaxed).to_value()
+    }
+
+    fn constructed(&self) {
+        self.parent_constructed();
+        for pad in [&self.video_pad, &self.mask_pad, &self.src_pad] {
+            self.obj().add_pad(pad).expect("their names differ");
+        }
+    }
+}
+
+impl GstObjectImpl for RustPostFxMask {}
+
+impl ElementImpl for RustPostFxMask {
+    fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+            gst::subclass::ElementMetadata::new(
+                "Mask for rustpostfx",
+                "Filter/Video",
+                "Attaches a grey mask to each video frame, to tell rustpostfx where to filter",
+                "The rustpostfx maintainers",
+            )
+        });
+        Some(&METADATA)
+    }
+
+    fn pad_templates() -> &'static [gst::PadTemplate] {
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 3]> = LazyLock::new(|| {
+            use gst::PadDirection::{Sink, Src};
+            let video = gst::Caps::builder("video/x-raw").any_features().build();
+            let mask = VideoCapsBuilder::new().format(VideoFormat::Gray8).build();
+            [
+                ("video", Sink, &video),
+                ("mask", Sink, &mask),
+                ("src", Src, &video),
+            ]
+            .map(|(name, direction, caps)| {
+                gst::PadTemplate::new(name, direction, gst::PadPresence::Always, caps)
+                    .expect("the template is valid")
+            })
+        });
+        &*TEMPLATES
+    }
+
+    fn change_state(
+        &self,
+        transition: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        if transition == gst::StateChange::PausedToReady {
+            // Deactivating a pad waits for its chain function, which may be waiting too.
+            self.update(|state| (state.video.is_flushing, state.mask.is_flushing) = (true, true));
+        }
+        let outcome = self.parent_change_state(transition);
+        if transition == gst::StateChange::PausedToReady {
+            *self.state.lock() = State::default();
+        }
+        outcome
+    }
+}

@@ -1,0 +1,411 @@
+//! Which mask `rustpostfxmask` gives each frame, whatever the two streams do.
+//!
+//! The video is black, each mask is flat, and the filter fills with white. So an output's level is
+//! the code of its mask, and 255 if it had none.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use gst::prelude::*;
+use gst::{ClockTime, MessageType, SeekFlags, State};
+use gst_app::{AppSink, AppSrc};
+
+use crate::support::{FRAME_TIME, TIMEOUT, launch, wait_until, with_timeout};
+
+const NO_MASK: u8 = 255;
+const GRAY: &str = "video/x-raw,format=GRAY8,width=8,height=4";
+const NEVER: &str = "timeout=4000000000";
+
+/// Frames that are 40 ms apart.
+fn video(options: &str) -> String {
+    format!("videotestsrc name=video {options} ! {GRAY},framerate=25/1")
+}
+
+fn app_masks(options: &str) -> String {
+    format!("appsrc name=masks format=time {options} caps={GRAY}")
+}
+
+fn fill_buffers(pad: &gst::Pad, code_at: fn(ClockTime) -> u8) {
+    pad.add_probe(gst::PadProbeType::BUFFER, move |_, probe| {
+        let buffer = probe.buffer_mut().unwrap().make_mut();
+        let code = code_at(buffer.pts().unwrap());
+        buffer.map_writable().unwrap().fill(code);
+        gst::PadProbeReturn::Ok
+    });
+}
+
+struct Streams {
+    pipeline: gst::Bin,
+    sink: AppSink,
+}
+
+impl Drop for Streams {
+    fn drop(&mut self) {
+        let pipeline = self.pipeline.clone();
+        with_timeout("state change", move || {
+            pipeline.set_state(State::Null).unwrap()
+        });
+    }
+}
+
+impl Streams {
+    fn new(video: &str, masks: &str, options: &str) -> Self {
+        let masks = if masks.is_empty() {
+            String::new()
+        } else {
+            format!("{masks} ! m.mask")
+        };
+        let pipeline = launch(&format!(
+            "{video} ! m.video {masks} rustpostfxmask name=m {options} \
+             ! rustpostfx mode=fill fill-color=0xffffffff qos=false ! appsink name=sink sync=false max-buffers=1"
+        ));
+        let sink = pipeline.by_name("sink").unwrap().downcast().unwrap();
+        let video = pipeline.by_name("m").unwrap().static_pad("video").unwrap();
+        fill_buffers(&video, |_| 0);
+        Self { pipeline, sink }
+    }
+
+    fn play(self) -> Self {
+        self.pipeline.set_state(State::Playing).unwrap();
+        self
+    }
+
+    fn masks(&self) -> AppSrc {
+        self.pipeline.by_name("masks").unwrap().downcast().unwrap()
+    }
+
+    fn mask_pad(&self) -> gst::Pad {
+        self.pipeline
+            .by_name("m")
+            .unwrap()
+            .static_pad("mask")
+            .unwrap()
+    }
+
+    /// The times are in milliseconds.
+    fn send(&self, code: u8, pts: u64, duration: Option<u64>) {
+        let mut buffer = gst::Buffer::from_slice([code; 32]);
+        buffer.make_mut().set_pts(ClockTime::from_mseconds(pts));
+        buffer
+            .make_mut()
+            .set_duration(duration.map(ClockTime::from_mseconds));
+        self.masks().push_buffer(buffer).unwrap();
+    }
+
+    /// Gives each mask a tenth of its PTS in milliseconds as its code.
+    fn number_masks(self) -> Self {
+        fill_buffers(&self.mask_pad(), |pts| (pts.mseconds() / 10 % 250) as u8);
+        self
+    }
+
+    fn pull(&self) -> Option<u8> {
+        let sample = self.sink.try_pull_sample(TIMEOUT);
+        assert!(sample.is_some() || self.sink.is_eos(), "the pipeline hangs");
+        Some(sample?.buffer().unwrap().map_readable().unwrap()[0])
+    }
+
+    fn take(&self, count: usize) -> Vec<u8> {
+        std::iter::from_fn(|| self.pull()).take(count).collect()
+    }
+
+    fn seek(&self, rate: f64, [start, stop]: [u64; 2]) {
+        let (pipeline, set) = (self.pipeline.clone(), gst::SeekType::Set);
+        let [start, stop] = [start, stop].map(ClockTime::from_mseconds);
+        let flags = SeekFlags::FLUSH | SeekFlags::ACCURATE;
+        with_timeout("seek", move || {
+            pipeline.seek(rate, flags, set, start, set, stop).unwrap()
+        });
+    }
+
+    fn messages(&self, kind: MessageType) -> Vec<String> {
+        let text = |message: gst::Message| match message.view() {
+            gst::MessageView::Error(error) => error.error().to_string(),
+            gst::MessageView::Warning(warning) => warning.error().to_string(),
+            _ => format!("{message:?}"),
+        };
+        self.pipeline
+            .bus()
+            .unwrap()
+            .iter_filtered(&[kind])
+            .map(text)
+            .collect()
+    }
+}
+
+/// Masks at this rate, each with a code that tells its time.
+fn numbered(rate: u32, options: &str) -> Streams {
+    let masks = format!("videotestsrc {options} ! {GRAY},framerate={rate}/1");
+    Streams::new(&video(""), &masks, NEVER)
+        .number_masks()
+        .play()
+}
+
+#[test]
+fn a_frame_gets_the_latest_mask_at_any_rate() {
+    assert_eq!(numbered(25, "").take(6), [0, 4, 8, 12, 16, 20]);
+    assert_eq!(numbered(10, "").take(7), [0, 0, 0, 10, 10, 20, 20]);
+    assert_eq!(numbered(100, "").take(4), [0, 4, 8, 12]);
+    // More masks lie between two frames than the element queues.
+    assert_eq!(numbered(5000, "").take(4), [0, 4, 8, 12]);
+}
+
+#[test]
+fn the_last_mask_stays_after_its_stream_has_ended() {
+    assert_eq!(numbered(25, "num-buffers=3").take(6), [0, 4, 8, 8, 8, 8]);
+    assert_eq!(numbered(25, "num-buffers=0").take(2), [NO_MASK; 2]);
+}
+
+#[test]
+fn frames_before_the_first_mask_are_filtered_whole() {
+    let streams = numbered(25, "timestamp-offset=100000000");
+    assert_eq!(streams.take(5), [NO_MASK, NO_MASK, NO_MASK, 10, 14]);
+}
+
+#[test]
+fn masks_are_matched_by_running_time() {
+    let streams = Streams::new(
+        &video(""),
+        &format!("videotestsrc ! {GRAY},framerate=25/1"),
+        NEVER,
+    );
+    streams
+        .mask_pad()
+        .set_offset(2 * FRAME_TIME.nseconds() as i64);
+    assert_eq!(
+        streams.number_masks().play().take(4),
+        [NO_MASK, NO_MASK, 0, 4]
+    );
+}
+
+#[test]
+fn a_file_waits_for_a_mask_that_is_slow_to_come() {
+    let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
+    for frame in 0..5 {
+        // The duration ends just after the next mask starts, as when timestamps are rounded.
+        streams.send(frame, 40 * u64::from(frame), Some(41));
+        assert_eq!(streams.pull(), Some(frame));
+    }
+    streams.send(9, 200, Some(120));
+    assert_eq!(streams.take(3), [9; 3]);
+    let gap = gst::event::Gap::builder(8 * FRAME_TIME).duration(2 * FRAME_TIME);
+    assert!(streams.mask_pad().send_event(gap.build()));
+    assert_eq!(streams.take(2), [9; 2]);
+    streams.send(7, 400, None);
+    assert_eq!(streams.pull(), Some(7));
+    assert_eq!(streams.messages(MessageType::Warning), [""; 0]);
+}
+
+#[test]
+fn an_unlinked_mask_pad_is_not_waited_for() {
+    assert_eq!(
+        Streams::new(&video("num-buffers=3"), "", NEVER)
+            .play()
+            .take(9),
+        [NO_MASK; 3]
+    );
+}
+
+#[test]
+fn a_silent_mask_stream_gives_one_warning_and_is_used_once_it_sends() {
+    let streams = Streams::new(&video(""), &app_masks(""), "timeout=20").play();
+    assert_eq!(streams.take(30), [NO_MASK; 30]);
+    let warnings = streams.messages(MessageType::Warning);
+    assert!(
+        matches!(&warnings[..], [only] if only.contains("No mask has come for 20ms")),
+        "{warnings:?}"
+    );
+    streams.send(5, 0, None);
+    wait_until(|| streams.pull() == Some(5));
+}
+
+#[test]
+fn a_live_stream_does_not_wait_for_a_mask_past_its_latency() {
+    let streams = Streams::new(&video("is-live=true"), &app_masks(""), NEVER).play();
+    assert_eq!(streams.take(3), [NO_MASK; 3]);
+    streams.send(5, 0, Some(40));
+    wait_until(|| streams.pull() == Some(5));
+    assert_eq!(streams.take(3), [5; 3]);
+    assert_eq!(streams.messages(MessageType::Warning), [""; 0]);
+}
+
+#[test]
+fn a_live_stream_waits_for_the_latency_of_its_masks_and_reports_it() {
+    let latency = ClockTime::from_seconds(1000);
+    let masks = app_masks(&format!("is-live=true min-latency={}", latency.nseconds()));
+    let video = format!("appsrc name=video format=time is-live=true caps={GRAY}");
+    let streams = Streams::new(&video, &masks, NEVER).play();
+    let video: AppSrc = streams
+        .pipeline
+        .by_name("video")
+        .unwrap()
+        .downcast()
+        .unwrap();
+    let arrived = count_buffers(&video.static_pad("src").unwrap());
+    for frame in 0..3 {
+        let mut buffer = gst::Buffer::from_slice([0; 32]);
+        buffer.make_mut().set_pts(FRAME_TIME * u64::from(frame));
+        video.push_buffer(buffer).unwrap();
+        wait_until(|| arrived.load(Ordering::Relaxed) > u32::from(frame));
+        streams.send(frame + 1, 40 * u64::from(frame), None);
+        assert_eq!(streams.pull(), Some(frame + 1));
+    }
+    let mut query = gst::query::Latency::new();
+    assert!(
+        streams
+            .sink
+            .static_pad("sink")
+            .unwrap()
+            .peer_query(&mut query)
+    );
+    assert_eq!((query.result().0, query.result().1), (true, latency));
+}
+
+fn count_buffers(pad: &gst::Pad) -> Arc<AtomicU32> {
+    let count = Arc::new(AtomicU32::new(0));
+    let counter = Arc::clone(&count);
+    pad.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        gst::PadProbeReturn::Ok
+    });
+    count
+}
+
+#[test]
+fn both_streams_follow_a_seek_in_either_direction() {
+    let streams = numbered(25, "");
+    let mut rng = fastrand::Rng::with_seed(1);
+    assert_eq!(streams.pull(), Some(0));
+    for _ in 0..40 {
+        let code = 4 * rng.u8(..50);
+        let start = 10 * u64::from(code);
+        streams.seek(rng.choice([0.5, 1.0, 3.0]).unwrap(), [start, start + 120]);
+        let count = rng.usize(1..=3);
+        assert_eq!(streams.take(count), [code, code + 4, code + 8][..count]);
+    }
+    streams.seek(1.0, [0, 40]);
+    assert_eq!(streams.take(9), [0]);
+    streams.seek(-1.0, [400, 520]);
+    let backwards = streams.take(9);
+    assert!(backwards.ends_with(&[48, 44, 40]), "{backwards:?}");
+}
+
+#[test]
+fn both_streams_may_come_from_one_source_with_or_without_queues() {
+    for queue in ["queue", "identity"] {
+        // The masks' branch is linked first, and so `tee` pushes to it first.
+        let video = format!("{} ! tee name=t ! {queue} ! m.mask t. ! {queue}", video(""));
+        let streams = Streams::new(&video, "", NEVER).number_masks().play();
+        assert_eq!(streams.take(3), [0, 4, 8]);
+        streams.seek(1.0, [2000, 2120]);
+        assert_eq!(streams.take(9), [200, 204, 208]);
+    }
+}
+
+#[test]
+fn a_still_image_is_the_mask_before_and_after_a_seek() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("a mask.png");
+    let writer = launch(
+        "videotestsrc num-buffers=1 pattern=solid-color foreground-color=0xff606060 \
+         ! video/x-raw,format=RGB ! pngenc ! filesink name=file",
+    );
+    writer
+        .by_name("file")
+        .unwrap()
+        .set_property("location", &path);
+    crate::support::play_to_end(&writer).unwrap();
+
+    let streams = Streams::new(
+        &video(""),
+        "filesrc name=file ! pngdec ! videoconvert",
+        NEVER,
+    );
+    streams
+        .pipeline
+        .by_name("file")
+        .unwrap()
+        .set_property("location", &path);
+    let streams = streams.play();
+    let levels = streams.take(3);
+    assert!(
+        levels.iter().all(|level| level.abs_diff(0x60) <= 2),
+        "{levels:?}"
+    );
+    for start in [4000, 0] {
+        streams.seek(1.0, [start, start + 120]);
+        assert_eq!(streams.take(9), levels);
+    }
+}
+
+#[test]
+fn a_flush_of_the_masks_discards_them_unless_they_were_one_still() {
+    for (count, expected) in [(1, 1), (2, NO_MASK)] {
+        let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
+        for code in 1..=count {
+            streams.send(code, 40 * u64::from(code - 1), Some(40));
+            assert_eq!(streams.pull(), Some(code));
+        }
+        let events = [
+            gst::event::FlushStart::new(),
+            gst::event::FlushStop::new(false),
+            gst::event::Eos::new(),
+        ];
+        assert!(
+            events
+                .into_iter()
+                .all(|event| streams.mask_pad().send_event(event))
+        );
+        assert_eq!(streams.take(2), [expected; 2]);
+    }
+}
+
+#[test]
+fn stopping_ends_the_wait_of_either_stream_and_a_restart_forgets_the_masks() {
+    let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
+    streams.send(3, 0, Some(40));
+    assert_eq!(streams.pull(), Some(3));
+    let pipeline = streams.pipeline.clone();
+    with_timeout("state change", move || {
+        pipeline.set_state(State::Ready).unwrap()
+    });
+    let streams = streams.play();
+    streams.masks().end_of_stream().unwrap();
+    assert_eq!(streams.pull(), Some(NO_MASK));
+
+    // With no video, the element takes 64 masks and blocks the next.
+    let streams = Streams::new("appsrc", "videotestsrc", NEVER);
+    let received = count_buffers(&streams.mask_pad());
+    let _streams = streams.play();
+    wait_until(|| received.load(Ordering::Relaxed) == 65);
+}
+
+#[test]
+fn the_end_of_the_video_ends_an_endless_mask_stream() {
+    let streams = Streams::new(&video("num-buffers=2"), "videotestsrc", NEVER).play();
+    assert_eq!(streams.take(9).len(), 2);
+    wait_until(|| streams.mask_pad().pad_flags().contains(gst::PadFlags::EOS));
+}
+
+#[test]
+fn a_bad_mask_is_an_error_and_later_frames_are_filtered_whole() {
+    for (caps, cause) in [
+        (
+            "width=80,height=4",
+            "holds 32 bytes, but its frame needs 320",
+        ),
+        (
+            "width=20000,height=1",
+            "past the limit of 16384 pixels a side",
+        ),
+    ] {
+        let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
+        streams.send(3, 0, Some(40));
+        assert_eq!(streams.pull(), Some(3));
+        let caps = format!("video/x-raw,format=GRAY8,{caps}").parse().unwrap();
+        streams.masks().set_caps(Some(&caps));
+        streams.send(4, 40, Some(40));
+        assert_eq!(streams.take(2), [NO_MASK; 2]);
+        let errors = streams.messages(MessageType::Error);
+        assert!(errors[0].contains(cause), "{errors:?}");
+    }
+}
