@@ -50,14 +50,19 @@ impl Drop for Streams {
 
 impl Streams {
     fn new(video: &str, masks: &str, options: &str) -> Self {
+        Self::with_filter(video, masks, &format!("{options} ! rustpostfx"))
+    }
+
+    /// `downstream` follows `rustpostfxmask`, and ends with the filter.
+    fn with_filter(video: &str, masks: &str, downstream: &str) -> Self {
         let masks = if masks.is_empty() {
             String::new()
         } else {
             format!("{masks} ! m.mask")
         };
         let pipeline = launch(&format!(
-            "{video} ! m.video {masks} rustpostfxmask name=m {options} \
-             ! rustpostfx mode=fill fill-color=0xffffffff qos=false ! appsink name=sink sync=false max-buffers=1"
+            "{video} ! m.video {masks} rustpostfxmask name=m {downstream} \
+             mode=fill fill-color=0xffffffff qos=false ! appsink name=sink sync=false max-buffers=1"
         ));
         let sink = pipeline.by_name("sink").unwrap().downcast().unwrap();
         let video = pipeline.by_name("m").unwrap().static_pad("video").unwrap();
@@ -146,7 +151,9 @@ fn a_frame_gets_the_latest_mask_at_any_rate() {
     assert_eq!(numbered(10, "").take(7), [0, 0, 0, 10, 10, 20, 20]);
     assert_eq!(numbered(100, "").take(4), [0, 4, 8, 12]);
     // More masks lie between two frames than the element queues.
-    assert_eq!(numbered(5000, "").take(4), [0, 4, 8, 12]);
+    let [video, masks] = [5, 500].map(|rate| format!("videotestsrc ! {GRAY},framerate={rate}/1"));
+    let streams = Streams::new(&video, &masks, NEVER).number_masks().play();
+    assert_eq!(streams.take(3), [0, 20, 40]);
 }
 
 #[test]
@@ -211,7 +218,7 @@ fn a_silent_mask_stream_gives_one_warning_and_is_used_once_it_sends() {
     assert_eq!(streams.take(30), [NO_MASK; 30]);
     let warnings = streams.messages(MessageType::Warning);
     assert!(
-        matches!(&warnings[..], [only] if only.contains("No mask has come for 20ms")),
+        matches!(&warnings[..], [only] if only.contains("within the timeout of 20ms")),
         "{warnings:?}"
     );
     streams.send(5, 0, None);
@@ -331,31 +338,128 @@ fn a_still_image_is_the_mask_before_and_after_a_seek() {
         levels.iter().all(|level| level.abs_diff(0x60) <= 2),
         "{levels:?}"
     );
-    for start in [4000, 0] {
+    for start in [4000, 0, 4000] {
         streams.seek(1.0, [start, start + 120]);
         assert_eq!(streams.take(9), levels);
     }
 }
 
 #[test]
-fn a_flush_of_the_masks_discards_them_unless_they_were_one_still() {
-    for (count, expected) in [(1, 1), (2, NO_MASK)] {
+fn masks_that_cannot_follow_a_seek_are_discarded_unless_they_are_one_still() {
+    for (duration, expected, warnings) in [(None, 1, 0), (Some(40), NO_MASK, 1)] {
         let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
-        for code in 1..=count {
-            streams.send(code, 40 * u64::from(code - 1), Some(40));
-            assert_eq!(streams.pull(), Some(code));
+        streams.send(1, 0, duration);
+        if duration.is_some() {
+            streams.send(2, 40, duration);
         }
-        let events = [
-            gst::event::FlushStart::new(),
-            gst::event::FlushStop::new(false),
-            gst::event::Eos::new(),
-        ];
-        assert!(
-            events
-                .into_iter()
-                .all(|event| streams.mask_pad().send_event(event))
+        streams.masks().end_of_stream().unwrap();
+        wait_until(|| streams.mask_pad().pad_flags().contains(gst::PadFlags::EOS));
+        assert_eq!(streams.pull(), Some(1));
+        streams.seek(1.0, [2000, 2120]);
+        assert_eq!(streams.take(9), [expected; 3]);
+        assert_eq!(streams.messages(MessageType::Warning).len(), warnings);
+    }
+}
+
+#[test]
+fn the_masks_follow_a_seek_that_reaches_only_the_video_or_does_not_flush() {
+    let streams = numbered(25, "");
+    let source = streams.pipeline.by_name("video").unwrap();
+    let seek = |target: &gst::Element, flags, start| {
+        let (set, [start, stop]) = (
+            gst::SeekType::Set,
+            [start, start + 120].map(ClockTime::from_mseconds),
         );
-        assert_eq!(streams.take(2), [expected; 2]);
+        target
+            .seek(1.0, flags | SeekFlags::SEGMENT, set, start, set, stop)
+            .unwrap();
+    };
+    assert_eq!(streams.pull(), Some(0));
+    seek(&source, SeekFlags::FLUSH, 2000);
+    assert_eq!(streams.take(3), [200, 204, 208]);
+    for code in [40, 0, 120] {
+        let bus = streams.pipeline.bus().unwrap();
+        bus.timed_pop_filtered(TIMEOUT, &[MessageType::SegmentDone])
+            .unwrap();
+        seek(
+            streams.pipeline.upcast_ref(),
+            SeekFlags::empty(),
+            10 * u64::from(code),
+        );
+        assert_eq!(streams.take(3), [code, code + 4, code + 8]);
+    }
+}
+
+#[test]
+fn timestamps_that_a_container_has_rounded_still_match() {
+    let video = format!("videotestsrc ! {GRAY},framerate=30/1");
+    let streams = Streams::new(&video, &app_masks(""), NEVER).play();
+    for frame in 0..7 {
+        streams.send(frame, (u64::from(frame) * 100 + 1) / 3, Some(33));
+        assert_eq!(streams.pull(), Some(frame));
+    }
+}
+
+#[test]
+fn streams_that_share_a_thread_ask_for_a_queue_instead_of_waiting() {
+    let video_first = format!("{} ! tee name=t", video(""));
+    let streams = Streams::new(&video_first, "t.", NEVER)
+        .number_masks()
+        .play();
+    assert_eq!(streams.take(3), [NO_MASK, 0, 4]);
+    let warnings = streams.messages(MessageType::Warning);
+    assert!(
+        matches!(&warnings[..], [only] if only.contains("Put a queue")),
+        "{warnings:?}"
+    );
+
+    let streams = Streams::new(&video_first, "t.", NEVER);
+    streams.mask_pad().set_offset(100_000_000_000);
+    let streams = streams.play();
+    assert_eq!(streams.take(65), [NO_MASK; 65]);
+    wait_until(|| {
+        (streams.messages(MessageType::Error).iter()).any(|text| text.contains("too far ahead"))
+    });
+}
+
+#[test]
+fn a_limited_range_mask_gives_one_warning() {
+    let streams = Streams::new(&video(""), "videotestsrc pattern=white", NEVER).play();
+    assert_eq!(streams.take(3), [235; 3]);
+    let warnings = streams.messages(MessageType::Warning);
+    assert!(
+        matches!(&warnings[..], [only] if only.contains("limited-range")),
+        "{warnings:?}"
+    );
+}
+
+#[test]
+fn a_frame_is_filtered_whole_if_an_element_may_have_moved_its_pixels() {
+    for (between, expected) in [
+        ("queue", 7),
+        (
+            "tee name=t ! queue ! fakesink t. ! queue ! identity ts-offset=1 single-segment=true",
+            7,
+        ),
+        (
+            "videoconvert ! video/x-raw,format=GRAY16_LE ! videoconvert ! video/x-raw,format=GRAY8",
+            7,
+        ),
+        ("videoscale ! video/x-raw,width=16", NO_MASK),
+        ("videocrop left=2", NO_MASK),
+        ("videoflip method=horizontal-flip", NO_MASK),
+    ] {
+        let downstream = format!("{NEVER} ! {between} ! rustpostfx regions=<<5,3,1,1>>");
+        let streams =
+            Streams::with_filter(&video("num-buffers=3"), &app_masks(""), &downstream).play();
+        streams.send(7, 0, Some(1000));
+        assert_eq!(streams.take(3), [expected; 3], "{between}");
+        let warnings = streams.messages(MessageType::Warning);
+        assert_eq!(
+            warnings.len(),
+            usize::from(expected == NO_MASK),
+            "{warnings:?}"
+        );
     }
 }
 

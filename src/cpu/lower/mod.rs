@@ -1,6 +1,7 @@
 //! Turns each step of a plan into stages, channel by channel.
 
 mod conversion;
+mod formula;
 mod frame;
 mod mean;
 
@@ -13,15 +14,15 @@ use super::graph::Graph;
 use super::node::NodeId;
 use super::program::Program;
 use super::stages::{
-    Arithmetic, ColumnFilter, DrawMask, Gradient, RowConvolution, RowResample, Subsample, Taps,
+    ColumnFilter, DrawMask, Gradient, RowConvolution, RowResample, Subsample, Taps,
 };
 use crate::frame::{Layout, PerAxis, Size};
-use crate::plan::{Filter, Formula, Image, Operand, Plan, Step, ValueRange, Window};
+use crate::plan::{Filter, Image, Operand, Plan, Step, ValueRange, Window};
 
 /// A node's samples, or a constant, which no filter changes and which therefore needs no stage.
 type Channel = Operand<NodeId>;
 
-/// A program `for_opaque` frames takes alpha for a constant.
+/// With `for_opaque`, alpha is treated as a constant.
 pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
     let (layout, mut lowering) = (&plan.layout, Lowering::new(&plan.layout));
     let (mut images, mut fields) = (HashMap::<Image, Vec<Channel>>::new(), Vec::new());
@@ -119,27 +120,6 @@ impl<'a> Lowering<'a> {
             layout,
             resamplers,
         }
-    }
-
-    fn evaluate(&mut self, formula: Formula<NodeId>, size: PerAxis<usize>) -> Channel {
-        let Formula { first, operations } = &formula;
-        match operations.is_empty() && (first.channel.is_none() || first.scale == 1.0) {
-            true => *first,
-            false => Channel::from_channel(self.arithmetic(formula, size)),
-        }
-    }
-
-    /// Gives a constant a node too.
-    fn node(&mut self, channel: Channel, size: PerAxis<usize>) -> NodeId {
-        (channel.channel).unwrap_or_else(|| self.arithmetic(Formula::new(channel), size))
-    }
-
-    fn arithmetic(&mut self, formula: Formula<NodeId>, size: PerAxis<usize>) -> NodeId {
-        let mut sources = Vec::from_iter(formula.channels());
-        sources.sort_unstable();
-        sources.dedup();
-        let index_of = |node| Operand::from_channel(sources.partition_point(|&id| id < node));
-        (self.graph).add(Arithmetic(formula.substitute(index_of)), &sources, size)
     }
 
     fn separable(

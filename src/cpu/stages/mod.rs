@@ -1,6 +1,5 @@
 //! The stages: each computes rows of one channel from rows of others.
 
-mod arithmetic;
 mod blend;
 mod column_filter;
 mod gradient;
@@ -17,7 +16,6 @@ mod vectors;
 
 use std::ops::Range;
 
-pub use arithmetic::Arithmetic;
 pub use blend::Blend;
 pub use column_filter::ColumnFilter;
 pub use gradient::Gradient;

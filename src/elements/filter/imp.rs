@@ -15,13 +15,14 @@ use super::negotiation::pools::Allocation;
 use super::negotiation::{self, Formats, caps};
 use super::params::FrameParams;
 use super::properties::{BackendType, PROPERTIES, Property, Settings, Warnings, nick};
-use super::regions::{self, DetectedBoxes};
+use super::regions::{self, DetectedBoxes, FrameMask, MaskInput};
 use super::schedule::{FrameTimes, OutputQueue, Timing};
 use crate::elements::error::Error;
 use crate::elements::formats;
+use crate::elements::mask_meta::MaskMeta;
 use crate::plan::Bounds;
 
-/// It is reset by `start`.
+/// What the element knows about the current stream. `start` resets it.
 #[derive(Default)]
 pub struct State {
     formats: Option<Arc<Formats>>,
@@ -29,6 +30,7 @@ pub struct State {
     refused_caps: Option<gst::Caps>,
     pub allocation: Allocation,
     pub boxes: DetectedBoxes,
+    pub masks: MaskInput,
     pub warnings: Warnings,
     pub timing: Timing,
     pub stats: Stats,
@@ -132,7 +134,7 @@ impl RustPostFx {
         let mask = regions::mask(
             settings,
             Some(&[]),
-            None,
+            FrameMask::Unused,
             size,
             Bounds::new([0; 2], size.map(i64::from)),
         );
@@ -325,6 +327,16 @@ impl BaseTransformImpl for RustPostFx {
         Ok(())
     }
 
+    fn copy_metadata(
+        &self,
+        input: &gst::BufferRef,
+        output: &mut gst::BufferRef,
+    ) -> Result<(), gst::LoggableError> {
+        // A mask does not copy itself to other memory, where the pixels might have moved.
+        MaskMeta::copy(input, output);
+        self.parent_copy_metadata(input, output)
+    }
+
     fn transform_meta<'a>(
         &self,
         _outbuf: &mut gst::BufferRef,
@@ -339,6 +351,7 @@ impl BaseTransformImpl for RustPostFx {
         if event.is_serialized() {
             self.queue.drain(obj.src_pad());
         }
+        self.state.lock().masks.handle_event(&event);
         match event.view() {
             gst::EventView::Caps(event) => {
                 if let Ok(info) = formats::video_info(event.caps()) {

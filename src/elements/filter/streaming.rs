@@ -19,7 +19,6 @@ use super::properties::Settings;
 use super::schedule::{Cost, Flow, FrameTimes, is_fatal};
 use super::{CAT, regions};
 use crate::elements::error::Error;
-use crate::elements::mask_meta::MaskMeta;
 
 /// For measuring durations. The pipeline's clock may be absent, or stand still while it is paused.
 fn system_time() -> ClockTime {
@@ -103,10 +102,10 @@ impl RustPostFx {
         let visible = crop::visible(buffer, size);
         let mut warnings = state.warnings.update(settings, visible);
         warnings.extend(state.boxes.take_overflow_warning());
+        let image = state.masks.read(buffer, size, &mut warnings);
         drop(state);
         self.warn(warnings);
-        let meta = MaskMeta::from_buffer(buffer);
-        let mask = regions::mask(settings, detected.as_deref(), meta, size, visible)?;
+        let mask = regions::mask(settings, detected.as_deref(), image, size, visible)?;
         FrameParams::new(settings, times, mask)
     }
 
@@ -211,7 +210,7 @@ impl RustPostFx {
         // The GPU may still write to the first output, and only upstream's thread may use the pool.
         let new_output = |formats: &Formats| {
             let mut output = pools::new_buffer(&formats.output);
-            (self.parent_copy_metadata(input, output.make_mut()))
+            (self.copy_metadata(input, output.make_mut()))
                 .unwrap_or_else(|error| error.log_with_imp(self));
             Ok(output)
         };

@@ -102,7 +102,8 @@ fn a_mask_that_changes_on_every_frame_adds_no_gpu_object() {
     let mut objects_after = |code: u8| {
         let (size, codes) = ([256, 144], vec![code; 256 * 144]);
         let mut frame = gst::Buffer::from_slice([77; 128]);
-        MaskMeta(Some(Arc::new(MaskImage { size, codes }))).attach(frame.make_mut());
+        let (image, frame_size) = (Some(Arc::new(MaskImage { size, codes })), Some([16, 8]));
+        MaskMeta { image, frame_size }.attach(frame.make_mut());
         harness.push_and_pull(frame).unwrap();
         let counters = gpu.counters();
         [counters.textures, counters.buffers, counters.bind_groups].map(|counter| counter.read())

@@ -1,4 +1,5 @@
-//! The events and queries of `rustpostfxmask`. Only those of the video go through it.
+//! The events and queries of `rustpostfxmask`. The video's are forwarded, and the mask stream's
+//! end here.
 
 use gst::EventView;
 use gst::prelude::*;
@@ -6,55 +7,25 @@ use gst::subclass::prelude::*;
 
 use super::CAT;
 use super::imp::RustPostFxMask;
+use super::state::Seek;
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::frame::check_size;
 
 impl RustPostFxMask {
     pub(super) fn video_event(&self, event: gst::Event) -> bool {
-        self.update(|state| {
-            state.video.handle_event(&event);
-            if let EventView::Gap(gap) = event.view()
-                && let Some([start, _]) = state.video.running_times(Some(gap.get().0), gap.get().1)
-            {
-                state.queue.advance(Some(start));
-            }
-        });
+        self.update(|state| state.handle_video_event(&event));
         gst::Pad::event_default(&self.video_pad, Some(&*self.obj()), event)
     }
 
     pub(super) fn mask_event(&self, event: gst::Event) -> bool {
-        if let EventView::Caps(event) = event.view() {
-            return self
-                .set_mask_caps(event.caps())
-                .map_err(|error| self.report(&error))
-                .is_ok();
-        }
-        self.update(|state| {
-            state.mask.handle_event(&event);
-            match event.view() {
-                EventView::Segment(event) => {
-                    let base = event
-                        .segment()
-                        .downcast_ref::<gst::ClockTime>()
-                        .and_then(|segment| segment.base());
-                    state.queue.restart_at(base.unwrap_or_default());
-                }
-                EventView::Gap(gap) => {
-                    let times = state.mask.running_times(Some(gap.get().0), gap.get().1);
-                    times.inspect(|&times| state.queue.skip_to(times));
-                    state.has_timed_out = false;
-                }
-                EventView::FlushStop(_) => {
-                    state.queue.flush();
-                    (state.mask_thread, state.has_timed_out, state.is_seeking) =
-                        (None, false, false);
-                }
-                EventView::Eos(_) => state.queue.end(),
-                _ => {}
-            }
-        });
-        true
+        self.update(|state| state.handle_mask_event(&event));
+        let EventView::Caps(event) = event.view() else {
+            return true;
+        };
+        self.set_mask_caps(event.caps())
+            .map_err(|error| self.report(&error))
+            .is_ok()
     }
 
     fn set_mask_caps(&self, caps: &gst::CapsRef) -> Result<(), Error> {
@@ -66,21 +37,38 @@ impl RustPostFxMask {
         Ok(())
     }
 
-    /// Both streams must seek, or their running times would no longer match.
     pub(super) fn src_event(&self, event: gst::Event) -> bool {
-        let EventView::Seek(seek) = event.view() else {
-            return self.video_pad.push_event(event);
-        };
-        let is_flushing = seek.get().1.contains(gst::SeekFlags::FLUSH);
-        self.state.lock().is_seeking = is_flushing;
-        let has_seeked = self.video_pad.push_event(event.clone());
-        // If both streams have one source, it has already flushed the masks too.
-        let has_masks_seeked = is_flushing && !self.state.lock().is_seeking;
-        if has_seeked && !has_masks_seeked && !self.mask_pad.push_event(event) {
-            gst::debug!(CAT, imp = self, "The mask stream cannot seek");
+        // Other seeks show themselves by their flush, or leave the position as it is.
+        let silent = gst::SeekFlags::FLUSH | gst::SeekFlags::INSTANT_RATE_CHANGE;
+        if matches!(event.view(), EventView::Seek(seek) if !seek.get().1.intersects(silent)) {
+            self.state.lock().seek = Seek::AwaitingSegment { is_flushing: false };
         }
-        self.update(|state| state.is_seeking = false);
-        has_seeked
+        self.video_pad.push_event(event)
+    }
+
+    /// Seeks the mask stream to the video's segment, unless that is needless.
+    pub(super) fn seek_masks(&self, base: gst::ClockTime) {
+        let mut state = self.state.lock();
+        let has_same_source =
+            state.video.group_id.is_some() && state.video.group_id == state.mask.group_id;
+        if state.masks_were_flushed
+            || has_same_source
+            || state.has_still_mask()
+            || !self.mask_pad.is_linked()
+        {
+            return;
+        }
+        let seek = state.video.matching_seek();
+        state.offset_after_flush = base;
+        drop(state);
+        gst::debug!(CAT, imp = self, "Seeking the masks with {seek:?}");
+        if !seek.is_some_and(|seek| self.mask_pad.push_event(seek)) {
+            self.state.lock().offset_after_flush = gst::ClockTime::ZERO;
+            self.warn(
+                "The video has seeked, but the mask stream cannot. \
+                 Its masks now match only if their running times follow the seek.",
+            );
+        }
     }
 
     pub(super) fn src_query(&self, query: &mut gst::QueryRef) -> bool {
@@ -88,5 +76,18 @@ impl RustPostFxMask {
             gst::QueryViewMut::Latency(query) => self.query_latency(query),
             _ => gst::Pad::query_default(&self.src_pad, Some(&*self.obj()), query),
         }
+    }
+
+    /// The video's latency. If both streams are live, frames wait for the masks' latency too.
+    pub(super) fn query_latency(&self, query: &mut gst::query::Latency) -> bool {
+        let mut of_masks = gst::query::Latency::new();
+        let is_answered = self.video_pad.peer_query(query);
+        if is_answered
+            && self.mask_pad.peer_query(&mut of_masks)
+            && let ((true, min, max), (true, mask_min, _)) = (query.result(), of_masks.result())
+        {
+            query.set(true, min.max(mask_min), max);
+        }
+        is_answered
     }
 }

@@ -18,3 +18,9 @@ pub fn read(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<MaskImage, Erro
         codes: rows.concat(),
     })
 }
+
+/// Whether most of the mask is exactly the black or the white of limited-range video.
+pub fn looks_limited_range(image: &MaskImage) -> bool {
+    let at_limits = image.codes.iter().filter(|code| matches!(code, 16 | 235));
+    at_limits.count() > image.codes.len() / 2
+}

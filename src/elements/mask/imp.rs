@@ -2,31 +2,18 @@
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::thread::ThreadId;
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use gst_video::{VideoCapsBuilder, VideoFormat, VideoInfo};
+use gst_video::{VideoCapsBuilder, VideoFormat};
 use parking_lot::{Condvar, Mutex};
 
-use super::pad_state::PadState;
+use super::CAT;
 use super::queue::MaskQueue;
+use super::state::State;
+use crate::elements::error::Error;
 
 const DEFAULT_TIMEOUT_MS: u32 = 3000;
-
-#[derive(Default)]
-pub struct State {
-    pub video: PadState,
-    pub mask: PadState,
-    pub mask_info: Option<VideoInfo>,
-    pub queue: MaskQueue,
-    /// The thread on which masks arrive. A frame on the same thread would wait in vain.
-    pub mask_thread: Option<ThreadId>,
-    /// True from a time-out until the mask stream sends something; frames do not wait meanwhile.
-    pub has_timed_out: bool,
-    /// True while a flushing seek has yet to reach the mask stream, whose masks are then outdated.
-    pub is_seeking: bool,
-}
 
 pub struct RustPostFxMask {
     pub(super) video_pad: gst::Pad,
@@ -44,9 +31,21 @@ impl RustPostFxMask {
         self.changed.notify_all();
         result
     }
+
+    pub(super) fn warn(&self, text: &str) {
+        gst::warning!(CAT, imp = self, "{text}");
+        gst::element_imp_warning!(self, gst::StreamError::Failed, ("{text}"));
+    }
+
+    /// Posts an error about the mask stream. Frames have no mask until a usable one comes.
+    pub(super) fn report(&self, error: &Error) -> gst::FlowError {
+        self.post_error_message(error.to_message());
+        self.update(|state| (state.queue, state.has_timed_out) = (MaskQueue::default(), true));
+        gst::FlowError::Error
+    }
 }
 
-/// GStreamer's default handlers forward events and queries along these, and so not to or from `mask`.
+/// Links `video` and `src` only, so that GStreamer's default handlers leave `mask` out.
 fn internal_links(pad: &gst::Pad, _parent: Option<&gst::Object>) -> gst::Iterator<gst::Pad> {
     let other = match pad.name().as_str() {
         "video" => Some("src"),
@@ -86,7 +85,7 @@ impl ObjectSubclass for RustPostFxMask {
             mask_pad: pad("mask")
                 .chain_function(call!(mask_chain, Err(gst::FlowError::Error)))
                 .event_function(call!(mask_event, false))
-                // An application's caps may have no frame rate.
+                // By default caps must be a subset of the template's, and so have a frame rate.
                 .flags(gst::PadFlags::ACCEPT_INTERSECT)
                 .build(),
             src_pad: pad("src")
@@ -170,7 +169,7 @@ impl ElementImpl for RustPostFxMask {
     ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
         if transition == gst::StateChange::PausedToReady {
             // Deactivating a pad waits for its chain function, which may be waiting too.
-            self.update(|state| (state.video.is_flushing, state.mask.is_flushing) = (true, true));
+            self.update(|state| state.is_stopping = true);
         }
         let outcome = self.parent_change_state(transition);
         if transition == gst::StateChange::PausedToReady {

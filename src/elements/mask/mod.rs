@@ -10,6 +10,7 @@ mod image;
 mod imp;
 mod pad_state;
 mod queue;
+mod state;
 mod streaming;
 
 use std::sync::LazyLock;

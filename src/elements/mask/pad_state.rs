@@ -1,10 +1,34 @@
 //! What events have said about the stream on one sink pad.
 
-use gst::ClockTime;
+use std::thread::{self, ThreadId};
+
+use gst::{ClockTime, EventView};
+
+/// When a buffer or a gap plays. Times before zero become zero.
+#[derive(Clone, Copy, Debug)]
+pub struct RunningTimes {
+    pub start: ClockTime,
+    /// `None` without a duration.
+    pub end: Option<ClockTime>,
+}
+
+impl RunningTimes {
+    pub const ALWAYS: Self = Self {
+        start: ClockTime::ZERO,
+        end: Some(ClockTime::MAX),
+    };
+}
 
 #[derive(Default)]
 pub struct PadState {
-    segment: Option<gst::FormattedSegment<ClockTime>>,
+    /// With a segment in another format, as `appsrc` has by default, timestamps are running times.
+    pub segment: gst::FormattedSegment<ClockTime>,
+    /// Added to all running times.
+    pub offset: ClockTime,
+    /// Streams from one source have the same.
+    pub group_id: Option<gst::GroupId>,
+    /// The thread that pushes to the pad.
+    pub thread: Option<ThreadId>,
     pub is_flushing: bool,
     pub is_eos: bool,
 }
@@ -12,37 +36,70 @@ pub struct PadState {
 impl PadState {
     pub fn handle_event(&mut self, event: &gst::Event) {
         match event.view() {
-            gst::EventView::Segment(event) => {
-                self.segment = event.segment().downcast_ref().cloned()
+            EventView::StreamStart(event) => {
+                (self.group_id, self.is_eos) = (event.group_id(), false)
             }
-            gst::EventView::FlushStart(_) => self.is_flushing = true,
-            gst::EventView::FlushStop(_) => *self = Self::default(),
-            gst::EventView::StreamStart(_) => self.is_eos = false,
-            gst::EventView::Eos(_) => self.is_eos = true,
+            EventView::Segment(event) => {
+                self.segment = event.segment().downcast_ref().cloned().unwrap_or_default();
+                self.thread = Some(thread::current().id());
+            }
+            EventView::FlushStart(_) => self.is_flushing = true,
+            EventView::FlushStop(_) => {
+                *self = Self {
+                    group_id: self.group_id,
+                    ..Self::default()
+                }
+            }
+            EventView::Eos(_) => self.is_eos = true,
             _ => {}
         }
     }
 
-    /// The running times at which a buffer starts and ends. Those before zero become zero.
     pub fn running_times(
         &self,
-        pts: Option<ClockTime>,
-        duration: Option<ClockTime>,
-    ) -> Option<[ClockTime; 2]> {
-        let (segment, start) = self.segment.as_ref().zip(pts)?;
+        (pts, duration): (impl Into<Option<ClockTime>>, Option<ClockTime>),
+    ) -> Option<RunningTimes> {
         let convert = |time| {
+            let running = self.segment.to_running_time_full(time)?;
             Some(
-                segment
-                    .to_running_time_full(time)?
+                running
                     .positive()
-                    .unwrap_or_default(),
+                    .unwrap_or_default()
+                    .saturating_add(self.offset),
             )
         };
+        let pts: ClockTime = pts.into()?;
         // The end of a buffer plays first in reverse playback.
         let [a, b] = [
-            convert(start)?,
-            convert(start.saturating_add(duration.unwrap_or_default()))?,
+            convert(pts)?,
+            convert(pts.saturating_add(duration.unwrap_or_default()))?,
         ];
-        Some([a.min(b), a.max(b)])
+        Some(RunningTimes {
+            start: a.min(b),
+            end: duration.and(Some(a.max(b))),
+        })
+    }
+
+    /// A flushing seek that makes another stream play the same part as this one's segment.
+    pub fn matching_seek(&self) -> Option<gst::Event> {
+        let segment = &self.segment;
+        let first = segment.position_from_running_time(segment.base());
+        let [start, stop] = match segment.rate() > 0.0 {
+            true => [first, segment.stop()],
+            false => [segment.start(), first],
+        }
+        .map(|position| segment.to_stream_time(position));
+        let (flags, set) = (
+            gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE,
+            gst::SeekType::Set,
+        );
+        Some(gst::event::Seek::new(
+            segment.rate(),
+            flags,
+            set,
+            Some(start?),
+            set,
+            stop,
+        ))
     }
 }

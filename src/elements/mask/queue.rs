@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use gst::ClockTime;
 
+use super::pad_state::RunningTimes;
 use crate::plan::MaskImage;
 
 /// The limits on masks that are ahead of the video. At either, the mask stream is blocked.
 const MAX_MASKS: usize = 64;
 const MAX_BYTES: usize = 64 << 20;
 
-/// Containers round timestamps to milliseconds, so a mask may start just before the last has ended.
-const ROUNDING: ClockTime = ClockTime::from_mseconds(2);
+/// Times that differ by no more count as equal, because Matroska rounds them to milliseconds.
+const TOLERANCE: ClockTime = ClockTime::from_useconds(999);
 
 type Entry = (ClockTime, Arc<MaskImage>);
 
@@ -21,11 +22,8 @@ pub struct MaskQueue {
     /// The mask of the last frame, with its start.
     current: Option<Entry>,
     upcoming: VecDeque<Entry>,
-    /// No mask that is still to come starts at or before this time.
-    position: Option<ClockTime>,
-    /// The stream's first mask, as long as it is the only one and starts at zero.
-    still: Option<Arc<MaskImage>>,
-    has_received_any: bool,
+    /// No mask that is still to come is for a frame at or before this time.
+    complete_until: Option<ClockTime>,
 }
 
 impl MaskQueue {
@@ -38,47 +36,38 @@ impl MaskQueue {
         self.upcoming.len() >= MAX_MASKS || bytes >= MAX_BYTES
     }
 
-    /// `times` are the mask's start and end. Without them it applies at once.
-    pub fn push(&mut self, times: Option<[ClockTime; 2]>, image: Arc<MaskImage>) {
-        let [start, end] = times.unwrap_or([ClockTime::ZERO, ClockTime::MAX]);
-        let is_first = !std::mem::replace(&mut self.has_received_any, true);
-        self.still = (is_first && start.is_zero()).then(|| Arc::clone(&image));
+    /// A mask without `times` applies at once, and no frame waits for the next.
+    pub fn push(&mut self, times: Option<RunningTimes>, image: Arc<MaskImage>) {
+        let times = times.unwrap_or(RunningTimes::ALWAYS);
+        let start = times.start.saturating_sub(TOLERANCE);
         // No frame would get a mask that starts with or after a newer one.
         self.upcoming.retain(|&(other, _)| other < start);
         self.upcoming.push_back((start, image));
-        self.skip_to([start, end]);
+        self.mark_complete(times);
     }
 
-    /// Records that no further mask starts between these times.
-    pub fn skip_to(&mut self, [start, end]: [ClockTime; 2]) {
-        self.position = Some(start.max(end.saturating_sub(ROUNDING)));
-    }
-
-    pub fn end(&mut self) {
-        self.position = Some(ClockTime::MAX);
-        // After a seek, the source of a still image has nothing more to send.
-        if self.current.is_none() && self.upcoming.is_empty() {
-            self.current = self.still.clone().map(|image| (ClockTime::ZERO, image));
+    /// Records that no further mask starts within `times`.
+    pub fn mark_complete(&mut self, RunningTimes { start, end }: RunningTimes) {
+        // A buffer that ends before its segment says nothing about the segment's first frame.
+        if end != Some(ClockTime::ZERO) {
+            let before_next = end.unwrap_or_default().saturating_sub(2 * TOLERANCE);
+            self.complete_until = Some(before_next.max(start.saturating_add(TOLERANCE)));
         }
     }
 
-    pub fn flush(&mut self) {
-        (self.current, self.upcoming, self.position) = Default::default();
+    /// Makes frames from `start` on wait again, as a new segment may have masks for them.
+    pub fn begin_segment(&mut self, start: ClockTime) {
+        self.complete_until = start.checked_sub(2 * TOLERANCE);
     }
 
-    /// A new segment may start earlier than the last mask ended, or follow the end of a stream.
-    pub fn restart_at(&mut self, start: ClockTime) {
-        self.position = start.checked_sub(ClockTime::NSECOND);
-    }
-
-    /// Moves on to the frame at `time`, and returns whether its mask can no longer change. A frame
-    /// without a time takes the latest mask, once there is one.
-    pub fn advance(&mut self, time: Option<ClockTime>) -> bool {
+    /// Returns whether the frame's mask can no longer change. A frame without a `time` takes the
+    /// latest mask, once there is one.
+    pub fn advance_to_frame(&mut self, time: Option<ClockTime>) -> bool {
         let is_due = |&(start, _): &Entry| time.is_none_or(|time| start <= time);
         while self.upcoming.front().is_some_and(is_due) {
             self.current = self.upcoming.pop_front();
         }
-        self.position >= Some(time.unwrap_or_default())
+        self.complete_until >= Some(time.unwrap_or_default())
     }
 
     /// The latest mask that does not start after `time`, to which the queue must have advanced.

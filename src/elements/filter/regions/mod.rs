@@ -2,12 +2,13 @@
 
 mod analytics;
 mod boxes;
+mod mask_input;
 
 pub use boxes::DetectedBoxes;
+pub use mask_input::{FrameMask, MaskInput};
 
 use super::properties::Settings;
 use crate::elements::error::Error;
-use crate::elements::mask_meta::MaskMeta;
 use crate::frame::Size;
 use crate::plan::{Bounds, Mask};
 
@@ -15,18 +16,19 @@ use crate::plan::{Bounds, Mask};
 pub fn mask(
     settings: &Settings,
     detected: Option<&[Bounds]>,
-    meta: Option<MaskMeta>,
+    from_upstream: FrameMask,
     size: Size,
     visible: Bounds,
 ) -> Result<Option<Mask>, Error> {
     let listed = settings.regions.in_frame(visible)?;
     let has_regions = !listed.is_empty() || settings.roi_types().is_some();
-    let (detected, image) = match (detected, meta) {
+    let (detected, image) = match (detected, from_upstream) {
         // What is to be hidden is unknown, so everything is.
-        (None, _) | (_, Some(MaskMeta(None))) => return Ok(Some(Mask::full())),
-        // Without regions the whole frame is filtered, so forgetting them reveals nothing.
-        (_, None) if !has_regions => return Ok(None),
-        (Some(detected), meta) => (detected, meta.and_then(|meta| meta.0)),
+        (None, _) | (_, FrameMask::Missing) => return Ok(Some(Mask::full())),
+        // With no regions and no mask the whole frame is filtered, so forgetting them reveals nothing.
+        (_, FrameMask::Unused) if !has_regions => return Ok(None),
+        (Some(detected), FrameMask::Unused) => (detected, None),
+        (Some(detected), FrameMask::Image(image)) => (detected, Some(image)),
     };
     Ok(Some(Mask {
         image,
