@@ -12,7 +12,7 @@ struct Conversion {
     components: u32,
 }
 
-// It takes the place of `format`, which this shader does not use.
+// This uses the binding that frame.wgsl declares for `format`, which this shader does not read.
 @group(0) @binding(0) var<uniform> conversion: Conversion;
 @group(2) @binding(0) var<storage, read_write> output: array<u32>;
 

@@ -50,7 +50,7 @@ fn add_rows(column: Column, first: u32, end: u32) -> vec4f {
 // The same sum, with the shared one for each segment that lies wholly within the rows.
 fn add_window(column: Column, start: u32, end: u32) -> vec4f {
     let step = column.segment_height;
-    // Any two heights of rows hold every row twice.
+    // The mirrored image has a period of two heights, in which each row occurs twice.
     let doubles = (end - start) / (2 * column.height);
     let first = start + doubles * 2 * column.height;
     var sum = vec4f();

@@ -23,7 +23,7 @@ const COOL_DOWN: Duration = Duration::from_secs(3);
 const ROUND: Duration = Duration::from_millis(250);
 const LIVE_ROUND: Duration = Duration::from_secs(2);
 
-/// For the warm-up, and again for the round, however slow they are.
+/// The fewest frames in a warm-up or a round.
 const FEWEST_FRAMES: usize = 4;
 
 /// Called with each frame and its number, just before its clock starts.
@@ -125,7 +125,7 @@ pub fn round(case: &Case) -> Outcome<Round> {
     Ok(round)
 }
 
-/// Live cases must not run on the clock that others have raised.
+/// Waits for the GPU's clock frequency to drop, so that earlier cases do not speed up live ones.
 pub fn cool_down() {
     thread::sleep(COOL_DOWN);
 }
@@ -187,7 +187,7 @@ impl Stream {
         self.departures.lock().len()
     }
 
-    /// Those that were staged, and all. A peer counts none.
+    /// The number of staged transfers, and of all transfers. A peer counts none.
     fn transfers(&self) -> [u64; 2] {
         if !self.filter.has_property("stats") {
             return [0; 2];

@@ -7,7 +7,7 @@ use crate::frame::{Layout, PerAxis};
 use crate::plan::ValueRange;
 
 /// The most rows of a channel that are held at once.
-const MAX_WINDOW: usize = 64;
+const MAX_ROWS_HELD: usize = 64;
 
 /// Neighbouring bands both compute the halo between them. A chain of stages whose halo would have
 /// more rows than this is split by storing a channel.
@@ -37,9 +37,9 @@ impl<'a> Graph<'a> {
         let span = spans.max().unwrap_or(1);
         let halos = sources.iter().map(|&id| self.halo(&stage, id, size[1]));
         let node = Node {
-            window: match span {
-                ..=MAX_WINDOW => span,
-                _ => stage.min_window(),
+            rows_held: match span {
+                ..=MAX_ROWS_HELD => span,
+                _ => stage.min_rows_held(),
             },
             halo: halos.max().unwrap_or(0),
             loads: None,
@@ -79,7 +79,7 @@ impl<'a> Graph<'a> {
 
     /// Whether all rows of `source` that go into a batch of `stage` are held at once.
     pub fn can_hold(&self, stage: &impl Stage, source: NodeId, height: usize) -> bool {
-        self.span(stage, source, height) <= MAX_WINDOW
+        self.span(stage, source, height) <= MAX_ROWS_HELD
     }
 
     fn store(&mut self, source: NodeId, ValueRange { min, max }: ValueRange) -> NodeId {

@@ -17,7 +17,7 @@ pub struct Node {
     pub sources: Vec<NodeId>,
     pub size: PerAxis<usize>,
     /// How many rows of each source it needs at once.
-    pub window: usize,
+    pub rows_held: usize,
     /// How many rows of the frame, besides its own, one of its rows depends on.
     pub halo: usize,
     /// The stored node that it loads, if any.
@@ -48,7 +48,7 @@ pub trait Stage: Send + Sync + 'static {
     }
 
     /// How many source rows it takes at a time, if a batch depends on too many to hold.
-    fn min_window(&self) -> usize {
+    fn min_rows_held(&self) -> usize {
         1
     }
 
@@ -90,7 +90,7 @@ pub struct Sources<'a, 'ring> {
     /// The columns that the stage works on.
     pub blocks: Range<usize>,
     /// How many rows of a source can be held at once.
-    pub window: usize,
+    pub rows_held: usize,
     /// One for each node before the stage.
     pub rings: &'a mut [Ring<'ring>],
     /// For each node, the end of the rows that this band needs.
@@ -102,7 +102,7 @@ impl Sources<'_, '_> {
         self.context.level
     }
 
-    /// Computes any missing `rows` of a source. They must fit the window.
+    /// Computes any missing `rows` of a source. They must fit `rows_held`.
     pub fn fetch(&mut self, source: usize, rows: Range<usize>) -> View<'_> {
         let (context, id) = (self.context, self.ids[source]);
         let node = &context.nodes[id];
@@ -113,7 +113,7 @@ impl Sources<'_, '_> {
             context,
             ids: &node.sources,
             blocks: ring.blocks(),
-            window: node.window,
+            rows_held: node.rows_held,
             rings: earlier,
             ends: self.ends,
         };

@@ -44,12 +44,12 @@ pub struct Band<'a, 'row> {
 impl Pass {
     pub fn new(nodes: &[Node], destination: Destination, targets: Vec<Target>) -> Self {
         let mut rings = vec![RingLayout::default(); nodes.len()];
-        let require = |rings: &mut [RingLayout], id: NodeId, window: usize, margin: usize| {
+        let require = |rings: &mut [RingLayout], id: NodeId, rows_held: usize, margin: usize| {
             rings[id] = RingLayout {
                 width: nodes[id].size[0],
                 margin: rings[id].margin.max(margin),
-                // The window's last row may be the first of a batch.
-                rows: rings[id].rows.max(window + nodes[id].stage.batch() - 1),
+                // The last row held may be the first of a batch.
+                rows: rings[id].rows.max(rows_held + nodes[id].stage.batch() - 1),
             };
         };
         let outputs = Vec::from_iter(targets.iter().flat_map(|target| target.nodes.clone()));
@@ -59,7 +59,7 @@ impl Pass {
         for (id, node) in nodes.iter().enumerate().rev() {
             if rings[id].rows > 0 {
                 for &source in &node.sources {
-                    require(&mut rings, source, node.window, node.stage.margin());
+                    require(&mut rings, source, node.rows_held, node.stage.margin());
                 }
             }
         }
@@ -99,7 +99,7 @@ impl Pass {
                             context,
                             ids: &target.nodes,
                             blocks: 0..0,
-                            window: 1,
+                            rows_held: 1,
                             rings: &mut rings,
                             ends: &ends,
                         };

@@ -57,7 +57,8 @@ pub struct RunningSum {
 pub struct RowCache(VecDeque<(usize, Vec<f32>)>);
 
 impl RowCache {
-    /// A pair each for luma, chroma and the final blend, which may be at different rows.
+    /// Two rows of the mask image for each of three readers (luma, chroma and the blend), which may
+    /// be at different rows.
     const CAPACITY: usize = 6;
 
     /// `prepare` appends the values of a row that is missing.

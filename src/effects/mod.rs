@@ -28,7 +28,7 @@ pub struct PlanParams {
     /// Whether the frames come with a mask.
     pub masked: bool,
     /// Whether to make a plan that copies the frame, if the effect cannot change it.
-    pub always_run: bool,
+    pub force_plan: bool,
 }
 
 /// `None` if the frame can be passed through.
@@ -55,7 +55,7 @@ pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
             is_identity = false;
         }
     }
-    (params.always_run || !is_identity).then_some(plan)
+    (params.force_plan || !is_identity).then_some(plan)
 }
 
 fn apply(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
@@ -108,7 +108,7 @@ mod tests {
                 settings,
                 interlaced: true,
                 masked,
-                always_run: false,
+                force_plan: false,
             };
             let plan = plan(&params, &Layout::example(format, [16, 8])).unwrap();
             assert_eq!(plan.needs_only_luma(), expected, "{plan:?}");

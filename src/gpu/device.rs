@@ -4,11 +4,15 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
+use super::driver::{self, Importer, OpenedDevice};
 use super::error_tracker::ErrorTracker;
 use super::queue::Queue;
 use super::shaders::{Pipelines, Shader};
-use super::transfer::{self, Import, Importer, OpenedDevice};
-use super::{Error, adapter, pass_timer};
+use super::{Error, adapter};
+
+pub const TIMESTAMP_FEATURES: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY
+    .union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+    .union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
 
 struct Registry {
     /// Kept until the process exits: NVIDIA's driver can be loaded only a few dozen times.
@@ -52,7 +56,7 @@ pub struct Gpu {
     pub(super) queue: Queue,
     pub(super) errors: ErrorTracker,
     pub(super) device: wgpu::Device,
-    importer: Option<Importer>,
+    pub(super) importer: Option<Importer>,
     info: wgpu::AdapterInfo,
 }
 
@@ -76,8 +80,7 @@ impl Gpu {
         let info = adapter.get_info();
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rustpostfx"),
-            required_features: wgpu::Features::IMMEDIATES
-                | adapter.features() & pass_timer::FEATURES,
+            required_features: wgpu::Features::IMMEDIATES | adapter.features() & TIMESTAMP_FEATURES,
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
@@ -87,7 +90,7 @@ impl Gpu {
             queue,
             importer,
             copy_queues,
-        } = transfer::open_device(adapter, &descriptor).map_err(|cause| Error::Open {
+        } = driver::open_device(adapter, &descriptor).map_err(|cause| Error::Open {
             adapter: info.name.clone(),
             cause: cause.to_string(),
         })?;
@@ -111,22 +114,6 @@ impl Gpu {
     pub fn can_import_read_only(&self) -> bool {
         const INTEL: u32 = 0x8086;
         self.info.vendor != INTEL
-    }
-
-    /// Imports `bytes` as a buffer, if the driver can. It costs about as much as
-    /// copying them once.
-    ///
-    /// # Safety
-    ///
-    /// The memory must stay allocated, at this address, until the import is dropped.
-    pub unsafe fn import(&self, bytes: &[u8]) -> Option<Import> {
-        let importer = self.importer.as_ref()?;
-        let import = self.errors.scope(|| {
-            // SAFETY: the caller keeps the memory alive, and the import destroys the buffer.
-            let (buffer, address) = unsafe { importer.import(bytes) }?;
-            Some(Import::new(self, buffer, address))
-        });
-        import.ok().flatten()
     }
 
     /// Binds `resources` to consecutive bindings of one group.

@@ -30,7 +30,7 @@ pub enum Error {
     #[error("The GPU did not answer within {} seconds.", .0.as_secs())]
     Timeout(Duration),
 
-    #[error("The GPU refused its work: {0}")]
+    #[error("A GPU operation failed: {0}")]
     Refused(String),
 }
 

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod device;
+mod driver;
 mod engine;
 mod error;
 mod error_tracker;

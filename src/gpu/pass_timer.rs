@@ -2,14 +2,11 @@
 
 use std::time::Duration;
 
-use wgpu::{BufferUsages, CommandEncoder, Features, QUERY_SET_MAX_QUERIES, QUERY_SIZE};
+use wgpu::{BufferUsages, CommandEncoder, QUERY_SET_MAX_QUERIES, QUERY_SIZE};
 
+use super::device::TIMESTAMP_FEATURES;
 use super::shaders::Shader;
 use super::{Error, Gpu, transfer};
-
-pub const FEATURES: Features = Features::TIMESTAMP_QUERY
-    .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
-    .union(Features::TIMESTAMP_QUERY_INSIDE_PASSES);
 
 /// The name and time of each part.
 pub type PassTimes = Vec<(String, Duration)>;
@@ -38,16 +35,21 @@ impl PassTimer {
     pub fn new(gpu: &Gpu) -> Self {
         let bytes = (QUERY_SET_MAX_QUERIES * QUERY_SIZE) as usize;
         let buffer = |usage| transfer::buffer(gpu, "timestamps", bytes, usage);
-        Self(gpu.device.features().contains(FEATURES).then(|| Running {
-            queries: gpu.device.create_query_set(&wgpu::QuerySetDescriptor {
-                label: None,
-                ty: wgpu::QueryType::Timestamp,
-                count: QUERY_SET_MAX_QUERIES,
-            }),
-            resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
-            host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            ends: Vec::new(),
-        }))
+        Self(
+            gpu.device
+                .features()
+                .contains(TIMESTAMP_FEATURES)
+                .then(|| Running {
+                    queries: gpu.device.create_query_set(&wgpu::QuerySetDescriptor {
+                        label: None,
+                        ty: wgpu::QueryType::Timestamp,
+                        count: QUERY_SET_MAX_QUERIES,
+                    }),
+                    resolved: buffer(BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC),
+                    host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
+                    ends: Vec::new(),
+                }),
+        )
     }
 
     /// Writes a timestamp. If it `ends` a part, that part began at the previous one.

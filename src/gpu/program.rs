@@ -90,7 +90,7 @@ impl Program {
     ) -> Result<(), Error> {
         if self.passes.is_empty() {
             // Otherwise the output would go downstream with whatever it held before.
-            return Err(Error::Refused("it has no plan".into()));
+            return Err(Error::Refused("no shader passes are loaded".into()));
         }
         if let Some(params) = &mut self.params {
             params.write(encoder, &mem::take(&mut self.pending_params))?;

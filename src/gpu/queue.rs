@@ -6,8 +6,8 @@ use parking_lot::Mutex;
 use wgpu::SubmissionIndex;
 
 use super::Error;
+use super::driver::{CopyCommands, CopyQueues, HostRanges};
 use super::error_tracker::ErrorTracker;
-use super::transfer::{CopyCommands, CopyQueues, HostRanges};
 use super::watchdog::Watchdog;
 
 pub struct Queue {

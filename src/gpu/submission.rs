@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::pass_timer::{PassTimer, PassTimes};
-use super::transfer::{Copier, DownloadBuffer, Import, QueuedTransfer, UploadBuffer};
+use super::transfer::{Copier, CopyQueueTransfer, DownloadBuffer, Import, UploadBuffer};
 use super::{Error, Gpu};
 
 /// A frame in host memory.
@@ -37,7 +37,7 @@ pub(super) struct SharedState {
     pub in_flight: usize,
     pub free_uploads: Vec<UploadBuffer>,
     pub free_downloads: Vec<DownloadBuffer>,
-    pub free_transfers: Vec<QueuedTransfer>,
+    pub free_transfers: Vec<CopyQueueTransfer>,
     last_wait: Duration,
 }
 
@@ -48,7 +48,7 @@ pub(super) struct Resources<In, Out> {
     pub output: HostFrame<Out>,
     pub upload: Option<UploadBuffer>,
     pub download: Option<DownloadBuffer>,
-    pub transfer: Option<QueuedTransfer>,
+    pub transfer: Option<CopyQueueTransfer>,
     pub timer: PassTimer,
     /// The index of the frame's latest submission to wgpu's queue.
     pub index: Option<wgpu::SubmissionIndex>,

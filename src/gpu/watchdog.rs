@@ -10,8 +10,8 @@ use std::time::{Duration, Instant};
 use wgpu::SubmissionIndex;
 
 use super::Error;
+use super::driver::CopyCommands;
 use super::error_tracker::ErrorTracker;
-use super::transfer::CopyCommands;
 
 /// How long the device may go without finishing a submission. A software adapter's largest frame takes less.
 const TIMEOUT: Duration = Duration::from_secs(60);

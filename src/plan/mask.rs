@@ -49,8 +49,8 @@ pub struct Mask {
     /// Whether the shapes are the ellipses within their bounds.
     pub elliptical: bool,
     pub feather: f64,
-    /// Where its value is larger, a pixel gets that. Pixel x of w reads a row of n samples at
-    /// (x + ½)·n/w − ½, interpolating linearly, and likewise down the columns.
+    /// A pixel gets the larger of this image's value and the shapes' value. Pixel x of w reads a
+    /// row of n samples at (x + ½)·n/w − ½, interpolating linearly, and likewise down the columns.
     pub image: Option<Arc<MaskImage>>,
     /// Whether each pixel gets one minus its value.
     pub inverted: bool,

@@ -1,6 +1,6 @@
 //! A plan: the graph of steps that turns one frame into another, as plain data.
 //!
-//! Each step makes an image from the inputs or from earlier images.
+//! Each step except `Write` makes an image from the inputs or from earlier images.
 
 mod borders;
 mod filter;

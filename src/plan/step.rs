@@ -37,8 +37,8 @@ pub enum Step {
     Taps(Image, Vec<Vec<Tap>>),
     /// One channel: the response to the first channel's Sobel gradient.
     Gradient(Image, Response),
-    /// A formula for each channel, over channels of the same size. They may come from up to three
-    /// images, and one formula may read up to four.
+    /// A formula for each channel, over channels of the same size. The formulas together may read
+    /// up to three images, and each formula up to four channels.
     Pointwise(Vec<Formula>),
     /// One channel at the size of the frame's chroma. Each sample reduces the pixels of the
     /// block that it lies in, which has the given size.

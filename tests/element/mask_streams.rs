@@ -447,7 +447,7 @@ fn a_frame_is_filtered_whole_if_an_element_may_have_moved_its_pixels() {
         ),
         ("videoscale ! video/x-raw,width=16", NO_MASK),
         ("videocrop left=2", NO_MASK),
-        ("videoflip method=horizontal-flip", NO_MASK),
+        ("videoflip video-direction=horiz", NO_MASK),
     ] {
         let downstream = format!("{NEVER} ! {between} ! rustpostfx regions=<<5,3,1,1>>");
         let streams =

@@ -86,7 +86,7 @@ fn another_value(spec: &glib::ParamSpec) -> &'static str {
 
 #[test]
 fn a_mode_uses_exactly_the_properties_that_say_so_and_warns_of_the_others() {
-    // Without one, `isolate` changes nothing.
+    // Without a region, `isolate` changes nothing.
     const REGION: &str = "regions=<<3,3,30,18>>";
     let frame = Frame::pattern("NV12", (40, 24), 3);
     for mode in modes() {

@@ -142,7 +142,7 @@ fn chroma_is_uploaded_again_after_an_effect_that_needed_none() {
 /// Nothing that the element prepares for a reused buffer may outlive a change of settings.
 #[test]
 fn a_live_stream_of_reused_buffers_applies_every_change() {
-    // This many regions make the GPU's region table grow.
+    // This many regions make the GPU's mask buffer grow.
     let dots = (0..300).map(|n| format!("<{},{},1,1>", n * 7 % 40, n * 7 / 40 % 20));
     let dots = format!("regions=<{}>", Vec::from_iter(dots).join(","));
     let masks = [

@@ -7,11 +7,11 @@ use crate::cpu::stages::{ColumnMean, MeanWindow, RowMean};
 use crate::frame::PerAxis;
 use crate::plan::ValueRange;
 
-/// Scales what fixed point rounds off back up towards the range of the samples.
+/// Scales the fixed-point rounding error up to about the samples' range.
 const RESIDUAL_SCALE: f32 = (1 << 16) as f32;
 
 impl Lowering<'_> {
-    /// If it `is_precise`, what fixed point rounds off gets a mean of its own, and is added back.
+    /// With `is_precise`, the fixed-point rounding error is averaged separately and added back.
     pub(super) fn mean(
         &mut self,
         mut image: NodeId,

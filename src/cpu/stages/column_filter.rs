@@ -44,7 +44,7 @@ impl Stage for ColumnFilter {
         };
         let groups = Vec::from_iter(rows.clone().step_by(GROUP).map(matrix));
         let span = hull(groups.iter().map(|(_, matrix)| matrix.samples.clone()));
-        let (level, window) = (sources.level(), sources.window);
+        let (level, window) = (sources.level(), sources.rows_held);
 
         for start in span.clone().step_by(window) {
             let chunk = start..span.end.min(start + window);
@@ -66,7 +66,7 @@ impl Stage for ColumnFilter {
         self.groups * GROUP
     }
 
-    fn min_window(&self) -> usize {
+    fn min_rows_held(&self) -> usize {
         CHUNK_ROWS
     }
 

@@ -86,7 +86,8 @@ impl ColumnMean {
 }
 
 impl Stage for ColumnMean {
-    /// Before a row is computed, the sums hold all its source rows but the last, and one bias.
+    /// Before a row is computed, the sums hold all its source rows but the last, plus the
+    /// constant offset of one biased sample.
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, window) = (sources.level(), rows.start, self.window);
         let held = |y| self.source_rows(y).start..self.source_rows(y).end - 1;
@@ -147,7 +148,7 @@ fn slide_along<S: Simd>(simd: S, window: MeanWindow, source: &View, y: usize, me
     let vectors = |offset| source.shifted(y, offset).chunks_exact(lanes);
     let ends = vectors(-whole - 1).zip(vectors(whole + 1));
 
-    // Every lane holds the next sample's sources but the last, and one bias.
+    // Every lane holds the next sample's sources but the last, plus the offset of one biased sample.
     let add = |sum: i32, &value| sum.wrapping_add(window.fixed(value));
     let first = (source.span(y, -whole - 1..whole + 1).iter()).fold(window.biased(0.0), add);
     let mut sum = S::i32s::splat(simd, first);

@@ -28,7 +28,7 @@ impl Stage for Taps {
         let (level, y) = (sources.level(), rows.start as i32);
         let result = result.row_mut(rows.start);
         let is_held_at_once =
-            mirrored(self.source_rows(rows.start), self.height).len() <= sources.window;
+            mirrored(self.source_rows(rows.start), self.height).len() <= sources.rows_held;
         let sets = (self.taps).chunk_by(|a, b| is_held_at_once || a.offset[1] == b.offset[1]);
         for (index, taps) in sets.enumerate() {
             let source = sources.fetch(0, mirrored(rows_of(taps, y), self.height));

@@ -38,7 +38,7 @@ pub struct State {
     pub has_dropped: bool,
 }
 
-/// No thread holds two of these locks at once, or any while it posts a message or pushes.
+/// No thread holds two of these locks at once, or any while it pushes a buffer.
 #[derive(Default)]
 pub struct RustPostFx {
     pub(super) settings: Mutex<Settings>,
@@ -66,7 +66,7 @@ impl RustPostFx {
     }
 
     /// Records the device that frames now run on, and warns if a GPU's failure is the reason.
-    pub(super) fn announce(&self, device: &Device, gpu_failure: Option<Error>) {
+    pub(super) fn record_device(&self, device: &Device, gpu_failure: Option<Error>) {
         gst::info!(CAT, imp = self, "Running on {}", device.name());
         self.state.lock().stats.set_device(device);
         if let Some(cause) = gpu_failure {
@@ -101,7 +101,7 @@ impl RustPostFx {
         })
     }
 
-    /// Upstream posts an error for a flow error, but after EOS none can be returned to it.
+    /// Posts a flow error that is still unreported at EOS, since upstream can no longer receive it.
     fn finish_stream(&self) {
         use gst::FlowError::{Eos, Error as Posted, Flushing, NotLinked};
         match self.queue.finish(self.obj().src_pad()) {
@@ -233,7 +233,7 @@ impl BaseTransformImpl for RustPostFx {
         }
         let (backend, gpu_failure) =
             Backend::open(&settings).map_err(|error| error.to_message())?;
-        self.announce(&backend.device, gpu_failure);
+        self.record_device(&backend.device, gpu_failure);
         *self.backend.lock() = Some(backend);
         Ok(())
     }

@@ -31,13 +31,13 @@ impl FrameParams {
         })
     }
 
-    pub fn plan_params(&self, interlaced: bool, always_run: bool) -> PlanParams {
+    pub fn plan_params(&self, interlaced: bool, force_plan: bool) -> PlanParams {
         let (settings, masked) = (self.effect.clone(), self.mask.is_some());
         PlanParams {
             settings,
             interlaced,
             masked,
-            always_run,
+            force_plan,
         }
     }
 

@@ -241,7 +241,7 @@ impl RustPostFx {
         if let Some(cause) = backend.fall_back(cause)? {
             let device = backend.device.clone();
             drop(guard);
-            self.announce(&device, Some(cause));
+            self.record_device(&device, Some(cause));
         }
         Ok(())
     }

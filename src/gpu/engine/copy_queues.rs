@@ -3,24 +3,24 @@
 use super::Engine;
 use crate::gpu::Error;
 use crate::gpu::submission::{Resources, Shared};
-use crate::gpu::transfer::{CopySource, ImportedOutput, QueuedTransfer};
+use crate::gpu::transfer::{CopyQueueTransfer, CopySource, ImportedOutput};
 use crate::plan::Mask;
 
 impl Engine {
     /// `None` if the frame is to use the main queue alone.
-    pub(super) fn queued_transfer_for(
+    pub(super) fn copy_queue_transfer_for(
         &mut self,
         source: &CopySource,
-    ) -> Result<Option<QueuedTransfer>, Error> {
+    ) -> Result<Option<CopyQueueTransfer>, Error> {
         let Shared { state, gpu, .. } = &*self.shared;
-        let may_overlap = self.is_busy() && !self.times_passes && self.can_allocate_transfers;
+        let may_overlap = self.is_busy() && !self.profile_passes && self.can_allocate_transfers;
         let Some(queues) = (gpu.queue.copy_queues.as_ref())
             .filter(|queues| may_overlap && queues.are_worth_it_for(self.layout.bytes))
         else {
             return Ok(None);
         };
         let free = state.lock().free_transfers.pop();
-        let new = || QueuedTransfer::new(gpu, queues, source, self.output_layout());
+        let new = || CopyQueueTransfer::new(gpu, queues, source, self.output_layout());
         match (free.filter(|free| free.has_room_for(source))).map_or_else(new, Ok) {
             Err(Error::OutOfMemory) => {
                 self.can_allocate_transfers = false;
@@ -33,7 +33,7 @@ impl Engine {
     pub(super) fn submit_with_copy_queues<In, Out>(
         &mut self,
         frame: &mut Resources<In, Out>,
-        transfer: QueuedTransfer,
+        transfer: CopyQueueTransfer,
         source: &CopySource,
         target: &ImportedOutput,
         mask: &Mask,

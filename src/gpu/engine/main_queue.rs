@@ -20,13 +20,14 @@ impl Engine {
     ) -> Result<(), Error> {
         let Shared { state, copier, gpu } = &*self.shared;
         let mut encoder = gpu.encoder();
-        if self.times_passes {
+        if self.profile_passes {
             frame.timer = PassTimer::new(gpu);
         }
         // Staging is slow enough for the previous frame to finish meanwhile, so this comes first.
         let is_alone = !self.is_busy();
         let stage = || {
-            // The input is released once it is copied, since a camera has only a few buffers.
+            // The input is unmapped once it is copied, so that its owner need not hold it for the
+            // GPU.
             let input = frame.input.take().expect("it is staged only once");
             let free = state.lock().free_uploads.pop();
             let upload =
@@ -47,7 +48,7 @@ impl Engine {
         if is_alone {
             // The upload can run while the passes are being recorded.
             (gpu.queue).submit(gpu.queue.finish(encoder)?, &mut frame.index)?;
-            if let Some(target) = target.as_ref().filter(|_| !self.times_passes) {
+            if let Some(target) = target.as_ref().filter(|_| !self.profile_passes) {
                 self.last_buffers = Some((input.clone(), target.clone()));
                 let frames = [input.clone(), target.binding.clone()];
                 if let Some(passes) = self.program.prerecorded.take(&frames) {

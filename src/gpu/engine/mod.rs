@@ -17,7 +17,7 @@ use crate::plan::{Mask, Plan};
 
 pub struct Engine {
     /// Whether to time the passes of each frame, which slows it down and keeps it on one queue.
-    pub times_passes: bool,
+    pub profile_passes: bool,
     layout: Layout,
     conversion: Option<Conversion>,
     program: Program,
@@ -25,7 +25,7 @@ pub struct Engine {
     device_input: DeviceInputBuffer,
     /// The last frame's buffers, if commands for them are worth recording ahead.
     last_buffers: Option<(FrameBinding, ImportedOutput)>,
-    /// False once allocating a `QueuedTransfer` has failed; frames then use the main queue.
+    /// False once allocating a `CopyQueueTransfer` has failed; frames then use the main queue.
     can_allocate_transfers: bool,
     shared: Arc<Shared>,
 }
@@ -41,7 +41,7 @@ impl Engine {
         check_limits(&limits, &layout)?;
         let (state, copier) = Default::default();
         Ok(Self {
-            times_passes: false,
+            profile_passes: false,
             layout,
             conversion: conversion.filter(|c| check_limits(&limits, &c.target).is_ok()),
             program: Program::default(),
@@ -100,7 +100,7 @@ impl Engine {
             let target =
                 (import.as_ref()).and_then(|i| i.as_output(bytes.as_mut(), self.output_layout()));
             if let (Some(source), Some(target)) = (&source, &target)
-                && let Some(transfer) = self.queued_transfer_for(source)?
+                && let Some(transfer) = self.copy_queue_transfer_for(source)?
             {
                 return self.submit_with_copy_queues(frame, transfer, source, target, mask);
             }

@@ -24,7 +24,7 @@ fn imported(engine: &Engine, level: u8) -> Frame {
     let mut frame = staged(engine, level);
     // SAFETY: a `HostFrame` drops its import before its bytes, which never move.
     frame.import = Some(Arc::new(
-        unsafe { engine.shared.gpu.import(&frame.bytes) }.unwrap(),
+        unsafe { crate::gpu::Import::new(&engine.shared.gpu, &frame.bytes) }.unwrap(),
     ));
     frame
 }

@@ -6,9 +6,10 @@
 use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT};
 
 use super::binding::{BoundBuffer, FrameBinding, INPUT};
-use super::{BufferRange, buffer};
+use super::buffer;
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
+use crate::gpu::driver::BufferRange;
 
 /// A frame in host memory that the GPU can copy from, with its strides as they are.
 pub struct CopySource {

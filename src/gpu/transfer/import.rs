@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::CopySource;
 use super::binding::{BoundBuffer, FrameBinding, OUTPUT};
-use super::{BufferRange, CopySource, SharedBuffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
+use crate::gpu::driver::{BufferRange, SharedBuffer};
 
 pub struct Import {
     pub(in crate::gpu) shared: SharedBuffer,
@@ -14,13 +15,22 @@ pub struct Import {
 }
 
 impl Import {
-    /// For a buffer over the host memory from `address` on.
-    pub(in crate::gpu) fn new(gpu: &Gpu, shared: SharedBuffer, address: usize) -> Self {
-        Self {
-            addresses: address..address + shared.buffer.size() as usize,
-            bound: BoundBuffer::new(gpu, shared.buffer.clone(), OUTPUT),
-            shared,
-        }
+    /// Imports `bytes` as a buffer, if the driver can. It costs about as much as copying them once.
+    ///
+    /// # Safety
+    ///
+    /// The memory must stay allocated, at this address, until the import is dropped.
+    pub unsafe fn new(gpu: &Gpu, bytes: &[u8]) -> Option<Self> {
+        let import = gpu.errors.scope(|| {
+            // SAFETY: the caller keeps the memory alive, and dropping the import destroys the buffer.
+            let (shared, address) = unsafe { gpu.importer.as_ref()?.import(bytes) }?;
+            Some(Self {
+                addresses: address..address + shared.buffer.size() as usize,
+                bound: BoundBuffer::new(gpu, shared.buffer.clone(), OUTPUT),
+                shared,
+            })
+        });
+        import.ok().flatten()
     }
 
     /// `None` if `bytes` are not all within the import.

@@ -1,4 +1,4 @@
-//! A small buffer that the shaders read, and that may be rewritten for every frame.
+//! A buffer for shader parameters or the mask, which may be rewritten for every frame.
 
 use wgpu::util::StagingBelt;
 use wgpu::{BufferSize, BufferUsages};

@@ -48,7 +48,8 @@ impl<'a> Settings<'a> {
     }
 }
 
-/// With `isolate`, blur(m·source) / blur(m), and blur(m). For any other settings, `apply` and ones.
+/// Returns the result and blur(m). Without `isolate`, they are `apply`'s result and a frame of
+/// ones.
 pub fn apply_within(settings: &str, source: &Frame, mask: &Frame) -> (Frame, Frame) {
     let parsed = Settings::parse(settings);
     let is_linear = !["none", "sobel", "outline", "sharpen", "fill"].contains(&parsed.mode());

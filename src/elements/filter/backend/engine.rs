@@ -65,8 +65,8 @@ impl Engine {
     ) -> Result<Output, Error> {
         let (Input { buffer, planes, .. }, full) = (input, Mask::full());
         let mask = params.mask.as_ref().unwrap_or(&full);
-        // A failed GPU keeps its input. It gets only the memory, so that the buffer can go back to
-        // its pool, which may have no other.
+        // After a GPU failure the mapping is kept until the device closes. So this maps the memory
+        // and not the buffer, which can then return to its pool.
         let source = (buffer.all_memory()).and_then(|all| all.into_mapped_memory_readable().ok());
         let (Some(source), Ok(mut target)) = (source, target.into_mapped_buffer_writable()) else {
             return Err(Error::Unmappable);
@@ -93,7 +93,7 @@ impl Engine {
             bytes: target,
         };
         let read_in_place = input.import.is_some().then_some(buffer);
-        engine.times_passes = PASSES_CAT.above_threshold(gst::DebugLevel::Log);
+        engine.profile_passes = PASSES_CAT.above_threshold(gst::DebugLevel::Log);
         Ok(Output::OnGpu(
             engine.submit(input, &planes, mask, output)?,
             read_in_place,

@@ -13,9 +13,9 @@ use crate::gpu::{Gpu, Import};
 /// wrap. That of other allocators may move from one map to the next.
 const FIXED_ADDRESS_TYPES: [&str; 2] = ["SystemMemory", "RustGlobalAllocatorMemory"];
 
-/// Some drivers check every live import at each submission. This many hold a decoder's reference
-/// frames and those in flight. Of a larger pool the first stay imported and the others are copied,
-/// because taking turns would cost an import for every frame.
+/// The most imports on each side, since some drivers check every import at each submission. It is
+/// enough for a decoder's reference frames and the frames in flight. Further buffers are staged,
+/// because evicting one would cost an import for each frame.
 const MAX_IMPORTS: usize = 24;
 
 /// An import is dropped after this many frames without use, to make room for another.
@@ -57,7 +57,7 @@ impl Imports {
     pub unsafe fn get(&mut self, buffer: &gst::BufferRef, bytes: &[u8]) -> Option<Arc<Import>> {
         let live = self.drop_idle_imports();
         let memory = (buffer.n_memory() == 1).then(|| buffer.peek_memory(0))?;
-        // A part that is shared from other memory has that one's flags.
+        // Memory made by `gst_memory_share` inherits its parent's flags.
         let is_read_only = memory.flags().contains(gst::MemoryFlags::READONLY);
         if !FIXED_ADDRESS_TYPES.iter().any(|&kind| memory.is_type(kind))
             || is_read_only && !self.gpu.can_import_read_only()
@@ -79,7 +79,7 @@ impl Imports {
         if matches!(status, Status::SeenOnce) && live < MAX_IMPORTS {
             // SAFETY: this memory never moves. `forget` drops this map's share of the import
             // before the memory is freed, and the caller drops the other.
-            *status = match unsafe { self.gpu.import(bytes) } {
+            *status = match unsafe { Import::new(&self.gpu, bytes) } {
                 Some(import) => Status::Imported(Arc::new(import), self.frames),
                 None => {
                     gst::debug!(CAT, "Cannot import {memory:?}, so it will be copied");

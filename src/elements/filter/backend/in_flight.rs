@@ -44,7 +44,7 @@ pub struct InFlightFrame {
     /// What the CPU needs to filter the frame again, should the GPU fail.
     pub retry: Option<(gst::Buffer, FrameParams)>,
     output: Output,
-    /// Whether the input was converted or joined on the CPU.
+    /// Whether the CPU copied the input, to convert it or to merge several memories.
     pub(super) input_was_copied: bool,
     /// The converter that `output` still has to go through, its planes, and the final buffer.
     pub(super) conversion: Option<(SharedConverter, Vec<Plane>, gst::Buffer)>,

@@ -74,8 +74,8 @@ impl Backend {
         Ok(())
     }
 
-    /// Returns `cause` as the error unless the CPU may take over. It is in the result only the
-    /// first time, since every frame that was in flight fails too.
+    /// Switches to the CPU after a GPU error. Returns `Ok(Some(cause))` if it switched, `Ok(None)`
+    /// if it already had, and `Err(cause)` if it may not.
     pub fn fall_back(&mut self, cause: Error) -> Result<Option<Error>, Error> {
         if !self.is_automatic || !matches!(cause, Error::Gpu(_)) {
             return Err(cause);

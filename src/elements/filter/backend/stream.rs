@@ -87,12 +87,13 @@ impl Stream {
 
     /// Returns false if the frame needs no filtering.
     fn load_plan(&mut self, params: &FrameParams, interlaced: bool) -> Result<bool, Error> {
-        // Converted on the CPU, a frame's colours would differ slightly from its neighbours'.
-        let always_run = params.disable_passthrough || self.engine.converts();
-        if params.has_empty_mask() && !always_run {
+        // If the GPU converts the output, it must convert unfiltered frames too: the CPU's colours
+        // would differ slightly.
+        let force_plan = params.disable_passthrough || self.engine.converts();
+        if params.has_empty_mask() && !force_plan {
             return Ok(false);
         }
-        let params = params.plan_params(interlaced, always_run);
+        let params = params.plan_params(interlaced, force_plan);
         if let Some((_, has_plan)) = self.planned.as_ref().filter(|(last, _)| *last == params) {
             return Ok(*has_plan);
         }

@@ -1,7 +1,8 @@
-//! Crop metas, which select a window of a buffer's pixels.
+//! Crop metas, which select a rectangle of a buffer's pixels.
 //!
-//! A window of the caps' size is the frame: the element crops to it, and removes the meta. A
-//! smaller one is for the sink to crop to, so the meta stays, and only `regions` counts from it.
+//! A rectangle of the caps' size is the frame: the element crops to it, and removes the meta. A
+//! smaller one is for the sink to crop to, so the meta stays, and the coordinates in `regions` are
+//! relative to it.
 
 use gst_video::prelude::*;
 use gst_video::{VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
@@ -13,14 +14,14 @@ use crate::elements::{formats, planes};
 use crate::frame::{PerAxis, Plane, Size};
 use crate::plan::Bounds;
 
-fn window(buffer: &gst::BufferRef) -> Option<(PerAxis<u32>, Size)> {
+fn crop_rect(buffer: &gst::BufferRef) -> Option<(PerAxis<u32>, Size)> {
     let (x, y, width, height) = buffer.meta::<VideoCropMeta>()?.rect();
     Some(([x, y], [width, height]))
 }
 
 /// The part of a frame of this `size` that a player shows.
 pub fn visible(buffer: &gst::BufferRef, size: Size) -> Bounds {
-    let smaller = window(buffer).filter(|&(_, window)| window != size);
+    let smaller = crop_rect(buffer).filter(|&(_, cropped)| cropped != size);
     let (origin, size) = smaller.unwrap_or(([0; 2], size));
     Bounds::new(origin.map(i64::from), size.map(i64::from))
 }
@@ -28,7 +29,7 @@ pub fn visible(buffer: &gst::BufferRef, size: Size) -> Bounds {
 /// Where the frame starts among the stored pixels.
 pub fn origin(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<PerAxis<u32>, Error> {
     let frame = [info.width(), info.height()];
-    let Some((origin, size)) = window(buffer) else {
+    let Some((origin, size)) = crop_rect(buffer) else {
         return Ok([0; 2]);
     };
     let stored = match buffer.meta::<VideoMeta>() {
@@ -110,16 +111,16 @@ fn copy(
     let mut unpacked = gst::Buffer::from_mut_slice(vec![0; wide.size() + size_of::<[u16; 4]>()]);
     with_flags(&mut unpacked, buffer.video_flags());
     Packer::new(&stored, &wide, Purpose::Crop)?.run(buffer, planes, &mut unpacked)?;
-    let window = shifted(&formats::default_planes(&wide), &wide, origin)
+    let cropped = shifted(&formats::default_planes(&wide), &wide, origin)
         .expect("every pixel of AYUV64 starts at a byte");
 
     let mut copy = pools::new_buffer(info);
     with_flags(&mut copy, buffer.video_flags());
-    Packer::new(&wide_frame, &frame, Purpose::Crop)?.run(&unpacked, &window, &mut copy)?;
+    Packer::new(&wide_frame, &frame, Purpose::Crop)?.run(&unpacked, &cropped, &mut copy)?;
     Ok(copy)
 }
 
-/// Removes the crop meta from an output that holds only the window.
+/// Removes the crop meta from an output that holds only the rectangle.
 pub fn remove_meta(buffer: &mut gst::Buffer) {
     if let Some(meta) = buffer.make_mut().meta_mut::<VideoCropMeta>() {
         // Only a pool's own metas are locked, and the element's pool adds none of this kind.

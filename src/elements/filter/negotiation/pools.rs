@@ -11,7 +11,7 @@ pub struct Allocation {
     downstream_takes_video_meta: bool,
     /// How many buffers downstream holds at once.
     downstream_min_buffers: u32,
-    /// How many of those upstream was asked to provide, at the least, under the present caps. A
+    /// The fewest buffers that upstream was asked to add for downstream under the current caps. A
     /// pool that is in use, such as a camera's, cannot grow when a later answer asks for more.
     upstream_extra_buffers: Option<u32>,
 }

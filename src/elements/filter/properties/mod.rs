@@ -203,7 +203,8 @@ impl Property {
                 described!(glib::ParamSpecBoolean::builder(name).default_value(*field(defaults)))
             }
             Kind::String(_) => described!(glib::ParamSpecString::builder(name)),
-            // It has no spec for its entries, so that GObject refuses none.
+            // The array has no element spec, so a malformed list reaches `RegionList` and stops the
+            // stream.
             Kind::Regions(_) => described!(gst::ParamSpecArray::builder(name)),
             Kind::Stats => described!(glib::ParamSpecBoxed::builder::<gst::Structure>(name)),
         }

@@ -1,7 +1,7 @@
 //! The objects in GstAnalytics metas, which detectors attach from GStreamer 1.24 on.
 //!
-//! Where there is such a meta, its library is loaded. Its functions are looked up there, so that
-//! one build runs with and without it.
+//! The GstAnalytics library is already loaded if a buffer has such a meta. Its functions are looked
+//! up at run time, so that one build runs with and without it.
 
 use std::ffi::c_void;
 use std::ptr;

@@ -14,8 +14,8 @@ use crate::elements::formats;
 use crate::frame::Size;
 use crate::plan::Bounds;
 
-/// It includes held boxes. With more, whole frames are filtered: merging boxes would hide less under
-/// `invert-regions`.
+/// The most boxes for one frame, held ones included. Above it the whole frame is filtered, because
+/// merging boxes would hide less under `invert-regions`.
 const MAX_BOXES: usize = 4096;
 
 /// Enough to show what a misspelt `roi-type` should have been.

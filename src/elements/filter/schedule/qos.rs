@@ -10,7 +10,7 @@ use gst::ClockTime;
 
 use super::FrameTimes;
 
-/// A slow filter is never this many frames ahead of its sink.
+/// How many pushes are remembered. A QoS event for a slow filter always refers to one of these.
 const HISTORY_LENGTH: usize = 16;
 
 /// All times are running times.
@@ -101,7 +101,8 @@ impl Qos {
             cost,
             frame_time,
         } = overload;
-        // Costs vary, so this allows a quarter more. Sinks still show a frame up to its end.
+        // Allow 25% for variation in cost, and half a frame of lateness, since sinks still show
+        // such a frame.
         let done = (now.saturating_add(cost + cost / 4)).saturating_sub(frame_time / 2);
         let lateness = nanoseconds_between(running_time, done).saturating_sub(self.deadline?);
         // If skipping does not catch up, upstream is late itself, and a late frame beats none.

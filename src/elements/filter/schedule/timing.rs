@@ -88,7 +88,8 @@ impl Timing {
         }
     }
 
-    /// A live source gains nothing from overlap. One that has not answered may be live.
+    /// A live source gains nothing from several frames in flight. A source that has not answered
+    /// the latency query counts as live.
     pub fn max_depth(&self, frames_in_flight: u32) -> u32 {
         match (frames_in_flight, self.is_live) {
             (0, Some(false)) => AUTOMATIC_DEPTH,

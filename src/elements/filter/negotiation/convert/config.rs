@@ -13,7 +13,7 @@ pub enum Purpose {
     /// To or from the working format. Samples that are not filtered must survive, so chroma
     /// is repeated on the way up and not smoothed on the way down.
     RoundTrip,
-    /// The same, but chroma on the way down is that of its first pixel.
+    /// Like `RoundTrip`, but subsampling takes each block's first chroma sample.
     Crop,
     /// For downstream, with chroma resampled as GStreamer does by default.
     Output,
@@ -28,7 +28,7 @@ pub fn config(from: &VideoInfo, purpose: Purpose) -> VideoConverterConfig {
     config.set_chroma_mode(match purpose {
         Purpose::Crop => VideoChromaMode::None,
         Purpose::Output if !from.is_interlaced() => VideoChromaMode::Full,
-        // At the top and the bottom, its smoothing would take chroma from the other field.
+        // At the top and the bottom, the converter's smoothing would take chroma from the other field.
         Purpose::Output | Purpose::RoundTrip => VideoChromaMode::DownsampleOnly,
     });
     if purpose != Purpose::Output {
@@ -43,7 +43,7 @@ pub fn adjusted_infos(
     to: &VideoInfo,
     purpose: Purpose,
 ) -> Result<[VideoInfo; 2], glib::BoolError> {
-    // Fields matter only if chroma changes its height. Otherwise it is not told of them, because
+    // Fields matter only if chroma changes its height. Otherwise the converter is not told, because
     // it would shift the bottom one while copying planes.
     let chroma_shift = |info: &VideoInfo| formats::chroma_shifts(&info.format_info())[1];
     let interlace_mode = match chroma_shift(from) == chroma_shift(to) {
@@ -54,7 +54,7 @@ pub fn adjusted_infos(
         VideoInfo::builder_from_info(info)
             .interlace_mode(interlace_mode)
             .colorimetry(&from.colorimetry())
-            // It insists on one frame rate, which the input's caps may not state.
+            // The converter insists on one frame rate, which the input's caps may not state.
             .fps(from.fps())
             .chroma_site(match purpose {
                 Purpose::RoundTrip | Purpose::Crop => VideoChromaSite::JPEG,

@@ -6,14 +6,16 @@ mod converters;
 mod missing_row;
 mod packer;
 mod repack;
+mod video_frame;
 
 use gst_video::VideoInfo;
 use gst_video::prelude::*;
 
 pub use config::Purpose;
 pub use converters::{Converters, SharedConverter};
-pub use packer::{Packer, with_flags};
+pub use packer::Packer;
 pub use repack::repack;
+pub use video_frame::with_flags;
 
 use super::pools;
 use crate::elements::error::Error;

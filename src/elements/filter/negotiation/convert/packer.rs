@@ -1,9 +1,9 @@
 //! GStreamer's converter, for changes of packing and subsampling that leave the codes as they are.
 
-use glib::translate::IntoGlib;
 use gst_video::prelude::*;
-use gst_video::{VideoBufferFlags, VideoConverter, VideoFrameRef, VideoInfo};
+use gst_video::{VideoConverter, VideoInfo};
 
+use super::video_frame::{read, view, with_flags, write};
 use super::{Purpose, config, missing_row, repack};
 use crate::elements::filter::negotiation::pools;
 use crate::elements::formats;
@@ -60,7 +60,7 @@ impl Packer {
         planes: &[Plane],
         target: &mut gst::Buffer,
     ) -> Result<(), glib::BoolError> {
-        // Its vector code crashes on rows that are stored bottom up.
+        // The converter's vector code crashes on rows that are stored bottom up.
         if planes.iter().any(|plane| plane.stride < 0) {
             let info = &self.from.info;
             let mut top_down = pools::new_buffer(info);
@@ -100,55 +100,4 @@ impl Packer {
         }
         Ok(())
     }
-}
-
-/// The frame at `planes`, in one memory: GStreamer maps only the one in which a plane begins.
-pub fn view(
-    buffer: &gst::Buffer,
-    planes: &[Plane],
-    info: &VideoInfo,
-) -> Result<gst::Buffer, glib::BoolError> {
-    let memory = (buffer.all_memory()).ok_or_else(|| glib::bool_error!("Unmappable memory"))?;
-    let mut view = gst::Buffer::from_iter([memory]);
-    let (mut offsets, mut strides) = ([0; 4], [0; 4]);
-    for (index, plane) in planes.iter().enumerate() {
-        (offsets[index], strides[index]) = (plane.offset, plane.stride as i32);
-    }
-    // SAFETY: the buffer is writable, and both arrays have an entry for every plane. The bindings'
-    // own function refuses a last row without its padding.
-    unsafe {
-        gst_video::ffi::gst_buffer_add_video_meta_full(
-            with_flags(&mut view, buffer.video_flags()).as_mut_ptr(),
-            0,
-            info.format().into_glib(),
-            info.width(),
-            info.height(),
-            info.n_planes(),
-            &offsets,
-            &strides,
-        );
-    }
-    Ok(view)
-}
-
-pub fn read<'a>(
-    buffer: &'a gst::BufferRef,
-    info: &VideoInfo,
-) -> Result<VideoFrameRef<&'a gst::BufferRef>, glib::BoolError> {
-    VideoFrameRef::from_buffer_ref_readable(buffer, info)
-}
-
-pub fn write<'a>(
-    buffer: &'a mut gst::BufferRef,
-    info: &VideoInfo,
-) -> Result<VideoFrameRef<&'a mut gst::BufferRef>, glib::BoolError> {
-    VideoFrameRef::from_buffer_ref_writable(buffer, info)
-}
-
-/// With `interlace-mode=mixed`, a buffer's flags adjust the converter which rows share their chroma.
-pub fn with_flags(buffer: &mut gst::Buffer, flags: VideoBufferFlags) -> &mut gst::BufferRef {
-    let buffer = buffer.make_mut();
-    buffer.unset_video_flags(!flags);
-    buffer.set_video_flags(flags);
-    buffer
 }

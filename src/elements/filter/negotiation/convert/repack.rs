@@ -6,7 +6,7 @@
 use gst_video::VideoInfo;
 
 use super::missing_row;
-use super::packer::{read, view, write};
+use super::video_frame::{read, view, write};
 use crate::elements::{formats, planes};
 use crate::frame::Plane;
 

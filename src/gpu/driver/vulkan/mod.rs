@@ -1,4 +1,4 @@
-//! What Vulkan has and wgpu does not expose: imports of host memory, and copy queues.
+//! Opens a Vulkan device with the extension and the queues that wgpu does not ask for.
 
 mod buffers;
 mod copy_commands;
@@ -50,7 +50,7 @@ pub fn open_device(
     let buffers = Buffers::new(
         &device,
         &raw,
-        copy_family.and_then(copy_queues::Family::own_index),
+        copy_family.and_then(copy_queues::Family::dedicated_index),
     );
     Ok(OpenedDevice {
         importer: Some(Importer::new(&raw, buffers.clone())),

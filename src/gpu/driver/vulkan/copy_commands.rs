@@ -9,9 +9,9 @@ use ash::vk::{self, PipelineStageFlags as Stage};
 use wgpu::hal::api::Vulkan;
 
 use super::timelines::{TimelinePoint, Timelines};
-use super::{CopyQueues, SharedBuffer};
+use super::{Buffers, SharedBuffer};
 use crate::gpu::Error;
-use crate::gpu::transfer::HostRanges;
+use crate::gpu::driver::HostRanges;
 
 const UPLOAD: usize = 0;
 const DOWNLOAD: usize = 1;
@@ -33,21 +33,26 @@ pub struct CopyCommands {
 }
 
 impl CopyCommands {
-    pub(super) fn new(queues: &CopyQueues, [input, output]: [u64; 2]) -> VkResult<Self> {
-        let (buffers, device) = (&queues.buffers, &queues.buffers.raw);
+    pub(super) fn new(
+        buffers: &Buffers,
+        (family, queues): (u32, [vk::Queue; 2]),
+        timelines: Arc<Timelines>,
+        [input, output]: [u64; 2],
+    ) -> VkResult<Self> {
+        let device = &buffers.raw;
         let mut this = Self {
             buffers: [
                 buffers.local("input", input)?,
                 buffers.local("output", output)?,
             ],
             device: device.clone(),
-            queues: queues.queues,
+            queues,
             pool: vk::CommandPool::null(),
             commands: Vec::new(),
             end: None,
-            timelines: Arc::clone(&queues.timelines),
+            timelines,
         };
-        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(queues.family);
+        let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
         let two = vk::CommandBufferAllocateInfo::default().command_buffer_count(2);
         // SAFETY: the device has this family.
         unsafe {
@@ -101,7 +106,7 @@ impl CopyCommands {
             );
             raw.add_signal_semaphore(filtered.semaphore, Some(filtered.frame));
             let outcome = submit_passes();
-            // After a refusal, they would go with another frame's submission.
+            // If wgpu refused the submission, these would stay pending and attach to the next one.
             raw.remove_wait_semaphore(uploaded.semaphore);
             raw.remove_signal_semaphore(filtered.semaphore);
             outcome?;

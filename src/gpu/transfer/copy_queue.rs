@@ -4,18 +4,19 @@
 //! the bus carries both directions at once, and the shaders do not need it. With a queue for each
 //! direction, three frames make progress at a time, though each takes longer.
 
+use super::CopySource;
 use super::binding::{BoundBuffer, FrameBinding, INPUT, OUTPUT};
-use super::{CopyCommands, CopyQueues, CopySource};
 use crate::frame::Layout;
+use crate::gpu::driver::{CopyCommands, CopyQueues};
 use crate::gpu::{Error, Gpu};
 
-pub struct QueuedTransfer {
+pub struct CopyQueueTransfer {
     pub commands: CopyCommands,
     pub input: BoundBuffer,
     pub output: FrameBinding,
 }
 
-impl QueuedTransfer {
+impl CopyQueueTransfer {
     pub fn new(
         gpu: &Gpu,
         queues: &CopyQueues,

@@ -16,7 +16,7 @@ const MIN_FRAME_BYTES: usize = 1 << 20;
 #[derive(Clone, Copy)]
 pub enum Family {
     /// A queue for each direction, which does nothing but copy.
-    Own(u32),
+    Dedicated(u32),
     /// Mesa's software Vulkan has one queue. Using it for all three lets tests cover this path.
     Main,
 }
@@ -44,31 +44,31 @@ impl Family {
                     .zip(families)
                     .filter(|(_, family)| only_copies(family));
                 let best = candidates.min_by_key(|(_, family)| family.queue_flags.as_raw());
-                best.map(|(index, _)| Self::Own(index))
+                best.map(|(index, _)| Self::Dedicated(index))
             }
             _ => None,
         }
     }
 
-    pub fn own_index(self) -> Option<u32> {
+    pub fn dedicated_index(self) -> Option<u32> {
         match self {
-            Self::Own(index) => Some(index),
+            Self::Dedicated(index) => Some(index),
             Self::Main => None,
         }
     }
 
     pub fn request(self) -> Option<vk::DeviceQueueCreateInfo<'static>> {
         let two = vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0; 2]);
-        Some(two.queue_family_index(self.own_index()?))
+        Some(two.queue_family_index(self.dedicated_index()?))
     }
 }
 
 pub struct CopyQueues {
     /// For uploads and for downloads.
-    pub(super) queues: [vk::Queue; 2],
-    pub(super) family: u32,
-    pub(super) timelines: Arc<Timelines>,
-    pub(super) buffers: Buffers,
+    queues: [vk::Queue; 2],
+    family: u32,
+    timelines: Arc<Timelines>,
+    buffers: Buffers,
     min_frame_bytes: usize,
 }
 
@@ -76,7 +76,7 @@ impl CopyQueues {
     /// `device` must have been opened with the family's request.
     pub(super) fn new(device: &hal::Device, family: Family, buffers: Buffers) -> VkResult<Self> {
         let (family, numbers, min_frame_bytes) = match family {
-            Family::Own(index) => (index, [0, 1], MIN_FRAME_BYTES),
+            Family::Dedicated(index) => (index, [0, 1], MIN_FRAME_BYTES),
             Family::Main => (device.queue_family_index(), [device.queue_index(); 2], 0),
         };
         Ok(Self {
@@ -95,7 +95,8 @@ impl CopyQueues {
 
     /// `sizes` are those of the device buffers for the input and the output.
     pub fn new_commands(&self, sizes: [u64; 2]) -> Result<CopyCommands, Error> {
-        Ok(CopyCommands::new(self, sizes)?)
+        let (queues, timelines) = ((self.family, self.queues), Arc::clone(&self.timelines));
+        Ok(CopyCommands::new(&self.buffers, queues, timelines, sizes)?)
     }
 
     pub fn wait_until_idle(&mut self) {

@@ -11,7 +11,7 @@ use wgpu::hal::{api::Vulkan, vulkan as hal};
 #[derive(Clone)]
 pub struct SharedBuffer {
     allocation: Arc<Allocation>,
-    /// Dropped later, since it keeps the device alive.
+    /// It keeps the device alive, and so is declared after `allocation`, to be dropped after it.
     pub buffer: wgpu::Buffer,
 }
 
