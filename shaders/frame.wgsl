@@ -38,6 +38,9 @@ struct Format {
     masked: u32,
     // Under a smaller alpha, premultiplied colour is written as black.
     min_alpha: f32,
+    // The size of the field, and the block of its pixels whose largest mask value a chroma sample takes.
+    pixels: vec2i,
+    chroma_footprint: vec2i,
 }
 
 // Where each plane of a frame lies in its buffer, in bytes. A negative stride wraps around.

@@ -62,3 +62,36 @@ fn load_samples(image: Image, channel: u32, size: vec2i, first: vec2i) -> vec4f 
 fn first_sample(id: vec3u) -> vec2i {
     return vec2i(id.xy) * vec2(4, 1);
 }
+
+// Positions past the end repeat the last row and the last sample.
+fn load_clamped(image: Image, channel: u32, size: vec2i, texel: vec2u) -> vec4f {
+    let last = size - 1;
+    let values = textureLoad(image, min(vec2i(texel), vec2(last.x / 4, last.y)), channel, 0);
+    return select(values, vec4(values[last.x % 4]), 4 * i32(texel.x) + vec4(0, 1, 2, 3) > vec4(last.x));
+}
+
+fn join(a: vec4f, b: vec4f, is_mean: bool) -> vec4f {
+    return select(max(a, b), (a + b) / 2, is_mean);
+}
+
+// For a texel of a subsampled channel, the mean or the maximum of the block of pixels that each
+// sample lies in. A side of the `footprint` is 1, 2 or 4 pixels, and at most 2 for a mean.
+fn reduce_blocks(pixels: Image, size: vec2i, texel: vec2u, subsampling: vec2i, footprint: vec2i, is_mean: bool) -> vec4f {
+    let top = (i32(texel.y) * subsampling.y) & -footprint.y;
+    var result = vec4f();
+    for (var y = top; y < top + footprint.y; y++) {
+        var row = load_clamped(pixels, 0, size, vec2(texel.x * u32(subsampling.x), u32(y)));
+        if subsampling.x == 2 {
+            let right = load_clamped(pixels, 0, size, vec2(2 * texel.x + 1, u32(y)));
+            row = join(vec4(row.xz, right.xz), vec4(row.yw, right.yw), is_mean);
+        }
+        result = select(join(result, row, is_mean), row, y == top);
+    }
+    if footprint.x >= 2 * subsampling.x {
+        result = join(result, result.yxwz, is_mean);
+    }
+    if footprint.x >= 4 * subsampling.x {
+        result = join(result, result.zwxy, is_mean);
+    }
+    return result;
+}

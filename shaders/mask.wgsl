@@ -27,7 +27,7 @@ struct Mask {
     // Zero without an image.
     image_size: vec2i,
     // The floats of `count` bounds, and then the image's bytes, row by row.
-    data: array<vec4u>,
+    data: array<u32>,
 }
 
 @group(0) @binding(0) var<uniform> field: Field;
@@ -97,22 +97,23 @@ struct Neighbours {
 fn neighbours(pixels: vec4i, frame_length: i32, image_length: i32) -> Neighbours {
     let numerator = max((2 * pixels + 1) * image_length - frame_length, vec4(0));
     let denominator = 2 * frame_length;
-    let before = numerator / denominator;
+    // Integer division is slow. A quotient in floats is off by one at most, which its remainder shows.
+    let reciprocal = 1 / f32(denominator);
+    let estimate = vec4i(vec4f(numerator) * reciprocal);
+    let remainder = numerator - estimate * denominator;
+    let before = estimate + vec4i(remainder >= vec4(denominator)) - vec4i(remainder < vec4(0));
     let last = vec4(image_length - 1);
-    let fraction = vec4f(numerator - before * denominator) / f32(denominator);
+    let fraction = vec4f(numerator - before * denominator) * reciprocal;
     return Neighbours(min(before, last), min(before + 1, last), fraction);
 }
 
+fn load_words(at: vec4u) -> vec4u {
+    return vec4(mask.data[at.x], mask.data[at.y], mask.data[at.z], mask.data[at.w]);
+}
+
 fn load_codes(indices: vec4i) -> vec4f {
-    let entry = mask.count + vec4u(indices) / 16;
-    let word = vec4u(indices) / 4 % 4;
-    let words = vec4(
-        mask.data[entry.x][word.x],
-        mask.data[entry.y][word.y],
-        mask.data[entry.z][word.z],
-        mask.data[entry.w][word.w],
-    );
-    return vec4f((words >> (vec4u(indices) % 4 * 8)) & vec4(255u));
+    let at = vec4u(indices);
+    return vec4f((load_words(4 * mask.count + at / 4) >> (at % 4 * 8)) & vec4(255u));
 }
 
 fn sample_row(columns: Neighbours, row: i32) -> vec4f {
@@ -149,7 +150,7 @@ fn main(
         atomicStore(&nearby_count, 0);
         workgroupBarrier();
         if first + thread < mask.count {
-            let edges = bitcast<vec4f>(mask.data[first + thread]);
+            let edges = bitcast<vec4f>(load_words(4 * (first + thread) + vec4(0u, 1, 2, 3)));
             let bounds = Bounds(edges.xy, edges.zw);
             if all(bounds.start < tile_end) && all(bounds.end > tile_start) {
                 nearby[atomicAdd(&nearby_count, 1)] = bounds;

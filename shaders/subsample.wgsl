@@ -4,7 +4,7 @@ struct Subsample {
     size: vec2i,
     source_size: vec2i,
     subsampling: vec2i,
-    // The block of pixels that a sample reduces. Its sides are powers of two.
+    // The block of pixels that a sample reduces.
     footprint: vec2i,
     is_mean: u32,
 }
@@ -15,29 +15,8 @@ struct Subsample {
 
 @compute @workgroup_size(TILE.x, TILE.y)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    let first = first_sample(id);
-    if any(first >= params.size) {
-        return;
+    if all(first_sample(id) < params.size) {
+        let values = reduce_blocks(source, params.source_size, id.xy, params.subsampling, params.footprint, params.is_mean != 0);
+        textureStore(result, id.xy, 0, values);
     }
-    let last = params.source_size - 1;
-    let left = ((first.x + vec4(0, 1, 2, 3)) * params.subsampling.x) & vec4(-params.footprint.x);
-    let top = (first.y * params.subsampling.y) & -params.footprint.y;
-    var sum = vec4f();
-    var largest = vec4f();
-    for (var row = top; row < top + params.footprint.y; row++) {
-        let y = min(row, last.y);
-        for (var column = 0; column < params.footprint.x; column++) {
-            let x = min(left + column, vec4(last.x));
-            let values = vec4(
-                textureLoad(source, vec2(x[0] >> 2, y), 0, 0)[x[0] & 3],
-                textureLoad(source, vec2(x[1] >> 2, y), 0, 0)[x[1] & 3],
-                textureLoad(source, vec2(x[2] >> 2, y), 0, 0)[x[2] & 3],
-                textureLoad(source, vec2(x[3] >> 2, y), 0, 0)[x[3] & 3],
-            );
-            sum += values;
-            largest = max(largest, values);
-        }
-    }
-    let mean = sum / f32(params.footprint.x * params.footprint.y);
-    textureStore(result, id.xy, 0, select(largest, mean, params.is_mean != 0));
 }

@@ -15,17 +15,9 @@ const PADDING = 4u;
 
 @group(0) @binding(1) var source: Image;
 @group(0) @binding(2) var mask: Image;
-@group(0) @binding(3) var chroma_mask: Image;
 @group(2) @binding(0) var<storage, read_write> output: array<u32>;
 
 var<workgroup> span: array<atomic<u32>, MAX_SPAN_WORDS>;
-
-// Positions past the end repeat the last row and the last sample.
-fn load_clamped(image: Image, channel: u32, size: vec2i, texel: vec2u) -> vec4f {
-    let last = size - 1;
-    let values = textureLoad(image, min(vec2i(texel), vec2(last.x / 4, last.y)), channel, 0);
-    return select(values, vec4(values[last.x % 4]), 4 * i32(texel.x) + vec4(0, 1, 2, 3) > vec4(last.x));
-}
 
 fn load_texel(component: Component, texel: vec2u) -> vec4f {
     if component.channel == PADDING {
@@ -36,10 +28,10 @@ fn load_texel(component: Component, texel: vec2u) -> vec4f {
 }
 
 fn load_mask(component: Component, texel: vec2u) -> vec4f {
-    if component.channel == 1 || component.channel == 2 {
-        return load_clamped(chroma_mask, 0, component.size, texel);
-    }
-    return load_clamped(mask, 0, component.size, texel);
+    let is_chroma = component.channel == 1 || component.channel == 2;
+    let footprint = select(vec2(1), format.chroma_footprint, is_chroma);
+    let row = min(texel.y, u32(component.size.y - 1));
+    return reduce_blocks(mask, format.pixels, vec2(texel.x, row), component.subsampling, footprint, false);
 }
 
 fn encode(values: vec4f) -> vec4u {

@@ -51,6 +51,12 @@ pub fn print() -> Outcome {
     };
     table("1080p", cases())?;
     println!();
+    let alone = |case: Case| Case {
+        filter: case.filter + " frames-in-flight=1",
+        ..case
+    };
+    table("1080p, one frame in flight", cases().map(alone))?;
+    println!();
     crate::run::cool_down();
     table("1080p at 60 Hz", cases().map(Case::live))
 }

@@ -52,7 +52,6 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
         _ => return None,
     };
     let mask = plan.mask(field);
-    let mask = plan.coverage(mask, input, Reduction::Max);
     plan.write(field, result, Some(mask));
     Some(plan)
 }

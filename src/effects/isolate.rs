@@ -1,7 +1,7 @@
 //! A blur that reads only what the mask covers: `blur(m · source) / blur(m)`.
 
 use crate::plan::Operator::{Divide, Multiply};
-use crate::plan::{Coverage, Formula, Image, ImageType, Plan, ValueRange};
+use crate::plan::{Formula, Image, ImageType, Plan, Reduction, ValueRange};
 
 /// The weight of a sample where m is 0. It is too small to show beside masked samples. Where a
 /// kernel's taps miss all of those, it gives the plain blur in place of 0 / 0.
@@ -10,9 +10,10 @@ const MIN_WEIGHT: f64 = 1.0 / 16384.0;
 pub fn blur(
     plan: &mut Plan,
     source: Image,
-    mask: Coverage,
+    mask: Image,
     blur: impl Fn(&mut Plan, Image) -> Image,
 ) -> Image {
+    let mask = plan.coverage(mask, source, Reduction::Max);
     // The weights have a channel for pixels, and one for chroma if its mask differs.
     let channels = if mask.chroma == mask.pixels { 1 } else { 2 };
     let weight_type = ImageType {

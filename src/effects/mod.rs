@@ -18,7 +18,7 @@ pub use regions::{RegionStyle, Shape};
 pub use settings::{Mode, Settings};
 
 use crate::frame::{Field, Layout};
-use crate::plan::{Image, Plan, Reduction};
+use crate::plan::{Image, Plan};
 
 /// Everything that a plan depends on, besides the layout.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,13 +39,13 @@ pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
     for field in Field::of_frame(params.interlaced) {
         let source = plan.read(field, premultiply);
         let mask = params.masked.then(|| plan.mask(field));
-        let mask = mask.map(|mask| plan.coverage(mask, source, Reduction::Max));
         let effect = |plan: &mut Plan, source| apply(plan, source, settings);
-        let result =
-            match mask.filter(|_| settings.isolate && Mode::LINEAR.contains(&settings.mode)) {
-                Some(mask) => isolate::blur(&mut plan, source, mask, effect),
-                None => effect(&mut plan, source),
-            };
+        let result = match mask {
+            Some(mask) if settings.isolate && Mode::LINEAR.contains(&settings.mode) => {
+                isolate::blur(&mut plan, source, mask, effect)
+            }
+            _ => effect(&mut plan, source),
+        };
         if result == source {
             // Premultiplying would lose the colour of transparent pixels.
             let copy = plan.read(field, false);

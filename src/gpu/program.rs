@@ -6,13 +6,11 @@ use std::{iter, mem};
 use super::pass_timer::PassTimer;
 use super::passes::{self, LANES, Slot};
 use super::prerecorded::Prerecorded;
-use super::shaders::Shader;
+use super::shaders::{MASK_GROUP, Shader};
 use super::transfer::{self, FrameBinding, Frames, ParamBuffer};
 use super::{Error, Gpu};
 use crate::frame::{Conversion, Size};
 use crate::plan::{Mask, Plan};
-
-const MASK_GROUP: u32 = 1;
 
 struct BoundPass {
     shader: Shader,
@@ -81,12 +79,17 @@ impl Program {
         self.passes = passes.iter().zip(offsets).map(bind).collect();
     }
 
-    /// Records the writes that must come before a frame's passes.
+    pub fn reads_mask(&self) -> bool {
+        self.passes.iter().any(|pass| pass.shader == Shader::Mask)
+    }
+
+    /// Records the writes that must come before a frame's passes. `mask` is `None` if the frame
+    /// has a mask buffer of its own.
     pub fn update(
         &mut self,
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
-        mask: &Mask,
+        mask: Option<&Mask>,
     ) -> Result<(), Error> {
         if self.passes.is_empty() {
             // Otherwise the output would go downstream with whatever it held before.
@@ -95,8 +98,10 @@ impl Program {
         if let Some(params) = &mut self.params {
             params.write(encoder, &mem::take(&mut self.pending_params))?;
         }
-        let is_masked = self.passes.iter().any(|pass| pass.shader == Shader::Mask);
-        if is_masked && self.mask.as_ref() != Some(mask) {
+        if let Some(mask) = mask
+            && self.reads_mask()
+            && self.mask.as_ref() != Some(mask)
+        {
             self.write_mask(gpu, encoder, mask)?;
         }
         Ok(())
@@ -107,6 +112,7 @@ impl Program {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         [input, output]: [FrameBinding; 2],
+        own_mask: Option<&wgpu::BindGroup>,
         timer: &mut PassTimer,
     ) {
         let frames = Frames {
@@ -120,7 +126,9 @@ impl Program {
             compute.set_pipeline(gpu.pipelines.get(pass.shader));
             compute.set_bind_group(0, &pass.bind_group, &[]);
             match pass.shader {
-                Shader::Mask => compute.set_bind_group(MASK_GROUP, self.mask_group.as_ref(), &[]),
+                Shader::Mask => {
+                    compute.set_bind_group(MASK_GROUP, own_mask.or(self.mask_group.as_ref()), &[])
+                }
                 shader => frames.set(&mut compute, shader),
             }
             let [x, y, z] = pass.workgroups;

@@ -65,11 +65,15 @@ impl Queue {
         latest: &mut Option<SubmissionIndex>,
         copies: &mut CopyCommands,
         ranges: HostRanges,
+        inline: &[u8],
     ) -> Result<(), Error> {
         let _guard = self.submit_lock.lock();
         // SAFETY: this thread holds the lock, and the caller promises the rest.
-        let outcome =
-            unsafe { copies.submit(&self.queue, ranges, || self.submit_locked(commands, latest)) };
+        let outcome = unsafe {
+            copies.submit(&self.queue, ranges, inline, || {
+                self.submit_locked(commands, latest)
+            })
+        };
         outcome.map_err(|error| match error {
             Error::Lost(_) => self.errors.mark_failed(error),
             _ => error,

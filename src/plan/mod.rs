@@ -98,8 +98,7 @@ impl Plan {
         self.push(Step::Gradient(source, response), result)
     }
 
-    /// Extends `pixels` to the chroma of `frame`. A maximum spans all pixels that share a sample
-    /// in the stream's own format, so that converting back to it cannot undo the effect.
+    /// Extends `pixels` to the chroma of `frame`. A maximum spans the same pixels as in [`Step::Write`].
     pub fn coverage(&mut self, pixels: Image, frame: Image, reduction: Reduction) -> Coverage {
         let footprint = match reduction {
             Reduction::Mean => self.layout.format.chroma_subsampling(),
@@ -121,7 +120,7 @@ impl Plan {
         self.push(Step::Pointwise(formulas), result)
     }
 
-    pub fn write(&mut self, field: Field, source: Image, mask: Option<Coverage>) {
+    pub fn write(&mut self, field: Field, source: Image, mask: Option<Image>) {
         let step = Step::Write {
             field,
             source,

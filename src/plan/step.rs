@@ -1,6 +1,6 @@
 //! The primitives that every back end implements. Positions outside a channel are mirrored.
 
-use super::{Coverage, Filter, Formula, Image, Tap};
+use super::{Filter, Formula, Image, Tap};
 use crate::frame::{Field, PerAxis};
 
 /// Under this fraction of full alpha, which rounds to zero at 8 bits, premultiplied colour is
@@ -46,11 +46,12 @@ pub enum Step {
     /// Rounds and clamps an image into one field of the output. It makes no image.
     ///
     /// With a mask m, it writes `input + m · (source − input)`, and copies the input's bits where
-    /// m is 0.
+    /// m is 0. A chroma sample takes the largest m of the pixels that share it in the stream's own
+    /// format, so that converting back to that cannot undo the effect.
     Write {
         field: Field,
         source: Image,
-        mask: Option<Coverage>,
+        mask: Option<Image>,
     },
 }
 
@@ -70,10 +71,7 @@ impl Step {
                 images.dedup();
                 images
             }
-            Self::Write { source, mask, .. } => match mask {
-                Some(mask) => vec![source, mask.pixels, mask.chroma],
-                None => vec![source],
-            },
+            Self::Write { source, mask, .. } => [source].into_iter().chain(mask).collect(),
         }
     }
 }

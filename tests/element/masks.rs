@@ -216,3 +216,25 @@ fn the_video_buffer_is_passed_on_without_a_copy() {
         address
     );
 }
+
+#[test]
+fn frames_in_flight_each_keep_their_own_mask() {
+    let frame = Frame::pattern("NV12", (320, 180), 16);
+    // The GPU uploads small masks with their frames, in one or more commands, and large ones apart.
+    let masks = [(30, 19), (256, 144), (400, 300), (600, 500)].map(|size| mask(size, 17));
+    let mut fixture = Fixture::new("mode=fill frames-in-flight=3", &frame.caps);
+    let (input, rng) = (frame.to_buffer(), &mut Rng::with_seed(18));
+    let order = Vec::from_iter((0..40).map(|_| rng.choice(&masks).unwrap()));
+    let buffers = Vec::from_iter(
+        order
+            .iter()
+            .map(|mask| attach(&frame, input.copy(), Some((mask, mask.to_buffer())))),
+    );
+    for buffer in buffers {
+        fixture.harness.push(buffer).unwrap();
+    }
+    for mask in order {
+        let result = Frame::from_buffer(&frame.caps, &fixture.harness.pull().unwrap());
+        assert_matches_with_mask("mode=fill", &frame, Some(&mask.components[0]), &result);
+    }
+}

@@ -6,7 +6,7 @@ use crate::cpu::packing::Packing;
 use crate::cpu::pass::Target;
 use crate::cpu::stages::{Blend, Read};
 use crate::frame::{ALPHA, Component, Field, Layout, PerAxis, Sample};
-use crate::plan::{Formula, ImageType, MIN_ALPHA, Operator};
+use crate::plan::{Formula, ImageType, MIN_ALPHA, Operator, Reduction};
 
 impl Lowering<'_> {
     pub(super) fn read(&mut self, layout: &Layout, sample: Sample, field: Field) -> Vec<Channel> {
@@ -78,13 +78,12 @@ impl Lowering<'_> {
         channels
     }
 
-    /// `mask` has the values for pixels and for chroma samples.
     pub(super) fn write(
         &mut self,
         sample: Sample,
         field: Field,
         channels: &[Channel],
-        mask: Option<[Channel; 2]>,
+        mask: Option<Channel>,
     ) -> Vec<Target> {
         let (layout, format) = (self.layout, self.layout.format);
         let sizes = layout.component_sizes(field);
@@ -93,6 +92,16 @@ impl Lowering<'_> {
         let padding = (format.padding_byte()).map(|offset| Component {
             offset,
             ..format.components[0]
+        });
+        let mask = mask.map(|mask| {
+            let pixels = self.node(mask, to_usize(sizes[0]));
+            match layout.stream_chroma {
+                [1, 1] => [pixels; 2],
+                block => [
+                    pixels,
+                    self.subsample(pixels, Reduction::Max, block, to_usize(sizes[1])),
+                ],
+            }
         });
         // Blending keeps the unused bits of a sample, and so works on all of them.
         let stored = mask.map_or(sample, |_| Sample {
@@ -108,7 +117,7 @@ impl Lowering<'_> {
             let size = to_usize(*sizes.get(index).unwrap_or(&sizes[0]));
             let mut node = self.node(*channels.get(index).unwrap_or(&opaque), size);
             if let Some([pixels, chroma]) = mask {
-                let mask = self.node(if let 1 | 2 = index { chroma } else { pixels }, size);
+                let mask = if let 1 | 2 = index { chroma } else { pixels };
                 let input = self.unpack(layout, stored, field, component, size);
                 node = self.graph.add(Blend(sample), &[mask, input, node], size);
             }

@@ -17,7 +17,7 @@ use super::stages::{
     ColumnFilter, DrawMask, Gradient, RowConvolution, RowResample, Subsample, Taps,
 };
 use crate::frame::{Layout, PerAxis, Size};
-use crate::plan::{Filter, Image, Operand, Plan, Step, ValueRange, Window};
+use crate::plan::{Filter, Image, Operand, Plan, Reduction, Step, ValueRange, Window};
 
 /// A node's samples, or a constant, which no filter changes and which therefore needs no stage.
 type Channel = Operand<NodeId>;
@@ -72,13 +72,7 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
                 .collect(),
             Step::Subsample(source, reduction, footprint) => {
                 filter(source, &|lowering, node, _| {
-                    let stage = Subsample {
-                        reduction: *reduction,
-                        subsampling: to_usize(layout.format.chroma_subsampling()),
-                        footprint: to_usize(*footprint),
-                        source_size: lowering.graph.size(node),
-                    };
-                    lowering.graph.add(stage, &[node], size(0))
+                    lowering.subsample(node, *reduction, *footprint, size(0))
                 })
             }
             &Step::Write {
@@ -87,7 +81,7 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
                 mask,
             } => {
                 let channels = lowering.unpremultiply(images[&source].clone(), &plan[source]);
-                let mask = mask.map(|mask| [mask.pixels, mask.chroma].map(|m| images[&m][0]));
+                let mask = mask.map(|mask| images[&mask][0]);
                 fields.push((
                     field,
                     lowering.write(layout.format.sample, field, &channels, mask),
@@ -120,6 +114,22 @@ impl<'a> Lowering<'a> {
             layout,
             resamplers,
         }
+    }
+
+    fn subsample(
+        &mut self,
+        pixels: NodeId,
+        reduction: Reduction,
+        footprint: PerAxis<u32>,
+        size: PerAxis<usize>,
+    ) -> NodeId {
+        let stage = Subsample {
+            reduction,
+            subsampling: to_usize(self.layout.format.chroma_subsampling()),
+            footprint: to_usize(footprint),
+            source_size: self.graph.size(pixels),
+        };
+        self.graph.add(stage, &[pixels], size)
     }
 
     fn separable(

@@ -33,7 +33,7 @@ impl CopyQueues {
         match *self {}
     }
 
-    pub fn new_commands(&self, _: [u64; 2]) -> Result<CopyCommands, Error> {
+    pub fn new_commands(&self, _: [u64; 3]) -> Result<CopyCommands, Error> {
         match *self {}
     }
 
@@ -41,7 +41,7 @@ impl CopyQueues {
 }
 
 impl CopyCommands {
-    pub fn buffers(&self) -> [wgpu::Buffer; 2] {
+    pub fn buffers(&self) -> [wgpu::Buffer; 3] {
         match *self {}
     }
 
@@ -49,6 +49,7 @@ impl CopyCommands {
         &mut self,
         _: &wgpu::Queue,
         _: HostRanges,
+        _: &[u8],
         _: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
         match *self {}

@@ -2,6 +2,7 @@
 
 use super::Engine;
 use crate::gpu::Error;
+use crate::gpu::passes::{mask_bytes, mask_size};
 use crate::gpu::submission::{Resources, Shared};
 use crate::gpu::transfer::{CopyQueueTransfer, CopySource, ImportedOutput};
 use crate::plan::Mask;
@@ -44,8 +45,15 @@ impl Engine {
             source.after_copy_to(&transfer.input),
             transfer.output.clone(),
         ];
-        self.program.update(gpu, &mut encoder, mask)?;
-        (self.program).encode(gpu, &mut encoder, frames, &mut frame.timer);
+        let has_own_mask =
+            self.program.reads_mask() && mask_size(mask) <= CopyQueueTransfer::MAX_MASK_BYTES;
+        let mut inline = Vec::new();
+        if has_own_mask && transfer.mask.as_ref() != Some(mask) {
+            (inline, transfer.mask) = (mask_bytes(mask), Some(mask.clone()));
+        }
+        (self.program).update(gpu, &mut encoder, Some(mask).filter(|_| !has_own_mask))?;
+        let own_mask = has_own_mask.then_some(&transfer.mask_group);
+        (self.program).encode(gpu, &mut encoder, frames, own_mask, &mut frame.timer);
         let passes = gpu.queue.finish(encoder)?;
         let input = frame.input.as_ref().and_then(|input| input.import.as_ref());
         let (input, output) = (input.zip(frame.output.import.as_ref())).expect("both are imported");
@@ -53,10 +61,16 @@ impl Engine {
             (&input.shared, &source.range),
             (&output.shared, &target.range),
         ];
-        // SAFETY: the transfer is new or from a finished frame, and is large enough. `frame` holds
-        // it and both imports, and its submission keeps them until the copies have finished.
+        // SAFETY: the transfer is new or from a finished frame, and has room for the frame and the mask.
+        // `frame` holds it and both imports, and its submission keeps them until the copies have finished.
         unsafe {
-            (gpu.queue).submit_with_copies(passes, &mut frame.index, &mut transfer.commands, ranges)
+            (gpu.queue).submit_with_copies(
+                passes,
+                &mut frame.index,
+                &mut transfer.commands,
+                ranges,
+                &inline,
+            )
         }
     }
 }

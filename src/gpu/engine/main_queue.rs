@@ -44,7 +44,7 @@ impl Engine {
         frame.timer.mark(&mut encoder, None);
         let input = self.device_input.record_copy(gpu, &mut encoder, &source);
         frame.timer.mark(&mut encoder, Some("Upload"));
-        self.program.update(gpu, &mut encoder, mask)?;
+        self.program.update(gpu, &mut encoder, Some(mask))?;
         if is_alone {
             // The upload can run while the passes are being recorded.
             (gpu.queue).submit(gpu.queue.finish(encoder)?, &mut frame.index)?;
@@ -67,7 +67,7 @@ impl Engine {
                 frame.download.insert(download).binding.clone()
             }
         };
-        (self.program).encode(gpu, &mut encoder, [input, output], &mut frame.timer);
+        (self.program).encode(gpu, &mut encoder, [input, output], None, &mut frame.timer);
         if let Some(download) = &frame.download {
             download.record_copy(&mut encoder);
             frame.timer.mark(&mut encoder, Some("Download"));
@@ -86,7 +86,13 @@ impl Engine {
         let (frames, gpu) = ([input, target.binding.clone()], &self.shared.gpu);
         let recorded = gpu.errors.scope(|| {
             let mut encoder = gpu.encoder();
-            (self.program).encode(gpu, &mut encoder, frames.clone(), &mut PassTimer::default());
+            (self.program).encode(
+                gpu,
+                &mut encoder,
+                frames.clone(),
+                None,
+                &mut PassTimer::default(),
+            );
             target.record_host_barrier(&mut encoder);
             gpu.queue.finish(encoder)
         });

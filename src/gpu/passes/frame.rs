@@ -49,6 +49,8 @@ pub struct Format {
     row_step: u32,
     masked: u32,
     min_alpha: f32,
+    pixels: Size,
+    chroma_footprint: PerAxis<u32>,
 }
 
 pub fn read(plan: &Plan, field: Field, premultiplied: bool) -> Dispatch {
@@ -100,6 +102,8 @@ pub fn describe(layout: &Layout, sample: Sample, field: Field, premultiplied: bo
         first_row: field.first_row,
         row_step: field.row_step,
         masked: 0,
+        pixels: layout.component_sizes(field)[0],
+        chroma_footprint: layout.stream_chroma,
         min_alpha: MIN_ALPHA * sample.max_code() as f32,
     }
 }

@@ -24,7 +24,6 @@ struct Header {
     inverted: u32,
     /// Zero without an image.
     image_size: Size,
-    padding: [u32; 2],
 }
 
 pub fn dispatch(layout: &Layout, field: Field, size: Size) -> Dispatch {
@@ -35,6 +34,13 @@ pub fn dispatch(layout: &Layout, field: Field, size: Size) -> Dispatch {
         frame_size: layout.size,
     };
     Dispatch::new(Shader::Mask, &params, workgroups(&[size], 1))
+}
+
+pub fn mask_size(mask: &Mask) -> usize {
+    let codes = mask.image.as_ref().map_or(0, |image| image.codes.len());
+    size_of::<Header>()
+        + mask.shapes.len() * size_of::<[f32; 4]>()
+        + codes.next_multiple_of(size_of::<u32>())
 }
 
 /// `Mask` in `mask.wgsl`, which may change with every frame.
@@ -48,16 +54,16 @@ pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
             .unwrap_or(0.0),
         inverted: mask.inverted.into(),
         image_size: mask.image.as_ref().map_or([0; 2], |image| image.size),
-        padding: [0; 2],
     };
-    let mut bytes = bytemuck::bytes_of(&header).to_vec();
+    let mut bytes = Vec::with_capacity(mask_size(mask));
+    bytes.extend(bytemuck::bytes_of(&header));
     for bounds in &mask.shapes {
         let edges = [bounds.start, bounds.end].map(|corner| corner.map(|edge| edge as f32));
         bytes.extend(bytemuck::bytes_of(&edges));
     }
     if let Some(image) = &mask.image {
         bytes.extend_from_slice(&image.codes);
-        bytes.resize(bytes.len().next_multiple_of(size_of::<[u32; 4]>()), 0);
     }
+    bytes.resize(mask_size(mask), 0);
     bytes
 }

@@ -8,7 +8,7 @@ mod mean;
 mod per_texel;
 mod slots;
 
-pub use mask::mask_bytes;
+pub use mask::{mask_bytes, mask_size};
 pub use slots::Slot;
 
 use super::shaders::Shader;
@@ -50,9 +50,11 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
     let (mut slots, mut passes) = (Slots::new(&steps), Vec::new());
     for (image, step) in steps {
         let mut images = Vec::from_iter(step.sources().into_iter().map(|source| slots.get(source)));
-        if let Step::Pointwise(_) | Step::Write { .. } = step {
-            // These shaders have three source bindings, however many they read.
-            images.extend(vec![Slot::default(); 3 - images.len()]);
+        // These shaders have a fixed number of source bindings, however many they read.
+        match step {
+            Step::Pointwise(_) => images.resize(3, Slot::default()),
+            Step::Write { .. } => images.resize(2, Slot::default()),
+            _ => {}
         }
         let layers = plan[image].sizes.len() as u32;
         let mut dispatches = dispatches(plan, step, &plan[image]);

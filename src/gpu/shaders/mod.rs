@@ -3,6 +3,8 @@
 //! In bind group 0 each shader takes its parameters, its sources and its result, in that order.
 //! What comes with each frame follows: the input or the mask in group 1, the output in group 2.
 
+pub const MASK_GROUP: u32 = 1;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shader {
     Read,

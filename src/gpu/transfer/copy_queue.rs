@@ -8,25 +8,41 @@ use super::CopySource;
 use super::binding::{BoundBuffer, FrameBinding, INPUT, OUTPUT};
 use crate::frame::Layout;
 use crate::gpu::driver::{CopyCommands, CopyQueues};
+use crate::gpu::shaders::{MASK_GROUP, Shader};
 use crate::gpu::{Error, Gpu};
+use crate::plan::Mask;
 
 pub struct CopyQueueTransfer {
     pub commands: CopyCommands,
     pub input: BoundBuffer,
     pub output: FrameBinding,
+    /// A buffer for a small mask, and the mask that it holds.
+    pub mask_group: wgpu::BindGroup,
+    pub mask: Option<Mask>,
 }
 
 impl CopyQueueTransfer {
+    /// The largest mask that is uploaded with the frame. On the main queue, any read of host memory
+    /// holds up the passes for as long as it waits behind other frames' transfers.
+    pub const MAX_MASK_BYTES: usize = 256 << 10;
+
     pub fn new(
         gpu: &Gpu,
         queues: &CopyQueues,
         source: &CopySource,
         layout: &Layout,
     ) -> Result<Self, Error> {
-        let commands = queues.new_commands([source.range.size(), layout.bytes as u64])?;
-        let [input, output] = commands.buffers();
+        let sizes = [
+            source.range.size(),
+            layout.bytes as u64,
+            Self::MAX_MASK_BYTES as u64,
+        ];
+        let commands = queues.new_commands(sizes)?;
+        let [input, output, mask] = commands.buffers();
         Ok(Self {
             commands,
+            mask_group: gpu.bind(Shader::Mask, MASK_GROUP, [mask.as_entire_binding()]),
+            mask: None,
             input: BoundBuffer::new(gpu, input, INPUT),
             output: BoundBuffer::new(gpu, output, OUTPUT).frame(0, &layout.planes),
         })

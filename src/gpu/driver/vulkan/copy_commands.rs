@@ -15,6 +15,10 @@ use crate::gpu::driver::HostRanges;
 
 const UPLOAD: usize = 0;
 const DOWNLOAD: usize = 1;
+const INLINE: usize = 2;
+
+/// The most bytes that one `vkCmdUpdateBuffer` takes.
+const UPDATE_CHUNK: usize = 64 << 10;
 
 /// The GPU reads its commands over the bus too, and those reads wait behind a long write. So the
 /// output is copied in chunks of this many bytes, and the next frame's passes start in a gap.
@@ -28,8 +32,8 @@ pub struct CopyCommands {
     /// The point that the latest submitted stage signals.
     end: Option<TimelinePoint>,
     timelines: Arc<Timelines>,
-    /// For the input and the output. They also keep `device` alive.
-    buffers: [SharedBuffer; 2],
+    /// For the input, the output and inline data. They also keep `device` alive.
+    buffers: [SharedBuffer; 3],
 }
 
 impl CopyCommands {
@@ -37,13 +41,14 @@ impl CopyCommands {
         buffers: &Buffers,
         (family, queues): (u32, [vk::Queue; 2]),
         timelines: Arc<Timelines>,
-        [input, output]: [u64; 2],
+        [input, output, inline]: [u64; 3],
     ) -> VkResult<Self> {
         let device = &buffers.raw;
         let mut this = Self {
             buffers: [
                 buffers.local("input", input)?,
                 buffers.local("output", output)?,
+                buffers.local("inline", inline)?,
             ],
             device: device.clone(),
             queues,
@@ -62,21 +67,24 @@ impl CopyCommands {
         Ok(this)
     }
 
-    pub fn buffers(&self) -> [wgpu::Buffer; 2] {
+    pub fn buffers(&self) -> [wgpu::Buffer; 3] {
         self.buffers.each_ref().map(|shared| shared.buffer.clone())
     }
 
-    /// `submit_passes` must make one submission to `queue`, or fail.
+    /// `submit_passes` must make one submission to `queue`, or fail. `inline` is written to the
+    /// third buffer along with the upload.
     ///
     /// # Safety
     ///
     /// The previous frame must have finished, and no other thread may submit to the device. The
-    /// ranges must be in this device's imports, and fit the buffers. Even after an error, those
+    /// ranges must be in this device's imports, and like `inline` be whole words that fit
+    /// the buffers. Even after an error, those
     /// imports and `self` must live until [`Self::has_finished`] says so.
     pub unsafe fn submit(
         &mut self,
         queue: &wgpu::Queue,
         [(source, input), (target, output)]: HostRanges,
+        inline: &[u8],
         submit_passes: impl FnOnce() -> Result<(), Error>,
     ) -> Result<(), Error> {
         let upload = [source.raw(), self.buffers[UPLOAD].raw()];
@@ -94,7 +102,7 @@ impl CopyCommands {
         // SAFETY: the caller guarantees idle commands, exclusive queues and valid ranges.
         unsafe {
             (self.device).reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
-            self.record(UPLOAD, upload, [whole])?;
+            self.record(UPLOAD, upload, [whole], inline)?;
             self.start(UPLOAD, None, uploaded)?;
 
             let raw = (queue.as_hal::<Vulkan>())
@@ -112,7 +120,7 @@ impl CopyCommands {
             outcome?;
             self.end = Some(filtered);
 
-            self.record(DOWNLOAD, download, chunks)?;
+            self.record(DOWNLOAD, download, chunks, &[])?;
             Ok(self.start(DOWNLOAD, Some(filtered), downloaded)?)
         }
     }
@@ -124,12 +132,13 @@ impl CopyCommands {
 
     /// # Safety
     ///
-    /// The pool must have been reset, and each region must lie within both buffers.
+    /// The pool must have been reset, and each region and `inline` must fit their buffers.
     unsafe fn record(
         &self,
         direction: usize,
         [from, to]: [vk::Buffer; 2],
         regions: impl IntoIterator<Item = vk::BufferCopy>,
+        inline: &[u8],
     ) -> VkResult<()> {
         let (device, commands) = (&self.device, self.commands[direction]);
         let once = vk::CommandBufferBeginInfo::default()
@@ -140,6 +149,9 @@ impl CopyCommands {
         // SAFETY: the caller's promises cover the command buffer and both buffers.
         unsafe {
             device.begin_command_buffer(commands, &once)?;
+            for (at, bytes) in (0..).step_by(UPDATE_CHUNK).zip(inline.chunks(UPDATE_CHUNK)) {
+                device.cmd_update_buffer(commands, self.buffers[INLINE].raw(), at, bytes);
+            }
             for region in regions {
                 device.cmd_copy_buffer(commands, from, to, &[region]);
             }

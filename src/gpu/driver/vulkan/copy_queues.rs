@@ -93,8 +93,8 @@ impl CopyQueues {
         frame_bytes >= self.min_frame_bytes
     }
 
-    /// `sizes` are those of the device buffers for the input and the output.
-    pub fn new_commands(&self, sizes: [u64; 2]) -> Result<CopyCommands, Error> {
+    /// `sizes` are those of the device buffers for the input, the output and inline data.
+    pub fn new_commands(&self, sizes: [u64; 3]) -> Result<CopyCommands, Error> {
         let (queues, timelines) = ((self.family, self.queues), Arc::clone(&self.timelines));
         Ok(CopyCommands::new(&self.buffers, queues, timelines, sizes)?)
     }
