@@ -106,6 +106,8 @@ impl Streams {
     fn pull(&self) -> Option<u8> {
         let sample = self.sink.try_pull_sample(TIMEOUT);
         assert!(sample.is_some() || self.sink.is_eos(), "the pipeline hangs");
+        // A pipeline that is flushed before it has finished going to PLAYING can stay in PAUSED.
+        let _ = self.pipeline.state(TIMEOUT);
         Some(sample?.buffer().unwrap().map_readable().unwrap()[0])
     }
 
@@ -416,10 +418,90 @@ fn streams_that_share_a_thread_ask_for_a_queue_instead_of_waiting() {
     let streams = Streams::new(&video_first, "t.", NEVER);
     streams.mask_pad().set_offset(100_000_000_000);
     let streams = streams.play();
-    assert_eq!(streams.take(65), [NO_MASK; 65]);
-    wait_until(|| {
-        (streams.messages(MessageType::Error).iter()).any(|text| text.contains("too far ahead"))
+    assert_eq!(streams.take(100), [NO_MASK; 100]);
+    assert!(streams.messages(MessageType::Warning)[0].contains("too far ahead"));
+}
+
+#[test]
+fn masks_do_not_hold_up_a_source_whose_frames_are_rare() {
+    // Only every 300th frame reaches the video pad: more masks lie between than any queue takes.
+    let source = format!(
+        "{} ! tee name=t ! queue ! m.mask t. ! queue name=rare",
+        video("")
+    );
+    let streams = Streams::new(&source, "", "timeout=500").number_masks();
+    let pad = streams
+        .pipeline
+        .by_name("rare")
+        .unwrap()
+        .static_pad("sink")
+        .unwrap();
+    pad.add_probe(gst::PadProbeType::BUFFER, |_, probe| {
+        match probe.buffer().unwrap().offset() % 300 {
+            0 => gst::PadProbeReturn::Ok,
+            _ => probe
+                .take_buffer()
+                .map_or(gst::PadProbeReturn::Ok, |_| gst::PadProbeReturn::Handled),
+        }
     });
+    assert_eq!(streams.play().take(3).len(), 3);
+}
+
+#[test]
+fn masks_that_keep_their_old_times_after_a_seek_are_not_used_until_they_restart() {
+    let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
+    for frame in 0..2 {
+        streams.send(1, 40 * frame, Some(40));
+        assert_eq!(streams.pull(), Some(1));
+    }
+    streams.seek(1.0, [2000, 4_000_000_000]);
+    assert_eq!(streams.pull(), Some(NO_MASK));
+    let received = count_buffers(&streams.mask_pad());
+    (2..4).for_each(|frame| streams.send(2, 40 * frame, Some(40)));
+    wait_until(|| received.load(Ordering::Relaxed) == 2);
+    assert_eq!(streams.take(9), [NO_MASK; 9]);
+    streams.send(3, 0, Some(4_000_000_000));
+    wait_until(|| streams.pull() == Some(3));
+}
+
+#[test]
+fn masks_that_a_seek_has_taken_elsewhere_are_seeked_again() {
+    let masks = format!("videotestsrc name=masks ! {GRAY},framerate=25/1");
+    let streams = Streams::new(&video(""), &masks, NEVER)
+        .number_masks()
+        .play();
+    assert_eq!(streams.pull(), Some(0));
+    let seek = |name, start| {
+        let source = streams.pipeline.by_name(name).unwrap();
+        source
+            .seek_simple(SeekFlags::FLUSH, ClockTime::from_mseconds(start))
+            .unwrap();
+    };
+    // As when each source lands on a key frame of its own.
+    seek("masks", 1000);
+    seek("video", 1200);
+    assert_eq!(streams.take(3), [120, 124, 128]);
+}
+
+#[test]
+fn masks_that_are_linked_after_a_seek_follow_it_and_stop_counting_when_unlinked() {
+    let streams = Streams::new(&video(""), "", NEVER).number_masks().play();
+    assert_eq!(streams.pull(), Some(NO_MASK));
+    streams.seek(1.0, [1000, 4_000_000_000]);
+    let masks = format!("videotestsrc ! capsfilter caps={GRAY},framerate=25/1");
+    let masks = gst::parse::bin_from_description(&masks, true).unwrap();
+    streams.pipeline.add(&masks).unwrap();
+    let pad = masks.static_pad("src").unwrap();
+    pad.link(&streams.mask_pad()).unwrap();
+    masks.sync_state_with_parent().unwrap();
+    for (frame, level) in streams.take(12).into_iter().enumerate() {
+        assert!(
+            level == 100 + 4 * frame as u8 || frame < 6 && level == NO_MASK,
+            "{frame}: {level}"
+        );
+    }
+    pad.unlink(&streams.mask_pad()).unwrap();
+    assert_eq!(streams.take(80)[75..], [NO_MASK; 5]);
 }
 
 #[test]

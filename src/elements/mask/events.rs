@@ -4,10 +4,11 @@
 use gst::EventView;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
+use parking_lot::MutexGuard;
 
 use super::CAT;
 use super::imp::RustPostFxMask;
-use super::state::Seek;
+use super::state::State;
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::frame::check_size;
@@ -38,36 +39,42 @@ impl RustPostFxMask {
     }
 
     pub(super) fn src_event(&self, event: gst::Event) -> bool {
-        // Other seeks show themselves by their flush, or leave the position as it is.
-        let silent = gst::SeekFlags::FLUSH | gst::SeekFlags::INSTANT_RATE_CHANGE;
-        if matches!(event.view(), EventView::Seek(seek) if !seek.get().1.intersects(silent)) {
-            self.state.lock().seek = Seek::AwaitingSegment { is_flushing: false };
+        // A flushing seek is noticed at its flush, and an instant rate change does not move.
+        let untracked = gst::SeekFlags::FLUSH | gst::SeekFlags::INSTANT_RATE_CHANGE;
+        if !matches!(event.view(), EventView::Seek(seek) if !seek.get().1.intersects(untracked)) {
+            return self.video_pad.push_event(event);
         }
-        self.video_pad.push_event(event)
+        let seqnum = event.seqnum();
+        self.state.lock().seeking.awaited.push(seqnum);
+        let has_succeeded = self.video_pad.push_event(event);
+        (self.state.lock().seeking.awaited).retain(|&seek| has_succeeded || seek != seqnum);
+        has_succeeded
     }
 
-    /// Seeks the mask stream to the video's segment, unless that is needless.
-    pub(super) fn seek_masks(&self, base: gst::ClockTime) {
-        let mut state = self.state.lock();
-        let has_same_source =
-            state.video.group_id.is_some() && state.video.group_id == state.mask.group_id;
-        if state.masks_were_flushed
-            || has_same_source
-            || state.has_still_mask()
-            || !self.mask_pad.is_linked()
-        {
+    /// Seeks the masks to where the video has landed, if they need it.
+    pub(super) fn seek_masks(&self, guard: &mut MutexGuard<State>) {
+        let state = &mut **guard;
+        state.seeking.is_pending = false;
+        if state.share_a_source() || state.has_still_mask() {
             return;
         }
-        let seek = state.video.matching_seek();
-        state.offset_after_flush = base;
-        drop(state);
+        let Some(seek) = state.seeking.seek_for_masks(&state.video, &state.mask) else {
+            return;
+        };
         gst::debug!(CAT, imp = self, "Seeking the masks with {seek:?}");
-        if !seek.is_some_and(|seek| self.mask_pad.push_event(seek)) {
-            self.state.lock().offset_after_flush = gst::ClockTime::ZERO;
-            self.warn(
-                "The video has seeked, but the mask stream cannot. \
-                 Its masks now match only if their running times follow the seek.",
-            );
+        let masks_follow = MutexGuard::unlocked(guard, || {
+            // A live source's timestamps follow the pipeline's running time without a seek.
+            let mut query = gst::query::Latency::new();
+            self.mask_pad.push_event(seek)
+                || self.mask_pad.peer_query(&mut query) && query.result().0
+        });
+        if !masks_follow && !guard.seeking.masks_have_restarted {
+            guard.seeking.offset_after_flush = gst::ClockTime::ZERO;
+            guard.mark_masks_stale();
+            self.changed.notify_all();
+            let text = "The video has seeked, but the mask stream cannot. Frames are filtered \
+                        whole until it starts a new segment.";
+            MutexGuard::unlocked(guard, || self.warn(text));
         }
     }
 

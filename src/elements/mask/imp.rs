@@ -40,7 +40,7 @@ impl RustPostFxMask {
     /// Posts an error about the mask stream. Frames have no mask until a usable one comes.
     pub(super) fn report(&self, error: &Error) -> gst::FlowError {
         self.post_error_message(error.to_message());
-        self.update(|state| (state.queue, state.has_timed_out) = (MaskQueue::default(), true));
+        self.update(|state| (state.queue, state.skip_waiting) = (MaskQueue::default(), true));
         gst::FlowError::Error
     }
 }
@@ -127,6 +127,12 @@ impl ObjectImpl for RustPostFxMask {
         for pad in [&self.video_pad, &self.mask_pad, &self.src_pad] {
             self.obj().add_pad(pad).expect("their names differ");
         }
+        let element = self.obj().downgrade();
+        self.mask_pad.connect_unlinked(move |_, _| {
+            if let Some(element) = element.upgrade() {
+                element.imp().update(|state| state.skip_waiting = true);
+            }
+        });
     }
 }
 

@@ -10,6 +10,7 @@ mod image;
 mod imp;
 mod pad_state;
 mod queue;
+mod seeking;
 mod state;
 mod streaming;
 

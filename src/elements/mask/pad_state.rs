@@ -13,7 +13,8 @@ pub struct RunningTimes {
 }
 
 impl RunningTimes {
-    pub const ALWAYS: Self = Self {
+    /// It covers every frame, so none waits.
+    pub const ALL_TIME: Self = Self {
         start: ClockTime::ZERO,
         end: Some(ClockTime::MAX),
     };
@@ -23,7 +24,8 @@ impl RunningTimes {
 pub struct PadState {
     /// With a segment in another format, as `appsrc` has by default, timestamps are running times.
     pub segment: gst::FormattedSegment<ClockTime>,
-    /// Added to all running times.
+    /// Added to the masks' running times after a non-flushing seek of the video, because the
+    /// element's own flushing seek restarts them at zero.
     pub offset: ClockTime,
     /// Streams from one source have the same.
     pub group_id: Option<gst::GroupId>,
@@ -80,26 +82,9 @@ impl PadState {
         })
     }
 
-    /// A flushing seek that makes another stream play the same part as this one's segment.
-    pub fn matching_seek(&self) -> Option<gst::Event> {
-        let segment = &self.segment;
-        let first = segment.position_from_running_time(segment.base());
-        let [start, stop] = match segment.rate() > 0.0 {
-            true => [first, segment.stop()],
-            false => [segment.start(), first],
-        }
-        .map(|position| segment.to_stream_time(position));
-        let (flags, set) = (
-            gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE,
-            gst::SeekType::Set,
-        );
-        Some(gst::event::Seek::new(
-            segment.rate(),
-            flags,
-            set,
-            Some(start?),
-            set,
-            stop,
-        ))
+    /// The stream time at which the segment begins to play.
+    pub fn first_stream_time(&self) -> Option<ClockTime> {
+        let position = self.segment.position_from_running_time(self.segment.base());
+        self.segment.to_stream_time(position)
     }
 }

@@ -36,10 +36,15 @@ impl MaskQueue {
         self.upcoming.len() >= MAX_MASKS || bytes >= MAX_BYTES
     }
 
-    /// A mask without `times` applies at once, and no frame waits for the next.
+    /// A mask without `times` applies at once, and no frame waits for the next. If the queue is
+    /// full, its oldest mask is dropped.
     pub fn push(&mut self, times: Option<RunningTimes>, image: Arc<MaskImage>) {
-        let times = times.unwrap_or(RunningTimes::ALWAYS);
+        let times = times.unwrap_or(RunningTimes::ALL_TIME);
         let start = times.start.saturating_sub(TOLERANCE);
+        if self.is_full() {
+            // The frames that this mask was for must not get an earlier one.
+            (self.current, _) = (None, self.upcoming.pop_front());
+        }
         // No frame would get a mask that starts with or after a newer one.
         self.upcoming.retain(|&(other, _)| other < start);
         self.upcoming.push_back((start, image));
@@ -50,6 +55,7 @@ impl MaskQueue {
     pub fn mark_complete(&mut self, RunningTimes { start, end }: RunningTimes) {
         // A buffer that ends before its segment says nothing about the segment's first frame.
         if end != Some(ClockTime::ZERO) {
+            // The next mask may start one tolerance early, and `push` subtracts another.
             let before_next = end.unwrap_or_default().saturating_sub(2 * TOLERANCE);
             self.complete_until = Some(before_next.max(start.saturating_add(TOLERANCE)));
         }
@@ -68,6 +74,12 @@ impl MaskQueue {
             self.current = self.upcoming.pop_front();
         }
         self.complete_until >= Some(time.unwrap_or_default())
+    }
+
+    /// Makes room for further masks while a long frame or a gap lasts.
+    pub fn advance_past(&mut self, RunningTimes { start, end }: RunningTimes) {
+        let before_next = end.unwrap_or_default().saturating_sub(2 * TOLERANCE);
+        self.advance_to_frame(Some(before_next.max(start)));
     }
 
     /// The latest mask that does not start after `time`, to which the queue must have advanced.

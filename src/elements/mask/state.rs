@@ -1,21 +1,16 @@
 //! What `rustpostfxmask` knows about its two streams, and how events change that.
 
-use gst::{ClockTime, EventView};
+use std::mem;
+use std::sync::Arc;
+
+use gst::EventView;
+use gst::prelude::*;
 use gst_video::VideoInfo;
 
 use super::pad_state::{PadState, RunningTimes};
 use super::queue::MaskQueue;
-
-/// How far the masks have followed a seek of the video.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Seek {
-    #[default]
-    Done,
-    /// Only the video's next segment tells where it has landed, for example after `KEY_UNIT`.
-    AwaitingSegment { is_flushing: bool },
-    /// The next frame seeks the masks. Their flush restarts their running time at `base`.
-    AwaitingFrame { base: ClockTime },
-}
+use super::seeking::Seeking;
+use crate::plan::MaskImage;
 
 #[derive(Default)]
 pub struct State {
@@ -24,14 +19,17 @@ pub struct State {
     pub mask_info: Option<VideoInfo>,
     pub queue: MaskQueue,
     pub masks_received: u64,
-    pub last_mask_times: Option<RunningTimes>,
-    pub seek: Seek,
-    /// The mask pad's offset after the flush that the element's own seek causes.
-    pub offset_after_flush: ClockTime,
-    /// Whether the mask stream was flushed since the last frame, and so has been seeked already.
-    pub masks_were_flushed: bool,
-    /// True from a time-out until the mask stream sends something. Frames do not wait meanwhile.
-    pub has_timed_out: bool,
+    last_mask_times: Option<RunningTimes>,
+    pub seeking: Seeking,
+    /// True while the masks' times no longer relate to the video's. Such masks are discarded.
+    pub masks_are_stale: bool,
+    /// Set by a time-out, a mask error or unlinking, and cleared by the next mask, gap or flush.
+    pub skip_waiting: bool,
+    /// Whether a frame is in the element, or is being pushed from it.
+    pub has_frame: bool,
+    /// True once the masks have held up the video's source, until the next frame. The oldest
+    /// masks are dropped meanwhile.
+    pub is_video_starved: bool,
     pub has_warned_of_shared_thread: bool,
     /// Whether downstream has been told that this stream's frames have masks.
     pub has_announced: bool,
@@ -39,7 +37,8 @@ pub struct State {
 }
 
 impl State {
-    /// Whether the last mask is for no particular time, and so stays valid after a seek.
+    /// True if the last mask had no timestamp, or if the only mask starts at zero and either has
+    /// no duration or was followed by EOS. Such a mask stays valid after a seek.
     pub fn has_still_mask(&self) -> bool {
         match self.last_mask_times {
             None => self.masks_received > 0,
@@ -53,28 +52,41 @@ impl State {
         self.video.thread.is_some() && self.video.thread == self.mask.thread
     }
 
+    pub fn share_a_source(&self) -> bool {
+        self.video.group_id.is_some() && self.video.group_id == self.mask.group_id
+    }
+
+    pub fn add_mask(&mut self, times: Option<RunningTimes>, image: MaskImage) {
+        // An application that cannot seek may follow a seek by starting its timestamps again.
+        if self.masks_received > 0 && times.is_none_or(|times| times.start.is_zero()) {
+            (self.seeking.masks_have_restarted, self.masks_are_stale) = (true, false);
+        }
+        self.masks_received += 1;
+        self.last_mask_times = times;
+        if !self.masks_are_stale {
+            self.queue.push(times, Arc::new(image));
+            self.skip_waiting = false;
+        }
+    }
+
+    pub fn mark_masks_stale(&mut self) {
+        (self.queue, self.masks_are_stale) = (MaskQueue::default(), true);
+    }
+
     pub fn handle_video_event(&mut self, event: &gst::Event) {
         self.video.handle_event(event);
+        self.seeking.handle_video_event(event, &self.video);
         match event.view() {
             EventView::StreamStart(_) => self.has_announced = false,
-            EventView::FlushStop(_) => {
-                self.seek = Seek::AwaitingSegment { is_flushing: true };
-                // The running time starts again, so the masks would go to the wrong frames.
-                if !self.masks_were_flushed && !self.has_still_mask() {
-                    self.queue = MaskQueue::default();
-                }
-            }
-            EventView::Segment(_) => {
-                if let Seek::AwaitingSegment { is_flushing } = self.seek {
-                    let base = self.video.segment.base().filter(|_| !is_flushing);
-                    self.seek = Seek::AwaitingFrame {
-                        base: base.unwrap_or_default(),
-                    };
-                }
+            // The video moves, so the masks that have come would go to the wrong frames.
+            EventView::FlushStop(_)
+                if !self.seeking.masks_have_restarted && !self.has_still_mask() =>
+            {
+                self.queue = MaskQueue::default();
             }
             EventView::Gap(gap) => {
                 if let Some(times) = self.video.running_times(gap.get()) {
-                    self.queue.advance_to_frame(Some(times.start));
+                    self.queue.advance_past(times);
                 }
             }
             _ => {}
@@ -83,23 +95,30 @@ impl State {
 
     pub fn handle_mask_event(&mut self, event: &gst::Event) {
         self.mask.handle_event(event);
+        self.seeking.handle_mask_event(event);
+        let segment = &self.mask.segment;
         match event.view() {
             EventView::FlushStop(_) => {
-                self.queue = MaskQueue::default();
-                self.mask.offset = std::mem::take(&mut self.offset_after_flush);
-                (self.masks_were_flushed, self.has_timed_out) = (true, false);
+                (self.queue, self.skip_waiting, self.masks_are_stale) = Default::default();
+                self.mask.offset = mem::take(&mut self.seeking.offset_after_flush);
             }
             EventView::Segment(_) => {
-                let base = self.mask.segment.base().unwrap_or_default();
+                let base = segment.base().unwrap_or_default();
                 self.queue
                     .begin_segment(base.saturating_add(self.mask.offset));
+                self.masks_are_stale = false;
             }
-            EventView::SegmentDone(_) => self.queue.mark_complete(RunningTimes::ALWAYS),
+            EventView::SegmentDone(_) => {
+                let length = segment.stop().opt_saturating_sub(segment.start());
+                let times = self.mask.running_times((segment.start(), length));
+                self.queue
+                    .mark_complete(length.and(times).unwrap_or(RunningTimes::ALL_TIME));
+            }
             EventView::Gap(gap) => {
                 if let Some(times) = self.mask.running_times(gap.get()) {
                     self.queue.mark_complete(times);
                 }
-                self.has_timed_out = false;
+                self.skip_waiting = false;
             }
             _ => {}
         }

@@ -1,7 +1,6 @@
 //! The chain functions of `rustpostfxmask`, in which each stream may wait for the other.
 
 use std::mem;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -11,34 +10,47 @@ use gst::{ClockTime, FlowError, FlowSuccess};
 use parking_lot::MutexGuard;
 
 use super::imp::RustPostFxMask;
-use super::state::{Seek, State};
+use super::state::State;
 use super::{CAT, image};
-use crate::elements::error::Error;
 use crate::elements::mask_meta::{self, MaskMeta};
 
-const QUEUE_ADVICE: &str =
-    "The video and the masks come on one thread. Put a queue before each pad.";
+/// However short `timeout` is, masks are dropped only after this long without a frame.
+const MIN_STARVATION_TIME: Duration = Duration::from_millis(500);
 
 impl RustPostFxMask {
-    pub(super) fn video_chain(&self, mut buffer: gst::Buffer) -> Result<FlowSuccess, FlowError> {
-        let mut state = self.state.lock();
-        let time = state
-            .video
-            .running_times((buffer.pts(), buffer.duration()))
-            .map(|times| times.start);
-        if let Seek::AwaitingFrame { base } = state.seek {
-            state.seek = Seek::Done;
-            // The first mask shows that its source is ready to seek, or that it is a still image.
-            self.wait(&mut state, time, |state| state.masks_received > 0)?;
-            MutexGuard::unlocked(&mut state, || self.seek_masks(base));
+    pub(super) fn video_chain(&self, buffer: gst::Buffer) -> Result<FlowSuccess, FlowError> {
+        self.update(|state| (state.has_frame, state.is_video_starved) = (true, false));
+        let flow = self
+            .attach_mask(buffer)
+            .and_then(|buffer| self.src_pad.push(buffer));
+        self.state.lock().has_frame = false;
+        flow
+    }
+
+    fn attach_mask(&self, mut buffer: gst::Buffer) -> Result<gst::Buffer, FlowError> {
+        let (is_linked, mut state) = (self.mask_pad.is_linked(), self.state.lock());
+        let times = state.video.running_times((buffer.pts(), buffer.duration()));
+        let time = times.map(|times| times.start);
+        if state.seeking.is_pending && is_linked {
+            // A mask shows that its source is ready to seek, where it is, or that it is a still.
+            let has_started =
+                |state: &mut State| state.masks_received > 0 && state.mask.thread.is_some();
+            self.wait(&mut state, time, has_started)?;
+            if state.masks_received > 0 {
+                self.seek_masks(&mut state);
+            }
         }
-        state.masks_were_flushed = false;
+        state.seeking.masks_have_restarted = false;
         self.wait(&mut state, time, |state| state.queue.advance_to_frame(time))?;
-        let (image, has_announced) = (
-            state.queue.mask_at(time),
-            mem::replace(&mut state.has_announced, true),
-        );
+
+        let was_cut_off =
+            !self.mask_pad.is_linked() && !state.mask.is_eos && !state.queue.advance_to_frame(time);
+        let is_valid = !state.seeking.is_pending && !was_cut_off || state.has_still_mask();
+        let image = state.queue.mask_at(time).filter(|_| is_valid);
+        times.inspect(|&times| state.queue.advance_past(times));
+        let has_announced = mem::replace(&mut state.has_announced, true);
         drop(state);
+        self.changed.notify_all();
 
         gst::trace!(
             CAT,
@@ -47,12 +59,16 @@ impl RustPostFxMask {
             time.display()
         );
         if !has_announced {
-            let is_stored = self.src_pad.store_sticky_event(&mask_meta::new_event());
-            is_stored.inspect_err(|_| self.state.lock().has_announced = false)?;
+            let stored = self.src_pad.store_sticky_event(&mask_meta::new_event());
+            stored.inspect_err(|_| self.state.lock().has_announced = false)?;
         }
         let frame_size = self.video_size();
         MaskMeta { image, frame_size }.attach(buffer.make_mut());
-        self.src_pad.push(buffer)
+        Ok(buffer)
+    }
+
+    fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms.load(Ordering::Relaxed).into())
     }
 
     fn video_size(&self) -> Option<[u32; 2]> {
@@ -76,11 +92,12 @@ impl RustPostFxMask {
         let is_flushing = |state: &State| state.video.is_flushing || state.is_stopping;
         let must_wait = |state: &mut State| {
             let is_ready = is_ready(state);
-            // The queue may now have room for the mask that this frame needs.
+            // `is_ready` may have advanced the queue, and made room for a mask that is blocked.
             self.changed.notify_all();
-            !is_ready && !state.mask.is_eos && !state.has_timed_out && !is_flushing(state)
+            let may_come = !(state.mask.is_eos || state.skip_waiting || state.masks_are_stale);
+            !is_ready && may_come && !is_flushing(state)
         };
-        let timeout = Duration::from_millis(self.timeout_ms.load(Ordering::Relaxed).into());
+        let timeout = self.timeout();
         let outcome = |state: &State| {
             if is_flushing(state) {
                 Err(FlowError::Flushing)
@@ -93,11 +110,9 @@ impl RustPostFxMask {
         }
         if state.share_a_thread() {
             if !mem::replace(&mut state.has_warned_of_shared_thread, true) {
-                MutexGuard::unlocked(state, || {
-                    self.warn(&format!(
-                        "Frames cannot wait for their masks. {QUEUE_ADVICE}"
-                    ))
-                });
+                let text = "Frames cannot wait for their masks, because both come on one thread. \
+                            Put a queue before each pad.";
+                MutexGuard::unlocked(state, || self.warn(text));
             }
         } else if let Some(limit) = MutexGuard::unlocked(state, || self.time_until_late(time)) {
             self.changed
@@ -105,7 +120,7 @@ impl RustPostFxMask {
         } else {
             self.changed.wait_while_for(state, must_wait, timeout);
             if must_wait(state) {
-                state.has_timed_out = true;
+                state.skip_waiting = true;
                 let text = format!(
                     "A frame's mask has not come within the timeout of {timeout:?}. Until the next \
                      mask comes, frames keep the last, or are filtered whole if there is none."
@@ -143,29 +158,39 @@ impl RustPostFxMask {
             );
         }
         let mut state = self.state.lock();
-        if state.queue.is_full() && state.share_a_thread() && !state.video.is_eos {
-            drop(state);
-            let text = format!("The masks are too far ahead of the video. {QUEUE_ADVICE}");
-            return Err(self.report(&Error::Settings(text)));
-        }
-        let refusal = |state: &State| match (
-            state.mask.is_flushing || state.is_stopping,
-            state.video.is_eos,
-        ) {
-            (true, _) => Some(FlowError::Flushing),
-            (_, is_eos) => is_eos.then_some(FlowError::Eos),
-        };
-        (self.changed).wait_while(&mut state, |state| {
-            state.queue.is_full() && refusal(state).is_none()
-        });
-        refusal(&state).map_or(Ok(()), Err)?;
-
+        self.wait_for_room(&mut state)?;
         let times = state.mask.running_times((buffer.pts(), buffer.duration()));
         gst::trace!(CAT, imp = self, "Received the mask {image:?} for {times:?}");
-        state.queue.push(times, Arc::new(image));
-        state.masks_received += 1;
-        (state.last_mask_times, state.has_timed_out) = (times, false);
+        state.add_mask(times, image);
         self.changed.notify_all();
         Ok(FlowSuccess::Ok)
+    }
+
+    /// Blocks while the queue is full, unless that would keep the next frame from coming.
+    fn wait_for_room(&self, state: &mut MutexGuard<State>) -> Result<(), FlowError> {
+        let mut is_overdue = state.share_a_thread();
+        loop {
+            if state.mask.is_flushing || state.is_stopping {
+                return Err(FlowError::Flushing);
+            }
+            if state.video.is_eos {
+                // This ends the mask stream early, so its last mask must not serve a later video.
+                state.mark_masks_stale();
+                return Err(FlowError::Eos);
+            }
+            if !state.queue.is_full() || state.is_video_starved {
+                return Ok(());
+            }
+            if is_overdue && !state.has_frame && (state.share_a_source() || state.share_a_thread())
+            {
+                state.is_video_starved = true;
+                let text = "The masks are too far ahead of the video, and hold up its source. The \
+                            oldest are dropped, and any frames for them are filtered whole.";
+                MutexGuard::unlocked(state, || self.warn(text));
+            } else {
+                let timeout = self.timeout().max(MIN_STARVATION_TIME);
+                is_overdue = self.changed.wait_for(state, timeout).timed_out();
+            }
+        }
     }
 }
