@@ -1,5 +1,6 @@
 //! The plugin's elements. No other module of the library knows GStreamer.
 
+mod clock;
 mod error;
 mod filter;
 mod formats;

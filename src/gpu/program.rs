@@ -144,10 +144,7 @@ impl Program {
         mask: &Mask,
     ) -> Result<(), Error> {
         let bytes = passes::mask_bytes(mask);
-        let before = self
-            .mask_buffer
-            .as_ref()
-            .map(|mask_buffer| mask_buffer.buffer.clone());
+        let before = self.mask_buffer.as_ref().map(|old| old.buffer.clone());
         let mask_buffer = ParamBuffer::with_room(gpu, &mut self.mask_buffer, bytes.len());
         if before.as_ref() != Some(&mask_buffer.buffer) {
             let resources = [mask_buffer.buffer.as_entire_binding()];

@@ -10,7 +10,7 @@ use gst_base::subclass::prelude::*;
 use parking_lot::Mutex;
 
 use super::CAT;
-use super::backend::{Backend, Device, InFlightFrame, Stats};
+use super::backend::{Backend, InFlightFrame, Stats};
 use super::negotiation::pools::Allocation;
 use super::negotiation::{self, Formats, caps};
 use super::params::FrameParams;
@@ -65,51 +65,10 @@ impl RustPostFx {
         gst::FlowError::Error
     }
 
-    /// Records the device that frames now run on, and warns if a GPU's failure is the reason.
-    pub(super) fn record_device(&self, device: &Device, gpu_failure: Option<Error>) {
-        gst::info!(CAT, imp = self, "Running on {}", device.name());
-        self.state.lock().stats.set_device(device);
-        if let Some(cause) = gpu_failure {
-            let text = format!("The CPU takes over. {cause}");
-            gst::warning!(CAT, imp = self, "{text}");
-            gst::element_imp_warning!(self, gst::ResourceError::Failed, ("{text}"));
-        }
-    }
-
     /// The source pad is deactivated first, and the sink pad only once the task has ended.
     /// Meanwhile a buffer or a query would make the base class negotiate, and warn of its failure.
     fn is_stopping(&self) -> bool {
         !self.obj().src_pad().is_active()
-    }
-
-    /// Runs the source pad's task while the pad is active.
-    fn activate_src(&self, mode: gst::PadMode, active: bool) -> Result<(), glib::BoolError> {
-        let element = self.obj().clone();
-        let pad = element.src_pad().clone();
-        if mode != gst::PadMode::Push {
-            return Err(glib::bool_error!("Frames cannot be pulled"));
-        }
-        if !active {
-            self.queue.close();
-            return pad.stop_task();
-        }
-        self.queue.open();
-        pad.start_task(move || {
-            let imp = element.imp();
-            let panicked = || Err(gst::FlowError::Error);
-            (imp.queue).push_next(|frame| imp.catch_panic(panicked, |imp| imp.push(frame)));
-        })
-    }
-
-    /// Posts a flow error that is still unreported at EOS, since upstream can no longer receive it.
-    fn finish_stream(&self) {
-        use gst::FlowError::{Eos, Error as Posted, Flushing, NotLinked};
-        match self.queue.finish(self.obj().src_pad()) {
-            Ok(()) | Err(Eos | Posted | Flushing | NotLinked) => {}
-            Err(flow) => self.post_error_message(Error::Flow(flow).to_message()),
-        }
-        let warning = self.state.lock().boxes.none_found_warning();
-        self.warn(warning);
     }
 
     fn add_latency(&self, query: &mut gst::query::Latency) {
@@ -163,8 +122,8 @@ impl ObjectImpl for RustPostFx {
     }
 
     fn property(&self, id: usize, _spec: &glib::ParamSpec) -> glib::Value {
-        let stats = self.state.lock().stats.to_structure();
-        Property::with_id(id).get(&mut self.settings.lock(), stats)
+        let setting = Property::with_id(id).get(&mut self.settings.lock());
+        setting.unwrap_or_else(|| self.state.lock().stats.to_structure().to_value())
     }
 
     fn constructed(&self) {
@@ -332,7 +291,8 @@ impl BaseTransformImpl for RustPostFx {
         input: &gst::BufferRef,
         output: &mut gst::BufferRef,
     ) -> Result<(), gst::LoggableError> {
-        // A mask does not copy itself to other memory, where the pixels might have moved.
+        // The mask meta's transform function drops it when the memory changes, since other elements
+        // may move the pixels. This one does not, so it copies the meta itself.
         MaskMeta::copy(input, output);
         self.parent_copy_metadata(input, output)
     }

@@ -5,6 +5,7 @@
 //! ```
 
 mod backend;
+mod fallback;
 mod imp;
 mod negotiation;
 mod params;

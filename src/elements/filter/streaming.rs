@@ -11,13 +11,14 @@ use gst_base::prelude::*;
 use gst_base::subclass::base_transform::{InputBuffer, PrepareOutputBufferSuccess};
 use gst_base::subclass::prelude::*;
 
-use super::backend::{Backend, InFlightFrame, TransferStats};
+use super::backend::InFlightFrame;
 use super::imp::RustPostFx;
-use super::negotiation::{Formats, crop, pools};
+use super::negotiation::{Formats, crop};
 use super::params::FrameParams;
 use super::properties::Settings;
 use super::schedule::{Cost, Flow, FrameTimes, is_fatal};
 use super::{CAT, regions};
+use crate::elements::clock;
 use crate::elements::error::Error;
 
 /// For measuring durations. The pipeline's clock may be absent, or stand still while it is paused.
@@ -26,6 +27,40 @@ fn system_time() -> ClockTime {
 }
 
 impl RustPostFx {
+    /// Runs the source pad's task while the pad is active.
+    pub(super) fn activate_src(
+        &self,
+        mode: gst::PadMode,
+        active: bool,
+    ) -> Result<(), glib::BoolError> {
+        let element = self.obj().clone();
+        let pad = element.src_pad().clone();
+        if mode != gst::PadMode::Push {
+            return Err(glib::bool_error!("Frames cannot be pulled"));
+        }
+        if !active {
+            self.queue.close();
+            return pad.stop_task();
+        }
+        self.queue.open();
+        pad.start_task(move || {
+            let imp = element.imp();
+            let panicked = || Err(gst::FlowError::Error);
+            (imp.queue).push_next(|frame| imp.catch_panic(panicked, |imp| imp.push(frame)));
+        })
+    }
+
+    /// Posts a flow error that is still unreported at EOS, since upstream can no longer receive it.
+    pub(super) fn finish_stream(&self) {
+        use gst::FlowError::{Eos, Error as Posted, Flushing, NotLinked};
+        match self.queue.finish(self.obj().src_pad()) {
+            Ok(()) | Err(Eos | Posted | Flushing | NotLinked) => {}
+            Err(flow) => self.post_error_message(Error::Flow(flow).to_message()),
+        }
+        let warning = self.state.lock().boxes.none_found_warning();
+        self.warn(warning);
+    }
+
     pub(super) fn chain(&self, buffer: gst::Buffer) -> Flow {
         let obj = self.obj();
         let (frame, depth) = match self.submit(buffer) {
@@ -135,7 +170,7 @@ impl RustPostFx {
         if !self.obj().is_qos() {
             return false;
         }
-        let now = self.running_time();
+        let now = clock::running_time(&*self.obj());
         let Some(message) = self
             .state
             .lock()
@@ -153,12 +188,6 @@ impl RustPostFx {
         self.state.lock().has_dropped = true;
         self.post_message(message.src(&*self.obj()).build());
         true
-    }
-
-    /// `None` unless the element is playing.
-    fn running_time(&self) -> Option<ClockTime> {
-        let obj = self.obj();
-        (obj.current_state() == gst::State::Playing).then(|| obj.current_running_time())?
     }
 
     /// Waits for the frame and pushes it, on upstream's thread or on the source pad's.
@@ -189,60 +218,12 @@ impl RustPostFx {
             times.pts.display()
         );
 
-        let (now, mut state) = (self.running_time(), self.state.lock());
+        let (now, mut state) = (clock::running_time(&*self.obj()), self.state.lock());
         transfer.inspect(|&transfer| state.stats.count(transfer));
         state
             .timing
             .record_push(&times, transfer.and(Some(cost)), now);
         drop(state);
         self.obj().src_pad().push(buffer).map(drop)
-    }
-
-    fn retry_on_cpu(
-        &self,
-        cause: Error,
-        input: &gst::Buffer,
-        mut params: FrameParams,
-    ) -> Result<(gst::Buffer, Option<TransferStats>), Error> {
-        self.fall_back(cause)?;
-        // The frame may have been on the GPU only to be converted.
-        params.disable_passthrough = true;
-        // The GPU may still write to the first output, and only upstream's thread may use the pool.
-        let new_output = |formats: &Formats| {
-            let mut output = pools::new_buffer(&formats.output);
-            (self.copy_metadata(input, output.make_mut()))
-                .unwrap_or_else(|error| error.log_with_imp(self));
-            Ok(output)
-        };
-        self.with_backend(|backend| backend.submit(input, &params, Default::default(), new_output))?
-            .wait()
-    }
-
-    /// Runs `work`, and runs it again if it failed on a GPU and the CPU has taken over.
-    pub(super) fn with_backend<T>(
-        &self,
-        work: impl Fn(&mut Backend) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let attempt = || {
-            work(
-                self.backend
-                    .lock()
-                    .as_mut()
-                    .ok_or(gst::FlowError::Flushing)?,
-            )
-        };
-        attempt().or_else(|cause| self.fall_back(cause).and_then(|()| attempt()))
-    }
-
-    /// Returns `cause` unless the stream is now on the CPU.
-    fn fall_back(&self, cause: Error) -> Result<(), Error> {
-        let mut guard = self.backend.lock();
-        let backend = guard.as_mut().ok_or(gst::FlowError::Flushing)?;
-        if let Some(cause) = backend.fall_back(cause)? {
-            let device = backend.device.clone();
-            drop(guard);
-            self.record_device(&device, Some(cause));
-        }
-        Ok(())
     }
 }

@@ -26,10 +26,10 @@ pub struct RustPostFxMask {
 }
 
 impl RustPostFxMask {
-    pub(super) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let result = change(&mut self.state.lock());
+    /// Changes the state, and wakes whichever stream waits.
+    pub(super) fn update(&self, change: impl FnOnce(&mut State)) {
+        change(&mut self.state.lock());
         self.changed.notify_all();
-        result
     }
 
     pub(super) fn warn(&self, text: &str) {
@@ -85,7 +85,7 @@ impl ObjectSubclass for RustPostFxMask {
             mask_pad: pad("mask")
                 .chain_function(call!(mask_chain, Err(gst::FlowError::Error)))
                 .event_function(call!(mask_event, false))
-                // By default caps must be a subset of the template's, and so have a frame rate.
+                // Without this, caps that lack a frame rate would be refused.
                 .flags(gst::PadFlags::ACCEPT_INTERSECT)
                 .build(),
             src_pad: pad("src")

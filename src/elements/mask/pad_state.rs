@@ -27,7 +27,7 @@ pub struct PadState {
     /// Added to the masks' running times after a non-flushing seek of the video, because the
     /// element's own flushing seek restarts them at zero.
     pub offset: ClockTime,
-    /// Streams from one source have the same.
+    /// From the stream-start event. Streams that come from one source have the same group ID.
     pub group_id: Option<gst::GroupId>,
     /// The thread that pushes to the pad.
     pub thread: Option<ThreadId>,

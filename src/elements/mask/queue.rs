@@ -17,6 +17,12 @@ const TOLERANCE: ClockTime = ClockTime::from_useconds(999);
 
 type Entry = (ClockTime, Arc<MaskImage>);
 
+/// The latest time that a buffer with this `end` surely covers, or zero without one. The next may
+/// start one tolerance early, and `MaskQueue::push` subtracts another.
+fn just_before(end: Option<ClockTime>) -> ClockTime {
+    end.unwrap_or_default().saturating_sub(2 * TOLERANCE)
+}
+
 #[derive(Default)]
 pub struct MaskQueue {
     /// The mask of the last frame, with its start.
@@ -55,9 +61,7 @@ impl MaskQueue {
     pub fn mark_complete(&mut self, RunningTimes { start, end }: RunningTimes) {
         // A buffer that ends before its segment says nothing about the segment's first frame.
         if end != Some(ClockTime::ZERO) {
-            // The next mask may start one tolerance early, and `push` subtracts another.
-            let before_next = end.unwrap_or_default().saturating_sub(2 * TOLERANCE);
-            self.complete_until = Some(before_next.max(start.saturating_add(TOLERANCE)));
+            self.complete_until = Some(just_before(end).max(start.saturating_add(TOLERANCE)));
         }
     }
 
@@ -78,8 +82,7 @@ impl MaskQueue {
 
     /// Makes room for further masks while a long frame or a gap lasts.
     pub fn advance_past(&mut self, RunningTimes { start, end }: RunningTimes) {
-        let before_next = end.unwrap_or_default().saturating_sub(2 * TOLERANCE);
-        self.advance_to_frame(Some(before_next.max(start)));
+        self.advance_to_frame(Some(just_before(end).max(start)));
     }
 
     /// The latest mask that does not start after `time`, to which the queue must have advanced.

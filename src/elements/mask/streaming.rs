@@ -12,6 +12,7 @@ use parking_lot::MutexGuard;
 use super::imp::RustPostFxMask;
 use super::state::State;
 use super::{CAT, image};
+use crate::elements::clock;
 use crate::elements::mask_meta::{self, MaskMeta};
 
 /// However short `timeout` is, masks are dropped only after this long without a frame.
@@ -32,7 +33,8 @@ impl RustPostFxMask {
         let times = state.video.running_times((buffer.pts(), buffer.duration()));
         let time = times.map(|times| times.start);
         if state.seeking.is_pending && is_linked {
-            // A mask shows that its source is ready to seek, where it is, or that it is a still.
+            // The first mask shows that its source is ready to seek, and whether it is a still.
+            // `thread` is set by a segment event, which tells where the masks now are.
             let has_started =
                 |state: &mut State| state.masks_received > 0 && state.mask.thread.is_some();
             self.wait(&mut state, time, has_started)?;
@@ -43,9 +45,9 @@ impl RustPostFxMask {
         state.seeking.masks_have_restarted = false;
         self.wait(&mut state, time, |state| state.queue.advance_to_frame(time))?;
 
-        let was_cut_off =
+        let was_unlinked_early =
             !self.mask_pad.is_linked() && !state.mask.is_eos && !state.queue.advance_to_frame(time);
-        let is_valid = !state.seeking.is_pending && !was_cut_off || state.has_still_mask();
+        let is_valid = !state.seeking.is_pending && !was_unlinked_early || state.has_still_mask();
         let image = state.queue.mask_at(time).filter(|_| is_valid);
         times.inspect(|&times| state.queue.advance_past(times));
         let has_announced = mem::replace(&mut state.has_announced, true);
@@ -135,10 +137,7 @@ impl RustPostFxMask {
     fn time_until_late(&self, time: Option<ClockTime>) -> Option<Duration> {
         let mut query = gst::query::Latency::new();
         let (is_live, latency, _) = self.query_latency(&mut query).then(|| query.result())?;
-        let obj = self.obj();
-        let now = obj
-            .current_running_time()
-            .filter(|_| obj.current_state() == gst::State::Playing);
+        let now = clock::running_time(&*self.obj());
         let remaining = time.opt_saturating_add(latency).opt_saturating_sub(now);
         is_live.then(|| remaining.unwrap_or(latency).into())
     }

@@ -2,7 +2,7 @@
 
 use super::Engine;
 use crate::gpu::Error;
-use crate::gpu::passes::{mask_bytes, mask_size};
+use crate::gpu::passes::{mask_byte_count, mask_bytes};
 use crate::gpu::submission::{Resources, Shared};
 use crate::gpu::transfer::{CopyQueueTransfer, CopySource, ImportedOutput};
 use crate::plan::Mask;
@@ -46,7 +46,7 @@ impl Engine {
             transfer.output.clone(),
         ];
         let has_own_mask =
-            self.program.reads_mask() && mask_size(mask) <= CopyQueueTransfer::MAX_MASK_BYTES;
+            self.program.reads_mask() && mask_byte_count(mask) <= CopyQueueTransfer::MAX_MASK_BYTES;
         let mut inline = Vec::new();
         if has_own_mask && transfer.mask.as_ref() != Some(mask) {
             (inline, transfer.mask) = (mask_bytes(mask), Some(mask.clone()));

@@ -36,7 +36,7 @@ pub fn dispatch(layout: &Layout, field: Field, size: Size) -> Dispatch {
     Dispatch::new(Shader::Mask, &params, workgroups(&[size], 1))
 }
 
-pub fn mask_size(mask: &Mask) -> usize {
+pub fn mask_byte_count(mask: &Mask) -> usize {
     let codes = mask.image.as_ref().map_or(0, |image| image.codes.len());
     size_of::<Header>()
         + mask.shapes.len() * size_of::<[f32; 4]>()
@@ -55,7 +55,7 @@ pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
         inverted: mask.inverted.into(),
         image_size: mask.image.as_ref().map_or([0; 2], |image| image.size),
     };
-    let mut bytes = Vec::with_capacity(mask_size(mask));
+    let mut bytes = Vec::with_capacity(mask_byte_count(mask));
     bytes.extend(bytemuck::bytes_of(&header));
     for bounds in &mask.shapes {
         let edges = [bounds.start, bounds.end].map(|corner| corner.map(|edge| edge as f32));
@@ -64,6 +64,6 @@ pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
     if let Some(image) = &mask.image {
         bytes.extend_from_slice(&image.codes);
     }
-    bytes.resize(mask_size(mask), 0);
+    bytes.resize(mask_byte_count(mask), 0);
     bytes
 }

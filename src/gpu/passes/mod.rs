@@ -8,7 +8,7 @@ mod mean;
 mod per_texel;
 mod slots;
 
-pub use mask::{mask_bytes, mask_size};
+pub use mask::{mask_byte_count, mask_bytes};
 pub use slots::Slot;
 
 use super::shaders::Shader;

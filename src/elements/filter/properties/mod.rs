@@ -234,8 +234,9 @@ impl Property {
         }
     }
 
-    pub fn get(&self, settings: &mut Settings, stats: gst::Structure) -> glib::Value {
-        match self.kind {
+    /// `None` for `stats`, which is not a setting.
+    pub fn get(&self, settings: &mut Settings) -> Option<glib::Value> {
+        Some(match self.kind {
             Kind::Mode(field) => field(settings).to_value(),
             Kind::Shape(field) => field(settings).to_value(),
             Kind::Backend(field) => field(settings).to_value(),
@@ -244,7 +245,7 @@ impl Property {
             Kind::Boolean(field) => field(settings).to_value(),
             Kind::String(field) => field(settings).to_value(),
             Kind::Regions(field) => field(settings).as_set.to_value(),
-            Kind::Stats => stats.to_value(),
-        }
+            Kind::Stats => return None,
+        })
     }
 }

@@ -1,0 +1,73 @@
+//! With `backend=auto`, the CPU takes over from a GPU that fails.
+
+use gst::subclass::prelude::*;
+use gst_base::subclass::prelude::*;
+
+use super::CAT;
+use super::backend::{Backend, Device, TransferStats};
+use super::imp::RustPostFx;
+use super::negotiation::{Formats, pools};
+use super::params::FrameParams;
+use crate::elements::error::Error;
+
+impl RustPostFx {
+    /// Records the device that frames now run on, and warns if a GPU's failure is the reason.
+    pub(super) fn record_device(&self, device: &Device, gpu_failure: Option<Error>) {
+        gst::info!(CAT, imp = self, "Running on {}", device.name());
+        self.state.lock().stats.set_device(device);
+        if let Some(cause) = gpu_failure {
+            let text = format!("The CPU takes over. {cause}");
+            gst::warning!(CAT, imp = self, "{text}");
+            gst::element_imp_warning!(self, gst::ResourceError::Failed, ("{text}"));
+        }
+    }
+
+    /// Filters a frame again that was in flight when the GPU failed with `cause`.
+    pub(super) fn retry_on_cpu(
+        &self,
+        cause: Error,
+        input: &gst::Buffer,
+        mut params: FrameParams,
+    ) -> Result<(gst::Buffer, Option<TransferStats>), Error> {
+        self.fall_back(cause)?;
+        // The frame may have been on the GPU only to be converted.
+        params.disable_passthrough = true;
+        // The GPU may still write to the first output, and only upstream's thread may use the pool.
+        let new_output = |formats: &Formats| {
+            let mut output = pools::new_buffer(&formats.output);
+            (self.copy_metadata(input, output.make_mut()))
+                .unwrap_or_else(|error| error.log_with_imp(self));
+            Ok(output)
+        };
+        self.with_backend(|backend| backend.submit(input, &params, Default::default(), new_output))?
+            .wait()
+    }
+
+    /// Runs `work`, and runs it again if it failed on a GPU and the CPU has taken over.
+    pub(super) fn with_backend<T>(
+        &self,
+        work: impl Fn(&mut Backend) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let attempt = || {
+            work(
+                self.backend
+                    .lock()
+                    .as_mut()
+                    .ok_or(gst::FlowError::Flushing)?,
+            )
+        };
+        attempt().or_else(|cause| self.fall_back(cause).and_then(|()| attempt()))
+    }
+
+    /// Returns `cause` unless the stream is now on the CPU.
+    fn fall_back(&self, cause: Error) -> Result<(), Error> {
+        let mut guard = self.backend.lock();
+        let backend = guard.as_mut().ok_or(gst::FlowError::Flushing)?;
+        if let Some(cause) = backend.fall_back(cause)? {
+            let device = backend.device.clone();
+            drop(guard);
+            self.record_device(&device, Some(cause));
+        }
+        Ok(())
+    }
+}
