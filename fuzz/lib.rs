@@ -11,10 +11,13 @@ mod command {
     pub mod display;
     pub mod file;
     pub mod lacing;
+    pub mod location;
     pub mod monitor;
+    pub mod number;
     pub mod quality;
     pub mod still;
     pub mod thumbnail;
+    pub mod time;
     pub mod zlib;
 }
 
@@ -26,7 +29,7 @@ use container::{CodecParameters, FieldOrder, Frame, Replacement, VideoTrack};
 use image::DynamicImage;
 use monitor::Monitor;
 use peak_alloc::PeakAlloc;
-pub use {container::Container, still::Still};
+pub use {container::Container, image::ImageFormat};
 
 #[global_allocator]
 static ALLOCATOR: PeakAlloc = PeakAlloc;
@@ -51,7 +54,9 @@ pub fn copy_video(container: Container, data: &[u8]) {
     with_memory_check(data, || {
         let remuxer = container.open(file::Source {
             path: input.path().into(),
-            monitor: Default::default(),
+            salvage: data.len() >> 6 & 1 == 1,
+            strip_metadata: data.len() >> 7 & 1 == 1,
+            ..Default::default()
         })?;
         let replace = |track| replacement(track, data.len());
         let replacements = remuxer.videos()?.into_iter().map(replace).collect();
@@ -63,9 +68,9 @@ pub fn copy_video(container: Container, data: &[u8]) {
 fn replacement(track: VideoTrack, choices: usize) -> Replacement {
     let is_chosen = |bit: u32| choices >> bit & 1 == 1;
     let frames = track.packets.map(|packet| {
-        packet.map(|(timing, data)| Frame {
-            timing,
-            is_key: data.len() % 2 == 0,
+        packet.map(|old| Frame {
+            timing: old.timing,
+            is_key: old.data.len() % 2 == 0,
             data: Bytes::from_static(b"frame"),
         })
     });
@@ -105,10 +110,16 @@ impl still::Filter for Unfiltered {
     }
 }
 
-pub fn copy_image(still: Still, data: &[u8]) {
-    let (file, monitor) = (Bytes::copy_from_slice(data), Monitor::default());
+pub fn copy_image(format: ImageFormat, data: &[u8]) {
+    let (file, source) = (Bytes::copy_from_slice(data), file::Source::default());
     with_memory_check(data, || {
-        still.rewrite(&file, &Unfiltered, quality::Quality::DEFAULT, &monitor)
+        still::rewrite(
+            &file,
+            [format; 2],
+            &Unfiltered,
+            quality::Quality::DEFAULT,
+            &source,
+        )
     });
 }
 

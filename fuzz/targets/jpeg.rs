@@ -1,5 +1,5 @@
 #![no_main]
 
-use rustpostfx_fuzz::{Still, copy_image};
+use rustpostfx_fuzz::{ImageFormat, copy_image};
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| copy_image(Still::Jpeg, data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| copy_image(ImageFormat::Jpeg, data));

@@ -56,7 +56,7 @@ fn an_unusable_input_fails_with_the_reason() {
     std::os::unix::fs::symlink("nowhere", dir.path("in/dangling.mp4")).unwrap();
     (dir.run("batch in missing.mp4 -o out").exited(1))
         .logged(&["empty.mp4", "is empty"])
-        .logged(&["text.mkv", "is not MP4"])
+        .logged(&["text.mkv", "is not a video or an image"])
         .logged(&["audio.mp4", "no video track"])
         .logged(&["wide.png", "past the limit"])
         .logged(&["wide.mkv", "past the limit"])

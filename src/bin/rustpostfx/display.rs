@@ -28,6 +28,27 @@ impl DisplayTransform {
         }
         self
     }
+
+    pub fn cropped_size(self, stored: [u32; 2]) -> [u32; 2] {
+        [0, 1].map(|axis| stored[axis] - self.crop[0][axis] - self.crop[1][axis])
+    }
+
+    pub fn displayed_size(self, stored: [u32; 2]) -> [u32; 2] {
+        self.orientation.transpose(self.cropped_size(stored))
+    }
+
+    /// Converts the left, top, right and bottom of a box in a frame that is displayed at `size`.
+    pub fn to_stored(self, edges: [f64; 4], size: [u32; 2]) -> [f64; 4] {
+        let spans = [0, 1].map(|axis| {
+            let (start, end, side) = (edges[axis], edges[axis + 2], f64::from(size[axis]));
+            match self.orientation.mirrors[axis] {
+                true => [side - end, side - start],
+                false => [start, end],
+            }
+        });
+        let spans = self.orientation.transpose(spans);
+        std::array::from_fn(|edge| spans[edge % 2][edge / 2] + f64::from(self.crop[0][edge % 2]))
+    }
 }
 
 impl From<Orientation> for DisplayTransform {
@@ -88,6 +109,21 @@ impl Orientation {
                 matches!(value, 3 | 4 | 7 | 8),
             ],
             is_oblique: false,
+        }
+    }
+
+    pub fn to_exif(self) -> u8 {
+        let is_own = |&value: &u8| {
+            let other = Self::from_exif(value.into());
+            (other.swaps_axes, other.mirrors) == (self.swaps_axes, self.mirrors)
+        };
+        (1..=8).find(is_own).unwrap_or(1)
+    }
+
+    pub fn inverse(self) -> Self {
+        Self {
+            mirrors: self.transpose(self.mirrors),
+            ..self
         }
     }
 

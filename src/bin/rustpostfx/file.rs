@@ -17,13 +17,35 @@ const BUFFER: usize = 256 << 10;
 pub const READING: &str = "The file cannot be read";
 pub const WRITING: &str = "The output cannot be written";
 
-#[derive(Clone)]
+/// A fault in a file of which a part can still be played.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} --salvage filters what can be played.")]
+pub struct Salvageable(pub String);
+
+#[derive(Clone, Default)]
 pub struct Source {
     pub path: PathBuf,
     pub monitor: Arc<Monitor>,
+    pub salvage: bool,
+    pub strip_metadata: bool,
 }
 
 impl Source {
+    /// With `salvage`, turns an error in the file's contents into a warning.
+    pub fn tolerate(&self, error: anyhow::Error) -> Result<()> {
+        if !self.salvage || error.is::<std::io::Error>() {
+            return Err(error);
+        }
+        // One fault shows in several places, so only the first is reported.
+        const RESULT: &str = "The output has what can be played.";
+        if !(self.monitor.warnings().iter()).any(|warning| warning.ends_with(RESULT)) {
+            let cause = (error.downcast())
+                .map_or_else(|error| format!("{error:#}"), |Salvageable(cause)| cause);
+            self.monitor.warn(format!("{cause} {RESULT}"));
+        }
+        Ok(())
+    }
+
     pub fn read_whole(&self) -> Result<Bytes> {
         let mut input = self.open()?;
         input.read(input.length)
@@ -65,7 +87,9 @@ impl Input {
         let (end, length) = (start.saturating_add(size), self.length);
         ensure!(
             end <= length,
-            "The file is truncated or damaged: it has {length} bytes, and its contents need {end}."
+            Salvageable(format!(
+                "The file is truncated or damaged: it has {length} bytes, and its contents need {end}."
+            ))
         );
         Ok(end)
     }
@@ -113,11 +137,31 @@ impl Input {
         Ok(true)
     }
 
+    /// Moves to the next four bytes for which `is_wanted` holds, given them and their position, or
+    /// else to the end of the file.
+    pub fn find(&mut self, is_wanted: impl Fn(u32, u64) -> bool) -> Result<()> {
+        let (mut word, start) = (0, self.position);
+        while self.remaining() > 0 {
+            word = word << 8 | u32::from(self.array::<1>()?[0]);
+            if self.position >= start + 4 && is_wanted(word, self.position - 4) {
+                return self.seek(self.position - 4);
+            }
+        }
+        Ok(())
+    }
+
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
         self.monitor.heartbeat();
         self.position = self.end_of(self.position, bytes.len() as u64)?;
         self.reader.read_exact(bytes).context(READING)
     }
+}
+
+/// Truncates `file`, and returns a handle at its start.
+pub fn rewound(file: &File) -> Result<File> {
+    let mut file = file.try_clone().context(WRITING)?;
+    (file.set_len(0).and_then(|()| file.rewind())).context(WRITING)?;
+    Ok(file)
 }
 
 pub struct Output {
@@ -128,10 +172,8 @@ pub struct Output {
 impl Output {
     /// Truncates `file`.
     pub fn new(file: &File) -> Result<Self> {
-        let mut file = file.try_clone().context(WRITING)?;
-        (file.set_len(0).and_then(|()| file.rewind())).context(WRITING)?;
         Ok(Self {
-            writer: BufWriter::with_capacity(BUFFER, file),
+            writer: BufWriter::with_capacity(BUFFER, rewound(file)?),
             position: 0,
         })
     }

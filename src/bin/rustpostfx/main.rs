@@ -2,42 +2,70 @@
 
 mod batch;
 mod bitstream;
+mod boxes;
 mod camera;
 mod color;
 mod container;
+mod convert;
 mod devices;
 mod display;
 mod effect;
 mod file;
+mod filter;
+mod format;
 mod interrupt;
+mod job;
 mod lacing;
-mod media;
+mod location;
 mod monitor;
+mod number;
 mod packages;
 mod pipeline;
 mod preview;
 mod quality;
+mod raw;
 mod still;
 mod thumbnail;
+mod time;
 mod video;
 mod zlib;
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+
+const EXAMPLES: &str = "\
+Examples:
+  rustpostfx filter clip.mp4 blurred.mp4 --sigma 8
+  rustpostfx batch holiday/ -o edges/ --mode sobel
+  rustpostfx preview clip.mp4 --mode pixelate";
 
 /// Blurs, sharpens, pixelates or finds the edges of videos and images, on the GPU or the CPU
 #[derive(Parser)]
-#[command(name = "rustpostfx", version, max_term_width = 100)]
+#[command(name = "rustpostfx", version, max_term_width = 100, after_help = EXAMPLES)]
 enum Command {
+    /// Filters one file, or a part of it, into another
+    Filter(filter::Options),
     /// Filters files and folders. Only the pixels change
     Batch(batch::Options),
     /// Shows the effect in a window, on a camera, a file or a test pattern
     Preview(preview::Options),
     /// Lists the adapters and cameras, and says which would be used
+    #[command(after_help = "Example:\n  rustpostfx devices")]
     Devices,
+    /// Prints the completions for a shell
+    #[command(
+        after_help = "Example:\n  rustpostfx completions bash > ~/.local/share/bash-completion/completions/rustpostfx"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Prints the manual page, or writes the pages of all subcommands to a folder
+    #[command(
+        after_help = "Examples:\n  rustpostfx man | man -l -\n  rustpostfx man ~/.local/share/man/man1"
+    )]
+    Man { folder: Option<PathBuf> },
 }
 
 fn main() -> ExitCode {
@@ -57,8 +85,24 @@ fn run() -> Result<ExitCode> {
         "GStreamer has loaded the installed plugin into this process. Unset GST_REGISTRY_FORK",
     )?;
     match Command::parse() {
-        Command::Batch(options) => batch::run(options),
-        Command::Preview(options) => preview::run(&options).map(|()| ExitCode::SUCCESS),
-        Command::Devices => devices::run().map(|()| ExitCode::SUCCESS),
+        Command::Filter(options) => return filter::run(options),
+        Command::Batch(options) => return batch::run(options),
+        Command::Preview(options) => preview::run(options)?,
+        Command::Devices => devices::run()?,
+        Command::Completions { shell } => {
+            // Written directly, a closed pipe would make the crate panic.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "rustpostfx", &mut script);
+            io::stdout().write_all(&script)?
+        }
+        Command::Man { folder: None } => {
+            clap_mangen::Man::new(Command::command()).render(&mut io::stdout())?
+        }
+        Command::Man {
+            folder: Some(folder),
+        } => std::fs::create_dir_all(&folder)
+            .and_then(|()| clap_mangen::generate_to(Command::command(), &folder))
+            .with_context(|| format!("The pages cannot be written to {folder:?}"))?,
     }
+    Ok(ExitCode::SUCCESS)
 }

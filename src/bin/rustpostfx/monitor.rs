@@ -1,7 +1,7 @@
 //! Collects the progress and the warnings of the file that is being filtered.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -12,6 +12,7 @@ const MAX_WARNINGS: usize = 100;
 #[derive(Default)]
 pub struct Monitor {
     heartbeats: AtomicU64,
+    has_location: AtomicBool,
     progress: Mutex<Progress>,
     warnings: Mutex<Vec<String>>,
 }
@@ -19,6 +20,7 @@ pub struct Monitor {
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Progress {
     pub frames_done: u64,
+    /// 0 if it is unknown.
     pub frames_expected: u64,
 }
 
@@ -61,6 +63,15 @@ impl Monitor {
 
     pub fn warn_dropped(&self, what: impl std::fmt::Display) {
         self.warn(format!("Dropped: {what}."));
+    }
+
+    /// Records that the output says where it was recorded.
+    pub fn note_location(&self) {
+        self.has_location.store(true, Relaxed);
+    }
+
+    pub fn take_location_note(&self) -> bool {
+        self.has_location.swap(false, Relaxed)
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -6,6 +6,12 @@ pub const JPEG_LEVELS: [f64; 3] = [10.0, 95.0, 100.0];
 #[derive(Clone, Copy, PartialEq)]
 pub struct Quality(pub u8);
 
+impl Default for Quality {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}
+
 impl Quality {
     /// The default shows no visible artefacts.
     pub const DEFAULT: Self = Self(80);

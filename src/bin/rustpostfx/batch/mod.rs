@@ -1,38 +1,29 @@
 //! `rustpostfx batch`: filters files into a folder.
 
-mod job;
-mod partial;
 mod plan;
-mod report;
-mod supervisor;
-mod worker;
 
-use std::collections::VecDeque;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::thread;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use parking_lot::Mutex;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::effect::{self, Effect};
-use crate::interrupt;
-use crate::media::Media;
-use crate::quality::Quality;
-use crate::video::{EncoderRequest, Encoding};
-use job::{Settings, Status};
-use plan::Job;
-use report::Report;
-use supervisor::Supervisor;
+use crate::format::{self, Format};
+use crate::job::{self, Flags};
+use crate::video::EncoderRequest;
+use crate::{effect, interrupt};
 
-/// How often the lock on an output that another run is writing is tried again.
-const RETRY_INTERVAL: Duration = Duration::from_millis(100);
+const EXAMPLES: &str = "\
+Examples:
+  rustpostfx batch holiday/ -o blurred/ --sigma 8
+  rustpostfx batch dashcam/ -o out/ --format mp4 --mode fill --region 0,90%,100%,10%
+  rustpostfx batch clips/ -o hidden/ --mode pixelate --boxes boxes/ --strip-metadata";
 
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// Files, or folders with their subfolders: MP4, MOV, MKV, WebM, AVI, PNG and JPEG
+    /// Videos and images, or folders, of which MP4, MOV, MKV, WebM, AVI, PNG and JPEG files are taken
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -40,76 +31,52 @@ pub struct Options {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 
-    /// Replace results that exist, instead of skipping their inputs
+    /// Write all videos, or all images, in the format with this extension. Implies --all-formats
+    #[arg(long, value_name = "EXTENSION", ignore_case = true, value_parser = extension_parser())]
+    format: Option<String>,
+
+    /// Also take MPEG-TS, FLV, GIF, WebP and the other formats from folders
     #[arg(long)]
-    overwrite: bool,
-
-    /// From 1 for the smallest files to 100 for the best quality; the default shows no artefacts
-    #[arg(short, long, value_name = "N", default_value_t = Quality::DEFAULT.0, value_parser = clap::value_parser!(u8).range(1..=100))]
-    quality: u8,
-
-    /// A codec such as h265, or a GStreamer encoder and its properties, such as "x264enc
-    /// speed-preset=fast" [default: each video's own codec]
-    #[arg(short, long, value_name = "NAME", value_parser = EncoderRequest::parse)]
-    encoder: Option<EncoderRequest>,
+    all_formats: bool,
 
     /// How many files are processed at once
     #[arg(short, long, value_name = "N", default_value = "2")]
     jobs: NonZero<u8>,
 
-    /// Fail a file when it has made no progress for this long
-    #[arg(long, value_name = "SECONDS", default_value = "60")]
-    stall_timeout: NonZero<u32>,
-
-    /// Print a line of JSON for each file on standard output
-    #[arg(long)]
-    json: bool,
-
-    #[arg(long = worker::FLAG, hide = true)]
-    worker: bool,
-
     #[command(flatten)]
-    effect: Effect,
+    flags: Flags,
+}
+
+fn extension_parser() -> impl TypedValueParser<Value = String> {
+    let with_dot =
+        |extension| clap::builder::PossibleValue::new(extension).alias(format!(".{extension}"));
+    PossibleValuesParser::new(format::output_extensions().map(with_dot))
+        .map(|extension| extension.trim_start_matches('.').to_lowercase())
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let quality = Quality(options.quality);
-    ensure!(
-        quality == Quality::DEFAULT
-            || options
-                .encoder
-                .as_ref()
-                .is_none_or(EncoderRequest::follows_quality),
-        "--quality does not apply to this --encoder. Give the encoder's own properties after its name."
-    );
-    let settings = Settings {
-        effect: options.effect,
-        encoding: Encoding {
-            quality,
-            request: options.encoder,
-        },
-        overwrite: options.overwrite,
-    };
+    let is_worker = options.flags.worker;
+    let settings = options.flags.into_settings()?;
     interrupt::catch()?;
-    if options.worker {
-        return worker::run(&settings).map(|()| ExitCode::SUCCESS);
+    if is_worker {
+        return job::run_worker(&settings).map(|()| ExitCode::SUCCESS);
     }
     reject_misplaced_flags(&options.inputs)?;
-    let plan = plan::make(&options.inputs, &options.output)?;
-    let warnings = settings.effect.validate()?;
-
-    let report = Report::new(&plan, &warnings, options.json);
-    let queue = Mutex::new(plan.jobs.iter().map(|job| (job, false)).collect());
-    let stall_timeout = Duration::from_secs(options.stall_timeout.get().into());
-    let work = || work(&queue, &settings, Supervisor::new(stall_timeout), &report);
-    thread::scope(|scope| {
-        for _ in 1..plan.jobs.len().min(options.jobs.get().into()) {
-            // If a thread cannot be spawned, the other threads take its share of the jobs.
-            let _ = thread::Builder::new().spawn_scoped(scope, work);
-        }
-        work();
-    });
-    Ok(report.finish())
+    let is_new = !options.output.exists();
+    let request = plan::Request {
+        folder: &options.output,
+        extension: options.format.as_deref(),
+        takes_all_formats: options.all_formats || options.format.is_some(),
+        effect: &settings.task.effect,
+    };
+    let mut plan = request.plan(&options.inputs)?;
+    if is_new && Format::by_extension(&options.output).is_some() {
+        plan.warnings.push(format!(
+            "{:?} is now a folder. To write one file with that name, use: rustpostfx filter INPUT OUTPUT",
+            options.output
+        ));
+    }
+    job::run(&plan, &settings, options.jobs.get().into())
 }
 
 /// Refuses a missing input that looks like a mistyped flag. Otherwise the real inputs would get the
@@ -119,7 +86,7 @@ fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
     for input in inputs.iter().filter(is_missing) {
         let word = input.to_string_lossy();
         ensure!(
-            Media::has_known_extension(input)
+            Format::by_extension(input).is_some()
                 || !(effect::looks_like_flag_or_value(&word)
                     || EncoderRequest::parse(&word).is_ok()
                     || word == "overwrite"),
@@ -128,40 +95,4 @@ fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// Runs jobs until the queue is empty. A job's flag is set once it has waited for another run.
-fn work(
-    queue: &Mutex<VecDeque<(&Job, bool)>>,
-    settings: &Settings,
-    mut supervisor: Supervisor,
-    report: &Report,
-) {
-    let next = || {
-        queue
-            .lock()
-            .pop_front()
-            .filter(|_| !interrupt::is_requested())
-    };
-    while let Some((job, has_waited)) = next() {
-        let mut file = report.begin(job);
-        let outcome = match &job.size {
-            Err(cause) => Status::Failed(cause.clone()).into(),
-            _ if job.output.is_dir() => {
-                Status::Failed(format!("Its output {:?} is a folder.", job.output)).into()
-            }
-            _ if settings.must_skip(&job.output) => Status::Skipped.into(),
-            _ => supervisor.run(job, |progress| file.show(progress)),
-        };
-        if let Status::Locked = outcome.status {
-            if has_waited {
-                thread::sleep(RETRY_INTERVAL);
-            } else {
-                file.report_waiting();
-            }
-            queue.lock().push_back((job, true));
-        } else {
-            file.end(outcome);
-        }
-    }
 }

@@ -5,15 +5,16 @@ use img_parts::png::{Png, PngChunk};
 
 use super::headers::Headers;
 use crate::display::Orientation;
-use crate::still::Still;
+use crate::still;
 
 pub fn read(packet: &[u8], headers: &mut Headers) -> Option<()> {
-    headers.orientation = Still::orientation(&Bytes::copy_from_slice(packet));
+    headers.orientation = still::orientation(&Bytes::copy_from_slice(packet));
     Some(())
 }
 
 pub fn write(packet: &Bytes, orientation: Orientation) -> Option<Vec<u8>> {
-    let value = (2..=8).find(|&value| Orientation::from_exif(value.into()) == orientation)?;
+    let value =
+        Some(orientation.to_exif()).filter(|&value| value != 1 && !orientation.is_oblique)?;
     // A TIFF header and a directory whose one field is the orientation.
     let start = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
     let data = [&start[..], &[value, 0, 0, 0, 0, 0, 0]].concat();

@@ -1,7 +1,8 @@
 //! The limits and warnings that all container readers share.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 
+use crate::file::{Salvageable, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
@@ -23,13 +24,25 @@ pub fn check_track_count(count: usize) -> Result<()> {
 }
 
 /// Detects truncation by duration, for a live recording that has no size fields to check.
-pub fn check_duration(stated_seconds: f64, found_seconds: f64, monitor: &Monitor) -> Result<()> {
+pub fn check_duration(stated_seconds: f64, found_seconds: f64, source: &Source) -> Result<()> {
     let finding = format!("it states {stated_seconds:.1} s, but ends after {found_seconds:.1} s.");
     // Muxers differ in whether the duration includes the last packet and a start offset.
     match stated_seconds - found_seconds {
-        0.5.. => bail!("The file is truncated: {finding}"),
-        0.1.. => monitor.warn(format!("The file may be truncated: {finding}")),
+        0.5.. => {
+            source.tolerate(Salvageable(format!("The file is truncated: {finding}")).into())?
+        }
+        0.1.. => source
+            .monitor
+            .warn(format!("The file may be truncated: {finding}")),
         _ => {}
     }
     Ok(())
+}
+
+/// Whether a track that is neither video nor audio is kept, given what it holds.
+pub fn keeps_data_track(is_subtitles: bool, has_location: bool, source: &Source) -> bool {
+    if has_location && !source.strip_metadata {
+        source.monitor.note_location();
+    }
+    !source.strip_metadata || is_subtitles && !has_location
 }

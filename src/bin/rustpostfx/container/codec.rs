@@ -163,3 +163,13 @@ pub static PNG: Codec = Codec {
     avi: Some(b"MPNG"),
     ..UNSUPPORTED
 };
+pub static THEORA: Codec = Codec {
+    name: "theora",
+    caps: "video/x-theora",
+    ..UNSUPPORTED
+};
+pub static RAW: Codec = Codec {
+    name: "uncompressed",
+    caps: "video/x-raw",
+    ..UNSUPPORTED
+};

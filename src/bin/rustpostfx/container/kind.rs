@@ -25,7 +25,7 @@ impl Container {
         }
     }
 
-    pub fn name(self) -> &'static str {
+    pub const fn name(self) -> &'static str {
         match self {
             Self::Mp4 => "MP4",
             Self::Mov => "MOV",

@@ -6,6 +6,7 @@
 
 mod avi;
 mod checks;
+mod clock;
 pub mod codec;
 mod fields;
 mod kind;
@@ -17,10 +18,12 @@ mod xiph;
 use anyhow::Result;
 
 use crate::file::Source;
+pub use clock::Clock;
 pub use kind::Container;
 use video::Remuxer;
 pub use video::{
-    CodecParameters, Description, FieldOrder, Format, Frame, Replacement, Timing, VideoTrack,
+    CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Replacement,
+    Timing, VideoTrack,
 };
 
 impl Container {
@@ -33,15 +36,16 @@ impl Container {
         })
     }
 
-    /// Reads only the headers, so the track's frame count may be 0.
-    pub fn first_video(self, source: &Source) -> Result<Option<VideoTrack>> {
-        match self {
-            Self::Mp4 | Self::Mov => {
-                let videos = mp4::Mp4::read_index(source.clone(), self)?.videos()?;
-                Ok(videos.into_iter().next())
-            }
-            Self::Matroska | Self::WebM => matroska::first_video(source),
-            Self::Avi => avi::first_video(source),
-        }
+    /// Reads only the headers, so a fault later in the file shows only when its packets are read.
+    pub fn overview(self, source: &Source) -> Result<Overview> {
+        let videos = match self {
+            Self::Mp4 | Self::Mov => return mp4::Mp4::read_index(source.clone(), self)?.overview(),
+            Self::Matroska | Self::WebM => matroska::videos(source)?,
+            Self::Avi => avi::videos(source)?,
+        };
+        Ok(Overview {
+            videos,
+            ..Overview::default()
+        })
     }
 }

@@ -5,6 +5,7 @@ use std::fs::File;
 use anyhow::Result;
 use bytes::Bytes;
 
+use super::clock::Clock;
 use super::codec::{Codec, FourCc};
 use crate::color::ColorTags;
 use crate::display::DisplayTransform;
@@ -18,13 +19,27 @@ pub struct VideoTrack {
     /// A minimal file with only this track's headers. A GStreamer demuxer derives the caps from it
     /// without parsing the index of the real file.
     pub excerpt: Bytes,
-    /// The packets, in decoding order.
-    pub packets: Box<dyn Iterator<Item = Result<(Timing, Bytes)>> + Send>,
+    pub packets: Packets,
+}
+
+/// A track's packets, in decoding order.
+pub type Packets = Box<dyn Iterator<Item = Result<Frame>> + Send>;
+
+/// What a file's headers say, for a conversion to another container.
+#[derive(Default)]
+pub struct Overview {
+    /// Their frame counts may be 0.
+    pub videos: Vec<VideoTrack>,
+    /// What the file has that GStreamer's demuxer does not report.
+    pub unreported: Vec<String>,
 }
 
 /// The container's metadata for a video track. The stream's own headers may add to it.
 #[derive(Clone, Default)]
 pub struct Description {
+    pub clock: Clock,
+    /// The timestamps are in decoding order, so that a frame may get another packet's.
+    pub has_decoding_times: bool,
     pub transform: DisplayTransform,
     pub color: ColorTags,
     pub field_order: Option<FieldOrder>,

@@ -1,16 +1,16 @@
-//! Removes cover art from the headers of FLAC and Vorbis audio.
+//! Removes cover art, and on request all comments, from the headers of FLAC and Vorbis audio.
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
 use super::fields::Fields;
-use crate::monitor::Monitor;
+use crate::file::Source;
 use crate::{lacing, thumbnail};
 
 const COVER_ART: &str = "cover art or other data in the audio header";
 
 /// `header` is four bytes, either `fLaC` or a box's version and flags, followed by metadata blocks.
-pub fn sanitize_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+pub fn sanitize_flac(header: &Bytes, source: &Source) -> Result<Bytes> {
     const IS_LAST: u8 = 0x80;
     const STREAM_INFO: u8 = 0;
     const PADDING: u8 = 1;
@@ -24,12 +24,12 @@ pub fn sanitize_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
         rest = rest.after(4 + body.len())?;
         let body = match kind {
             STREAM_INFO | SEEK_TABLE | CUE_SHEET => body,
-            COMMENTS => sanitize_comments(&body, monitor)?,
+            COMMENTS => sanitize_comments(&body, source)?,
             // Padding can hold what an editor meant to delete.
             PADDING => continue,
             _ if kind != PICTURE && !thumbnail::may_contain_image(&body) => body,
             _ => {
-                thumbnail::report_dropped(COVER_ART, monitor);
+                thumbnail::report_dropped(COVER_ART, &source.monitor);
                 continue;
             }
         };
@@ -42,7 +42,7 @@ pub fn sanitize_flac(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
 }
 
 /// `header` is the three Vorbis header packets in Xiph lacing.
-pub fn sanitize_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+pub fn sanitize_vorbis(header: &Bytes, source: &Source) -> Result<Bytes> {
     const SIGNATURE: usize = 7;
     const FRAMING_BIT: [u8; 1] = [1];
     let mut rest = header.get(1..).unwrap_or_default();
@@ -51,7 +51,7 @@ pub fn sanitize_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
     let position = header.len() - rest.len();
     let identification = header.part(position, sizes[0])?;
     let old = header.part(position + sizes[0], sizes[1])?;
-    let comments = sanitize_comments(&old.after(SIGNATURE)?, monitor)?;
+    let comments = sanitize_comments(&old.after(SIGNATURE)?, source)?;
     let comments = [&old[..SIGNATURE], &comments, &FRAMING_BIT].concat();
     let mut new = vec![2];
     new.extend(lacing::encode(identification.len()).chain(lacing::encode(comments.len())));
@@ -63,7 +63,7 @@ pub fn sanitize_vorbis(header: &Bytes, monitor: &Monitor) -> Result<Bytes> {
 
 /// `list` is a Vorbis comment block: a vendor string, a count and the comments. Each string has a
 /// length prefix.
-fn sanitize_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
+fn sanitize_comments(list: &Bytes, source: &Source) -> Result<Bytes> {
     let word = |at: usize| list.array(at).map(u32::from_le_bytes);
     let text = |at: usize| list.part(at, (word(at)? as usize).saturating_add(4));
     let encoder = text(0)?;
@@ -74,9 +74,11 @@ fn sanitize_comments(list: &Bytes, monitor: &Monitor) -> Result<Bytes> {
         let is_cover_art = |name: &[u8]| {
             (comment.get(4..4 + name.len())).is_some_and(|start| start.eq_ignore_ascii_case(name))
         };
-        if is_cover_art(b"METADATA_BLOCK_PICTURE") || is_cover_art(b"COVERART") {
-            thumbnail::report_dropped(COVER_ART, monitor);
-        } else if thumbnail::may_keep(&comment, COVER_ART, monitor) {
+        if source.strip_metadata {
+            continue;
+        } else if is_cover_art(b"METADATA_BLOCK_PICTURE") || is_cover_art(b"COVERART") {
+            thumbnail::report_dropped(COVER_ART, &source.monitor);
+        } else if thumbnail::may_keep(&comment, COVER_ART, &source.monitor) {
             kept.push(comment);
         }
     }

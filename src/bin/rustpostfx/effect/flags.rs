@@ -2,26 +2,30 @@
 
 use std::fmt::Display;
 use std::ops::RangeInclusive;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use gst::prelude::*;
 
-use super::element::{ELEMENT, Effect};
-use super::values::{self, Region};
-use crate::pipeline;
+use super::color;
+use super::settings::{ELEMENT, Effect};
+use crate::boxes::Region;
+use crate::{number, pipeline};
 
 const REGION: &str = "region";
+const BOXES: &str = "boxes";
+const MASK: &str = "mask";
 
 fn properties() -> Vec<glib::ParamSpec> {
     let element = pipeline::make(ELEMENT).expect("the element is linked in");
     let is_wanted = |spec: &&glib::ParamSpec| {
         spec.owner_type() == element.type_()
             && spec.flags().contains(glib::ParamFlags::WRITABLE)
-            // The command has no detector, so the `roi-` properties would leave every frame
-            // unfiltered.
+            // The command sends each frame's boxes as metas, and sets these properties itself.
             && !spec.name().starts_with("roi-")
+            && spec.name() != "regions"
     };
     element
         .list_properties()
@@ -29,6 +33,21 @@ fn properties() -> Vec<glib::ParamSpec> {
         .filter(is_wanted)
         .cloned()
         .collect()
+}
+
+fn flags() -> impl Iterator<Item = Arg> {
+    let new = |name| Arg::new(name).long(name).help_heading("Where");
+    let file = |name| (new(name).value_name("FILE")).value_parser(clap::value_parser!(PathBuf));
+    let own = [
+        (new(REGION).value_name("X,Y,W,H[@START-END]"))
+            .help("A box to filter, in pixels or percentages of the frame as it is displayed, also as WxH+X+Y. May be repeated. With no boxes and no mask, the whole frame is filtered")
+            .action(ArgAction::Append)
+            .allow_hyphen_values(true)
+            .value_parser(Region::parse),
+        file(BOXES).help("Boxes that move: CSV with the columns time or frame, x, y, width, height and id, or a MOT Challenge file. For batch, also a folder with a file for each input"),
+        file(MASK).help("An image or a video that is white where the frame is to be filtered"),
+    ];
+    (own.into_iter()).chain(properties().into_iter().map(|spec| flag(&spec)))
 }
 
 fn flag(spec: &glib::ParamSpec) -> Arg {
@@ -42,13 +61,7 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
     let flag = Arg::new(name).long(name).help_heading(heading);
     let with_default = |default: String| format!("{blurb} [default: {default}]");
 
-    if spec.is::<gst::ParamSpecArray>() {
-        (flag.id(REGION).long(REGION).value_name("X,Y,W,H"))
-            .help("A box to filter, in pixels of the frame as it is displayed. May be repeated. Without it, the whole frame is filtered")
-            .action(ArgAction::Append)
-            .allow_hyphen_values(true)
-            .value_parser(values::region)
-    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecEnum>() {
+    if let Some(spec) = spec.downcast_ref::<glib::ParamSpecEnum>() {
         choice(flag, spec, with_default)
     } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
         let range = spec.minimum()..=spec.maximum();
@@ -63,7 +76,7 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
             let default = spec.default_value();
             return (flag.value_name("COLOR"))
                 .help(format!("{blurb} or #rrggbb [default: {default:#010x}]"))
-                .value_parser(|text: &str| values::color(text).map(|color| color.to_string()));
+                .value_parser(|text: &str| color::parse(text).map(|color| color.to_string()));
         }
         let range = spec.minimum()..=spec.maximum();
         number(flag.value_name("N"), blurb, range, spec.default_value())
@@ -85,7 +98,7 @@ fn flag(spec: &glib::ParamSpec) -> Arg {
 pub fn looks_like_flag_or_value(word: &str) -> bool {
     let word = word.trim().to_lowercase().replace('_', "-");
     let is_part_of_numbers =
-        |c: char| c.is_ascii_digit() || c.is_whitespace() || ".,;:+-px%<>()[]".contains(c);
+        |c: char| c.is_ascii_digit() || c.is_whitespace() || ".,;:+-px%@<>()[]".contains(c);
     let is_named = |flag: Arg| {
         flag.get_long() == word.split(' ').next()
             || (flag.get_possible_values().iter()).any(|value| value.matches(&word, true))
@@ -94,18 +107,18 @@ pub fn looks_like_flag_or_value(word: &str) -> bool {
     word.contains('=')
         || word.starts_with(['–', '—', '−'])
         || word.contains(|c: char| c.is_ascii_digit()) && word.chars().all(is_part_of_numbers)
-        || values::color(&word).is_ok()
-        || properties().iter().map(flag).any(is_named)
+        || color::parse(&word).is_ok()
+        || flags().any(is_named)
 }
 
 fn number<T>(flag: Arg, blurb: &str, range: RangeInclusive<T>, default: T) -> Arg
 where
     T: FromStr + PartialOrd + Display + Clone + Send + Sync + 'static,
 {
-    let limits = values::describe(&range);
+    let limits = number::describe(&range);
     (flag.allow_negative_numbers(true))
         .help(format!("{blurb} [{limits}; default: {default}]"))
-        .value_parser(move |text: &str| values::number(text, &range).map(|n| n.to_string()))
+        .value_parser(move |text: &str| number::parse(text, &range).map(|n| n.to_string()))
 }
 
 fn choice(flag: Arg, spec: &glib::ParamSpecEnum, help: impl Fn(String) -> String) -> Arg {
@@ -123,7 +136,7 @@ fn choice(flag: Arg, spec: &glib::ParamSpecEnum, help: impl Fn(String) -> String
 
 impl clap::Args for Effect {
     fn augment_args(command: Command) -> Command {
-        command.args(properties().iter().map(flag))
+        command.args(flags())
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -144,6 +157,10 @@ impl clap::FromArgMatches for Effect {
                 .unwrap_or_default()
                 .copied()
                 .collect(),
+            box_path: matches.get_one(BOXES).cloned(),
+            mask_path: matches.get_one(MASK).cloned(),
+            tracks: None,
+            mask: None,
         })
     }
 

@@ -2,21 +2,27 @@
 
 use anyhow::{Context, Result};
 use gst::prelude::*;
-use gst_video::prelude::*;
-use gst_video::{VideoFormat, VideoFrameRef, VideoInfo};
+use gst_video::{VideoFormat, VideoInfo};
 use image::{ColorType, DynamicImage};
 
-use super::element::Effect;
+use super::bin::FilterBin;
+use super::settings::Effect;
+use crate::boxes::Position;
 use crate::display::Orientation;
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Pipeline};
+use crate::raw;
 use crate::still::Filter;
+use crate::time::MILLISECOND;
 
 impl Effect {
     /// Filters one pixel, and returns the element's warnings about its settings.
     pub fn validate(&self) -> Result<Vec<String>> {
-        let (mut trial, monitor) = (self.clone(), Monitor::default());
-        trial.regions.clear();
+        let monitor = Monitor::default();
+        let mut trial = Self {
+            properties: self.properties.clone(),
+            ..Self::default()
+        };
         // Opening a GPU is slow, so it is tried only if the flags ask for one.
         if !(self.properties.iter()).any(|(name, _)| ["backend", "adapter"].contains(name)) {
             trial.properties.push(("backend", "cpu".into()));
@@ -49,7 +55,10 @@ fn filter(
     monitor: &Monitor,
 ) -> Result<DynamicImage> {
     let (color, size) = (image.color(), [image.width(), image.height()]);
-    let element = effect.element_for(size, orientation.into(), monitor)?;
+    let at_start = |_: &_, _: &_| vec![Position::new(0, 0, MILLISECOND)];
+    let element = FilterBin::new(effect, orientation.into(), at_start)?
+        .bin
+        .upcast();
     let native = |little, big| {
         if cfg!(target_endian = "little") {
             little
@@ -104,14 +113,7 @@ fn run(
     samples: &mut [u8],
     monitor: &Monitor,
 ) -> Result<()> {
-    let row = samples.len() / height as usize;
     let info = VideoInfo::builder(format, width, height).build()?;
-    let stride = info.stride()[0] as usize;
-    let mut padded = vec![0; info.size()];
-    for (to, from) in padded.chunks_mut(stride).zip(samples.chunks(row)) {
-        to[..row].copy_from_slice(from);
-    }
-
     let (source, sink) = (
         pipeline::make_as::<gst_app::AppSrc>("appsrc")?,
         pipeline::app_sink()?,
@@ -124,19 +126,13 @@ fn run(
         sink.clone().upcast(),
     ])?;
     pipeline.start(gst::State::Playing)?;
-    source.push_buffer(gst::Buffer::from_mut_slice(padded))?;
+    source.push_buffer(raw::buffer_from_rows(&info, samples))?;
     source.end_of_stream()?;
 
-    let buffer = pipeline
-        .pull(&sink, monitor)?
-        .and_then(|sample| sample.buffer_owned());
-    let buffer = buffer.context("The filter produced no output.")?;
-    let frame = VideoFrameRef::from_buffer_ref_readable(&buffer, &info)?;
-    let rows = frame
-        .plane_data(0)?
-        .chunks(frame.plane_stride()[0] as usize);
-    for (to, from) in samples.chunks_mut(row).zip(rows) {
-        to.copy_from_slice(&from[..row]);
-    }
-    Ok(())
+    let sample = pipeline.pull(&sink, monitor)?;
+    let buffer = sample.as_ref().and_then(|sample| sample.buffer());
+    let rows = raw::rows_of(&info, buffer.context("The filter produced no output.")?)?;
+    samples.copy_from_slice(&rows);
+    // Some warnings come only at the end of the stream.
+    pipeline.pull(&sink, monitor).map(drop)
 }

@@ -1,11 +1,16 @@
 //! The effect that the flags ask for.
 
-mod element;
+mod bin;
+mod color;
 mod flags;
 mod image;
+mod mask;
+mod regions;
+mod settings;
 mod stats;
-mod values;
 
-pub use element::Effect;
+pub use bin::{FilterBin, OBLIQUE};
 pub use flags::looks_like_flag_or_value;
+pub use mask::{MaskFrames, MaskSource};
+pub use settings::Effect;
 pub use stats::Stats;

@@ -2,18 +2,30 @@
 
 use gst::prelude::*;
 
-pub const HELP: &str =
-    "Keys in the window: Left and Right switch the mode, Up and Down its strength, Q quits.";
+use crate::boxes::Region;
+use crate::effect::Effect;
+use crate::time::{SECOND, Time};
+
+pub const HELP: &str = "\
+In the window:
+  Left, Right  Switch the mode      Space        Pause
+  Up, Down     Change its strength  J, L         Go 5 s back or on
+  Drag         Add a box            Comma, dot   Go a frame back or on
+  Backspace    Remove the last box  Home         Go to the start
+  Q            Quit";
 
 const STEP: f64 = 1.25;
 /// The smallest nonzero value: a step up from 0 gives it, and a step down past it gives 0.
 const SMALLEST: f64 = 0.1;
 
-#[derive(Clone, Copy)]
 pub enum Action {
     SwitchMode(isize),
     Stronger,
     Weaker,
+    Pause,
+    Seek(Time),
+    StepFrames(i64),
+    RemoveRegion,
     Quit,
 }
 
@@ -21,27 +33,34 @@ impl Action {
     /// `key` is an X11 keysym name, as GStreamer's video sinks report it.
     pub fn for_key(key: &str) -> Option<Self> {
         Some(match key.to_lowercase().as_str() {
-            "right" | "m" | "space" => Self::SwitchMode(1),
+            "right" | "m" => Self::SwitchMode(1),
             "left" => Self::SwitchMode(-1),
             "up" | "plus" | "equal" | "kp_add" | "+" | "=" => Self::Stronger,
             "down" | "minus" | "kp_subtract" | "-" => Self::Weaker,
+            "space" | " " => Self::Pause,
+            "l" | "next" | "page_down" => Self::Seek(5 * SECOND),
+            "j" | "prior" | "page_up" => Self::Seek(-5 * SECOND),
+            "home" => Self::Seek(Time::MIN / 2),
+            "period" | "." => Self::StepFrames(1),
+            "comma" | "," => Self::StepFrames(-1),
+            "backspace" | "delete" => Self::RemoveRegion,
             "q" | "escape" => Self::Quit,
             _ => return None,
         })
     }
+}
 
-    pub fn apply(self, filter: &gst::Element) {
-        let (modes, index) = modes(filter);
-        match (self, strength_of(&modes[index])) {
-            (Self::SwitchMode(step), _) => {
-                let index = (index as isize + step).rem_euclid(modes.len() as isize);
-                filter.set_property_from_str("mode", &modes[index as usize]);
-            }
-            // A lower threshold draws more edges, so it counts as stronger.
-            (Self::Stronger, Some(name)) => step(filter, name, name != "threshold"),
-            (Self::Weaker, Some(name)) => step(filter, name, name == "threshold"),
-            _ => {}
-        }
+pub fn switch_mode(filter: &gst::Element, step: isize) {
+    let (modes, index) = modes(filter);
+    let index = (index as isize + step).rem_euclid(modes.len() as isize);
+    filter.set_property_from_str("mode", &modes[index as usize]);
+}
+
+pub fn change_strength(filter: &gst::Element, is_stronger: bool) {
+    let (modes, index) = modes(filter);
+    if let Some(name) = strength_of(&modes[index]) {
+        // A lower threshold draws more edges, so it counts as stronger.
+        step(filter, name, is_stronger != (name == "threshold"));
     }
 }
 
@@ -105,7 +124,7 @@ fn step(filter: &gst::Element, name: &str, is_up: bool) {
     }
 }
 
-/// Formats the current mode and strength as flags that `batch` accepts.
+/// Formats the current mode and strength as flags.
 pub fn describe(filter: &gst::Element) -> String {
     let (modes, index) = modes(filter);
     let strength = strength_of(&modes[index]).and_then(|name| {
@@ -118,4 +137,29 @@ pub fn describe(filter: &gst::Element) -> String {
         Some(format!(" --{name} {value}"))
     });
     format!("--mode {}{}", modes[index], strength.unwrap_or_default())
+}
+
+/// Formats the whole effect as flags that `filter` and `batch` accept.
+pub fn flags(filter: &gst::Element, given: &Effect, regions: &[Region]) -> String {
+    let (modes, _) = modes(filter);
+    let is_strength = |name| modes.iter().any(|mode| strength_of(mode) == Some(name));
+    let mut flags = vec![describe(filter)];
+    let others =
+        (given.properties.iter()).filter(|(name, _)| *name != "mode" && !is_strength(*name));
+    flags.extend(others.map(|(name, value)| match value.parse::<u32>() {
+        Ok(color) if name.ends_with("-color") => format!("--{name} {color:#010x}"),
+        _ if value == "true" => format!("--{name}"),
+        _ if value.contains(|c: char| !c.is_ascii_alphanumeric() && c != '.') => {
+            format!("--{name}={}", glib::shell_quote(value).display())
+        }
+        _ => format!("--{name}={value}"),
+    }));
+    flags.extend(regions.iter().map(|region| format!("--region {region}")));
+    for (name, path) in [("boxes", &given.box_path), ("mask", &given.mask_path)] {
+        flags.extend(
+            path.iter()
+                .map(|path| format!("--{name} {}", glib::shell_quote(path).display())),
+        );
+    }
+    flags.join(" ")
 }

@@ -1,28 +1,34 @@
-//! `rustpostfx preview`: shows the effect in a window.
+//! `rustpostfx preview`: shows the effect in a window, or sends it to a virtual camera.
 
 mod controls;
+mod loopback;
+mod player;
+mod playhead;
 mod source;
 mod window;
 
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use anyhow::Result;
-use gst::MessageView;
 use gst::prelude::*;
+use parking_lot::Mutex;
 
-use crate::effect::{Effect, Stats};
-use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
-use crate::{interrupt, video};
-use controls::Action;
+use crate::effect::{Effect, FilterBin};
+use crate::{boxes, convert, interrupt, pipeline};
+use player::{Player, print_line};
+use playhead::Playhead;
 use source::Source;
 use window::Window;
 
-const RATE_INTERVAL: Duration = Duration::from_secs(1);
+const EXAMPLES: &str = "\
+Examples:
+  rustpostfx preview --mode outline
+  rustpostfx preview street.mp4 --mode pixelate --boxes plates.csv
+  rustpostfx preview --sigma 16 --mask room.png --output-device /dev/video10 --no-window";
 
 #[derive(clap::Args)]
-#[command(after_help = controls::HELP)]
+#[command(after_help = format!("{}\n\n{EXAMPLES}", controls::HELP))]
 pub struct Options {
     /// A video or an image to show [default: the camera]
     #[arg(group = "source")]
@@ -36,105 +42,109 @@ pub struct Options {
     #[arg(long, group = "source")]
     test_pattern: bool,
 
+    /// Also send the result to this v4l2loopback device, which other programs see as a camera
+    #[arg(long, value_name = "PATH")]
+    output_device: Option<String>,
+
+    /// Send to --output-device only, as when there is no display
+    #[arg(long, requires = "output_device")]
+    no_window: bool,
+
     #[command(flatten)]
     effect: Effect,
 }
 
-pub fn run(options: &Options) -> Result<()> {
+pub fn run(options: Options) -> Result<()> {
+    let (mut effect, output) = (options.effect, options.output_device.as_deref());
+    effect.tracks = effect
+        .box_path
+        .as_deref()
+        .map(boxes::read_cached)
+        .transpose()?;
+    effect.mask = effect
+        .mask_path
+        .as_deref()
+        .map(convert::open_mask)
+        .transpose()?;
+    let loopback = output.map(loopback::open).transpose()?;
     let source = match (&options.file, &options.device) {
         (Some(path), _) => Source::file(path)?,
         (_, Some(path)) => Source::camera_at(path)?,
         _ if options.test_pattern => Source::test_pattern()?,
-        _ => Source::default_camera()?,
+        _ => Source::default_camera(output)?,
     };
-    let filter = options.effect.element()?;
-    let window = Window::open(&filter)?;
-    print_line(&format!(
-        "Showing {}.\n{}",
-        source.description,
-        controls::HELP
-    ));
-    let pipeline = source.show_in(&window.bin)?;
+    let has_window = output.is_none() || !options.no_window && window::has_display();
+    let window = has_window.then(Window::open).transpose()?;
+
+    let playhead = Arc::new(Mutex::new(Playhead::default()));
+    playhead.lock().is_still = source.is_still();
+    let shared = playhead.clone();
+    let filter = FilterBin::new(&effect, Default::default(), move |pad, buffer| {
+        vec![shared.lock().advance(pad, buffer)]
+    })?;
+    let sinks = window
+        .iter()
+        .map(|window| window.bin.clone())
+        .chain(loopback);
+    let elements = [
+        freezer(playhead.clone())?,
+        filter.bin.clone().upcast(),
+        join(sinks.collect())?,
+    ];
+
+    print_line(&match output {
+        Some(output) => format!("Sending {} to {output}. Ctrl-C stops.", source.description),
+        None => format!("Showing {}.", source.description),
+    });
+    window.iter().for_each(|_| print_line(controls::HELP));
+    let is_seekable = source.is_seekable();
+    let pipeline = source.play_through(&elements)?;
     interrupt::catch()?;
     pipeline.start(gst::State::Playing)?;
-    play(&pipeline, &filter, &window)
+    Player::new(
+        &pipeline,
+        &effect,
+        &filter,
+        window.as_ref(),
+        &playhead,
+        is_seekable,
+    )
+    .run()
 }
 
-fn print_line(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
-}
-
-fn play(pipeline: &Pipeline, filter: &gst::Element, window: &Window) -> Result<()> {
-    let (mut last_measured, mut rate, mut was_changed) = (Instant::now(), None, false);
-    while !interrupt::is_requested() {
-        if let Some(message) = pipeline.next_message(POLL_INTERVAL) {
-            match message.view() {
-                MessageView::Eos(_) => break,
-                MessageView::Error(error) if window.was_closed(error) => break,
-                MessageView::Error(error) => return Err(pipeline::error_in(error)),
-                // After a mode switch, the element would warn about every setting of the other
-                // modes.
-                MessageView::Warning(w)
-                    if was_changed && w.error().matches(gst::LibraryError::Settings) => {}
-                // Warnings about late buffers add nothing to the frame rate in the window.
-                MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
-                MessageView::Warning(warning) => {
-                    print_line(&format!("warning: {}", warning.error()))
+/// Returns an element that repeats one frame while `playhead` is paused, since a live source cannot
+/// pause, and a new setting needs a new frame to show.
+fn freezer(playhead: Arc<Mutex<Playhead>>) -> Result<gst::Element> {
+    let (element, held) = (pipeline::make("identity")?, Mutex::new(None));
+    pipeline::pad(&element, "src")?.add_probe(gst::PadProbeType::BUFFER, move |_, info| {
+        let mut held = held.lock();
+        match info.buffer_mut().filter(|_| playhead.lock().is_paused) {
+            Some(buffer) => {
+                let frame: &mut Option<gst::Buffer> =
+                    held.get_or_insert_with(|| buffer.copy_deep().ok());
+                if let Some(mut frame) = frame.clone() {
+                    frame.make_mut().set_pts(buffer.pts());
+                    *buffer = frame;
                 }
-                // The filter raises its latency when it cannot keep up with a camera.
-                MessageView::Latency(_) => drop(pipeline.recalculate_latency()),
-                MessageView::Element(_) => missing_video_decoder(&message).map_or(Ok(()), Err)?,
-                _ => {}
             }
+            None => *held = None,
         }
-        let mut should_print = false;
-        for key in window.keys() {
-            match Action::for_key(&key) {
-                Some(Action::Quit) => return Ok(()),
-                Some(action) => action.apply(filter),
-                None => continue,
-            }
-            (should_print, was_changed) = (true, true);
-        }
-        if last_measured.elapsed() >= RATE_INTERVAL {
-            let seconds = std::mem::replace(&mut last_measured, Instant::now())
-                .elapsed()
-                .as_secs_f64();
-            let frames = window.take_frame_count();
-            should_print |= rate.is_none() && frames > 0;
-            rate = rate
-                .or((frames > 0).then_some(0.0))
-                .map(|_| frames as f64 / seconds);
-        }
-        let status = status(filter, rate);
-        window.write(&status);
-        if should_print {
-            print_line(&status);
-        }
+        gst::PadProbeReturn::Ok
+    });
+    Ok(element)
+}
+
+/// Returns a sink that gives each frame to all of `sinks`.
+fn join(sinks: Vec<gst::Bin>) -> Result<gst::Element> {
+    if let [sink] = &sinks[..] {
+        return Ok(sink.clone().upcast());
     }
-    Ok(())
-}
-
-fn status(filter: &gst::Element, rate: Option<f64>) -> String {
-    let stats = Stats::of(filter);
-    let backend = match stats.backend() {
-        "gpu" => format!("GPU, {}", stats.adapter()),
-        _ => stats.adapter().into(),
-    };
-    let rate = rate
-        .map(|rate| format!("{rate:.0} fps | "))
-        .unwrap_or_default();
-    format!("{} | {rate}{backend}", controls::describe(filter))
-}
-
-/// Turns a missing video decoder into an error, since `playbin` would play the audio alone.
-fn missing_video_decoder(message: &gst::Message) -> Option<anyhow::Error> {
-    let fields = message
-        .structure()
-        .filter(|fields| fields.has_name("missing-plugin"))?;
-    let caps = fields.get::<gst::Caps>("detail").ok()?;
-    let is_video = ["video/", "image/"]
-        .iter()
-        .any(|kind| caps.to_string().starts_with(kind));
-    is_video.then(|| video::missing_decoder(&caps))
+    let tee = pipeline::make("tee")?;
+    let bin = pipeline::bin_of(std::slice::from_ref(&tee))?;
+    for sink in sinks {
+        let branch = [pipeline::short_queue()?, sink.upcast()];
+        pipeline::chain(&bin, &branch)?;
+        tee.link(&branch[0])?;
+    }
+    Ok(bin.upcast())
 }

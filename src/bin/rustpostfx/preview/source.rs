@@ -8,23 +8,19 @@ use gst::prelude::*;
 
 use crate::camera::{self, Mode};
 use crate::display::DisplayTransform;
-use crate::media::Media;
+use crate::format::{Format, Reader};
 use crate::pipeline::{self, Pipeline};
-use crate::still::Still;
-use crate::{file, video};
+use crate::{convert, file, still};
 
 pub struct Source {
     pub description: String,
+    /// How the frames are cropped and rotated, or `None` to follow their tags.
+    transform: Option<DisplayTransform>,
     kind: Kind,
 }
 
 enum Kind {
-    File {
-        uri: glib::GString,
-        is_still: bool,
-        /// `None` for a format that only GStreamer can read.
-        transform: Option<DisplayTransform>,
-    },
+    File { uri: glib::GString, is_still: bool },
     Live(Pipeline, gst::Element),
 }
 
@@ -37,23 +33,39 @@ impl Source {
         );
         let source = file::Source {
             path: path.into(),
-            monitor: Default::default(),
+            ..Default::default()
         };
-        let media = Media::of(path).ok();
-        let transform = match media {
-            Some(Media::Video(container)) => video::display_transform(&source, container).ok(),
-            Some(Media::Still(_)) => Some(Still::orientation(&source.read_whole()?).into()),
-            None => None,
+        let format = Format::of(path).with_context(|| format!("{path:?} cannot be shown"))?;
+        let transform = match format.reader {
+            Reader::Container(_) => (convert::Input::open(&source, format))
+                .and_then(|mut input| input.videos.remove(0).display_transform())
+                .ok(),
+            Reader::Image(_) => Some(still::orientation(&source.read_whole()?).into()),
+            _ => None,
         };
         Ok(Self {
             description: format!("{path:?}"),
+            transform,
             kind: Kind::File {
-                // A URI can carry a path that is not UTF-8.
-                uri: glib::filename_to_uri(std::path::absolute(path)?, None)?,
-                is_still: matches!(media, Some(Media::Still(_))),
-                transform,
+                uri: pipeline::uri_of(path)?,
+                is_still: format.is_image(),
             },
         })
+    }
+
+    /// Whether the source is a video file, which can pause and seek.
+    pub fn is_seekable(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::File {
+                is_still: false,
+                ..
+            }
+        )
+    }
+
+    pub fn is_still(&self) -> bool {
+        matches!(self.kind, Kind::File { is_still: true, .. })
     }
 
     pub fn test_pattern() -> Result<Self> {
@@ -64,12 +76,16 @@ impl Source {
         let filter = pipeline::caps_filter(&caps)?;
         Ok(Self {
             description: "a test pattern".into(),
+            transform: None,
             kind: Kind::Live(Pipeline::of(&[pattern, filter.clone()])?, filter),
         })
     }
 
-    pub fn default_camera() -> Result<Self> {
-        let camera = (camera::all().into_iter().next())
+    /// `output` is the device that gets the result.
+    pub fn default_camera(output: Option<&str>) -> Result<Self> {
+        let is_input =
+            |camera: &gst::Device| output.is_none() || camera::path_of(camera).as_deref() != output;
+        let camera = (camera::all().into_iter().find(is_input))
             .context("No camera was found. Connect one, name a file, or try --test-pattern.")?;
         Self::camera(camera.create_element(None)?, &camera.display_name())
     }
@@ -98,68 +114,30 @@ impl Source {
         camera.link(&filter)?;
         Ok(Self {
             description: format!("{name}, {mode}"),
+            transform: None,
             kind: Kind::Live(pipeline, decoder),
         })
     }
 
-    pub fn show_in(self, window: &gst::Bin) -> Result<Pipeline> {
+    /// Returns a pipeline that sends the frames, as they are displayed, through `rest`.
+    pub fn play_through(self, rest: &[gst::Element]) -> Result<Pipeline> {
         match self.kind {
-            Kind::File {
-                uri,
-                is_still,
-                transform,
-            } => {
+            Kind::File { uri, is_still } => {
                 let player: gst::Pipeline = pipeline::make_as("playbin")?;
-                let mut elements = display_elements(transform)?;
+                let mut elements = pipeline::display_elements(self.transform)?;
                 if is_still {
                     elements.push(pipeline::make("imagefreeze")?);
                 }
-                elements.push(window.clone().upcast());
-                player.set_property("video-sink", pipeline::bin_of(&elements)?);
+                player.set_property("video-sink", pipeline::bin_of(&[&elements, rest].concat())?);
                 player.set_property("uri", uri);
                 player.set_property_from_str("flags", "video+audio+native-video");
                 Ok(player.into())
             }
             Kind::Live(pipeline, last) => {
-                pipeline.add(window)?;
-                // `decodebin` adds its source pad only when the first frame arrives.
-                if last.link(window).is_err() {
-                    let window = window.clone();
-                    last.connect_pad_added(move |decoder, _| {
-                        decoder
-                            .link(&window)
-                            .unwrap_or_else(|error| pipeline::fail(decoder, &error.into()))
-                    });
-                }
+                pipeline::chain(&*pipeline, rest)?;
+                pipeline::link_when_ready(&last, &rest[0]);
                 Ok(pipeline)
             }
         }
     }
-}
-
-/// Returns elements that crop and rotate the frame, so that regions have the same coordinates as in
-/// `batch`.
-fn display_elements(transform: Option<DisplayTransform>) -> Result<Vec<gst::Element>> {
-    let mut elements = vec![pipeline::make("videoconvertscale")?];
-    if let Some(transform) = transform.filter(|transform| transform.is_cropped()) {
-        let crop = pipeline::make("videocrop")?;
-        for (side, pixels) in ["left", "top", "right", "bottom"]
-            .iter()
-            .zip(transform.crop.concat())
-        {
-            crop.set_property(side, i32::try_from(pixels).unwrap_or(0));
-        }
-        elements.push(crop);
-    }
-    let direction = transform.map_or("auto", |DisplayTransform { orientation, .. }| {
-        let [x, y] = orientation.mirrors.map(usize::from);
-        let directions = [
-            "identity", "horiz", "vert", "180", "ul-lr", "90r", "90l", "ur-ll",
-        ];
-        directions[4 * usize::from(orientation.swaps_axes) + 2 * y + x]
-    });
-    let flip = pipeline::make("videoflip")?;
-    flip.set_property_from_str("video-direction", direction);
-    elements.push(flip);
-    Ok(elements)
 }

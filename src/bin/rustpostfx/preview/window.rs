@@ -1,7 +1,5 @@
-//! The bin that holds the filter, a text overlay and the video sink.
+//! The bin that holds a text overlay and the video sink.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver};
 
 use anyhow::{Context, Result, ensure};
@@ -19,12 +17,11 @@ pub struct Window {
     pub bin: gst::Bin,
     sink: gst::Element,
     overlay: gst::Element,
-    keys: Receiver<String>,
-    frames: Arc<AtomicU64>,
+    events: Receiver<NavigationEvent>,
 }
 
 impl Window {
-    pub fn open(filter: &gst::Element) -> Result<Self> {
+    pub fn open() -> Result<Self> {
         let sink = find_sink()?;
         let overlay = pipeline::make("textoverlay")?;
         let style = [
@@ -39,45 +36,34 @@ impl Window {
             .into_iter()
             .for_each(|(name, value)| overlay.set_property_from_str(name, value));
         let elements = [
-            filter.clone(),
             pipeline::make("videoconvertscale")?,
             overlay.clone(),
             sink.clone(),
         ];
         let bin = pipeline::bin_of(&elements)?;
 
-        let (sender, keys) = mpsc::channel();
-        let sink_pad = pipeline::pad(&sink, "sink")?;
-        sink_pad.add_probe(gst::PadProbeType::EVENT_UPSTREAM, move |_, info| {
-            if let Some(Ok(NavigationEvent::KeyPress { key, .. })) =
-                info.event().map(|e| NavigationEvent::parse(e))
-            {
-                let _ = sender.send(key);
-            }
-            gst::PadProbeReturn::Ok
-        });
-        let frames = Arc::<AtomicU64>::default();
-        let counter = frames.clone();
-        sink_pad.add_probe(gst::PadProbeType::BUFFER, move |_, _| {
-            counter.fetch_add(1, Ordering::Relaxed);
-            gst::PadProbeReturn::Ok
-        });
+        // Here the pointer's position is in pixels of the frame, since the scaler has converted it.
+        let (sender, events) = mpsc::channel();
+        pipeline::pad(&elements[0], "sink")?.add_probe(
+            gst::PadProbeType::EVENT_UPSTREAM,
+            move |_, info| {
+                if let Some(Ok(event)) = info.event().map(|event| NavigationEvent::parse(event)) {
+                    let _ = sender.send(event);
+                }
+                gst::PadProbeReturn::Ok
+            },
+        );
         Ok(Self {
             bin,
             sink,
             overlay,
-            keys,
-            frames,
+            events,
         })
     }
 
-    /// Returns the keys pressed since the last call.
-    pub fn keys(&self) -> impl Iterator<Item = String> {
-        self.keys.try_iter()
-    }
-
-    pub fn take_frame_count(&self) -> u64 {
-        self.frames.swap(0, Ordering::Relaxed)
+    /// Returns what the user has done since the last call.
+    pub fn events(&self) -> impl Iterator<Item = NavigationEvent> {
+        self.events.try_iter()
     }
 
     pub fn write(&self, text: &str) {
@@ -102,12 +88,16 @@ impl Drop for Window {
     }
 }
 
+pub fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}
+
 fn find_sink() -> Result<gst::Element> {
     // Without this check, `glimagesink` could start and render off-screen.
-    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     ensure!(
-        cfg!(any(windows, target_os = "macos")) || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY"),
-        "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. `rustpostfx batch` needs none."
+        has_display(),
+        "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. `rustpostfx filter` needs none, and can write one frame as an image."
     );
     let is_enabled = |factory: &gst::ElementFactory| factory.rank() > gst::Rank::NONE;
     let installed = Vec::from_iter(

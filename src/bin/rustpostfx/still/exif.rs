@@ -1,4 +1,4 @@
-//! Rewrites Exif data without its thumbnails.
+//! Rewrites Exif data without its thumbnails, and on request with only what a viewer needs.
 
 use std::io::Cursor;
 
@@ -6,14 +6,44 @@ use exif::experimental::Writer;
 use exif::{Field, In, Reader, Tag, Value};
 
 use crate::display::Orientation;
+use crate::file::Source;
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
 /// The prefix of the Exif data in a JPEG APP1 segment.
 pub const SIGNATURE: &[u8] = b"Exif\0\0";
 
+/// The fields that say how an image is displayed.
+const DISPLAY_TAGS: [Tag; 9] = [
+    Tag::Orientation,
+    Tag::XResolution,
+    Tag::YResolution,
+    Tag::ResolutionUnit,
+    Tag::ColorSpace,
+    Tag::Gamma,
+    Tag::WhitePoint,
+    Tag::PrimaryChromaticities,
+    Tag::InteroperabilityIndex,
+];
+
+/// Warns of what a TIFF file has beside its first image.
+pub fn report_tiff_losses(file: &[u8], source: &Source) {
+    let Ok(exif) = Reader::new().read_raw(file.into()) else {
+        return;
+    };
+    if exif.fields().any(|field| field.ifd_num != In::PRIMARY) {
+        (source.monitor).warn_dropped("all pages and thumbnails after the first image");
+    }
+    let is_descriptive =
+        |field: &Field| matches!(field.value, Value::Ascii(_)) && field.tag != Tag::Software;
+    if !source.strip_metadata && exif.fields().any(is_descriptive) {
+        (source.monitor).warn_dropped("the TIFF tags, such as place, time, device and author");
+    }
+}
+
 /// Returns the Exif data without anything that may contain an image, and its orientation.
-pub fn sanitize(data: &[u8], monitor: &Monitor) -> (Option<Vec<u8>>, Orientation) {
+pub fn sanitize(data: &[u8], source: &Source) -> (Option<Vec<u8>>, Orientation) {
+    let monitor = &*source.monitor;
     let read = (Reader::new().continue_on_error(true).read_raw(data.into())).or_else(|error| {
         error.distill_partial_result(|_| monitor.warn_dropped("damaged Exif fields"))
     });
@@ -23,8 +53,12 @@ pub fn sanitize(data: &[u8], monitor: &Monitor) -> (Option<Vec<u8>>, Orientation
     };
     let mut writer = Writer::new();
     exif.fields()
+        .filter(|field| !source.strip_metadata || DISPLAY_TAGS.contains(&field.tag))
         .filter(|field| may_keep(field, monitor))
         .for_each(|field| writer.push_field(field));
+    if !source.strip_metadata && exif.get_field(Tag::GPSLatitude, In::PRIMARY).is_some() {
+        monitor.note_location();
+    }
     let mut kept = Cursor::new(Vec::new());
     // The writer fails if no field is left.
     let kept = writer

@@ -13,9 +13,10 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::pixels::{DAMAGED, Filter, decode};
 use super::{exif, photoshop};
 use crate::display::Orientation;
+use crate::file::Source;
 use crate::monitor::Monitor;
 use crate::quality::{JPEG_LEVELS, Quality};
-use crate::thumbnail;
+use crate::{location, thumbnail};
 
 const PHOTOSHOP: &[u8] = b"Photoshop 3.0\0";
 const MAX_SEGMENT_SIZE: usize = 65533;
@@ -32,16 +33,15 @@ pub fn rewrite(
     file: &Bytes,
     filter: &dyn Filter,
     quality: Quality,
-    monitor: &Monitor,
+    source: &Source,
 ) -> Result<Bytes> {
-    let old = Jpeg::from_bytes(file.clone()).context(DAMAGED)?;
+    let (old, monitor) = (
+        Jpeg::from_bytes(file.clone()).context(DAMAGED)?,
+        &*source.monitor,
+    );
     let header = FrameHeader::read(&old, filter)?;
-    let file = with_end_marker(file, &old, &header, monitor)?;
-    let is_cmyk = header.components.len() == 4;
-    if is_cmyk {
-        monitor.warn("The image is now RGB, with no colour profile: CMYK cannot be filtered.");
-    }
-    let (metadata, orientation) = sanitize(&old, !is_cmyk, monitor);
+    let (file, is_cmyk) = complete(file, filter, monitor)?;
+    let (metadata, orientation) = sanitize(&old, !is_cmyk, source);
 
     let image = decode(&file, ImageFormat::Jpeg, header.size).map_err(|error| match error {
         ImageError::Limits(_) => anyhow!("The image is damaged: its headers state two sizes."),
@@ -74,6 +74,17 @@ pub fn rewrite(
     new.remove_segments_by_marker(markers::APP0);
     new.segments_mut().splice(0..0, metadata);
     Ok(new.encoder().bytes())
+}
+
+/// Returns the file with its end marker, and whether it is CMYK. Fails if it lacks pixels.
+pub fn complete(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<(Bytes, bool)> {
+    let jpeg = Jpeg::from_bytes(file.clone()).context(DAMAGED)?;
+    let header = FrameHeader::read(&jpeg, filter)?;
+    let is_cmyk = header.components.len() == 4;
+    if is_cmyk {
+        monitor.warn("The image is now RGB, with no colour profile: CMYK cannot be filtered.");
+    }
+    Ok((with_end_marker(file, &jpeg, &header, monitor)?, is_cmyk))
 }
 
 impl<'a> FrameHeader<'a> {
@@ -169,11 +180,8 @@ fn sampling(components: &[[u8; 3]]) -> Option<SamplingFactor> {
     SamplingFactor::from_factors(ratio(4)?, ratio(0)?)
 }
 
-fn sanitize(
-    jpeg: &Jpeg,
-    keeps_profile: bool,
-    monitor: &Monitor,
-) -> (Vec<JpegSegment>, Orientation) {
+fn sanitize(jpeg: &Jpeg, keeps_profile: bool, source: &Source) -> (Vec<JpegSegment>, Orientation) {
+    let monitor = &*source.monitor;
     let (mut kept, mut orientation, mut resources) = (Vec::new(), None, Vec::<u8>::new());
     for segment in jpeg.segments() {
         let (marker, contents) = (segment.marker(), segment.contents());
@@ -194,13 +202,14 @@ fn sanitize(
                 (contents.get(..12)).map(|fields| [fields, &[0, 0]].concat().into())
             }
             markers::APP1 if contents.starts_with(exif::SIGNATURE) => {
-                let (data, stated) = exif::sanitize(&contents[exif::SIGNATURE.len()..], monitor);
+                let (data, stated) = exif::sanitize(&contents[exif::SIGNATURE.len()..], source);
                 orientation.get_or_insert(stated);
                 data.map(|data| [exif::SIGNATURE, &data].concat().into())
             }
             markers::APP2 if contents.starts_with(b"ICC_PROFILE\0") => {
                 keeps_profile.then(|| contents.clone())
             }
+            _ if source.strip_metadata => None,
             // A Photoshop resource may continue in the next segment.
             markers::APP13 if contents.starts_with(PHOTOSHOP) => {
                 resources.extend(&contents[PHOTOSHOP.len()..]);
@@ -211,7 +220,8 @@ fn sanitize(
             markers::APP1 | markers::APP12 | markers::APP13 | markers::COM
                 if !contents.starts_with(b"http://ns.adobe.com/xmp/extension") =>
             {
-                thumbnail::strip_images(contents, &name, monitor)
+                (thumbnail::strip_images(contents, &name, monitor))
+                    .inspect(|kept| location::note_kept(kept, monitor))
             }
             markers::APP0..=markers::APP15 | markers::COM => {
                 thumbnail::report_dropped(&name, monitor);

@@ -1,6 +1,7 @@
-//! PNG and JPEG images. These do not use GStreamer's codecs, which lose 16-bit colour, chroma
-//! subsampling and metadata.
+//! Images. These do not use GStreamer's codecs, which lose 16-bit colour, chroma subsampling and
+//! metadata.
 
+mod convert;
 mod exif;
 mod jpeg;
 mod photoshop;
@@ -13,41 +14,32 @@ use image::ImageFormat;
 use img_parts::ImageEXIF;
 
 use crate::display::Orientation;
-use crate::monitor::Monitor;
+use crate::file::Source;
 use crate::quality::Quality;
+pub use convert::{GIF_SPEED, Image};
 pub use pixels::Filter;
 
-#[derive(Clone, Copy)]
-pub enum Still {
-    Png,
-    Jpeg,
+pub fn orientation(file: &Bytes) -> Orientation {
+    let image = img_parts::DynImage::from_bytes(file.clone()).ok().flatten();
+    let data = image.and_then(|image| image.exif()).unwrap_or_default();
+    exif::sanitize(&data, &Source::default()).1
 }
 
-impl Still {
-    pub fn recognize(start: &[u8]) -> Option<Self> {
-        match image::guess_format(start) {
-            Ok(ImageFormat::Png) => Some(Self::Png),
-            Ok(ImageFormat::Jpeg) => Some(Self::Jpeg),
-            _ => None,
-        }
-    }
-
-    pub fn orientation(file: &Bytes) -> Orientation {
-        let image = img_parts::DynImage::from_bytes(file.clone()).ok().flatten();
-        let data = image.and_then(|image| image.exif()).unwrap_or_default();
-        exif::sanitize(&data, &Monitor::default()).1
-    }
-
-    pub fn rewrite(
-        self,
-        file: &Bytes,
-        filter: &dyn Filter,
-        quality: Quality,
-        monitor: &Monitor,
-    ) -> Result<Bytes> {
-        match self {
-            Self::Png => png::rewrite(file, filter, monitor),
-            Self::Jpeg => jpeg::rewrite(file, filter, quality, monitor),
+/// Filters the image `file`, and returns it in the format `to`.
+pub fn rewrite(
+    file: &Bytes,
+    [from, to]: [ImageFormat; 2],
+    filter: &dyn Filter,
+    quality: Quality,
+    source: &Source,
+) -> Result<Bytes> {
+    match (from, to) {
+        (ImageFormat::Png, ImageFormat::Png) => png::rewrite(file, filter, source),
+        (ImageFormat::Jpeg, ImageFormat::Jpeg) => jpeg::rewrite(file, filter, quality, source),
+        _ => {
+            let mut image = Image::decode(file, from, filter, source)?;
+            image.pixels = filter.apply(image.pixels, Orientation::default(), &source.monitor)?;
+            image.encode(to, quality, source)
         }
     }
 }

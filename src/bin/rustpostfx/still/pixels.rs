@@ -1,4 +1,4 @@
-//! Decoding and filtering, which PNG and JPEG share.
+//! Decoding and filtering, which all formats share.
 
 use anyhow::Result;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
@@ -7,6 +7,8 @@ use crate::display::Orientation;
 use crate::monitor::Monitor;
 
 pub const DAMAGED: &str = "The image is truncated or damaged";
+/// Twice the size of the largest allowed image at 16 bits with alpha.
+pub const MAX_DECODED_BYTES: u64 = 1 << 30;
 
 pub trait Filter {
     /// Called before anything is decoded, to refuse an image that is too large.
@@ -25,8 +27,7 @@ pub trait Filter {
 pub fn decode(file: &[u8], format: ImageFormat, size: [u32; 2]) -> ImageResult<DynamicImage> {
     let mut limits = image::Limits::default();
     [limits.max_image_width, limits.max_image_height] = size.map(Some);
-    // This is twice the size of the largest allowed image at 16 bits with alpha.
-    limits.max_alloc = Some(1 << 30);
+    limits.max_alloc = Some(MAX_DECODED_BYTES);
     let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
     reader.limits(limits);
     reader.decode()

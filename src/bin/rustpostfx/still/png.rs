@@ -10,12 +10,13 @@ use img_parts::png::{Png, PngChunk};
 use super::pixels::{DAMAGED, Filter, decode};
 use super::{exif, photoshop};
 use crate::display::Orientation;
-use crate::monitor::Monitor;
-use crate::{thumbnail, zlib};
+use crate::file::Source;
+use crate::{location, thumbnail, zlib};
 
 const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
-pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<Bytes> {
+pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Bytes> {
+    let monitor = &*source.monitor;
     let side = |at: usize| Some(u32::from_be_bytes(*file.get(at..)?.first_chunk()?));
     let size = side(16).zip(side(20)).context(DAMAGED)?.into();
     filter.check_size(size)?;
@@ -32,15 +33,16 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
         let (kind, contents) = (chunk.kind(), chunk.contents());
         match &kind {
             b"IHDR" | b"PLTE" | b"tRNS" | b"IDAT" | b"IEND" | b"iDOT" => {}
+            b"tIME" if source.strip_metadata => {}
             b"cHRM" | b"gAMA" | b"iCCP" | b"sRGB" | b"cICP" | b"mDCV" | b"cLLI" | b"mDCv"
             | b"cLLi" | b"pHYs" | b"oFFs" | b"sCAL" | b"tIME" => kept.push(chunk.clone()),
             b"eXIf" => {
-                let (data, stated) = exif::sanitize(contents, monitor);
+                let (data, stated) = exif::sanitize(contents, source);
                 orientation = Some(stated);
                 kept.extend(data.map(|data| PngChunk::new(kind, data.into())));
             }
             b"tEXt" | b"iTXt" | b"zTXt" => {
-                kept.extend(sanitize_text(chunk, &mut orientation, monitor))
+                kept.extend(sanitize_text(chunk, &mut orientation, source))
             }
             _ => monitor.warn_dropped(format!("the metadata \"{}\"", kind.escape_ascii())),
         }
@@ -66,6 +68,11 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<B
     Ok(new.encoder().bytes())
 }
 
+pub fn has_text(file: &Bytes) -> bool {
+    let is_text = |chunk: &PngChunk| matches!(&chunk.kind(), b"tEXt" | b"iTXt" | b"zTXt");
+    Png::from_bytes(file.clone()).is_ok_and(|png| png.chunks().iter().any(is_text))
+}
+
 /// Completes a missing or partial IEND chunk, as viewers tolerate that. Missing pixels still fail
 /// in the decoder.
 fn with_end_marker(file: &Bytes) -> Option<(Bytes, Png)> {
@@ -81,9 +88,16 @@ fn with_end_marker(file: &Bytes) -> Option<(Bytes, Png)> {
 fn sanitize_text(
     chunk: &PngChunk,
     orientation: &mut Option<Orientation>,
-    monitor: &Monitor,
+    source: &Source,
 ) -> Option<PngChunk> {
-    let keyword = chunk.contents().split(|&byte| byte == 0).next()?;
+    let (keyword, monitor) = (
+        chunk.contents().split(|&byte| byte == 0).next()?,
+        &*source.monitor,
+    );
+    let is_exif = matches!(keyword, b"Raw profile type exif" | b"Raw profile type APP1");
+    if source.strip_metadata && !is_exif {
+        return None;
+    }
     let name = format!("the text \"{}\"", keyword.escape_ascii());
     let Some(text) = read_text(chunk, keyword.len() + 1) else {
         thumbnail::report_dropped(name, monitor);
@@ -96,16 +110,18 @@ fn sanitize_text(
             let kept = match kind {
                 b"8bim" | b"iptc" => photoshop::sanitize(&profile, monitor),
                 b"exif" | b"APP1" if profile.starts_with(exif::SIGNATURE) => {
-                    let (data, stated) = exif::sanitize(&profile[exif::SIGNATURE.len()..], monitor);
+                    let (data, stated) = exif::sanitize(&profile[exif::SIGNATURE.len()..], source);
                     orientation.get_or_insert(stated);
                     [exif::SIGNATURE, &data?].concat()
                 }
+                _ if source.strip_metadata => return None,
                 _ => thumbnail::strip_images(&profile, &name, monitor)?.into(),
             };
             let digits = String::from_iter(kept.iter().map(|byte| format!("{byte:02x}")));
             format!("\n{}\n{:8}\n{digits}\n", kind.escape_ascii(), kept.len()).into()
         }
     };
+    location::note_kept(&new, monitor);
     // The zeros end the keyword, and in `iTXt` also mean no compression and no language.
     let (kind, zeros) = match &chunk.kind() {
         b"iTXt" => (*b"iTXt", 5),

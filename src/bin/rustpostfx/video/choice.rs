@@ -6,9 +6,9 @@ use gst_video::{VideoFormat, VideoFormatInfo, VideoInfo};
 
 use super::decoders::codec_name;
 use super::encoders::{self, ENCODERS, Encoder};
-use super::request::Encoding;
-use crate::container::{Container, codec};
-use crate::monitor::Monitor;
+use super::setup::Setup;
+use super::target::Target;
+use crate::container::codec;
 use crate::packages;
 use crate::pipeline::{self, Pipeline};
 
@@ -61,14 +61,46 @@ impl FormatTraits {
     }
 }
 
-pub fn choose(
-    input_caps: &gst::Caps,
-    decoded: &VideoInfo,
-    container: Container,
-    encoding: &Encoding,
-    monitor: &Monitor,
-) -> Result<Choice> {
-    let own_codec = encoders::codec_of(input_caps);
+pub fn choose(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
+    let traits = FormatTraits::of(decoded.format());
+    let format = match setup.target {
+        Target::Images(_) if traits.has_alpha => VideoFormat::Rgba,
+        Target::Images(format) => format,
+        Target::Raw(ref formats) => {
+            let losses = |&&format: &&VideoFormat| {
+                let offered = FormatTraits::of(format);
+                (traits.loss(offered), offered.loss(traits))
+            };
+            let format = *formats.iter().min_by_key(losses).expect("there are some");
+            if FormatTraits::of(format) != traits {
+                let old = decoded.format();
+                (setup.monitor()).warn(format!("The pixel format is now {format}, and was {old}."));
+            }
+            format
+        }
+        _ => return choose_encoder(decoded, setup),
+    };
+    Ok(Choice {
+        encoder: Encoder::NONE,
+        format,
+        keeps_codec: false,
+    })
+}
+
+fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
+    use codec::{AV1, FFV1, H264, H265, PRORES, VP9};
+    let (input_caps, target) = (&setup.input_caps, &setup.target);
+    let (encoding, monitor) = (&setup.task.encoding, setup.monitor());
+    // In another container an old codec is replaced, since few players would expect it there.
+    let keeps_old_codecs = !matches!(
+        target,
+        Target::Muxer {
+            is_same_kind: false,
+            ..
+        }
+    );
+    let own_codec = encoders::codec_of(input_caps)
+        .filter(|own| keeps_old_codecs || [&H264, &H265, &VP9, &AV1, &PRORES, &FFV1].contains(own));
     let is_own = |encoder: &Encoder| Some(encoder.codec) == own_codec;
     let mut candidates = match &encoding.request {
         Some(request) => request.encoders.clone(),
@@ -79,11 +111,11 @@ pub fn choose(
             .collect(),
     };
     let codec = candidates[0].codec.name;
-    candidates.retain(|encoder| encoder.codec.fits(container));
+    candidates.retain(|encoder| target.takes(encoder.codec));
     ensure!(
         !candidates.is_empty(),
         "{} does not take {codec}. Choose another --encoder.",
-        container.name()
+        target.name()
     );
 
     candidates.retain(|encoder| encoder.is_fallback || accepts_caps(encoder, decoded));
@@ -107,11 +139,11 @@ pub fn choose(
         let (mut needed, offered) = (traits, FormatTraits::of(choice.format));
         // ProRes 4444 decodes to 12 bits and its encoder takes 10, but it should stay ProRes for
         // editing.
-        if *choice.encoder.codec == codec::PRORES {
+        if *choice.encoder.codec == PRORES {
             needed.depth = needed.depth.min(10);
         }
         // Few players take H.264 of more than 8 bits.
-        let is_rare = *choice.encoder.codec == codec::H264 && offered.depth > 8;
+        let is_rare = *choice.encoder.codec == H264 && offered.depth > 8;
         (
             needed.loss(offered),
             !choice.keeps_codec,
@@ -131,13 +163,13 @@ pub fn choose(
         );
     };
 
-    if !best.keeps_codec && encoding.request.is_none() {
-        let reason = match own.filter(|own| own.codec.fits(container)) {
+    if !best.keeps_codec && encoding.request.is_none() && (keeps_old_codecs || own.is_some()) {
+        let reason = match own.filter(|own| target.takes(own.codec)) {
             Some(own) => failure_reason(own, decoded),
             None => format!(
                 "{} cannot be written to {}",
                 codec_name(input_caps),
-                container.name()
+                target.name()
             ),
         };
         monitor.warn(format!(

@@ -11,10 +11,18 @@ use gst_video::{
 use super::choice::{Choice, FormatTraits};
 use super::encoders;
 use super::setup::Setup;
+use super::target::Target;
 use crate::color::{BT470BG_MATRIX, ColorTags, RGB_MATRIX};
 use crate::container::{Container, codec};
 
 pub const COLORIMETRY: &str = "colorimetry";
+pub const CHROMA_SITE: &str = "chroma-site";
+/// By H.273's chroma location.
+const SITES: [VideoChromaSite; 3] = [
+    VideoChromaSite::MPEG2,
+    VideoChromaSite::JPEG,
+    VideoChromaSite::DV,
+];
 
 /// Returns the tags in a decoder's caps, for codecs whose headers `bitstream` does not parse.
 /// Except for JPEG they may be guesses, so the container's tags take precedence.
@@ -27,13 +35,8 @@ pub fn tags_in(caps: &gst::CapsRef, setup: &Setup) -> ColorTags {
 
 fn reported(caps: &gst::CapsRef) -> ColorTags {
     let text = |name| caps.structure(0)?.get::<&str>(name).ok();
-    let sites = [
-        VideoChromaSite::MPEG2,
-        VideoChromaSite::JPEG,
-        VideoChromaSite::DV,
-    ];
-    let site = text("chroma-site").and_then(|text| text.parse().ok());
-    let chroma_location = (0..).zip(sites).find(|(_, known)| Some(*known) == site);
+    let site = text(CHROMA_SITE).and_then(|text| text.parse().ok());
+    let chroma_location = (0..).zip(SITES).find(|(_, known)| Some(*known) == site);
     let stated = text(COLORIMETRY).and_then(|text| text.parse::<VideoColorimetry>().ok());
     let tags = stated.map_or(ColorTags::default(), |tags| ColorTags {
         is_full_range: [Range16_235, Range0_255]
@@ -102,6 +105,9 @@ impl Colors {
         );
         let old = own.or(setup.description.color);
         let mut implied = match *choice.encoder.codec == codec::MJPEG {
+            _ if to.is_gray() && matches!(setup.target, Target::Images(_)) => {
+                ColorTags::default().with_range(true)
+            }
             _ if to.is_rgb => ColorTags::from_matrix(RGB_MATRIX).with_range(true),
             true => ColorTags::from_matrix(BT470BG_MATRIX),
             false => ColorTags::default(),
@@ -126,7 +132,8 @@ impl Colors {
         let encoded = colorimetry(tags, to, info.height());
         let is_converted =
             (decoded.range(), decoded.matrix()) != (encoded.range(), encoded.matrix());
-        let is_unchanged = choice.keeps_codec && from == to && !is_converted;
+        let is_unchanged =
+            choice.keeps_codec && from == to && !is_converted && setup.target.is_original();
         if is_unchanged {
             implied.chroma_location = own.chroma_location;
             implied.is_full_range =
@@ -145,6 +152,7 @@ impl Colors {
     /// `None` keeps the container's old tags.
     pub fn for_container(
         &self,
+        container: Container,
         stated: ColorTags,
         choice: &Choice,
         setup: &Setup,
@@ -162,17 +170,37 @@ impl Colors {
         let location =
             (found.chroma_location).or(mpeg.contains(&choice.encoder.codec).then_some(0));
         let lacks_location = tags.chroma_location.is_some_and(|at| location != Some(at));
-        let is_needed = match setup.container {
+        let is_needed = match container {
             Container::Matroska | Container::WebM => lacks_tags || is_outdated || lacks_location,
             container => {
                 if lacks_location && FormatTraits::of(choice.format).subsampling == Some([1, 1]) {
-                    (setup.monitor)
+                    setup
+                        .monitor()
                         .warn_dropped("the chroma location, which the new stream cannot signal");
                 }
                 lacks_tags || is_outdated && container != Container::Avi
             }
         };
         (is_needed && tags != ColorTags::default()).then_some(tags)
+    }
+
+    /// Puts the tags into the caps for a muxer, in place of the encoder's guesses.
+    pub fn write_to(&self, fields: &mut gst::StructureRef) {
+        let [primaries, transfer, matrix] = self.tags.codes().map(u32::from);
+        let range =
+            (self.tags.is_full_range).map(|is_full| if is_full { Range0_255 } else { Range16_235 });
+        let colorimetry = VideoColorimetry::new(
+            range.unwrap_or(gst_video::VideoColorRange::Unknown),
+            VideoColorMatrix::from_iso(matrix),
+            VideoTransferFunction::from_iso(transfer),
+            VideoColorPrimaries::from_iso(primaries),
+        );
+        let site = (self.tags.chroma_location).and_then(|at| SITES.get(usize::from(at)));
+        fields.remove_fields([COLORIMETRY, CHROMA_SITE]);
+        fields.set_if_some(CHROMA_SITE, site.map(ToString::to_string));
+        if self.tags.has_codes() || range.is_some() {
+            fields.set(COLORIMETRY, colorimetry.to_string());
+        }
     }
 
     /// Returns the options that make x264 or x265 signal these tags. From the caps they would also

@@ -6,17 +6,20 @@ use anyhow::Result;
 use gst::prelude::*;
 use parking_lot::Mutex;
 
+use super::packets::Selection;
 use super::setup::Setup;
 use super::timeline::Timeline;
-use super::{colors, decoders, framing, raw};
-use crate::container::VideoTrack;
+use super::{colors, decoders, framing};
+use crate::container::codec::THEORA;
+use crate::container::{Frame, Packets};
 use crate::pipeline::{self, Pipeline};
+use crate::raw;
 
 /// Adds the source and `decodebin`. Returns the latter, which gets a pad once it knows its caps.
 pub fn add(
     pipeline: &Pipeline,
-    setup: &Setup,
-    track: VideoTrack,
+    setup: &Arc<Setup>,
+    packets: Packets,
     timeline: Arc<Mutex<Timeline>>,
 ) -> Result<gst::Element> {
     // GStreamer's own decoders turn all JPEG into 4:2:0, and refuse some JPEG 2000.
@@ -31,7 +34,7 @@ pub fn add(
         "unknown-type",
         false,
         glib::closure!(|decoder: gst::Element, _: gst::Pad, caps: gst::Caps| {
-            pipeline::fail(&decoder, &decoders::missing_decoder(&caps));
+            pipeline::fail(&decoder, decoders::missing_decoder(&caps));
         }),
     );
     decoder.connect("autoplug-select", false, |arguments| {
@@ -48,25 +51,21 @@ pub fn add(
             element.set_property("output-corrupt", false);
         }
     });
-    let source = source(setup, track, timeline)?;
+    let source = source(setup, packets, timeline)?;
     pipeline::chain(&**pipeline, &[source.upcast(), decoder.clone().upcast()])?;
     Ok(decoder.upcast())
 }
 
 fn source(
-    Setup {
-        input_caps,
-        description,
-        ..
-    }: &Setup,
-    track: VideoTrack,
+    setup: &Arc<Setup>,
+    packets: Packets,
     timeline: Arc<Mutex<Timeline>>,
 ) -> Result<gst_app::AppSrc> {
-    let source: gst_app::AppSrc = pipeline::make_as("appsrc")?;
+    let (input_caps, description) = (&setup.input_caps, &setup.description);
     let mut caps = input_caps.clone();
     for fields in caps.make_mut().iter_mut() {
         // Remove the container's values, so that the decoder's caps report only the stream's own.
-        fields.remove_fields([colors::COLORIMETRY, "chroma-site", "codec-alpha"]);
+        fields.remove_fields([colors::COLORIMETRY, colors::CHROMA_SITE, "codec-alpha"]);
         if description.field_order.is_some() || fields.get("interlace-mode") == Ok("progressive") {
             fields.remove_fields(["interlace-mode", "field-order"]);
         }
@@ -79,35 +78,39 @@ fn source(
             fields.remove_field("pixel-aspect-ratio");
         }
     }
-    source.set_caps(Some(&caps));
-    source.set_format(gst::Format::Time);
-
-    let (mut packets, mut parser) = (track.packets, framing::header_parser(input_caps));
+    let mut packets = Selection::new(packets, setup.clone(), &mut timeline.lock())?;
     let raw = (gst_video::VideoInfo::from_caps(input_caps).ok()).filter(|info| info.n_planes() > 0);
     // AVI may have the parameter sets of a byte stream only in its header.
     let is_byte_stream = caps
         .iter()
         .any(|fields| fields.get("stream-format") == Ok("byte-stream"));
     let mut start = (description.format.clone()).filter(|_| is_byte_stream);
-    let feed = move |source: &gst_app::AppSrc, _| {
-        // Pushing a buffer or EOS fails only while the pipeline is stopping.
-        let _ = match packets.next() {
-            Some(Ok((timing, mut data))) => {
-                if let Some(format) = start.take() {
-                    data = [format.config, data].concat().into();
-                }
-                let pts = timeline.lock().packet(timing, parser.parse(&data));
-                let mut buffer = gst::Buffer::from_slice(data);
-                buffer.make_mut().set_pts(pts);
-                if let Some(info) = &raw {
-                    raw::add_video_meta(buffer.make_mut(), info);
-                }
-                source.push_buffer(buffer)
-            }
-            Some(Err(error)) => return pipeline::fail(source, &error),
-            None => source.end_of_stream(),
+    // Theora's decoder reads its headers only from the stream.
+    let is_theora = caps.iter().any(|fields| fields.has_name(THEORA.caps));
+    let mut stream_headers = framing::stream_headers(&caps)
+        .into_iter()
+        .filter(move |_| is_theora);
+    pipeline::app_src(&caps, move || {
+        if let Some(header) = stream_headers.next() {
+            return Ok(Some(header));
+        }
+        let Some((
+            Frame {
+                timing, mut data, ..
+            },
+            headers,
+        )) = packets.next()?
+        else {
+            return Ok(None);
         };
-    };
-    source.set_callbacks(gst_app::AppSrcCallbacks::builder().need_data(feed).build());
-    Ok(source)
+        if let Some(format) = start.take() {
+            data = [format.config, data].concat().into();
+        }
+        let mut buffer = gst::Buffer::from_slice(data);
+        (buffer.make_mut()).set_pts(timeline.lock().packet(timing, headers));
+        if let Some(info) = &raw {
+            raw::add_video_meta(buffer.make_mut(), info);
+        }
+        Ok(Some(buffer))
+    })
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoInfo};
 use parking_lot::Mutex;
@@ -12,9 +12,10 @@ use super::colors::{self, Colors};
 use super::framing;
 use super::normalize::Normalizer;
 use super::setup::Setup;
-use super::timeline::Timeline;
-use crate::container::Container;
-use crate::display::Orientation;
+use super::target::Target;
+use super::timeline::{Rate, Timeline};
+use crate::display::{DisplayTransform, Orientation};
+use crate::effect::{FilterBin, OBLIQUE};
 use crate::pipeline;
 
 #[derive(Clone)]
@@ -34,63 +35,77 @@ pub fn connect(
 ) -> Result<Plan> {
     let caps = pad.current_caps().context("The decoder gave no caps.")?;
     let mut normalizer = Normalizer::new(caps, setup.clone(), timeline.clone())?;
-    let ([width, height], first, monitor) = (normalizer.size, &normalizer.first, &setup.monitor);
-    let info = VideoInfo::builder(first.format(), width, height)
+    let ([width, height], first, monitor) = (normalizer.size, &normalizer.first, setup.monitor());
+    let in_stream = normalizer.first_headers.orientation;
+    if in_stream != Orientation::default()
+        && setup.task.effect.has_regions()
+        && setup.target.is_original()
+    {
+        monitor.warn(
+            "The video stream signals a rotation or mirroring, which some players ignore. Regions refer to the rotated frame.",
+        );
+    }
+    let transform =
+        (setup.description.transform.within(normalizer.size)).with_stream_orientation(in_stream);
+    let (applied, kept) = match setup.target.is_original() {
+        true => (DisplayTransform::default(), transform),
+        false => (transform, DisplayTransform::default()),
+    };
+    if applied.orientation.is_oblique {
+        ensure!(!setup.task.effect.has_regions(), OBLIQUE);
+        monitor.warn("The video is now rotated by the nearest multiple of 90°.");
+    }
+    let [new_width, new_height] = applied.displayed_size(normalizer.size);
+    let [numerator, denominator] =
+        (applied.orientation).transpose([first.par().numer(), first.par().denom()]);
+    let info = VideoInfo::builder(first.format(), new_width, new_height)
         .fps(first.fps())
-        .par(first.par())
+        .par((numerator, denominator))
         .interlace_mode(first.interlace_mode())
         .build()?;
-    let choice = choice::choose(
-        &setup.input_caps,
-        &info,
-        setup.container,
-        &setup.encoding,
-        monitor,
-    )?;
+    let choice = choice::choose(&info, setup)?;
     let colors = Colors::new(normalizer.first_tags, &info, &choice, setup);
     let keeps_pixel_format = FormatTraits::of(choice.format) == FormatTraits::of(info.format());
-    if keeps_pixel_format && colors.is_converted {
+    if keeps_pixel_format && colors.is_converted && !matches!(setup.target, Target::Images(_)) {
         monitor.warn(format!(
             "The colour range or matrix is converted: {} cannot signal the old one.",
             choice.encoder.element
         ));
     }
-    normalizer.keeps_captions = choice.encoder.element == "x264enc";
-
     let scaled = (VideoCapsBuilder::new()
         .width(width as i32)
         .height(height as i32))
-    .pixel_aspect_ratio(info.par());
+    .pixel_aspect_ratio(first.par());
     let coded = (VideoCapsBuilder::new().format(choice.format))
         .field(colors::COLORIMETRY, colors.encoded.to_string());
-    let in_stream = normalizer.first_headers.orientation;
-    if in_stream != Orientation::default() && setup.effect.has_regions() {
-        monitor.warn(
-            "The video stream signals a rotation or mirroring, which some players ignore. Regions refer to the rotated frame.",
-        );
-    }
-    let transform = setup
-        .description
-        .transform
-        .with_stream_orientation(in_stream);
+    let (timeline, rate) = (timeline.clone(), Rate(first.fps()));
+    let locate = move |_: &_, buffer: &gst::BufferRef| {
+        (timeline.lock()).positions_of(rate.number_at(buffer.pts().unwrap_or_default()))
+    };
     let extras = settings_for_stream(&choice, &colors, &info, setup);
-    // The filter converts, since `videoconvert` would only relabel a range.
-    let mut elements = vec![
-        short_queue()?,
-        pipeline::make("videoscale")?,
-        pipeline::caps_filter(&scaled.build())?,
-        setup
-            .effect
-            .element_for(normalizer.size, transform, monitor)?,
-        pipeline::caps_filter(&coded.build())?,
-        short_queue()?,
-        setup.encoding.make(&choice.encoder, &extras)?,
-    ];
+
+    let mut elements = vec![pipeline::short_queue()?];
     if normalizer.left_crop > 0 {
-        elements.insert(1, pipeline::make("videocrop")?);
+        elements.push(pipeline::make("videocrop")?);
         elements[1].set_property("left", normalizer.left_crop as i32);
     }
-    elements.extend(framing::parser(choice.encoder.codec, setup.container)?);
+    elements.extend([
+        pipeline::make("videoscale")?,
+        pipeline::caps_filter(&scaled.build())?,
+    ]);
+    if applied.is_cropped() || applied.orientation.to_exif() != 1 {
+        elements.extend(pipeline::display_elements(Some(applied))?);
+    }
+    // The filter converts, since `videoconvert` would only relabel a range.
+    elements.extend([
+        FilterBin::new(&setup.task.effect, kept, locate)?
+            .bin
+            .upcast(),
+        pipeline::caps_filter(&coded.build())?,
+        pipeline::short_queue()?,
+        setup.task.encoding.make(&choice.encoder, &extras)?,
+    ]);
+    elements.extend(framing::parser(choice.encoder.codec, &setup.target)?);
 
     let bin = sink
         .parent()
@@ -103,6 +118,7 @@ pub fn connect(
         .rev()
         .try_for_each(|element| element.sync_state_with_parent())?;
 
+    normalizer.keeps_captions = choice.encoder.element == "x264enc";
     let normalizer = normalizer.attach(pad);
     pad.link(&pipeline::pad(&elements[0], "sink")?)?;
     Ok(Plan {
@@ -125,7 +141,8 @@ fn settings_for_stream(
             let mut options = colors.options_for(element);
             // AVI has no timestamps, so B-frames would lag behind the audio. At the cuts of an edit
             // list, B-frames make players late.
-            if setup.container == Container::Avi || setup.description.has_multiple_edits {
+            let has_cuts = setup.description.has_multiple_edits && setup.target.is_original();
+            if !setup.target.takes_b_frames() || has_cuts {
                 options.push("bframes=0".into());
             }
             let mut settings = "";
@@ -143,15 +160,4 @@ fn settings_for_stream(
         }
         _ => String::new(),
     }
-}
-
-/// Creates a queue that gives the next element its own thread, and holds few frames.
-fn short_queue() -> Result<gst::Element> {
-    let queue = pipeline::make("queue")?;
-    queue.set_properties(&[
-        ("max-size-buffers", &3u32),
-        ("max-size-bytes", &0u32),
-        ("max-size-time", &0u64),
-    ]);
-    Ok(queue)
 }

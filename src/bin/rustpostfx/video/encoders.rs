@@ -94,6 +94,14 @@ pub static ENCODERS: &[Encoder] = &[
         ..DEFAULTS
     },
     Encoder {
+        element: "theoraenc",
+        codec: &codec::THEORA,
+        quality: "quality={level}",
+        levels: Some([5.0, 56.0, 63.0]),
+        range: Some(Range16_235),
+        ..DEFAULTS
+    },
+    Encoder {
         element: "vp8enc",
         codec: &codec::VP8,
         quality: "end-usage=cq cq-level={level} min-quantizer={level} max-quantizer={level}",
@@ -153,6 +161,14 @@ pub static ENCODERS: &[Encoder] = &[
 ];
 
 impl Encoder {
+    /// Leaves the frames uncompressed.
+    pub const NONE: Self = Self {
+        element: "identity",
+        codec: &codec::RAW,
+        signals_field_order: true,
+        ..DEFAULTS
+    };
+
     /// Describes an encoder that the user named and that is not in the table.
     pub fn unknown(element: &'static str, codec: &'static Codec) -> Self {
         Self {

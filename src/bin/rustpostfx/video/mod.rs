@@ -7,11 +7,13 @@ mod decoders;
 mod encode;
 mod encoders;
 mod framing;
+mod locator;
 mod normalize;
+mod packets;
 mod probe;
-mod raw;
 mod request;
 mod setup;
+mod target;
 mod timeline;
 mod transcoder;
 
@@ -20,72 +22,91 @@ use std::fs::File;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::container::Container;
+use crate::container::{Container, VideoTrack};
 use crate::display::DisplayTransform;
-use crate::effect::Effect;
 use crate::file::Source;
 pub use decoders::missing_decoder;
+pub use framing::stream_headers;
 pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
+pub use setup::{Task, Track};
+pub use target::Target;
+pub use timeline::Rate;
 use transcoder::LargerFrames;
+pub use transcoder::{Encoded, Transcoder};
 
-const NO_VIDEO: &str = "The file has no video track.";
+pub const NO_VIDEO: &str = "The file has no video track.";
 const NO_FRAMES: &str = "A video track has no frames.";
 
-pub fn filter(
-    source: Source,
-    container: Container,
-    effect: &Effect,
-    encoding: &Encoding,
-    output: &File,
-) -> Result<()> {
+/// Starts a transcoder for a track.
+pub type Starter<'a> = &'a dyn Fn(Track, Target) -> Result<Transcoder>;
+
+impl Track {
+    pub fn from_container(container: Container, track: VideoTrack) -> Result<Self> {
+        Ok(Self {
+            caps: probe::caps_of(container, &track)?,
+            id: track.id,
+            frames: track.frames,
+            description: track.description,
+            packets: track.packets,
+        })
+    }
+
+    /// Returns the crop and orientation of the first frame.
+    pub fn display_transform(mut self) -> Result<DisplayTransform> {
+        let packet = self.packets.next().context(NO_FRAMES)??;
+        let headers = framing::header_parser(&self.caps).parse(&packet.data);
+        Ok((self.description.transform).with_stream_orientation(headers.orientation))
+    }
+}
+
+/// Calls `attempt`, and again whenever one of its tracks turns out to grow: only decoding reveals
+/// the frame sizes in every codec.
+pub fn transcode<T>(
+    source: &Source,
+    task: &Task,
+    mut attempt: impl FnMut(Starter) -> Result<T>,
+) -> Result<T> {
+    let (mut largest_sizes, warnings) = (HashMap::new(), source.monitor.warnings().len());
+    loop {
+        let outcome = attempt(&|track, target| {
+            let setup = Setup {
+                input_caps: track.caps,
+                description: track.description,
+                largest_size: largest_sizes.get(&track.id).copied(),
+                target,
+                task: task.clone(),
+                source: source.clone(),
+            };
+            Transcoder::start(setup, track.id, track.packets)
+        });
+        match outcome
+            .as_ref()
+            .err()
+            .and_then(|error| error.downcast_ref())
+        {
+            Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {
+                source.monitor.truncate_warnings(warnings)
+            }
+            _ => return outcome,
+        }
+    }
+}
+
+/// Replaces the frames of a file, and keeps all else.
+pub fn filter(source: &Source, container: Container, task: &Task, output: &File) -> Result<()> {
     let remuxer = container.open(source.clone())?;
-    let attempt = |largest_sizes: &HashMap<u64, [u32; 2]>| {
+    transcode(source, task, |start| {
         let tracks = remuxer.videos()?;
         ensure!(!tracks.is_empty(), NO_VIDEO);
         (source.monitor).expect_frames(tracks.iter().map(|track| track.frames).sum());
         let mut replacements = Vec::new();
         for track in tracks {
             ensure!(track.frames > 0, NO_FRAMES);
-            let setup = Setup {
-                input_caps: probe::caps_of(container, &track)?,
-                description: track.description.clone(),
-                largest_size: largest_sizes.get(&track.id).copied(),
-                container,
-                effect: effect.clone(),
-                encoding: encoding.clone(),
-                monitor: source.monitor.clone(),
-            };
-            replacements.push(transcoder::start(setup, track)?);
+            let track = Track::from_container(container, track)?;
+            replacements
+                .push(start(track, Target::Original(container))?.into_replacement(container)?);
         }
         remuxer.save(replacements, output)
-    };
-    // Only decoding reveals the frame sizes in every codec, so the file is restarted if a track
-    // grows.
-    let (mut largest_sizes, warnings) = (HashMap::new(), source.monitor.warnings().len());
-    loop {
-        let Err(error) = attempt(&largest_sizes) else {
-            return Ok(());
-        };
-        match error.downcast_ref() {
-            Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {
-                source.monitor.truncate_warnings(warnings)
-            }
-            _ => return Err(error),
-        }
-    }
-}
-
-/// Returns the crop and orientation of the first frame of the first video track.
-pub fn display_transform(source: &Source, container: Container) -> Result<DisplayTransform> {
-    let mut track = container.first_video(source)?.context(NO_VIDEO)?;
-    let input_caps = probe::caps_of(container, &track)?;
-    let (_, packet) = track.packets.next().context(NO_FRAMES)??;
-    let in_stream = framing::header_parser(&input_caps)
-        .parse(&packet)
-        .orientation;
-    Ok(track
-        .description
-        .transform
-        .with_stream_orientation(in_stream))
+    })
 }

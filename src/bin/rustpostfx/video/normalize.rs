@@ -24,6 +24,8 @@ pub struct Normalizer {
     /// The caps of the first frame, with a constant frame rate.
     base_caps: gst::Caps,
     pub first: VideoInfo,
+    /// The stream's own frame rate, which may be too unusual for an encoder.
+    pub stated_rate: Rate,
     pub first_headers: Headers,
     /// The colour tags that the stream itself signals for the first frame.
     pub first_tags: ColorTags,
@@ -39,6 +41,12 @@ pub struct Normalizer {
     is_interlaced_by_container: bool,
     latest_caps: gst::Caps,
     latest_tags: Option<ColorTags>,
+}
+
+enum Outcome {
+    /// With the caps that must precede the frame, if they have changed.
+    Kept(Option<gst::Caps>),
+    Dropped,
 }
 
 fn info_of(caps: &gst::CapsRef) -> Result<VideoInfo> {
@@ -77,6 +85,10 @@ impl Normalizer {
         Ok(Self {
             left_crop: info.width() - width,
             first: info_of(&base_caps)?,
+            stated_rate: match info.fps().numer() {
+                1.. => Rate(info.fps()),
+                _ => Rate::constant(info.fps()),
+            },
             first_tags: (first_headers.color).unwrap_or_else(|| colors::tags_in(&caps, &setup)),
             size: setup.largest_size.unwrap_or([width, info.height()]),
             larger_size: None,
@@ -103,19 +115,22 @@ impl Normalizer {
                 }
                 Some(gst::PadProbeData::Buffer(buffer)) => {
                     let outcome = normalizer.lock().frame(buffer.make_mut());
-                    outcome.map(|new_caps| {
+                    outcome.map(|outcome| {
+                        let Outcome::Kept(new_caps) = outcome else {
+                            return false;
+                        };
                         // A decoder may not notice that only the colours have changed.
                         if let Some((caps, peer)) = new_caps.zip(pad.peer()) {
                             peer.send_event(gst::event::Caps::new(&caps));
                         }
-                        normalizer.lock().larger_size.is_none()
+                        true
                     })
                 }
                 _ => Ok(true),
             };
             match (passes, pad.parent_element()) {
                 (Ok(true), _) => return gst::PadProbeReturn::Ok,
-                (Err(error), Some(element)) => pipeline::fail(&element, &error),
+                (Err(error), Some(element)) => pipeline::fail(&element, error),
                 _ => {}
             }
             // GStreamer 1.22 prints a critical for `Drop`.
@@ -133,7 +148,7 @@ impl Normalizer {
             [self.first_tags, own].map(|own| own.or(self.setup.description.color));
         let differ = |a: Option<u8>, b: Option<u8>| a.zip(b).is_some_and(|(a, b)| a != b);
         if differ(tags.primaries, first.primaries) || differ(tags.transfer, first.transfer) {
-            self.setup.monitor.warn(
+            self.setup.monitor().warn(
                 "The video changes its primaries or transfer midway. These are not converted: all frames are now tagged as the first.",
             );
         }
@@ -153,7 +168,7 @@ impl Normalizer {
             return Ok(());
         };
         self.latest_caps = new.caps_owned();
-        let (now, monitor) = (info_of(&self.latest_caps)?, &self.setup.monitor);
+        let (now, monitor) = (info_of(&self.latest_caps)?, self.setup.monitor());
         let (size, [width, height]) = (
             [now.width().saturating_sub(self.left_crop), now.height()],
             self.size,
@@ -187,19 +202,24 @@ impl Normalizer {
         Ok(())
     }
 
-    /// Retimes a frame. Returns the caps that must precede it, if they have changed.
-    fn frame(&mut self, buffer: &mut gst::BufferRef) -> Result<Option<gst::Caps>> {
-        let (setup, monitor) = (&self.setup, &self.setup.monitor);
+    /// Retimes a frame.
+    fn frame(&mut self, buffer: &mut gst::BufferRef) -> Result<Outcome> {
+        let (setup, monitor) = (&self.setup, self.setup.monitor());
         monitor.heartbeat();
         if self.larger_size.is_some() {
-            return Ok(None);
+            return Ok(Outcome::Dropped);
         }
-        let (number, headers) = self.timeline.lock().decoded(buffer.pts())?;
+        let decoded =
+            (self.timeline.lock()).decoded(buffer.pts(), self.stated_rate.frame_duration())?;
+        let Some((number, headers)) = decoded else {
+            return Ok(Outcome::Dropped);
+        };
         ensure!(
-            headers.orientation == self.first_headers.orientation || !setup.effect.has_regions(),
-            "The video changes its rotation midway, so that regions cannot be placed."
+            headers.orientation == self.first_headers.orientation
+                || setup.target.is_original() && !setup.task.effect.has_regions(),
+            "The video changes its rotation midway, so that regions cannot be placed, nor the container changed."
         );
-        if number == 0 && headers.is_key == Some(false) {
+        if headers.is_key == Some(false) && self.timeline.lock().is_at_first_frame() {
             monitor.warn("The video begins between key frames, so its first frames are incomplete, as in a player.");
         }
         if buffer.flags().contains(gst::BufferFlags::CORRUPTED) {
@@ -214,7 +234,10 @@ impl Normalizer {
         buffer.set_duration(rate.time_of(number + 1) - rate.time_of(number));
         self.apply_field_order(buffer);
         let has_changed = std::mem::replace(&mut self.latest_tags, headers.color) != headers.color;
-        has_changed.then(|| self.caps()).transpose()
+        has_changed
+            .then(|| self.caps())
+            .transpose()
+            .map(Outcome::Kept)
     }
 
     /// Keeps the buffer's field order flag in line with the caps, since encoders read one or the
@@ -229,7 +252,8 @@ impl Normalizer {
         } else if flags.contains(VideoBufferFlags::INTERLACED)
             && flags.contains(VideoBufferFlags::TFF) != is_top_first
         {
-            (self.setup.monitor)
+            self.setup
+                .monitor()
                 .warn("The field order changes midway, which not every encoder follows.");
         }
     }

@@ -23,7 +23,7 @@ const ALIASES: [(&str, &str); 9] = [
     ("libaom-av1", "av1enc"),
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Encoding {
     pub quality: Quality,
     pub request: Option<EncoderRequest>,

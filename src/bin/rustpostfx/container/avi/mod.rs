@@ -11,10 +11,10 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::video::Remuxer;
-use super::{Description, Replacement, Timing, VideoTrack, checks};
+use super::{Description, Frame, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{location, thumbnail};
 use riff::{Chunk, Reader};
 use stream::Stream;
 use write::Writer;
@@ -49,13 +49,16 @@ impl Avi {
                 None => metadata.push(chunk),
             }
         }
+        metadata.retain(|_| !source.strip_metadata);
         let metadata = Vec::from_iter(metadata.iter().filter_map(|chunk| sanitize(chunk, monitor)));
+        (metadata.iter()).for_each(|chunk| location::note_kept(&chunk.to_bytes(), monitor));
         let is_interleaved_dv = |stream: &Stream| stream.header.body.starts_with(b"iavs");
         ensure!(
             !streams.iter().any(is_interleaved_dv),
             "Type 1 DV, which has its audio inside the video frames, is not supported."
         );
         for (number, stream) in streams.iter_mut().enumerate() {
+            stream.strip(&source);
             stream.others = Vec::from_iter(
                 stream
                     .others
@@ -63,7 +66,7 @@ impl Avi {
                     .filter_map(|chunk| sanitize(chunk, monitor)),
             );
             if stream.is_video() {
-                stream.check_length(reader.has_unknown_size, monitor)?;
+                stream.check_length(reader.has_unknown_size, &source)?;
             } else if !stream.is_of_known_kind() {
                 thumbnail::report_dropped(format!("stream {number} of an unknown kind"), monitor);
             } else if stream.has_image {
@@ -159,11 +162,20 @@ fn video_track(
         })
         .zip(0..)
         .filter(|(chunk, _)| !chunk.as_ref().is_ok_and(|chunk| chunk.body.is_empty()))
-        .map(move |(chunk, time)| Ok((Timing::at(time), flip(chunk?.body))));
+        .map(move |(chunk, time)| {
+            Ok(Frame {
+                timing: Timing::at(time),
+                // Only the index has this flag.
+                is_key: false,
+                data: flip(chunk?.body),
+            })
+        });
     Ok(VideoTrack {
         id: number as u64,
         frames: stream.frames,
         description: Description {
+            clock: stream.clock()?,
+            has_decoding_times: true,
             format: read_bitmap_header(&stream.format.body).ok(),
             ..Description::default()
         },
@@ -172,15 +184,12 @@ fn video_track(
     })
 }
 
-pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
+pub fn videos(source: &Source) -> Result<Vec<VideoTrack>> {
     let (main_header, streams, _) = read_headers(&mut Reader::new(source)?)?;
-    let video = streams
-        .iter()
-        .enumerate()
-        .find(|(_, stream)| stream.is_video());
-    video
+    let videos = (streams.iter().enumerate()).filter(|(_, stream)| stream.is_video());
+    videos
         .map(|(number, stream)| video_track(source, &main_header, number, stream))
-        .transpose()
+        .collect()
 }
 
 impl Remuxer for Avi {

@@ -5,7 +5,7 @@ use bytes::Bytes;
 
 use crate::container::codec::{FourCc, is_printable};
 use crate::container::fields::Fields;
-use crate::file::{Input, Source};
+use crate::file::{Input, Salvageable, Source};
 
 #[derive(Clone)]
 pub struct Chunk {
@@ -94,6 +94,7 @@ pub fn stream_of(id: &[u8]) -> Option<usize> {
 
 /// Iterates over a file's header and data chunks, and skips its OpenDML indexes.
 pub struct Reader {
+    source: Source,
     input: Input,
     /// The declared end of the current RIFF chunk. Some recorders write past it.
     end: u64,
@@ -105,6 +106,7 @@ pub struct Reader {
 impl Reader {
     pub fn new(source: &Source) -> Result<Self> {
         Ok(Self {
+            source: source.clone(),
             input: source.open()?,
             end: u64::MAX,
             has_trailer: false,
@@ -124,11 +126,14 @@ impl Reader {
             self.has_trailer = true;
             return Ok(None);
         }
-        ensure!(is_chunk, "The file is damaged at byte {start}.");
+        ensure!(
+            is_chunk,
+            Salvageable(format!("The file is damaged at byte {start}."))
+        );
         if matches!(&id, b"RIFF" | b"LIST") {
             if matches!(&input.array()?, b"AVI " | b"AVIX" | b"movi" | b"rec ") {
                 self.has_unknown_size |= size == u32::MAX;
-                if size != u32::MAX {
+                if size != u32::MAX && !self.source.salvage {
                     input.end_of(start + 8, size.into())?;
                 }
                 return Ok(None);
@@ -151,7 +156,11 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.input.remaining() >= 8 && !self.has_trailer {
-            if let Some(chunk) = self.step().transpose() {
+            let chunk = self.step().or_else(|error| {
+                self.source.tolerate(error)?;
+                self.input.seek(self.input.length()).map(|()| None)
+            });
+            if let Some(chunk) = chunk.transpose() {
                 return Some(chunk);
             }
         }

@@ -1,18 +1,21 @@
 //! The headers of one stream.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use bytes::Bytes;
 
 use super::riff::Chunk;
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
-use crate::container::{CodecParameters, Format};
+use crate::container::{Clock, CodecParameters, Format, checks};
+use crate::file::{Salvageable, Source};
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{location, thumbnail};
 
 pub const BITMAP_HEADER: usize = 40;
 
 // Fields of a stream's header.
+const SCALE: usize = 20;
+const RATE: usize = 24;
 pub const LENGTH: usize = 32;
 pub const SUGGESTED_BUFFER_SIZE: usize = 36;
 pub const SAMPLE_SIZE: usize = 44;
@@ -30,6 +33,8 @@ pub struct Stream {
     /// The number of chunks in the `idx1` index, which covers only the first gigabyte.
     pub indexed_chunks: u64,
     pub has_image: bool,
+    has_location: bool,
+    is_stripped: bool,
 }
 
 impl Stream {
@@ -45,6 +50,8 @@ impl Stream {
             chunks: 0,
             indexed_chunks: 0,
             has_image: thumbnail::contains_image(&format.body),
+            has_location: false,
+            is_stripped: false,
             format,
         })
     }
@@ -53,11 +60,31 @@ impl Stream {
         self.chunks += 1;
         self.frames += u64::from(!chunk.body.is_empty());
         self.has_image |= !self.is_video() && thumbnail::contains_image(&chunk.body);
+        self.has_location |= self.is_data() && location::is_in(&chunk.body);
+    }
+
+    fn is_data(&self) -> bool {
+        [b"txts", b"dats"]
+            .iter()
+            .any(|kind| self.header.body.starts_with(*kind))
+    }
+
+    /// Removes names, camera data and GPS tracks on request, or notes that a location is kept.
+    pub fn strip(&mut self, source: &Source) {
+        let is_subtitles = self.header.body.starts_with(b"txts");
+        self.is_stripped =
+            self.is_data() && !checks::keeps_data_track(is_subtitles, self.has_location, source);
+        (self.others).retain(|chunk| !source.strip_metadata || &chunk.id == b"vprp");
+    }
+
+    pub fn clock(&self) -> Result<Clock> {
+        let time_base = [self.header.word(SCALE)?, self.header.word(RATE)?];
+        Ok(Clock::new(time_base.map(u64::from)))
     }
 
     /// Fails if frames are missing. Padding and truncation look alike in AVI, so only the frame
     /// count reveals that.
-    pub fn check_length(&self, has_unknown_size: bool, monitor: &Monitor) -> Result<()> {
+    pub fn check_length(&self, has_unknown_size: bool, source: &Source) -> Result<()> {
         // The length that FFmpeg writes when it cannot seek back to the header.
         const UNKNOWN: u64 = 1 << 30;
         let (found, in_header) = (self.chunks, u64::from(self.header.word(LENGTH)?));
@@ -66,12 +93,14 @@ impl Stream {
             indexed if indexed == found => found,
             indexed => indexed.max(in_header),
         };
-        ensure!(
-            stated <= found,
-            "The file is truncated or damaged: it states {stated} frames, but has {found}."
-        );
+        if stated > found {
+            let cause = format!(
+                "The file is truncated or damaged: it states {stated} frames, but has {found}."
+            );
+            return source.tolerate(Salvageable(cause).into());
+        }
         if (stated + 1..UNKNOWN).contains(&in_header) {
-            monitor.warn(format!(
+            source.monitor.warn(format!(
                 "The header states {in_header} frames, but the index and the data have {found}."
             ));
         }
@@ -79,7 +108,7 @@ impl Stream {
     }
 
     pub fn is_copied(&self) -> bool {
-        self.is_of_known_kind() && !self.has_image
+        self.is_of_known_kind() && !self.has_image && !self.is_stripped
     }
 
     fn fourcc(&self) -> Option<FourCc> {

@@ -222,7 +222,7 @@ impl<'a> Writer<'a> {
             let mut header = stream
                 .header
                 .with_word(SUGGESTED_BUFFER_SIZE, totals.largest_chunk)?;
-            if stream.is_video() {
+            if stream.is_video() || totals.length < header.word(LENGTH)? {
                 header = header.with_word(LENGTH, totals.length)?;
             }
             let own = [header, stream.format.clone(), Chunk::new(b"indx", index)];

@@ -12,6 +12,8 @@ pub const SEEK_POSITION: u32 = 0x53ac;
 pub const INFO: u32 = 0x1549_a966;
 pub const TIMESTAMP_SCALE: u32 = 0x2a_d7b1;
 pub const DURATION: u32 = 0x4489;
+pub const MUXING_APP: u32 = 0x4d80;
+pub const WRITING_APP: u32 = 0x5741;
 pub const CHAPTERS: u32 = 0x1043_a770;
 
 pub const CLUSTER: u32 = 0x1f43_b675;

@@ -1,12 +1,14 @@
 //! Removes attachments and tags that may contain an image, or that describe the old frames.
+//! On request, also removes where, when, with what and by whom the file was recorded.
 
 use anyhow::Result;
 
 use super::ebml::Element;
 use super::id;
 use crate::container::xiph;
+use crate::file::Source;
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{location, thumbnail};
 
 const FONT_SIGNATURES: [&[u8]; 7] = [
     b"\0\x01\0\0",
@@ -21,9 +23,19 @@ const STATISTICS: [&str; 4] = ["BPS", "NUMBER_OF_BYTES", "ENCODER", "_STATISTICS
 
 /// `videos` are the UIDs of the video tracks. Returns `None` if nothing is left, since an empty
 /// element is invalid.
-pub fn sanitize(header: Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
+pub fn sanitize(header: Element, videos: &[u64], source: &Source) -> Result<Option<Element>> {
+    let monitor = &*source.monitor;
     let sanitized = match header.id {
-        id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, monitor)?.then_some(file)))?,
+        id::TAGS if source.strip_metadata => return Ok(None),
+        id::INFO if source.strip_metadata => header.rewrite(|field| {
+            Ok(match field.id {
+                id::TIMESTAMP_SCALE | id::DURATION => Some(field),
+                // These two are mandatory.
+                id::MUXING_APP | id::WRITING_APP => Some(Element::new(field.id, "rustpostfx")),
+                _ => None,
+            })
+        })?,
+        id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, source)?.then_some(file)))?,
         id::TAGS => header.rewrite(|tag| sanitize_tag(&tag, videos, monitor))?,
         id::TRACKS => header,
         _ if thumbnail::contains_image(&header.body) => without_images(&header, monitor)?,
@@ -44,15 +56,14 @@ pub fn without_images(parent: &Element, monitor: &Monitor) -> Result<Element> {
 }
 
 /// Removes cover art from the CodecPrivate of a track that is copied.
-pub fn sanitize_copied(entry: &Element, monitor: &Monitor) -> Result<Element> {
+pub fn sanitize_copied(entry: &Element, source: &Source) -> Result<Element> {
     let sanitize = match &*entry.text(id::CODEC_ID)? {
         "A_FLAC" => xiph::sanitize_flac,
         "A_VORBIS" => xiph::sanitize_vorbis,
         _ => return Ok(entry.clone()),
     };
     entry.rewrite(|child| {
-        let sanitized =
-            (child.id == id::CODEC_PRIVATE).then(|| sanitize(&child.body, monitor).ok());
+        let sanitized = (child.id == id::CODEC_PRIVATE).then(|| sanitize(&child.body, source).ok());
         Ok(Some(Element::new(
             child.id,
             sanitized.flatten().unwrap_or(child.body),
@@ -60,7 +71,8 @@ pub fn sanitize_copied(entry: &Element, monitor: &Monitor) -> Result<Element> {
     })
 }
 
-fn may_keep(file: &Element, monitor: &Monitor) -> Result<bool> {
+fn may_keep(file: &Element, source: &Source) -> Result<bool> {
+    let monitor = &*source.monitor;
     let data = file
         .find(&[id::FILE_DATA])?
         .map(|data| data.body)
@@ -71,7 +83,11 @@ fn may_keep(file: &Element, monitor: &Monitor) -> Result<bool> {
         return Ok(false);
     }
     let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
-    Ok(is_font || thumbnail::may_keep(&data, name, monitor))
+    let is_kept = is_font || !source.strip_metadata && thumbnail::may_keep(&data, name, monitor);
+    if is_kept && !is_font {
+        location::note_kept(&data, monitor);
+    }
+    Ok(is_kept)
 }
 
 fn sanitize_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
@@ -85,6 +101,9 @@ fn sanitize_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Opti
         let is_outdated = is_about_video && STATISTICS.iter().any(|start| name.starts_with(start));
         let is_kept =
             !is_outdated && thumbnail::may_keep(&entry.body, format!("the tag {name:?}"), monitor);
+        if is_kept && location::is_tag(&name) {
+            monitor.note_location();
+        }
         Ok(is_kept.then_some(entry))
     })?;
     Ok(tag.find(&[id::SIMPLE_TAG])?.map(|_| tag))

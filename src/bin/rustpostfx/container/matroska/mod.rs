@@ -14,10 +14,10 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
 use super::video::Remuxer;
-use super::{Replacement, Timing, VideoTrack, checks};
+use super::{Clock, Description, Frame, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
-use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::time::SECOND;
+use crate::{location, thumbnail};
 use ebml::Element;
 use read::{Block, Item, Reader};
 use write::Writer;
@@ -46,17 +46,20 @@ struct BlockStats {
     last_time: i64,
     have_additions: bool,
     have_image: bool,
+    have_location: bool,
 }
 
 impl BlockStats {
-    fn add(&mut self, block: &Block) -> Result<()> {
+    fn add(&mut self, block: &Block, kind: u64) -> Result<()> {
         let Timing { time, duration } = block.timing;
         self.count += 1;
         self.first_time.get_or_insert(time);
         self.last_time = (self.last_time).max(time.saturating_add_unsigned(duration.unwrap_or(0)));
         self.have_additions |= block.element.id == id::BLOCK_GROUP
             && block.element.find(&[id::BLOCK_ADDITIONS])?.is_some();
-        self.have_image = self.have_image || thumbnail::contains_image(&block.element.body);
+        let data = &block.element.body;
+        self.have_image |= kind != track::VIDEO && thumbnail::contains_image(data);
+        self.have_location |= !matches!(kind, track::VIDEO | track::AUDIO) && location::is_in(data);
         Ok(())
     }
 
@@ -69,40 +72,47 @@ impl BlockStats {
 
 impl Matroska {
     pub fn open(source: Source) -> Result<Self> {
-        let (mut reader, monitor) = (Reader::new(&source)?, &*source.monitor);
+        let (mut reader, mut kinds) = (Reader::new(&source)?, HashMap::new());
         let (mut found, mut seen) = (Vec::new(), HashSet::new());
         let mut blocks: HashMap<u64, BlockStats> = HashMap::new();
         for item in reader.by_ref() {
             match item? {
                 // A live stream may repeat its headers.
                 Item::Header(new) if new.id != id::TAGS && !seen.insert(new.id) => {}
-                Item::Header(header) => found.push(header),
-                Item::Block(block) => blocks.entry(block.track).or_default().add(&block)?,
+                Item::Header(header) => {
+                    for entry in track_entries(&header)? {
+                        kinds.insert(track::number(&entry)?, track::kind(&entry)?);
+                    }
+                    found.push(header);
+                }
+                Item::Block(block) => {
+                    let kind = kinds.get(&block.track).copied().unwrap_or(0);
+                    blocks.entry(block.track).or_default().add(&block, kind)?
+                }
             }
         }
-        if reader.has_trailer() {
-            checks::report_trailer(monitor);
-        }
-        let header = |id| found.iter().find(|header| header.id == id);
-        if let Some(info) = header(id::INFO).filter(|_| reader.has_unknown_size) {
-            let seconds = info.number(&[id::TIMESTAMP_SCALE])?.unwrap_or(1_000_000) as f64 / 1e9;
+        reader.report_trailer();
+        let info = found.iter_mut().find(|header| header.id == id::INFO);
+        if let Some(info) = info.filter(|_| reader.has_unknown_size) {
+            let seconds = timestamp_scale(info)? as f64 / 1e9;
             let end = blocks.values().map(BlockStats::end).fold(0.0, f64::max);
-            checks::check_duration(
-                info.float(&[id::DURATION])? * seconds,
-                end * seconds,
-                monitor,
-            )?;
+            let stated = info.float(&[id::DURATION])?;
+            checks::check_duration(stated * seconds, end * seconds, &source)?;
+            if source.salvage {
+                *info = info.with(&[Element::new(id::DURATION, end.to_be_bytes().to_vec())])?;
+            }
         }
 
-        let list = header(id::TRACKS).context("The file is damaged: it lists no tracks.")?;
-        let tracks = read_tracks(list, blocks, monitor)?;
+        let list = (found.iter().find(|header| header.id == id::TRACKS))
+            .context("The file is damaged: it lists no tracks.")?;
+        let tracks = read_tracks(list, blocks, &source)?;
         let mut unique_ids = Vec::new();
         for video in tracks.iter().filter(|track| track.is_video) {
             unique_ids.extend(video.entry.number(&[id::TRACK_UID])?);
         }
         let mut headers = Vec::new();
         for header in found {
-            headers.extend(metadata::sanitize(header, &unique_ids, monitor)?);
+            headers.extend(metadata::sanitize(header, &unique_ids, &source)?);
         }
         Ok(Self {
             source,
@@ -135,15 +145,30 @@ impl Matroska {
     }
 }
 
+/// Returns none unless `header` is the list of tracks.
+fn track_entries(header: &Element) -> Result<Vec<Element>> {
+    let mut entries = match header.id {
+        id::TRACKS => header.children()?,
+        _ => Vec::new(),
+    };
+    entries.retain(|entry| entry.id == id::TRACK_ENTRY);
+    checks::check_track_count(entries.len())?;
+    Ok(entries)
+}
+
+/// Returns the nanoseconds in one unit of the timestamps.
+fn timestamp_scale(info: &Element) -> Result<u64> {
+    Ok(info.number(&[id::TIMESTAMP_SCALE])?.unwrap_or(1_000_000))
+}
+
 fn read_tracks(
     list: &Element,
     mut blocks: HashMap<u64, BlockStats>,
-    monitor: &Monitor,
+    source: &Source,
 ) -> Result<Vec<Track>> {
-    let (mut tracks, mut entries) = (Vec::<Track>::new(), list.children()?);
-    entries.retain(|entry| entry.id == id::TRACK_ENTRY);
-    checks::check_track_count(entries.len())?;
-    for entry in entries {
+    let (mut tracks, monitor) = (Vec::<Track>::new(), &*source.monitor);
+    for entry in track_entries(list)? {
+        let kind = track::kind(&entry)?;
         let number = track::number(&entry)?;
         // With a duplicate number, unfiltered video blocks could be copied as another track's.
         ensure!(
@@ -156,13 +181,15 @@ fn read_tracks(
         );
         let entry = match is_video {
             true => metadata::without_images(&entry, monitor)?,
-            false => metadata::sanitize_copied(&entry, monitor)?,
+            false => metadata::sanitize_copied(&entry, source)?,
         };
         if !track::is_of_known_kind(&entry)? {
             thumbnail::report_dropped(format!("track {number} of an unknown kind"), monitor);
         } else if !is_video && (own.have_image || thumbnail::contains_image(&entry.body)) {
             checks::report_track_with_image(number, monitor);
-        } else {
+        } else if matches!(kind, track::VIDEO | track::AUDIO)
+            || checks::keeps_data_track(kind == track::SUBTITLES, own.have_location, source)
+        {
             if is_video && own.have_additions {
                 monitor.warn_dropped(
                     "the block additions of each frame, such as an alpha channel or HDR10+",
@@ -177,7 +204,7 @@ fn read_tracks(
         }
     }
     ensure!(
-        blocks.is_empty(),
+        blocks.is_empty() || source.salvage,
         "The file is damaged: a block belongs to no track."
     );
     Ok(tracks)
@@ -195,44 +222,73 @@ fn video_track(
     ebml: &Element,
     entry: &Element,
     frames: u64,
+    clock: &Clock,
 ) -> Result<VideoTrack> {
     let (number, decode) = (track::number(entry)?, track::frame_decoder(entry)?);
     let packets = (Reader::new(source)?.blocks())
         .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
         .map(move |block| {
             let block = block?;
-            Ok((block.timing, decode(&block.frame()?)?))
+            Ok(Frame {
+                timing: block.timing,
+                is_key: block.is_key()?,
+                data: decode(&block.frame()?)?,
+            })
         });
     Ok(VideoTrack {
         id: number,
         frames,
-        description: track::read_description(entry)?,
+        description: Description {
+            clock: clock.clone(),
+            ..track::read_description(entry)?
+        },
         excerpt: excerpt(ebml, entry),
         packets: Box::new(packets),
     })
 }
 
-pub fn first_video(source: &Source) -> Result<Option<VideoTrack>> {
-    let mut reader = Reader::new(source)?;
-    let Some(Item::Header(ebml)) = reader.next().transpose()? else {
-        return Ok(None);
-    };
-    for item in reader {
-        if let Item::Header(list @ Element { id: id::TRACKS, .. }) = item? {
-            let mut entries = list.children()?.into_iter();
-            let video = entries.find(|entry| track::is_video(entry).unwrap_or(false));
-            return video
-                .map(|entry| video_track(source, &ebml, &entry, 0))
-                .transpose();
+/// Reads up to the first frame. Returns the EBML header, the video tracks' entries and their clock.
+fn read_start(source: &Source) -> Result<(Element, Vec<Element>, Clock)> {
+    let (mut ebml, mut info) = (
+        Element::parent(id::EBML, &[]),
+        Element::parent(id::INFO, &[]),
+    );
+    let (mut videos, mut first_block, mut first_frame) = (Vec::new(), i64::MAX, 0);
+    for item in Reader::new(source)? {
+        match item? {
+            Item::Header(header) if header.id == id::EBML => ebml = header,
+            Item::Header(header) if header.id == id::INFO => info = header,
+            Item::Header(header) if videos.is_empty() => {
+                videos = track_entries(&header)?;
+                videos.retain(|entry| track::is_video(entry).unwrap_or(false));
+            }
+            Item::Header(_) => {}
+            Item::Block(block) => {
+                (first_block, first_frame) =
+                    (first_block.min(block.timing.time), block.timing.time);
+                if videos.first().map(track::number).transpose()? == Some(block.track) {
+                    break;
+                }
+            }
         }
     }
-    Ok(None)
+    let clock = Clock::new([timestamp_scale(&info)?, SECOND as u64]);
+    let [first_frame, first_block] = [first_frame, first_block].map(|time| clock.to_time(time));
+    Ok((ebml, videos, clock.starting_at(first_frame, first_block)))
+}
+
+pub fn videos(source: &Source) -> Result<Vec<VideoTrack>> {
+    let (ebml, entries, clock) = read_start(source)?;
+    let open = |entry| video_track(source, &ebml, entry, 0, &clock);
+    entries.iter().map(open).collect()
 }
 
 impl Remuxer for Matroska {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let ebml = self.headers.first().context("The file has no headers.")?;
-        let open = |video: &Track| video_track(&self.source, ebml, &video.entry, video.blocks);
+        let (_, _, clock) = read_start(&self.source)?;
+        let open =
+            |video: &Track| video_track(&self.source, ebml, &video.entry, video.blocks, &clock);
         self.video_tracks().map(open).collect()
     }
 

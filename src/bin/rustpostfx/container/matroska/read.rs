@@ -1,13 +1,17 @@
 //! Iterates over a file's top-level elements and blocks.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, bail, ensure};
 use bytes::Bytes;
 
 use super::ebml::{self, Element};
-use super::id;
-use crate::container::Timing;
+use super::{id, track};
 use crate::container::fields::Fields;
-use crate::file::{Input, Source};
+use crate::container::{Timing, checks};
+use crate::file::{Input, Salvageable, Source};
+
+pub const KEY_FRAME: u8 = 0x80;
 
 pub enum Item {
     Header(Element),
@@ -46,6 +50,13 @@ impl Block {
         })
     }
 
+    pub fn is_key(&self) -> Result<bool> {
+        Ok(match self.element.id {
+            id::BLOCK_GROUP => self.element.find(&[id::REFERENCE_BLOCK])?.is_none(),
+            _ => self.contents.array::<1>(0)?[0] & KEY_FRAME != 0,
+        })
+    }
+
     pub fn frame(&self) -> Result<Bytes> {
         let [flags] = self.contents.array(0)?;
         ensure!(
@@ -78,11 +89,43 @@ impl Block {
 }
 
 pub struct Reader {
+    source: Source,
     input: Input,
     end: u64,
     cluster_time: i64,
     /// The segment's size is unknown, as in a recording that was never finalized.
     pub has_unknown_size: bool,
+    /// The position of the last element that was read without an error.
+    last_start: u64,
+    joins: Joins,
+}
+
+/// What salvaging needs to put recordings that were joined end to end on one timeline.
+#[derive(Default)]
+struct Joins {
+    first_tracks: Option<Element>,
+    is_past_first: bool,
+    /// Whether the current recording is known to have the tracks of the first.
+    has_same_tracks: bool,
+    /// Whether the next cluster is the first of a later recording.
+    is_pending: bool,
+    offset: i64,
+    /// For each track, the latest time of a block, and the shortest step between two.
+    ends: HashMap<u64, (i64, Option<i64>)>,
+}
+
+impl Joins {
+    fn add(&mut self, block: &Block) {
+        let time = block.timing.time;
+        let (latest, step) = self.ends.entry(block.track).or_insert((time, None));
+        let steps = [*step, Some((time - *latest).abs()).filter(|&step| step > 0)];
+        (*latest, *step) = (time.max(*latest), steps.into_iter().flatten().min());
+    }
+
+    fn end(&self) -> i64 {
+        let (latest, step) = self.ends.values().max().copied().unwrap_or_default();
+        latest + step.unwrap_or(1)
+    }
 }
 
 impl Reader {
@@ -93,6 +136,9 @@ impl Reader {
             input,
             cluster_time: 0,
             has_unknown_size: false,
+            last_start: 0,
+            joins: Joins::default(),
+            source: source.clone(),
         })
     }
 
@@ -107,14 +153,24 @@ impl Reader {
     fn step(&mut self) -> Result<Option<Item>> {
         let start = self.input.position();
         let (id, size) = ebml::read_header(&mut self.input)?;
-        let end = size
-            .map(|size| self.input.end_of(self.input.position(), size))
-            .transpose()?;
+        let is_open_ended = self.source.salvage && matches!(id, id::SEGMENT | id::CLUSTER);
+        let end = size.map(|size| self.input.end_of(self.input.position(), size));
+        let end = match end.transpose() {
+            Err(error) if id == id::SEGMENT => self.source.tolerate(error).map(|()| None)?,
+            // A cluster may be cut short, and another segment may follow this one.
+            _ if is_open_ended => None,
+            end => end?,
+        };
         let size = || size.context("The file is damaged: an element has no size.");
         let mut read = || anyhow::Ok(Element::new(id, self.input.read(size()?)?));
         match id {
             id::EBML if start > 0 => {
-                bail!("The file consists of several concatenated videos. Split it first.")
+                let cause = "The file consists of several concatenated videos.";
+                self.source.tolerate(Salvageable(cause.into()).into())?;
+                read()?;
+                let joins = &mut self.joins;
+                (joins.is_past_first, joins.is_pending, joins.has_same_tracks) =
+                    (true, true, false);
             }
             // The children of segments and clusters are read as if they were top-level elements, so
             // an unknown size needs no special case.
@@ -123,13 +179,33 @@ impl Reader {
             }
             id::CLUSTER => {}
             id::TIMESTAMP => {
-                self.cluster_time = (read()?.as_number()? as i64).clamp(0, i64::MAX / 2)
+                const LIMIT: i64 = i64::MAX / 8;
+                let (time, joins) = (
+                    (read()?.as_number()? as i64).clamp(0, LIMIT),
+                    &mut self.joins,
+                );
+                if std::mem::take(&mut joins.is_pending) {
+                    joins.offset = joins.end() - time;
+                }
+                self.cluster_time = (time + joins.offset).clamp(0, LIMIT);
             }
             id::SIMPLE_BLOCK | id::BLOCK_GROUP => {
-                return Ok(Some(Item::Block(Block::new(read()?, self.cluster_time)?)));
+                let block = Block::new(read()?, self.cluster_time)?;
+                // With other tracks, unfiltered video could be copied as if it were audio.
+                if !self.joins.is_past_first || self.joins.has_same_tracks {
+                    self.joins.add(&block);
+                    return Ok(Some(Item::Block(block)));
+                }
+                (self.source.monitor)
+                    .warn_dropped("a joined recording whose tracks differ from the first one's");
             }
             id::EBML | id::INFO | id::TRACKS | id::CHAPTERS | id::ATTACHMENTS | id::TAGS => {
-                return Ok(Some(Item::Header(read()?)));
+                let (header, joins) = (read()?, &mut self.joins);
+                if id == id::TRACKS {
+                    let first = joins.first_tracks.get_or_insert_with(|| header.clone());
+                    joins.has_same_tracks = track::codecs(first)? == track::codecs(&header)?;
+                }
+                return Ok((!joins.is_past_first).then_some(Item::Header(header)));
             }
             id::VOID
             | id::CRC
@@ -138,14 +214,30 @@ impl Reader {
             | id::CLUSTER_POSITION
             | id::PREVIOUS_SIZE
             | id::SILENT_TRACKS => self.input.skip(size()?)?,
-            _ => bail!("The file is damaged, or has an unknown element, at byte {start}."),
+            _ => bail!(Salvageable(format!(
+                "The file is damaged, or has an unknown element, at byte {start}."
+            ))),
         }
         Ok(None)
     }
 
-    /// Whether there is data after the end of the segment.
-    pub fn has_trailer(&self) -> bool {
-        self.end < self.input.length()
+    /// Moves to the next cluster or recording after an error at `start`. A block that was cut short
+    /// may have swallowed the header of a recording, so the search begins inside the last element.
+    fn resynchronize(&mut self, start: u64) -> Result<()> {
+        self.input.seek(self.last_start + 1)?;
+        (self.input).find(|word, at| word == id::EBML || word == id::CLUSTER && at > start)?;
+        self.last_start = self.input.position();
+        Ok(())
+    }
+
+    /// Warns of any data after the end of the segment.
+    pub fn report_trailer(&mut self) {
+        match self.input.array().map(u32::from_be_bytes) {
+            Ok(id::EBML) => (self.source.monitor)
+                .warn_dropped("a second recording after the first; --salvage filters both"),
+            _ if self.end < self.input.length() => checks::report_trailer(&self.source.monitor),
+            _ => {}
+        }
     }
 }
 
@@ -154,7 +246,15 @@ impl Iterator for Reader {
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.input.position() < self.end {
-            if let Some(item) = self.step().transpose() {
+            let start = self.input.position();
+            let item = self
+                .step()
+                .inspect(|_| self.last_start = start)
+                .or_else(|error| {
+                    self.source.tolerate(error)?;
+                    self.resynchronize(start).map(|()| None)
+                });
+            if let Some(item) = item.transpose() {
                 return Some(item);
             }
         }

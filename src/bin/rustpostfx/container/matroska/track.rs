@@ -10,6 +10,9 @@ use crate::container::{CodecParameters, Description, Format, Frame, avi, codec};
 use crate::monitor::Monitor;
 use crate::zlib;
 
+pub const VIDEO: u64 = 1;
+pub const AUDIO: u64 = 2;
+pub const SUBTITLES: u64 = 0x11;
 const PRORES_FRAME_ID: &[u8] = b"icpf";
 /// With this codec ID, CodecPrivate holds a BITMAPINFOHEADER as in AVI.
 const VFW_CODEC_ID: &str = "V_MS/VFW/FOURCC";
@@ -19,14 +22,36 @@ pub fn number(entry: &Element) -> Result<u64> {
 }
 
 pub fn is_video(entry: &Element) -> Result<bool> {
-    Ok(entry.number(&[id::TRACK_TYPE])? == Some(1))
+    Ok(kind(entry)? == VIDEO)
 }
 
 /// Whether the track is video, audio, subtitles, buttons, control or metadata. Other kinds may
 /// contain images.
 pub fn is_of_known_kind(entry: &Element) -> Result<bool> {
-    let kind = entry.number(&[id::TRACK_TYPE])?;
-    Ok(matches!(kind, Some(1 | 2 | 0x11 | 0x12 | 0x20 | 0x21)))
+    Ok(matches!(
+        kind(entry)?,
+        VIDEO | AUDIO | SUBTITLES | 0x12 | 0x20 | 0x21
+    ))
+}
+
+/// Returns what must be equal in two lists of tracks for their blocks to be interchangeable.
+pub fn codecs(list: &Element) -> Result<Vec<Option<Bytes>>> {
+    let mut values = Vec::new();
+    for entry in list.children()? {
+        for id in [
+            id::TRACK_NUMBER,
+            id::TRACK_TYPE,
+            id::CODEC_ID,
+            id::CODEC_PRIVATE,
+        ] {
+            values.push(entry.find(&[id])?.map(|found| found.body));
+        }
+    }
+    Ok(values)
+}
+
+pub fn kind(entry: &Element) -> Result<u64> {
+    Ok(entry.number(&[id::TRACK_TYPE])?.unwrap_or(0))
 }
 
 pub fn read_description(entry: &Element) -> Result<Description> {

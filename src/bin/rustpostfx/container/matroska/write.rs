@@ -4,13 +4,12 @@ use anyhow::{Context, Result};
 
 use super::ebml::{self, Element};
 use super::id;
-use super::read::Block;
+use super::read::{Block, KEY_FRAME};
 use crate::container::Frame;
 use crate::file::Output;
 
 /// Some players hold a whole cluster in memory.
 const MAX_CLUSTER_SIZE: u64 = 5 << 20;
-const KEY_FRAME: u8 = 0x80;
 
 pub struct Writer<'a> {
     output: &'a mut Output,

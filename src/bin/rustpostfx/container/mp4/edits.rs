@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::atom::Atom;
+use crate::container::clock::{self, Clock};
 use crate::container::fields::Fields;
 
 #[derive(Clone, Copy)]
@@ -83,6 +84,47 @@ impl Edits {
             }
             self.list.push(edit);
         }
+    }
+
+    /// Shortens the edits that reach past `end`, the end of the media.
+    pub fn truncate(&mut self, end: i64) {
+        for index in 0..self.list.len() {
+            if let Some(time) = self.list[index].media_time {
+                let rest = self.to_movie_units(end.saturating_sub(time));
+                self.list[index].duration = self.list[index].duration.min(rest);
+            }
+        }
+        (self.list).retain(|edit| edit.duration > 0);
+    }
+
+    /// Returns a clock with the origin at the movie's time 0. `timestamps` are those of all frames,
+    /// in ascending order.
+    pub fn clock(&self, timestamps: &[i64]) -> Clock {
+        let [movie, mut clock] = self.scales.map(|scale| Clock::new([1, scale]));
+        let (mut edits, mut start, mut frames_before) = (Vec::new(), 0i64, 0);
+        for edit in &self.list {
+            if let Some(first) = edit.media_time {
+                let [movie_scale, scale] = self.scales.map(u128::from);
+                let length = match u128::from(edit.duration) {
+                    0 if self.list.len() == 1 => i64::MAX,
+                    duration => (duration * scale / movie_scale.max(1)).min(1 << 62) as i64,
+                };
+                let shown = first..first.saturating_add(length);
+                let [from, to] = [shown.start, shown.end]
+                    .map(|edge| timestamps.partition_point(|&time| time < edge) as u64);
+                edits.push(clock::Edit {
+                    timestamps: shown,
+                    offset: movie.to_time(start) - clock.to_time(first),
+                    frames_before,
+                });
+                frames_before += to - from;
+            }
+            start = start.saturating_add_unsigned(edit.duration);
+        }
+        if !edits.is_empty() {
+            clock.edits = edits;
+        }
+        clock
     }
 
     /// Returns the track's duration in the movie's timescale.

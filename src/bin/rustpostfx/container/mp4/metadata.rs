@@ -6,7 +6,7 @@ use super::atom::{Atom, name};
 use super::track::Track;
 use crate::container::fields::Fields;
 use crate::container::xiph;
-use crate::file::Input;
+use crate::file::{Input, Source};
 use crate::monitor::Monitor;
 use crate::thumbnail;
 
@@ -61,13 +61,13 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
 
 /// Removes images from the sample entries of a track that is copied. Returns `false` if an image
 /// remains there or in its samples.
-pub fn sanitize_copied(track: &mut Track, input: &mut Input, monitor: &Monitor) -> Result<bool> {
+pub fn sanitize_copied(track: &mut Track, input: &mut Input, source: &Source) -> Result<bool> {
     const AUDIO_ENTRY_SIZE: usize = 28;
     let sanitize_flac = |entry: &Atom| {
         let boxes =
             Atom::new(&entry.kind, entry.body.after(AUDIO_ENTRY_SIZE)?).rewrite(|atom| {
                 Ok([match &atom.kind {
-                    b"dfLa" => Atom::new(b"dfLa", xiph::sanitize_flac(&atom.body, monitor)?),
+                    b"dfLa" => Atom::new(b"dfLa", xiph::sanitize_flac(&atom.body, source)?),
                     _ => atom,
                 }])
             })?;
@@ -83,12 +83,6 @@ pub fn sanitize_copied(track: &mut Track, input: &mut Input, monitor: &Monitor) 
         return Ok(false);
     }
     let stbl = track.stbl.replace(&[], &stsd)?;
-    track.stbl = without_images(stbl, monitor)?.context("A track cannot be read.")?;
-    for chunk in &track.table.chunks {
-        input.seek(chunk.offset)?;
-        if input.any_window(chunk.size, thumbnail::contains_image)? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
+    track.stbl = without_images(stbl, &source.monitor)?.context("A track cannot be read.")?;
+    Ok(!track.any_data(input, thumbnail::contains_image)?)
 }

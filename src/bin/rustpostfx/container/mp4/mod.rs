@@ -8,6 +8,7 @@ mod fragments;
 mod metadata;
 mod movie;
 mod runs;
+mod strip;
 mod table;
 mod track;
 mod video;
@@ -19,8 +20,8 @@ use bytes::Bytes;
 use super::codec::is_printable;
 use super::fields::Fields;
 use super::video::Remuxer;
-use super::{Container, Replacement, Timing, VideoTrack, checks};
-use crate::file::{Input, Output, Source};
+use super::{Container, Frame, Overview, Replacement, Timing, VideoTrack, checks};
+use crate::file::{Input, Output, Salvageable, Source};
 use crate::monitor::Monitor;
 use crate::{thumbnail, zlib};
 use atom::{Atom, name};
@@ -30,14 +31,34 @@ use track::Track;
 impl Mp4 {
     pub fn open(source: Source, container: Container) -> Result<Self> {
         let mut mp4 = Self::read_index(source, container)?;
-        let (mut input, monitor) = (mp4.source.open()?, &*mp4.source.monitor);
+        let (mut input, source) = (mp4.source.open()?, &mp4.source);
         for mut track in std::mem::take(&mut mp4.tracks) {
-            match track.is_video() || metadata::sanitize_copied(&mut track, &mut input, monitor)? {
+            match track.is_video() || metadata::sanitize_copied(&mut track, &mut input, source)? {
                 true => mp4.tracks.push(track),
-                false => checks::report_track_with_image(track.id, monitor),
+                false => checks::report_track_with_image(track.id, &source.monitor),
             }
         }
+        strip::apply(&mut mp4)?;
         Ok(mp4)
+    }
+
+    pub fn overview(&self) -> Result<Overview> {
+        let has_chapters = self.moov.get(&[b"udta", b"chpl"]).is_ok()
+            || (self.tracks.iter()).any(|track| !track.chapter_tracks().is_empty());
+        let mut unreported = Vec::from_iter(has_chapters.then(|| "the chapters".into()));
+        if !self.source.strip_metadata {
+            let data = self.tracks.iter().filter(|track| track.is_data());
+            unreported.extend(
+                data.map(|track| format!("the time codes or telemetry in track {}", track.id)),
+            );
+            let has_keys = memchr::memmem::find(&self.moov.body, b"mdta").is_some();
+            unreported
+                .extend(has_keys.then(|| "QuickTime's tags, such as place and device".into()));
+        }
+        Ok(Overview {
+            videos: self.videos()?,
+            unreported,
+        })
     }
 
     pub fn read_index(source: Source, container: Container) -> Result<Self> {
@@ -47,7 +68,7 @@ impl Mp4 {
             fragments,
             others,
             has_items,
-        } = TopLevel::read(&mut input, monitor)?;
+        } = TopLevel::read(&mut input, &source)?;
         ensure!(
             moov.is_some() || !has_items,
             "The file is a HEIF or AVIF image, which is not supported."
@@ -62,8 +83,16 @@ impl Mp4 {
             fragments::append_all(&fragments, &moov, &mut tracks, &mut input, monitor)?;
         }
 
+        if source.salvage {
+            for track in &mut tracks {
+                check_length(track, &input).or_else(|error| source.tolerate(error))?;
+                track.table.truncate(input.length());
+            }
+            tracks.retain(|track| !track.table.chunks.is_empty());
+        }
         let chapters = Vec::from_iter(tracks.iter().flat_map(Track::chapter_tracks));
         tracks.retain(|track| should_keep(track, &chapters, monitor));
+        let has_new_durations = source.salvage || !fragments.is_empty();
         for track in &mut tracks {
             check(track, &input)?;
             let trak = metadata::without_images(track.trak.clone(), monitor)?;
@@ -72,16 +101,21 @@ impl Mp4 {
                 let span = track.table.span();
                 let start = std::mem::take(&mut track.table.start) as i64;
                 track.edits.shift_media(span, start.saturating_neg());
+            }
+            if source.salvage {
+                track.edits.truncate(track.table.span()[1]);
+            }
+            if has_new_durations {
                 track.update_durations()?;
             }
         }
         check_overlaps(&tracks, input.length())?;
-        if !fragments.is_empty() {
+        if has_new_durations {
             let duration = tracks.iter().map(Track::duration).max().unwrap_or(0);
             if let Ok(mehd) = moov.get(&[b"mvex", b"mehd"]) {
                 let stated = mehd.body.number(4, mehd.time_size())?;
                 let [stated, found] = [stated, duration].map(|time| time as f64 / scale as f64);
-                checks::check_duration(stated, found, monitor)?;
+                checks::check_duration(stated, found, &source)?;
             }
             mvhd = track::with_duration(&mvhd, duration)?;
         }
@@ -103,24 +137,32 @@ impl Mp4 {
 impl Remuxer for Mp4 {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let videos = self.tracks.iter().filter(|track| track.is_video());
+        let origin = video::origin(self);
         let open = |track: &Track| {
             let mut input = self.source.open()?;
             let mut samples = Vec::from_iter(
                 track
                     .table
                     .presentation_times()
+                    .zip(track.table.sync_samples.values())
                     .zip(track.table.locations()),
             );
             samples.retain(|&(_, (_, size))| size > 0);
             Ok(VideoTrack {
                 id: track.id,
                 frames: samples.len() as u64,
-                description: video::describe(self, track)?,
+                description: video::describe(self, track, origin)?,
                 excerpt: video::excerpt(self, track)?,
-                packets: Box::new(samples.into_iter().map(move |(time, (offset, size))| {
-                    input.seek(offset)?;
-                    Ok((Timing::at(time), input.read(size.into())?))
-                })),
+                packets: Box::new(samples.into_iter().map(
+                    move |((time, is_key), (offset, size))| {
+                        input.seek(offset)?;
+                        Ok(Frame {
+                            timing: Timing::at(time),
+                            is_key,
+                            data: input.read(size.into())?,
+                        })
+                    },
+                )),
             })
         };
         videos.map(open).collect()
@@ -141,8 +183,19 @@ struct TopLevel {
 }
 
 impl TopLevel {
-    fn read(input: &mut Input, monitor: &Monitor) -> Result<Self> {
+    fn read(input: &mut Input, source: &Source) -> Result<Self> {
         let mut found = Self::default();
+        match found.read_boxes(input, source) {
+            // Without an index nothing can be played, which the caller reports.
+            Err(error) if found.moov.is_none() && error.is::<Salvageable>() => {}
+            Err(error) if found.moov.is_none() => return Err(error),
+            outcome => outcome.or_else(|error| source.tolerate(error))?,
+        }
+        Ok(found)
+    }
+
+    fn read_boxes(&mut self, input: &mut Input, source: &Source) -> Result<()> {
+        let (found, monitor) = (self, &*source.monitor);
         while input.remaining() >= Atom::HEADER as u64 {
             let offset = input.position();
             let header = Atom::read_header(input);
@@ -164,6 +217,13 @@ impl TopLevel {
                     found.moov = Some(decompressed(Atom::new(&kind, input.read(size)?))?)
                 }
                 b"moof" => found.fragments.push(offset),
+                b"moov" if found.fragments.is_empty() => {
+                    monitor
+                        .warn_dropped("a second recording after the first, which players ignore");
+                    break;
+                }
+                b"ftyp" if found.moov.is_some() => {}
+                b"sidx" if source.salvage => {}
                 b"sidx" => drop(
                     input
                         .read(size)
@@ -182,7 +242,7 @@ impl TopLevel {
             }
             input.seek(end)?;
         }
-        Ok(found)
+        Ok(())
     }
 }
 
@@ -252,6 +312,10 @@ fn check(track: &Track, input: &Input) -> Result<()> {
         "Video track {id} joins clips with {} different sample descriptions. Filter the clips before joining them.",
         entries.len()
     );
+    check_length(track, input)
+}
+
+fn check_length(track: &Track, input: &Input) -> Result<()> {
     (track.table.chunks.iter())
         .try_for_each(|chunk| input.end_of(chunk.offset, chunk.size).map(drop))
 }

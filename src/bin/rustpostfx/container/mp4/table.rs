@@ -69,7 +69,7 @@ impl Table {
         (self.durations.pop()).inspect(|&duration| self.duration -= u64::from(duration))
     }
 
-    /// Removes the last sample, which must not be the only one.
+    /// Removes the last sample.
     pub fn pop_sample(&mut self) {
         let size = self.sizes.pop().unwrap_or(0);
         let _ = (
@@ -83,6 +83,17 @@ impl Table {
                 samples: chunk.samples - 1,
                 ..chunk
             }));
+        }
+    }
+
+    /// Removes the samples that a file of this `length` has lost.
+    pub fn truncate(&mut self, length: u64) {
+        // In old QuickTime audio the sizes are not in bytes, so only whole chunks can go.
+        let has_sizes = !matches!(self.sizes.runs(), [(_, 1)]);
+        while let Some(&last) = self.chunks.last()
+            && last.offset.saturating_add(last.size) > length
+        {
+            (0..if has_sizes { 1 } else { last.samples }).for_each(|_| self.pop_sample());
         }
     }
 

@@ -7,6 +7,7 @@ use super::edits::Edits;
 use super::table::{self, Table};
 use crate::container::codec::FourCc;
 use crate::container::fields::Fields;
+use crate::file::Input;
 
 const MINF: [&FourCc; 2] = [b"mdia", b"minf"];
 
@@ -75,6 +76,22 @@ impl Track {
         Ok(!Atom::split(dref.body.after(8)?)?
             .iter()
             .all(is_self_contained))
+    }
+
+    /// Whether `test` holds for any part of the samples.
+    pub fn any_data(&self, input: &mut Input, test: fn(&[u8]) -> bool) -> Result<bool> {
+        for chunk in &self.table.chunks {
+            input.seek(chunk.offset)?;
+            if input.any_window(chunk.size, test)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether the track holds time codes or telemetry.
+    pub fn is_data(&self) -> bool {
+        matches!(&self.handler, b"tmcd" | b"meta" | b"camm")
     }
 
     /// Returns the IDs of the tracks that hold this track's chapter titles and thumbnails.

@@ -8,13 +8,19 @@ use super::entry::VideoEntry;
 use super::movie::Mp4;
 use super::track::{self, Track};
 use super::write;
-use crate::container::Description;
 use crate::container::fields::Fields;
+use crate::container::{Clock, Description};
 use crate::display::{DisplayTransform, Orientation};
+use crate::time::Time;
 
-pub fn describe(mp4: &Mp4, track: &Track) -> Result<Description> {
+pub fn describe(mp4: &Mp4, track: &Track, origin: Time) -> Result<Description> {
     let entry = VideoEntry::read(&track.entries()?[0])?;
     Ok(Description {
+        clock: Clock {
+            origin,
+            ..timing(track).0
+        },
+        has_decoding_times: false,
         transform: DisplayTransform {
             crop: entry.crop().unwrap_or_default(),
             orientation: orientation(&track.trak.get(&[b"tkhd"])?, &mp4.moov.get(&[b"mvhd"])?)?,
@@ -24,6 +30,34 @@ pub fn describe(mp4: &Mp4, track: &Track) -> Result<Description> {
         has_multiple_edits: track.edits.has_multiple_edits(),
         format: Some(entry.format()),
     })
+}
+
+/// Returns the movie time at which the file starts.
+pub fn origin(mp4: &Mp4) -> Time {
+    let start_of = |handler| {
+        let tracks = mp4.tracks.iter().filter(|track| &track.handler == handler);
+        tracks.filter_map(|track| timing(track).1).min()
+    };
+    let video = start_of(b"vide").unwrap_or(0);
+    (Clock::default().starting_at(video, start_of(b"soun").unwrap_or(video))).origin
+}
+
+/// Returns a track's clock, and the movie time of the first sample that it presents.
+fn timing(track: &Track) -> (Clock, Option<Time>) {
+    // Audio may have millions of samples, and is presented from the very start of an edit.
+    let count = if track.is_video() { usize::MAX } else { 1 };
+    let mut timestamps = Vec::from_iter(track.table.presentation_times().take(count));
+    timestamps.sort_unstable();
+    let clock = track.edits.clock(&timestamps);
+    let first = clock.edits.iter().find_map(|edit| {
+        let start = edit.timestamps.start;
+        let first = match track.is_video() {
+            true => *timestamps.get(timestamps.partition_point(|&time| time < start))?,
+            false => start.max(*timestamps.first()?),
+        };
+        (edit.timestamps.contains(&first)).then(|| clock.to_time(first) + edit.offset)
+    });
+    (clock, first)
 }
 
 /// The track's matrix applies first, and then the movie's.

@@ -9,14 +9,16 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
-use super::job::Status;
-use super::plan::{Job, Plan};
+use super::paths::{Job, Plan};
+use super::settings::{LOCATION_KEPT, Status};
 use super::supervisor::Outcome;
+use crate::format::Format;
 use crate::interrupt;
 use crate::monitor::Progress;
 
 const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(5);
 const FILE_BAR: &str = "{bar:30} {percent:>3}% {pos}/{len} frames  {wide_msg}";
+const FILE_COUNTER: &str = "{spinner} {pos} frames  {wide_msg}";
 const TOTAL_BAR: &str = "{bar:30.cyan} {percent:>3}% {msg}, {elapsed} so far";
 
 pub struct Report {
@@ -24,6 +26,7 @@ pub struct Report {
     /// Counts bytes of input, so that a long video weighs more than a photo.
     total: ProgressBar,
     files: usize,
+    ignored: usize,
     counts: Mutex<Counts>,
     json: bool,
 }
@@ -34,6 +37,7 @@ struct Counts {
     skipped: usize,
     failed: usize,
     warned: usize,
+    with_location: usize,
 }
 
 impl Counts {
@@ -42,9 +46,8 @@ impl Counts {
     }
 }
 
-fn bar(length: u64, template: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("the template is valid");
-    ProgressBar::new(length).with_style(style)
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is valid")
 }
 
 /// Escapes control characters, so that a file name cannot break a line or control the terminal.
@@ -63,22 +66,30 @@ impl Report {
     pub fn new(plan: &Plan, warnings: &[String], json: bool) -> Self {
         let (bars, files) = (MultiProgress::new(), plan.jobs.len());
         let bytes = plan.jobs.iter().flat_map(|job| &job.size).sum();
-        let total = bars.add(bar(bytes, TOTAL_BAR).with_message(format!("0/{files} files")));
+        let total = bars.add(
+            ProgressBar::new(bytes)
+                .with_style(style(TOTAL_BAR))
+                .with_message(format!("0/{files} files")),
+        );
         let report = Self {
             bars,
             total,
             files,
+            ignored: plan.ignored.len(),
             counts: Mutex::default(),
             json,
         };
-        for warning in warnings {
+        for warning in warnings.iter().chain(&plan.warnings) {
             report.print_line(format!("warning: {warning}"));
         }
         for path in &plan.ignored {
-            report.print_line(format!(
-                "{}: skipped, since it has no video or image extension",
-                printable(path)
-            ));
+            let cause = match Format::by_extension(path) {
+                Some(_) if !crate::format::has_usual_extension(path) => {
+                    "its format needs --all-formats or --format"
+                }
+                _ => "it has no video or image extension",
+            };
+            report.print_line(format!("{}: skipped, since {cause}", printable(path)));
         }
         report
     }
@@ -111,12 +122,23 @@ impl Report {
             skipped,
             failed,
             warned,
+            with_location,
         } = *counts;
+        match with_location {
+            0 => {}
+            1 if self.files == 1 => self.print_line(format!("warning: {LOCATION_KEPT}")),
+            count => self.print_line(format!(
+                "warning: for {count} of the files: {LOCATION_KEPT}"
+            )),
+        }
         let mut summary = format!("{done} done");
         if warned > 0 {
             summary += &format!(" ({warned} with warnings)");
         }
         summary += &format!(", {skipped} skipped, {failed} failed");
+        if self.ignored > 0 {
+            summary += &format!(", {} skipped for their type", self.ignored);
+        }
         let unfinished = self.files - counts.finished();
         if unfinished > 0 {
             summary += &format!(", {unfinished} interrupted");
@@ -153,28 +175,34 @@ impl FileReport<'_> {
     }
 
     pub fn show(&mut self, progress: Progress) {
-        let (report, done, expected) = (
-            self.report,
-            progress.frames_done,
-            progress.frames_expected.max(1),
-        );
+        let (report, done) = (self.report, progress.frames_done);
+        // The expected number may be an estimate.
+        let expected = (progress.frames_expected > 0).then(|| progress.frames_expected.max(done));
         let new_bar = || {
             report.bars.insert_before(
                 &report.total,
-                bar(1, FILE_BAR).with_message(self.name.clone()),
+                ProgressBar::new(1).with_message(self.name.clone()),
             )
         };
         let bar = self.bar.get_or_insert_with(new_bar);
-        bar.set_length(expected);
+        bar.set_style(style(if expected.is_some() {
+            FILE_BAR
+        } else {
+            FILE_COUNTER
+        }));
+        bar.set_length(expected.unwrap_or(1));
         bar.set_position(done);
-        self.advance_to(done as f64 / expected as f64);
+        self.advance_to(expected.map_or(0.0, |expected| done as f64 / expected as f64));
         if report.bars.is_hidden() && self.last_line.elapsed() >= PLAIN_LINE_INTERVAL {
             self.last_line = Instant::now();
-            report.print_line(format!(
-                "{}: {}% ({done}/{expected} frames)",
-                self.name,
-                100 * done / expected
-            ));
+            report.print_line(match expected {
+                Some(expected) => format!(
+                    "{}: {}% ({done}/{expected} frames)",
+                    self.name,
+                    100 * done / expected
+                ),
+                None => format!("{}: {done} frames", self.name),
+            });
         }
     }
 
@@ -197,6 +225,8 @@ impl FileReport<'_> {
             Status::Done => {
                 warnings = outcome.warnings;
                 counts.done += 1;
+                counts.with_location +=
+                    usize::from(warnings.iter().any(|text| text == LOCATION_KEPT));
                 counts.warned += usize::from(!warnings.is_empty());
                 let unit = if frames == 1 { "frame" } else { "frames" };
                 ("done", format!(", {frames} {unit} in {seconds:.1} s"))
@@ -219,8 +249,7 @@ impl FileReport<'_> {
         };
         let position = format!("{}/{}", counts.finished(), report.files);
         report.print_line(format!("[{position}] {name}: {status}{details}"));
-        warnings
-            .iter()
+        (warnings.iter().filter(|&text| text != LOCATION_KEPT))
             .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
         report.total.set_message(format!("{position} files"));
         if report.json {

@@ -3,9 +3,7 @@
 //! GLib and Rust abort when memory or descriptors run out, and a decoder may crash or stall. In a
 //! separate process, that fails only one file. The two processes exchange lines of JSON.
 
-use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::mpsc;
 use std::thread;
@@ -14,17 +12,17 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::job::{Settings, Status};
+use super::paths::Job;
+use super::settings::{Settings, Status};
 use crate::monitor::{Monitor, Progress};
 
-/// The hidden flag that makes `batch` a worker.
+/// The hidden flag that makes `filter` or `batch` a worker.
 pub const FLAG: &str = "worker";
 pub const TICK: Duration = Duration::from_millis(50);
 
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    /// An input and its output.
-    Filter([OsString; 2]),
+    Filter(Job),
     /// The answer to [`Event::Written`].
     Commit,
 }
@@ -68,14 +66,13 @@ pub fn run(settings: &Settings) -> Result<()> {
     })?;
 
     // An error is ignored here, since each file then fails with the same error.
-    let _device = settings.effect.hold_device();
-    while let Ok(Request::Filter(paths)) = requests.recv() {
+    let _device = settings.task.effect.hold_device();
+    while let Ok(Request::Filter(job)) = requests.recv() {
         let confirm = || {
             send(io::stdout(), &Event::Written)?;
             requests.recv().map(drop).context("The run has ended.")
         };
-        let status = (settings.run(&paths.map(PathBuf::from), &monitor, confirm))
-            .unwrap_or_else(Status::from);
+        let status = (settings.run(&job, &monitor, confirm)).unwrap_or_else(Status::from);
         // Standard output is locked first, so that no progress event of this file follows its
         // result.
         let pipe = io::stdout().lock();

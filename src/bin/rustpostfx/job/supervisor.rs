@@ -10,9 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use wait_timeout::ChildExt;
 
-use super::job::Status;
 use super::partial::PartialFile;
-use super::plan::Job;
+use super::paths::Job;
+use super::settings::Status;
 use super::worker::{self, Event, Request, TICK};
 use crate::interrupt;
 use crate::monitor::Progress;
@@ -83,7 +83,8 @@ impl Worker {
     fn start() -> Result<Self> {
         const FAILED: &str = "The worker process cannot be started";
         let mut process = Command::new(env::current_exe().context(FAILED)?)
-            .args(["batch", &format!("--{}", worker::FLAG)])
+            .args(env::args_os().nth(1))
+            .arg(format!("--{}", worker::FLAG))
             .args(env::args_os().skip(2))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -115,9 +116,10 @@ impl Worker {
     ) -> Result<Outcome> {
         // A name such as /dev/stdin would mean another file in the worker process.
         let real = job.input.canonicalize().ok().filter(|_| cfg!(unix));
-        let paths = [real.as_ref().unwrap_or(&job.input), &job.output].map(|path| path.into());
+        let mut job = job.clone();
+        job.input = real.unwrap_or(job.input);
         // A dead worker is reported below, when its event channel disconnects.
-        let _ = worker::send(&mut self.requests, &Request::Filter(paths));
+        let _ = worker::send(&mut self.requests, &Request::Filter(job));
         // Idle time is counted in ticks, because the clock keeps running while the program is
         // suspended. Once the output is written there is no timeout, since flushing a large file
         // reports no progress.

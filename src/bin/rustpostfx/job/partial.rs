@@ -13,17 +13,20 @@ use crate::file::WRITING;
 /// contend for one lock, and a rerun reuses the file that a killed run left.
 pub struct PartialFile {
     file: Handle,
-    path: PathBuf,
+    pub path: PathBuf,
 }
 
 impl PartialFile {
-    /// Returns `None` while another run holds the lock.
-    pub fn lock(output: &Path) -> Result<Option<Self>> {
+    pub fn path_for(output: &Path) -> PathBuf {
         let name = output.file_name().unwrap_or_default().as_encoded_bytes();
         // The output's name is hashed because it may already have the maximum length.
         let digest = glib::compute_checksum_for_data(glib::ChecksumType::Sha1, name);
-        let path =
-            output.with_file_name(format!(".rustpostfx-{}.part", digest.unwrap_or_default()));
+        output.with_file_name(format!(".rustpostfx-{}.part", digest.unwrap_or_default()))
+    }
+
+    /// Returns `None` while another run holds the lock.
+    pub fn lock(output: &Path) -> Result<Option<Self>> {
+        let path = Self::path_for(output);
         output
             .parent()
             .map(fs::create_dir_all)

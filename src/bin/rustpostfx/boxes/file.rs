@@ -1,0 +1,131 @@
+//! Reads a box file: CSV with a header, or the MOT Challenge format.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail, ensure};
+use csv::StringRecord;
+use parking_lot::Mutex;
+
+use super::rows::{Columns, RowParser};
+use super::tracks::Tracks;
+
+const MAX_ROWS: usize = 5_000_000;
+const MAX_BYTES: u64 = 1 << 30;
+/// How many rows of title may stand above the header.
+const MAX_TITLE_ROWS: usize = 100;
+
+/// Finds the box file for the input that has the path `relative` under the output folder.
+pub fn find_in_folder(folder: &Path, relative: &Path) -> Result<PathBuf> {
+    let path = folder.join(relative);
+    let names = ["csv", "CSV", "txt", "TXT"];
+    let whole_names = names.map(|extension| path.with_added_extension(extension));
+    let stems = names.map(|extension| path.with_extension(extension));
+    let missing = format!("It has no box file: there is no {:?}.", stems[0]);
+    (whole_names.into_iter().chain(stems))
+        .find(|path| path.exists())
+        .context(missing)
+}
+
+/// Reads a box file, unless it is the one that was read last.
+pub fn read_cached(path: &Path) -> Result<Arc<Tracks>> {
+    static LAST: Mutex<Option<(PathBuf, Arc<Tracks>)>> = Mutex::new(None);
+    let mut last = LAST.lock();
+    let tracks = match last.take().filter(|(last, _)| last == path) {
+        Some((_, tracks)) => tracks,
+        None => Arc::new(read(path)?),
+    };
+    Ok(last.insert((path.into(), tracks)).1.clone())
+}
+
+pub fn read(path: &Path) -> Result<Tracks> {
+    let read = || {
+        let metadata = fs::metadata(path)?;
+        ensure!(metadata.is_file(), "it is a folder or a pipe, not a file");
+        ensure!(
+            metadata.len() <= MAX_BYTES,
+            "it is past the limit of {MAX_BYTES} bytes"
+        );
+        // A byte order mark selects UTF-16, and is removed.
+        parse(&encoding_rs::UTF_8.decode(&fs::read(path)?).0)
+    };
+    read().with_context(|| format!("The box file {path:?} cannot be used"))
+}
+
+/// Returns the rows that are not empty, each with the number of its first line.
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u32, StringRecord)> {
+    let reader = (csv::ReaderBuilder::new().delimiter(delimiter))
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(text.as_bytes());
+    let (mut line, mut counted) = (1, 0);
+    // Text in memory gives no errors. The crate's own line numbers point at the empty lines before
+    // a row, and are one short after CR LF.
+    let numbered = reader.into_records().flatten().map(move |row| {
+        let after_previous = row
+            .position()
+            .map_or(0, |position| position.byte() as usize);
+        let rest = text.get(after_previous..).unwrap_or_default();
+        let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
+        let skipped = &text[std::mem::replace(&mut counted, start).min(start)..start];
+        line += (skipped.matches(['\r', '\n']).count() - skipped.matches("\r\n").count()) as u32;
+        (line, row)
+    });
+    numbered.filter(|(_, row)| row.iter().any(|cell| !cell.is_empty()))
+}
+
+fn parse(text: &str) -> Result<Tracks> {
+    let first_rows = [b';', b'\t', b','].into_iter().filter_map(|delimiter| {
+        let mut top = rows(text, delimiter).take(MAX_TITLE_ROWS).enumerate();
+        let found = top.find(|(index, (_, row))| {
+            Columns::is_header(row) || *index == 0 && Columns::is_mot_row(row)
+        });
+        found.map(|(_, (line, row))| (line, row, delimiter))
+    });
+    let Some((first_line, first, delimiter)) = first_rows.min_by_key(|(line, ..)| *line) else {
+        bail!(
+            "it needs a header with the columns time or frame, x, y, width and height, or the rows of a MOT Challenge file"
+        );
+    };
+    let (columns, start) = match Columns::is_header(&first) {
+        true => (
+            Columns::from_header(&first).with_context(|| format!("line {first_line}"))?,
+            first_line + 1,
+        ),
+        false => (Columns::MOT, first_line),
+    };
+
+    let (mut parser, mut key_frames) = (RowParser::new(columns, delimiter), Vec::new());
+    for (line, row) in rows(text, delimiter).skip_while(|(line, _)| *line < start) {
+        ensure!(
+            key_frames.len() < MAX_ROWS,
+            "it is past the limit of {MAX_ROWS} rows"
+        );
+        // An unquoted decimal comma would move all later values into other columns.
+        ensure!(
+            row.iter().skip(first.len()).all(str::is_empty),
+            "line {line}: it has {} cells, and line {first_line} has {}",
+            row.len(),
+            first.len()
+        );
+        // A quote that is never closed would swallow all later rows.
+        let swallows_rows = |cell: &str| {
+            let has_columns = |line: &str| line.split(char::from(delimiter)).count() >= first.len();
+            cell.lines().skip(1).any(has_columns)
+        };
+        ensure!(
+            !row.iter().any(swallows_rows),
+            "line {line}: a quote is not closed"
+        );
+        key_frames.push((parser.parse(&row, line)).with_context(|| format!("line {line}"))?);
+    }
+    let is_fraction = |edge: &f64| edge.abs() < 2.0;
+    let mut edges = key_frames.iter().flat_map(|key| &key.edges);
+    ensure!(
+        !(edges.clone().all(is_fraction) && edges.any(|edge| edge.fract() != 0.0)),
+        "its boxes look like fractions of the frame, and must be in pixels"
+    );
+    Tracks::new(columns.unit, key_frames)
+}

@@ -1,0 +1,90 @@
+//! Carries tags and chapters to a muxer, and reports those that it did not write.
+
+use std::collections::BTreeSet;
+
+use super::demux::{Contents, Stream};
+use crate::file::Source;
+use crate::format::Format;
+use crate::{location, thumbnail};
+
+/// Parts of the names of tags that describe the old encoding, in lower case.
+const TECHNICAL: &str = "codec bitrate container- encoder duration orientation application- has-crc \
+    channel-mode serial bps number_of _statistics handler_name vendor_id _brand minor_version mxf-";
+/// Tags that GStreamer has no name for, as `NAME=value`.
+const EXTENDED: &str = "extended-comment";
+
+/// Returns each tag that is not technical, with its name for messages and its text, if it has any.
+fn entries(tags: &gst::TagListRef) -> impl Iterator<Item = (&str, &glib::SendValue, String)> {
+    let all = (tags.iter_generic())
+        .flat_map(|(tag, values)| values.map(move |value| (tag.as_str(), value)));
+    let named = all.map(|(tag, value)| {
+        let own_name = (value.get::<&str>().ok().filter(|_| tag == EXTENDED))
+            .and_then(|text| text.split(['=', '[']).next());
+        (tag, value, own_name.unwrap_or(tag).to_lowercase())
+    });
+    named.filter(|(.., name)| !TECHNICAL.split_whitespace().any(|part| name.contains(part)))
+}
+
+/// Returns the tags that go into the output.
+pub fn kept(tags: &gst::TagList, source: &Source) -> gst::TagList {
+    let mut kept = gst::TagList::new();
+    for (tag, value, name) in entries(tags) {
+        let is_kept = match value.get::<&str>() {
+            _ if source.strip_metadata => tag.starts_with("language-"),
+            Ok(text) => thumbnail::may_keep(
+                text.as_bytes(),
+                format!("the tag {name:?}"),
+                &source.monitor,
+            ),
+            Err(_) => !value.is::<gst::Sample>(),
+        };
+        if is_kept {
+            let _ = kept
+                .make_mut()
+                .add_value(tag, value, gst::TagMergeMode::Append);
+        }
+    }
+    kept
+}
+
+/// Compares the `input` and its `carried` tracks with what a demuxer finds in the `output`.
+pub fn report_losses(
+    input: &Contents,
+    carried: &[Stream],
+    output: &Contents,
+    format: &Format,
+    source: &Source,
+) {
+    let names = |contents: &Contents, streams: &[Stream]| {
+        let lists = streams
+            .iter()
+            .map(|stream| &stream.tags)
+            .chain([&contents.tags]);
+        BTreeSet::from_iter(lists.flat_map(|tags| entries(tags)).map(|(.., name)| name))
+    };
+    let (old, new) = (names(input, carried), names(output, &output.streams));
+    if new.iter().any(|name| location::is_tag(name)) {
+        source.monitor.note_location();
+    }
+    let mut lost = Vec::from_iter(
+        (old.difference(&new))
+            .filter(|name| !source.strip_metadata || name.starts_with("language-"))
+            .map(|name| match name.as_str() {
+                "image" | "preview-image" => "cover art",
+                "attachment" => "attached files",
+                "private-qt-tag" => "QuickTime's own",
+                name => name,
+            }),
+    );
+    lost.dedup();
+    if !lost.is_empty() {
+        (source.monitor).warn_dropped(format!(
+            "these tags, on the way to {}: {}",
+            format.name,
+            lost.join(", ")
+        ));
+    }
+    if input.toc.is_some() && output.toc.is_none() {
+        source.monitor.warn_dropped("the chapters");
+    }
+}

@@ -1,0 +1,160 @@
+//! The element in a bin that gives each frame its boxes and its mask.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use gst::prelude::*;
+use gst_video::VideoInfo;
+use parking_lot::Mutex;
+
+use super::mask::MaskFeed;
+use super::regions::{self, ROI_TYPE, RegionFeed};
+use super::settings::Effect;
+use crate::boxes::{Position, Region};
+use crate::display::DisplayTransform;
+use crate::pipeline;
+
+pub const OBLIQUE: &str = "The frame is displayed tilted, or at an angle that is no multiple of 90°, so regions cannot be placed.";
+
+pub struct FilterBin {
+    pub bin: gst::Bin,
+    pub element: gst::Element,
+    feeds: Arc<Mutex<Feeds>>,
+}
+
+struct Feeds {
+    element: gst::Element,
+    transform: DisplayTransform,
+    regions: RegionFeed,
+    mask: Option<MaskFeed>,
+}
+
+impl FilterBin {
+    /// The frames are displayed through `transform`. `locate` returns each position at which a frame
+    /// is shown: an edit list may hide a frame, or repeat it.
+    pub fn new(
+        effect: &Effect,
+        transform: DisplayTransform,
+        locate: impl Fn(&gst::Pad, &gst::BufferRef) -> Vec<Position> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        ensure!(
+            !transform.orientation.is_oblique || !effect.has_regions(),
+            OBLIQUE
+        );
+        let element = effect.element()?;
+        let spreads = ["spread-x", "spread-y"];
+        if (effect.properties.iter()).any(|(name, _)| spreads.contains(name)) {
+            let values = spreads.map(|name| element.property::<f64>(name));
+            for (name, value) in spreads.iter().zip(transform.orientation.transpose(values)) {
+                element.set_property(name, value);
+            }
+        }
+        element.set_properties(&[("roi-hold", &0u32), ("roi-margin", &0.0)]);
+
+        let (mut elements, mut mask) = (vec![element.clone()], None);
+        if let Some(source) = &effect.mask {
+            elements.insert(0, pipeline::make("rustpostfxmask")?);
+            mask = Some(MaskFeed::new(source.clone(), &elements[0])?);
+        }
+        let bin = gst::Bin::new();
+        pipeline::chain(&bin, &elements)?;
+        let first = pipeline::pad(&elements[0], if mask.is_some() { "video" } else { "sink" })?;
+        let sink_pad = gst::GhostPad::builder_with_target(&first)?
+            .name("sink")
+            .build();
+        bin.add_pad(&sink_pad)?;
+        bin.add_pad(&gst::GhostPad::with_target(&pipeline::pad(
+            &element, "src",
+        )?)?)?;
+
+        let feeds = Arc::new(Mutex::new(Feeds {
+            element: element.clone(),
+            transform,
+            regions: RegionFeed::new(effect.regions.clone(), effect.tracks.clone()),
+            mask,
+        }));
+        let shared = feeds.clone();
+        sink_pad.add_probe(gst::PadProbeType::DATA_DOWNSTREAM, move |pad, info| {
+            let mut feeds = shared.lock();
+            match &mut info.data {
+                Some(gst::PadProbeData::Buffer(buffer)) => {
+                    let positions = locate(pad.upcast_ref(), buffer);
+                    if let Err(error) = feeds.prepare(pad.upcast_ref(), buffer, &positions) {
+                        pipeline::fail(&feeds.element, error);
+                        info.flow_res = Err(gst::FlowError::Error);
+                        return gst::PadProbeReturn::Handled;
+                    }
+                }
+                Some(gst::PadProbeData::Event(event)) if event.type_() == gst::EventType::Eos => {
+                    feeds.warn(feeds.regions.warnings_at_end())
+                }
+                _ => {}
+            }
+            gst::PadProbeReturn::Ok
+        });
+        Ok(Self {
+            bin,
+            element,
+            feeds,
+        })
+    }
+
+    /// Replaces the regions, from the next frame on.
+    pub fn set_regions(&self, regions: Vec<Region>) {
+        self.feeds.lock().regions.regions = regions;
+    }
+}
+
+impl Feeds {
+    /// Without `roi-type`, a frame that has no boxes is filtered whole.
+    fn update_roi_type(&self) {
+        let wanted = self.regions.is_used().then_some(ROI_TYPE);
+        if self
+            .element
+            .property::<Option<String>>("roi-type")
+            .as_deref()
+            != wanted
+        {
+            self.element.set_property("roi-type", wanted);
+        }
+    }
+
+    fn prepare(
+        &mut self,
+        pad: &gst::Pad,
+        buffer: &mut gst::Buffer,
+        positions: &[Position],
+    ) -> Result<()> {
+        self.update_roi_type();
+        if !self.regions.is_used() && self.mask.is_none() {
+            return Ok(());
+        }
+        let caps = pad.current_caps().context("A frame has no caps.")?;
+        let stored_size = VideoInfo::from_caps(&caps).map(|info| [info.width(), info.height()])?;
+        let transform = self.transform.within(stored_size);
+        let size = transform.displayed_size(stored_size);
+        let is_inverted = self.element.property("invert-regions");
+        if self.regions.is_used() {
+            let warnings = self.regions.warnings_at_start(size);
+            self.warn(warnings);
+            let boxes = self.regions.boxes(positions, size);
+            regions::attach(buffer.make_mut(), boxes, is_inverted, size, transform);
+        }
+        match (&mut self.mask, positions.first()) {
+            (Some(mask), Some(position)) => {
+                let warning = mask.advance(position.time, stored_size, transform)?;
+                self.warn(warning.map(String::from));
+            }
+            // A frame that is never shown has no mask, so it is filtered whole.
+            (Some(mask), None) => mask.fill(if is_inverted { 0 } else { 255 })?,
+            (None, _) => {}
+        }
+        Ok(())
+    }
+
+    fn warn(&self, warnings: impl IntoIterator<Item = String>) {
+        for text in warnings {
+            gst::element_warning!(self.element, gst::StreamError::Failed, ("{text}"));
+        }
+    }
+}

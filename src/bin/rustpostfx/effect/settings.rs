@@ -1,0 +1,53 @@
+//! The values of the effect's flags, and an element with those properties.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use gst::prelude::*;
+
+use super::mask::MaskSource;
+use crate::boxes::{Region, Tracks};
+use crate::pipeline::{self, Pipeline};
+
+pub const ELEMENT: &str = "rustpostfx";
+
+#[derive(Clone, Default)]
+pub struct Effect {
+    /// Validated values in GStreamer's string syntax. Only the flags that were given are set, so
+    /// that the element can warn about those that its mode ignores.
+    pub properties: Vec<(&'static str, String)>,
+    pub regions: Vec<Region>,
+    pub box_path: Option<PathBuf>,
+    pub mask_path: Option<PathBuf>,
+    /// The contents of the two files, once the caller has loaded them.
+    pub tracks: Option<Arc<Tracks>>,
+    pub mask: Option<Arc<dyn MaskSource>>,
+}
+
+impl Effect {
+    /// Creates an element for whole frames.
+    pub fn element(&self) -> Result<gst::Element> {
+        let element = pipeline::make(ELEMENT)?;
+        for (name, value) in &self.properties {
+            element.set_property_from_str(name, value);
+        }
+        Ok(element)
+    }
+
+    /// Whether boxes or a mask limit the effect.
+    pub fn has_regions(&self) -> bool {
+        !self.regions.is_empty() || self.tracks.is_some() || self.mask.is_some()
+    }
+
+    pub fn counts_frames(&self) -> bool {
+        (self.tracks.as_ref()).is_some_and(|tracks| tracks.counts_frames())
+    }
+
+    /// Keeps the GPU device open while the result lives, so that other elements need not reopen it.
+    pub fn hold_device(&self) -> Result<Pipeline> {
+        let pipeline = Pipeline::of(&[self.element()?])?;
+        pipeline.start(gst::State::Paused)?;
+        Ok(pipeline)
+    }
+}

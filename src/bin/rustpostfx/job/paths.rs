@@ -1,0 +1,97 @@
+//! The files that a run reads and writes.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::convert::STANDARD_STREAM;
+use crate::effect::Effect;
+
+#[derive(Default)]
+pub struct Plan {
+    pub jobs: Vec<Job>,
+    /// Files in the input folders that are skipped for their extension.
+    pub ignored: Vec<PathBuf>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    #[serde(with = "any_bytes")]
+    pub input: PathBuf,
+    #[serde(with = "any_bytes")]
+    pub output: PathBuf,
+    /// Whether the output's extension chooses its format. Otherwise it has the input's.
+    pub follows_extension: bool,
+    pub box_file: Option<OsString>,
+    /// The size of the input, or why it cannot be used.
+    pub size: Result<u64, String>,
+}
+
+/// A `PathBuf` serializes only if it is UTF-8.
+mod any_bytes {
+    use super::*;
+
+    pub fn serialize<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+        path.as_os_str().serialize(serializer)
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(from: D) -> Result<PathBuf, D::Error> {
+        OsString::deserialize(from).map(PathBuf::from)
+    }
+}
+
+impl Job {
+    pub fn new(input: PathBuf, output: PathBuf) -> Self {
+        let size = match fs::metadata(&input) {
+            Ok(metadata) if metadata.is_file() => Ok(metadata.len()),
+            Ok(_) => Err("It is a pipe or a device, not a file.".into()),
+            Err(error) => Err(format!("The file cannot be read: {error}")),
+        };
+        Self {
+            input,
+            output,
+            follows_extension: false,
+            box_file: None,
+            size,
+        }
+    }
+
+    /// Whether the input and the output are standard input and output.
+    pub fn pipes(&self) -> [bool; 2] {
+        [&self.input, &self.output]
+            .map(|path| self.follows_extension && path.as_os_str() == STANDARD_STREAM)
+    }
+
+    pub fn is_piped(&self) -> bool {
+        self.pipes().contains(&true)
+    }
+
+    pub fn is_newer_than_output(&self) -> bool {
+        let [input, output] = [&self.input, &self.output].map(|path| fingerprint(path)?.1);
+        // A modification time in the future is ignored, since a camera's clock may be ahead.
+        output.is_some() && input > output && input < Some(SystemTime::now())
+    }
+
+    pub fn check_keeps_mask(&self, effect: &Effect) -> Result<()> {
+        ensure!(
+            !(effect.mask_path.as_ref()).is_some_and(|mask| is_same_file(mask, &self.output)),
+            "The output {:?} would replace the mask.",
+            self.output
+        );
+        Ok(())
+    }
+}
+
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    same_file::is_same_file(a, b).unwrap_or(false)
+}
+
+/// Returns a cheap key that is equal for all paths of one file, and rarely for different files.
+pub fn fingerprint(path: &Path) -> Option<(u64, Option<SystemTime>)> {
+    (fs::metadata(path).ok()).map(|file| (file.len(), file.modified().ok()))
+}

@@ -1,0 +1,186 @@
+//! Filters one file, and renames the result to the output only if it is complete.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result, ensure};
+use image::ImageFormat;
+use serde::{Deserialize, Serialize};
+
+use super::partial::PartialFile;
+use super::paths::Job;
+use crate::file::{READING, Source, WRITING};
+use crate::format::{Format, Reader, Writer};
+use crate::monitor::Monitor;
+use crate::time::Cut;
+use crate::video::{self, Task};
+use crate::{boxes, convert, still};
+
+pub const LOCATION_KEPT: &str =
+    "The output still says where it was recorded. --strip-metadata leaves that out.";
+
+#[derive(Clone)]
+pub struct Settings {
+    pub task: Task,
+    pub overwrite: bool,
+    pub salvage: bool,
+    pub strip_metadata: bool,
+    pub stall_timeout: Duration,
+    pub json: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Status {
+    Done,
+    Skipped,
+    /// Another run is writing the same output.
+    Locked,
+    Interrupted,
+    Failed(String),
+}
+
+impl From<anyhow::Error> for Status {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Failed(format!("{error:#}"))
+    }
+}
+
+impl Settings {
+    pub fn must_skip(&self, output: &Path) -> bool {
+        !self.overwrite && output.exists()
+    }
+
+    /// Calls `confirm` just before the rename. If that fails, the finished output is discarded.
+    pub fn run(
+        &self,
+        job: &Job,
+        monitor: &Arc<Monitor>,
+        confirm: impl FnOnce() -> Result<()>,
+    ) -> Result<Status> {
+        let ([is_input_piped, is_output_piped], output) = (job.pipes(), &job.output);
+        if is_output_piped {
+            return self.filter(job, monitor, None).map(|()| Status::Done);
+        }
+        let Some(partial) = PartialFile::lock(output)? else {
+            return Ok(Status::Locked);
+        };
+        // Another run may have finished the output just before the lock was taken.
+        if self.must_skip(output) {
+            return Ok(Status::Skipped);
+        }
+        let version = || {
+            (!is_input_piped)
+                .then(|| version_of(&job.input))
+                .transpose()
+        };
+        let before = version()?;
+        let outcome = self.filter(job, monitor, Some((partial.file(), &partial.path)));
+        if outcome.is_ok() {
+            confirm()?;
+            // A full disk may be reported only now, and after a power cut the output must not exist
+            // without its data.
+            partial.file().sync_all().context(WRITING)?;
+        }
+        // This is checked before `outcome`, since a changing input is the cause of most errors in
+        // it.
+        ensure!(
+            version()? == before,
+            "The file changed while it was being read. If it is still being written, run again when it is complete."
+        );
+        outcome?;
+        if self.must_skip(output) {
+            return Ok(Status::Skipped);
+        }
+        partial.commit(output).map(|()| Status::Done)
+    }
+
+    fn filter(
+        &self,
+        job: &Job,
+        monitor: &Arc<Monitor>,
+        output: Option<(&File, &Path)>,
+    ) -> Result<()> {
+        let source = Source {
+            path: job.input.clone(),
+            monitor: monitor.clone(),
+            salvage: self.salvage,
+            strip_metadata: self.strip_metadata,
+        };
+        let (mut task, [is_input_piped, is_output_piped]) = (self.task.clone(), job.pipes());
+        if let Some(path) = &job.box_file {
+            task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
+        }
+        let from = if is_input_piped {
+            Format::y4m()
+        } else {
+            Format::of(&job.input)?
+        };
+        let to = match Format::by_extension(&job.output) {
+            _ if is_output_piped => Format::y4m(),
+            Some(format) if job.follows_extension => format,
+            _ => from,
+        };
+        monitor.take_location_note();
+        match (from.reader, to.writer, output) {
+            (Reader::Container(container), _, Some((file, _)))
+                if from == to && task.cut == Cut::default() =>
+            {
+                video::filter(&source, container, &task, file)?
+            }
+            (Reader::Image(from), Some(Writer::Image(to)), Some((file, _))) => {
+                filter_image(&source, [from, to], &task, file)?
+            }
+            (Reader::Image(from), Some(Writer::Gif), Some((file, _))) => {
+                filter_image(&source, [from, ImageFormat::Gif], &task, file)?
+            }
+            _ => convert::run(&source, [from, to], &task, output)?,
+        }
+        if monitor.take_location_note() && task.effect.has_regions() {
+            monitor.warn(LOCATION_KEPT);
+        }
+        Ok(())
+    }
+}
+
+fn filter_image(
+    source: &Source,
+    formats: [ImageFormat; 2],
+    task: &Task,
+    mut output: &File,
+) -> Result<()> {
+    source.monitor.expect_frames(1);
+    let new = still::rewrite(
+        &source.read_whole()?,
+        formats,
+        &task.effect,
+        task.encoding.quality,
+        source,
+    )?;
+    source.monitor.count_frame();
+    output.write_all(&new).context(WRITING)
+}
+
+/// Returns a value that changes when the file is written to or replaced.
+fn version_of(path: &Path) -> Result<(same_file::Handle, u64, Option<SystemTime>, [i64; 2])> {
+    let (handle, metadata) = (
+        same_file::Handle::from_path(path).context(READING)?,
+        fs::metadata(path).context(READING)?,
+    );
+    // Unlike the modification time, the status change time cannot be set back.
+    #[cfg(unix)]
+    let status_change = {
+        use std::os::unix::fs::MetadataExt;
+        [metadata.ctime(), metadata.ctime_nsec()]
+    };
+    #[cfg(not(unix))]
+    let status_change = [0; 2];
+    Ok((
+        handle,
+        metadata.len(),
+        metadata.modified().ok(),
+        status_change,
+    ))
+}

@@ -1,0 +1,277 @@
+//! Runs the preview: handles the pipeline's messages, and the user's keys and mouse.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use gst::MessageView;
+use gst::prelude::*;
+use gst_video::NavigationEvent;
+use parking_lot::Mutex;
+
+use super::controls::{self, Action};
+use super::playhead::Playhead;
+use super::window::Window;
+use crate::boxes::Region;
+use crate::effect::{Effect, FilterBin, Stats};
+use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
+use crate::time::{self, Time};
+use crate::{interrupt, video};
+
+const RATE_INTERVAL: Duration = Duration::from_secs(1);
+const LEFT_BUTTON: i32 = 1;
+/// A shorter drag is a click, which only gives the window the focus.
+const MIN_SIDE: i32 = 4;
+
+pub fn print_line(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub struct Player<'a> {
+    pipeline: &'a Pipeline,
+    effect: &'a Effect,
+    filter: &'a FilterBin,
+    window: Option<&'a Window>,
+    playhead: &'a Mutex<Playhead>,
+    is_seekable: bool,
+    is_paused: bool,
+    regions: Vec<Region>,
+    /// The corners of the box that is being dragged.
+    drag: Option<[[f64; 2]; 2]>,
+    /// How far to seek, once the pipeline is ready. 0 filters the same frame again.
+    pending_seek: Option<Time>,
+    was_changed: bool,
+    should_print: bool,
+    rate: Option<f64>,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(
+        pipeline: &'a Pipeline,
+        effect: &'a Effect,
+        filter: &'a FilterBin,
+        window: Option<&'a Window>,
+        playhead: &'a Mutex<Playhead>,
+        is_seekable: bool,
+    ) -> Self {
+        Self {
+            pipeline,
+            effect,
+            filter,
+            window,
+            playhead,
+            is_seekable,
+            is_paused: false,
+            regions: effect.regions.clone(),
+            drag: None,
+            pending_seek: None,
+            was_changed: false,
+            should_print: false,
+            rate: None,
+        }
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        let (mut last_measured, mut written) = (Instant::now(), String::new());
+        while !interrupt::is_requested() {
+            let message = self.pipeline.next_message(POLL_INTERVAL);
+            let mut goes_on = message.map_or(Ok(true), |message| self.handle_message(&message))?;
+            for event in self.window.into_iter().flat_map(|window| window.events()) {
+                goes_on &= self.handle_input(event)?;
+            }
+            if last_measured.elapsed() >= RATE_INTERVAL {
+                let seconds = std::mem::replace(&mut last_measured, Instant::now())
+                    .elapsed()
+                    .as_secs_f64();
+                let frames = std::mem::take(&mut self.playhead.lock().frames);
+                self.should_print |= self.rate.is_none() && frames > 0;
+                self.rate = (frames > 0)
+                    .then_some(frames as f64 / seconds)
+                    .or(self.rate);
+            }
+            let is_settled = self.pipeline.pending_state() == gst::State::VoidPending;
+            if std::mem::take(&mut self.should_print) {
+                print_line(&self.status(controls::flags(
+                    &self.filter.element,
+                    self.effect,
+                    &self.regions,
+                )));
+            }
+            if !goes_on {
+                break;
+            }
+            if let Some(window) = self.window {
+                let status = self.status(controls::describe(&self.filter.element));
+                window.write(&status);
+                // The text is drawn into the frame, so a paused one must come again.
+                if std::mem::replace(&mut written, status) != written {
+                    self.redraw();
+                }
+            }
+            if let Some(distance) = self.pending_seek.take_if(|_| is_settled) {
+                let target =
+                    (self.playhead.lock()).seek_target(distance, self.pipeline.query_duration());
+                let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE;
+                if self.pipeline.seek_simple(flags, target).is_err() && distance != 0 {
+                    print_line("warning: This file cannot seek.");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns false at the end.
+    fn handle_message(&self, message: &gst::Message) -> Result<bool> {
+        match message.view() {
+            MessageView::Eos(_) => return Ok(false),
+            MessageView::Error(error)
+                if self.window.is_some_and(|window| window.was_closed(error)) =>
+            {
+                return Ok(false);
+            }
+            MessageView::Error(error) => return Err(pipeline::error_in(error)),
+            // After a mode switch, the element would warn about every setting of the other modes.
+            MessageView::Warning(w)
+                if self.was_changed && w.error().matches(gst::LibraryError::Settings) => {}
+            // Warnings about late buffers add nothing to the frame rate in the window.
+            MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
+            MessageView::Warning(warning) => print_line(&format!("warning: {}", warning.error())),
+            // The filter raises its latency when it cannot keep up with a camera.
+            MessageView::Latency(_) => drop(self.pipeline.recalculate_latency()),
+            MessageView::Element(_) => missing_video_decoder(message).map_or(Ok(()), Err)?,
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    /// Returns false to quit.
+    fn handle_input(&mut self, event: NavigationEvent) -> Result<bool> {
+        match (event, self.drag) {
+            (NavigationEvent::KeyPress { key, .. }, _) => match Action::for_key(&key) {
+                Some(Action::Quit) => return Ok(false),
+                Some(action) => self.apply(action)?,
+                None => return Ok(true),
+            },
+            (
+                NavigationEvent::MouseButtonPress {
+                    button: LEFT_BUTTON,
+                    x,
+                    y,
+                    ..
+                },
+                _,
+            ) => self.drag = Some([[x, y]; 2]),
+            (NavigationEvent::MouseMove { x, y, .. }, Some([start, _])) => {
+                self.drag = Some([start, [x, y]])
+            }
+            (
+                NavigationEvent::MouseButtonRelease {
+                    button: LEFT_BUTTON,
+                    x,
+                    y,
+                    ..
+                },
+                Some([start, _]),
+            ) => {
+                let region = region_between([start, [x, y]]);
+                self.regions.extend(region);
+                (self.drag, self.should_print) = (None, self.should_print || region.is_some());
+            }
+            _ => return Ok(true),
+        }
+        let dragged = self.drag.and_then(region_between);
+        self.filter
+            .set_regions(self.regions.iter().copied().chain(dragged).collect());
+        self.redraw();
+        Ok(true)
+    }
+
+    fn apply(&mut self, action: Action) -> Result<()> {
+        let element = &self.filter.element;
+        match action {
+            Action::SwitchMode(step) => controls::switch_mode(element, step),
+            Action::Stronger => controls::change_strength(element, true),
+            Action::Weaker => controls::change_strength(element, false),
+            Action::RemoveRegion => drop(self.regions.pop()),
+            Action::Pause => self.set_paused(!self.is_paused)?,
+            Action::Seek(distance) => {
+                self.seek(distance);
+                return Ok(());
+            }
+            Action::StepFrames(frames) => {
+                self.set_paused(true)?;
+                let duration = self.playhead.lock().frame_duration;
+                self.seek(frames * duration);
+                return Ok(());
+            }
+            Action::Quit => {}
+        }
+        (self.should_print, self.was_changed) = (true, true);
+        Ok(())
+    }
+
+    fn set_paused(&mut self, is_paused: bool) -> Result<()> {
+        self.is_paused = is_paused;
+        match (self.is_seekable, is_paused) {
+            (true, true) => self.pipeline.start(gst::State::Paused)?,
+            (true, false) => self.pipeline.start(gst::State::Playing)?,
+            (false, _) => self.playhead.lock().is_paused = is_paused,
+        }
+        Ok(())
+    }
+
+    fn seek(&mut self, distance: Time) {
+        if self.is_seekable {
+            self.pending_seek = Some(
+                self.pending_seek
+                    .unwrap_or(0)
+                    .saturating_add(distance)
+                    .max(Time::MIN / 2),
+            );
+        }
+    }
+
+    fn redraw(&mut self) {
+        if self.is_paused {
+            self.seek(0);
+        }
+    }
+
+    fn status(&self, flags: String) -> String {
+        let stats = Stats::of(&self.filter.element);
+        let time =
+            (self.playhead.lock().position.as_ref()).map_or(0.0, |at| time::seconds(at.time));
+        let mut parts = vec![flags];
+        match self.is_paused {
+            true => parts.push(format!("paused at {time:.2} s")),
+            false => {
+                parts.extend(self.is_seekable.then(|| format!("{time:.1} s")));
+                parts.extend(self.rate.map(|rate| format!("{rate:.0} fps")));
+            }
+        }
+        parts.push(match stats.backend() {
+            "gpu" => format!("GPU, {}", stats.adapter()),
+            _ => stats.adapter().into(),
+        });
+        parts.join(" | ")
+    }
+}
+
+fn region_between(corners: [[f64; 2]; 2]) -> Option<Region> {
+    let [[x0, y0], [x1, y1]] =
+        corners.map(|corner| corner.map(|edge| edge.clamp(0.0, 1e6).round() as i32));
+    let (width, height) = ((x1 - x0).abs(), (y1 - y0).abs());
+    (width.min(height) >= MIN_SIDE).then(|| Region::new([x0.min(x1), y0.min(y1), width, height]))
+}
+
+/// Turns a missing video decoder into an error, since `playbin` would play the audio alone.
+fn missing_video_decoder(message: &gst::Message) -> Option<anyhow::Error> {
+    let fields = message
+        .structure()
+        .filter(|fields| fields.has_name("missing-plugin"))?;
+    let caps = fields.get::<gst::Caps>("detail").ok()?;
+    let is_video = ["video/", "image/"]
+        .iter()
+        .any(|kind| caps.to_string().starts_with(kind));
+    is_video.then(|| video::missing_decoder(&caps))
+}
