@@ -1,18 +1,25 @@
 //! Runs the `rustpostfx` command on files that FFmpeg makes, and has FFmpeg judge the results.
 #![cfg(target_os = "linux")]
 
+mod boxes;
 mod broken;
 mod colors;
+mod conversion;
+mod cuts;
 mod display;
 mod embedded;
 mod encoders;
+mod filter;
 mod flags;
 mod inputs;
 mod install;
+mod masks;
 mod outputs;
 mod pixels;
 mod playable;
 mod preserved;
 mod preview;
+mod salvage;
 mod stills;
+mod stripping;
 mod support;

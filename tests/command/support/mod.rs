@@ -1,4 +1,5 @@
 pub mod edit;
+mod numbered;
 mod probe;
 mod process;
 
@@ -6,6 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+pub use numbered::NUMBERED;
 pub use probe::{Probe, assert_only_pixels_changed};
 pub use process::{Finished, Running, wait_until};
 

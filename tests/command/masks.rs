@@ -1,0 +1,73 @@
+//! `--mask`.
+
+use crate::boxes::{DARK, WHITE};
+use crate::display::with_matrix;
+use crate::support::{NUMBERED, TestDir};
+
+#[test]
+fn an_image_covers_the_frame_as_it_is_displayed() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
+        "{DARK} -frames:v 3 -pix_fmt gray -c:v png plain.mov"
+    ));
+    dir.write(
+        "in/a.mov",
+        with_matrix(&dir.read("plain.mov"), b"tkhd", [0, 1, -1, 0]),
+    );
+    dir.ffmpeg("-i in/a.mov -frames:v 1 in/a.png");
+    dir.ffmpeg("-f lavfi -i testsrc=s=64x96 -frames:v 1 -pix_fmt gray mask.png");
+    dir.batch(&format!("{WHITE} --mask mask.png"))
+        .without_warnings();
+    let mask = dir.pixels("mask.png", "gray");
+    for name in dir.files("in") {
+        let [old, new] =
+            ["in", "out"].map(|folder| dir.pixels(&format!("{folder}/{name}"), "gray"));
+        assert_eq!(old.len(), new.len());
+        for ((&old, &new), &mask) in old.iter().zip(&new).zip(mask.iter().cycle()) {
+            let expected = f64::from(old) + f64::from(255 - old) * f64::from(mask) / 255.0;
+            assert!(
+                (f64::from(new) - expected).abs() <= 1.0,
+                "{name}: {new}, not {expected}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_frame_gets_the_video_mask_of_its_time() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{NUMBERED} -g 12 mask.mp4"));
+    dir.ffmpeg("-f lavfi -i color=0x404040:s=96x64:r=50:d=4.2 a.mkv");
+    for (output, start) in [("b.mkv", 0), ("c.mp4", 3)] {
+        (dir.run(&format!(
+            "filter a.mkv {output} {WHITE} --mask mask.mp4 --start {start}"
+        ))
+        .succeeded())
+        .logged(&["mask ends before"]);
+        let expected = (50 * start..210).map(|frame| (frame / 2).min(99));
+        assert_eq!(dir.numbers(output), Vec::from_iter(expected));
+    }
+    // White in a video of limited range must hide everything.
+    let frame = &dir.pixels("c.mp4", "gray")[..96 * 64];
+    assert!(frame[32 * 96 + 6] >= 254);
+}
+
+#[test]
+fn a_mask_that_cannot_be_used_gives_no_output() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} a.mkv"));
+    dir.ffmpeg(&format!("{NUMBERED} mask.y4m"));
+    dir.write("cut.y4m", &dir.read("mask.y4m")[..100_000]);
+    dir.write("text.png", "white");
+    for mask in ["missing.png", "text.png", "cut.y4m", "in"] {
+        (dir.run(&format!("filter a.mkv out/b.mkv --mask {mask}"))
+            .exited(1))
+        .logged(&["The mask"]);
+    }
+    assert_eq!(dir.files("out"), [""; 0]);
+    dir.ffmpeg("-f lavfi -i color=black:s=8x8 -frames:v 1 black.png");
+    (dir.run("filter a.mkv b.mkv --mask black.png").succeeded()).logged(&["warning", "black"]);
+    (dir.run("filter a.mkv black.png --overwrite --mask black.png")
+        .exited(1))
+    .logged(&["mask"]);
+}

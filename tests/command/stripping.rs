@@ -1,0 +1,150 @@
+//! `--strip-metadata`, and the warning about a location that is kept.
+
+use crate::display::with_matrix;
+use crate::pixels::{FILL, assert_filled};
+use crate::support::edit::jpeg_segment;
+use crate::support::{AUDIO, TestDir, find};
+
+const TAGS: &str = "-metadata location=+48.8577+002.2950/ -metadata artist=Photographer \
+    -metadata make=Cameramaker -metadata creation_time=2019-05-06T07:08:09Z";
+const SECRETS: [&str; 5] = ["48.8577", "Photographer", "Cameramaker", "2019", "latitude"];
+const DARK: &str = "-f lavfi -i color=0x404040:s=96x64:d=1";
+
+#[track_caller]
+fn assert_stripped(dir: &TestDir, file: &str) {
+    let (probe, bytes) = (dir.probe(file), dir.read(file));
+    let streams = probe.streams().iter().map(|stream| &stream["tags"]);
+    let tags = String::from_iter(
+        streams
+            .chain([&probe.0["format"]["tags"]])
+            .map(|tags| tags.to_string()),
+    );
+    for secret in SECRETS {
+        assert!(
+            !tags.contains(secret) && find(&bytes, secret.as_bytes()).is_none(),
+            "{file}: {secret}"
+        );
+    }
+    assert!(
+        !tags.contains("location") && !tags.contains("creation_time"),
+        "{file}: {tags}"
+    );
+}
+
+#[test]
+fn videos_lose_place_time_device_and_author_and_keep_their_colours() {
+    let dir = TestDir::new();
+    dir.write(
+        "gps.srt",
+        "1\n00:00:00,000 --> 00:00:01,000\n[latitude: 48.8577] [longitude: 2.295]\n",
+    );
+    let colors = "-color_primaries bt709 -color_trc bt709 -colorspace bt709";
+    for (name, flags) in [
+        ("a.mp4", "-c:s mov_text"),
+        ("keys.mp4", "-c:s mov_text -movflags use_metadata_tags"),
+        ("a.mov", "-c:s mov_text"),
+        ("a.mkv", ""),
+        ("a.avi", "-c:v libx264 -sn"),
+        ("a.flv", "-c:v libx264 -c:a aac -sn"),
+    ] {
+        dir.ffmpeg(&format!(
+            "{DARK} {AUDIO} -i gps.srt {TAGS} {colors} {flags} {name}"
+        ));
+        for output in [
+            format!("out/{name}"),
+            format!("out/{name}.mkv"),
+            format!("out/{name}.mov"),
+        ] {
+            dir.run(&format!("filter {name} {output} --strip-metadata"))
+                .succeeded();
+            assert_stripped(&dir, &output);
+            let probe = dir.probe(&output);
+            assert_eq!(
+                (probe.streams().len(), probe.video("color_space")),
+                (2, "bt709"),
+                "{output}"
+            );
+        }
+    }
+    dir.write(
+        "rotated.mp4",
+        with_matrix(&dir.read("out/a.mp4"), b"mvhd", [0, 1, -1, 0]),
+    );
+    dir.run(&format!("filter rotated.mp4 b.mp4 --strip-metadata {FILL}"))
+        .without_warnings();
+    assert_filled(&dir, "b.mp4", 64);
+}
+
+/// Exif data with the orientation 6, a maker and a GPS directory.
+fn exif_with_location() -> Vec<u8> {
+    let entry = |tag: u16, kind: u16, count: u32, value: u32| {
+        [
+            &tag.to_le_bytes()[..],
+            &kind.to_le_bytes(),
+            &count.to_le_bytes(),
+            &value.to_le_bytes(),
+        ]
+        .concat()
+    };
+    let main = [
+        entry(0x10f, 2, 12, 50),
+        entry(0x112, 3, 1, 6),
+        entry(0x8825, 4, 1, 62),
+    ]
+    .concat();
+    let latitude = [48u32, 1, 51, 1, 27, 1].map(u32::to_le_bytes).concat();
+    let parts: [&[u8]; 6] = [
+        b"Exif\0\0II*\0\x08\0\0\0\x03\0",
+        &main,
+        b"\0\0\0\0Cameramaker\0\x01\0",
+        &entry(2, 5, 3, 80),
+        &[0; 4],
+        &latitude,
+    ];
+    jpeg_segment(0xe1, &parts.concat())
+}
+
+fn write_photo(dir: &TestDir, name: &str) {
+    dir.ffmpeg(&format!("{DARK} -frames:v 1 plain.jpg"));
+    let (plain, comment) = (dir.read("plain.jpg"), jpeg_segment(0xfe, b"Photographer"));
+    dir.write(
+        name,
+        [&plain[..2], &exif_with_location(), &comment, &plain[2..]].concat(),
+    );
+}
+
+#[test]
+fn a_photo_keeps_only_its_orientation() {
+    let dir = TestDir::new();
+    write_photo(&dir, "a.jpg");
+    for output in ["b.jpg", "b.png", "b.webp"] {
+        dir.run(&format!("filter a.jpg {output} --strip-metadata {FILL}"))
+            .without_warnings();
+        assert_stripped(&dir, output);
+        assert!(find(&dir.read(output), &[48, 0, 0, 0, 1, 0, 0, 0, 51]).is_none());
+        assert_filled(&dir, output, 64);
+    }
+}
+
+#[test]
+fn a_run_with_regions_says_once_that_a_location_is_kept() {
+    let dir = TestDir::new();
+    write_photo(&dir, "in/a.jpg");
+    dir.ffmpeg(&format!(
+        "{DARK} {TAGS} in/a.mp4 {TAGS} in/a.mov {TAGS} in/a.mkv plain.mp4"
+    ));
+    let count = |arguments: &str| {
+        let finished = dir.run(&format!("{arguments} --overwrite")).succeeded();
+        finished.log.matches("--strip-metadata").count()
+    };
+    for name in dir.files("in") {
+        assert_eq!(
+            count(&format!("filter in/{name} {name} {FILL}")),
+            1,
+            "{name}"
+        );
+    }
+    assert_eq!(count(&format!("batch in -o out {FILL}")), 1);
+    assert_eq!(count("batch in -o out"), 0);
+    assert_eq!(count(&format!("batch plain.mp4 -o out {FILL}")), 0);
+}
