@@ -7,6 +7,9 @@ use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
 use crate::support::{Running, TestDir, VIDEO, wait_until};
 
 const SCREEN: [usize; 2] = [1000, 600];
+const BLUE: [u8; 3] = [0xff, 0, 0];
+const GREEN: [u8; 3] = [0, 0xff, 0];
+const RED: [u8; 3] = [0, 0, 0xff];
 
 struct Screen {
     dir: TestDir,
@@ -33,13 +36,12 @@ impl Screen {
         Running::start(command)
     }
 
+    fn input(&self, actions: &str) {
+        (self.start(self.dir.tool("xdotool", actions)).wait()).succeeded();
+    }
+
     fn press(&self, keys: &str) {
-        self.start(
-            self.dir
-                .tool("xdotool", &format!("mousemove 30 30 key {keys}")),
-        )
-        .wait()
-        .succeeded();
+        self.input(&format!("mousemove 30 30 key {keys}"));
     }
 
     /// Returns the pixel as blue, green and red.
@@ -96,11 +98,61 @@ fn a_video_plays_to_its_end_and_an_image_stays_open() {
             .command("preview a.png --mode sobel --gain 0 --background-color #ff0000"),
     );
     preview.wait_for(" fps");
-    screen.wait_for([160, 160], [0, 0, 0xff]);
+    screen.wait_for([160, 160], RED);
     screen.press("Left");
-    screen.wait_for([160, 160], [0xff, 0, 0]);
+    screen.wait_for([160, 160], BLUE);
     preview.signal("INT");
     preview.wait().succeeded();
+}
+
+#[test]
+fn a_paused_video_seeks_and_shows_the_boxes_of_its_time() {
+    let screen = Screen::new();
+    let scene = "color=blue:s=400x240:r=5:d=200,drawbox=c=red:t=fill:enable=gte(n\\,25)";
+    (screen.dir).ffmpeg(&format!("-f lavfi -i {scene} -preset ultrafast a.mp4"));
+    let flags = "--mode fill --fill-color #00ff00 --region 200,100,100,100@5.2-5.2";
+    let mut preview = screen.start(screen.dir.command(&format!("preview a.mp4 {flags}")));
+    preview.wait_for(" fps");
+    screen.press("space");
+    preview.wait_for("paused at");
+    for (key, color) in [
+        ("Home", BLUE),
+        ("l", RED),
+        ("period", GREEN),
+        ("comma", RED),
+        ("comma", BLUE),
+        ("l", RED),
+        ("j", BLUE),
+        ("space", RED),
+    ] {
+        screen.press(key);
+        screen.wait_for([250, 150], color);
+    }
+    screen.press("q");
+    preview.wait().without_warnings();
+}
+
+#[test]
+fn dragging_adds_a_box_and_the_printed_flags_give_the_same_image() {
+    let screen = Screen::new();
+    let dir = &screen.dir;
+    dir.ffmpeg("-f lavfi -i color=blue:s=400x240 -frames:v 1 a.png");
+    let flags = "--mode fill --fill-color #ff0000 --region 10%,50%,5%,25%";
+    let mut preview = screen.start(dir.command(&format!("preview a.png {flags}")));
+    preview.wait_for(" fps");
+    screen.input("mousemove 300 200 mousedown 1 mousemove 200 120");
+    screen.wait_for([250, 150], RED);
+    screen.input("mouseup 1");
+    let printed = "--mode fill --fill-color 0xffff0000 --region 10%,50%,5%,25% --region 200,120,100,80";
+    preview.wait_for(printed);
+    (dir.run(&format!("filter a.png b.png {printed}"))).without_warnings();
+    let pixels = dir.pixels("b.png", "bgr24");
+    for (x, y) in [(50, 150), (199, 150), (200, 120), (299, 199), (300, 199)] {
+        screen.wait_for([x, y], pixels[3 * (400 * y + x)..][..3].try_into().unwrap());
+    }
+    screen.press("BackSpace");
+    screen.wait_for([250, 150], BLUE);
+    screen.wait_for([50, 150], RED);
 }
 
 #[test]
@@ -127,8 +179,8 @@ fn a_file_is_shown_cropped_and_rotated() {
     ] {
         let mut preview = screen.start(dir.command(&format!("preview {name} --mode none")));
         preview.wait_for(" fps");
-        screen.wait_for(red, [0, 0, 0xff]);
-        screen.wait_for(blue, [0xff, 0, 0]);
+        screen.wait_for(red, RED);
+        screen.wait_for(blue, BLUE);
         preview.signal("INT");
         preview.wait().succeeded();
     }
@@ -146,6 +198,10 @@ fn a_missing_display_camera_or_file_is_reported() {
     dir.run("preview --device /dev/null")
         .exited(1)
         .logged(&["/dev/null", "cannot be opened"]);
+    (dir.run("preview --test-pattern --output-device /dev/video77").exited(1))
+        .logged(&["no device", "modprobe v4l2loopback video_nr=77"]);
+    (dir.run("preview --test-pattern --output-device /dev/null").exited(1))
+        .logged(&["does not take video", "modprobe"]);
     dir.run("preview nonesuch.mp4")
         .exited(1)
         .logged(&["nonesuch.mp4", "No such file"]);

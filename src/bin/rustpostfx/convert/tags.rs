@@ -17,7 +17,9 @@ const EXTENDED: &str = "extended-comment";
 fn entries(tags: &gst::TagListRef) -> impl Iterator<Item = (&str, &glib::SendValue, String)> {
     let all = (tags.iter_generic())
         .flat_map(|(tag, values)| values.map(move |value| (tag.as_str(), value)));
-    let named = all.map(|(tag, value)| {
+    // "und" is the code for an undetermined language.
+    let stated = all.filter(|(tag, value)| *tag != "language-code" || value.get() != Ok("und"));
+    let named = stated.map(|(tag, value)| {
         let own_name = (value.get::<&str>().ok().filter(|_| tag == EXTENDED))
             .and_then(|text| text.split(['=', '[']).next());
         (tag, value, own_name.unwrap_or(tag).to_lowercase())
