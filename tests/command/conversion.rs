@@ -44,7 +44,7 @@ fn each_format_is_read_with_all_frames_and_the_audio_in_step() {
 #[test]
 fn each_format_is_written_with_all_frames_and_the_audio_in_step() {
     let dir = TestDir::new();
-    for (input, flags) in &FILES[..2] {
+    for (input, flags) in [FILES[0], FILES[1], FILES[3]] {
         dir.ffmpeg(&format!("{NUMBERED} {flags} {input}"));
         for (name, _) in &FILES[..FILES.len() - 1] {
             assert_converts(&dir, input, &format!("{input}.{name}"));
@@ -120,7 +120,8 @@ fn subtitles_chapters_and_tags_are_carried_or_named_as_lost() {
     dir.run("filter b.mp4 c.mkv").succeeded();
     for file in ["b.mp4", "c.mkv"] {
         let probe = dir.probe(file);
-        assert_eq!(probe.0["format"]["tags"]["title"], "Holiday", "{file}");
+        let tags = probe.0["format"]["tags"].to_string().to_lowercase();
+        assert!(tags.contains(r#""title":"holiday""#), "{file}: {tags}");
         let languages = [1, 2].map(|track| &probe.streams()[track]["tags"]["language"]);
         assert!(
             languages == ["fra", "nld"] || languages == ["fre", "dut"],
@@ -179,6 +180,7 @@ fn a_gif_keeps_its_frames_and_their_times() {
         let [old, new] = ["a.gif", output].map(|file| dir.probe(file).each("frame", 0, "pts_time"));
         assert_eq!(old, new);
     }
+    assert_eq!(dir.probe("b.mkv").video("pix_fmt"), "yuv420p");
 }
 
 #[test]

@@ -143,7 +143,8 @@ fn dragging_adds_a_box_and_the_printed_flags_give_the_same_image() {
     screen.input("mousemove 300 200 mousedown 1 mousemove 200 120");
     screen.wait_for([250, 150], RED);
     screen.input("mouseup 1");
-    let printed = "--mode fill --fill-color 0xffff0000 --region 10%,50%,5%,25% --region 200,120,100,80";
+    let printed =
+        "--mode fill --fill-color 0xffff0000 --region 10%,50%,5%,25% --region 200,120,100,80";
     preview.wait_for(printed);
     (dir.run(&format!("filter a.png b.png {printed}"))).without_warnings();
     let pixels = dir.pixels("b.png", "bgr24");
@@ -198,10 +199,12 @@ fn a_missing_display_camera_or_file_is_reported() {
     dir.run("preview --device /dev/null")
         .exited(1)
         .logged(&["/dev/null", "cannot be opened"]);
-    (dir.run("preview --test-pattern --output-device /dev/video77").exited(1))
-        .logged(&["no device", "modprobe v4l2loopback video_nr=77"]);
-    (dir.run("preview --test-pattern --output-device /dev/null").exited(1))
-        .logged(&["does not take video", "modprobe"]);
+    (dir.run("preview --test-pattern --output-device /dev/video77")
+        .exited(1))
+    .logged(&["no device", "modprobe v4l2loopback video_nr=77"]);
+    (dir.run("preview --test-pattern --output-device /dev/null")
+        .exited(1))
+    .logged(&["does not take video", "modprobe"]);
     dir.run("preview nonesuch.mp4")
         .exited(1)
         .logged(&["nonesuch.mp4", "No such file"]);

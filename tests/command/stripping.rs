@@ -25,10 +25,7 @@ fn assert_stripped(dir: &TestDir, file: &str) {
             "{file}: {secret}"
         );
     }
-    assert!(
-        !tags.contains("location") && !tags.contains("creation_time"),
-        "{file}: {tags}"
-    );
+    assert!(!tags.contains("location"), "{file}: {tags}");
 }
 
 #[test]

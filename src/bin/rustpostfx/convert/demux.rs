@@ -66,6 +66,15 @@ fn start_pipeline(
     Ok(pipeline)
 }
 
+/// With an unlinked pad, a demuxer may stop before it has found its other tracks.
+fn discard(bin: &gst::Bin, pad: &gst::Pad) -> Result<()> {
+    let sink = pipeline::make("fakesink")?;
+    sink.set_properties(&[("sync", &false), ("async", &false)]);
+    bin.add(&sink)?;
+    sink.sync_state_with_parent()?;
+    Ok(pad.link(&pipeline::pad(&sink, "sink")?).map(drop)?)
+}
+
 fn kind_of(pad: &gst::Pad) -> gst::StreamType {
     (pad.stream()).map_or(gst::StreamType::UNKNOWN, |stream| stream.stream_type())
 }
@@ -173,11 +182,7 @@ pub fn probe(source: &Source, format: &'static Format) -> Result<Contents> {
             (info.data.iter()).for_each(|data| contents.lock().observe(index, pad, data, format));
             gst::PadProbeReturn::Ok
         });
-        let sink = pipeline::make("fakesink")?;
-        sink.set_properties(&[("sync", &false), ("async", &false)]);
-        bin.add(&sink)?;
-        sink.sync_state_with_parent()?;
-        Ok(pad.link(&pipeline::pad(&sink, "sink")?).map(drop)?)
+        discard(bin, pad)
     })?;
     while !contents.lock().is_complete() {
         match pipeline
@@ -233,6 +238,8 @@ impl Demuxer {
             stream.id.clone(),
             stream.caps.clone(),
         );
+        // While it waited for its first packet, the other tracks' sinks would block the demuxer.
+        sink.set_property("async", false);
         let known = Vec::from_iter(all.streams.iter().map(|stream| stream.id.clone()));
         // With the parameter sets in the stream, they can change midway.
         let parser = match caps.structure(0).map(|fields| fields.name().as_str()) {
@@ -256,7 +263,7 @@ impl Demuxer {
                     }
                 };
             } else if id != wanted {
-                return Ok(());
+                return discard(bin, pad);
             }
             let mut first: gst::Element = target.clone().upcast();
             if let Some(parser) = parser {

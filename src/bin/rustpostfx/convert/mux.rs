@@ -59,7 +59,10 @@ impl Job<'_> {
             match stream.kind {
                 gst::StreamType::AUDIO | gst::StreamType::TEXT => {
                     let demuxer = Demuxer::open(source, self.from, stream, contents)?;
-                    tracks.push(OtherTrack::open(name, stream, demuxer));
+                    let mut track = OtherTrack::open(name, stream, demuxer);
+                    if !(source.strip_metadata && track.starts_with_location()) {
+                        tracks.push(track);
+                    }
                 }
                 _ => others::report_dropped(&name, self.to, source),
             }
@@ -93,12 +96,7 @@ impl Job<'_> {
                 _ => others::report_dropped(&name, self.to, source),
             }
         }
-        if let Some(setter) = muxer.dynamic_cast_ref::<gst::TagSetter>() {
-            setter.merge_tags(
-                &tags::kept(&contents.tags, source),
-                gst::TagMergeMode::Replace,
-            );
-        }
+        tags::set(&muxer, &tags::kept(&contents.tags, source));
         // The chapters' times would be wrong after a cut.
         if let Some(setter) = muxer.dynamic_cast_ref::<gst::TocSetter>() {
             setter.set_toc(contents.toc.as_ref().filter(|_| self.cut == Cut::default()));
@@ -234,7 +232,9 @@ fn link(
     muxer: &gst::Element,
 ) -> Result<bool> {
     let last = pipeline::pad(&elements[elements.len() - 1], "src")?;
-    let caps = last.query_caps(None);
+    // An `appsrc` reports its caps only once it streams.
+    let stated = (last.parent().and_downcast::<gst_app::AppSrc>()).and_then(|source| source.caps());
+    let caps = stated.unwrap_or_else(|| last.query_caps(None));
     let is_usable = |template: &gst::PadTemplate| {
         let name = template.name_template();
         (name.contains(kind) || name.starts_with("sink"))

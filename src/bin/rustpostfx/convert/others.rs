@@ -74,11 +74,18 @@ impl OtherTrack {
         let is_audio = stream.kind == gst::StreamType::AUDIO;
         let (mut previous, mut next) = (Time::MIN, 0);
         let packets = first.into_iter().chain(demuxer).filter_map(move |packet| {
-            let timed = |Packet { buffer, time, .. }| {
+            let timed = |Packet {
+                             mut buffer, time, ..
+                         }| {
                 let time = time.unwrap_or(next);
                 // At the cuts of an edit list, the demuxer repeats packets for the decoder's sake.
                 if is_audio && time < previous {
                     return None;
+                }
+                // Matroska may store no durations, and a muxer would then hide the last packet.
+                if is_audio && buffer.duration().is_none() && previous > Time::MIN {
+                    let interval = (time - previous).min(SECOND / 10);
+                    buffer.make_mut().set_duration(feed::duration(interval));
                 }
                 (previous, next) = (time, time + duration_of(&buffer));
                 Some((time, buffer))
@@ -95,6 +102,13 @@ impl OtherTrack {
 
     pub fn first_time(&mut self) -> Option<Time> {
         Some(self.packets.peek()?.as_ref().ok()?.0)
+    }
+
+    /// Drones and dashcams store their position as subtitles.
+    pub fn starts_with_location(&mut self) -> bool {
+        let first = self.packets.peek().and_then(|packet| packet.as_ref().ok());
+        let data = first.and_then(|(_, buffer)| buffer.map_readable().ok());
+        self.stream.kind == gst::StreamType::TEXT && data.is_some_and(|data| location::is_in(&data))
     }
 
     /// Returns the elements from the track's source to a muxer that takes the caps `accepted`, or

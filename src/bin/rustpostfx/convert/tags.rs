@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use gst::prelude::*;
+
 use super::demux::{Contents, Stream};
 use crate::file::Source;
 use crate::format::Format;
@@ -47,6 +49,17 @@ pub fn kept(tags: &gst::TagList, source: &Source) -> gst::TagList {
         }
     }
     kept
+}
+
+pub fn set(muxer: &gst::Element, tags: &gst::TagList) {
+    if let Some(setter) = muxer.dynamic_cast_ref::<gst::TagSetter>() {
+        setter.merge_tags(tags, gst::TagMergeMode::Replace);
+    }
+    let time =
+        (tags.get::<gst::tags::DateTime>()).and_then(|time| time.get().to_g_date_time().ok());
+    if time.is_some() && muxer.has_property("creation-time") {
+        muxer.set_property("creation-time", time);
+    }
 }
 
 /// Compares the `input` and its `carried` tracks with what a demuxer finds in the `output`.

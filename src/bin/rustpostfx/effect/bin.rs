@@ -51,13 +51,14 @@ impl FilterBin {
         }
         element.set_properties(&[("roi-hold", &0u32), ("roi-margin", &0.0)]);
 
-        let (mut elements, mut mask) = (vec![element.clone()], None);
-        if let Some(source) = &effect.mask {
+        let (mut elements, bin) = (vec![element.clone()], gst::Bin::new());
+        if effect.mask.is_some() {
             elements.insert(0, pipeline::make("rustpostfxmask")?);
-            mask = Some(MaskFeed::new(source.clone(), &elements[0])?);
         }
-        let bin = gst::Bin::new();
         pipeline::chain(&bin, &elements)?;
+        let mask = (effect.mask.clone())
+            .map(|source| MaskFeed::new(source, &elements[0]))
+            .transpose()?;
         let first = pipeline::pad(&elements[0], if mask.is_some() { "video" } else { "sink" })?;
         let sink_pad = gst::GhostPad::builder_with_target(&first)?
             .name("sink")

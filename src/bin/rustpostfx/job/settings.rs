@@ -151,6 +151,11 @@ fn filter_image(
     task: &Task,
     mut output: &File,
 ) -> Result<()> {
+    if task.cut != Cut::default() {
+        source
+            .monitor
+            .warn("--start and --end do not apply to an image.");
+    }
     source.monitor.expect_frames(1);
     let new = still::rewrite(
         &source.read_whole()?,

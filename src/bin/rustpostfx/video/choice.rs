@@ -125,6 +125,16 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
     );
 
     let traits = FormatTraits::of(decoded.format());
+    // Players would not expect RGB, as from a GIF, in the new container either.
+    let is_new_codec = !keeps_old_codecs && own_codec.is_none() && encoding.request.is_none();
+    let wanted = match is_new_codec && traits.is_rgb {
+        true => FormatTraits {
+            is_rgb: false,
+            subsampling: Some([1, 1]),
+            ..traits
+        },
+        false => traits,
+    };
     let choices = candidates.iter().flat_map(|&encoder| {
         let keeps_codec = is_own(&encoder);
         formats_of(&encoder, decoded)
@@ -136,7 +146,7 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
             })
     });
     let best = choices.min_by_key(|choice| {
-        let (mut needed, offered) = (traits, FormatTraits::of(choice.format));
+        let (mut needed, offered) = (wanted, FormatTraits::of(choice.format));
         // ProRes 4444 decodes to 12 bits and its encoder takes 10, but it should stay ProRes for
         // editing.
         if *choice.encoder.codec == PRORES {
@@ -147,8 +157,8 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
         (
             needed.loss(offered),
             !choice.keeps_codec,
-            offered.is_rgb != traits.is_rgb,
-            offered.loss(traits),
+            offered.is_rgb != wanted.is_rgb,
+            offered.loss(wanted),
             is_rare,
         )
     });
@@ -177,7 +187,7 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
             best.encoder.codec.name
         ));
     }
-    if FormatTraits::of(best.format) != traits {
+    if FormatTraits::of(best.format) != wanted {
         let (old, new, encoder) = (decoded.format(), best.format, best.encoder.element);
         monitor.warn(format!(
             "The pixel format is now {new}: {encoder} does not take this {old} video."

@@ -4,11 +4,12 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 
 use super::choice::FormatTraits;
+use super::colors::{CHROMA_SITE, COLORIMETRY};
 use super::encoders;
 use super::target::Target;
 use crate::bitstream::{self, Parser};
 use crate::color::ColorTags;
-use crate::container::codec::{AV1, Codec, H264, H265, MPEG4, VP9};
+use crate::container::codec::{AV1, Codec, FFV1, H264, H265, MPEG4, VP9};
 use crate::pipeline;
 
 /// Returns the elements after the encoder that give whole frames in the container's stream format.
@@ -73,6 +74,13 @@ pub fn complete_caps(
         fields.set("chroma-format", chroma);
         fields.set("bit-depth-luma", traits.depth);
         fields.set("bit-depth-chroma", traits.depth);
+        // Without these, `mp4mux` 1.22 crashes.
+        for (name, default) in [(CHROMA_SITE, "mpeg2"), (COLORIMETRY, "0:0:0:0")] {
+            fields.set_if(name, default, !fields.has_field(name));
+        }
+    } else if *codec == FFV1 {
+        // The encoder calls it `ffvversion`.
+        fields.set("ffversion", 1);
     } else if *codec == AV1 {
         fields.set("stream-format", "obu-stream");
         fields.set("alignment", "tu");
