@@ -20,7 +20,7 @@ pub const FILES: [(&str, &str); 12] = [
     ("a.flv", "-g 12 -c:v libx264 -c:a aac"),
     ("a.mxf", "-g 12"),
     ("a.ogv", "-g 12 -q:v 8"),
-    ("a.wmv", "-g 12"),
+    ("a.wmv", "-g 12 -c:v wmv2 -q:v 2"),
 ];
 
 #[track_caller]
@@ -102,6 +102,25 @@ fn audio_is_copied_if_the_container_takes_it() {
     assert_eq!(old, new);
     (dir.run("filter a.mkv b.webm").succeeded()).logged(&["audio track 1", "encoded again"]);
     assert_eq!(dir.probe("b.webm").streams()[1]["codec_name"], "opus");
+}
+
+#[test]
+fn channels_that_the_encoder_does_not_take_become_stereo() {
+    let dir = TestDir::new();
+    for (channels, output, expected) in [
+        (4, "b.mp4", 4),
+        (6, "c.mp4", 6),
+        (6, "d.mpg", 2),
+        (16, "e.mp4", 2),
+    ] {
+        let input = format!("{output}.mov");
+        dir.ffmpeg(&format!(
+            "{VIDEO} {AUDIO} -c:a pcm_s24be -ac {channels} {input}"
+        ));
+        let finished = dir.run(&format!("filter {input} {output}")).succeeded();
+        assert_eq!(finished.log.contains("channels"), expected != channels);
+        assert_eq!(dir.probe(output).streams()[1]["channels"], expected);
+    }
 }
 
 #[test]

@@ -67,7 +67,7 @@ impl Muxer {
     }
 }
 
-pub const AAC: &str = "avenc_aac";
+const AAC: &str = "avenc_aac";
 
 const fn muxer(
     element: &'static str,
@@ -125,7 +125,8 @@ static FORMATS: [Format; 19] = {
         video("M2TS", "mts m2ts", Demuxer("video/mpegts, packetsize=192"), muxer("mpegtsmux m2ts-mode=true", "avenc_ac3", Both)),
         video("MPEG-TS", "ts", Demuxer("video/mpegts"), muxer("mpegtsmux", AAC, Both)),
         video("MPEG-PS", "mpg mpeg vob mod", Demuxer("video/mpeg, systemstream=true"), muxer("mpegpsmux", "avenc_mp2", Presentation)),
-        video("FLV", "flv", Demuxer("video/x-flv"), muxer("flvmux", AAC, Both)),
+        // With an index, `flvmux` writes a wrong duration, and padding that FFmpeg reports as an error.
+        video("FLV", "flv", Demuxer("video/x-flv"), muxer("flvmux streamable=true", AAC, Both)),
         video("MXF", "mxf", Demuxer("application/mxf"), muxer("mxfmux", "capsfilter caps=audio/x-raw,format=S24LE,rate=48000", Timestamps::None)),
         video("Ogg", "ogv ogg", Demuxer("application/ogg; video/ogg; audio/ogg"), muxer("oggmux max-tolerance=0", "vorbisenc quality=0.6", Repeats)),
         Format { name: "Y4M", extensions: "y4m", reader: Reader::Y4m, writer: Some(Writer::Y4m) },
@@ -170,6 +171,13 @@ impl Format {
 
     pub fn y4m() -> &'static Self {
         Self::by_extension(Path::new("-.y4m")).expect("it is in the table")
+    }
+
+    pub fn is_matroska(&self) -> bool {
+        matches!(
+            self.reader,
+            Reader::Container(Container::Matroska | Container::WebM)
+        )
     }
 
     pub fn is_image(&self) -> bool {

@@ -17,11 +17,12 @@ impl TestDir {
         (self.pixels(file, "gray").chunks(96 * 64).map(number)).collect()
     }
 
-    /// Asserts that the tone begins within 5 ms of where it does in `original`, against frame 50.
+    /// Asserts that the tone begins within 8 ms of where it does in `original`, against frame 50.
+    /// FFmpeg counts the 6.5 ms that Opus skips twice in some containers.
     #[track_caller]
     pub fn assert_in_step(&self, file: &str, original: &str) {
         let [new, old] = [file, original].map(|file| self.audio_delay(file));
-        assert!((new - old).abs() < 0.005, "{file}: {new} s, was {old} s");
+        assert!((new - old).abs() < 0.008, "{file}: {new} s, was {old} s");
     }
 
     fn audio_delay(&self, file: &str) -> f64 {

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 use gst::prelude::*;
 
-use crate::format::{AAC, Muxer};
+use crate::format::Muxer;
+use crate::monitor::Monitor;
 use crate::pipeline;
 use crate::time::{SECOND, Time};
 use crate::video;
@@ -59,32 +60,80 @@ pub fn can_decode(caps: &gst::Caps) -> bool {
             .any(|decoder| decoder.can_sink_any_caps(caps))
 }
 
+/// Gives channels that have no positions the usual ones, without which they cannot be converted.
+pub fn add_positions(caps: &mut gst::Caps) {
+    for fields in caps.make_mut().iter_mut() {
+        let mask = fields
+            .get::<gst::Bitmask>("channel-mask")
+            .map_or(0, |mask| mask.0);
+        if let (0, Ok(channels @ 3..)) = (mask, fields.get::<i32>("channels")) {
+            let usual = gst_audio::AudioChannelPosition::fallback_mask(channels as u32);
+            fields.set("channel-mask", gst::Bitmask(usual));
+        }
+    }
+}
+
 pub fn is_raw(caps: &gst::Caps) -> bool {
     caps.iter().any(|fields| fields.has_name("audio/x-raw"))
 }
 
 /// Returns how much later audio with these caps leaves the encoder than its timestamps say.
 pub fn encoder_delay(muxer: &Muxer, caps: &gst::Caps) -> Time {
-    const AAC_PRIMING_SAMPLES: Time = 1024;
-    let rate = (caps.structure(0)).and_then(|fields| fields.get::<i32>("rate").ok());
-    match rate.filter(|_| muxer.audio_encoder == AAC) {
-        Some(rate @ 1..) => AAC_PRIMING_SAMPLES * SECOND / Time::from(rate),
+    let samples = match muxer.audio_encoder {
+        "avenc_aac" => 1024,
+        "avenc_mp2" => 481,
+        "avenc_ac3" => 256,
         _ => 0,
-    }
+    };
+    let rate = (caps.structure(0)).and_then(|fields| fields.get::<i32>("rate").ok());
+    (samples * SECOND)
+        .checked_div(rate.unwrap_or(0).into())
+        .unwrap_or(0)
 }
 
-/// Returns a bin that decodes audio, and encodes it for `muxer`.
-pub fn transcoder(muxer: &Muxer) -> Result<gst::Element> {
+/// Returns a bin that decodes audio with these caps, and encodes it for `muxer`.
+pub fn transcoder(muxer: &Muxer, caps: &gst::Caps, monitor: &Monitor) -> Result<gst::Element> {
+    let (converter, encoder) = (
+        pipeline::make("audioconvert")?,
+        pipeline::make_with_settings(muxer.audio_encoder)?,
+    );
     let (decoder, layout) = (pipeline::make("decodebin")?, pipeline::make("capsfilter")?);
+    let fields = caps.structure(0).context("A track has no caps.")?;
+    let (channels, mask) = (
+        fields.get::<i32>("channels").unwrap_or(2),
+        fields.get::<gst::Bitmask>("channel-mask").ok(),
+    );
+    let raw = |channels: i32| gst::Caps::builder("audio/x-raw").field("channels", channels);
+    let own = raw(channels).field_if_some("channel-mask", mask).build();
+    // Negotiation would settle for mono.
+    if channels > 2
+        && pipeline::pad(&encoder, "sink")?
+            .query_caps(Some(&own))
+            .is_empty()
+    {
+        layout.set_property(
+            "caps",
+            raw(2).field("channel-mask", gst::Bitmask(0b11)).build(),
+        );
+        let mut how = "mixed to stereo";
+        if mask == Some(gst::Bitmask(0)) {
+            let row = |to| gst::Array::new((0..channels).map(|from| f32::from(from == to)));
+            converter.set_property("mix-matrix", gst::Array::new([0, 1].map(row)));
+            how = "reduced to the first two";
+        }
+        monitor.warn(format!(
+            "The {channels} channels of an audio track are {how}."
+        ));
+    }
     // `audiorate` fills gaps with silence, since encoders and some containers would close them.
     let gaps = pipeline::make("audiorate")?;
     gaps.set_property("skip-to-first", muxer.has_timestamps());
     let mut elements = vec![
-        pipeline::make("audioconvert")?,
+        converter,
         pipeline::make("audioresample")?,
         layout.clone(),
         gaps,
-        pipeline::make_with_settings(muxer.audio_encoder)?,
+        encoder,
     ];
     // A track has one description, so later audio is converted to the channels and rate of the first.
     pipeline::pad(&layout, "src")?.connect_caps_notify(|pad| {

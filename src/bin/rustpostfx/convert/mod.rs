@@ -2,6 +2,7 @@
 //! a pipeline of its own, so that no track's packets pile up while another's are awaited.
 
 mod audio;
+mod contents;
 mod demux;
 mod feed;
 mod gif;
@@ -11,6 +12,7 @@ mod mux;
 mod muxer_sink;
 mod others;
 mod pacing;
+mod parse;
 mod tags;
 mod y4m;
 
@@ -58,7 +60,7 @@ pub fn run(
         let has_other_tracks = matches!(from.reader, Reader::Container(_) | Reader::Demuxer(_));
         let others = match writer {
             Writer::Image(_) => Default::default(),
-            _ if has_other_tracks => demux::probe(source, from)?,
+            _ if has_other_tracks => contents::probe(source, from)?,
             _ => Default::default(),
         };
         if matches!(writer, Writer::Y4m | Writer::Gif) {

@@ -6,7 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 
-use super::demux::{self, Contents, Demuxer};
+use super::contents::{self, Contents};
+use super::demux::Demuxer;
 use super::muxer_sink::MuxerSink;
 use super::others::{self, OtherTrack, Span};
 use super::pacing::ConstantRate;
@@ -43,8 +44,7 @@ impl Job<'_> {
         );
         let pipeline = Pipeline::of(std::slice::from_ref(&muxer))?;
         let sink = MuxerSink::new(&muxer, file)?;
-        let accepted =
-            gst::Caps::from_iter(sink_templates(&muxer).map(|template| template.caps().clone()));
+        let accepted = accepted_caps(&muxer);
         let target = Target::Muxer {
             name: self.to.name,
             caps: accepted.clone(),
@@ -127,7 +127,8 @@ impl Job<'_> {
             path: path.into(),
             ..Source::default()
         };
-        let written = demux::probe(&written, self.to).context("The muxer's output is not valid")?;
+        let written =
+            contents::probe(&written, self.to).context("The muxer's output is not valid")?;
         tags::report_losses(contents, &carried, &written, self.to, source);
         Ok(())
     }
@@ -224,6 +225,22 @@ fn sink_templates(muxer: &gst::Element) -> impl Iterator<Item = gst::PadTemplate
         .filter(|template| template.direction() == gst::PadDirection::Sink)
 }
 
+fn accepted_caps(muxer: &gst::Element) -> gst::Caps {
+    // Audio that 1.22's muxers accept and damage. Opus gets a header in the wrong byte order, FLAC
+    // loses its last packets, and MXF with compressed audio cannot be read.
+    let damaged: &[&str] = match muxer.factory().map(|factory| factory.name()).as_deref() {
+        Some("mp4mux" | "qtmux") => &["audio/x-opus"],
+        Some("oggmux") => &["audio/x-flac"],
+        Some("mxfmux") => &["audio/mpeg", "audio/x-ac3"],
+        _ => &[],
+    };
+    let all = gst::Caps::from_iter(sink_templates(muxer).map(|template| template.caps().clone()));
+    (all.iter()
+        .filter(|fields| !damaged.contains(&fields.name().as_str())))
+    .map(ToOwned::to_owned)
+    .collect()
+}
+
 /// Adds a track's elements and links them to a new pad. Returns false if the muxer has none left.
 fn link(
     pipeline: &Pipeline,
@@ -249,5 +266,6 @@ fn link(
     };
     pipeline::chain(&**pipeline, elements)?;
     last.link(&pad)?;
+    tags::drop_updates(&last);
     Ok(true)
 }

@@ -4,7 +4,9 @@ use std::iter::Peekable;
 
 use anyhow::Result;
 
-use super::demux::{Contents, Demuxer, Packet, Stream};
+use super::contents::{Contents, Stream};
+use super::demux::Demuxer;
+use super::parse::Packet;
 use super::{audio, feed, tags};
 use crate::container::Container;
 use crate::file::Source;
@@ -158,33 +160,35 @@ impl OtherTrack {
                     "The {} is encoded again: {} does not take {cause}.",
                     self.name, format.name
                 ));
-                vec![audio::transcoder(muxer)?]
+                audio::add_positions(&mut self.caps);
+                span.start += audio::encoder_delay(muxer, &self.caps);
+                vec![audio::transcoder(muxer, &self.caps, &source.monitor)?]
             }
         };
         // A decoder needs the packets before the start, and cuts to the sample.
         let is_cut_exactly = !is_copied || raw.is_some();
-        let earliest = if is_cut_exactly { -SECOND } else { -ROUNDING };
-        if !is_copied {
-            span.start += audio::encoder_delay(muxer, &self.caps);
-        }
+        let has_timestamps = muxer.has_timestamps();
+        let earliest = move |duration: Time| match is_cut_exactly {
+            true => -SECOND - duration,
+            false if has_timestamps => -ROUNDING,
+            // The first packet plays at the start, so the nearest one is best.
+            false => -duration / 2,
+        };
         let end = span.end.map(|end| end - span.start);
+        // Decoders read the headers from the stream, as does `oggmux` to learn Vorbis's block sizes.
+        let needs_headers = !is_copied
+            || self
+                .caps
+                .iter()
+                .any(|fields| fields.has_name("audio/x-vorbis"));
         let headers = video::stream_headers(&self.caps)
             .into_iter()
-            .filter(move |_| !is_copied);
+            .filter(move |_| needs_headers);
         let buffers = within(self.packets, span).filter_map(move |packet| {
             let select = |(time, mut buffer): (Time, gst::Buffer)| {
                 set_time(&mut buffer, if is_cut_exactly { time } else { time.max(0) });
                 match &raw {
-                    _ if time
-                        + if is_cut_exactly {
-                            duration_of(&buffer)
-                        } else {
-                            0
-                        }
-                        < earliest =>
-                    {
-                        None
-                    }
+                    _ if time < earliest(duration_of(&buffer)) => None,
                     Some(info) => gst_audio::audio_buffer_clip(
                         buffer,
                         feed::segment(end).upcast_ref(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use gst::prelude::*;
 
-use super::demux::{Contents, Stream};
+use super::contents::{Contents, Stream};
 use crate::file::Source;
 use crate::format::Format;
 use crate::{location, thumbnail};
@@ -60,6 +60,20 @@ pub fn set(muxer: &gst::Element, tags: &gst::TagList) {
     if time.is_some() && muxer.has_property("creation-time") {
         muxer.set_property("creation-time", time);
     }
+}
+
+/// Drops the bit rates that parsers and encoders report midway. `flvmux` would write them into the
+/// stream, where players take them for a subtitle track.
+pub fn drop_updates(pad: &gst::Pad) {
+    pad.add_probe(gst::PadProbeType::BUFFER, |pad, _| {
+        pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, |_, info| {
+            match info.event().map(|event| event.type_()) {
+                Some(gst::EventType::Tag) => gst::PadProbeReturn::Handled,
+                _ => gst::PadProbeReturn::Ok,
+            }
+        });
+        gst::PadProbeReturn::Remove
+    });
 }
 
 /// Compares the `input` and its `carried` tracks with what a demuxer finds in the `output`.

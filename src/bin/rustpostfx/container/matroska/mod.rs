@@ -4,6 +4,7 @@ mod ebml;
 mod id;
 mod metadata;
 mod read;
+mod stream;
 mod track;
 mod video;
 mod write;
@@ -20,6 +21,7 @@ use crate::time::SECOND;
 use crate::{location, thumbnail};
 use ebml::Element;
 use read::{Block, Item, Reader};
+pub use stream::salvaged_stream;
 use write::Writer;
 
 pub struct Matroska {
