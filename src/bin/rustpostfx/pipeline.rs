@@ -238,11 +238,11 @@ pub fn link_when_ready(source: &gst::Element, next: &gst::Element) {
     }
 }
 
-/// Creates a queue that gives the next element its own thread, and holds few frames.
+/// Creates a queue that gives the next element its own thread, and holds one frame.
 pub fn short_queue() -> Result<gst::Element> {
     let queue = make("queue")?;
     queue.set_properties(&[
-        ("max-size-buffers", &3u32),
+        ("max-size-buffers", &1u32),
         ("max-size-bytes", &0u32),
         ("max-size-time", &0u64),
     ]);

@@ -9,11 +9,11 @@ use parking_lot::Mutex;
 
 use super::choice::{self, Choice, FormatTraits};
 use super::colors::{self, Colors};
-use super::framing;
 use super::normalize::Normalizer;
 use super::setup::Setup;
 use super::target::Target;
 use super::timeline::{Rate, Timeline};
+use super::{framing, release};
 use crate::display::{DisplayTransform, Orientation};
 use crate::effect::{FilterBin, OBLIQUE};
 use crate::pipeline;
@@ -83,6 +83,10 @@ pub fn connect(
         (timeline.lock()).positions_of(rate.number_at(buffer.pts().unwrap_or_default()))
     };
     let extras = settings_for_stream(&choice, &colors, &info, setup);
+    let encoder = setup.task.encoding.make(&choice.encoder, &extras)?;
+    if choice.encoder.copies_frames {
+        release::after_copy(&encoder)?;
+    }
 
     let mut elements = vec![pipeline::short_queue()?];
     if normalizer.left_crop > 0 {
@@ -103,7 +107,7 @@ pub fn connect(
             .upcast(),
         pipeline::caps_filter(&coded.build())?,
         pipeline::short_queue()?,
-        setup.task.encoding.make(&choice.encoder, &extras)?,
+        encoder,
     ]);
     elements.extend(framing::parser(choice.encoder.codec, &setup.target)?);
 

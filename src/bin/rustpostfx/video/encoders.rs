@@ -23,6 +23,8 @@ pub struct Encoder {
     /// The colour range, if the codec supports only one.
     pub range: Option<VideoColorRange>,
     pub signals_field_order: bool,
+    /// Whether the library copies each frame at once, and the element keeps the buffer anyway.
+    pub copies_frames: bool,
 }
 
 const DEFAULTS: Encoder = Encoder {
@@ -35,6 +37,7 @@ const DEFAULTS: Encoder = Encoder {
     needs_even_size: false,
     range: None,
     signals_field_order: false,
+    copies_frames: false,
 };
 
 const MPEG: Encoder = Encoder {
@@ -52,6 +55,7 @@ pub static ENCODERS: &[Encoder] = &[
         // Without `vbv-buf-capacity=0`, the bit rate is capped at 2 Mbit/s.
         quality: "pass=qual quantizer={level} vbv-buf-capacity=0",
         levels: Some([45.0, 18.0, 1.0]),
+        copies_frames: true,
         signals_field_order: true,
         needs_even_size: true,
         ..DEFAULTS
@@ -62,6 +66,7 @@ pub static ENCODERS: &[Encoder] = &[
         quality: "option-string=crf={level}",
         settings: "option-string=log-level=error",
         levels: Some([45.0, 20.0, 1.0]),
+        copies_frames: true,
         needs_even_size: true,
         ..DEFAULTS
     },

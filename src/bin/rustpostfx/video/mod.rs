@@ -11,6 +11,7 @@ mod locator;
 mod normalize;
 mod packets;
 mod probe;
+mod release;
 mod request;
 mod setup;
 mod target;
