@@ -127,7 +127,11 @@ fn the_sample_gives_the_same_boxes_however_it_is_saved() {
             .replacen("Plate", "plate", 1)
             .into(),
         Vec::from_iter(utf_16.flat_map(u16::to_le_bytes)),
-        "Height,Width,Y,X,Frame,ID\n16,20,28,54,7,1\n8,8,2,70,10,\n6,10,8,4,2,1".into(),
+        (SAMPLE.replacen("plate", "Café\u{a0}1.", 1))
+            .replace("plate", "cafe\u{301} 1")
+            .into(),
+        "Height,Width,Y,X,Frame,ID\n16,20,28,54,7,1\n8,8,2,70,10,\n6,10,8,4,2,1.0".into(),
+        "Tracks\n\n3,1,4,8,10,6\n8,1,54,28,20,16\n11,-1,70,2,8,8".into(),
         "3,1,4,8,10,6,1,-1,-1,-1\n8,1,54,28,20,16,1,-1,-1,-1\n11,-1,70,2,8,8,0.9,-1,-1,-1\n".into(),
     ] {
         dir.write("boxes.csv", contents);
@@ -215,6 +219,8 @@ fn a_bad_row_stops_the_run_before_any_work_and_is_named_by_its_line() {
     }
     for (contents, cause) in [
         ("", "needs a header"),
+        ("a,b,c,d,e,f\n1,1,1,1,5,5", "needs a header"),
+        ("1,1,1,1,five,5\n2,1,1,1,5,5", "line 1"),
         ("frame,x,y,w,h\n0,1,1,5,5", "no column is named width"),
         ("frame,x,y,width,height\n0,0.5,0.5,0.1,0.2", "fractions"),
         ("time;x;y;width;height\n0,5;1.200;1;5;5", "thousands"),

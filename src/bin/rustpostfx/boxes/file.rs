@@ -78,11 +78,14 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u32, StringRecord)> 
 
 fn parse(text: &str) -> Result<Tracks> {
     let first_rows = [b';', b'\t', b','].into_iter().filter_map(|delimiter| {
-        let mut top = rows(text, delimiter).take(MAX_TITLE_ROWS).enumerate();
-        let found = top.find(|(index, (_, row))| {
-            Columns::is_header(row) || *index == 0 && Columns::is_mot_row(row)
+        let mut is_below_table = false;
+        let found = rows(text, delimiter).take(MAX_TITLE_ROWS).find(|(_, row)| {
+            // Numbers under a header with other names are no MOT file.
+            let is_first = Columns::is_header(row) || !is_below_table && Columns::is_mot_row(row);
+            is_below_table |= row.iter().filter(|cell| !cell.is_empty()).count() >= 4;
+            is_first
         });
-        found.map(|(_, (line, row))| (line, row, delimiter))
+        found.map(|(line, row)| (line, row, delimiter))
     });
     let Some((first_line, first, delimiter)) = first_rows.min_by_key(|(line, ..)| *line) else {
         bail!(

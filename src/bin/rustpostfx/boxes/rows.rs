@@ -32,7 +32,8 @@ impl Columns {
 
     pub fn is_mot_row(row: &StringRecord) -> bool {
         let is_number = |cell: &&str| cell.replace(',', ".").parse::<f64>().is_ok();
-        row.iter().take(6).filter(is_number).count() == 6
+        // A bad cell is then reported with its line.
+        row.len() >= 6 && row.iter().take(6).filter(is_number).count() >= 5
     }
 
     /// A row that names two of the columns is the header, and anything above it is a title.
@@ -154,12 +155,20 @@ impl RowParser {
     }
 
     fn id(&mut self, text: &str) -> Option<u32> {
-        // Trackers write -1 for a detection that belongs to no track.
-        if text.is_empty() || text.parse() == Ok(-1.0) {
-            return None;
-        }
+        // Two spellings of one ID would leave the frames between their rows uncovered.
+        let name = match text.parse::<f64>() {
+            // Trackers write -1 for a detection that belongs to no track.
+            Ok(-1.0) => return None,
+            _ if text.is_empty() => return None,
+            Ok(number) if number.abs() < 1e15 => number.to_string(),
+            _ => glib::normalize(
+                text.replace('\0', "").trim_end_matches('.'),
+                glib::NormalizeMode::All,
+            )
+            .to_lowercase(),
+        };
         let next = self.ids.len() as u32;
-        Some(*self.ids.entry(text.to_lowercase()).or_insert(next))
+        Some(*self.ids.entry(name).or_insert(next))
     }
 }
 
