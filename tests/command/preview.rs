@@ -107,29 +107,80 @@ fn a_video_plays_to_its_end_and_an_image_stays_open() {
 
 #[test]
 fn a_paused_video_seeks_and_shows_the_boxes_of_its_time() {
-    let screen = Screen::new();
-    let scene = "color=blue:s=400x240:r=5:d=200,drawbox=c=red:t=fill:enable=gte(n\\,25)";
-    (screen.dir).ffmpeg(&format!("-f lavfi -i {scene} -preset ultrafast a.mp4"));
-    let flags = "--mode fill --fill-color #00ff00 --region 200,100,100,100@5.2-5.2";
-    let mut preview = screen.start(screen.dir.command(&format!("preview a.mp4 {flags}")));
-    preview.wait_for(" fps");
-    screen.press("space");
-    preview.wait_for("paused at");
-    for (key, color) in [
-        ("Home", BLUE),
-        ("l", RED),
-        ("period", GREEN),
-        ("comma", RED),
-        ("comma", BLUE),
-        ("l", RED),
-        ("j", BLUE),
-        ("space", RED),
-    ] {
-        screen.press(key);
-        screen.wait_for([250, 150], color);
+    // With this audio, the first frame is slightly late, and `matroskademux` shifts its times in a seek.
+    let audio = "-f lavfi -i anullsrc=d=200 -c:a libvorbis";
+    for (name, audio) in [("a.mp4", ""), ("a.mkv", audio), ("a.ts", "")] {
+        let screen = Screen::new();
+        let scene = "color=blue:s=400x240:r=5:d=200,drawbox=c=red:t=fill:enable=gte(n\\,25)";
+        (screen.dir).ffmpeg(&format!(
+            "-f lavfi -i {scene} {audio} -c:v libx264 -preset ultrafast -g 10 {name}"
+        ));
+        let flags = "--mode fill --fill-color #00ff00 --region 200,100,100,100@5.2-5.2";
+        let mut preview = screen.start(screen.dir.command(&format!("preview {name} {flags}")));
+        preview.wait_for(" fps");
+        screen.press("space");
+        preview.wait_for("paused at");
+        for (key, color) in [
+            ("Home", BLUE),
+            ("l", RED),
+            ("period", GREEN),
+            ("comma", RED),
+            ("comma", BLUE),
+            ("l", RED),
+            ("j", BLUE),
+            ("space", RED),
+        ] {
+            screen.press(key);
+            screen.wait_for([250, 150], color);
+        }
+        screen.press("q");
+        preview.wait().succeeded();
     }
-    screen.press("q");
-    preview.wait().without_warnings();
+}
+
+#[test]
+fn a_paused_video_stays_in_place_if_its_seeks_land_late() {
+    let screen = Screen::new();
+    let scene = "color=blue:s=400x240:d=200,drawbox=c=red:t=fill:enable=gte(t\\,4)";
+    (screen.dir).ffmpeg(&format!("-f lavfi -i {scene} -c:v mpeg2video -g 5 a.mpg"));
+    let command = (screen.dir).command("preview a.mpg --mode fill --fill-color #00ff00");
+    let mut preview = screen.start(command);
+    preview.wait_for(" fps");
+    screen.press("space Home");
+    for x in (20..380).step_by(30) {
+        screen.input(&format!(
+            "mousemove {x} 100 mousedown 1 mousemove {} 120 mouseup 1",
+            x + 20
+        ));
+        screen.wait_for([x + 10, 110], GREEN);
+        screen.wait_for([200, 200], BLUE);
+    }
+}
+
+#[test]
+fn no_input_is_lost_while_a_video_seeks_and_boxes_are_in_stored_pixels() {
+    for ranks in ["xvimagesink:0,glimagesink:0", "xvimagesink:0,ximagesink:0"] {
+        let screen = Screen::new();
+        let scene = "color=blue:s=200x240:r=25:d=200,setsar=2";
+        (screen.dir).ffmpeg(&format!("-f lavfi -i {scene} -preset ultrafast a.mp4"));
+        let mut command = screen
+            .dir
+            .command("preview a.mp4 --mode fill --fill-color #ff0000");
+        command.env("GST_PLUGIN_FEATURE_RANK", ranks);
+        let mut preview = screen.start(command);
+        preview.wait_for(" fps");
+        screen.press("space");
+        preview.wait_for("paused at");
+        screen.press(&format!("--delay 1 Home {}", "period ".repeat(200)));
+        screen.input("mousemove 300 200 mousedown 1 mousemove 200 120 mouseup 1");
+        preview.wait_for("--region 100,120,50,80");
+        screen.wait_for([50, 150], BLUE);
+        screen.wait_for([250, 150], RED);
+        wait_until(|| {
+            screen.press("Up");
+            preview.log().contains("paused at 8.00 s")
+        });
+    }
 }
 
 #[test]

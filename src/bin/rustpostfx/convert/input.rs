@@ -11,8 +11,8 @@ use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
 use super::{demux, gif, y4m};
 use crate::file::{READING, Source};
 use crate::format::{Format, Reader};
-use crate::time::{Cut, SECOND};
-use crate::video::{Encoded, NO_VIDEO, Track};
+use crate::time::{Cut, SECOND, Time};
+use crate::video::{self, Encoded, NO_VIDEO, Target, Task, Track, Transcoder};
 
 /// The name of standard input and output.
 pub const STANDARD_STREAM: &str = "-";
@@ -109,6 +109,24 @@ fn complete_frame_rate(track: &mut Track) {
             .set_if_some("framerate", rate.or(measured));
     }
     track.packets = Box::new(first.into_iter().chain(rest));
+}
+
+/// Decodes the first video track from `start` on, with no effect.
+pub fn decode_gray(
+    source: &Source,
+    format: &'static Format,
+    start: Option<Time>,
+) -> Result<Transcoder> {
+    let mut task = Task {
+        cut: Cut { start, end: None },
+        ..Task::default()
+    };
+    // The element only converts, which expands the limited range of ordinary video.
+    task.effect.properties = vec![("mode", "none".into()), ("backend", "cpu".into())];
+    video::transcode(source, &task, |start| {
+        let track = Input::open(source, format)?.videos.remove(0);
+        start(track, Target::Images(VideoFormat::Gray8))
+    })
 }
 
 /// Converts a frame for `Target::Images`.

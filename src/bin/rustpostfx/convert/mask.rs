@@ -4,16 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use gst_video::VideoFormat;
 use image::{DynamicImage, GrayImage, Luma};
 
-use super::input::{self, Input};
+use super::input;
 use crate::effect::{Effect, MaskFrames, MaskSource};
 use crate::file::{READING, Source};
 use crate::format::{Format, Reader};
 use crate::still::Image;
-use crate::time::{Cut, SECOND, Time};
-use crate::video::{self, Target, Task};
+use crate::time::{SECOND, Time};
 
 struct StillMask(GrayImage);
 
@@ -63,16 +61,7 @@ impl MaskSource for StillMask {
 
 impl VideoMask {
     fn decode_from(&self, start: Option<Time>) -> Result<MaskFrames> {
-        let mut task = Task {
-            cut: Cut { start, end: None },
-            ..Task::default()
-        };
-        // The element only converts, which expands the limited range of ordinary video.
-        task.effect.properties = vec![("mode", "none".into()), ("backend", "cpu".into())];
-        let frames = video::transcode(&self.source, &task, |start| {
-            let track = Input::open(&self.source, self.format)?.videos.remove(0);
-            start(track, Target::Images(VideoFormat::Gray8))
-        })?;
+        let frames = input::decode_gray(&self.source, self.format, start)?;
         let info = frames.video_info()?;
         Ok(Box::new(frames.map(move |frame| {
             let frame =

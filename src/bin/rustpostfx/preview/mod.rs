@@ -76,8 +76,8 @@ pub fn run(options: Options) -> Result<()> {
     let has_window = output.is_none() || !options.no_window && window::has_display();
     let window = has_window.then(Window::open).transpose()?;
 
-    let playhead = Arc::new(Mutex::new(Playhead::default()));
-    playhead.lock().is_still = source.is_still();
+    let playhead = Playhead::new(source.first_time, source.is_still());
+    let playhead = Arc::new(Mutex::new(playhead));
     let shared = playhead.clone();
     let filter = FilterBin::new(&effect, Default::default(), move |pad, buffer| {
         vec![shared.lock().advance(pad, buffer)]

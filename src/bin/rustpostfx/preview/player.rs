@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use gst::MessageView;
 use gst::prelude::*;
-use gst_video::NavigationEvent;
+use gst_video::{NavigationEvent, NavigationEventMessage};
 use parking_lot::Mutex;
 
 use super::controls::{self, Action};
@@ -38,8 +38,10 @@ pub struct Player<'a> {
     regions: Vec<Region>,
     /// The corners of the box that is being dragged.
     drag: Option<[[f64; 2]; 2]>,
-    /// How far to seek, once the pipeline is ready. 0 filters the same frame again.
-    pending_seek: Option<Time>,
+    /// Where to seek, once the pipeline is ready.
+    pending_seek: Option<gst::ClockTime>,
+    /// Where the last seek of this pause went. The next starts there, as a demuxer may land later.
+    last_seek: Option<gst::ClockTime>,
     was_changed: bool,
     should_print: bool,
     rate: Option<f64>,
@@ -65,6 +67,7 @@ impl<'a> Player<'a> {
             regions: effect.regions.clone(),
             drag: None,
             pending_seek: None,
+            last_seek: None,
             was_changed: false,
             should_print: false,
             rate: None,
@@ -75,10 +78,7 @@ impl<'a> Player<'a> {
         let (mut last_measured, mut written) = (Instant::now(), String::new());
         while !interrupt::is_requested() {
             let message = self.pipeline.next_message(POLL_INTERVAL);
-            let mut goes_on = message.map_or(Ok(true), |message| self.handle_message(&message))?;
-            for event in self.window.into_iter().flat_map(|window| window.events()) {
-                goes_on &= self.handle_input(event)?;
-            }
+            let goes_on = message.map_or(Ok(true), |message| self.handle_message(&message))?;
             if last_measured.elapsed() >= RATE_INTERVAL {
                 let seconds = std::mem::replace(&mut last_measured, Instant::now())
                     .elapsed()
@@ -108,11 +108,10 @@ impl<'a> Player<'a> {
                     self.redraw();
                 }
             }
-            if let Some(distance) = self.pending_seek.take_if(|_| is_settled) {
-                let target =
-                    (self.playhead.lock()).seek_target(distance, self.pipeline.query_duration());
+            if let Some(target) = self.pending_seek.take_if(|_| is_settled) {
                 let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE;
-                if self.pipeline.seek_simple(flags, target).is_err() && distance != 0 {
+                self.last_seek = self.is_paused.then_some(target);
+                if self.pipeline.seek_simple(flags, target).is_err() {
                     print_line("warning: This file cannot seek.");
                 }
             }
@@ -121,7 +120,12 @@ impl<'a> Player<'a> {
     }
 
     /// Returns false at the end.
-    fn handle_message(&self, message: &gst::Message) -> Result<bool> {
+    fn handle_message(&mut self, message: &gst::Message) -> Result<bool> {
+        let input = NavigationEventMessage::parse(message)
+            .and_then(|input| NavigationEvent::parse(&input.event));
+        if let (Ok(input), Some(window)) = (input, self.window) {
+            return self.handle_input(input, window);
+        }
         match message.view() {
             MessageView::Eos(_) => return Ok(false),
             MessageView::Error(error)
@@ -145,7 +149,7 @@ impl<'a> Player<'a> {
     }
 
     /// Returns false to quit.
-    fn handle_input(&mut self, event: NavigationEvent) -> Result<bool> {
+    fn handle_input(&mut self, event: NavigationEvent, window: &Window) -> Result<bool> {
         match (event, self.drag) {
             (NavigationEvent::KeyPress { key, .. }, _) => match Action::for_key(&key) {
                 Some(Action::Quit) => return Ok(false),
@@ -160,9 +164,9 @@ impl<'a> Player<'a> {
                     ..
                 },
                 _,
-            ) => self.drag = Some([[x, y]; 2]),
+            ) => self.drag = Some([window.to_frame([x, y]); 2]),
             (NavigationEvent::MouseMove { x, y, .. }, Some([start, _])) => {
-                self.drag = Some([start, [x, y]])
+                self.drag = Some([start, window.to_frame([x, y])])
             }
             (
                 NavigationEvent::MouseButtonRelease {
@@ -173,7 +177,7 @@ impl<'a> Player<'a> {
                 },
                 Some([start, _]),
             ) => {
-                let region = region_between([start, [x, y]]);
+                let region = region_between([start, window.to_frame([x, y])]);
                 self.regions.extend(region);
                 (self.drag, self.should_print) = (None, self.should_print || region.is_some());
             }
@@ -212,6 +216,7 @@ impl<'a> Player<'a> {
 
     fn set_paused(&mut self, is_paused: bool) -> Result<()> {
         self.is_paused = is_paused;
+        self.last_seek.take_if(|_| !is_paused);
         match (self.is_seekable, is_paused) {
             (true, true) => self.pipeline.start(gst::State::Paused)?,
             (true, false) => self.pipeline.start(gst::State::Playing)?,
@@ -222,15 +227,15 @@ impl<'a> Player<'a> {
 
     fn seek(&mut self, distance: Time) {
         if self.is_seekable {
-            self.pending_seek = Some(
-                self.pending_seek
-                    .unwrap_or(0)
-                    .saturating_add(distance)
-                    .max(Time::MIN / 2),
+            let (from, end) = (
+                self.pending_seek.or(self.last_seek),
+                self.pipeline.query_duration(),
             );
+            self.pending_seek = Some(self.playhead.lock().seek_target(from, distance, end));
         }
     }
 
+    /// Filters a paused frame again.
     fn redraw(&mut self) {
         if self.is_paused {
             self.seek(0);

@@ -3,23 +3,31 @@
 use gst::prelude::*;
 
 use crate::boxes::Position;
-use crate::container::Clock;
 use crate::time::{SECOND, Time};
 
 #[derive(Default)]
 pub struct Playhead {
-    /// The stream times of the first frame, and of the start of the file.
-    start: Option<[Time; 2]>,
+    /// The first frame's time in the file. Its stream time may differ, as in MPEG-TS.
+    first_time: Time,
+    first_stream_time: Option<Time>,
     pub position: Option<Position>,
-    pub stream_time: Time,
+    stream_time: Time,
     pub frame_duration: Time,
     pub frames: u64,
-    pub is_still: bool,
+    is_still: bool,
     /// Set while a live source is paused.
     pub is_paused: bool,
 }
 
 impl Playhead {
+    pub fn new(first_time: Time, is_still: bool) -> Self {
+        Self {
+            first_time,
+            is_still,
+            ..Self::default()
+        }
+    }
+
     pub fn advance(&mut self, pad: &gst::Pad, buffer: &gst::BufferRef) -> Position {
         self.frames += 1;
         if let Some(position) = self
@@ -42,30 +50,38 @@ impl Playhead {
             time.nseconds() as Time
         });
 
-        let now = self.stream_time;
-        let [first, origin] =
-            *(self.start).get_or_insert([now, Clock::default().starting_at(now, 0).origin]);
-        let number = (now - first + self.frame_duration / 2).max(0) / self.frame_duration;
+        let first = *self.first_stream_time.get_or_insert(self.stream_time);
+        // A decoder gives the first frame after a seek the time of the seek.
+        if segment.is_some_and(|segment| segment.start() == buffer.pts()) {
+            self.stream_time -= (self.stream_time - first) % self.frame_duration;
+        }
+        let elapsed = self.stream_time - first;
+        let number = (elapsed + self.frame_duration / 2).max(0) / self.frame_duration;
         (self.position.insert(Position::new(
             number as u64,
-            now - origin,
+            self.first_time + elapsed,
             self.frame_duration,
         )))
         .clone()
     }
 
-    /// Returns the stream time of the frame that is nearest to `distance` from this one, and starts
-    /// before `end`. A decoder would give a frame the time of a seek into its middle.
-    pub fn seek_target(&self, distance: Time, end: Option<gst::ClockTime>) -> gst::ClockTime {
+    /// Returns the stream time to seek to for the frame at `distance` from the one at `from`, or from
+    /// the current one. It is the frame's middle, since a demuxer's times may shift slightly in a seek.
+    pub fn seek_target(
+        &self,
+        from: Option<gst::ClockTime>,
+        distance: Time,
+        end: Option<gst::ClockTime>,
+    ) -> gst::ClockTime {
         let (first, duration) = (
-            self.start.map_or(0, |[first, _]| first),
+            self.first_stream_time.unwrap_or(0),
             self.frame_duration.max(1),
         );
-        let last = end.map_or(Time::MAX, |end| end.nseconds() as Time - duration);
-        let number =
-            ((self.stream_time + distance).min(last) - first + duration / 2).max(0) / duration;
-        // A container may have rounded the frame's time up.
-        let margin = if number > 0 { crate::time::ROUNDING } else { 0 };
-        gst::ClockTime::from_nseconds((first + number * duration + margin) as u64)
+        let from = from.map_or(self.stream_time + duration / 2, |from| {
+            from.nseconds() as Time
+        });
+        let last = end.map_or(Time::MAX, |end| end.nseconds() as Time - duration / 2);
+        let number = ((from + distance).min(last) - first).max(0) / duration;
+        gst::ClockTime::from_nseconds((first + number * duration + duration / 2) as u64)
     }
 }

@@ -10,10 +10,13 @@ use crate::camera::{self, Mode};
 use crate::display::DisplayTransform;
 use crate::format::{Format, Reader};
 use crate::pipeline::{self, Pipeline};
+use crate::time::Time;
 use crate::{convert, file, still};
 
 pub struct Source {
     pub description: String,
+    /// The time of the first frame, as `filter` counts it.
+    pub first_time: Time,
     /// How the frames are cropped and rotated, or `None` to follow their tags.
     transform: Option<DisplayTransform>,
     kind: Kind,
@@ -43,8 +46,11 @@ impl Source {
             Reader::Image(_) => Some(still::orientation(&source.read_whole()?).into()),
             _ => None,
         };
+        let first_frame = (convert::decode_gray(&source, format, None).ok())
+            .and_then(|mut frames| frames.next()?.ok());
         Ok(Self {
             description: format!("{path:?}"),
+            first_time: first_frame.map_or(0, |frame| frame.time),
             transform,
             kind: Kind::File {
                 uri: pipeline::uri_of(path)?,
@@ -76,6 +82,7 @@ impl Source {
         let filter = pipeline::caps_filter(&caps)?;
         Ok(Self {
             description: "a test pattern".into(),
+            first_time: 0,
             transform: None,
             kind: Kind::Live(Pipeline::of(&[pattern, filter.clone()])?, filter),
         })
@@ -114,6 +121,7 @@ impl Source {
         camera.link(&filter)?;
         Ok(Self {
             description: format!("{name}, {mode}"),
+            first_time: 0,
             transform: None,
             kind: Kind::Live(pipeline, decoder),
         })

@@ -1,10 +1,9 @@
-//! The bin that holds a text overlay and the video sink.
-
-use std::sync::mpsc::{self, Receiver};
+//! The bin that holds a text overlay and the video sink. It posts key presses and mouse moves as
+//! navigation messages.
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
-use gst_video::NavigationEvent;
+use gst_video::{NavigationEventMessage, VideoInfo};
 
 use crate::packages;
 use crate::pipeline;
@@ -17,7 +16,6 @@ pub struct Window {
     pub bin: gst::Bin,
     sink: gst::Element,
     overlay: gst::Element,
-    events: Receiver<NavigationEvent>,
 }
 
 impl Window {
@@ -42,28 +40,30 @@ impl Window {
         ];
         let bin = pipeline::bin_of(&elements)?;
 
-        // Here the pointer's position is in pixels of the frame, since the scaler has converted it.
-        let (sender, events) = mpsc::channel();
-        pipeline::pad(&elements[0], "sink")?.add_probe(
-            gst::PadProbeType::EVENT_UPSTREAM,
-            move |_, info| {
-                if let Some(Ok(event)) = info.event().map(|event| NavigationEvent::parse(event)) {
-                    let _ = sender.send(event);
+        // A sink posts the input that its pad does not deliver, as during a seek. The rest is posted
+        // here, so that all of it arrives once and in order.
+        pipeline::pad(&sink, "sink")?.add_probe(gst::PadProbeType::EVENT_UPSTREAM, |pad, info| {
+            match (info.event(), pad.parent_element()) {
+                (Some(event), Some(sink)) if event.type_() == gst::EventType::Navigation => {
+                    let _ = sink.post_message(NavigationEventMessage::new(event.clone()));
+                    gst::PadProbeReturn::Handled
                 }
-                gst::PadProbeReturn::Ok
-            },
-        );
-        Ok(Self {
-            bin,
-            sink,
-            overlay,
-            events,
-        })
+                _ => gst::PadProbeReturn::Ok,
+            }
+        });
+        Ok(Self { bin, sink, overlay })
     }
 
-    /// Returns what the user has done since the last call.
-    pub fn events(&self) -> impl Iterator<Item = NavigationEvent> {
-        self.events.try_iter()
+    /// Converts the pointer's position from the sink's pixels, which are square, to the frame's.
+    pub fn to_frame(&self, position: [f64; 2]) -> [f64; 2] {
+        let size_at = |element: &gst::Element| {
+            let info = VideoInfo::from_caps(&*element.static_pad("sink")?.current_caps()?).ok()?;
+            Some([info.width(), info.height()].map(f64::from))
+        };
+        match (size_at(self.bin.upcast_ref()), size_at(&self.sink)) {
+            (Some(frame), Some(sink)) => [0, 1].map(|i| position[i] * frame[i] / sink[i]),
+            _ => position,
+        }
     }
 
     pub fn write(&self, text: &str) {
