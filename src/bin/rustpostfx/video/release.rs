@@ -27,16 +27,15 @@ impl AsRef<[u8]> for View {
 }
 
 fn view_of(frame: &gst::BufferRef) -> Option<gst::Buffer> {
-    let mut view = gst::Buffer::new();
-    frame
-        .copy_into(view.make_mut(), gst::BUFFER_COPY_METADATA, ..)
-        .ok()?;
-    for memory in frame.iter_memories_owned() {
+    // A copy without the memory would lose the video meta, and with it the strides.
+    let mut view = frame.copy();
+    for (index, memory) in frame.iter_memories_owned().enumerate() {
         let bytes = std::ptr::from_ref(memory.map_readable().ok()?.as_slice());
-        view.make_mut().append_memory(gst::Memory::from_slice(View {
+        let memory = gst::Memory::from_slice(View {
             _memory: memory,
             bytes,
-        }));
+        });
+        view.make_mut().replace_memory(index, memory);
     }
     Some(view)
 }
