@@ -47,7 +47,9 @@ pub fn run(settings: &Settings) -> Result<()> {
     let (sender, requests) = mpsc::channel();
     thread::Builder::new().spawn(move || {
         for line in io::stdin().lines().map_while(Result::ok) {
-            let _ = serde_json::from_str::<Request>(&line).map(|request| sender.send(request));
+            if let Ok(request) = serde_json::from_str::<Request>(&line) {
+                let _ = sender.send(request);
+            }
         }
         // The parent has finished or was killed. Exit handlers are skipped, because some GPU
         // drivers crash in them.
