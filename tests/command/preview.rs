@@ -14,6 +14,7 @@ const RED: [u8; 3] = [0, 0, 0xff];
 struct Screen {
     dir: TestDir,
     display: String,
+    _unused_key: Running,
     _server: Running,
 }
 
@@ -24,9 +25,14 @@ impl Screen {
             format!("-displayfd 1 -nolisten tcp -noreset -fbdir . -screen 0 {width}x{height}x24");
         let server = Running::start(dir.tool("Xvfb", &arguments));
         wait_until(|| server.output().ends_with('\n'));
+        let display = format!(":{}", server.output().trim());
+        // `glimagesink` sometimes delivers input only when more follows, so more keeps coming.
+        let mut unused_key = dir.tool("xdotool", "key --repeat 10000 --repeat-delay 500 F9");
+        unused_key.env("DISPLAY", &display);
         Self {
-            display: format!(":{}", server.output().trim()),
+            display,
             dir,
+            _unused_key: Running::start(unused_key),
             _server: server,
         }
     }
