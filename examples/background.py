@@ -4,7 +4,6 @@
 # docs/python.md says what to install.
 
 import argparse
-import mimetypes
 import os
 import signal
 import sys
@@ -40,7 +39,7 @@ PHOTO = f"{FILE} ! imagefreeze ! video/x-raw,framerate=30/1"
 # one would show the background where a person has just been. So no sink may sync to the clock.
 BLUR = f"""videoconvert ! videoflip video-direction=auto
     ! queue name=input max-size-buffers=1 ! tee name=t
-    t. ! videoconvertscale method=bilinear2 add-borders=false
+    t. ! videoscale method=bilinear2 add-borders=false ! videoconvert
        ! video/x-raw,format=RGB,width={WIDTH},height={HEIGHT}
        ! appsink name=frames emit-signals=true sync=false async=false
     t. ! queue max-size-buffers=1 ! m.video
@@ -49,7 +48,7 @@ BLUR = f"""videoconvert ! videoflip video-direction=auto
     rustpostfxmask name=m timeout={GLib.MAXUINT}
        ! rustpostfx name=blur invert-regions=true isolate=true"""
 
-WINDOW = "videoconvert ! autovideosink sync=false"
+WINDOW = "videoconvert ! autovideosink name=window sync=false"
 # Browsers take YUY2 from any camera. v4l2loopback has too few buffers to lend them upstream.
 LOOPBACK = """videoconvertscale ! video/x-raw,format=YUY2,width=[2,16384,2],pixel-aspect-ratio=1/1
     ! identity drop-allocation=true ! v4l2sink name=sink sync=false"""
@@ -142,6 +141,20 @@ def build(source: str, sink: str, is_live: bool, segment: Callable[[Image], Imag
     return pipeline
 
 
+def check(message: Gst.Message) -> None:
+    if message.type == Gst.MessageType.ERROR:
+        error, details = message.parse_error()
+        # The first line of the details is a place in GStreamer's code.
+        raise Failure("\n".join([error.message, *(details or "").splitlines()[1:]]))
+    if message.type == Gst.MessageType.WARNING:
+        warning, _ = message.parse_warning()
+        if warning.matches(Gst.ParseError.quark(), Gst.ParseError.DELAYED_LINK):
+            raise Failure("The input has no video that GStreamer can decode.")
+        if message.src.name == "window":  # autovideosink would go on, and discard the frames.
+            raise Failure(f"No window can be opened. {warning.message}")
+        print(f"Warning: {warning.message}", file=sys.stderr)
+
+
 def run(pipeline: Gst.Pipeline) -> None:
     """Plays to the end, an error or Ctrl-C."""
 
@@ -155,26 +168,21 @@ def run(pipeline: Gst.Pipeline) -> None:
         signal.signal(signal.SIGINT, finish)
         while True:
             # Python handles a signal only between calls.
-            message = pipeline.get_bus().timed_pop(100 * Gst.MSECOND)
-            if message is None:
-                continue
-            if message.type == Gst.MessageType.EOS:
-                return
-            if message.type == Gst.MessageType.ERROR:
-                error, details = message.parse_error()
-                # The first line of the details is a place in GStreamer's code.
-                raise Failure("\n".join([error.message, *(details or "").splitlines()[1:]]))
-            if message.type == Gst.MessageType.WARNING:
-                warning, _ = message.parse_warning()
-                if warning.matches(Gst.ParseError.quark(), Gst.ParseError.DELAYED_LINK):
-                    raise Failure("The input has no video that GStreamer can decode.")
-                print(f"Warning: {warning.message}", file=sys.stderr)
+            if message := pipeline.get_bus().timed_pop(100 * Gst.MSECOND):
+                if message.type == Gst.MessageType.EOS:
+                    return
+                check(message)
     finally:
         pipeline.set_state(Gst.State.NULL)
 
 
+def set_rank(name: str, rank: int) -> None:
+    if factory := Gst.ElementFactory.find(name):
+        factory.set_rank(rank)
+
+
 def is_photo(file: Path) -> bool:
-    return mimetypes.types_map.get(file.suffix.lower(), "").startswith("image/")
+    return file.suffix.lower() in (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 
 
 def choose_source(file: Path | None, is_live: bool) -> str:
@@ -182,8 +190,8 @@ def choose_source(file: Path | None, is_live: bool) -> str:
         return CAMERA
     if not file.is_file():
         raise Failure(f"There is no file {file}. To name a camera, use --camera.")
-    if is_photo(file) and (parser := Gst.ElementFactory.find("jpegparse")):
-        parser.set_rank(Gst.Rank.PRIMARY + 1)  # Only this element reads a JPEG's orientation.
+    if is_photo(file):
+        set_rank("jpegparse", Gst.Rank.PRIMARY + 1)  # Only this element reads a JPEG's orientation.
     if is_live:
         return f"{PHOTO if is_photo(file) else FILE} ! videoconvert ! clocksync sync-to-first=true"
     return FILE
@@ -198,9 +206,9 @@ def choose_sink(file: Path | None, device: Path | None) -> str:
         if not device.is_char_device():
             raise Failure(f"There is no device {device}. Load v4l2loopback; see docs/python.md.")
         return LOOPBACK
-    # autovideosink would discard the frames.
-    if sys.platform == "linux" and not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
+    if not (os.getenv("DISPLAY") or os.getenv("WAYLAND_DISPLAY")):
         raise Failure("There is no display. Use --output or --output-device.")
+    set_rank("dfbvideosink", Gst.Rank.NONE)  # It crashes when the display cannot be opened.
     return WINDOW
 
 
