@@ -4,6 +4,8 @@
 //! [`plugin_register_static`] after `gst::init`.
 
 mod cpu;
+#[cfg(feature = "faces")]
+mod detect;
 mod effects;
 mod elements;
 mod frame;
@@ -17,6 +19,12 @@ use elements::register;
 #[cfg(feature = "command")]
 #[doc(hidden)]
 pub use {frame::check_size, gpu::describe_adapters};
+
+#[cfg(feature = "command")]
+#[doc(hidden)]
+pub mod detection {
+    pub use crate::detect::*;
+}
 
 gst::plugin_define!(
     rustpostfx,

@@ -69,7 +69,7 @@ fn vectors_of_every_width_give_the_same_output() {
         inverted: true,
     };
     for format in ["NV12", "YUY2", "RGB", "RGBA"] {
-        let layout = Layout::example(format, [202, 90]);
+        let layout = Layout::named(format, [202, 90]);
         let mut input = vec![0; layout.bytes];
         fastrand::Rng::with_seed(1).fill(&mut input);
         for plan in (0..).map_while(|kind| plan(&layout, kind)) {
@@ -98,7 +98,7 @@ fn vectors_of_every_width_give_the_same_output() {
 /// The second mean has too long a halo to stream the first, which is then stored in 16 bits.
 #[test]
 fn a_stored_channel_keeps_values_outside_the_range_of_codes() {
-    let layout = Layout::example("GRAY8", [64, 300]);
+    let layout = Layout::named("GRAY8", [64, 300]);
     let (mut plan, field) = (Plan::new(&layout), Field::PROGRESSIVE);
     let input = plan.read(field, false);
     for (scale, min, max) in [(-1.0, -255.0, 0.0), (8.0, 0.0, 2040.0)] {

@@ -110,7 +110,7 @@ mod tests {
                 masked,
                 force_plan: false,
             };
-            let plan = plan(&params, &Layout::example(format, [16, 8])).unwrap();
+            let plan = plan(&params, &Layout::named(format, [16, 8])).unwrap();
             assert_eq!(plan.needs_only_luma(), expected, "{plan:?}");
         }
     }

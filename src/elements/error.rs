@@ -14,6 +14,17 @@ pub enum Error {
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
 
+    #[cfg(feature = "faces")]
+    #[error(transparent)]
+    Detector(#[from] crate::detect::Error),
+
+    #[cfg(feature = "faces")]
+    #[error(
+        "There is no face model. Save {url} as {0:?}, or set the property model. `rustpostfx faces` does the first at its first use.",
+        url = crate::detect::YUNET.url()
+    )]
+    NoFaceModel(std::path::PathBuf),
+
     #[error("{0}")]
     Settings(String),
 
@@ -72,6 +83,10 @@ impl Error {
             Self::Gpu(_) | Self::Cpu(_) | Self::Unmappable => {
                 error_msg!(ResourceError::Failed, ("{self}"))
             }
+            #[cfg(feature = "faces")]
+            Self::NoFaceModel(_) => error_msg!(ResourceError::NotFound, ("{self}")),
+            #[cfg(feature = "faces")]
+            Self::Detector(_) => error_msg!(LibraryError::Failed, ("{self}")),
             Self::Flow(_) => error_msg!(StreamError::Failed, ("{self}")),
             Self::Settings(_) => error_msg!(LibraryError::Settings, ("{self}")),
             Self::Analytics(_) => error_msg!(StreamError::NotImplemented, ("{self}")),

@@ -24,6 +24,18 @@ pub fn all() -> impl Iterator<Item = VideoFormat> {
     native().chain(VideoFormat::iter_raw().filter(|&format| find(format).is_none()))
 }
 
+/// A sink pad and a source pad that take all formats.
+pub fn pad_templates() -> [gst::PadTemplate; 2] {
+    use gst::PadDirection::{Sink, Src};
+    let caps = gst_video::VideoCapsBuilder::new()
+        .format_list(all())
+        .build();
+    [("sink", Sink), ("src", Src)].map(|(name, direction)| {
+        gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &caps)
+            .expect("the template is valid")
+    })
+}
+
 fn find(format: VideoFormat) -> Option<&'static Format> {
     FORMATS.iter().find(|row| format.to_str() == row.name)
 }

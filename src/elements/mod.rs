@@ -1,15 +1,28 @@
 //! The plugin's elements. No other module of the library knows GStreamer.
 
+/// A pad function that calls the element's `method`, and returns `failure` if that panics.
+macro_rules! pad_function {
+    ($method:ident, $failure:expr) => {
+        |_, parent, item| {
+            Self::catch_panic_pad_function(parent, || $failure, |imp| imp.$method(item))
+        }
+    };
+}
+
+mod buffers;
 mod clock;
 mod error;
+#[cfg(feature = "faces")]
+mod faces;
 mod filter;
 mod formats;
 mod mask;
 mod mask_meta;
-mod planes;
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     filter::register(plugin)?;
+    #[cfg(feature = "faces")]
+    faces::register(plugin)?;
     mask_meta::register();
     mask::register(plugin)
 }

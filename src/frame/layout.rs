@@ -134,9 +134,10 @@ impl Layout {
     }
 }
 
-#[cfg(test)]
+#[cfg(any(test, feature = "command"))]
 impl Layout {
-    pub fn example(format: &str, size: Size) -> Self {
+    /// A full-range frame in the native format of this name.
+    pub fn named(format: &str, size: Size) -> Self {
         let format = super::FORMATS.iter().find(|f| f.name == format).unwrap();
         let mut layout = Self {
             format,

@@ -9,6 +9,7 @@ mod cuts;
 mod display;
 mod embedded;
 mod encoders;
+mod faces;
 mod filter;
 mod flags;
 mod inputs;
@@ -17,6 +18,8 @@ mod masks;
 mod outputs;
 mod pixels;
 mod playable;
+#[path = "../shared/portrait.rs"]
+mod portrait;
 mod preserved;
 mod preview;
 mod salvage;

@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::stills::exif;
 use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
 use crate::support::{Running, TestDir, VIDEO, wait_until};
@@ -311,4 +312,27 @@ fn devices_marks_the_one_that_would_be_used() {
         .env("VK_ICD_FILENAMES", "/nonexistent");
     let list = Running::start(no_driver).wait().succeeded().text();
     assert!(list.starts_with("Adapters:\n* CPU"), "{list}");
+}
+
+#[test]
+fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
+    let screen = Screen::new();
+    let image = scene([400, 240], &[Portrait::at(200.0, 140.0, 80.0)]);
+    image.save(screen.dir.path("a.png")).unwrap();
+    screen.dir.ffmpeg("-loop 1 -r 2 -t 4 -i a.png a.mp4");
+    std::fs::copy(test_data(YUNET), screen.dir.path("yunet.onnx")).unwrap();
+    let flags = "--face-model yunet.onnx --mode fill --fill-color #00ff00";
+    for name in ["a.png", "a.mp4"] {
+        let mut preview = screen.start(screen.dir.command(&format!("preview {name} {flags}")));
+        preview.wait_for("Found 1 face.");
+        screen.wait_for([200, 140], GREEN);
+        screen.wait_for([20, 200], [128; 3]);
+        preview.signal("INT");
+        preview.wait().without_warnings();
+        screen.wait_for([200, 140], [0; 3]);
+    }
+    let live = format!("preview --test-pattern --face-min-size 100 --invert-regions {flags}");
+    let mut preview = screen.start(screen.dir.command(&live));
+    preview.wait_for("--faces --face-model 'yunet.onnx' --face-min-size 100");
+    screen.wait_for([20, 500], GREEN);
 }

@@ -1,5 +1,5 @@
 //! Tests of the element on the CPU back end: those of `on_gpu` that need no driver, and those of
-//! the CPU's threads.
+//! the CPU's threads and the face detector.
 
 #[cfg(unix)]
 mod analytics;
@@ -12,6 +12,8 @@ mod conversion;
 mod cpu_threads;
 mod crop;
 mod edges;
+#[cfg(feature = "command")]
+mod faces;
 mod fill;
 mod flow_errors;
 mod formats;
@@ -26,6 +28,9 @@ mod masks;
 mod negotiation;
 mod playback;
 mod pools;
+#[cfg(feature = "command")]
+#[path = "../shared/portrait.rs"]
+mod portrait;
 mod properties;
 mod random;
 mod reference;

@@ -1,5 +1,7 @@
 //! How a player crops, rotates and mirrors a stored frame to display it.
 
+use image::DynamicImage;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DisplayTransform {
     /// The stored pixels that are not shown: at the left and top, and at the right and bottom.
@@ -118,6 +120,14 @@ impl Orientation {
             (other.swaps_axes, other.mirrors) == (self.swaps_axes, self.mirrors)
         };
         (1..=8).find(is_own).unwrap_or(1)
+    }
+
+    /// Rotates and mirrors a stored image, to show it.
+    pub fn apply(self, mut image: DynamicImage) -> DynamicImage {
+        image.apply_orientation(
+            image::metadata::Orientation::from_exif(self.to_exif()).expect("1 to 8"),
+        );
+        image
     }
 
     pub fn inverse(self) -> Self {

@@ -13,6 +13,7 @@ use crate::{boxes, interrupt};
 const EXAMPLES: &str = "\
 Examples:
   rustpostfx filter clip.mp4 blurred.mp4 --sigma 8
+  rustpostfx filter street.mp4 hidden.mp4 --faces
   rustpostfx filter clip.mp4 try.png --start 12.5 --mode pixelate --region 100x80+40+40
   rustpostfx filter dashcam.ts out.mp4 --start 1:00 --end 1:30 --mode fill --region 40,40,100,80@65-70
   rustpostfx filter street.mov out.mov --sigma 20 --boxes plates.csv --strip-metadata
@@ -77,6 +78,10 @@ fn check(job: &Job, settings: &Settings) -> Result<()> {
     ensure!(
         !(is_output_piped && settings.json),
         "--json needs standard output, which has the video."
+    );
+    ensure!(
+        !(is_input_piped && settings.faces.is_some()),
+        "--faces reads the input twice, which a pipe does not allow. Name a file."
     );
     let format = if is_output_piped {
         Some(Format::y4m())

@@ -10,6 +10,8 @@ mod convert;
 mod devices;
 mod display;
 mod effect;
+mod face_search;
+mod faces;
 mod file;
 mod filter;
 mod format;
@@ -40,6 +42,7 @@ use clap::{CommandFactory, Parser};
 const EXAMPLES: &str = "\
 Examples:
   rustpostfx filter clip.mp4 blurred.mp4 --sigma 8
+  rustpostfx filter street.mp4 hidden.mp4 --faces
   rustpostfx batch holiday/ -o edges/ --mode sobel
   rustpostfx preview clip.mp4 --mode pixelate";
 
@@ -51,6 +54,8 @@ enum Command {
     Filter(filter::Options),
     /// Filters files and folders. Only the pixels change
     Batch(batch::Options),
+    /// Lists the faces of a file as a box file, which you can edit and give to --boxes
+    Faces(faces::Options),
     /// Shows the effect in a window, on a camera, a file or a test pattern
     Preview(preview::Options),
     /// Lists the adapters and cameras, and says which would be used
@@ -87,6 +92,7 @@ fn run() -> Result<ExitCode> {
     match Command::parse() {
         Command::Filter(options) => return filter::run(options),
         Command::Batch(options) => return batch::run(options),
+        Command::Faces(options) => faces::run(options)?,
         Command::Preview(options) => preview::run(options)?,
         Command::Devices => devices::run()?,
         Command::Completions { shell } => {

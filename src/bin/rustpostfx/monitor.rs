@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// Limits the output for a file with very many dropped items.
 const MAX_WARNINGS: usize = 100;
+pub const NO_FACES: &str = "No face was found.";
 
 #[derive(Default)]
 pub struct Monitor {
@@ -22,6 +23,10 @@ pub struct Progress {
     pub frames_done: u64,
     /// 0 if it is unknown.
     pub frames_expected: u64,
+    /// Whether the frames are being searched for faces, before they are filtered.
+    pub is_searching: bool,
+    /// How many faces the search has found, once it has ended.
+    pub faces: Option<usize>,
 }
 
 impl Monitor {
@@ -36,10 +41,24 @@ impl Monitor {
 
     /// Sets the expected frame count, and resets the count of finished frames.
     pub fn expect_frames(&self, frames_expected: u64) {
-        *self.progress.lock() = Progress {
-            frames_done: 0,
+        let mut progress = self.progress.lock();
+        *progress = Progress {
             frames_expected,
+            faces: progress.faces,
+            ..Progress::default()
         };
+    }
+
+    pub fn expect_search(&self, frames_expected: u64) {
+        self.expect_frames(frames_expected);
+        self.progress.lock().is_searching = true;
+    }
+
+    pub fn found_faces(&self, count: usize) {
+        self.progress.lock().faces = Some(count);
+        if count == 0 {
+            self.warn(NO_FACES);
+        }
     }
 
     pub fn count_frame(&self) {

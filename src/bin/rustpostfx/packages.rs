@@ -11,7 +11,7 @@ pub fn package_of(element: &str) -> Option<String> {
         "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videocrop" | "videoflip"
         | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" | "v4l2sink"
         | "mp4mux" | "qtmux" | "matroskamux" | "webmmux" | "avimux" | "flvmux" | "flacenc"
-        | "aacparse" => "plugins-good",
+        | "aacparse" | "souphttpsrc" => "plugins-good",
         "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
         | "av1dec" | "mpegtsmux" | "mpegpsmux" | "mxfmux" => "plugins-bad",
         "x264enc" => "plugins-ugly",

@@ -6,8 +6,9 @@ use gst_base::subclass::prelude::*;
 use super::CAT;
 use super::backend::{Backend, Device, TransferStats};
 use super::imp::RustPostFx;
-use super::negotiation::{Formats, pools};
+use super::negotiation::Formats;
 use super::params::FrameParams;
+use crate::elements::buffers::new_buffer;
 use crate::elements::error::Error;
 
 impl RustPostFx {
@@ -34,7 +35,7 @@ impl RustPostFx {
         params.disable_passthrough = true;
         // The GPU may still write to the first output, and only upstream's thread may use the pool.
         let new_output = |formats: &Formats| {
-            let mut output = pools::new_buffer(&formats.output);
+            let mut output = new_buffer(&formats.output);
             (self.copy_metadata(input, output.make_mut()))
                 .unwrap_or_else(|error| error.log_with_imp(self));
             Ok(output)

@@ -160,14 +160,7 @@ impl ElementImpl for RustPostFx {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(|| {
-            use gst::PadDirection::{Sink, Src};
-            let caps = caps::template();
-            [("sink", Sink), ("src", Src)].map(|(name, direction)| {
-                gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &caps)
-                    .expect("the template is valid")
-            })
-        });
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(formats::pad_templates);
         &*TEMPLATES
     }
 }

@@ -13,11 +13,12 @@ use gst_base::subclass::prelude::*;
 
 use super::backend::InFlightFrame;
 use super::imp::RustPostFx;
-use super::negotiation::{Formats, crop};
+use super::negotiation::Formats;
 use super::params::FrameParams;
 use super::properties::Settings;
 use super::schedule::{Cost, Flow, FrameTimes, is_fatal};
 use super::{CAT, regions};
+use crate::elements::buffers::crop;
 use crate::elements::clock;
 use crate::elements::error::Error;
 

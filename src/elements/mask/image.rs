@@ -2,8 +2,8 @@
 
 use gst_video::VideoInfo;
 
+use crate::elements::buffers::planes;
 use crate::elements::error::Error;
-use crate::elements::planes;
 use crate::plan::MaskImage;
 
 pub fn read(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<MaskImage, Error> {

@@ -63,14 +63,6 @@ impl ObjectSubclass for RustPostFxMask {
     type ParentType = gst::Element;
 
     fn with_class(class: &Self::Class) -> Self {
-        /// A pad function that calls `method`, and returns `failure` if that panics.
-        macro_rules! call {
-            ($method:ident, $failure:expr) => {
-                |_, parent, item| {
-                    Self::catch_panic_pad_function(parent, || $failure, |imp| imp.$method(item))
-                }
-            };
-        }
         let pad = |name| {
             let template = class.pad_template(name).expect("it is declared");
             gst::Pad::builder_from_template(&template)
@@ -78,19 +70,19 @@ impl ObjectSubclass for RustPostFxMask {
         };
         Self {
             video_pad: pad("video")
-                .chain_function(call!(video_chain, Err(gst::FlowError::Error)))
-                .event_function(call!(video_event, false))
+                .chain_function(pad_function!(video_chain, Err(gst::FlowError::Error)))
+                .event_function(pad_function!(video_event, false))
                 .flags(gst::PadFlags::PROXY_CAPS | gst::PadFlags::PROXY_ALLOCATION)
                 .build(),
             mask_pad: pad("mask")
-                .chain_function(call!(mask_chain, Err(gst::FlowError::Error)))
-                .event_function(call!(mask_event, false))
+                .chain_function(pad_function!(mask_chain, Err(gst::FlowError::Error)))
+                .event_function(pad_function!(mask_event, false))
                 // Without this, caps that lack a frame rate would be refused.
                 .flags(gst::PadFlags::ACCEPT_INTERSECT)
                 .build(),
             src_pad: pad("src")
-                .event_function(call!(src_event, false))
-                .query_function(call!(src_query, false))
+                .event_function(pad_function!(src_event, false))
+                .query_function(pad_function!(src_query, false))
                 .flags(gst::PadFlags::PROXY_CAPS)
                 .build(),
             timeout_ms: DEFAULT_TIMEOUT_MS.into(),

@@ -5,7 +5,7 @@ type Frame = HostFrame<Vec<u8>>;
 
 /// An engine that copies GRAY8 frames, on a device of its own.
 fn new_engine(adapter: &str, size: Size) -> Engine {
-    let layout = Layout::example("GRAY8", size);
+    let layout = Layout::named("GRAY8", size);
     let mut plan = Plan::new(&layout);
     let input = plan.read(Field::PROGRESSIVE, false);
     plan.write(Field::PROGRESSIVE, input, None);

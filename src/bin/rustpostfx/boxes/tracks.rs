@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use intervaltree::IntervalTree;
 
 use super::position::{Edges, Position};
+use crate::time::Time;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
@@ -34,7 +35,6 @@ pub struct Tracks {
 impl Tracks {
     pub(super) fn new(unit: Unit, mut key_frames: Vec<KeyFrame>) -> Result<Self> {
         key_frames.sort_unstable_by_key(|key| (key.id, key.at, key.line));
-        let is_one_track = |a: &KeyFrame, b: &KeyFrame| a.id.is_some() && a.id == b.id;
         for (a, b) in key_frames.iter().zip(key_frames.iter().skip(1)) {
             ensure!(
                 !is_one_track(a, b) || a.at != b.at || a.edges == b.edges,
@@ -44,6 +44,21 @@ impl Tracks {
             );
         }
         key_frames.dedup_by(|a, b| is_one_track(a, b) && a.at == b.at);
+        Ok(Self::indexed(unit, key_frames))
+    }
+
+    /// Takes the id, time and edges of key frames, sorted by the first two.
+    pub fn in_time(key_frames: impl IntoIterator<Item = (u32, Time, Edges)>) -> Self {
+        let key_frame = |(id, at, edges)| KeyFrame {
+            line: 0,
+            id: Some(id),
+            at,
+            edges,
+        };
+        Self::indexed(Unit::Time, key_frames.into_iter().map(key_frame).collect())
+    }
+
+    fn indexed(unit: Unit, key_frames: Vec<KeyFrame>) -> Self {
         let mut end = 0;
         let spans = key_frames.chunk_by(is_one_track).map(|track| {
             end += track.len();
@@ -52,11 +67,11 @@ impl Tracks {
                 end - track.len()..end,
             )
         });
-        Ok(Self {
+        Self {
             unit,
             index: spans.collect(),
             key_frames,
-        })
+        }
     }
 
     pub fn counts_frames(&self) -> bool {
@@ -79,6 +94,10 @@ impl Tracks {
             exists.then(|| interpolate(keys, now))
         })
     }
+}
+
+fn is_one_track(a: &KeyFrame, b: &KeyFrame) -> bool {
+    a.id.is_some() && a.id == b.id
 }
 
 fn interpolate(keys: &[KeyFrame], now: i64) -> Edges {

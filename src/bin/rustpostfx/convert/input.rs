@@ -117,13 +117,7 @@ pub fn decode_gray(
     format: &'static Format,
     start: Option<Time>,
 ) -> Result<Transcoder> {
-    let mut task = Task {
-        cut: Cut { start, end: None },
-        ..Task::default()
-    };
-    // The element only converts, which expands the limited range of ordinary video.
-    task.effect.properties = vec![("mode", "none".into()), ("backend", "cpu".into())];
-    video::transcode(source, &task, |start| {
+    video::transcode(source, &Task::decoding_from(start), |start| {
         let track = Input::open(source, format)?.videos.remove(0);
         start(track, Target::Images(VideoFormat::Gray8))
     })

@@ -43,7 +43,7 @@ impl FilterBin {
         );
         let element = effect.element()?;
         let spreads = ["spread-x", "spread-y"];
-        if (effect.properties.iter()).any(|(name, _)| spreads.contains(name)) {
+        if spreads.iter().any(|name| effect.given(name).is_some()) {
             let values = spreads.map(|name| element.property::<f64>(name));
             for (name, value) in spreads.iter().zip(transform.orientation.transpose(values)) {
                 element.set_property(name, value);
@@ -71,7 +71,7 @@ impl FilterBin {
         let feeds = Arc::new(Mutex::new(Feeds {
             element: element.clone(),
             transform,
-            regions: RegionFeed::new(effect.regions.clone(), effect.tracks.clone()),
+            regions: RegionFeed::new(effect),
             mask,
         }));
         let shared = feeds.clone();

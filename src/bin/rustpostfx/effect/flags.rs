@@ -159,8 +159,7 @@ impl clap::FromArgMatches for Effect {
                 .collect(),
             box_path: matches.get_one(BOXES).cloned(),
             mask_path: matches.get_one(MASK).cloned(),
-            tracks: None,
-            mask: None,
+            ..Self::default()
         })
     }
 

@@ -24,7 +24,7 @@ impl Effect {
             ..Self::default()
         };
         // Opening a GPU is slow, so it is tried only if the flags ask for one.
-        if !(self.properties.iter()).any(|(name, _)| ["backend", "adapter"].contains(name)) {
+        if self.given("backend").or(self.given("adapter")).is_none() {
             trial.properties.push(("backend", "cpu".into()));
         }
         let pixel = image::GrayImage::new(1, 1).into();

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
+use image::GrayImage;
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, GrayImage};
 
 use crate::display::DisplayTransform;
 use crate::pipeline;
@@ -119,10 +119,7 @@ impl MaskFeed {
 
 /// Turns a mask for the displayed frame into one for the stored frame.
 fn to_stored(mask: GrayImage, size: [u32; 2], transform: DisplayTransform) -> GrayImage {
-    let mut mask = DynamicImage::from(mask);
-    let orientation = transform.orientation.inverse().to_exif();
-    mask.apply_orientation(image::metadata::Orientation::from_exif(orientation).expect("1 to 8"));
-    let mask = mask.into_luma8();
+    let mask = (transform.orientation.inverse().apply(mask.into())).into_luma8();
     if !transform.is_cropped() {
         return mask;
     }

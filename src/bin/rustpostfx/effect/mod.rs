@@ -12,5 +12,6 @@ mod stats;
 pub use bin::{FilterBin, OBLIQUE};
 pub use flags::looks_like_flag_or_value;
 pub use mask::{MaskFrames, MaskSource};
+pub use regions::ROI_TYPE;
 pub use settings::Effect;
 pub use stats::Stats;

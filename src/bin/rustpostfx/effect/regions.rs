@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gst_video::VideoRegionOfInterestMeta;
 
+use super::settings::Effect;
 use crate::boxes::{Edges, Position, Region, Tracks};
 use crate::display::DisplayTransform;
 
@@ -14,37 +15,43 @@ const FAR: f64 = 1e9;
 pub struct RegionFeed {
     pub regions: Vec<Region>,
     tracks: Option<Arc<Tracks>>,
+    faces: Option<Arc<Tracks>>,
     has_checked_regions: bool,
     /// Whether a box of the box file, and each region, has been in any frame.
     was_shown: (bool, Vec<bool>),
 }
 
 impl RegionFeed {
-    pub fn new(regions: Vec<Region>, tracks: Option<Arc<Tracks>>) -> Self {
+    pub fn new(effect: &Effect) -> Self {
         Self {
-            was_shown: (false, vec![false; regions.len()]),
-            regions,
-            tracks,
+            was_shown: (false, vec![false; effect.regions.len()]),
+            regions: effect.regions.clone(),
+            tracks: effect.tracks.clone(),
+            faces: effect.faces.clone(),
             has_checked_regions: false,
         }
     }
 
     pub fn is_used(&self) -> bool {
-        !self.regions.is_empty() || self.tracks.is_some()
+        !self.regions.is_empty() || self.tracks.is_some() || self.faces.is_some()
     }
 
     /// Returns the boxes of a frame that is shown at these positions, or `None` if the frame is
     /// never shown and the boxes depend on the time.
     pub fn boxes(&mut self, positions: &[Position], size: [u32; 2]) -> Option<Vec<Edges>> {
-        let is_timed = self.tracks.is_some() || self.regions.iter().any(Region::is_timed);
+        let is_timed = self.tracks.is_some()
+            || self.faces.is_some()
+            || self.regions.iter().any(Region::is_timed);
         if positions.is_empty() && is_timed {
             return None;
         }
-        let mut boxes = Vec::new();
-        for (tracks, position) in (self.tracks.iter().cycle()).zip(positions) {
-            boxes.extend(tracks.boxes_at(position));
-        }
+        let boxes_of = |tracks: &Option<Arc<Tracks>>| {
+            let pairs = (tracks.iter().cycle()).zip(positions);
+            Vec::from_iter(pairs.flat_map(|(tracks, position)| tracks.boxes_at(position)))
+        };
+        let mut boxes = boxes_of(&self.tracks);
         self.was_shown.0 |= boxes.iter().any(|&edges| is_inside(edges, size));
+        boxes.extend(boxes_of(&self.faces));
         for (index, region) in self.regions.iter().enumerate() {
             if positions.is_empty() || positions.iter().any(|at| region.exists_at(at)) {
                 boxes.push(region.edges(size));

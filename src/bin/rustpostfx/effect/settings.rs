@@ -23,6 +23,8 @@ pub struct Effect {
     /// The contents of the two files, once the caller has loaded them.
     pub tracks: Option<Arc<Tracks>>,
     pub mask: Option<Arc<dyn MaskSource>>,
+    /// The boxes of `--faces`, once they have been found.
+    pub faces: Option<Arc<Tracks>>,
 }
 
 impl Effect {
@@ -35,9 +37,17 @@ impl Effect {
         Ok(element)
     }
 
+    /// The value of a property's flag, if it was given.
+    pub fn given(&self, property: &str) -> Option<&str> {
+        (self.properties.iter().find(|(name, _)| *name == property)).map(|(_, value)| &**value)
+    }
+
     /// Whether boxes or a mask limit the effect.
     pub fn has_regions(&self) -> bool {
-        !self.regions.is_empty() || self.tracks.is_some() || self.mask.is_some()
+        !self.regions.is_empty()
+            || self.tracks.is_some()
+            || self.faces.is_some()
+            || self.mask.is_some()
     }
 
     pub fn counts_frames(&self) -> bool {

@@ -9,6 +9,7 @@ use super::settings::Settings;
 use super::worker;
 use crate::convert;
 use crate::effect::Effect;
+use crate::face_search::HideFlags;
 use crate::quality::Quality;
 use crate::time::{self, Cut, Time};
 use crate::video::{EncoderRequest, Encoding, Task};
@@ -57,6 +58,9 @@ pub struct Flags {
 
     #[command(flatten)]
     effect: Effect,
+
+    #[command(flatten)]
+    faces: HideFlags,
 }
 
 impl Flags {
@@ -87,7 +91,9 @@ impl Flags {
                     start: self.start.filter(|&start| start > 0),
                     end: self.end,
                 },
+                track_effects: None,
             },
+            faces: self.faces.open()?,
             overwrite: self.overwrite,
             salvage: self.salvage,
             strip_metadata: self.strip_metadata,

@@ -44,7 +44,7 @@ pub fn run(job: &Job, settings: &Settings, mut show: impl FnMut(Progress)) -> Ou
     let (progress, warnings) = monitor.take();
     Outcome {
         status,
-        frames: progress.frames_done,
+        progress,
         warnings,
     }
 }

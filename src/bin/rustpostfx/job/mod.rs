@@ -19,6 +19,7 @@ use parking_lot::Mutex;
 
 use crate::interrupt;
 pub use flags::Flags;
+pub use partial::write_atomically;
 pub use paths::{Job, Plan, fingerprint, is_same_file};
 use report::Report;
 pub use settings::Settings;

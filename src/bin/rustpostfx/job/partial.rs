@@ -1,7 +1,7 @@
 //! The locked temporary file that an output is written to, and renamed from once it is complete.
 
 use std::fs::{self, File, TryLockError};
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -75,6 +75,16 @@ impl PartialFile {
         );
         fs::rename(&self.path, output).context(WRITING)
     }
+}
+
+pub fn write_atomically(output: &Path, contents: &[u8]) -> Result<()> {
+    let write = || {
+        let partial = PartialFile::lock(output)?.context("Another run is writing it.")?;
+        let mut file = partial.file();
+        (file.write_all(contents).and_then(|()| file.sync_all())).context(WRITING)?;
+        partial.commit(output)
+    };
+    write().with_context(|| format!("{output:?}"))
 }
 
 impl Drop for PartialFile {

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use super::paths::{Job, Plan};
 use super::settings::{LOCATION_KEPT, Status};
 use super::supervisor::Outcome;
+use crate::face_search::describe_count;
 use crate::format::Format;
 use crate::interrupt;
 use crate::monitor::Progress;
@@ -179,10 +180,9 @@ impl FileReport<'_> {
         // The expected number may be an estimate.
         let expected = (progress.frames_expected > 0).then(|| progress.frames_expected.max(done));
         let new_bar = || {
-            report.bars.insert_before(
-                &report.total,
-                ProgressBar::new(1).with_message(self.name.clone()),
-            )
+            report
+                .bars
+                .insert_before(&report.total, ProgressBar::new(1))
         };
         let bar = self.bar.get_or_insert_with(new_bar);
         bar.set_style(style(if expected.is_some() {
@@ -190,18 +190,28 @@ impl FileReport<'_> {
         } else {
             FILE_COUNTER
         }));
+        let name = match progress.is_searching {
+            true => format!("{}, finding faces", self.name),
+            false => self.name.clone(),
+        };
+        bar.set_message(name.clone());
         bar.set_length(expected.unwrap_or(1));
         bar.set_position(done);
-        self.advance_to(expected.map_or(0.0, |expected| done as f64 / expected as f64));
+        let share = expected.map_or(0.0, |expected| done as f64 / expected as f64);
+        // A search counts as the first half of its file.
+        self.advance_to(match progress.faces {
+            _ if progress.is_searching => share / 2.0,
+            Some(_) => 0.5 + share / 2.0,
+            None => share,
+        });
         if report.bars.is_hidden() && self.last_line.elapsed() >= PLAIN_LINE_INTERVAL {
             self.last_line = Instant::now();
             report.print_line(match expected {
                 Some(expected) => format!(
-                    "{}: {}% ({done}/{expected} frames)",
-                    self.name,
+                    "{name}: {}% ({done}/{expected} frames)",
                     100 * done / expected
                 ),
-                None => format!("{}: {done} frames", self.name),
+                None => format!("{name}: {done} frames"),
             });
         }
     }
@@ -219,7 +229,10 @@ impl FileReport<'_> {
             bar.finish_and_clear();
             report.bars.remove(bar);
         }
-        let (frames, seconds) = (outcome.frames, self.started.elapsed().as_secs_f64());
+        let (frames, seconds) = (
+            outcome.progress.frames_done,
+            self.started.elapsed().as_secs_f64(),
+        );
         let (mut counts, mut warnings, mut error) = (report.counts.lock(), Vec::new(), None);
         let (status, details) = match outcome.status {
             Status::Done => {
@@ -229,7 +242,15 @@ impl FileReport<'_> {
                     usize::from(warnings.iter().any(|text| text == LOCATION_KEPT));
                 counts.warned += usize::from(!warnings.is_empty());
                 let unit = if frames == 1 { "frame" } else { "frames" };
-                ("done", format!(", {frames} {unit} in {seconds:.1} s"))
+                let faces =
+                    (outcome.progress.faces).map(|count| format!(", {}", describe_count(count)));
+                (
+                    "done",
+                    format!(
+                        "{}, {frames} {unit} in {seconds:.1} s",
+                        faces.unwrap_or_default()
+                    ),
+                )
             }
             Status::Skipped => {
                 counts.skipped += 1;
@@ -253,7 +274,7 @@ impl FileReport<'_> {
             .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
         report.total.set_message(format!("{position} files"));
         if report.json {
-            let line = serde_json::json!({
+            let mut line = serde_json::json!({
                 "input": self.job.input.to_string_lossy(),
                 "output": self.job.output.to_string_lossy(),
                 "status": status,
@@ -262,6 +283,9 @@ impl FileReport<'_> {
                 "warnings": warnings,
                 "error": error,
             });
+            if let Some(faces) = outcome.progress.faces {
+                line["faces"] = faces.into();
+            }
             let _ = report
                 .bars
                 .suspend(|| io::stdout().write_all(format!("{line}\n").as_bytes()));

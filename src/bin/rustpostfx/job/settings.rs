@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::partial::PartialFile;
 use super::paths::Job;
+use crate::face_search::{FaceTrack, Search};
 use crate::file::{READING, Source, WRITING};
 use crate::format::{Format, Reader, Writer};
 use crate::monitor::Monitor;
@@ -25,6 +26,7 @@ pub const LOCATION_KEPT: &str =
 #[derive(Clone)]
 pub struct Settings {
     pub task: Task,
+    pub faces: Option<Search>,
     pub overwrite: bool,
     pub salvage: bool,
     pub strip_metadata: bool,
@@ -123,6 +125,15 @@ impl Settings {
             Some(format) if job.follows_extension => format,
             _ => from,
         };
+        if let Some(search) = self.faces.as_ref().filter(|_| !from.is_image()) {
+            let is_one_frame = matches!(to.writer, Some(Writer::Image(_)));
+            let found = search.in_video(&source, from, task.cut, is_one_frame, &|_, _, _| ())?;
+            monitor.found_faces(found.values().map(Vec::len).sum());
+            let hide = |(id, faces): (_, Vec<_>)| {
+                (id, FaceTrack::hidden_by(&faces, &task.effect, monitor))
+            };
+            task.track_effects = Some(found.into_iter().map(hide).collect());
+        }
         monitor.take_location_note();
         match (from.reader, to.writer, output) {
             (Reader::Container(container), _, Some((file, _)))
@@ -131,41 +142,46 @@ impl Settings {
                 video::filter(&source, container, &task, file)?
             }
             (Reader::Image(from), Some(Writer::Image(to)), Some((file, _))) => {
-                filter_image(&source, [from, to], &task, file)?
+                self.filter_image(&source, [from, to], &task, file)?
             }
             (Reader::Image(from), Some(Writer::Gif), Some((file, _))) => {
-                filter_image(&source, [from, ImageFormat::Gif], &task, file)?
+                self.filter_image(&source, [from, ImageFormat::Gif], &task, file)?
             }
             _ => convert::run(&source, [from, to], &task, output)?,
         }
-        if monitor.take_location_note() && task.effect.has_regions() {
+        if monitor.take_location_note() && (task.effect.has_regions() || self.faces.is_some()) {
             monitor.warn(LOCATION_KEPT);
         }
         Ok(())
     }
-}
 
-fn filter_image(
-    source: &Source,
-    formats: [ImageFormat; 2],
-    task: &Task,
-    mut output: &File,
-) -> Result<()> {
-    if task.cut != Cut::default() {
-        source
-            .monitor
-            .warn("--start and --end do not apply to an image.");
+    fn filter_image(
+        &self,
+        source: &Source,
+        formats: [ImageFormat; 2],
+        task: &Task,
+        mut output: &File,
+    ) -> Result<()> {
+        if task.cut != Cut::default() {
+            source
+                .monitor
+                .warn("--start and --end do not apply to an image.");
+        }
+        source.monitor.expect_frames(1);
+        let (file, quality) = (source.read_whole()?, task.encoding.quality);
+        let hide = |faces: Vec<FaceTrack>| {
+            source.monitor.found_faces(faces.len());
+            Some(FaceTrack::hidden_by(&faces, &task.effect, &source.monitor))
+        };
+        let new = match &self.faces {
+            Some(search) => {
+                search.rewrite_image(&file, formats, quality, source, &|_, _, _| (), &hide)?
+            }
+            None => still::rewrite(&file, formats, &task.effect, quality, source)?,
+        };
+        source.monitor.count_frame();
+        output.write_all(&new).context(WRITING)
     }
-    source.monitor.expect_frames(1);
-    let new = still::rewrite(
-        &source.read_whole()?,
-        formats,
-        &task.effect,
-        task.encoding.quality,
-        source,
-    )?;
-    source.monitor.count_frame();
-    output.write_all(&new).context(WRITING)
 }
 
 /// Returns a value that changes when the file is written to or replaced.

@@ -22,7 +22,7 @@ const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub struct Outcome {
     pub status: Status,
-    pub frames: u64,
+    pub progress: Progress,
     pub warnings: Vec<String>,
 }
 
@@ -30,7 +30,7 @@ impl From<Status> for Outcome {
     fn from(status: Status) -> Self {
         Self {
             status,
-            frames: 0,
+            progress: Progress::default(),
             warnings: Vec::new(),
         }
     }
@@ -138,7 +138,7 @@ impl Worker {
                 Ok(Event::Finished(status, progress, warnings)) => {
                     return Ok(Outcome {
                         status,
-                        frames: progress.frames_done,
+                        progress,
                         warnings,
                     });
                 }

@@ -7,7 +7,7 @@ mod playhead;
 mod source;
 mod window;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,7 +15,8 @@ use gst::prelude::*;
 use parking_lot::Mutex;
 
 use crate::effect::{Effect, FilterBin};
-use crate::{boxes, convert, interrupt, pipeline};
+use crate::face_search::{self, FaceTrack, HideFlags, Search};
+use crate::{boxes, convert, file, interrupt, pipeline};
 use player::{Player, print_line};
 use playhead::Playhead;
 use source::Source;
@@ -24,6 +25,7 @@ use window::Window;
 const EXAMPLES: &str = "\
 Examples:
   rustpostfx preview --mode outline
+  rustpostfx preview --faces --mode pixelate
   rustpostfx preview street.mp4 --mode pixelate --boxes plates.csv
   rustpostfx preview --sigma 16 --mask room.png --output-device /dev/video10 --no-window";
 
@@ -52,6 +54,9 @@ pub struct Options {
 
     #[command(flatten)]
     effect: Effect,
+
+    #[command(flatten)]
+    faces: HideFlags,
 }
 
 pub fn run(options: Options) -> Result<()> {
@@ -66,6 +71,7 @@ pub fn run(options: Options) -> Result<()> {
         .as_deref()
         .map(convert::open_mask)
         .transpose()?;
+    let search = options.faces.open()?;
     let loopback = output.map(loopback::open).transpose()?;
     let source = match (&options.file, &options.device) {
         (Some(path), _) => Source::file(path)?,
@@ -75,6 +81,10 @@ pub fn run(options: Options) -> Result<()> {
     };
     let has_window = output.is_none() || !options.no_window && window::has_display();
     let window = has_window.then(Window::open).transpose()?;
+
+    if let Some(search) = &search {
+        effect = hide_faces(search, options.file.as_deref(), &effect)?;
+    }
 
     let playhead = Playhead::new(source.first_time, source.is_still());
     let playhead = Arc::new(Mutex::new(playhead));
@@ -86,11 +96,17 @@ pub fn run(options: Options) -> Result<()> {
         .iter()
         .map(|window| window.bin.clone())
         .chain(loopback);
-    let elements = [
+    let mut elements = vec![
         freezer(playhead.clone())?,
         filter.bin.clone().upcast(),
         join(sinks.collect())?,
     ];
+    if let (Some(search), None) = (&search, &options.file) {
+        elements.insert(
+            0,
+            face_search::live_detector(search, &effect, &filter.element)?,
+        );
+    }
 
     print_line(&match output {
         Some(output) => format!("Sending {} to {output}. Ctrl-C stops.", source.description),
@@ -108,8 +124,29 @@ pub fn run(options: Options) -> Result<()> {
         window.as_ref(),
         &playhead,
         is_seekable,
+        options.faces.to_words(),
     )
     .run()
+}
+
+/// Returns `effect` with the faces of `file`. A camera has none yet.
+fn hide_faces(search: &Search, file: Option<&Path>, effect: &Effect) -> Result<Effect> {
+    let source = file::Source {
+        path: file.unwrap_or(Path::new("")).into(),
+        ..Default::default()
+    };
+    let (monitor, mut faces) = (&*source.monitor, Vec::new());
+    if file.is_some() {
+        faces = face_search::with_progress_bar(monitor, || search.in_file(&source, &|_, _, _| ()))?;
+        monitor.found_faces(faces.len());
+        print_line(&format!(
+            "Found {}.",
+            face_search::describe_count(faces.len())
+        ));
+    }
+    let effect = FaceTrack::hidden_by(&faces, effect, monitor);
+    (monitor.warnings().iter()).for_each(|warning| print_line(&format!("warning: {warning}")));
+    Ok(effect)
 }
 
 /// Returns an element that repeats one frame while `playhead` is paused, since a live source cannot

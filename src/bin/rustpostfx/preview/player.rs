@@ -34,6 +34,7 @@ pub struct Player<'a> {
     window: Option<&'a Window>,
     playhead: &'a Mutex<Playhead>,
     is_seekable: bool,
+    face_flags: Vec<String>,
     is_paused: bool,
     regions: Vec<Region>,
     /// The corners of the box that is being dragged.
@@ -55,6 +56,7 @@ impl<'a> Player<'a> {
         window: Option<&'a Window>,
         playhead: &'a Mutex<Playhead>,
         is_seekable: bool,
+        face_flags: Vec<String>,
     ) -> Self {
         Self {
             pipeline,
@@ -63,6 +65,7 @@ impl<'a> Player<'a> {
             window,
             playhead,
             is_seekable,
+            face_flags,
             is_paused: false,
             regions: effect.regions.clone(),
             drag: None,
@@ -91,11 +94,8 @@ impl<'a> Player<'a> {
             }
             let is_settled = self.pipeline.pending_state() == gst::State::VoidPending;
             if std::mem::take(&mut self.should_print) {
-                print_line(&self.status(controls::flags(
-                    &self.filter.element,
-                    self.effect,
-                    &self.regions,
-                )));
+                let flags = controls::flags(&self.filter.element, self.effect, &self.regions);
+                print_line(&self.status([&[flags], &self.face_flags[..]].concat().join(" ")));
             }
             if !goes_on {
                 break;

@@ -76,7 +76,7 @@ pub fn transcode<T>(
                 description: track.description,
                 largest_size: largest_sizes.get(&track.id).copied(),
                 target,
-                task: task.clone(),
+                task: task.for_track(track.id)?,
                 source: source.clone(),
             };
             Transcoder::start(setup, track.id, track.packets)

@@ -1,12 +1,16 @@
 //! What is known about a track before any of it is decoded.
 
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
+
 use super::request::Encoding;
 use super::target::Target;
 use crate::container::{Description, Packets};
 use crate::effect::Effect;
 use crate::file::Source;
 use crate::monitor::Monitor;
-use crate::time::Cut;
+use crate::time::{Cut, Time};
 
 /// What the flags ask for.
 #[derive(Clone, Default)]
@@ -14,6 +18,32 @@ pub struct Task {
     pub effect: Effect,
     pub encoding: Encoding,
     pub cut: Cut,
+    /// With `--faces`, each video track has an effect of its own, by its id.
+    pub track_effects: Option<BTreeMap<u64, Effect>>,
+}
+
+impl Task {
+    /// Decodes from `start` on, with no effect.
+    pub fn decoding_from(start: Option<Time>) -> Self {
+        let mut task = Self {
+            cut: Cut { start, end: None },
+            ..Self::default()
+        };
+        // The element only converts, which expands the limited range of ordinary video.
+        task.effect.properties = vec![("mode", "none".into()), ("backend", "cpu".into())];
+        task
+    }
+
+    pub(super) fn for_track(&self, id: u64) -> Result<Self> {
+        let effect = (self.track_effects.as_ref()).map_or(Some(&self.effect), |all| all.get(&id));
+        let effect = effect
+            .context("A video track was not searched for faces.")?
+            .clone();
+        Ok(Self {
+            effect,
+            ..self.clone()
+        })
+    }
 }
 
 pub struct Track {

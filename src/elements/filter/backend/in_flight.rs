@@ -6,8 +6,8 @@ use gst::buffer::{MappedBuffer, Writable};
 use gst::memory::{MappedMemory, Readable};
 
 use super::stats::TransferStats;
+use crate::elements::buffers::convert::SharedConverter;
 use crate::elements::error::Error;
-use crate::elements::filter::negotiation::convert::SharedConverter;
 use crate::elements::filter::params::FrameParams;
 use crate::elements::filter::schedule::FrameTimes;
 use crate::frame::Plane;

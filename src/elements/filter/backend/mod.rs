@@ -4,7 +4,6 @@ mod device;
 mod engine;
 mod imports;
 mod in_flight;
-mod input;
 mod stats;
 mod stream;
 

@@ -7,13 +7,13 @@ use gst_video::prelude::*;
 use super::Device;
 use super::engine::Engine;
 use super::in_flight::{InFlightFrame, Output};
-use super::input::Input;
 use crate::effects::{self, PlanParams};
+use crate::elements::buffers::convert::{self, Converter, Converters, Purpose};
+use crate::elements::buffers::{Input, crop};
 use crate::elements::error::Error;
 use crate::elements::filter::CAT;
-use crate::elements::filter::negotiation::convert::{self, Converter, Converters, Purpose};
+use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::negotiation::pools::{self, Allocation};
-use crate::elements::filter::negotiation::{Formats, crop};
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
 

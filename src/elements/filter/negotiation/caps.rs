@@ -1,16 +1,12 @@
 //! Chooses caps: only the format and what depends on it may change, and only if it must.
 
 use gst::CapsIntersectMode::First;
-use gst_video::{VideoCapsBuilder, VideoColorimetry, VideoInfo};
+use gst_video::{VideoColorimetry, VideoInfo};
 
 use crate::elements::formats;
 
 /// The fields that a conversion may change.
 const CONVERTIBLE: [&str; 3] = ["format", "colorimetry", "chroma-site"];
-
-pub fn template() -> gst::Caps {
-    VideoCapsBuilder::new().format_list(formats::all()).build()
-}
 
 /// What one pad can carry while the other carries `caps`: the same, or else any conversion.
 pub fn transform(caps: &gst::Caps, template: &gst::Caps) -> gst::Caps {

@@ -1,17 +1,14 @@
-//! Caps, buffer pools, metas, and the conversions that the negotiated formats call for.
+//! Caps, buffer pools and metas.
 
-mod allocator;
 pub mod caps;
-pub mod convert;
-pub mod crop;
 pub mod pools;
 
 use gst_video::VideoInfo;
 
+use crate::elements::buffers::convert::Converter;
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::frame::{Layout, check_size};
-use convert::Converter;
 
 /// The formats of a stream with one pair of caps.
 pub struct Formats {

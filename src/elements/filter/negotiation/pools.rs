@@ -3,7 +3,7 @@
 use gst::prelude::*;
 use gst_video::{VideoBufferPool, VideoInfo, VideoMeta};
 
-use super::allocator::PageAllocator;
+use crate::elements::buffers::PageAllocator;
 
 /// What the allocation queries on both sides have settled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,11 +68,6 @@ impl Allocation {
             && (self.upstream_extra_buffers)
                 .is_none_or(|extra| extra >= self.downstream_min_buffers)
     }
-}
-
-pub fn new_buffer(info: &VideoInfo) -> gst::Buffer {
-    let memory = PageAllocator::new().alloc(info.size(), None);
-    gst::Buffer::from_iter([memory.expect("GLib aborts if it cannot allocate")])
 }
 
 /// An active pool with no maximum.

@@ -3,7 +3,9 @@
 //! The alignment cannot be stated in allocation parameters: decoders and video pools would apply it
 //! to every row.
 
+use gst::prelude::*;
 use gst::subclass::prelude::*;
+use gst_video::VideoInfo;
 
 const PAGE_MASK: usize = 4095;
 
@@ -15,6 +17,11 @@ impl PageAllocator {
     pub fn new() -> Self {
         glib::Object::new()
     }
+}
+
+pub fn new_buffer(info: &VideoInfo) -> gst::Buffer {
+    let memory = PageAllocator::new().alloc(info.size(), None);
+    gst::Buffer::from_iter([memory.expect("GLib aborts if it cannot allocate")])
 }
 
 #[derive(Default)]

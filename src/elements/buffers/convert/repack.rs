@@ -7,7 +7,8 @@ use gst_video::VideoInfo;
 
 use super::missing_row;
 use super::video_frame::{read, view, write};
-use crate::elements::{formats, planes};
+use crate::elements::buffers::planes;
+use crate::elements::formats;
 use crate::frame::Plane;
 
 /// `planes` must have been checked.

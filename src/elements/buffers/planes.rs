@@ -2,8 +2,8 @@
 
 use gst_video::{VideoInfo, VideoMeta};
 
-use super::error::Error;
-use super::formats;
+use crate::elements::error::Error;
+use crate::elements::formats;
 use crate::frame::Plane;
 
 pub fn locate(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<Vec<Plane>, Error> {

@@ -2,9 +2,9 @@
 
 use gst_video::VideoInfo;
 
+use super::{crop, planes};
 use crate::elements::error::Error;
-use crate::elements::filter::negotiation::crop;
-use crate::elements::{formats, planes};
+use crate::elements::formats;
 use crate::frame::Plane;
 
 pub struct Input {

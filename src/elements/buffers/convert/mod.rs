@@ -17,7 +17,7 @@ pub use packer::Packer;
 pub use repack::repack;
 pub use video_frame::with_flags;
 
-use super::pools;
+use super::new_buffer;
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::frame::{Conversion, Layout, Plane};
@@ -58,7 +58,7 @@ impl Converter {
         let ((native_from, _), (native_to, target)) =
             (formats::working(from).zip(formats::working(to))).ok_or_else(impossible)?;
         let (mut steps, mut intermediates) = (Vec::new(), Vec::new());
-        let buffer = |info| (pools::new_buffer(info), formats::default_planes(info));
+        let buffer = |info| (new_buffer(info), formats::default_planes(info));
         if purpose == Purpose::RoundTrip || !Conversion::changes_codes(layout, &target) {
             steps.push(pack(from, to, purpose)?);
         } else {

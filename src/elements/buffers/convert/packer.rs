@@ -5,7 +5,7 @@ use gst_video::{VideoConverter, VideoInfo};
 
 use super::video_frame::{read, view, with_flags, write};
 use super::{Purpose, config, missing_row, repack};
-use crate::elements::filter::negotiation::pools;
+use crate::elements::buffers::new_buffer;
 use crate::elements::formats;
 use crate::frame::Plane;
 
@@ -23,7 +23,7 @@ struct Side {
 impl Side {
     fn new(info: VideoInfo) -> Result<Self, glib::BoolError> {
         let padded = missing_row::padded_info(&info)?.map(|larger| {
-            let buffer = pools::new_buffer(&larger);
+            let buffer = new_buffer(&larger);
             (larger, buffer)
         });
         Ok(Self { info, padded })
@@ -63,7 +63,7 @@ impl Packer {
         // The converter's vector code crashes on rows that are stored bottom up.
         if planes.iter().any(|plane| plane.stride < 0) {
             let info = &self.from.info;
-            let mut top_down = pools::new_buffer(info);
+            let mut top_down = new_buffer(info);
             repack(
                 source,
                 planes,

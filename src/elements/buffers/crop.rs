@@ -8,9 +8,9 @@ use gst_video::prelude::*;
 use gst_video::{VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
 
 use super::convert::{Packer, Purpose, with_flags};
-use super::pools;
+use super::{new_buffer, planes};
 use crate::elements::error::Error;
-use crate::elements::{formats, planes};
+use crate::elements::formats;
 use crate::frame::{PerAxis, Plane, Size};
 use crate::plan::Bounds;
 
@@ -114,7 +114,7 @@ fn copy(
     let cropped = shifted(&formats::default_planes(&wide), &wide, origin)
         .expect("every pixel of AYUV64 starts at a byte");
 
-    let mut copy = pools::new_buffer(info);
+    let mut copy = new_buffer(info);
     with_flags(&mut copy, buffer.video_flags());
     Packer::new(&wide_frame, &frame, Purpose::Crop)?.run(&unpacked, &cropped, &mut copy)?;
     Ok(copy)

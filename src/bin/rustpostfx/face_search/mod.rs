@@ -1,0 +1,20 @@
+//! Finds the faces of a file or a camera, for `--faces` and `rustpostfx faces`.
+
+mod download;
+mod flags;
+mod found;
+mod live;
+mod progress;
+mod search;
+mod strength;
+
+pub use flags::{HideFlags, SearchFlags};
+pub use found::FaceTrack;
+pub use live::live_detector;
+pub use progress::with_progress_bar;
+pub use search::Search;
+pub use strength::Strength;
+
+pub fn describe_count(faces: usize) -> String {
+    format!("{faces} {}", if faces == 1 { "face" } else { "faces" })
+}

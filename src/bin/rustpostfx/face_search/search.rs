@@ -1,0 +1,223 @@
+//! Searches all frames of a file, before any is filtered.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytes::Bytes;
+use gst_video::VideoFormat;
+use gstrustpostfx::detection::{Detector, Face, LOOK_AROUND, Sequence, Settings, TrackBuilder};
+use image::{DynamicImage, ImageFormat, RgbImage};
+
+use super::found::FaceTrack;
+use crate::convert::{self, Input};
+use crate::display::Orientation;
+use crate::effect::Effect;
+use crate::file::Source;
+use crate::format::{Format, Reader};
+use crate::monitor::Monitor;
+use crate::quality::Quality;
+use crate::still::{self, Filter};
+use crate::time::{Cut, SECOND, Time};
+use crate::video::{self, Target, Task, Transcoder};
+
+/// Frames are searched in groups, which keep the threads busy. This bounds a group's memory.
+const MAX_GROUP_PIXELS: usize = 64 << 20;
+const MAX_GROUP_FRAMES: usize = 30;
+
+/// Sees each detection of a face: its id, its frame and its place.
+pub type Observer<'a> = &'a dyn Fn(u32, &RgbImage, Face);
+
+#[derive(Clone)]
+pub struct Search {
+    pub(super) model: PathBuf,
+    pub(super) settings: Settings,
+    detector: Arc<Detector>,
+}
+
+impl Search {
+    pub(super) fn new(model: PathBuf, settings: Settings) -> Result<Self> {
+        let detector = Arc::new(Detector::open(&model)?);
+        // A model that loads may still fail to run.
+        Sequence::new(&detector, settings).detect(&[(0.0, &[0; 3])], [1, 1], &|| ())?;
+        Ok(Self {
+            model,
+            settings,
+            detector,
+        })
+    }
+
+    /// Returns the faces of a whole video or an image.
+    pub fn in_file(&self, source: &Source, observer: Observer) -> Result<Vec<FaceTrack>> {
+        let format = Format::of(&source.path)?;
+        let Reader::Image(format) = format.reader else {
+            let tracks = self.in_video(source, format, Cut::default(), false, observer)?;
+            return Ok(tracks.into_values().flatten().collect());
+        };
+        // Rewriting reads the orientation in the same way as when the boxes are applied.
+        let (faces, file) = (RefCell::default(), source.read_whole()?);
+        let keep = |found| {
+            faces.replace(found);
+            None
+        };
+        self.rewrite_image(
+            &file,
+            [format; 2],
+            Quality::DEFAULT,
+            source,
+            observer,
+            &keep,
+        )?;
+        source.monitor.truncate_warnings(0);
+        Ok(faces.take())
+    }
+
+    /// Searches an image, and filters it with the effect that `choose` returns for its faces.
+    pub fn rewrite_image(
+        &self,
+        file: &Bytes,
+        formats: [ImageFormat; 2],
+        quality: Quality,
+        source: &Source,
+        observer: Observer,
+        choose: &dyn Fn(Vec<FaceTrack>) -> Option<Effect>,
+    ) -> Result<Bytes> {
+        let filter = ImageSearch {
+            search: self,
+            observer,
+            choose,
+        };
+        still::rewrite(file, formats, &filter, quality, source)
+    }
+
+    /// Returns the faces within `cut`, or only in its first frame, by the id of their video track.
+    pub fn in_video(
+        &self,
+        source: &Source,
+        format: &'static Format,
+        cut: Cut,
+        is_one_frame: bool,
+        observer: Observer,
+    ) -> Result<BTreeMap<u64, Vec<FaceTrack>>> {
+        let (around, monitor) = ((LOOK_AROUND * SECOND as f64) as Time, &*source.monitor);
+        let start = cut
+            .start
+            .map(|start| start - around)
+            .filter(|&start| start > 0);
+        let (task, warnings) = (Task::decoding_from(start), monitor.warnings().len());
+        let found = video::transcode(source, &task, |start_track| {
+            let input = Input::open(source, format)?;
+            let last = if is_one_frame {
+                cut.start.or(Some(0))
+            } else {
+                cut.end
+            };
+            monitor.expect_search(input.frames_in(Cut {
+                start,
+                end: last.map(|last| last + around),
+            }));
+            let (mut found, mut previous_id) = (BTreeMap::new(), 0);
+            for track in input.videos {
+                let (id, mut end) = (track.id, cut.end);
+                let is_needed = |time: Time| {
+                    // At a variable rate, the one frame may come long after the start.
+                    if is_one_frame && cut.contains(time) {
+                        end = Some(end.map_or(time, |end| end.min(time)));
+                    }
+                    end.is_none_or(|end| time <= end + around)
+                };
+                let frames = start_track(track, Target::Images(VideoFormat::Rgb))?;
+                let faces =
+                    self.in_frames(images(frames, is_needed)?, previous_id, monitor, observer)?;
+                previous_id += faces.len() as u32;
+                found.insert(id, faces);
+            }
+            Ok(found)
+        });
+        // Filtering gives the warnings that apply to the output.
+        monitor.truncate_warnings(warnings);
+        found
+    }
+
+    fn in_frames(
+        &self,
+        frames: impl Iterator<Item = Result<(Time, RgbImage)>>,
+        previous_id: u32,
+        monitor: &Monitor,
+        observer: Observer,
+    ) -> Result<Vec<FaceTrack>> {
+        let (mut builder, mut times, mut size) = (TrackBuilder::default(), Vec::new(), [0; 2]);
+        let (mut frames, mut sequence) = (
+            frames.peekable(),
+            Sequence::new(&self.detector, self.settings),
+        );
+        let seconds = |time: Time| time as f64 / SECOND as f64;
+        while let Some(first) = frames.peek() {
+            size = first
+                .as_ref()
+                .map_or([1; 2], |(_, image)| image.dimensions().into());
+            let count =
+                (MAX_GROUP_PIXELS / (size[0] * size[1]) as usize).clamp(1, MAX_GROUP_FRAMES);
+            let group = frames.by_ref().take(count).collect::<Result<Vec<_>>>()?;
+            let images =
+                Vec::from_iter(group.iter().map(|(time, image)| (seconds(*time), &**image)));
+            let found = sequence.detect(&images, size, &|| monitor.heartbeat())?;
+            for ((time, image), faces) in group.iter().zip(found) {
+                // The box file has microseconds.
+                let time = (time / 1000 * 1000).max(times.last().copied().unwrap_or(0));
+                times.push(time);
+                let ids = builder.add_frame(seconds(time), &faces, self.settings.threshold);
+                for (id, face) in ids.into_iter().zip(faces) {
+                    id.inspect(|id| observer(previous_id + id, image, face));
+                }
+            }
+        }
+        let tracks = builder.finish().into_iter();
+        Ok(tracks
+            .map(|track| FaceTrack::new(track, &times, size, previous_id))
+            .collect())
+    }
+}
+
+/// Returns the frames up to the first whose time is not needed.
+fn images(
+    frames: Transcoder,
+    mut is_needed: impl FnMut(Time) -> bool,
+) -> Result<impl Iterator<Item = Result<(Time, RgbImage)>>> {
+    let info = frames.video_info()?;
+    let needed =
+        frames.take_while(move |frame| frame.as_ref().map_or(true, |frame| is_needed(frame.time)));
+    Ok(needed.map(move |frame| {
+        let frame = frame?;
+        Ok((frame.time, convert::to_image(&info, frame)?.into_rgb8()))
+    }))
+}
+
+struct ImageSearch<'a> {
+    search: &'a Search,
+    observer: Observer<'a>,
+    choose: &'a dyn Fn(Vec<FaceTrack>) -> Option<Effect>,
+}
+
+impl Filter for ImageSearch<'_> {
+    fn check_size(&self, size: [u32; 2]) -> Result<()> {
+        Effect::default().check_size(size)
+    }
+
+    fn apply(
+        &self,
+        image: DynamicImage,
+        orientation: Orientation,
+        monitor: &Monitor,
+    ) -> Result<DynamicImage> {
+        let upright = orientation.apply(image.to_rgb8().into()).into_rgb8();
+        let faces =
+            (self.search).in_frames([Ok((0, upright))].into_iter(), 0, monitor, self.observer)?;
+        match (self.choose)(faces) {
+            Some(effect) => effect.apply(image, orientation, monitor),
+            None => Ok(image),
+        }
+    }
+}

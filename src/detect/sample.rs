@@ -1,0 +1,163 @@
+//! Scales a part of a frame in any native format to the upright RGB image that a network takes.
+
+use std::ops::Range;
+
+use super::face::Edges;
+use super::model::SIDE_MULTIPLE;
+use super::tiles::Tile;
+use crate::frame::{Component, Layout, PerAxis, Plane};
+
+pub struct Frame<'a> {
+    pub layout: &'a Layout,
+    /// They must lie within `bytes`.
+    pub planes: &'a [Plane],
+    pub bytes: &'a [u8],
+    pub orientation: Orientation,
+    /// Where to look for small faces, or `None` for everywhere.
+    pub windows: Option<Vec<Edges>>,
+}
+
+/// Makes a frame upright: first the stored axes are mirrored, and then they are swapped.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Orientation {
+    pub mirrors: PerAxis<bool>,
+    pub swaps_axes: bool,
+}
+
+impl Orientation {
+    fn transpose<T>(self, [x, y]: PerAxis<T>) -> PerAxis<T> {
+        if self.swaps_axes { [y, x] } else { [x, y] }
+    }
+
+    /// Converts a box in the image of `tile` to the stored frame.
+    pub(super) fn to_frame(self, edges: Edges, tile: &Tile) -> Edges {
+        let [centre, size] = [edges.centre(), edges.size()].map(|pair| self.transpose(pair));
+        let centre = [0, 1].map(|axis| match self.mirrors[axis] {
+            true => tile.spans[axis].end as f32 - centre[axis],
+            false => tile.spans[axis].start as f32 + centre[axis],
+        });
+        let [centre, size] = [centre, size].map(|pair| pair.map(|pixels| pixels / tile.scale));
+        Edges::around(centre, size)
+    }
+}
+
+/// Three planes with values from 0 to 255. Black fills them up at the right and the bottom.
+pub struct Image {
+    pub size: PerAxis<usize>,
+    pub planes: Vec<f32>,
+}
+
+impl Image {
+    pub fn of(frame: &Frame, tile: &Tile, is_bgr: bool) -> Self {
+        let (format, orientation) = (frame.layout.format, frame.orientation);
+        let stored = [0, 1].map(|axis| tile.spans[axis].len());
+        let size = (orientation.transpose(stored)).map(|side| side.next_multiple_of(SIDE_MULTIPLE));
+        let colors = format.components.iter().take(3);
+        let codes = Vec::from_iter(colors.map(|component| resample(frame, component, tile)));
+
+        // Decoding is affine, so four results give its matrix.
+        let decode = |codes: [f64; 3]| frame.layout.colorimetry.decode(format, &codes);
+        let zero = decode([0.0; 3]);
+        let units = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(decode);
+
+        let steps = orientation.transpose([1, size[0]]);
+        let [columns, rows] = [0, 1].map(|axis| {
+            let mut offsets = Vec::from_iter((0..stored[axis]).map(|at| at * steps[axis]));
+            if orientation.mirrors[axis] {
+                offsets.reverse();
+            }
+            offsets
+        });
+        let (mut planes, mut line) = (vec![0.0; 3 * size[0] * size[1]], vec![0.0; stored[0]]);
+        for (index, plane) in planes.chunks_mut(size[0] * size[1]).enumerate() {
+            let color = if is_bgr { 2 - index } else { index };
+            for (y, row) in rows.iter().enumerate() {
+                line.fill(255.0 * zero[color] as f32);
+                for (codes, unit) in codes.iter().zip(units) {
+                    let weight = 255.0 * (unit[color] - zero[color]) as f32;
+                    add_weighted(&mut line, codes[y * stored[0]..].iter().copied(), weight);
+                }
+                for (value, column) in line.iter().zip(&columns) {
+                    plane[row + column] = value.clamp(0.0, 255.0);
+                }
+            }
+        }
+        Self { size, planes }
+    }
+}
+
+fn add_weighted(sums: &mut [f32], values: impl Iterator<Item = f32>, weight: f32) {
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += weight * value;
+    }
+}
+
+/// The samples that make one pixel of a tile, and their weights.
+struct Taps {
+    samples: Range<usize>,
+    weights: Vec<f32>,
+}
+
+/// Takes the mean over each pixel's area, or where the frame is enlarged, interpolates linearly.
+fn taps(pixels: Range<usize>, samples_per_pixel: f32, count: usize) -> Vec<Taps> {
+    let (reach, count) = (samples_per_pixel.max(1.0) / 2.0, count as f32);
+    let of_pixel = |pixel: usize| {
+        let centre = ((pixel as f32 + 0.5) * samples_per_pixel).min(count);
+        let (start, end) = ((centre - reach).max(0.0), (centre + reach).min(count));
+        let samples = start as usize..end.ceil() as usize;
+        let weight = |at: usize| (end.min(at as f32 + 1.0) - start.max(at as f32)) / (end - start);
+        Taps {
+            weights: samples.clone().map(weight).collect(),
+            samples,
+        }
+    };
+    pixels.map(of_pixel).collect()
+}
+
+/// Returns the component's code at each pixel of `tile`.
+fn resample(frame: &Frame, component: &Component, tile: &Tile) -> Vec<f32> {
+    let (sample, step) = (frame.layout.format.sample, component.step as usize);
+    let [columns, rows] = [0, 1].map(|axis| {
+        let subsampling = component.subsampling[axis];
+        let count = frame.layout.size[axis].div_ceil(subsampling) as usize;
+        taps(
+            tile.spans[axis].clone(),
+            1.0 / (tile.scale * subsampling as f32),
+            count,
+        )
+    });
+    let (first, end) = (
+        columns[0].samples.start,
+        columns[columns.len() - 1].samples.end,
+    );
+    let length = (end - first - 1) * step + sample.bytes() as usize;
+    let (mut codes, mut line) = (
+        Vec::with_capacity(columns.len() * rows.len()),
+        vec![0.0; end - first],
+    );
+    for taps in rows {
+        line.fill(0.0);
+        for (row, weight) in taps.samples.zip(taps.weights) {
+            let start =
+                frame.planes[component.plane].row_start(row as u32) + component.offset as usize;
+            let bytes = &frame.bytes[start + first * step..][..length];
+            let wide =
+                |bytes: &[u8]| f32::from(u16::from_le_bytes([bytes[0], bytes[1]]) >> sample.shift);
+            match (sample.bytes(), step) {
+                // With a constant step, the loop is vectorized.
+                (1, 1) => add_weighted(&mut line, bytes.iter().map(|&code| code.into()), weight),
+                (1, _) => add_weighted(
+                    &mut line,
+                    bytes.iter().step_by(step).map(|&code| code.into()),
+                    weight,
+                ),
+                _ => add_weighted(&mut line, bytes.chunks(step).map(wide), weight),
+            }
+        }
+        codes.extend(columns.iter().map(|taps| {
+            let values = line[taps.samples.start - first..].iter().zip(&taps.weights);
+            values.map(|(value, weight)| value * weight).sum::<f32>()
+        }));
+    }
+    codes
+}

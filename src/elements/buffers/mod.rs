@@ -1,0 +1,10 @@
+//! Checks, crops, converts and allocates video buffers, for any element.
+
+mod allocator;
+pub mod convert;
+pub mod crop;
+mod input;
+pub mod planes;
+
+pub use allocator::{PageAllocator, new_buffer};
+pub use input::Input;

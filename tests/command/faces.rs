@@ -1,0 +1,355 @@
+//! `--faces` and `rustpostfx faces`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::mpsc;
+
+use crate::display::with_matrix;
+use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, scene, test_data};
+use crate::stills::exif;
+use crate::support::{Finished, Running, TestDir};
+
+const SIZE: [u32; 2] = [256, 128];
+const PAINT: &str = "--face-model yunet.onnx --mode fill --fill-color #00ff00";
+
+fn with_model() -> TestDir {
+    let dir = TestDir::new();
+    std::fs::copy(test_data(YUNET), dir.path("yunet.onnx")).unwrap();
+    dir
+}
+
+/// Writes a video of 20 frames a second.
+fn write_video(dir: &TestDir, output: &str, frames: impl Iterator<Item = Vec<Portrait>>) {
+    dir.write(
+        "raw",
+        Vec::from_iter(frames.flat_map(|faces| scene(SIZE, &faces).into_raw())),
+    );
+    dir.ffmpeg(&format!(
+        "-f rawvideo -pix_fmt rgb24 -s 256x128 -r 20 -i raw -pix_fmt yuv420p {output}"
+    ));
+}
+
+/// For each frame, whether the eyes and the mouth of its portrait are painted over.
+fn hidden(dir: &TestDir, file: &str, portrait: impl Fn(usize) -> Portrait) -> Vec<bool> {
+    let pixels = dir.pixels(file, "rgb24");
+    let is_hidden = |(index, frame): (usize, &[u8])| {
+        let is_green = |[x, y]: [f64; 2]| {
+            let pixel = &frame[3 * (y as usize * SIZE[0] as usize + x as usize)..];
+            pixel[0] < 70 && pixel[1] > 190
+        };
+        portrait(index).features().into_iter().all(is_green)
+    };
+    (pixels
+        .chunks(3 * (SIZE[0] * SIZE[1]) as usize)
+        .enumerate()
+        .map(is_hidden))
+    .collect()
+}
+
+#[test]
+fn a_face_is_hidden_in_its_gaps_and_for_half_a_second_around_them() {
+    let dir = with_model();
+    let path = |frame: usize| Portrait::at(20.0 + 3.0 * frame as f64, 64.0, 36.0);
+    // The gap has a whole second.
+    let is_shown = |frame| (14..20).contains(&frame) || (40..46).contains(&frame);
+    write_video(
+        &dir,
+        "a.mp4",
+        (0..60).map(|frame| Vec::from_iter(is_shown(frame).then(|| path(frame)))),
+    );
+    let expected = Vec::from_iter((0..60).map(|frame| (4..=55).contains(&frame)));
+    for output in ["b.mp4", "b.mkv"] {
+        let run = dir
+            .run(&format!("filter a.mp4 {output} {PAINT} --json"))
+            .without_warnings();
+        assert!(
+            run.logged(&["done, 1 face, 60 frames"])
+                .text()
+                .contains(r#""faces":1"#)
+        );
+        assert_eq!(hidden(&dir, output, path), expected, "{output}");
+    }
+    // These frames have no face that could be found.
+    (dir.run(&format!(
+        "filter a.mp4 c.mp4 {PAINT} --start 1.25 --end 1.75"
+    )))
+    .without_warnings();
+    assert_eq!(hidden(&dir, "c.mp4", |frame| path(25 + frame)), [true; 10]);
+    (dir.run(&format!("filter a.mp4 c.png {PAINT} --start 1.5"))).without_warnings();
+    assert_eq!(hidden(&dir, "c.png", |_| path(30)), [true]);
+}
+
+#[test]
+fn one_frame_is_searched_even_if_it_comes_long_after_the_start() {
+    let (dir, portrait) = (with_model(), Portrait::at(60.0, 64.0, 40.0));
+    write_video(
+        &dir,
+        "-vf setpts=100*PTS -fps_mode passthrough a.mkv",
+        [vec![], vec![portrait]].into_iter(),
+    );
+    (dir.run(&format!("filter a.mkv b.png {PAINT} --start 1.5"))).without_warnings();
+    assert_eq!(hidden(&dir, "b.png", |_| portrait), [true]);
+}
+
+#[test]
+fn the_box_file_hides_the_same_and_a_deleted_id_stays_visible() {
+    let dir = with_model();
+    let left = |frame: usize| Portrait::at(40.0 + frame as f64, 64.0, 40.0);
+    let right = |_| Portrait::at(200.0, 64.0, 60.0);
+    write_video(
+        &dir,
+        "a.mp4",
+        (0..8).map(|frame| [left(frame), right(frame)][..1 + usize::from(frame > 2)].into()),
+    );
+    (dir.run("faces a.mp4 --face-model yunet.onnx -o all.csv --sheet sheet.png")
+        .without_warnings())
+    .logged(&["Found 2 faces", "--sigma"]);
+    assert_eq!(
+        dir.run("faces a.mp4 --face-model yunet.onnx").output,
+        dir.read("all.csv")
+    );
+    (dir.run("faces sheet.png --face-model yunet.onnx")).logged(&["Found 2 faces"]);
+
+    let paint = "--mode fill --fill-color #00ff00";
+    dir.run(&format!("filter a.mp4 b.y4m {PAINT}"))
+        .without_warnings();
+    (dir.run(&format!("filter a.mp4 c.y4m {paint} --boxes all.csv"))).without_warnings();
+    assert!(dir.read("b.y4m") == dir.read("c.y4m"));
+
+    let all = String::from_utf8(dir.read("all.csv")).unwrap();
+    dir.write(
+        "one.csv",
+        String::from_iter(
+            all.split_inclusive('\n')
+                .filter(|row| !row.starts_with("2,")),
+        ),
+    );
+    (dir.run(&format!("filter a.mp4 d.mp4 {paint} --boxes one.csv"))).without_warnings();
+    assert_eq!(
+        [hidden(&dir, "d.mp4", left), hidden(&dir, "d.mp4", right)],
+        [[true; 8], [false; 8]]
+    );
+}
+
+#[test]
+fn batch_hides_faces_in_turned_videos_and_photos_and_warns_where_there_are_none() {
+    let (dir, portrait) = (with_model(), Portrait::at(60.0, 50.0, 40.0));
+    write_video(
+        &dir,
+        "-vf transpose=cclock plain.mp4",
+        (0..3).map(|_| vec![portrait]),
+    );
+    dir.write(
+        "in/a.mp4",
+        with_matrix(&dir.read("plain.mp4"), b"tkhd", [0, 1, -1, 0]),
+    );
+    dir.ffmpeg("-i plain.mp4 -frames:v 1 -q:v 2 plain.jpg");
+    let photo = dir.read("plain.jpg");
+    dir.write(
+        "in/b.jpg",
+        [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
+    );
+    dir.ffmpeg("-i in/a.mp4 -frames:v 1 -pix_fmt rgba64be in/c.png");
+    scene(SIZE, &[]).save(dir.path("in/empty.png")).unwrap();
+    std::fs::copy(test_data(CENTERFACE), dir.path("other.onnx")).unwrap();
+    for flags in [PAINT.into(), PAINT.replace("yunet", "other")] {
+        (dir.batch(&format!("{flags} --overwrite")).succeeded())
+            .logged(&["a.mp4: done, 1 face,"])
+            .logged(&["empty.png: done, 0 faces,"])
+            .logged(&["empty.png: warning: No face was found."])
+            .logged(&["4 done"]);
+        for (name, frames) in [("a.mp4", 3), ("b.jpg", 1), ("c.png", 1)] {
+            assert_eq!(
+                hidden(&dir, &format!("out/{name}"), |_| portrait),
+                vec![true; frames],
+                "{name}"
+            );
+        }
+        assert!(dir.pixels("in/empty.png", "rgb24") == dir.pixels("out/empty.png", "rgb24"));
+    }
+}
+
+#[test]
+fn each_video_track_has_its_own_faces() {
+    let dir = with_model();
+    let portraits = [50.0, 200.0].map(|x| Portrait::at(x, 64.0, 40.0));
+    write_video(&dir, "0.mp4", (0..3).map(|_| vec![portraits[0]]));
+    write_video(&dir, "1.mp4", (0..3).map(|_| vec![portraits[1]]));
+    dir.ffmpeg("-i 0.mp4 -i 1.mp4 -map 0 -map 1 -c copy a.mkv");
+    (dir.run(&format!("filter a.mkv b.mkv {PAINT}")).succeeded()).logged(&["2 faces"]);
+    for track in 0..2 {
+        dir.ffmpeg(&format!("-i b.mkv -map 0:{track} -c copy one.mkv"));
+        for (index, portrait) in portraits.into_iter().enumerate() {
+            assert_eq!(hidden(&dir, "one.mkv", |_| portrait), [index == track; 3]);
+        }
+    }
+}
+
+#[test]
+fn the_strength_follows_the_largest_face_unless_it_is_given() {
+    let dir = with_model();
+    let portraits = [
+        Portrait::at(40.0, 40.0, 30.0),
+        Portrait::at(280.0, 150.0, 200.0),
+    ];
+    scene([420, 300], &portraits)
+        .save(dir.path("a.png"))
+        .unwrap();
+    let filter = |flags: &str| {
+        let run = dir.run(&format!(
+            "filter a.png b.png --overwrite --face-model yunet.onnx {flags}"
+        ));
+        (run.succeeded(), dir.read("b.png"))
+    };
+    // The larger face is 140 to 190 pixels wide, depending on how much of the ears counts.
+    for (mode, flag, range) in [
+        ("gaussian", "sigma", 23..=32),
+        ("pixelate", "block-size", 35..=48),
+        ("box", "radius", 40..=55),
+    ] {
+        let (weak, weak_image) = filter(&format!("--mode {mode} --{flag} 2"));
+        let (_, rest) = weak
+            .log
+            .split_once("recognizable. It needs ")
+            .expect(&weak.log);
+        let needed: u32 = rest.split('.').next().unwrap().parse().unwrap();
+        assert!(range.contains(&needed), "{flag} {needed}");
+        let [chosen, given] = [String::new(), format!("--{flag} {needed}")].map(|flags| {
+            let (run, image) = filter(&format!("--mode {mode} {flags}"));
+            run.without_warnings();
+            image
+        });
+        assert!(chosen == given && chosen != weak_image, "{mode}");
+    }
+    (filter("--mode sobel").0).logged(&["warning", "may leave faces recognizable"]);
+}
+
+/// Serves `file` after a redirect, as the hub does. Returns its address, and the requested paths.
+fn stand_in_hub(status: &'static str, file: Vec<u8>) -> (String, mpsc::Receiver<String>) {
+    let (listener, (sender, paths)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let address = format!("http://{}", listener.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+            let path = request[0].split(' ').nth(1).unwrap();
+            let (status, body) = match path {
+                "/stored" => (status, &file[..]),
+                _ => ("302 Found\r\nLocation: /stored", &[][..]),
+            };
+            let _ = sender.send(path.to_owned());
+            let head = format!(
+                "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
+                body.len()
+            );
+            let _ = stream.write_all(&[head.as_bytes(), body].concat());
+        }
+    });
+    (address, paths)
+}
+
+fn batch_with_hub(dir: &TestDir, hub: &str) -> Finished {
+    let mut command = dir.command("batch in -o out --faces --overwrite");
+    command
+        .env("HF_ENDPOINT", hub)
+        .env("XDG_CACHE_HOME", dir.path("cache"));
+    command
+        .env("no_proxy", "127.0.0.1")
+        .env_remove("http_proxy");
+    Running::start(command).wait()
+}
+
+#[test]
+fn the_model_is_fetched_once_and_only_kept_with_the_right_hash() {
+    let (dir, model) = (TestDir::new(), std::fs::read(test_data(YUNET)).unwrap());
+    std::fs::copy(test_data("astronaut.png"), dir.path("in/a.png")).unwrap();
+    for (status, file, cause) in [
+        ("404 Not Found", Vec::new(), "Not Found"),
+        ("200 OK", damaged_model(), "SHA-256"),
+        ("200 OK", vec![0; 3 << 20], "too large"),
+    ] {
+        let place = format!("{YUNET} as {:?}", dir.path("cache/rustpostfx").join(YUNET));
+        (batch_with_hub(&dir, &stand_in_hub(status, file).0).exited(1)).logged(&[
+            &place,
+            "--face-model",
+            cause,
+        ]);
+        assert_eq!(
+            [dir.files("out"), dir.files("cache/rustpostfx")].concat(),
+            [""; 0]
+        );
+    }
+
+    let ((hub, paths), cached) = (
+        stand_in_hub("200 OK", model.clone()),
+        format!("cache/rustpostfx/{YUNET}"),
+    );
+    let path = format!(
+        "/opencv/face_detection_yunet/resolve/3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/{YUNET}"
+    );
+    for _ in ["missing", "truncated"] {
+        (batch_with_hub(&dir, &hub).without_warnings()).logged(&["Fetching", &path]);
+        assert!(dir.read(&cached) == model);
+        assert!(
+            !batch_with_hub(&dir, &hub)
+                .succeeded()
+                .log
+                .contains("Fetching")
+        );
+        assert_eq!(Vec::from_iter(paths.try_iter()), [&path, "/stored"]);
+        dir.write(&cached, &model[..1000]);
+    }
+}
+
+#[test]
+fn bad_requests_are_refused_and_write_nothing() {
+    let dir = with_model();
+    write_video(&dir, "in/a.mp4", (0..2).map(|_| Vec::new()));
+    dir.write("in/damaged.onnx", damaged_model());
+    dir.write("in/kept.csv", "mine");
+    let before = dir.files("");
+    for (arguments, status, cause) in [
+        (
+            "filter in/a.mp4 b.mp4 --face-model nonesuch",
+            1,
+            "No such file",
+        ),
+        ("filter in/a.mp4 b.mp4 --face-model in", 1, "not a file"),
+        (
+            "filter in/a.mp4 b.mp4 --face-model in/a.mp4",
+            1,
+            "no complete ONNX",
+        ),
+        (
+            "filter in/a.mp4 b.mp4 --face-model in/damaged.onnx",
+            1,
+            "damaged",
+        ),
+        ("filter - b.mp4 --face-model yunet.onnx", 1, "twice"),
+        (
+            "filter in/a.mp4 b.mp4 --face-threshold 50",
+            2,
+            "0.1 to 0.95",
+        ),
+        ("faces in/a.mp4 --face-min-size 3", 2, "10 to 1024"),
+        ("faces in", 1, "folder"),
+        ("faces nonesuch.mp4", 1, "No such file"),
+        ("faces in/a.mp4 -o in/kept.csv", 1, "--overwrite"),
+        (
+            "faces in/a.mp4 -o in/a.mp4 --overwrite",
+            1,
+            "replace the input",
+        ),
+        ("faces in/a.mp4 -o b.mp4", 1, "rustpostfx filter"),
+        ("faces in/a.mp4 --sheet b.txt", 1, "extension"),
+        (
+            "faces in/kept.csv -o b.csv --face-model yunet.onnx",
+            1,
+            "cannot be searched",
+        ),
+    ] {
+        dir.run(arguments).exited(status).logged(&[cause]);
+        assert_eq!(dir.files(""), before, "{arguments}");
+    }
+    assert_eq!(dir.read("in/kept.csv"), b"mine");
+}
