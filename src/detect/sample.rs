@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::face::Edges;
 use super::model::SIDE_MULTIPLE;
 use super::tiles::Tile;
-use crate::frame::{Component, Layout, PerAxis, Plane};
+use crate::frame::{ALPHA, Component, Layout, PerAxis, Plane};
 
 pub struct Frame<'a> {
     pub layout: &'a Layout,
@@ -52,8 +52,9 @@ impl Image {
         let (format, orientation) = (frame.layout.format, frame.orientation);
         let stored = [0, 1].map(|axis| tile.spans[axis].len());
         let size = (orientation.transpose(stored)).map(|side| side.next_multiple_of(SIDE_MULTIPLE));
-        let colors = format.components.iter().take(3);
-        let codes = Vec::from_iter(colors.map(|component| resample(frame, component, tile)));
+        let colors = &format.components[..format.components.len().min(ALPHA)];
+        let by_plane = colors.chunk_by(|a, b| a.plane == b.plane);
+        let codes = Vec::from_iter(by_plane.flat_map(|shared| resample(frame, shared, tile)));
 
         // Decoding is affine, so four results give its matrix.
         let decode = |codes: [f64; 3]| frame.layout.colorimetry.decode(format, &codes);
@@ -114,10 +115,13 @@ fn taps(pixels: Range<usize>, samples_per_pixel: f32, count: usize) -> Vec<Taps>
     pixels.map(of_pixel).collect()
 }
 
-/// Returns the component's code at each pixel of `tile`.
-fn resample(frame: &Frame, component: &Component, tile: &Tile) -> Vec<f32> {
-    let (sample, step) = (frame.layout.format.sample, component.step as usize);
-    let [columns, rows] = [0, 1].map(|axis| {
+/// Returns each component's code at each pixel of `tile`. The components must share a plane.
+fn resample(frame: &Frame, components: &[Component], tile: &Tile) -> Vec<Vec<f32>> {
+    let (sample, plane) = (
+        frame.layout.format.sample,
+        frame.planes[components[0].plane],
+    );
+    let taps_of = |component: &Component, axis: usize| {
         let subsampling = component.subsampling[axis];
         let count = frame.layout.size[axis].div_ceil(subsampling) as usize;
         taps(
@@ -125,39 +129,50 @@ fn resample(frame: &Frame, component: &Component, tile: &Tile) -> Vec<f32> {
             1.0 / (tile.scale * subsampling as f32),
             count,
         )
+    };
+    // A row's samples are counted through all components, so that one loop adds whole rows.
+    let width = sample.bytes() as usize;
+    let index = |component: &Component, at: usize| {
+        (component.offset as usize + at * component.step as usize) / width
+    };
+    let columns = Vec::from_iter(
+        components
+            .iter()
+            .map(|component| (component, taps_of(component, 0))),
+    );
+    let used = columns.iter().flat_map(|(component, taps)| {
+        [taps[0].samples.start, taps[taps.len() - 1].samples.end - 1].map(|at| index(component, at))
     });
-    let (first, end) = (
-        columns[0].samples.start,
-        columns[columns.len() - 1].samples.end,
-    );
-    let length = (end - first - 1) * step + sample.bytes() as usize;
+    let (first, last) = used.fold((usize::MAX, 0), |(first, last), at| {
+        (at.min(first), at.max(last))
+    });
+
     let (mut codes, mut line) = (
-        Vec::with_capacity(columns.len() * rows.len()),
-        vec![0.0; end - first],
+        vec![Vec::new(); components.len()],
+        vec![0.0; last + 1 - first],
     );
-    for taps in rows {
+    for taps in taps_of(&components[0], 1) {
         line.fill(0.0);
         for (row, weight) in taps.samples.zip(taps.weights) {
-            let start =
-                frame.planes[component.plane].row_start(row as u32) + component.offset as usize;
-            let bytes = &frame.bytes[start + first * step..][..length];
-            let wide =
-                |bytes: &[u8]| f32::from(u16::from_le_bytes([bytes[0], bytes[1]]) >> sample.shift);
-            match (sample.bytes(), step) {
-                // With a constant step, the loop is vectorized.
-                (1, 1) => add_weighted(&mut line, bytes.iter().map(|&code| code.into()), weight),
-                (1, _) => add_weighted(
-                    &mut line,
-                    bytes.iter().step_by(step).map(|&code| code.into()),
-                    weight,
-                ),
-                _ => add_weighted(&mut line, bytes.chunks(step).map(wide), weight),
+            let bytes = &frame.bytes[plane.row_start(row as u32) + first * width..];
+            let wide = |&pair: &[u8; 2]| f32::from(u16::from_le_bytes(pair) >> sample.shift);
+            match width {
+                1 => add_weighted(&mut line, bytes.iter().map(|&code| code.into()), weight),
+                _ => add_weighted(&mut line, bytes.as_chunks().0.iter().map(wide), weight),
             }
         }
-        codes.extend(columns.iter().map(|taps| {
-            let values = line[taps.samples.start - first..].iter().zip(&taps.weights);
-            values.map(|(value, weight)| value * weight).sum::<f32>()
-        }));
+        for (codes, (component, columns)) in codes.iter_mut().zip(&columns) {
+            let (offset, step) = (index(component, 0), component.step as usize / width);
+            codes.extend(columns.iter().map(|taps| {
+                let weighted =
+                    |(at, weight): (usize, &f32)| line[offset + at * step - first] * weight;
+                taps.samples
+                    .clone()
+                    .zip(&taps.weights)
+                    .map(weighted)
+                    .sum::<f32>()
+            }));
+        }
     }
     codes
 }
