@@ -17,7 +17,7 @@ pub const THRESHOLDS: RangeInclusive<f64> = 0.1..=0.95;
 pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 
 /// A candidate with this share of the threshold may still continue a track.
-const WEAK_SHARE: f32 = 0.6;
+const WEAK_SHARE: f32 = 0.5;
 const MAX_THREADS: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +30,7 @@ pub struct Settings {
 
 impl Settings {
     pub const DEFAULT: Self = Self {
-        threshold: 0.5,
+        threshold: 0.6,
         min_size: 20,
     };
 }

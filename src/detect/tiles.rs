@@ -20,7 +20,7 @@ pub struct Tile {
     /// The tile's pixels for each one of the frame.
     pub scale: f32,
     pub spans: PerAxis<Range<usize>>,
-    /// A smaller face, in the tile's pixels, gets a better box from the scale before.
+    /// A smaller face, in the tile's pixels, is left to the scale before, which sees it better.
     pub min_face: f32,
 }
 
@@ -50,7 +50,7 @@ pub fn cover(size: Size, mut scale: f32, mut windows: Option<&[Edges]>) -> Vec<T
             if scaled[0].min(scaled[1]) as usize <= MAX_FACE {
                 return tiles;
             }
-            min_face = MIN_FACE;
+            min_face = LATER_SCALE * MAX_FACE as f32;
         }
         scale *= std::mem::replace(&mut step, LATER_SCALE);
     }
