@@ -18,6 +18,7 @@ pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 
 /// A candidate with this share of the threshold may still continue a track.
 const WEAK_SHARE: f32 = 0.5;
+const MAX_STRETCH: f32 = 4.0;
 const MAX_THREADS: usize = 16;
 
 #[derive(Clone, Copy, Debug)]
@@ -61,6 +62,9 @@ impl Detector {
         let scale = tiles::MIN_FACE / settings.min_size as f32;
         let confidence = WEAK_SHARE * settings.threshold as f32;
         let search = |frame: &Frame| {
+            // Pixels become square, by stretching so that no face gets smaller.
+            let aspect = frame.pixel_aspect.clamp(1.0 / MAX_STRETCH, MAX_STRETCH);
+            let scale = [aspect, 1.0 / aspect].map(|stretch| scale * stretch.max(1.0));
             let tiles = tiles::cover(frame.layout.size, scale, frame.windows.as_deref());
             let found = tiles.par_iter().map(|tile| {
                 on_progress();

@@ -13,6 +13,8 @@ pub struct Frame<'a> {
     pub planes: &'a [Plane],
     pub bytes: &'a [u8],
     pub orientation: Orientation,
+    /// The width of a pixel over its height.
+    pub pixel_aspect: f32,
     /// Where to look for small faces, or `None` for everywhere.
     pub windows: Option<Vec<Edges>>,
 }
@@ -36,7 +38,8 @@ impl Orientation {
             true => tile.spans[axis].end as f32 - centre[axis],
             false => tile.spans[axis].start as f32 + centre[axis],
         });
-        let [centre, size] = [centre, size].map(|pair| pair.map(|pixels| pixels / tile.scale));
+        let [centre, size] =
+            [centre, size].map(|pair| [0, 1].map(|axis| pair[axis] / tile.scale[axis]));
         Edges::around(centre, size)
     }
 }
@@ -126,7 +129,7 @@ fn resample(frame: &Frame, components: &[Component], tile: &Tile) -> Vec<Vec<f32
         let count = frame.layout.size[axis].div_ceil(subsampling) as usize;
         taps(
             tile.spans[axis].clone(),
-            1.0 / (tile.scale * subsampling as f32),
+            1.0 / (tile.scale[axis] * subsampling as f32),
             count,
         )
     };

@@ -19,15 +19,17 @@ const WINDOW_MARGIN: f32 = 2.0;
 pub struct Sequence<'a> {
     detector: &'a Detector,
     settings: Settings,
+    pixel_aspect: f32,
     /// The time and the candidates of the last frame, which had a full search.
     previous: (f64, Vec<Face>),
 }
 
 impl<'a> Sequence<'a> {
-    pub fn new(detector: &'a Detector, settings: Settings) -> Self {
+    pub fn new(detector: &'a Detector, settings: Settings, pixel_aspect: f32) -> Self {
         Self {
             detector,
             settings,
+            pixel_aspect,
             previous: (f64::NEG_INFINITY, Vec::new()),
         }
     }
@@ -42,11 +44,13 @@ impl<'a> Sequence<'a> {
     ) -> Result<Vec<Vec<Face>>, Error> {
         let mut layout = Layout::named("RGB", size);
         layout.planes[0].stride = 3 * size[0] as isize;
+        let pixel_aspect = self.pixel_aspect;
         let frame = |index: usize, windows| Frame {
             layout: &layout,
             planes: &layout.planes,
             bytes: images[index].1,
             orientation: Default::default(),
+            pixel_aspect,
             windows,
         };
         let mut full = Vec::new();

@@ -100,14 +100,14 @@ fn every_face_is_whole_in_a_tile_at_a_size_that_the_networks_know() {
         let size = [random.u32(20..16384), random.u32(20..4096)];
         let face = 20 + random.u32(..=size[0].min(size[1]) - 20) / random.u32(1..50);
         let corner = size.map(|side| random.u32(..=side - face));
-        let tiles = tiles::cover(size, 1.0, None);
+        let tiles = tiles::cover(size, [1.0; 2], None);
         let shows = |tile: &tiles::Tile| {
             let holds = |axis: usize| {
                 let [start, end] =
-                    [corner[axis], corner[axis] + face].map(|edge| edge as f32 * tile.scale);
+                    [corner[axis], corner[axis] + face].map(|edge| edge as f32 * tile.scale[0]);
                 tile.spans[axis].start as f32 <= start && end <= tile.spans[axis].end as f32 + 1.0
             };
-            (tile.min_face.max(20.0)..=300.0).contains(&(face as f32 * tile.scale))
+            (tile.min_face.max(20.0)..=300.0).contains(&(face as f32 * tile.scale[0]))
                 && holds(0)
                 && holds(1)
         };

@@ -18,7 +18,7 @@ const LATER_SCALE: f32 = 0.25;
 /// A part of the scaled frame.
 pub struct Tile {
     /// The tile's pixels for each one of the frame.
-    pub scale: f32,
+    pub scale: PerAxis<f32>,
     pub spans: PerAxis<Range<usize>>,
     /// A smaller face, in the tile's pixels, is left to the scale before, which sees it better.
     pub min_face: f32,
@@ -26,14 +26,14 @@ pub struct Tile {
 
 /// Starts at `scale`, and goes down until a face that fills the frame is small enough. With
 /// `windows`, the first scale covers only those.
-pub fn cover(size: Size, mut scale: f32, mut windows: Option<&[Edges]>) -> Vec<Tile> {
+pub fn cover(size: Size, mut scale: PerAxis<f32>, mut windows: Option<&[Edges]>) -> Vec<Tile> {
     let (mut tiles, mut min_face, mut step) = (Vec::new(), 0.0, SECOND_SCALE);
     loop {
-        let scaled = size.map(|side| (side as f32 * scale).round().max(1.0) as u32);
+        let scaled = [0, 1].map(|axis| (size[axis] as f32 * scale[axis]).round().max(1.0) as u32);
         let whole = [Edges([0.0, 0.0, f32::MAX, f32::MAX])];
         for window in windows.unwrap_or(&whole) {
             let Some([x, y, width, height]) =
-                Edges(window.0.map(|edge| edge * scale)).pixels(scaled)
+                Edges(std::array::from_fn(|edge| window.0[edge] * scale[edge % 2])).pixels(scaled)
             else {
                 continue;
             };
@@ -52,7 +52,8 @@ pub fn cover(size: Size, mut scale: f32, mut windows: Option<&[Edges]>) -> Vec<T
             }
             min_face = LATER_SCALE * MAX_FACE as f32;
         }
-        scale *= std::mem::replace(&mut step, LATER_SCALE);
+        scale = scale.map(|scale| scale * step);
+        step = LATER_SCALE;
     }
 }
 

@@ -23,8 +23,8 @@ pub const LOOK_AROUND: f64 = MAX_GAP + STEADYING;
 pub struct Track {
     /// From 1.
     pub id: u32,
-    /// The width of the face where it is largest, without the margin.
-    pub width: f32,
+    /// The largest width and height of the face, without the margin.
+    pub size: [f32; 2],
     /// One for each of a run of frames.
     pub boxes: Vec<TrackedBox>,
 }
@@ -87,7 +87,9 @@ impl TrackBuilder {
         let complete = |Detections { id, boxes }| {
             Some(Track {
                 id: id?,
-                width: (boxes.iter().map(|seen| seen.edges.size()[0])).fold(0.0, f32::max),
+                size: [0, 1].map(|axis| {
+                    (boxes.iter().map(|seen| seen.edges.size()[axis])).fold(0.0, f32::max)
+                }),
                 boxes: steady(&fill(&boxes, &self.times), &self.times),
             })
         };

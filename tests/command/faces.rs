@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use crate::display::with_matrix;
 use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, scene, test_data};
 use crate::stills::exif;
-use crate::support::{Finished, Running, TestDir};
+use crate::support::{Finished, Running, TestDir, psnr};
 
 const SIZE: [u32; 2] = [256, 128];
 const PAINT: &str = "--face-model yunet.onnx --mode fill --fill-color #00ff00";
@@ -212,7 +212,7 @@ fn the_strength_follows_the_largest_face_unless_it_is_given() {
             .log
             .split_once("recognizable. It needs ")
             .expect(&weak.log);
-        let needed: u32 = rest.split('.').next().unwrap().parse().unwrap();
+        let needed: u32 = rest.split(' ').next().unwrap().parse().unwrap();
         assert!(range.contains(&needed), "{flag} {needed}");
         let [chosen, given] = [String::new(), format!("--{flag} {needed}")].map(|flags| {
             let (run, image) = filter(&format!("--mode {mode} {flags}"));
@@ -221,7 +221,81 @@ fn the_strength_follows_the_largest_face_unless_it_is_given() {
         });
         assert!(chosen == given && chosen != weak_image, "{mode}");
     }
-    (filter("--mode sobel").0).logged(&["warning", "may leave faces recognizable"]);
+    for flags in [
+        "--mode sobel",
+        "--spread-y 0.1",
+        "--mode fill --fill-color 0x40ff0000",
+    ] {
+        (filter(flags).0).logged(&["warning", "may leave faces recognizable"]);
+    }
+}
+
+#[test]
+fn a_cut_of_a_video_that_changes_its_size_hides_the_face_or_fails() {
+    let (dir, portrait) = (with_model(), Portrait::at(190.0, 64.0, 40.0));
+    write_video(&dir, "-bf 0 small.h264", (0..30).map(|_| vec![portrait]));
+    for (size, is_same_shape) in [("512x256", true), ("300x300", false)] {
+        dir.ffmpeg(&format!(
+            "-i small.h264 -frames:v 4 -s {size} -bf 0 large.h264"
+        ));
+        dir.write(
+            "both.h264",
+            [dir.read("small.h264"), dir.read("large.h264")].concat(),
+        );
+        dir.ffmpeg("-r 20 -i both.h264 -c copy a.mp4");
+        let run = dir.run(&format!("filter a.mp4 {size}.mp4 {PAINT} --end 0.5"));
+        if is_same_shape {
+            run.succeeded();
+            assert_eq!(hidden(&dir, "512x256.mp4", |_| portrait), [true; 10]);
+        } else {
+            run.exited(1).logged(&["changes its size and shape"]);
+        }
+    }
+}
+
+#[test]
+fn faces_are_found_in_pixels_that_are_not_square() {
+    let (dir, portrait) = (with_model(), Portrait::at(190.0, 64.0, 90.0));
+    for squeeze in ["scale=64:128", "scale=256:32"] {
+        write_video(
+            &dir,
+            &format!("-vf {squeeze} a.mp4"),
+            (0..2).map(|_| vec![portrait]),
+        );
+        (dir.run(&format!("filter a.mp4 b.mp4 {PAINT} --overwrite"))).without_warnings();
+        dir.ffmpeg("-i b.mp4 -s 256x128 c.mp4");
+        assert_eq!(hidden(&dir, "c.mp4", |_| portrait), [true; 2]);
+    }
+}
+
+#[test]
+fn frames_that_an_edit_list_hides_are_blurred_for_a_face_that_fills_them() {
+    let dir = with_model();
+    write_video(
+        &dir,
+        "a.mp4",
+        (0..8).map(|frame| Vec::from_iter((frame < 4).then(|| Portrait::at(128.0, 64.0, 120.0)))),
+    );
+    dir.ffmpeg("-ss 0.2 -i a.mp4 -c copy b.mp4");
+    let first_frame = |flags: &str| {
+        dir.run(&format!("filter b.mp4 c.mp4 --overwrite {flags}"))
+            .succeeded();
+        dir.ffmpeg("-ignore_editlist 1 -i c.mp4 -frames:v 1 -pix_fmt gray -f rawvideo -")
+    };
+    let got = first_frame("--face-model yunet.onnx");
+    assert!(psnr(&got, &first_frame("--sigma 22")) > psnr(&got, &first_frame("--sigma 11")) + 6.0);
+}
+
+#[test]
+fn an_ellipse_covers_a_face_at_the_edge_of_the_frame() {
+    let (dir, portrait) = (with_model(), Portrait::at(26.0, 96.0, 110.0));
+    scene(SIZE, &[portrait]).save(dir.path("a.png")).unwrap();
+    (dir.run(&format!(
+        "filter a.png b.png {PAINT} --region-shape ellipse"
+    )))
+    .without_warnings();
+    let corner = 3 * (SIZE[0] * (SIZE[1] - 1)) as usize;
+    assert_eq!(dir.pixels("b.png", "rgb24")[corner..][..3], [0, 255, 0]);
 }
 
 /// Serves `file` after a redirect, as the hub does. Returns its address, and the requested paths.

@@ -331,6 +331,13 @@ fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
         preview.wait().without_warnings();
         screen.wait_for([200, 140], [0; 3]);
     }
+    let mut preview = screen.start(screen.dir.command("preview a.png --face-model yunet.onnx"));
+    preview.wait_for(" fps");
+    screen.press("Right");
+    preview.wait_for("--mode box --radius");
+    assert!(!preview.log().contains("--radius 3 "));
+    drop(preview);
+
     let live = format!("preview --test-pattern --face-min-size 100 --invert-regions {flags}");
     let mut preview = screen.start(screen.dir.command(&live));
     preview.wait_for("--faces --face-model 'yunet.onnx' --face-min-size 100");

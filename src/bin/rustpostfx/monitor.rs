@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 
 /// Limits the output for a file with very many dropped items.
 const MAX_WARNINGS: usize = 100;
-pub const NO_FACES: &str = "No face was found.";
 
 #[derive(Default)]
 pub struct Monitor {
@@ -55,9 +54,12 @@ impl Monitor {
     }
 
     pub fn found_faces(&self, count: usize) {
-        self.progress.lock().faces = Some(count);
+        *self.progress.lock() = Progress {
+            faces: Some(count),
+            ..Progress::default()
+        };
         if count == 0 {
-            self.warn(NO_FACES);
+            self.warn("No face was found.");
         }
     }
 

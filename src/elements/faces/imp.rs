@@ -58,7 +58,7 @@ impl ObjectImpl for RustPostFxFaces {
                     .build(),
                 glib::ParamSpecDouble::builder("threshold")
                     .nick("Threshold")
-                    .blurb("The confidence that a face must reach; lower finds more faces, and more that is none")
+                    .blurb("The confidence that a face must reach; lower finds more faces, and more false ones")
                     .minimum(*THRESHOLDS.start())
                     .maximum(*THRESHOLDS.end())
                     .default_value(Settings::DEFAULT.threshold)

@@ -56,6 +56,7 @@ impl InputFormat {
             planes,
             bytes,
             orientation,
+            pixel_aspect: self.info.par().numer() as f32 / self.info.par().denom() as f32,
             windows: None,
         };
         Ok(detector.detect(&[frame], settings, &|| ())?.concat())

@@ -27,6 +27,8 @@ struct Feeds {
     transform: DisplayTransform,
     regions: RegionFeed,
     mask: Option<MaskFeed>,
+    /// The strength to go back to after frames that were not searched for faces.
+    usual_strength: Option<f64>,
 }
 
 impl FilterBin {
@@ -73,6 +75,7 @@ impl FilterBin {
             transform,
             regions: RegionFeed::new(effect),
             mask,
+            usual_strength: None,
         }));
         let shared = feeds.clone();
         sink_pad.add_probe(gst::PadProbeType::DATA_DOWNSTREAM, move |pad, info| {
@@ -120,6 +123,28 @@ impl Feeds {
         }
     }
 
+    fn set_unsearched(&mut self, is_unsearched: bool) -> Result<()> {
+        let Some((name, needed)) = self
+            .regions
+            .faces
+            .as_ref()
+            .and_then(|faces| faces.unsearched)
+        else {
+            return Ok(());
+        };
+        if let Some(usual) = self.usual_strength.take() {
+            self.element.set_property_from_str(name, &usual.to_string());
+        }
+        let usual = self.element.property_value(name).transform::<f64>()?;
+        let usual: f64 = usual.get()?;
+        if is_unsearched && usual < needed.into() {
+            self.element
+                .set_property_from_str(name, &needed.to_string());
+            self.usual_strength = Some(usual);
+        }
+        Ok(())
+    }
+
     fn prepare(
         &mut self,
         pad: &gst::Pad,
@@ -138,7 +163,8 @@ impl Feeds {
         if self.regions.is_used() {
             let warnings = self.regions.warnings_at_start(size);
             self.warn(warnings);
-            let boxes = self.regions.boxes(positions, size);
+            let boxes = self.regions.boxes(positions, size)?;
+            self.set_unsearched(boxes.is_none())?;
             regions::attach(buffer.make_mut(), boxes, is_inverted, size, transform);
         }
         match (&mut self.mask, positions.first()) {

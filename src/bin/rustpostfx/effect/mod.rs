@@ -13,5 +13,5 @@ pub use bin::{FilterBin, OBLIQUE};
 pub use flags::looks_like_flag_or_value;
 pub use mask::{MaskFrames, MaskSource};
 pub use regions::ROI_TYPE;
-pub use settings::Effect;
+pub use settings::{Effect, FaceBoxes};
 pub use stats::Stats;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use anyhow::{Result, ensure};
 use gst_video::VideoRegionOfInterestMeta;
 
-use super::settings::Effect;
+use super::settings::{Effect, FaceBoxes};
 use crate::boxes::{Edges, Position, Region, Tracks};
 use crate::display::DisplayTransform;
 
@@ -15,7 +16,7 @@ const FAR: f64 = 1e9;
 pub struct RegionFeed {
     pub regions: Vec<Region>,
     tracks: Option<Arc<Tracks>>,
-    faces: Option<Arc<Tracks>>,
+    pub faces: Option<Arc<FaceBoxes>>,
     has_checked_regions: bool,
     /// Whether a box of the box file, and each region, has been in any frame.
     was_shown: (bool, Vec<bool>),
@@ -38,27 +39,31 @@ impl RegionFeed {
 
     /// Returns the boxes of a frame that is shown at these positions, or `None` if the frame is
     /// never shown and the boxes depend on the time.
-    pub fn boxes(&mut self, positions: &[Position], size: [u32; 2]) -> Option<Vec<Edges>> {
+    pub fn boxes(&mut self, positions: &[Position], size: [u32; 2]) -> Result<Option<Vec<Edges>>> {
         let is_timed = self.tracks.is_some()
             || self.faces.is_some()
             || self.regions.iter().any(Region::is_timed);
         if positions.is_empty() && is_timed {
-            return None;
+            return Ok(None);
         }
-        let boxes_of = |tracks: &Option<Arc<Tracks>>| {
-            let pairs = (tracks.iter().cycle()).zip(positions);
-            Vec::from_iter(pairs.flat_map(|(tracks, position)| tracks.boxes_at(position)))
-        };
-        let mut boxes = boxes_of(&self.tracks);
+        let mut boxes = Vec::new();
+        for (tracks, position) in (self.tracks.iter().cycle()).zip(positions) {
+            boxes.extend(tracks.boxes_at(position));
+        }
         self.was_shown.0 |= boxes.iter().any(|&edges| is_inside(edges, size));
-        boxes.extend(boxes_of(&self.faces));
+        for (faces, position) in (self.faces.iter().cycle()).zip(positions) {
+            for edges in faces.tracks.boxes_at(position) {
+                let scale = scale_between(faces.size, size)?;
+                boxes.push(edges.map(|edge| edge * scale));
+            }
+        }
         for (index, region) in self.regions.iter().enumerate() {
             if positions.is_empty() || positions.iter().any(|at| region.exists_at(at)) {
                 boxes.push(region.edges(size));
                 (self.was_shown.1.get_mut(index).into_iter()).for_each(|shown| *shown = true);
             }
         }
-        Some(boxes)
+        Ok(Some(boxes))
     }
 
     /// Returns warnings for the first frame, which is displayed at `size`.
@@ -80,6 +85,16 @@ impl RegionFeed {
             .chain(file_was_unused.then(|| "No box of the box file lies in any frame.".into()))
             .collect()
     }
+}
+
+/// In a video that changes its size, the search may have seen larger frames than a cut or the preview.
+fn scale_between(searched: [u32; 2], size: [u32; 2]) -> Result<f64> {
+    let [x, y] = [0, 1].map(|axis| f64::from(size[axis]) / f64::from(searched[axis]));
+    ensure!(
+        x <= 1.0 && (x / y - 1.0).abs() < 0.005,
+        "The video changes its size and shape, so its faces can only be hidden by filtering all of it."
+    );
+    Ok(x)
 }
 
 fn is_inside([left, top, right, bottom]: Edges, [width, height]: [u32; 2]) -> bool {

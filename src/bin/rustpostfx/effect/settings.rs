@@ -24,7 +24,16 @@ pub struct Effect {
     pub tracks: Option<Arc<Tracks>>,
     pub mask: Option<Arc<dyn MaskSource>>,
     /// The boxes of `--faces`, once they have been found.
-    pub faces: Option<Arc<Tracks>>,
+    pub faces: Option<Arc<FaceBoxes>>,
+}
+
+pub struct FaceBoxes {
+    pub tracks: Tracks,
+    /// The size of the frames that were searched.
+    pub size: [u32; 2],
+    /// A property and its value for the frames that an edit list hides, which were not searched. It
+    /// hides a face that fills the frame.
+    pub unsearched: Option<(&'static str, u32)>,
 }
 
 impl Effect {
@@ -40,6 +49,10 @@ impl Effect {
     /// The value of a property's flag, if it was given.
     pub fn given(&self, property: &str) -> Option<&str> {
         (self.properties.iter().find(|(name, _)| *name == property)).map(|(_, value)| &**value)
+    }
+
+    pub fn mode(&self) -> &str {
+        self.given("mode").unwrap_or("gaussian")
     }
 
     /// Whether boxes or a mask limit the effect.

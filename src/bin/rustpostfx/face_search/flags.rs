@@ -20,7 +20,7 @@ pub struct SearchFlags {
     #[arg(long, value_name = "NUMBER", help_heading = HEADING,
         value_parser = |text: &str| number::parse(text, &THRESHOLDS),
         help = format!(
-            "The confidence that a face must reach. Lower finds more faces, and more that is none [{}; default: {}]",
+            "The confidence that a face must reach. Lower finds more faces, and more false ones [{}; default: {}]",
             number::describe(&THRESHOLDS), Settings::DEFAULT.threshold))]
     face_threshold: Option<f64>,
 
@@ -34,7 +34,7 @@ pub struct SearchFlags {
 
 #[derive(clap::Args)]
 pub struct HideFlags {
-    /// Filter every face. Unless a strength is given, it takes one that hides the largest. Each of
+    /// Filter the faces that the detector finds, which may not be all. Unless a strength is given, it takes one that hides the largest. Each of
     /// the --face- flags implies this
     #[arg(long, help_heading = HEADING)]
     faces: bool,

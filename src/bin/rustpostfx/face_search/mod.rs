@@ -1,16 +1,14 @@
-//! Finds the faces of a file or a camera, for `--faces` and `rustpostfx faces`.
+//! Finds the faces of a file, for `--faces` and `rustpostfx faces`.
 
 mod download;
 mod flags;
 mod found;
-mod live;
 mod progress;
 mod search;
 mod strength;
 
 pub use flags::{HideFlags, SearchFlags};
-pub use found::FaceTrack;
-pub use live::live_detector;
+pub use found::Found;
 pub use progress::with_progress_bar;
 pub use search::Search;
 pub use strength::Strength;

@@ -7,17 +7,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use bytes::Bytes;
+use gst::prelude::*;
 use gst_video::VideoFormat;
 use gstrustpostfx::detection::{Detector, Face, LOOK_AROUND, Sequence, Settings, TrackBuilder};
 use image::{DynamicImage, ImageFormat, RgbImage};
 
-use super::found::FaceTrack;
+use super::found::Found;
 use crate::convert::{self, Input};
 use crate::display::Orientation;
 use crate::effect::Effect;
 use crate::file::Source;
 use crate::format::{Format, Reader};
 use crate::monitor::Monitor;
+use crate::pipeline;
 use crate::quality::Quality;
 use crate::still::{self, Filter};
 use crate::time::{Cut, SECOND, Time};
@@ -32,8 +34,8 @@ pub type Observer<'a> = &'a dyn Fn(u32, &RgbImage, Face);
 
 #[derive(Clone)]
 pub struct Search {
-    pub(super) model: PathBuf,
-    pub(super) settings: Settings,
+    model: PathBuf,
+    settings: Settings,
     detector: Arc<Detector>,
 }
 
@@ -41,7 +43,7 @@ impl Search {
     pub(super) fn new(model: PathBuf, settings: Settings) -> Result<Self> {
         let detector = Arc::new(Detector::open(&model)?);
         // A model that loads may still fail to run.
-        Sequence::new(&detector, settings).detect(&[(0.0, &[0; 3])], [1, 1], &|| ())?;
+        Sequence::new(&detector, settings, 1.0).detect(&[(0.0, &[0; 3])], [1, 1], &|| ())?;
         Ok(Self {
             model,
             settings,
@@ -49,12 +51,23 @@ impl Search {
         })
     }
 
-    /// Returns the faces of a whole video or an image.
-    pub fn in_file(&self, source: &Source, observer: Observer) -> Result<Vec<FaceTrack>> {
+    /// Returns an element with the same model and settings.
+    pub fn element(&self) -> Result<gst::Element> {
+        let element = pipeline::make("rustpostfxfaces")?;
+        element.set_properties(&[
+            ("model", &self.model),
+            ("threshold", &self.settings.threshold),
+            ("min-size", &self.settings.min_size),
+        ]);
+        Ok(element)
+    }
+
+    /// Returns the faces of an image, or of each whole track of a video.
+    pub fn in_file(&self, source: &Source, observer: Observer) -> Result<Vec<Found>> {
         let format = Format::of(&source.path)?;
         let Reader::Image(format) = format.reader else {
             let tracks = self.in_video(source, format, Cut::default(), false, observer)?;
-            return Ok(tracks.into_values().flatten().collect());
+            return Ok(tracks.into_values().collect());
         };
         // Rewriting reads the orientation in the same way as when the boxes are applied.
         let (faces, file) = (RefCell::default(), source.read_whole()?);
@@ -71,7 +84,7 @@ impl Search {
             &keep,
         )?;
         source.monitor.truncate_warnings(0);
-        Ok(faces.take())
+        Ok(vec![faces.take()])
     }
 
     /// Searches an image, and filters it with the effect that `choose` returns for its faces.
@@ -82,7 +95,7 @@ impl Search {
         quality: Quality,
         source: &Source,
         observer: Observer,
-        choose: &dyn Fn(Vec<FaceTrack>) -> Option<Effect>,
+        choose: &dyn Fn(Found) -> Option<Effect>,
     ) -> Result<Bytes> {
         let filter = ImageSearch {
             search: self,
@@ -100,14 +113,13 @@ impl Search {
         cut: Cut,
         is_one_frame: bool,
         observer: Observer,
-    ) -> Result<BTreeMap<u64, Vec<FaceTrack>>> {
+    ) -> Result<BTreeMap<u64, Found>> {
         let (around, monitor) = ((LOOK_AROUND * SECOND as f64) as Time, &*source.monitor);
         let start = cut
             .start
             .map(|start| start - around)
             .filter(|&start| start > 0);
-        let (task, warnings) = (Task::decoding_from(start), monitor.warnings().len());
-        let found = video::transcode(source, &task, |start_track| {
+        video::transcode(source, &Task::decoding_from(start), |start_track| {
             let input = Input::open(source, format)?;
             let last = if is_one_frame {
                 cut.start.or(Some(0))
@@ -129,29 +141,34 @@ impl Search {
                     end.is_none_or(|end| time <= end + around)
                 };
                 let frames = start_track(track, Target::Images(VideoFormat::Rgb))?;
-                let faces =
-                    self.in_frames(images(frames, is_needed)?, previous_id, monitor, observer)?;
-                previous_id += faces.len() as u32;
+                let ratio = frames.video_info()?.par();
+                let pixel_aspect = ratio.numer() as f32 / ratio.denom() as f32;
+                let faces = self.in_frames(
+                    images(frames, is_needed)?,
+                    pixel_aspect,
+                    previous_id,
+                    monitor,
+                    observer,
+                )?;
+                previous_id += faces.faces.len() as u32;
                 found.insert(id, faces);
             }
             Ok(found)
-        });
-        // Filtering gives the warnings that apply to the output.
-        monitor.truncate_warnings(warnings);
-        found
+        })
     }
 
     fn in_frames(
         &self,
         frames: impl Iterator<Item = Result<(Time, RgbImage)>>,
+        pixel_aspect: f32,
         previous_id: u32,
         monitor: &Monitor,
         observer: Observer,
-    ) -> Result<Vec<FaceTrack>> {
+    ) -> Result<Found> {
         let (mut builder, mut times, mut size) = (TrackBuilder::default(), Vec::new(), [0; 2]);
         let (mut frames, mut sequence) = (
             frames.peekable(),
-            Sequence::new(&self.detector, self.settings),
+            Sequence::new(&self.detector, self.settings, pixel_aspect),
         );
         let seconds = |time: Time| time as f64 / SECOND as f64;
         while let Some(first) = frames.peek() {
@@ -174,10 +191,7 @@ impl Search {
                 }
             }
         }
-        let tracks = builder.finish().into_iter();
-        Ok(tracks
-            .map(|track| FaceTrack::new(track, &times, size, previous_id))
-            .collect())
+        Ok(Found::new(&builder.finish(), &times, size, previous_id))
     }
 }
 
@@ -198,7 +212,7 @@ fn images(
 struct ImageSearch<'a> {
     search: &'a Search,
     observer: Observer<'a>,
-    choose: &'a dyn Fn(Vec<FaceTrack>) -> Option<Effect>,
+    choose: &'a dyn Fn(Found) -> Option<Effect>,
 }
 
 impl Filter for ImageSearch<'_> {
@@ -213,8 +227,13 @@ impl Filter for ImageSearch<'_> {
         monitor: &Monitor,
     ) -> Result<DynamicImage> {
         let upright = orientation.apply(image.to_rgb8().into()).into_rgb8();
-        let faces =
-            (self.search).in_frames([Ok((0, upright))].into_iter(), 0, monitor, self.observer)?;
+        let faces = (self.search).in_frames(
+            [Ok((0, upright))].into_iter(),
+            1.0,
+            0,
+            monitor,
+            self.observer,
+        )?;
         match (self.choose)(faces) {
             Some(effect) => effect.apply(image, orientation, monitor),
             None => Ok(image),

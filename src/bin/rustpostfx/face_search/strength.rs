@@ -11,7 +11,7 @@ const STRENGTHS: [(&str, &str, f32); 3] = [
 ];
 /// The limit of all three properties.
 const MAX_STRENGTH: u32 = 1024;
-/// A mosaic's default is no weaker than this face needs, and `--region` boxes should not get less.
+/// The strength is chosen for at least this width, so that it is never below the property's default.
 const MIN_WIDTH: f32 = 64.0;
 
 pub enum Strength {
@@ -24,26 +24,49 @@ pub enum Strength {
 impl Strength {
     /// What to do about `effect` for a face of this `width`.
     pub fn to_hide(width: f32, effect: &Effect) -> Self {
-        let mode = effect.given("mode").unwrap_or("gaussian");
-        if mode == "fill" || effect.given("invert-regions") == Some("true") {
+        let number = |name| effect.given(name)?.parse::<f64>().ok();
+        let weak = |flag: String, rest: &str| {
+            Self::Warn(format!("{flag} may leave faces recognizable.{rest}"))
+        };
+        let mode = effect.mode();
+        if effect.given("invert-regions") == Some("true") {
             return Self::Keep;
         }
-        let Some(&(_, name, share)) = STRENGTHS.iter().find(|row| row.0 == mode) else {
-            return Self::Warn(format!(
-                "--mode {mode} may leave faces recognizable. The modes gaussian, box, pixelate and fill hide them."
-            ));
-        };
-        let needed = |width: f32| ((share * width).ceil() as u32).min(MAX_STRENGTH);
-        match effect
-            .given(name)
-            .and_then(|value| value.parse::<f64>().ok())
-        {
-            None => Self::Set(name, needed(width.max(MIN_WIDTH))),
-            Some(given) if given >= needed(width).into() => Self::Keep,
-            Some(given) => Self::Warn(format!(
-                "--{name} {given} may leave the largest face recognizable. It needs {}.",
-                needed(width)
-            )),
+        match (Self::needed(width, mode), mode) {
+            (None, "fill")
+                if number("fill-color").is_none_or(|color| color as u32 >> 24 == 0xff) =>
+            {
+                Self::Keep
+            }
+            (None, "fill") => weak("A --fill-color that is not opaque".into(), ""),
+            (None, _) => weak(
+                format!("--mode {mode}"),
+                " The modes gaussian, box, pixelate and fill hide them.",
+            ),
+            (Some((name, needed)), _) => match number(name) {
+                None => Self::Set(
+                    name,
+                    Self::needed(width.max(MIN_WIDTH), mode).map_or(needed, |row| row.1),
+                ),
+                Some(given) if given >= needed.into() => Self::Keep,
+                Some(given) => weak(
+                    format!("--{name} {given}"),
+                    &format!(" It needs {needed} for the largest."),
+                ),
+            },
         }
+    }
+
+    /// The property and the value with which `mode` hides a face of this `width`.
+    pub fn needed(width: f32, mode: &str) -> Option<(&'static str, u32)> {
+        let &(_, name, share) = STRENGTHS.iter().find(|row| row.0 == mode)?;
+        Some((name, ((share * width).ceil() as u32).min(MAX_STRENGTH)))
+    }
+
+    /// A spread weakens a blur, whatever its strength.
+    pub fn spread_warning(effect: &Effect) -> Option<String> {
+        let is_reduced = |name: &&str| effect.given(name).is_some_and(|value| value != "1");
+        let name = ["spread-x", "spread-y"].into_iter().find(is_reduced)?;
+        Some(format!("--{name} below 1 may leave faces recognizable."))
     }
 }

@@ -9,11 +9,10 @@ use anyhow::{Context, Result, ensure};
 use image::ImageFormat;
 
 use crate::effect::Effect;
-use crate::face_search::{self, FaceTrack, SearchFlags, Strength};
+use crate::face_search::{self, Found, SearchFlags, Strength};
 use crate::file::{Source, WRITING};
 use crate::format::{Format, Writer};
 use crate::job::{self, Job};
-use crate::monitor::NO_FACES;
 use crate::time::SECOND;
 use sheet::Sheet;
 
@@ -68,14 +67,14 @@ pub fn run(mut options: Options) -> Result<()> {
             sheet.offer(id, frame, face)
         }
     };
-    let faces =
+    let found =
         face_search::with_progress_bar(&source.monitor, || search.in_file(&source, &observer))
             .with_context(|| format!("{:?} cannot be searched", options.input))?;
 
     match &options.output {
-        Some(path) => job::write_atomically(path, &box_file(&faces)?)?,
+        Some(path) => job::write_atomically(path, &box_file(&found)?)?,
         None => io::stdout()
-            .write_all(&box_file(&faces)?)
+            .write_all(&box_file(&found)?)
             .context(WRITING)?,
     }
     if let Some((path, format)) = options.sheet.as_ref().zip(sheet_format) {
@@ -86,14 +85,30 @@ pub fn run(mut options: Options) -> Result<()> {
             .context("The sheet cannot be encoded")?;
         job::write_atomically(path, file.get_ref())?;
     }
-    let summary = match Strength::to_hide(FaceTrack::largest_width(&faces), &Effect::default()) {
-        Strength::Set(name, value) if !faces.is_empty() => format!(
-            "Found {}. With --boxes, --{name} {value} hides the largest.",
-            face_search::describe_count(faces.len())
-        ),
-        _ => format!("warning: {NO_FACES}"),
-    };
-    let _ = writeln!(io::stderr(), "{summary}");
+    let count = found.iter().map(|found| found.faces.len()).sum();
+    source.monitor.found_faces(count);
+    if found.len() > 1 {
+        source.monitor.warn(
+            "The boxes of all video tracks are in one file, and --boxes applies them to each.",
+        );
+    }
+    let mut lines = Vec::from_iter(
+        source
+            .monitor
+            .warnings()
+            .iter()
+            .map(|text| format!("warning: {text}")),
+    );
+    let largest = found.iter().map(|found| found.largest).fold(0.0, f32::max);
+    if let (1.., Strength::Set(name, value)) =
+        (count, Strength::to_hide(largest, &Effect::default()))
+    {
+        let count = face_search::describe_count(count);
+        lines.push(format!(
+            "Found {count}. With --boxes, give --{name} {value} to hide the largest."
+        ));
+    }
+    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
     Ok(())
 }
 
@@ -137,11 +152,12 @@ fn image_format(path: &Path) -> Result<ImageFormat> {
     }
 }
 
-fn box_file(faces: &[FaceTrack]) -> Result<Vec<u8>> {
+fn box_file(found: &[Found]) -> Result<Vec<u8>> {
     let mut file = b"id,time,x,y,width,height,confidence\n".to_vec();
-    for face in faces {
+    for face in found.iter().flat_map(|found| &found.faces) {
         for each in &face.boxes {
-            let (seconds, [x, y, width, height]) = (each.time as f64 / SECOND as f64, each.pixels);
+            let (seconds, [x, y, right, bottom]) = (each.time as f64 / SECOND as f64, each.edges);
+            let [width, height] = [right - x, bottom - y];
             let confidence = each
                 .confidence
                 .map_or(String::new(), |value| format!("{value:.2}"));

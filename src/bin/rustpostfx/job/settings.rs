@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::partial::PartialFile;
 use super::paths::Job;
-use crate::face_search::{FaceTrack, Search};
+use crate::face_search::{Found, Search};
 use crate::file::{READING, Source, WRITING};
 use crate::format::{Format, Reader, Writer};
 use crate::monitor::Monitor;
@@ -128,10 +128,10 @@ impl Settings {
         if let Some(search) = self.faces.as_ref().filter(|_| !from.is_image()) {
             let is_one_frame = matches!(to.writer, Some(Writer::Image(_)));
             let found = search.in_video(&source, from, task.cut, is_one_frame, &|_, _, _| ())?;
-            monitor.found_faces(found.values().map(Vec::len).sum());
-            let hide = |(id, faces): (_, Vec<_>)| {
-                (id, FaceTrack::hidden_by(&faces, &task.effect, monitor))
-            };
+            // Filtering gives those of the search's warnings that apply to the output.
+            monitor.truncate_warnings(0);
+            monitor.found_faces(found.values().map(|found| found.faces.len()).sum());
+            let hide = |(id, found): (_, Found)| (id, found.hidden_by(&task.effect, monitor));
             task.track_effects = Some(found.into_iter().map(hide).collect());
         }
         monitor.take_location_note();
@@ -169,9 +169,9 @@ impl Settings {
         }
         source.monitor.expect_frames(1);
         let (file, quality) = (source.read_whole()?, task.encoding.quality);
-        let hide = |faces: Vec<FaceTrack>| {
-            source.monitor.found_faces(faces.len());
-            Some(FaceTrack::hidden_by(&faces, &task.effect, &source.monitor))
+        let hide = |found: Found| {
+            source.monitor.found_faces(found.faces.len());
+            Some(found.hidden_by(&task.effect, &source.monitor))
         };
         let new = match &self.faces {
             Some(search) => {

@@ -1,4 +1,6 @@
-//! The keyboard controls of the preview window.
+//! The keyboard controls of the preview window, and the settings that they print.
+
+use std::io::{self, Write};
 
 use gst::prelude::*;
 
@@ -124,18 +126,29 @@ fn step(filter: &gst::Element, name: &str, is_up: bool) {
     }
 }
 
+pub fn print_line(line: &str) {
+    let _ = writeln!(io::stderr(), "{line}");
+}
+
+pub fn mode(filter: &gst::Element) -> String {
+    let (mut modes, index) = modes(filter);
+    modes.remove(index)
+}
+
+pub fn number(filter: &gst::Element, name: &str) -> Option<f64> {
+    filter
+        .property_value(name)
+        .transform::<f64>()
+        .ok()?
+        .get()
+        .ok()
+}
+
 /// Formats the current mode and strength as flags.
 pub fn describe(filter: &gst::Element) -> String {
     let (modes, index) = modes(filter);
-    let strength = strength_of(&modes[index]).and_then(|name| {
-        let value: f64 = filter
-            .property_value(name)
-            .transform::<f64>()
-            .ok()?
-            .get()
-            .ok()?;
-        Some(format!(" --{name} {value}"))
-    });
+    let strength = strength_of(&modes[index])
+        .and_then(|name| Some(format!(" --{name} {}", number(filter, name)?)));
     format!("--mode {}{}", modes[index], strength.unwrap_or_default())
 }
 

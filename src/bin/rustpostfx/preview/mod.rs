@@ -1,13 +1,14 @@
 //! `rustpostfx preview`: shows the effect in a window, or sends it to a virtual camera.
 
 mod controls;
+mod faces;
 mod loopback;
 mod player;
 mod playhead;
 mod source;
 mod window;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -15,9 +16,11 @@ use gst::prelude::*;
 use parking_lot::Mutex;
 
 use crate::effect::{Effect, FilterBin};
-use crate::face_search::{self, FaceTrack, HideFlags, Search};
-use crate::{boxes, convert, file, interrupt, pipeline};
-use player::{Player, print_line};
+use crate::face_search::HideFlags;
+use crate::{boxes, convert, interrupt, pipeline};
+use controls::print_line;
+use faces::Faces;
+use player::Player;
 use playhead::Playhead;
 use source::Source;
 use window::Window;
@@ -82,9 +85,15 @@ pub fn run(options: Options) -> Result<()> {
     let has_window = output.is_none() || !options.no_window && window::has_display();
     let window = has_window.then(Window::open).transpose()?;
 
-    if let Some(search) = &search {
-        effect = hide_faces(search, options.file.as_deref(), &effect)?;
-    }
+    let find = |search| {
+        Faces::find(
+            search,
+            options.faces.to_words(),
+            options.file.as_deref(),
+            &mut effect,
+        )
+    };
+    let faces = search.as_ref().map(find).transpose()?;
 
     let playhead = Playhead::new(source.first_time, source.is_still());
     let playhead = Arc::new(Mutex::new(playhead));
@@ -101,11 +110,8 @@ pub fn run(options: Options) -> Result<()> {
         filter.bin.clone().upcast(),
         join(sinks.collect())?,
     ];
-    if let (Some(search), None) = (&search, &options.file) {
-        elements.insert(
-            0,
-            face_search::live_detector(search, &effect, &filter.element)?,
-        );
+    if let (Some(search), Some(faces), None) = (&search, &faces, &options.file) {
+        elements.insert(0, faces.clone().detector(search, filter.element.clone())?);
     }
 
     print_line(&match output {
@@ -124,29 +130,9 @@ pub fn run(options: Options) -> Result<()> {
         window.as_ref(),
         &playhead,
         is_seekable,
-        options.faces.to_words(),
+        faces.as_deref(),
     )
     .run()
-}
-
-/// Returns `effect` with the faces of `file`. A camera has none yet.
-fn hide_faces(search: &Search, file: Option<&Path>, effect: &Effect) -> Result<Effect> {
-    let source = file::Source {
-        path: file.unwrap_or(Path::new("")).into(),
-        ..Default::default()
-    };
-    let (monitor, mut faces) = (&*source.monitor, Vec::new());
-    if file.is_some() {
-        faces = face_search::with_progress_bar(monitor, || search.in_file(&source, &|_, _, _| ()))?;
-        monitor.found_faces(faces.len());
-        print_line(&format!(
-            "Found {}.",
-            face_search::describe_count(faces.len())
-        ));
-    }
-    let effect = FaceTrack::hidden_by(&faces, effect, monitor);
-    (monitor.warnings().iter()).for_each(|warning| print_line(&format!("warning: {warning}")));
-    Ok(effect)
 }
 
 /// Returns an element that repeats one frame while `playhead` is paused, since a live source cannot

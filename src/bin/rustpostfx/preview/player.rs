@@ -1,6 +1,5 @@
 //! Runs the preview: handles the pipeline's messages, and the user's keys and mouse.
 
-use std::io::{self, Write};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,7 +8,8 @@ use gst::prelude::*;
 use gst_video::{NavigationEvent, NavigationEventMessage};
 use parking_lot::Mutex;
 
-use super::controls::{self, Action};
+use super::controls::{self, Action, print_line};
+use super::faces::Faces;
 use super::playhead::Playhead;
 use super::window::Window;
 use crate::boxes::Region;
@@ -23,10 +23,6 @@ const LEFT_BUTTON: i32 = 1;
 /// A shorter drag is a click, which only gives the window the focus.
 const MIN_SIDE: i32 = 4;
 
-pub fn print_line(line: &str) {
-    let _ = writeln!(io::stderr(), "{line}");
-}
-
 pub struct Player<'a> {
     pipeline: &'a Pipeline,
     effect: &'a Effect,
@@ -34,7 +30,7 @@ pub struct Player<'a> {
     window: Option<&'a Window>,
     playhead: &'a Mutex<Playhead>,
     is_seekable: bool,
-    face_flags: Vec<String>,
+    faces: Option<&'a Faces>,
     is_paused: bool,
     regions: Vec<Region>,
     /// The corners of the box that is being dragged.
@@ -56,7 +52,7 @@ impl<'a> Player<'a> {
         window: Option<&'a Window>,
         playhead: &'a Mutex<Playhead>,
         is_seekable: bool,
-        face_flags: Vec<String>,
+        faces: Option<&'a Faces>,
     ) -> Self {
         Self {
             pipeline,
@@ -65,7 +61,7 @@ impl<'a> Player<'a> {
             window,
             playhead,
             is_seekable,
-            face_flags,
+            faces,
             is_paused: false,
             regions: effect.regions.clone(),
             drag: None,
@@ -95,7 +91,16 @@ impl<'a> Player<'a> {
             let is_settled = self.pipeline.pending_state() == gst::State::VoidPending;
             if std::mem::take(&mut self.should_print) {
                 let flags = controls::flags(&self.filter.element, self.effect, &self.regions);
-                print_line(&self.status([&[flags], &self.face_flags[..]].concat().join(" ")));
+                print_line(
+                    &self.status(
+                        [
+                            &[flags][..],
+                            self.faces.map_or(&[][..], |faces| &faces.flags),
+                        ]
+                        .concat()
+                        .join(" "),
+                    ),
+                );
             }
             if !goes_on {
                 break;
@@ -193,7 +198,10 @@ impl<'a> Player<'a> {
     fn apply(&mut self, action: Action) -> Result<()> {
         let element = &self.filter.element;
         match action {
-            Action::SwitchMode(step) => controls::switch_mode(element, step),
+            Action::SwitchMode(step) => {
+                controls::switch_mode(element, step);
+                self.faces.inspect(|faces| faces.raise_strength(element));
+            }
             Action::Stronger => controls::change_strength(element, true),
             Action::Weaker => controls::change_strength(element, false),
             Action::RemoveRegion => drop(self.regions.pop()),
