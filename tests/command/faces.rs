@@ -256,7 +256,7 @@ fn a_cut_of_a_video_that_changes_its_size_hides_the_face_or_fails() {
 #[test]
 fn faces_are_found_in_pixels_that_are_not_square() {
     let (dir, portrait) = (with_model(), Portrait::at(190.0, 64.0, 90.0));
-    for squeeze in ["scale=64:128", "scale=256:32"] {
+    for squeeze in ["scale=64:128,setsar=4", "scale=256:32,setsar=1/4"] {
         write_video(
             &dir,
             &format!("-vf {squeeze} a.mp4"),
