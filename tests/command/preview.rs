@@ -319,7 +319,7 @@ fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
     let screen = Screen::new();
     let image = scene([400, 240], &[Portrait::at(200.0, 140.0, 80.0)]);
     image.save(screen.dir.path("a.png")).unwrap();
-    screen.dir.ffmpeg("-loop 1 -r 2 -t 4 -i a.png a.mp4");
+    screen.dir.ffmpeg("-loop 1 -r 1 -t 40 -i a.png a.mp4");
     std::fs::copy(test_data(YUNET), screen.dir.path("yunet.onnx")).unwrap();
     let flags = "--face-model yunet.onnx --mode fill --fill-color #00ff00";
     for name in ["a.png", "a.mp4"] {
