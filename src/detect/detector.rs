@@ -18,6 +18,7 @@ pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 
 /// A candidate with this share of the threshold may still continue a track.
 const WEAK_SHARE: f32 = 0.5;
+/// The largest pixel aspect ratio that is corrected. It bounds the size of the searched image.
 const MAX_STRETCH: f32 = 4.0;
 const MAX_THREADS: usize = 16;
 

@@ -10,7 +10,7 @@ use super::sample::Frame;
 use super::tiles::SECOND_SCALE;
 use crate::frame::{Layout, Size};
 
-/// The most seconds from one full search to the next.
+/// The most seconds from one full search to the next: 0.2, with room for rounded timestamps.
 const INTERVAL: f64 = 0.201;
 /// A window reaches this many times the face's size on each side, which is as far as the tracker
 /// lets it move in half the interval.

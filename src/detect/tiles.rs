@@ -10,9 +10,9 @@ pub const MIN_FACE: f32 = 20.0;
 /// The networks find faces of up to 300 pixels. Each scale has to find only those up to this size.
 const MAX_FACE: usize = 128;
 const MAX_SIDE: usize = 1280;
-/// The second scale, as a share of the first. It costs a sixth of it.
+/// The second scale, as a share of the first.
 pub const SECOND_SCALE: f32 = 0.4;
-/// The same for each later one.
+/// Each later scale, as a share of the one before.
 const LATER_SCALE: f32 = 0.25;
 
 /// A part of the scaled frame.

@@ -9,6 +9,7 @@ pub const MAX_GAP: f64 = 1.0;
 const MAX_DISTANCE: f32 = 1.0;
 /// Where frames are far apart, a face of the previous one may have moved at this many sizes a second.
 const MAX_SPEED: f32 = 20.0;
+/// The farthest that `MAX_SPEED` may take a face, in its own size.
 const MAX_STEP: f32 = 4.0;
 const MAX_SIZE_RATIO: f32 = 2.0;
 /// The seconds over which a face's velocity is averaged.

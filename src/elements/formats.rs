@@ -11,7 +11,7 @@ use gst_video::{
 use super::error::Error;
 use crate::frame::{
     ColorModel, Colorimetry, Conversion, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range,
-    Size,
+    Size, check_size,
 };
 
 /// The formats that are filtered as they are.
@@ -146,6 +146,15 @@ pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
         bytes: info.size(),
     };
     Some((info, layout))
+}
+
+/// The format of input with these `caps`, its working format and that one's layout. Refuses frames
+/// that are too large.
+pub fn of_input(caps: &gst::CapsRef) -> Result<(VideoInfo, VideoInfo, Layout), Error> {
+    let input = video_info(caps)?;
+    let (working, layout) = working(&input).ok_or_else(|| Error::Caps(caps.to_owned()))?;
+    check_size(layout.size)?;
+    Ok((input, working, layout))
 }
 
 /// The conversion from the working format to `output`, if a shader can do it: to four-byte RGB.

@@ -18,7 +18,7 @@ mod masks;
 mod outputs;
 mod pixels;
 mod playable;
-#[path = "../shared/portrait.rs"]
+#[path = "../common/portrait.rs"]
 mod portrait;
 mod preserved;
 mod preview;

@@ -29,7 +29,7 @@ mod negotiation;
 mod playback;
 mod pools;
 #[cfg(feature = "command")]
-#[path = "../shared/portrait.rs"]
+#[path = "../common/portrait.rs"]
 mod portrait;
 mod properties;
 mod random;

@@ -38,6 +38,16 @@ pub fn pad(element: &impl IsA<gst::Element>, name: &str) -> Result<gst::Pad> {
     (element.static_pad(name)).with_context(|| format!("An element has no {name} pad."))
 }
 
+/// Reads a property of any numeric type.
+pub fn number_property(element: &gst::Element, name: &str) -> Option<f64> {
+    element
+        .property_value(name)
+        .transform::<f64>()
+        .ok()?
+        .get()
+        .ok()
+}
+
 pub fn chain(bin: &impl IsA<gst::Bin>, elements: &[gst::Element]) -> Result<()> {
     bin.add_many(elements)?;
     Ok(gst::Element::link_many(elements)?)

@@ -8,7 +8,7 @@ use crate::elements::buffers::convert::{self, Converter, Purpose};
 use crate::elements::buffers::{Input, new_buffer};
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::{Layout, check_size};
+use crate::frame::Layout;
 
 pub struct InputFormat {
     pub info: VideoInfo,
@@ -20,10 +20,7 @@ pub struct InputFormat {
 
 impl InputFormat {
     pub fn new(caps: &gst::CapsRef) -> Result<Self, Error> {
-        let info = formats::video_info(caps)?;
-        let (working, layout) =
-            formats::working(&info).ok_or_else(|| Error::Caps(caps.to_owned()))?;
-        check_size(layout.size)?;
+        let (info, working, layout) = formats::of_input(caps)?;
         let converter = Converter::is_needed(&info, &working)
             .then(|| Converter::new(&info, &layout, &working, Purpose::RoundTrip))
             .transpose()?;

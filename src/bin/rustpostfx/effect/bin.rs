@@ -123,7 +123,8 @@ impl Feeds {
         }
     }
 
-    fn set_unsearched(&mut self, is_unsearched: bool) -> Result<()> {
+    /// Raises the strength for a frame that was not searched for faces, and restores it after.
+    fn update_strength(&mut self, is_unsearched: bool) -> Result<()> {
         let Some((name, needed)) = self
             .regions
             .faces
@@ -135,8 +136,8 @@ impl Feeds {
         if let Some(usual) = self.usual_strength.take() {
             self.element.set_property_from_str(name, &usual.to_string());
         }
-        let usual = self.element.property_value(name).transform::<f64>()?;
-        let usual: f64 = usual.get()?;
+        let usual =
+            pipeline::number_property(&self.element, name).context("The strength is no number.")?;
         if is_unsearched && usual < needed.into() {
             self.element
                 .set_property_from_str(name, &needed.to_string());
@@ -164,7 +165,7 @@ impl Feeds {
             let warnings = self.regions.warnings_at_start(size);
             self.warn(warnings);
             let boxes = self.regions.boxes(positions, size)?;
-            self.set_unsearched(boxes.is_none())?;
+            self.update_strength(boxes.is_none())?;
             regions::attach(buffer.make_mut(), boxes, is_inverted, size, transform);
         }
         match (&mut self.mask, positions.first()) {

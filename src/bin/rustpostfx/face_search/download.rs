@@ -11,7 +11,7 @@ use gstrustpostfx::detection::{YUNET, default_model_path};
 use crate::monitor::Monitor;
 use crate::pipeline::{self, Pipeline};
 
-/// The model has a quarter of this.
+/// About four times the model's size. A larger download is stopped.
 const MAX_BYTES: usize = 1 << 20;
 
 pub fn default_model() -> Result<PathBuf> {

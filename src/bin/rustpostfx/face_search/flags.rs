@@ -34,8 +34,8 @@ pub struct SearchFlags {
 
 #[derive(clap::Args)]
 pub struct HideFlags {
-    /// Filter the faces that the detector finds, which may not be all. Unless a strength is given, it takes one that hides the largest. Each of
-    /// the --face- flags implies this
+    /// Filter the faces that the detector finds, which may not be all. Unless a strength is
+    /// given, it takes one that hides the largest. Each of the --face- flags implies this
     #[arg(long, help_heading = HEADING)]
     faces: bool,
 
@@ -59,7 +59,7 @@ impl SearchFlags {
 }
 
 impl HideFlags {
-    pub fn is_on(&self) -> bool {
+    fn is_on(&self) -> bool {
         self.faces || self.search != SearchFlags::default()
     }
 

@@ -24,8 +24,9 @@ pub fn with_progress_bar<T>(monitor: &Monitor, search: impl FnOnce() -> T) -> T 
         bar.finish_and_clear();
     };
     thread::scope(|scope| {
-        // The search does not need its bar.
+        // If the thread cannot be spawned, the search runs with no bar.
         let _ = thread::Builder::new().spawn_scoped(scope, show);
+        // Dropping the sender ends the thread, also if the search panics.
         let _is_searching = is_searching;
         search()
     })

@@ -6,6 +6,7 @@ use gst::prelude::*;
 
 use crate::boxes::Region;
 use crate::effect::Effect;
+use crate::pipeline::number_property;
 use crate::time::{SECOND, Time};
 
 pub const HELP: &str = "\
@@ -135,20 +136,11 @@ pub fn mode(filter: &gst::Element) -> String {
     modes.remove(index)
 }
 
-pub fn number(filter: &gst::Element, name: &str) -> Option<f64> {
-    filter
-        .property_value(name)
-        .transform::<f64>()
-        .ok()?
-        .get()
-        .ok()
-}
-
 /// Formats the current mode and strength as flags.
 pub fn describe(filter: &gst::Element) -> String {
     let (modes, index) = modes(filter);
     let strength = strength_of(&modes[index])
-        .and_then(|name| Some(format!(" --{name} {}", number(filter, name)?)));
+        .and_then(|name| Some(format!(" --{name} {}", number_property(filter, name)?)));
     format!("--mode {}{}", modes[index], strength.unwrap_or_default())
 }
 

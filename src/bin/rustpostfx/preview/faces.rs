@@ -81,7 +81,9 @@ impl Faces {
         );
         effect.properties.insert(0, ("mode", mode.clone()));
         match Strength::to_hide(state.largest, &effect) {
-            Strength::Set(name, value) if controls::number(filter, name) < Some(value.into()) => {
+            Strength::Set(name, value)
+                if pipeline::number_property(filter, name) < Some(value.into()) =>
+            {
                 filter.set_property_from_str(name, &value.to_string())
             }
             Strength::Warn(warning) if state.warned.replace(mode.clone()) != Some(mode) => {

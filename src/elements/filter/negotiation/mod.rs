@@ -8,7 +8,7 @@ use gst_video::VideoInfo;
 use crate::elements::buffers::convert::Converter;
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::{Layout, check_size};
+use crate::frame::Layout;
 
 /// The formats of a stream with one pair of caps.
 pub struct Formats {
@@ -22,10 +22,8 @@ pub struct Formats {
 
 impl Formats {
     pub fn new(incaps: &gst::Caps, outcaps: &gst::Caps) -> Result<Self, Error> {
-        let (input, output) = (formats::video_info(incaps)?, formats::video_info(outcaps)?);
-        let (working, layout) =
-            formats::working(&input).ok_or_else(|| Error::Caps(incaps.clone()))?;
-        check_size(layout.size)?;
+        let (input, working, layout) = formats::of_input(incaps)?;
+        let output = formats::video_info(outcaps)?;
         Ok(Self {
             input,
             working,
