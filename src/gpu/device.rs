@@ -1,55 +1,14 @@
-//! An open device, shared by all who use its adapter.
+//! An open device.
 
-use std::sync::{Arc, Weak};
-
-use parking_lot::Mutex;
-
+use super::Error;
 use super::driver::{self, Importer, OpenedDevice};
 use super::error_tracker::ErrorTracker;
 use super::queue::Queue;
 use super::shaders::{Pipelines, Shader};
-use super::{Error, adapter};
 
 pub const TIMESTAMP_FEATURES: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY
     .union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
     .union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_PASSES);
-
-struct Registry {
-    /// Kept until the process exits: NVIDIA's driver can be loaded only a few dozen times.
-    instance: Option<wgpu::Instance>,
-    /// Weak, so that a device closes with its last user: some drivers crash when one closes at exit.
-    devices: Vec<Weak<Gpu>>,
-}
-
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
-    instance: None,
-    devices: Vec::new(),
-});
-
-impl Registry {
-    fn choose(&mut self, name: &str) -> Result<wgpu::Adapter, Error> {
-        let instance = self.instance.get_or_insert_with(adapter::new_instance);
-        adapter::choose(instance, name).inspect_err(|error| self.forget_drivers_after(error))
-    }
-
-    fn find_or_open(&mut self, adapter: &wgpu::Adapter) -> Result<Arc<Gpu>, Error> {
-        self.devices.retain(|gpu| gpu.strong_count() > 0);
-        let suits = |gpu: &Arc<Gpu>| gpu.info == adapter.get_info() && gpu.errors.check().is_ok();
-        if let Some(gpu) = self.devices.iter().filter_map(Weak::upgrade).find(suits) {
-            return Ok(gpu);
-        }
-        let gpu = Arc::new(Gpu::open(adapter).inspect_err(|e| self.forget_drivers_after(e))?);
-        self.devices.push(Arc::downgrade(&gpu));
-        Ok(gpu)
-    }
-
-    /// Drops the instance, because only a new one sees a driver that is installed or reset later.
-    fn forget_drivers_after(&mut self, error: &Error) {
-        if matches!(error, Error::NoDriver | Error::Open { .. }) {
-            self.instance = None;
-        }
-    }
-}
 
 pub struct Gpu {
     pub(super) pipelines: Pipelines,
@@ -57,26 +16,11 @@ pub struct Gpu {
     pub(super) errors: ErrorTracker,
     pub(super) device: wgpu::Device,
     pub(super) importer: Option<Importer>,
-    info: wgpu::AdapterInfo,
+    pub(super) info: wgpu::AdapterInfo,
 }
 
 impl Gpu {
-    /// The device of the best adapter that has `name` in its name.
-    pub fn shared(name: &str) -> Result<Arc<Self>, Error> {
-        let mut registry = REGISTRY.lock();
-        let adapter = registry.choose(name)?;
-        registry.find_or_open(&adapter)
-    }
-
-    /// The device of the best adapter, unless there is none or it is emulated in software.
-    pub fn shared_hardware() -> Result<Option<Arc<Self>>, Error> {
-        let mut registry = REGISTRY.lock();
-        let is_hardware = |a: &wgpu::Adapter| a.get_info().device_type != wgpu::DeviceType::Cpu;
-        let adapter = registry.choose("").ok().filter(is_hardware);
-        adapter.map(|a| registry.find_or_open(&a)).transpose()
-    }
-
-    fn open(adapter: &wgpu::Adapter) -> Result<Self, Error> {
+    pub(super) fn open(adapter: &wgpu::Adapter) -> Result<Self, Error> {
         let info = adapter.get_info();
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("rustpostfx"),
@@ -141,30 +85,11 @@ impl Gpu {
 
 #[cfg(test)]
 impl Gpu {
-    /// A device that no other test uses.
-    pub fn unshared(name: &str) -> Arc<Self> {
-        let instance = adapter::new_instance();
-        let adapter = adapter::choose(&instance, name).unwrap();
-        Arc::new(Self::open(&adapter).unwrap())
-    }
-
     pub fn counters(&self) -> wgpu::HalCounters {
         self.device.get_internal_counters().hal
     }
 
     pub fn destroy(&self) {
         self.device.destroy();
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn users_of_one_adapter_share_its_device() {
-        let first = Gpu::shared("").unwrap();
-        let by_name = Gpu::shared(&first.name().to_uppercase()).unwrap();
-        assert!(Arc::ptr_eq(&first, &by_name));
     }
 }

@@ -11,6 +11,7 @@ mod passes;
 mod prerecorded;
 mod program;
 mod queue;
+mod registry;
 mod shaders;
 mod submission;
 mod transfer;
