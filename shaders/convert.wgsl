@@ -1,29 +1,16 @@
 // Turns a frame with the default planes into four bytes of RGB. Neighbouring invocations write
 // neighbouring words, which the bus transfers fastest.
 
-struct Conversion {
-    // The format of the source.
-    format: Format,
-    // From its code values to the bytes of a pixel.
-    matrix: mat4x4f,
-    offset: vec4f,
-    // How far a subsampled sample lies from its first pixel.
-    site: vec2f,
-    components: u32,
-}
-
-// This uses the binding that frame.wgsl declares for `format`, which this shader does not read.
-@group(0) @binding(0) var<uniform> conversion: Conversion;
-@group(2) @binding(0) var<storage, read_write> output: array<u32>;
-
-const WORKGROUP = 128u;
+// The entries start with what one code of each channel adds to the bytes of a pixel. Then follow
+// the bytes for all codes zero, and how far a subsampled sample lies from its first pixel.
+const OFFSET = 4;
+const SITE = 5;
 
 fn load_code(component: Component, position: vec2i) -> f32 {
-    let at = vec2u(clamp(position, vec2(0), component.size - 1));
-    let row = placements.input.offsets[component.plane] + at.y * placements.input.strides[component.plane];
-    let address = row + component.offset + at.x * component.step;
+    let at = clamp(position, vec2(0), component.size - 1);
+    let address = input_row_start(component, at.y) + u32(component.offset + at.x * component.step) * SAMPLE_BYTES;
     let stored = input[address / 4] >> (address % 4 * 8);
-    return f32((stored >> conversion.format.shift) & conversion.format.max_code);
+    return f32((stored >> params.shift) & params.max_code);
 }
 
 fn interpolate(component: Component, pixel: vec2i) -> f32 {
@@ -31,7 +18,8 @@ fn interpolate(component: Component, pixel: vec2i) -> f32 {
     if !any(is_subsampled) {
         return load_code(component, pixel);
     }
-    let position = (vec2f(pixel) - select(vec2f(), conversion.site, is_subsampled)) / vec2f(component.subsampling);
+    let site = select(vec2f(), bitcast<vec2f>(params.entries[SITE].xy), is_subsampled);
+    let position = (vec2f(pixel) - site) / vec2f(component.subsampling);
     let first = vec2i(floor(position));
     let left = vec2(load_code(component, first), load_code(component, first + vec2(0, 1)));
     let right = vec2(load_code(component, first + vec2(1, 0)), load_code(component, first + 1));
@@ -41,13 +29,12 @@ fn interpolate(component: Component, pixel: vec2i) -> f32 {
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    if i32(id.x) >= conversion.format.components[0].size.x {
+    if i32(id.x) >= params.frame_size.x {
         return;
     }
-    var bytes = conversion.offset;
-    for (var index = 0u; index < conversion.components; index++) {
-        let component = conversion.format.components[index];
-        bytes += conversion.matrix[component.channel] * interpolate(component, vec2i(id.xy));
+    var bytes = bitcast<vec4f>(params.entries[OFFSET]);
+    for (var index = 0u; index < params.planes[0].count; index++) {
+        bytes += bitcast<vec4f>(params.entries[index]) * interpolate(params.components[index], vec2i(id.xy));
     }
     let row = placements.output.offsets[0] + id.y * placements.output.strides[0];
     output[row / 4 + id.x] = pack4x8unorm(bytes / 255);

@@ -1,88 +1,88 @@
-// How read.wgsl, write.wgsl and convert.wgsl see frames; this file is put in front of each.
+// Reads the input frame, in any format and at any alignment.
 
-struct Component {
-    channel: u32,
-    // Bytes to the first sample of a row, and between samples.
-    offset: u32,
-    step: u32,
-    plane: u32,
-    size: vec2i,
-    // Pixels from one sample to the next.
-    subsampling: vec2i,
-    @size(16) black: f32,
+fn frame_row(field_row: i32) -> i32 {
+    return params.first_row + field_row * params.row_step;
 }
 
-struct Plane {
-    // The bytes of a row that one workgroup writes.
-    span_bytes: u32,
-    row_bytes: u32,
-    // The rows of the field in the output.
-    rows: u32,
-    last_input_row: u32,
-    // The first and the end of its entries in `components`.
-    @size(16) components: vec2u,
+// A field that has no row in the plane uses the other field's.
+fn input_row_start(component: Component, field_row: i32) -> u32 {
+    let row = u32(min(frame_row(field_row), component.last_input_row));
+    return placements.input.offsets[component.plane] + row * placements.input.strides[component.plane];
 }
 
-struct Format {
-    // Plane by plane, with alpha first.
-    components: array<Component, 4>,
-    planes: array<Plane, 4>,
-    sample_bytes: u32,
-    shift: u32,
-    max_code: u32,
-    // Whether the image's colour is multiplied by its alpha.
-    premultiplied: u32,
-    // The field's place among the rows of the frame.
-    first_row: u32,
-    row_step: u32,
-    masked: u32,
-    // Under a smaller alpha, premultiplied colour is written as black.
-    min_alpha: f32,
-    // The size of the field, and the block of its pixels whose largest mask value a chroma sample takes.
-    pixels: vec2i,
-    chroma_footprint: vec2i,
+// The bytes at `addresses`, each followed by the rest of its word.
+fn load_bytes(addresses: vec4u) -> vec4u {
+    let at = addresses / 4;
+    return vec4(input[at.x], input[at.y], input[at.z], input[at.w]) >> (addresses % 4 * 8);
 }
 
-// Where each plane of a frame lies in its buffer, in bytes. A negative stride wraps around.
-struct Placement {
-    offsets: vec4u,
-    strides: vec4u,
-}
-
-struct Placements {
-    input: Placement,
-    output: Placement,
-}
-
-@group(0) @binding(0) var<uniform> format: Format;
-@group(1) @binding(0) var<storage> input: array<u32>;
-var<immediate> placements: Placements;
-
-fn frame_row(field_row: u32) -> u32 {
-    return format.first_row + field_row * format.row_step;
-}
-
-// Where the four samples of a texel lie within their row.
-fn sample_addresses(component: Component, texel: u32) -> vec4u {
-    return component.offset + (4 * texel + vec4(0u, 1, 2, 3)) * component.step;
-}
-
-// A texel's samples as the input stores them. Past the end, the last sample and row repeat.
-fn load_stored(component: Component, texel: vec2u) -> vec4u {
-    let plane = component.plane;
-    let row = min(frame_row(min(texel.y, u32(component.size.y - 1))), format.planes[plane].last_input_row);
-    let last = component.offset + u32(component.size.x - 1) * component.step;
-    let first_bytes = placements.input.offsets[plane] + row * placements.input.strides[plane]
-        + min(sample_addresses(component, texel.x), vec4(last));
-    var stored = vec4u();
-    for (var byte = 0u; byte < format.sample_bytes; byte++) {
-        let at = first_bytes + byte;
-        let words = vec4(input[at.x / 4], input[at.y / 4], input[at.z / 4], input[at.w / 4]);
-        stored |= ((words >> (at % 4 * 8)) & vec4(0xff)) << vec4(8 * byte);
+// The samples of a row at `columns`, as the input stores them.
+fn gather_stored(channel: u32, columns: vec4i, y: i32) -> vec4u {
+    let component = params.components[channel];
+    let addresses = input_row_start(component, y) + vec4u(component.offset + columns * component.step) * SAMPLE_BYTES;
+    let low = load_bytes(addresses);
+    if SAMPLE_BYTES == 1 {
+        return low & vec4(0xff);
     }
-    return stored;
+    if IS_ALIGNED {
+        return low & vec4(0xffff);
+    }
+    return (low & vec4(0xff)) | ((load_bytes(addresses + 1) & vec4(0xff)) << vec4(8));
 }
 
 fn decode(stored: vec4u) -> vec4f {
-    return vec4f((stored >> vec4(format.shift)) & vec4(format.max_code));
+    if SAMPLE_BYTES == 1 {
+        return vec4f(stored);
+    }
+    return vec4f((stored >> vec4(params.shift)) & vec4(params.max_code));
+}
+
+fn gather_frame(channel: u32, columns: vec4i, y: i32) -> vec4f {
+    var values = decode(gather_stored(channel, columns, y));
+    if PREMULTIPLIES && channel != ALPHA {
+        values *= decode(gather_stored(ALPHA, columns, y)) / f32(params.max_code);
+    }
+    return values;
+}
+
+// The samples of the step's source at `columns`, which are at most three apart.
+fn gather_source(channel: u32, columns: vec4i, y: i32) -> vec4f {
+    if READS_FRAME {
+        return gather_frame(channel, columns, y);
+    }
+    return gather_image(source0, channel, columns, y, MAX_NARROW);
+}
+
+fn load_word(address: u32) -> u32 {
+    if IS_ALIGNED {
+        return input[address / 4];
+    }
+    // In two shifts, because one of 32 bits would do nothing.
+    let bits = address % 4 * 8;
+    return (input[address / 4] >> bits) | ((input[address / 4 + 1] << 1) << (31 - bits));
+}
+
+// A quad of the step's source. In a frame, that is four consecutive samples of the channel's plane,
+// whichever components they belong to.
+fn load_interleaved(channel: u32, quad: vec2i) -> vec4f {
+    if !READS_FRAME {
+        return load_quad(source0, channel, quad, MAX_NARROW);
+    }
+    let address = input_row_start(params.components[channel], quad.y) + u32(quad.x) * 4 * SAMPLE_BYTES;
+    var stored = (vec4(load_word(address)) >> vec4(0u, 8, 16, 24)) & vec4(0xff);
+    if SAMPLE_BYTES == 2 {
+        stored = vec2(load_word(address), load_word(address + 4)).xxyy >> vec4(0u, 16, 0, 16);
+    }
+    let values = decode(stored);
+    if !PREMULTIPLIES {
+        return values;
+    }
+    let lane = params.components[ALPHA].offset;
+    return select(values * (values[lane] / f32(params.max_code)), values, LANES == vec4(lane));
+}
+
+// Where the samples of a channel lie among those that `load_interleaved` gives: offset and step.
+fn interleaving(channel: u32) -> vec2i {
+    let component = params.components[channel];
+    return select(vec2(0, 1), vec2(component.offset, component.step), READS_FRAME);
 }

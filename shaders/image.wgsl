@@ -1,97 +1,66 @@
-// How shaders see an image; this file is put in front of each that has one.
+// Loads and stores the images that passes hand to each other.
 //
-// An image is a texture array with a layer for each channel. A texel holds four horizontal
-// neighbours, so the arithmetic is four samples wide whatever the pixel format.
+// An image is a texture array with a layer for each channel. Four horizontal neighbours, a quad,
+// are stored together: in one texel if they are narrow, and otherwise in two.
 
-alias Image = texture_2d_array<f32>;
-alias Target = texture_storage_2d_array<rgba32float, write>;
+// The largest value of a narrow image, except for the mask.
+const MAX_NARROW = 255.0;
 
-const ALPHA = 3u;
-
-// The workgroup of the shaders that have an invocation for each texel, or block of four.
-const TILE = vec2(8u, 16u);
-
-// A channel of a result, and its entries in a list that follows in the parameters.
-struct ChannelList {
-    size: vec2i,
-    start: u32,
-    end: u32,
+fn pack_narrow(values: vec4f, max_value: f32) -> vec2u {
+    let unit = values / max_value;
+    return vec2(pack2x16unorm(unit.xy), pack2x16unorm(unit.zw));
 }
 
-// The sample that stands at `position` when a row is continued as cba|abc|cba.
-fn mirror(position: i32, length: i32) -> i32 {
-    let ahead = select(position, -1 - position, position < 0);
-    if ahead < length {
-        return ahead;
-    }
-    let phase = ahead % (2 * length);
-    return min(phase, 2 * length - 1 - phase);
+fn unpack_narrow(words: vec2u, max_value: f32) -> vec4f {
+    return vec4f((words.xxyy >> vec4(0u, 16, 0, 16)) & vec4(0xffff)) * (max_value / 0xffff);
 }
 
-// The sample at any `x` of row `y`, which must lie within the image.
-fn load_sample(image: Image, channel: u32, width: i32, x: i32, y: i32) -> f32 {
-    let column = mirror(x, width);
-    return textureLoad(image, vec2(column >> 2, y), channel, 0)[column & 3];
+fn load_quad(image: Image, channel: u32, quad: vec2i, max_value: f32) -> vec4f {
+    if IS_NARROW {
+        return unpack_narrow(textureLoad(image, quad, channel, 0).xy, max_value);
+    }
+    let left = vec2(2 * quad.x, quad.y);
+    return bitcast<vec4f>(vec4(textureLoad(image, left, channel, 0).xy, textureLoad(image, left + vec2(1, 0), channel, 0).xy));
 }
 
-// Four samples from `first` rightwards, which may lie anywhere.
-fn load_samples(image: Image, channel: u32, size: vec2i, first: vec2i) -> vec4f {
-    let x = first.x;
-    let y = mirror(first.y, size.y);
-    if x < 0 || x + 4 > size.x {
-        return vec4(
-            load_sample(image, channel, size.x, x, y),
-            load_sample(image, channel, size.x, x + 1, y),
-            load_sample(image, channel, size.x, x + 2, y),
-            load_sample(image, channel, size.x, x + 3, y),
-        );
+fn store_quad(channel: u32, quad: vec2i, values: vec4f, max_value: f32) {
+    if IS_NARROW {
+        textureStore(result, quad, channel, pack_narrow(values, max_value).xyxy);
+        return;
     }
-    let left = textureLoad(image, vec2(x >> 2, y), channel, 0);
-    if (x & 3) == 0 {
-        return left;
-    }
-    let right = textureLoad(image, vec2((x >> 2) + 1, y), channel, 0);
-    switch x & 3 {
-        case 1: { return vec4(left.yzw, right.x); }
-        case 2: { return vec4(left.zw, right.xy); }
-        default: { return vec4(left.w, right.xyz); }
-    }
+    let left = vec2(2 * quad.x, quad.y);
+    textureStore(result, left, channel, bitcast<vec4u>(values).xyxy);
+    textureStore(result, left + vec2(1, 0), channel, bitcast<vec4u>(values).zwzw);
 }
 
-// The position of the first sample in the texel of invocation `id`.
-fn first_sample(id: vec3u) -> vec2i {
-    return vec2i(id.xy) * vec2(4, 1);
+// `corner` is the position of the first sample, and starts a quad.
+fn load_block(image: Image, channel: u32, corner: vec2i) -> Block {
+    let quad = vec2(corner.x >> 2, corner.y);
+    return Block(
+        load_quad(image, channel, quad, MAX_NARROW),
+        load_quad(image, channel, quad + vec2(0, 1), MAX_NARROW),
+        load_quad(image, channel, quad + vec2(0, 2), MAX_NARROW),
+        load_quad(image, channel, quad + vec2(0, 3), MAX_NARROW),
+    );
 }
 
-// Positions past the end repeat the last row and the last sample.
-fn load_clamped(image: Image, channel: u32, size: vec2i, texel: vec2u) -> vec4f {
-    let last = size - 1;
-    let values = textureLoad(image, min(vec2i(texel), vec2(last.x / 4, last.y)), channel, 0);
-    return select(values, vec4(values[last.x % 4]), 4 * i32(texel.x) + vec4(0, 1, 2, 3) > vec4(last.x));
+fn store_block(channel: u32, corner: vec2i, block: Block) {
+    let quad = vec2(corner.x >> 2, corner.y);
+    store_quad(channel, quad, block[0], MAX_NARROW);
+    store_quad(channel, quad + vec2(0, 1), block[1], MAX_NARROW);
+    store_quad(channel, quad + vec2(0, 2), block[2], MAX_NARROW);
+    store_quad(channel, quad + vec2(0, 3), block[3], MAX_NARROW);
 }
 
-fn join(a: vec4f, b: vec4f, is_mean: bool) -> vec4f {
-    return select(max(a, b), (a + b) / 2, is_mean);
+fn pick(values: vec4f, lanes: vec4i) -> vec4f {
+    return vec4(values[lanes.x], values[lanes.y], values[lanes.z], values[lanes.w]);
 }
 
-// For a texel of a subsampled channel, the mean or the maximum of the block of pixels that each
-// sample lies in. A side of the `footprint` is 1, 2 or 4 pixels, and at most 2 for a mean.
-fn reduce_blocks(pixels: Image, size: vec2i, texel: vec2u, subsampling: vec2i, footprint: vec2i, is_mean: bool) -> vec4f {
-    let top = (i32(texel.y) * subsampling.y) & -footprint.y;
-    var result = vec4f();
-    for (var y = top; y < top + footprint.y; y++) {
-        var row = load_clamped(pixels, 0, size, vec2(texel.x * u32(subsampling.x), u32(y)));
-        if subsampling.x == 2 {
-            let right = load_clamped(pixels, 0, size, vec2(2 * texel.x + 1, u32(y)));
-            row = join(vec4(row.xz, right.xz), vec4(row.yw, right.yw), is_mean);
-        }
-        result = select(join(result, row, is_mean), row, y == top);
-    }
-    if footprint.x >= 2 * subsampling.x {
-        result = join(result, result.yxwz, is_mean);
-    }
-    if footprint.x >= 4 * subsampling.x {
-        result = join(result, result.zwxy, is_mean);
-    }
-    return result;
+// The samples of a row at `columns`, which are at most three apart.
+fn gather_image(image: Image, channel: u32, columns: vec4i, y: i32, max_value: f32) -> vec4f {
+    let quads = columns >> vec4(2);
+    let first = min(min(quads.x, quads.y), min(quads.z, quads.w));
+    let left = load_quad(image, channel, vec2(first, y), max_value);
+    let right = load_quad(image, channel, vec2(first + 1, y), max_value);
+    return select(pick(right, columns & vec4(3)), pick(left, columns & vec4(3)), quads == vec4(first));
 }

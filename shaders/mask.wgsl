@@ -4,43 +4,21 @@
 // A workgroup first collects the shapes that overlap its tile, so a shape costs time only for the
 // pixels near it.
 
-const THREADS = TILE.x * TILE.y;
-
-struct Field {
-    size: vec2i,
-    // Its place among the rows of the frame.
-    first_row: i32,
-    row_step: i32,
-    frame_size: vec2i,
-}
+// `TILE` in passes/mask.rs: the quads of a workgroup.
+const TILE = vec2(8u, 16u);
 
 struct Bounds {
     start: vec2f,
     end: vec2f,
 }
 
-struct Mask {
-    count: u32,
-    elliptical: u32,
-    feather: f32,
-    inverted: u32,
-    // Zero without an image.
-    image_size: vec2i,
-    // The floats of `count` bounds, and then the image's bytes, row by row.
-    data: array<u32>,
-}
-
-@group(0) @binding(0) var<uniform> field: Field;
-@group(0) @binding(1) var result: Target;
-@group(1) @binding(0) var<storage> mask: Mask;
-
-var<workgroup> nearby: array<Bounds, THREADS>;
+var<workgroup> nearby: array<Bounds, WORKGROUP>;
 var<workgroup> nearby_count: atomic<u32>;
 
-// The centre of the texel's first pixel, in the frame.
-fn centre_of(texel: vec2u) -> vec2f {
-    let row = min(field.first_row + i32(texel.y) * field.row_step, field.frame_size.y - 1);
-    return vec2(f32(4 * texel.x), f32(row)) + 0.5;
+// The centre of the quad's first pixel, in the frame.
+fn centre_of(quad: vec2u) -> vec2f {
+    let row = min(frame_row(i32(quad.y)), params.frame_size.y - 1);
+    return vec2(f32(4 * quad.x), f32(row)) + 0.5;
 }
 
 fn distance_to_rectangle(bounds: Bounds, x: vec4f, y: f32) -> vec4f {
@@ -124,8 +102,8 @@ fn sample_row(columns: Neighbours, row: i32) -> vec4f {
 
 // The image's value at four pixels from `first` rightwards.
 fn sample_image(first: vec2i) -> vec4f {
-    let columns = neighbours(first.x + vec4(0, 1, 2, 3), field.frame_size.x, mask.image_size.x);
-    let rows = neighbours(vec4(first.y), field.frame_size.y, mask.image_size.y);
+    let columns = neighbours(first.x + vec4(0, 1, 2, 3), params.frame_size.x, mask.image_size.x);
+    let rows = neighbours(vec4(first.y), params.frame_size.y, mask.image_size.y);
     let above = sample_row(columns, rows.before.x);
     let codes = above + rows.fraction.x * (sample_row(columns, rows.after.x) - above);
     // A GPU's 255 / 255 need not be 1, and once inverted it must be exactly 0.
@@ -146,7 +124,7 @@ fn main(
     if mask.image_size.x > 0 {
         largest = sample_image(vec2i(centre));
     }
-    for (var first = 0u; first < mask.count; first += THREADS) {
+    for (var first = 0u; first < mask.count; first += WORKGROUP) {
         atomicStore(&nearby_count, 0);
         workgroupBarrier();
         if first + thread < mask.count {
@@ -163,7 +141,7 @@ fn main(
         }
         workgroupBarrier();
     }
-    if all(first_sample(id) < field.size) {
-        textureStore(result, id.xy, 0, select(largest, 1 - largest, mask.inverted != 0));
+    if all(vec2i(id.xy) * vec2(4, 1) < params.components[0].size) {
+        store_quad(0, vec2i(id.xy), select(largest, 1 - largest, mask.inverted != 0), 1);
     }
 }

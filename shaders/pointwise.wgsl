@@ -1,60 +1,66 @@
-// Evaluates a formula for each channel: a value that starts at zero and goes through a list of
-// operations, whose operands are constants or the sources' samples at the same position.
+// Evaluates a channel's formula: a list of operations, each with one operand.
 
-const ADD = 0u;
-const MULTIPLY = 1u;
-const DIVIDE = 2u;
+// `Opcode` in passes/formula.rs.
+const SET = 0u;
+const ADD = 1u;
+const MULTIPLY = 2u;
+const DIVIDE = 3u;
+const SET_OPACITY = 4u;
 
-struct Operand {
-    // Any index past the three sources stands for the constant 1.
-    source: u32,
-    channel: u32,
-    scale: f32,
+// `Source` there. The first three are the images.
+const FRAME = 3u;
+const FILTERED = 4u;
+const FILTERED_ALPHA = 5u;
+
+// `MIN_DIVISOR` in plan/formula.rs.
+const MIN_DIVISOR = 1e-9;
+
+fn splat(value: f32) -> Block {
+    return Block(vec4(value), vec4(value), vec4(value), vec4(value));
 }
 
-struct Operation {
-    opcode: u32,
-    min_divisor: f32,
-    a: Operand,
-    b: Operand,
+fn product(a: Block, b: Block) -> Block {
+    return Block(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]);
 }
 
-struct Formulas {
-    channels: array<ChannelList, 4>,
-    operations: array<Operation>,
+fn quotient(a: Block, b: Block) -> Block {
+    let least = vec4(MIN_DIVISOR);
+    return Block(a[0] / max(b[0], least), a[1] / max(b[1], least), a[2] / max(b[2], least), a[3] / max(b[3], least));
 }
 
-@group(0) @binding(0) var<storage> params: Formulas;
-@group(0) @binding(1) var source0: Image;
-@group(0) @binding(2) var source1: Image;
-@group(0) @binding(3) var source2: Image;
-@group(0) @binding(4) var result: Target;
-
-fn load(operand: Operand, texel: vec2u) -> vec4f {
-    switch operand.source {
-        case 0: { return operand.scale * textureLoad(source0, texel, operand.channel, 0); }
-        case 1: { return operand.scale * textureLoad(source1, texel, operand.channel, 0); }
-        case 2: { return operand.scale * textureLoad(source2, texel, operand.channel, 0); }
-        default: { return vec4(operand.scale); }
-    }
+fn load_frame_block(index: u32, corner: vec2i) -> Block {
+    let last = params.components[index].size - 1;
+    let x = min(corner.x + LANES, vec4(last.x));
+    let y = min(corner.y + LANES, vec4(last.y));
+    return Block(gather_frame(index, x, y.x), gather_frame(index, x, y.y), gather_frame(index, x, y.z), gather_frame(index, x, y.w));
 }
 
-@compute @workgroup_size(TILE.x, TILE.y)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-    let channel = params.channels[id.z];
-    if any(first_sample(id) >= channel.size) {
-        return;
-    }
-    var value = vec4f();
-    for (var index = channel.start; index < channel.end; index++) {
-        let operation = params.operations[index];
-        let a = load(operation.a, id.xy);
-        switch operation.opcode {
-            case ADD: { value += a; }
-            case MULTIPLY: { value *= a; }
-            case DIVIDE: { value /= max(a, vec4(operation.min_divisor)); }
-            default: { value = mix(value, a, load(operation.b, id.xy)); }
+// An entry is an opcode, and its operand's source, channel and scale. `filtered` is what the pass's
+// step gave for this channel.
+fn evaluate(operations: vec2u, corner: vec2i, filtered: Block, filtered_alpha: Block) -> Block {
+    var value = filtered;
+    var opacity = Block();
+    for (var at = operations.x; at < operations.y; at++) {
+        let entry = params.entries[at];
+        var operand = splat(1);
+        switch entry.y {
+            case 0: { operand = load_block(source0, entry.z, corner); }
+            case 1: { operand = load_block(source1, entry.z, corner); }
+            case 2: { operand = load_block(source2, entry.z, corner); }
+            case FRAME: { operand = load_frame_block(entry.z, corner); }
+            case FILTERED: { operand = filtered; }
+            case FILTERED_ALPHA: { operand = filtered_alpha; }
+            default: {}
+        }
+        operand *= bitcast<f32>(entry.w);
+        switch entry.x {
+            case SET: { value = operand; }
+            case ADD: { value += operand; }
+            case MULTIPLY: { value = product(value, operand); }
+            case DIVIDE: { value = quotient(value, operand); }
+            case SET_OPACITY: { opacity = operand; }
+            default: { value += product(opacity, operand - value); }
         }
     }
-    textureStore(result, id.xy, id.z, value);
+    return value;
 }

@@ -7,36 +7,28 @@
 const COLUMNS = 4u;
 const SEGMENTS = 64u;
 
-struct Channel {
-    size: vec2u,
-    // The window takes `whole_radius` whole rows on each side, and `fraction` of the next.
-    whole_radius: u32,
-    fraction: f32,
-}
-
-@group(0) @binding(0) var<uniform> channels: array<Channel, 4>;
-@group(0) @binding(1) var source: Image;
-@group(0) @binding(2) var result: Target;
-
 var<workgroup> segment_sums: array<array<vec4f, COLUMNS>, SEGMENTS>;
 
 struct Column {
     x: u32,
+    width: i32,
     channel: u32,
     height: u32,
     segment_height: u32,
 }
 
+fn load_row(column: Column, y: u32) -> vec4f {
+    if READS_FRAME {
+        return gather_frame(column.channel, min(4 * i32(column.x) + LANES, vec4(column.width - 1)), i32(y));
+    }
+    return load_quad(source0, column.channel, vec2i(vec2(column.x, y)), MAX_NARROW);
+}
+
 // Four rows from `first` down, mirrored without a branch so that their loads overlap.
-fn load_rows(column: Column, first: u32) -> mat4x4f {
-    let phase = (first + vec4(0u, 1, 2, 3)) % (2 * column.height);
+fn load_rows(column: Column, first: u32) -> Block {
+    let phase = (first + vec4u(LANES)) % (2 * column.height);
     let y = min(phase, 2 * column.height - 1 - phase);
-    return mat4x4(
-        textureLoad(source, vec2(column.x, y[0]), column.channel, 0),
-        textureLoad(source, vec2(column.x, y[1]), column.channel, 0),
-        textureLoad(source, vec2(column.x, y[2]), column.channel, 0),
-        textureLoad(source, vec2(column.x, y[3]), column.channel, 0),
-    );
+    return Block(load_row(column, y.x), load_row(column, y.y), load_row(column, y.z), load_row(column, y.w));
 }
 
 fn add_rows(column: Column, first: u32, end: u32) -> vec4f {
@@ -77,11 +69,14 @@ fn add_window(column: Column, start: u32, end: u32) -> vec4f {
 
 @compute @workgroup_size(COLUMNS, SEGMENTS)
 fn main(@builtin(global_invocation_id) id: vec3u) {
-    let channel = channels[id.z];
-    let height = channel.size.y;
-    let column = Column(id.x, id.z, height, 4 * ((height + 4 * SEGMENTS - 1) / (4 * SEGMENTS)));
+    let channel = params.channels[id.z];
+    let height = u32(channel.size.y);
+    // The window takes this many whole rows on each side, and a fraction of the next.
+    let whole_radius = u32(channel.down.radius);
+    let fraction = fract(channel.down.radius);
+    let column = Column(id.x, channel.size.x, id.z, height, 4 * ((height + 4 * SEGMENTS - 1) / (4 * SEGMENTS)));
     let first = id.y * column.segment_height;
-    let end = select(0, min(first + column.segment_height, height), id.x * 4 < channel.size.x);
+    let end = select(0, min(first + column.segment_height, height), i32(id.x) * 4 < channel.size.x);
 
     segment_sums[id.y][id.x % COLUMNS] = add_rows(column, first, end);
     workgroupBarrier();
@@ -90,10 +85,10 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     }
 
     // The mirrored image repeats, so moving down by whole periods keeps positions above zero.
-    let centre = 2 * height * (channel.whole_radius / (2 * height) + 1);
-    let top = centre - channel.whole_radius;
-    let bottom = centre + channel.whole_radius + 1;
-    let scale = 1 / (f32(bottom - top) + 2 * channel.fraction);
+    let centre = 2 * height * (whole_radius / (2 * height) + 1);
+    let top = centre - whole_radius;
+    let bottom = centre + whole_radius + 1;
+    let scale = 1 / (f32(bottom - top) + 2 * fraction);
     var window = add_window(column, first + top, first + bottom);
     var above = load_rows(column, first + top - 1)[0];
     for (var y = first; y < end; y += 4) {
@@ -104,8 +99,8 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         let third = second + change[1];
         let fourth = third + change[2];
         let partial = mat4x4(above, leaving[0], leaving[1], leaving[2]) + entering;
-        let sums = mat4x4(window, second, third, fourth) + channel.fraction * partial;
-        store_transposed(id.z, id.x, y, scale * sums);
+        let sums = mat4x4(window, second, third, fourth) + fraction * partial;
+        store_block(id.z, vec2i(vec2(y, 4 * id.x)), transpose(scale * sums));
         window = fourth + change[3];
         above = leaving[3];
     }

@@ -1,30 +1,19 @@
 // The weighted sum of a few samples around each, at any whole offsets.
 
-struct Tap {
-    offset: vec2i,
-    weight: f32,
+// A block of the step's source, which may lie anywhere.
+fn gather_block(index: u32, size: vec2i, corner: vec2i) -> Block {
+    let x = mirror(corner.x + LANES, size.x);
+    let y = mirror(corner.y + LANES, size.y);
+    return Block(gather_source(index, x, y.x), gather_source(index, x, y.y), gather_source(index, x, y.z), gather_source(index, x, y.w));
 }
 
-struct Taps {
-    channels: array<ChannelList, 4>,
-    taps: array<Tap>,
-}
-
-@group(0) @binding(0) var<storage> params: Taps;
-@group(0) @binding(1) var source: Image;
-@group(0) @binding(2) var result: Target;
-
-@compute @workgroup_size(TILE.x, TILE.y)
-fn main(@builtin(global_invocation_id) id: vec3u) {
-    let channel = params.channels[id.z];
-    let first = first_sample(id);
-    if any(first >= channel.size) {
-        return;
+// An entry is a tap's offset and its weight.
+fn sum_taps(index: u32, corner: vec2i) -> Block {
+    let channel = params.channels[index];
+    var sum = Block();
+    for (var at = channel.taps.x; at < channel.taps.y; at++) {
+        let tap = params.entries[at];
+        sum += bitcast<f32>(tap.z) * gather_block(index, channel.size, corner + vec2i(tap.xy));
     }
-    var sum = vec4f();
-    for (var index = channel.start; index < channel.end; index++) {
-        let tap = params.taps[index];
-        sum += tap.weight * load_samples(source, id.z, channel.size, first + tap.offset);
-    }
-    textureStore(result, id.xy, id.z, sum);
+    return sum;
 }

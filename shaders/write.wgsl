@@ -1,91 +1,88 @@
-// Rounds an image and packs it into a frame whose rows start at whole words. It fills the
-// padding too, so that no byte of the frame keeps what was there before. Under a mask, it
-// mixes the image with the input frame.
+// Rounds a tile and packs it into a frame whose rows start at whole words. It fills the padding
+// too, so that no byte of the frame keeps what was there before. Under a mask, it mixes the tile
+// with the input frame.
 //
-// The frame may be in host memory, where every access crosses the bus. So a workgroup puts one
-// span of one row together in workgroup memory, and then writes each word once and in order.
+// The frame may be in host memory, where every access crosses the bus. So a workgroup puts its
+// tile together in workgroup memory, and then writes each word once and in order.
 
-const WORKGROUP = 128u;
+override IS_MASKED: bool;
+override UNPREMULTIPLIES: bool;
 
-// A span has a texel for each invocation: up to four pixels of eight bytes.
-const MAX_SPAN_WORDS = WORKGROUP * 8;
+// `MAX_TILE_BYTES` in passes/tile.rs.
+const MAX_TILE_BYTES = 1024;
 
-// The channel of the x in RGBx, which no image has.
-const PADDING = 4u;
+// For each byte of a row, its value in all four rows.
+var<workgroup> tile_bytes: array<u32, MAX_TILE_BYTES>;
 
-@group(0) @binding(1) var source: Image;
-@group(0) @binding(2) var mask: Image;
-@group(2) @binding(0) var<storage, read_write> output: array<u32>;
-
-var<workgroup> span: array<atomic<u32>, MAX_SPAN_WORDS>;
-
-fn load_texel(component: Component, texel: vec2u) -> vec4f {
-    if component.channel == PADDING {
-        // Opaque, for anyone who takes it for alpha.
-        return vec4(f32(format.max_code));
-    }
-    return load_clamped(source, component.channel, component.size, texel);
-}
-
-fn load_mask(component: Component, texel: vec2u) -> vec4f {
-    let is_chroma = component.channel == 1 || component.channel == 2;
-    let footprint = select(vec2(1), format.chroma_footprint, is_chroma);
-    let row = min(texel.y, u32(component.size.y - 1));
-    return reduce_blocks(mask, format.pixels, vec2(texel.x, row), component.subsampling, footprint, false);
+// Whether the mask can be above zero anywhere in a tile of the channel.
+fn is_near_mask(index: u32, tile: vec2i) -> bool {
+    let size = vec2(params.channels[index].tile_width, 4 * params.row_step) * params.components[index].subsampling;
+    return all(vec2f(tile * size) < mask.extent.zw) && all(vec2f((tile + 1) * size) > mask.extent.xy);
 }
 
 fn encode(values: vec4f) -> vec4u {
-    return vec4u(clamp(values + 0.5, vec4(0.0), vec4(f32(format.max_code)))) << vec4(format.shift);
+    return vec4u(clamp(values + 0.5, vec4(0.0), vec4(f32(params.max_code)))) << vec4(params.shift);
 }
 
-// What to store for a texel in which the effect gives `values`.
-fn blend(component: Component, texel: vec2u, values: vec4f) -> vec4u {
-    if format.masked == 0 {
+// What to store for the four samples from `first` rightwards.
+fn encode_quad(index: u32, first: vec2i, effect: vec4f, alpha: vec4f) -> vec4u {
+    var values = effect;
+    if UNPREMULTIPLIES && index != ALPHA {
+        let black = vec4(params.channels[index].black);
+        values = select(values * (f32(params.max_code) / alpha), black, alpha < vec4(params.min_alpha));
+    }
+    if !IS_MASKED {
         return encode(values);
     }
-    let opacity = load_mask(component, texel);
-    let stored = load_stored(component, texel);
+    let last = params.components[index].size - 1;
+    let stored = gather_stored(index, min(first.x + LANES, vec4(last.x)), min(first.y, last.y));
+    let opacity = reduce_quad(drawn_mask, index, first);
     // Not `mix`, which need not give exactly `values` at an opacity of one.
     let mixed = values + (1 - opacity) * (decode(stored) - values);
     return select(stored, encode(mixed), opacity > vec4(0.0));
 }
 
-@compute @workgroup_size(WORKGROUP)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
-    let plane = format.planes[group.z];
-    let start = group.x * plane.span_bytes;
-    if group.y >= plane.rows || start >= plane.row_bytes {
-        return;
+fn put_block(index: u32, corner: vec2i, thread: i32, values: Block, alpha: Block) {
+    let first = encode_quad(index, corner, values[0], alpha[0]);
+    let second = encode_quad(index, corner + vec2(0, 1), values[1], alpha[1]);
+    let third = encode_quad(index, corner + vec2(0, 2), values[2], alpha[2]);
+    let fourth = encode_quad(index, corner + vec2(0, 3), values[3], alpha[3]);
+    let component = params.components[index];
+    let at = vec4u(component.offset + (4 * thread + LANES) * component.step) * SAMPLE_BYTES;
+    // Packed 4:2:2 at an odd width has room for one more luma sample, which repeats the last.
+    let is_spare = corner.x + LANES >= vec4(component.size.x);
+    for (var byte = 0u; byte < SAMPLE_BYTES; byte++) {
+        let shift = vec4(8 * byte);
+        let bits = vec4(0xffu);
+        let own = ((first >> shift) & bits) + ((second >> shift) & bits) * 0x100
+            + ((third >> shift) & bits) * 0x10000 + ((fourth >> shift) & bits) * 0x1000000;
+        let words = select(own, own.xxzz, is_spare);
+        tile_bytes[at.x + byte] = words.x;
+        tile_bytes[at.y + byte] = words.y;
+        tile_bytes[at.z + byte] = words.z;
+        tile_bytes[at.w + byte] = words.w;
     }
-    let bytes = min(plane.span_bytes, plane.row_bytes - start);
-    for (var word = thread; word * 4 < bytes; word += WORKGROUP) {
-        atomicStore(&span[word], 0);
-    }
-    workgroupBarrier();
+}
 
-    var scale = vec4(1.0);
-    var is_transparent = vec4(false);
-    for (var index = plane.components.x; index < plane.components.y; index++) {
-        let component = format.components[index];
-        let at = sample_addresses(component, thread);
-        if at.x < bytes {
-            let texel = vec2(start / (4 * component.step) + thread, group.y);
-            let values = select(scale * load_texel(component, texel), vec4(component.black), is_transparent);
-            if format.premultiplied != 0 && component.channel == ALPHA {
-                is_transparent = values < vec4(format.min_alpha);
-                scale = f32(format.max_code) / max(values, vec4(format.min_alpha));
-            }
-            let bits = select(vec4u(), blend(component, texel, values) << (at % 4 * 8), at < vec4(bytes));
-            atomicOr(&span[at.x / 4], bits.x);
-            atomicOr(&span[at.y / 4], bits.y);
-            atomicOr(&span[at.z / 4], bits.z);
-            atomicOr(&span[at.w / 4], bits.w);
+// Every invocation of the workgroup must call it.
+fn write_tile(plane_index: u32, tile: vec2i, thread: i32) {
+    let plane = params.planes[plane_index];
+    let channel = params.channels[plane.channels.x];
+    let span = channel.tile_width * params.components[plane.channels.x].step * i32(SAMPLE_BYTES);
+    let bytes = min(span, plane.row_bytes - tile.x * span);
+    let top = 4 * tile.y;
+    let last = channel.size.y - 1;
+    // A plane may have room for more rows than it holds. Those repeat the last.
+    let end = select(top + 4, plane.rows, top + 4 > last);
+    let start = placements.output.offsets[plane_index] + u32(tile.x * span);
+    workgroupBarrier();
+    for (var byte = 4 * thread; byte < bytes; byte += 4 * i32(WORKGROUP)) {
+        let put = vec4(tile_bytes[byte], tile_bytes[byte + 1], tile_bytes[byte + 2], tile_bytes[byte + 3]);
+        let rows = select(vec4u(), put, byte + LANES < vec4(bytes));
+        for (var y = top; y < end; y++) {
+            let row = (rows >> vec4(8 * u32(min(y, last) - top))) & vec4(0xff);
+            let address = start + u32(frame_row(y)) * placements.output.strides[plane_index] + u32(byte);
+            output[address / 4] = row.x | (row.y << 8) | (row.z << 16) | (row.w << 24);
         }
-    }
-    workgroupBarrier();
-
-    let address = placements.output.offsets[group.z] + frame_row(group.y) * placements.output.strides[group.z] + start;
-    for (var word = thread; word * 4 < bytes; word += WORKGROUP) {
-        output[address / 4 + word] = atomicLoad(&span[word]);
     }
 }

@@ -8,7 +8,8 @@ use super::{Cpu, Engine};
 use crate::frame::{Field, Layout};
 use crate::plan::Operator::{Add, Divide, Multiply};
 use crate::plan::{
-    Bounds, Filter, Formula, Mask, MaskImage, Plan, Reduction, Response, Tap, ValueRange, Window,
+    Bounds, Filter, Formula, Kernel, Mask, MaskImage, Plan, Reduction, Resampling, Response, Tap,
+    ValueRange, Window,
 };
 
 fn levels() -> Vec<Level> {
@@ -32,7 +33,13 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
     let input = plan.read(field, false);
     let sizes = plan[input].sizes.clone();
     let window = |first| Window::normalised(first, (1..14).map(f64::from));
-    let resample = |length| Filter::Resample((0..length as i32).map(|at| window(at - 6)).collect());
+    let resample = |length| {
+        Filter::Resample(Resampling::scaling(
+            [9, 10],
+            length,
+            Kernel::Box { width: 12.5 },
+        ))
+    };
     let convolve = [-6, -3].map(|first| Filter::Convolve(window(first)));
     let weight = 0.25;
     let taps = [[-5, 2], [9, -70], [0, 0], [1, 1]].map(|offset| Tap { offset, weight });

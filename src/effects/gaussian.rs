@@ -11,8 +11,8 @@
 use std::f64::consts::SQRT_2;
 
 use super::Settings;
-use crate::frame::PerAxis;
-use crate::plan::{Filter, Image, Plan, Window};
+use crate::frame::{PerAxis, Size};
+use crate::plan::{Filter, Image, Kernel, Plan, Resampling, Window};
 
 /// How closely the definition is followed. Both fields are multiples of sigma.
 #[derive(Clone, Copy)]
@@ -62,15 +62,10 @@ pub fn blur_by(plan: &mut Plan, source: Image, sigma: PerAxis<f64>, precision: P
     } else {
         MAX_DIRECT_SIGMA
     };
-    let channels: Vec<_> = plan[source].sizes.iter().zip(sigmas).collect();
-    let mut chains: Vec<PerAxis<Vec<Filter>>> = Vec::new();
-    for channel @ (size, sigma) in &channels {
-        let same = (channels.iter().zip(&chains)).find(|(other, _)| *other == channel);
-        chains.push(match same {
-            Some((_, chains)) => chains.clone(),
-            None => [0, 1].map(|axis| chain(size[axis], sigma[axis], max_direct, precision)),
-        });
-    }
+    let axes = |(size, sigma): (&Size, PerAxis<f64>)| {
+        [0, 1].map(|axis| chain(size[axis], sigma[axis], max_direct, precision))
+    };
+    let mut chains = Vec::from_iter(plan[source].sizes.iter().zip(sigmas).map(axes));
 
     let steps = chains.iter().flatten().map(Vec::len).max().unwrap_or(0);
     for chain in chains.iter_mut().flatten() {
@@ -94,7 +89,11 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
         return Vec::new();
     }
     if sigma <= max_direct {
-        return vec![Filter::Convolve(windows(sigma, radius)(0.0))];
+        return vec![Filter::Convolve(Window::gaussian(
+            0.0,
+            sigma,
+            (radius * sigma).round(),
+        ))];
     }
     let outer_sigma = if sigma > MAX_SINGLE_REDUCTION_SIGMA {
         FIRST_REDUCTION / pitch
@@ -104,12 +103,14 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
     let coarse_length = (f64::from(length) / (pitch * outer_sigma)).ceil() as u32;
     let factor = f64::from(length) / f64::from(coarse_length);
 
-    let mut filters = vec![resample(
-        coarse_length,
-        factor,
-        outer_sigma / SQRT_2,
-        radius,
-    )];
+    let resample = |from, to, sigma: f64| {
+        let kernel = Kernel::Gaussian {
+            sigma,
+            radius: radius * sigma,
+        };
+        Filter::Resample(Resampling::scaling([from, to], to, kernel))
+    };
+    let mut filters = vec![resample(length, coarse_length, outer_sigma / SQRT_2)];
     if outer_sigma < sigma {
         let remainder = (sigma.powi(2) - outer_sigma.powi(2)).sqrt();
         filters.extend(chain(
@@ -120,35 +121,9 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
         ));
     }
     filters.push(resample(
+        coarse_length,
         length,
-        1.0 / factor,
         outer_sigma / SQRT_2 / factor,
-        radius,
     ));
     filters
-}
-
-/// Makes `length` samples that lie `pitch` source samples apart.
-fn resample(length: u32, pitch: f64, sigma: f64, radius: f64) -> Filter {
-    let centres = (0..length).map(|index| (f64::from(index) + 0.5) * pitch - 0.5);
-    Filter::Resample(centres.map(windows(sigma, radius)).collect())
-}
-
-/// A function that gives the Gaussian window around any centre.
-///
-/// An animated sigma needs thousands for every frame. To spare an `exp` for each weight, this
-/// uses that the ratio of neighbouring weights shrinks by a constant factor.
-fn windows(sigma: f64, radius: f64) -> impl Fn(f64) -> Window {
-    let curvature = sigma.powi(-2);
-    let shrinkage = (-curvature).exp();
-    move |centre| {
-        let [first, last] = [-radius, radius].map(|end| (centre + end * sigma).round() as i32);
-        let (mut weight, mut ratio) = (1.0, ((centre - f64::from(first) - 0.5) * curvature).exp());
-        let weights = (first..last + 1).map(move |_| {
-            let current = weight;
-            (weight, ratio) = (weight * ratio, ratio * shrinkage);
-            current
-        });
-        Window::normalised(first, weights)
-    }
 }

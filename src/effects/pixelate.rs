@@ -1,9 +1,7 @@
 //! A mosaic: one sample for each block, spread back over that block.
 
-use std::iter;
-
 use super::Settings;
-use crate::plan::{Filter, Image, Plan, Window};
+use crate::plan::{Filter, Image, Kernel, Plan, Resampling};
 
 pub fn pixelate(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     if settings.block_size == 1 {
@@ -22,13 +20,22 @@ pub fn pixelate(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
 
 /// From samples that lie `pitch` pixels apart to the means of their blocks, and back.
 fn filters(length: u32, pitch: u32, block_size: u32) -> [Filter; 2] {
-    let samples: Vec<u32> = (0..length).collect();
-    let blocks = samples.chunk_by(|a, b| a * pitch / block_size == b * pitch / block_size);
-    let (mut means, mut copies) = (Vec::new(), Vec::new());
-    for (index, block) in (0..).zip(blocks) {
-        let (first, count) = (block[0] as i32, block.len());
-        means.push(Window::normalised(first, iter::repeat_n(1.0, count)));
-        copies.extend(iter::repeat_n(Window::normalised(index, [1.0]), count));
-    }
-    [means, copies].map(|windows| Filter::Resample(windows.into()))
+    // A block that holds no sample's first pixel is left out.
+    let block_size = block_size.max(pitch);
+    let blocks = (length - 1) * pitch / block_size + 1;
+    // A block's samples start at the first whose pixel lies within it, so that position is rounded up.
+    [
+        (blocks, block_size, pitch - 1, pitch),
+        (length, pitch, 0, block_size),
+    ]
+    .map(|(length, step, origin, denominator)| {
+        let [step, origin, denominator] = [step, origin, denominator].map(u32::cast_signed);
+        Filter::Resample(Resampling {
+            length,
+            step,
+            origin,
+            denominator,
+            kernel: Kernel::Blocks,
+        })
+    })
 }

@@ -4,7 +4,7 @@ use super::Error;
 use super::driver::{self, Importer, OpenedDevice};
 use super::error_tracker::ErrorTracker;
 use super::queue::Queue;
-use super::shaders::{Pipelines, Shader};
+use super::shaders::{Group, Pipelines};
 
 pub const TIMESTAMP_FEATURES: wgpu::Features = wgpu::Features::TIMESTAMP_QUERY
     .union(wgpu::Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
@@ -63,8 +63,7 @@ impl Gpu {
     /// Binds `resources` to consecutive bindings of one group.
     pub(super) fn bind<'a>(
         &self,
-        shader: Shader,
-        group: u32,
+        group: Group,
         resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
     ) -> wgpu::BindGroup {
         let entries: Vec<_> = (0..)
@@ -72,8 +71,8 @@ impl Gpu {
             .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
             .collect();
         self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some(&format!("{shader:?}")),
-            layout: &self.pipelines.get(shader).get_bind_group_layout(group),
+            label: Some(&format!("{group:?}")),
+            layout: self.pipelines.layout(group),
             entries: &entries,
         })
     }

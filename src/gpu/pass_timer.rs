@@ -5,7 +5,7 @@ use std::time::Duration;
 use wgpu::{BufferUsages, CommandEncoder, QUERY_SET_MAX_QUERIES, QUERY_SIZE};
 
 use super::device::TIMESTAMP_FEATURES;
-use super::shaders::Shader;
+use super::shaders::Variant;
 use super::{Error, Gpu, transfer};
 
 /// The name and time of each part.
@@ -60,9 +60,9 @@ impl PassTimer {
         }
     }
 
-    pub fn mark_in_pass(&mut self, pass: &mut wgpu::ComputePass, ends: Shader) {
+    pub fn mark_in_pass(&mut self, pass: &mut wgpu::ComputePass, ends: &Variant) {
         if let Some(running) = &mut self.0 {
-            let index = running.next(Some(format!("{ends:?}")));
+            let index = running.next(Some(ends.name()));
             pass.write_timestamp(&running.queries, index);
         }
     }

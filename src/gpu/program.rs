@@ -4,25 +4,27 @@ use std::collections::HashMap;
 use std::{iter, mem};
 
 use super::pass_timer::PassTimer;
-use super::passes::{self, LANES, Slot};
+use super::passes::{self, Images, LANES, PARAMS_BYTES, Slot};
 use super::prerecorded::Prerecorded;
-use super::shaders::{MASK_GROUP, Shader};
-use super::transfer::{self, FrameBinding, Frames, ParamBuffer};
+use super::shaders::{Group, IMAGE_FORMAT, Shader, Variant};
+use super::transfer::{self, FrameBinding, ParamBuffer};
 use super::{Error, Gpu};
 use crate::frame::{Conversion, Size};
 use crate::plan::{Mask, Plan};
 
 struct BoundPass {
-    shader: Shader,
+    variant: Variant,
     bind_group: wgpu::BindGroup,
+    params_offset: u32,
     workgroups: [u32; 3],
 }
 
-/// Textures and buffers outlast a plan, so that the next one can use them.
+/// Textures, buffers and bind groups outlast a plan, so that the next one can use them.
 #[derive(Default)]
 pub struct Program {
     passes: Vec<BoundPass>,
     textures: HashMap<Slot, wgpu::TextureView>,
+    bind_groups: HashMap<Images, wgpu::BindGroup>,
     params: Option<ParamBuffer>,
     /// Parameters that go to the GPU with the next frame.
     pending_params: Vec<u8>,
@@ -44,43 +46,56 @@ impl Program {
             self.unconverted = Some(transfer::unconverted(gpu, &plan.layout));
         }
 
-        let limits = gpu.device.limits();
-        let alignment = (limits.min_storage_buffer_offset_alignment)
-            .max(limits.min_uniform_buffer_offset_alignment) as usize;
+        let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
         let (mut bytes, mut offsets) = (Vec::new(), Vec::new());
         for pass in &passes {
             bytes.resize(bytes.len().next_multiple_of(alignment), 0);
-            offsets.push(bytes.len() as u64);
-            bytes.extend_from_slice(&pass.dispatch.params);
+            offsets.push(bytes.len() as u32);
+            pass.dispatch.write_params(&mut bytes);
         }
-        let params = &ParamBuffer::with_room(gpu, &mut self.params, bytes.len()).buffer;
+        // Each pass's binding has room for all entries, and so may reach past the last that is used.
+        let (params, is_new) =
+            ParamBuffer::with_room(gpu, &mut self.params, bytes.len() + PARAMS_BYTES);
+        if is_new {
+            self.bind_groups.clear();
+        }
         self.pending_params = bytes;
 
-        for &slot in passes.iter().flat_map(|pass| &pass.images) {
-            (self.textures.entry(slot)).or_insert_with(|| texture(gpu, plan.layout.size, slot));
-        }
-
-        let bind = |(pass, offset): (&passes::Pass, u64)| {
-            let dispatch = &pass.dispatch;
+        let mut bind = |images: Images| {
             let params = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
-                buffer: params,
-                offset,
-                size: wgpu::BufferSize::new(dispatch.params.len() as u64),
+                buffer: &params.buffer,
+                offset: 0,
+                size: wgpu::BufferSize::new(PARAMS_BYTES as u64),
             });
-            let images = (pass.images.iter())
-                .map(|slot| wgpu::BindingResource::TextureView(&self.textures[slot]));
-            let resources = iter::once(params).chain(images);
-            BoundPass {
-                shader: dispatch.shader,
-                bind_group: gpu.bind(dispatch.shader, 0, resources),
-                workgroups: dispatch.workgroups,
-            }
+            let view = |slot| {
+                (self.textures.entry(slot))
+                    .or_insert_with(|| texture(gpu, plan.layout.size, slot))
+                    .clone()
+            };
+            let views = Vec::from_iter(images.read.into_iter().chain([images.result]).map(view));
+            gpu.bind(
+                Group::Pass,
+                iter::once(params).chain(views.iter().map(wgpu::BindingResource::TextureView)),
+            )
         };
-        self.passes = passes.iter().zip(offsets).map(bind).collect();
+        let bound = passes
+            .iter()
+            .zip(offsets)
+            .map(|(pass, params_offset)| BoundPass {
+                variant: pass.dispatch.variant,
+                bind_group: (self.bind_groups.entry(pass.images))
+                    .or_insert_with(|| bind(pass.images))
+                    .clone(),
+                params_offset,
+                workgroups: pass.dispatch.workgroups,
+            });
+        self.passes = bound.collect();
     }
 
     pub fn reads_mask(&self) -> bool {
-        self.passes.iter().any(|pass| pass.shader == Shader::Mask)
+        self.passes
+            .iter()
+            .any(|pass| pass.variant.shader == Shader::Mask)
     }
 
     /// Records the writes that must come before a frame's passes. `mask` is `None` if the frame
@@ -99,7 +114,8 @@ impl Program {
             params.write(encoder, &mem::take(&mut self.pending_params))?;
         }
         if let Some(mask) = mask
-            && self.reads_mask()
+            // Every pass has the binding, whether or not it reads it.
+            && (self.reads_mask() || self.mask.is_none())
             && self.mask.as_ref() != Some(mask)
         {
             self.write_mask(gpu, encoder, mask)?;
@@ -114,27 +130,32 @@ impl Program {
         [input, output]: [FrameBinding; 2],
         own_mask: Option<&wgpu::BindGroup>,
         timer: &mut PassTimer,
-    ) {
-        let frames = Frames {
-            input,
-            unconverted: self.unconverted.as_ref(),
-            output,
-        };
+    ) -> Result<(), Error> {
+        let written = self.unconverted.as_ref().unwrap_or(&output);
         timer.mark(encoder, None);
         let mut compute = encoder.begin_compute_pass(&Default::default());
+        compute.set_bind_group(
+            Group::Mask as u32,
+            own_mask.or(self.mask_group.as_ref()),
+            &[],
+        );
         for pass in &self.passes {
-            compute.set_pipeline(gpu.pipelines.get(pass.shader));
-            compute.set_bind_group(0, &pass.bind_group, &[]);
-            match pass.shader {
-                Shader::Mask => {
-                    compute.set_bind_group(MASK_GROUP, own_mask.or(self.mask_group.as_ref()), &[])
-                }
-                shader => frames.set(&mut compute, shader),
-            }
+            let frames = match pass.variant.shader {
+                Shader::Convert => [written, &output],
+                _ => [&input, written],
+            };
+            let variant = Variant {
+                is_aligned: frames[0].is_aligned(),
+                ..pass.variant
+            };
+            compute.set_pipeline(&gpu.pipelines.get(&gpu.errors, variant)?);
+            compute.set_bind_group(Group::Pass as u32, &pass.bind_group, &[pass.params_offset]);
+            FrameBinding::set(&mut compute, frames);
             let [x, y, z] = pass.workgroups;
             compute.dispatch_workgroups(x, y, z);
-            timer.mark_in_pass(&mut compute, pass.shader);
+            timer.mark_in_pass(&mut compute, &variant);
         }
+        Ok(())
     }
 
     fn write_mask(
@@ -144,11 +165,9 @@ impl Program {
         mask: &Mask,
     ) -> Result<(), Error> {
         let bytes = passes::mask_bytes(mask);
-        let before = self.mask_buffer.as_ref().map(|old| old.buffer.clone());
-        let mask_buffer = ParamBuffer::with_room(gpu, &mut self.mask_buffer, bytes.len());
-        if before.as_ref() != Some(&mask_buffer.buffer) {
-            let resources = [mask_buffer.buffer.as_entire_binding()];
-            self.mask_group = Some(gpu.bind(Shader::Mask, MASK_GROUP, resources));
+        let (mask_buffer, is_new) = ParamBuffer::with_room(gpu, &mut self.mask_buffer, bytes.len());
+        if is_new {
+            self.mask_group = Some(gpu.bind(Group::Mask, [mask_buffer.buffer.as_entire_binding()]));
             self.prerecorded = Prerecorded::default();
         }
         mask_buffer.write(encoder, &bytes)?;
@@ -166,15 +185,14 @@ fn texture(gpu: &Gpu, mut size: Size, slot: Slot) -> wgpu::TextureView {
     let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
         label: Some(&format!("{slot:?}")),
         size: wgpu::Extent3d {
-            width: size[0].div_ceil(LANES),
+            width: size[0].div_ceil(LANES) * if slot.is_narrow { 1 } else { 2 },
             height: size[1].next_multiple_of(LANES),
             depth_or_array_layers: slot.layers.max(1),
         },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
-        // Half floats are too coarse for 10-bit samples, and for colour under a faint alpha.
-        format: wgpu::TextureFormat::Rgba32Float,
+        format: IMAGE_FORMAT,
         usage: wgpu::TextureUsages::STORAGE_BINDING | wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
         texture_binding_view_dimension: None,

@@ -1,10 +1,10 @@
-//! The weights of linear filters.
+//! Linear filters. No weight is negative, so filtering keeps an image's range.
 
-use std::sync::Arc;
+use std::iter;
 
 use crate::frame::PerAxis;
 
-/// The weights of consecutive samples. None is negative, so filtering keeps an image's range.
+/// The weights of consecutive samples.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Window {
     pub first: i32,
@@ -19,6 +19,88 @@ impl Window {
         let weights = weights.map(|weight| (weight * scale) as f32).collect();
         Self { first, weights }
     }
+
+    /// The samples within `radius` of `centre`.
+    ///
+    /// A resampling has thousands of these. To spare an `exp` for each weight, this uses that the
+    /// ratio of neighbouring weights shrinks by a constant factor.
+    pub fn gaussian(centre: f64, sigma: f64, radius: f64) -> Self {
+        let (first, last) = ((centre - radius).ceil(), (centre + radius).floor());
+        let curvature = sigma.powi(-2);
+        let shrinkage = (-curvature).exp();
+        let (mut weight, mut ratio) = (1.0, ((centre - first - 0.5) * curvature).exp());
+        let weights = (first as i32..last as i32 + 1).map(move |_| {
+            let current = weight;
+            (weight, ratio) = (weight * ratio, ratio * shrinkage);
+            current
+        });
+        Self::normalised(first as i32, weights)
+    }
+
+    /// The mean over `width` samples around `centre`. A sample that it partly covers counts for that part.
+    pub fn mean(centre: f64, width: f64) -> Self {
+        let radius = (width + 1.0) / 2.0;
+        let samples = (centre - radius).floor() as i32 + 1..(centre + radius).ceil() as i32;
+        let share = |sample: i32| (radius - (f64::from(sample) - centre).abs()).min(1.0);
+        Self::normalised(samples.start, samples.map(share))
+    }
+}
+
+/// The weights around a position in the source.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kernel {
+    /// A back end may also take samples beyond `radius`.
+    Gaussian { sigma: f64, radius: f64 },
+    /// As [`Window::mean`]. With a width of one, it is linear interpolation.
+    Box { width: f64 },
+    /// The mean from this result's position up to the next one's, both rounded down, or to the end
+    /// of the source. It takes at least one sample.
+    Blocks,
+}
+
+/// Makes `length` samples, of which sample i lies at `(i · step + origin) / denominator` in the source.
+///
+/// It holds no weights, so a plan costs the same to make at any size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Resampling {
+    pub length: u32,
+    pub step: i32,
+    pub origin: i32,
+    pub denominator: i32,
+    pub kernel: Kernel,
+}
+
+impl Resampling {
+    /// Each sample of the result covers `from` / `to` samples of the source, starting from the same edge.
+    pub fn scaling([from, to]: [u32; 2], length: u32, kernel: Kernel) -> Self {
+        let [from, to] = [from, to].map(u32::cast_signed);
+        Self {
+            length,
+            step: 2 * from,
+            origin: from - to,
+            denominator: 2 * to,
+            kernel,
+        }
+    }
+
+    /// The source's samples from one result to the next.
+    pub fn pitch(&self) -> f64 {
+        f64::from(self.step) / f64::from(self.denominator)
+    }
+
+    pub fn window(&self, index: u32, source_length: u32) -> Window {
+        let numerator = index as i32 * self.step + self.origin;
+        let centre = f64::from(numerator) / f64::from(self.denominator);
+        match self.kernel {
+            Kernel::Gaussian { sigma, radius } => Window::gaussian(centre, sigma, radius),
+            Kernel::Box { width } => Window::mean(centre, width),
+            Kernel::Blocks => {
+                let [start, end] = [0, self.step].map(|next| (numerator + next) / self.denominator);
+                let count = (end.min(source_length as i32) - start).max(1);
+                Window::normalised(start, iter::repeat_n(1.0, count as usize))
+            }
+        }
+    }
 }
 
 /// A linear filter along one axis.
@@ -26,8 +108,7 @@ impl Window {
 pub enum Filter {
     /// One window, placed relative to each sample.
     Convolve(Window),
-    /// One window for each sample of the result. Their number is the result's length.
-    Resample(Arc<[Window]>),
+    Resample(Resampling),
 }
 
 impl Filter {
@@ -38,17 +119,19 @@ impl Filter {
     pub fn result_length(&self, source_length: u32) -> u32 {
         match self {
             Self::Convolve(_) => source_length,
-            Self::Resample(windows) => windows.len() as u32,
+            Self::Resample(resampling) => resampling.length,
         }
     }
 
-    /// The first position, unmirrored, and the weights that make sample `index` of the result.
-    pub fn window(&self, index: u32) -> (i32, &[f32]) {
-        let (origin, window) = match self {
-            Self::Convolve(window) => (index as i32, window),
-            Self::Resample(windows) => (0, &windows[index as usize]),
-        };
-        (origin + window.first, &window.weights)
+    /// The window, unmirrored, that makes sample `index` of the result.
+    pub fn window(&self, index: u32, source_length: u32) -> Window {
+        match self {
+            Self::Convolve(window) => Window {
+                first: window.first + index as i32,
+                ..window.clone()
+            },
+            Self::Resample(resampling) => resampling.window(index, source_length),
+        }
     }
 }
 

@@ -40,8 +40,7 @@ impl<C> From<f64> for Operand<C> {
     }
 }
 
-/// `pointwise.wgsl` has the same numbers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Operator {
     /// `value + a`
     Add,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::hull;
 use crate::frame::{PerAxis, Size};
 
 /// The edges of a box, in pixels of the full frame. They may lie outside it.
@@ -61,6 +62,26 @@ impl Mask {
         Self {
             inverted: true,
             ..Self::default()
+        }
+    }
+
+    /// The pixels outside which every sample of the frame keeps its value.
+    pub fn extent(&self) -> Bounds {
+        // A chroma sample is affected by any of its pixels, which span up to four rows of a field.
+        const CHROMA_REACH: i64 = 8;
+        if self.image.is_some() || self.inverted {
+            return Bounds::new([0; 2], [i32::MAX.into(); 2]);
+        }
+        let reach = self.feather.ceil() as i64 + CHROMA_REACH;
+        let [x, y] = [0, 1].map(|axis| {
+            hull(
+                (self.shapes.iter())
+                    .map(|shape| shape.start[axis] - reach..shape.end[axis] + reach),
+            )
+        });
+        Bounds {
+            start: [x.start, y.start],
+            end: [x.end, y.end],
         }
     }
 

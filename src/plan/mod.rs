@@ -13,7 +13,7 @@ use std::collections::HashSet;
 use std::ops::Index;
 
 pub use borders::{hull, mirror, mirrored};
-pub use filter::{Filter, Tap, Window};
+pub use filter::{Filter, Kernel, Resampling, Tap, Window};
 pub use formula::{Formula, MIN_DIVISOR, Operand, Operator};
 pub use image::{Coverage, Image, ImageType, ValueRange};
 pub use mask::{Bounds, Mask, MaskImage};
@@ -54,9 +54,28 @@ impl Plan {
         steps
     }
 
+    /// The step that makes `image`.
+    pub fn step(&self, image: Image) -> &Step {
+        &self.steps[image.0].0
+    }
+
+    pub fn is_frame(&self, image: Image) -> bool {
+        matches!(self.step(image), Step::Read(_))
+    }
+
+    /// The field that `image` was made from.
+    pub fn field(&self, image: Image) -> Field {
+        match *self.step(image) {
+            Step::Read(field) | Step::Mask(field) | Step::Write { field, .. } => field,
+            ref step => {
+                (step.sources().pop()).map_or(Field::PROGRESSIVE, |source| self.field(source))
+            }
+        }
+    }
+
     /// Whether the output depends on no component of the frame but the first.
     pub fn needs_only_luma(&self) -> bool {
-        let is_frame = |image: Image| matches!(self.steps[image.0].0, Step::Read(_));
+        let is_frame = |image| self.is_frame(image);
         let reads_others = |(_, step): &(Image, &Step)| match step {
             Step::Gradient(..) => false,
             Step::Pointwise(formulas) => (formulas.iter().flat_map(Formula::channels))

@@ -28,7 +28,8 @@ pub enum Step {
     Read(Field),
     /// An input: the frame's [`Mask`](super::Mask), at each pixel of one field.
     Mask(Field),
-    /// Filters each channel along both axes.
+    /// Filters each channel along both axes. Channels with the same subsampling along an axis have
+    /// the same filter there.
     Separable(Image, Vec<PerAxis<Filter>>),
     /// The mean over a centred window of this size for each channel. A side is at least one
     /// sample, and may be fractional.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Channel, Lowering, to_usize};
 use crate::cpu::program::Program;
 use crate::frame::{Conversion, Field, Layout, PerAxis};
-use crate::plan::{Filter, Formula, Operator, ValueRange, Window};
+use crate::plan::{Filter, Formula, Kernel, Operator, Resampling, ValueRange};
 
 pub fn lower_conversion(source: &Layout, conversion: &Conversion, interlaced: bool) -> Program {
     let (target, range) = (&conversion.target, ValueRange::codes(source.stream_sample));
@@ -64,15 +64,18 @@ impl Grid {
         if from == to {
             return Filter::identity();
         }
-        let width = (to.0 / from.0).max(1.0);
-        let window = |index: u32| {
-            let centre = (f64::from(index) * to.0 + to.1 - from.1) / from.0;
-            // In these units, sample i reaches from i to i + 1.
-            let (start, end) = (centre + (1.0 - width) / 2.0, centre + (1.0 + width) / 2.0);
-            let samples = start.floor() as i32..end.ceil() as i32;
-            let share = |i: i32| end.min(f64::from(i + 1)) - start.max(f64::from(i));
-            Window::normalised(samples.start, samples.map(share))
+        // Sites lie on whole or half pixels.
+        let [step, origin, denominator] =
+            [to.0, to.1 - from.1, from.0].map(|pixels| (2.0 * pixels) as i32);
+        let kernel = Kernel::Box {
+            width: (to.0 / from.0).max(1.0),
         };
-        Filter::Resample((0..length).map(window).collect())
+        Filter::Resample(Resampling {
+            length,
+            step,
+            origin,
+            denominator,
+            kernel,
+        })
     }
 }

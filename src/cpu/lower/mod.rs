@@ -6,7 +6,6 @@ mod frame;
 mod mean;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 pub use conversion::lower_conversion;
 
@@ -17,7 +16,7 @@ use super::stages::{
     ColumnFilter, DrawMask, Gradient, RowConvolution, RowResample, Subsample, Taps,
 };
 use crate::frame::{Layout, PerAxis, Size};
-use crate::plan::{Filter, Image, Operand, Plan, Reduction, Step, ValueRange, Window};
+use crate::plan::{Filter, Image, Operand, Plan, Reduction, Resampling, Step, ValueRange};
 
 /// A node's samples, or a constant, which no filter changes and which therefore needs no stage.
 type Channel = Operand<NodeId>;
@@ -103,7 +102,7 @@ struct Lowering<'a> {
     /// The layout of the output.
     layout: &'a Layout,
     /// Channels with the same windows and width share one copy of the weights, to spare the cache.
-    resamplers: Vec<(Arc<[Window]>, usize, RowResample)>,
+    resamplers: Vec<(Resampling, usize, RowResample)>,
 }
 
 impl<'a> Lowering<'a> {
@@ -166,21 +165,22 @@ impl<'a> Lowering<'a> {
             Filter::Convolve(window) => {
                 (self.graph).add(RowConvolution::new(window), &[source], [width, height])
             }
-            Filter::Resample(windows) => {
-                let stage = self.resampler(windows, width);
-                self.graph.add(stage, &[source], [windows.len(), height])
+            &Filter::Resample(resampling) => {
+                let stage = self.resampler(resampling, width);
+                self.graph
+                    .add(stage, &[source], [resampling.length as usize, height])
             }
         }
     }
 
-    fn resampler(&mut self, windows: &Arc<[Window]>, width: usize) -> RowResample {
-        let is_same = |w: &Arc<[Window]>| Arc::ptr_eq(w, windows) || w == windows;
-        if let Some((.., stage)) = (self.resamplers.iter()).find(|r| r.1 == width && is_same(&r.0))
+    fn resampler(&mut self, resampling: Resampling, width: usize) -> RowResample {
+        if let Some((.., stage)) =
+            (self.resamplers.iter()).find(|r| (r.0, r.1) == (resampling, width))
         {
             return stage.clone();
         }
-        let stage = RowResample::new(windows, width);
-        (self.resamplers).push((Arc::clone(windows), width, stage.clone()));
+        let stage = RowResample::new(&resampling, width);
+        self.resamplers.push((resampling, width, stage.clone()));
         stage
     }
 }

@@ -6,7 +6,7 @@ use fearless_simd::{dispatch, prelude::*};
 
 use super::vectors::{accumulate, has_many_registers, load, store, zeros};
 use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
-use crate::plan::Filter;
+use crate::plan::{Filter, Window};
 
 /// A strong reduction depends on too many source rows to hold. It reads them once for this many
 /// groups of result rows, and adds each chunk to the groups that need it.
@@ -16,7 +16,7 @@ const REDUCTION_GROUPS: usize = 4;
 const CHUNK_ROWS: usize = 16;
 
 pub struct ColumnFilter {
-    filter: Filter,
+    windows: Vec<Window>,
     source_height: usize,
     groups: usize,
 }
@@ -25,7 +25,9 @@ impl ColumnFilter {
     pub fn new(filter: &Filter, source_height: usize) -> Self {
         let height = filter.result_length(source_height as u32) as usize;
         Self {
-            filter: filter.clone(),
+            windows: (0..height as u32)
+                .map(|y| filter.window(y, source_height as u32))
+                .collect(),
             source_height,
             groups: match source_height > 3 * height {
                 true => REDUCTION_GROUPS,
@@ -38,8 +40,8 @@ impl ColumnFilter {
 impl Stage for ColumnFilter {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let matrix = |first: usize| {
-            let windows =
-                (first..rows.end.min(first + GROUP)).map(|y| self.filter.window(y as u32));
+            let windows = (first..rows.end.min(first + GROUP))
+                .map(|y| (self.windows[y].first, &self.windows[y].weights[..]));
             (first, Matrix::<GROUP>::new(windows, self.source_height))
         };
         let groups = Vec::from_iter(rows.clone().step_by(GROUP).map(matrix));
@@ -71,8 +73,8 @@ impl Stage for ColumnFilter {
     }
 
     fn source_rows(&self, y: usize) -> Range<i32> {
-        let (first, weights) = self.filter.window(y as u32);
-        first..first + weights.len() as i32
+        let Window { first, weights } = &self.windows[y];
+        *first..first + weights.len() as i32
     }
 }
 

@@ -11,13 +11,16 @@ use fearless_simd::{dispatch, f32x16, prelude::*};
 
 use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
 use crate::cpu::ring::LANES;
-use crate::plan::Window;
+use crate::plan::{Resampling, Window};
 
 #[derive(Clone)]
 pub struct RowResample(Arc<[Matrix<LANES>]>);
 
 impl RowResample {
-    pub fn new(windows: &[Window], source_width: usize) -> Self {
+    pub fn new(resampling: &Resampling, source_width: usize) -> Self {
+        let windows = Vec::from_iter(
+            (0..resampling.length).map(|x| resampling.window(x, source_width as u32)),
+        );
         let matrix = |windows: &[Window]| {
             let windows = windows.iter().map(|w| (w.first, &w.weights[..]));
             Matrix::new(windows, source_width)

@@ -53,7 +53,7 @@ impl Engine {
         }
         (self.program).update(gpu, &mut encoder, Some(mask).filter(|_| !has_own_mask))?;
         let own_mask = has_own_mask.then_some(&transfer.mask_group);
-        (self.program).encode(gpu, &mut encoder, frames, own_mask, &mut frame.timer);
+        (self.program).encode(gpu, &mut encoder, frames, own_mask, &mut frame.timer)?;
         let passes = gpu.queue.finish(encoder)?;
         let input = frame.input.as_ref().and_then(|input| input.import.as_ref());
         let (input, output) = (input.zip(frame.output.import.as_ref())).expect("both are imported");

@@ -67,7 +67,7 @@ impl Engine {
                 frame.download.insert(download).binding.clone()
             }
         };
-        (self.program).encode(gpu, &mut encoder, [input, output], None, &mut frame.timer);
+        (self.program).encode(gpu, &mut encoder, [input, output], None, &mut frame.timer)?;
         if let Some(download) = &frame.download {
             download.record_copy(&mut encoder);
             frame.timer.mark(&mut encoder, Some("Download"));
@@ -92,7 +92,7 @@ impl Engine {
                 frames.clone(),
                 None,
                 &mut PassTimer::default(),
-            );
+            )?;
             target.record_host_barrier(&mut encoder);
             gpu.queue.finish(encoder)
         });

@@ -1,24 +1,9 @@
-//! Parameters for `convert.wgsl`.
+//! The dispatch of `convert.wgsl`.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::frame::{self, Format};
-use super::{Dispatch, Shader};
-use crate::frame::{Conversion, Field, Layout, PerAxis};
-
-/// `WORKGROUP` in `convert.wgsl`.
-const WORKGROUP: u32 = 128;
-
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Params {
-    format: Format,
-    columns: [[f32; 4]; 4],
-    offset: [f32; 4],
-    site: PerAxis<f32>,
-    components: u32,
-    padding: u32,
-}
+use super::WORKGROUP;
+use super::params::Dispatch;
+use crate::frame::{Conversion, Field, Layout};
+use crate::gpu::shaders::Shader;
 
 pub fn dispatch(source: &Layout, conversion: &Conversion) -> Dispatch {
     // The x of RGBx is written as opaque, for anyone who takes it for alpha.
@@ -30,14 +15,15 @@ pub fn dispatch(source: &Layout, conversion: &Conversion) -> Dispatch {
             column[byte] = weight as f32;
         }
     }
-    let params = Params {
-        format: frame::describe(source, source.stream_sample, Field::PROGRESSIVE, false),
-        columns,
-        offset,
-        site: (source.is_cosited).map(|is_cosited| if is_cosited { 0.0 } else { 0.5 }),
-        components: source.format.components.len() as u32,
-        padding: 0,
-    };
-    let workgroups = [source.size[0].div_ceil(WORKGROUP), source.size[1], 1];
-    Dispatch::new(Shader::Convert, &params, workgroups)
+    let [x, y] = (source.is_cosited).map(|is_cosited| if is_cosited { 0.0 } else { 0.5 });
+    let mut dispatch = Dispatch::new(
+        Shader::Convert,
+        source,
+        source.stream_sample,
+        Field::PROGRESSIVE,
+    );
+    dispatch.append((columns.into_iter().chain([offset, [x, y, 0.0, 0.0]])).map(bytemuck::cast));
+    dispatch.params.planes[0].count = source.format.components.len() as u32;
+    dispatch.workgroups = [source.size[0].div_ceil(WORKGROUP), source.size[1], 1];
+    dispatch
 }

@@ -1,128 +1,105 @@
-//! Parameters for `filter.wgsl`: a filter as a banded matrix of 4×4 blocks.
+//! Parameters for `filter.wgsl`, and the two dispatches of `reduce.wgsl`.
 
-use std::ops::Range;
+use std::f64::consts::LOG2_E;
+use std::{array, iter};
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 
-use super::{Dispatch, LANES, Shader, four, workgroups};
+use super::params::{self, Dispatch};
+use super::{LANES, WORKGROUP};
 use crate::frame::{PerAxis, Size};
-use crate::plan::{Filter, hull, mirror, mirrored};
+use crate::plan::{Filter, Kernel};
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Channel {
-    size: Size,
-    result_rows: u32,
-    bands: u32,
+/// With a stronger reduction, a tile's source columns leave few results for its invocations.
+const MAX_TILE_PITCH: f64 = 2.0;
+
+/// A reduction's windows are split until it has this many invocations, which fill a large GPU.
+const ENOUGH_INVOCATIONS: u32 = 1 << 17;
+const MAX_SEGMENTS: u32 = 8;
+
+/// Whether a tile pass can apply the filters. From a frame, its channels share their columns.
+pub fn fits_tile(filters: &[PerAxis<Filter>], reads_frame: bool) -> bool {
+    (filters.as_flattened().iter()).all(|filter| match filter {
+        Filter::Convolve(_) => true,
+        Filter::Resample(resampling) => !reads_frame && resampling.pitch() <= MAX_TILE_PITCH,
+    })
 }
 
-type Entry = [u32; 4];
-
-/// For each of four result rows, the weights of four source rows.
-type Block = [[f32; 4]; 4];
-
-pub fn both_axes(sizes: &[Size], filters: &[PerAxis<Filter>]) -> [Dispatch; 2] {
-    let along = |axis: usize| filters.iter().map(|f| &f[axis]).collect::<Vec<_>>();
-    let transposed: Vec<Size> = (sizes.iter().zip(filters))
-        .map(|(&[width, height], [_, vertical])| [vertical.result_length(height), width])
-        .collect();
-    [
-        down_columns(sizes, &along(1)),
-        down_columns(&transposed, &along(0)),
-    ]
-}
-
-fn down_columns(sizes: &[Size], filters: &[&Filter]) -> Dispatch {
-    let mut table = Vec::new();
-    let mut channels: Vec<Channel> = Vec::new();
-    for (index, (&size, &filter)) in sizes.iter().zip(filters).enumerate() {
-        let same = (0..index).find(|&other| sizes[other] == size && filters[other] == filter);
-        channels.push(match same {
-            Some(same) => channels[same],
-            None => Channel {
-                size,
-                result_rows: filter.result_length(size[1]),
-                bands: append_bands(&mut table, filter, size[1]),
-            },
-        });
+/// Sets the filters along the given axes, and the sizes that they read and make.
+pub fn set(dispatch: &mut Dispatch, sizes: &[Size], filters: &[PerAxis<Filter>]) {
+    for (index, (&source_size, filters)) in sizes.iter().zip(filters).enumerate() {
+        let described = filters.each_ref().map(|filter| describe(dispatch, filter));
+        let channel = &mut dispatch.params.channels[index];
+        (channel.filters, channel.source_size) = (described, source_size);
+        channel.size = [0, 1].map(|axis| filters[axis].result_length(source_size[axis]));
     }
-    let results: Vec<Size> = (channels.iter().map(|c| [c.size[0], c.result_rows])).collect();
-    let mut dispatch = Dispatch::new(Shader::Filter, &four(channels), workgroups(&results, LANES));
-    dispatch.params.extend(bytemuck::cast_slice(&table));
-    dispatch
+    dispatch.variant.only_convolves =
+        (filters.as_flattened().iter()).all(|filter| matches!(filter, Filter::Convolve(_)));
 }
 
-/// Returns where the bands start.
-fn append_bands(table: &mut Vec<Entry>, filter: &Filter, source_rows: u32) -> u32 {
-    let start = table.len();
-    let count = filter.result_length(source_rows).div_ceil(LANES);
-    table.resize(start + count as usize, Entry::default());
-
-    let (mut previous, mut previous_is_uniform, mut weights_at) = (Vec::new(), false, 0);
-    for index in 0..count {
-        let band = Band::new(filter, source_rows, index * LANES);
-        let rows = band.rows();
-        if !(previous_is_uniform && band.is_uniform()) {
-            let blocks = band.blocks(&rows);
-            // Scaling by a whole factor repeats its weights too.
-            if blocks != previous {
-                weights_at = table.len() as u32;
-                table.extend_from_slice(bytemuck::cast_slice(&blocks));
-                previous = blocks;
-            }
+fn describe(dispatch: &mut Dispatch, filter: &Filter) -> params::Filter {
+    let resampling = match filter {
+        Filter::Resample(resampling) => resampling,
+        Filter::Convolve(window) => {
+            // The last of four results starts three samples later, and the shader loads whole entries.
+            let blocks = (window.weights.len() as u32 + LANES - 1).div_ceil(LANES);
+            let mut weights = iter::repeat_n(&0.0, LANES as usize).chain(&window.weights);
+            let entry =
+                |_| array::from_fn(|_| weights.next().map_or(0, |weight: &f32| weight.to_bits()));
+            return params::Filter {
+                step: 1,
+                origin: window.first,
+                denominator: 1,
+                radius: (-window.first).max(window.first + (LANES * blocks - LANES) as i32) as f32,
+                weights: dispatch.append((0..=blocks).map(entry))[0],
+                blocks,
+                ..Zeroable::zeroed()
+            };
         }
-        previous_is_uniform = band.is_uniform();
-        table[start + index as usize] = [rows.start, previous.len() as u32, weights_at, 0];
+    };
+    let (kind, radius, exponent) = match resampling.kernel {
+        Kernel::Gaussian { sigma, radius } => (1, radius, -LOG2_E / (2.0 * sigma * sigma)),
+        Kernel::Box { width } => (2, (width + 1.0) / 2.0, 0.0),
+        Kernel::Blocks => (3, resampling.pitch() + 1.0, 0.0),
+    };
+    params::Filter {
+        kind,
+        step: resampling.step,
+        origin: resampling.origin,
+        denominator: resampling.denominator,
+        radius: radius as f32,
+        exponent: exponent as f32,
+        ..Zeroable::zeroed()
     }
-    start as u32
 }
 
-/// The part of a filter that makes up to four result rows.
-struct Band<'a> {
-    filter: &'a Filter,
-    source_rows: u32,
-    results: Range<u32>,
-    /// The source rows that it reads, before mirroring.
-    positions: Range<i32>,
+/// The sizes and filters of a dispatch that works down the columns: first the source's, and then
+/// those of the first dispatch's transposed result.
+pub fn down_columns(
+    sizes: &[Size],
+    filters: &[PerAxis<Filter>],
+    is_second: bool,
+) -> (Vec<Size>, Vec<PerAxis<Filter>>) {
+    let each = |(&[width, height], [across, down]): (&Size, &PerAxis<Filter>)| match is_second {
+        false => ([width, height], [Filter::identity(), down.clone()]),
+        true => (
+            [down.result_length(height), width],
+            [Filter::identity(), across.clone()],
+        ),
+    };
+    sizes.iter().zip(filters).map(each).unzip()
 }
 
-impl<'a> Band<'a> {
-    fn new(filter: &'a Filter, source_rows: u32, first_result: u32) -> Self {
-        let results = first_result..filter.result_length(source_rows).min(first_result + LANES);
-        let windows = results.clone().map(|result| filter.window(result));
-        let positions = hull(windows.map(|(first, weights)| first..first + weights.len() as i32));
-        Self {
-            filter,
-            source_rows,
-            results,
-            positions,
-        }
-    }
-
-    fn is_inside(&self) -> bool {
-        self.positions.start >= 0 && self.positions.end <= self.source_rows as i32
-    }
-
-    /// Whether it is a convolution's band away from the borders. Those all have the same weights.
-    fn is_uniform(&self) -> bool {
-        let is_full = self.results.len() == LANES as usize;
-        is_full && self.is_inside() && matches!(self.filter, Filter::Convolve(_))
-    }
-
-    fn rows(&self) -> Range<u32> {
-        let rows = mirrored(self.positions.clone(), self.source_rows as usize);
-        rows.start as u32..rows.end as u32
-    }
-
-    fn blocks(&self, rows: &Range<u32>) -> Vec<Block> {
-        let mut blocks = vec![Block::default(); rows.len().div_ceil(LANES as usize)];
-        for (lane, result) in self.results.clone().enumerate() {
-            let (first, weights) = self.filter.window(result);
-            for (weight, at) in weights.iter().zip(first..) {
-                let row = mirror(at, self.source_rows as usize) as u32 - rows.start;
-                blocks[(row / LANES) as usize][lane][(row % LANES) as usize] += weight;
-            }
-        }
-        blocks
+/// Sets the workgroups of `reduce.wgsl`, once the dispatch has its filters and planes.
+pub fn split_windows(dispatch: &mut Dispatch) {
+    for index in 0..dispatch.workgroups[2] as usize {
+        let first = dispatch.params.planes[index].first_channel();
+        let params::Channel { size, filters, .. } = dispatch.params.channels[first];
+        let [quads, bands] =
+            [size[0] * dispatch.interleaving(first), size[1]].map(|n| n.div_ceil(LANES));
+        let wanted = (ENOUGH_INVOCATIONS / (quads * bands)).min(filters[1].radius as u32 / LANES);
+        let segments = wanted.next_power_of_two().min(MAX_SEGMENTS);
+        dispatch.params.planes[index].segments = segments;
+        dispatch.cover([(quads * segments).div_ceil(WORKGROUP), bands]);
     }
 }

@@ -1,23 +1,18 @@
-//! Parameters for `mask.wgsl`.
+//! The dispatch of `mask.wgsl`, and the mask as the shaders read it.
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Dispatch, Shader, workgroups};
-use crate::frame::{Field, Layout, Size};
+use super::LANES;
+use crate::frame::Size;
 use crate::plan::Mask;
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Params {
-    size: Size,
-    first_row: u32,
-    row_step: u32,
-    frame_size: Size,
-}
+/// `TILE` in `mask.wgsl`.
+const TILE: Size = [8, 16];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Header {
+    extent: [[f32; 2]; 2],
     count: u32,
     elliptical: u32,
     feather: f32,
@@ -26,14 +21,8 @@ struct Header {
     image_size: Size,
 }
 
-pub fn dispatch(layout: &Layout, field: Field, size: Size) -> Dispatch {
-    let params = Params {
-        size,
-        first_row: field.first_row,
-        row_step: field.row_step,
-        frame_size: layout.size,
-    };
-    Dispatch::new(Shader::Mask, &params, workgroups(&[size], 1))
+pub fn workgroups([width, height]: Size) -> [u32; 3] {
+    [width.div_ceil(LANES * TILE[0]), height.div_ceil(TILE[1]), 1]
 }
 
 pub fn mask_byte_count(mask: &Mask) -> usize {
@@ -45,7 +34,9 @@ pub fn mask_byte_count(mask: &Mask) -> usize {
 
 /// `Mask` in `mask.wgsl`, which may change with every frame.
 pub fn mask_bytes(mask: &Mask) -> Vec<u8> {
+    let extent = mask.extent();
     let header = Header {
+        extent: [extent.start, extent.end].map(|corner| corner.map(|edge| edge as f32)),
         count: mask.shapes.len() as u32,
         elliptical: mask.elliptical.into(),
         // A GPU may or may not take a subnormal number for zero.

@@ -1,55 +1,31 @@
 //! The mean over a window: a filter while it is narrow, and then `running_mean.wgsl`.
 
-use bytemuck::{Pod, Zeroable};
-
-use super::{Dispatch, LANES, Shader, filter, four};
+use super::LANES;
+use super::params::Dispatch;
 use crate::frame::{PerAxis, Size};
 use crate::plan::{Filter, Window};
 
 /// Up to this width, adding up the whole window is faster than keeping a running sum.
-const MAX_DIRECT_WIDTH: f64 = 25.0;
+const MAX_DIRECT_WIDTH: f64 = 65.0;
 
 /// `COLUMNS` in the shader.
 const WORKGROUP_COLUMNS: u32 = 4;
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Channel {
-    size: Size,
-    whole_radius: u32,
-    fraction: f32,
+/// `None` if a window is too wide for that.
+pub fn as_filters(widths: &[PerAxis<f64>]) -> Option<Vec<PerAxis<Filter>>> {
+    let direct =
+        |widths: &PerAxis<f64>| widths.map(|width| Filter::Convolve(Window::mean(0.0, width)));
+    let is_narrow = (widths.as_flattened().iter()).all(|&width| width <= MAX_DIRECT_WIDTH);
+    is_narrow.then(|| widths.iter().map(direct).collect())
 }
 
-pub fn both_axes(sizes: &[Size], widths: &[PerAxis<f64>]) -> [Dispatch; 2] {
-    if (widths.as_flattened().iter()).all(|&width| width <= MAX_DIRECT_WIDTH) {
-        let filters: Vec<_> = widths.iter().map(|widths| widths.map(direct)).collect();
-        return filter::both_axes(sizes, &filters);
+/// Sets up a running mean along `axis`, which the dispatch finds down its source's columns.
+pub fn set_running(dispatch: &mut Dispatch, sizes: &[Size], widths: &[PerAxis<f64>], axis: usize) {
+    dispatch.group_by_channel(sizes.len());
+    for (index, (size, widths)) in sizes.iter().zip(widths).enumerate() {
+        let channel = &mut dispatch.params.channels[index];
+        channel.size = [size[1 - axis], size[axis]];
+        channel.filters[1].radius = ((widths[axis] - 1.0) / 2.0) as f32;
+        dispatch.cover([size[1 - axis].div_ceil(LANES * WORKGROUP_COLUMNS), 1]);
     }
-    [1, 0].map(|along| {
-        let channels = four(sizes.iter().zip(widths).map(|(size, width)| {
-            let radius = (width[along] - 1.0) / 2.0;
-            Channel {
-                size: [size[1 - along], size[along]],
-                whole_radius: radius as u32,
-                fraction: radius.fract() as f32,
-            }
-        }));
-        let widest = channels.iter().map(|c| c.size[0]).max().unwrap_or(0);
-        let columns = widest.div_ceil(LANES * WORKGROUP_COLUMNS);
-        Dispatch::new(
-            Shader::RunningMean,
-            &channels,
-            [columns, 1, sizes.len() as u32],
-        )
-    })
-}
-
-fn direct(width: f64) -> Filter {
-    let radius = (width - 1.0) / 2.0;
-    let whole_radius = radius.ceil() as i32;
-    let covered = |offset: i32| (radius + 1.0 - f64::from(offset.abs())).min(1.0);
-    Filter::Convolve(Window::normalised(
-        -whole_radius,
-        (-whole_radius..=whole_radius).map(covered),
-    ))
 }

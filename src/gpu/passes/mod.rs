@@ -2,120 +2,140 @@
 
 mod convert;
 mod filter;
-mod frame;
+mod formula;
+mod fusion;
 mod mask;
 mod mean;
-mod per_texel;
+mod params;
 mod slots;
+#[cfg(test)]
+mod tests;
+mod tile;
 
 pub use mask::{mask_byte_count, mask_bytes};
-pub use slots::Slot;
+pub use params::PARAMS_BYTES;
+pub use slots::{Images, Slot};
 
 use super::shaders::Shader;
-use crate::frame::{Conversion, Size};
-use crate::plan::{ImageType, Plan, Step};
+use crate::frame::Conversion;
+use crate::plan::{Operator, Plan, Step};
+use fusion::Fused;
+use params::Dispatch;
 use slots::Slots;
 
-/// Samples in a texel. Also the side of the blocks in which images are transposed.
+/// Samples in a quad, and rows in a block.
 pub const LANES: u32 = 4;
 
-/// `TILE` in `image.wgsl`.
-const TILE: Size = [8, 16];
-
-pub struct Dispatch {
-    pub shader: Shader,
-    pub params: Vec<u8>,
-    pub workgroups: [u32; 3],
-}
-
-impl Dispatch {
-    fn new(shader: Shader, params: &impl bytemuck::Pod, workgroups: [u32; 3]) -> Self {
-        let params = bytemuck::bytes_of(params).to_vec();
-        Self {
-            shader,
-            params,
-            workgroups,
-        }
-    }
-}
+/// The same constant in `params.wgsl`.
+const WORKGROUP: u32 = 128;
 
 pub struct Pass {
     pub dispatch: Dispatch,
-    /// The sources, then the result.
-    pub images: Vec<Slot>,
+    pub images: Images,
 }
 
 pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
-    let steps = plan.steps();
-    let (mut slots, mut passes) = (Slots::new(&steps), Vec::new());
-    for (image, step) in steps {
-        let mut images = Vec::from_iter(step.sources().into_iter().map(|source| slots.get(source)));
-        // These shaders have a fixed number of source bindings, however many they read.
-        match step {
-            Step::Pointwise(_) => images.resize(3, Slot::default()),
-            Step::Write { .. } => images.resize(2, Slot::default()),
-            _ => {}
-        }
-        let layers = plan[image].sizes.len() as u32;
-        let mut dispatches = dispatches(plan, step, &plan[image]);
+    let all = fusion::fuse(plan);
+    let is_narrow =
+        plan.layout.format.sample.bits == 8 && all.iter().all(|fused| can_be_narrow(plan, fused));
+    let (mut slots, mut passes) = (Slots::new(plan, &all, is_narrow), Vec::new());
+    for (index, fused) in all.iter().enumerate() {
+        let (mut images, layers) = (
+            slots.sources_of(plan, fused),
+            plan[fused.result].sizes.len(),
+        );
+        let mut dispatches = dispatches(plan, fused, is_narrow);
         let dispatch = dispatches.pop().expect("every step has a dispatch");
         if let Some(dispatch) = dispatches.pop() {
             let transposed = slots.first_free(true, layers);
-            images.push(transposed);
-            passes.push(Pass { dispatch, images });
+            passes.push(Pass {
+                dispatch,
+                images: Images {
+                    result: transposed,
+                    ..images
+                },
+            });
             // The second pass may overwrite the source, since only the first reads it.
-            slots.release_sources_of(image);
-            images = vec![transposed];
+            slots.release_after(index);
+            images.read[0] = transposed;
         }
-        images.extend((layers > 0).then(|| slots.allocate(image, layers)));
-        slots.release_sources_of(image);
+        if fused.output.is_none() {
+            images.result = slots.allocate(fused.result, layers);
+        }
+        slots.release_after(index);
         passes.push(Pass { dispatch, images });
     }
     passes.extend(conversion.map(|conversion| Pass {
         dispatch: convert::dispatch(&plan.layout, conversion),
-        images: Vec::new(),
+        images: Images::default(),
     }));
     passes
 }
 
-/// One dispatch, or two that each work down the columns and transpose their result.
-fn dispatches(plan: &Plan, step: &Step, result: &ImageType) -> Vec<Dispatch> {
-    let (layout, sizes) = (&plan.layout, &result.sizes);
-    let dispatch = match *step {
-        Step::Separable(source, ref filters) => {
-            return filter::both_axes(&plan[source].sizes, filters).into();
-        }
-        Step::Mean(_, ref windows) => return mean::both_axes(sizes, windows).into(),
-        Step::Read(field) => frame::read(plan, field, result.is_premultiplied),
-        Step::Mask(field) => mask::dispatch(layout, field, sizes[0]),
-        Step::Taps(_, ref taps) => per_texel::taps(sizes, taps),
-        Step::Gradient(_, response) => per_texel::gradient(sizes[0], response),
-        Step::Pointwise(ref formulas) => per_texel::pointwise(sizes, formulas, &step.sources()),
-        Step::Subsample(source, reduction, footprint) => {
-            let (pixels, chroma) = (plan[source].sizes[0], layout.format.chroma_subsampling());
-            per_texel::subsample([sizes[0], pixels, chroma, footprint], reduction)
-        }
-        Step::Write {
-            field,
-            source,
-            mask,
-        } => frame::write(layout, field, plan[source].is_premultiplied, mask.is_some()),
+/// Whether 16 bits for the codes of an 8-bit frame are enough for all that the pass reads. They are
+/// not where rounding errors are magnified: by a gradient, a division or a faint alpha.
+fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
+    let operations = || {
+        fused
+            .formulas
+            .iter()
+            .flat_map(|formula| &formula.operations)
     };
-    vec![dispatch]
+    let is_gradient = matches!(fused.step, Some(Step::Gradient(..)));
+    operations().all(|&(operator, _)| operator != Operator::Divide)
+        && fused.stored_sources(plan).into_iter().all(|source| {
+            let image = &plan[source];
+            (image.range.min, image.range.max) == (0.0, 255.0)
+                && !image.is_premultiplied
+                && !is_gradient
+        })
 }
 
-/// Enough workgroups for every channel, when an invocation makes `rows` rows of one texel.
-fn workgroups(sizes: &[Size], rows: u32) -> [u32; 3] {
-    let largest = |axis: usize| sizes.iter().map(|size| size[axis]).max().unwrap_or(0);
-    [
-        largest(0).div_ceil(LANES * TILE[0]),
-        largest(1).div_ceil(rows * TILE[1]),
-        sizes.len() as u32,
-    ]
-}
-
-/// The shaders' arrays of channels and planes always have four entries.
-fn four<T: bytemuck::Zeroable>(items: impl IntoIterator<Item = T>) -> [T; 4] {
-    let mut items = items.into_iter();
-    std::array::from_fn(|_| items.next().unwrap_or_else(T::zeroed))
+/// One dispatch, or two that each work down the columns and transpose their result.
+fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
+    let (layout, frame) = (&plan.layout, fused.frame(plan));
+    let field = (fused.output).map_or_else(|| plan.field(fused.result), |(field, _)| field);
+    let reads_frame = fused.source.is_some() && fused.source == frame;
+    let new = |shader, is_second: bool| {
+        let mut dispatch = Dispatch::new(shader, layout, layout.format.sample, field);
+        let variant = &mut dispatch.variant;
+        variant.is_narrow = is_narrow;
+        variant.reads_frame = reads_frame && !is_second;
+        variant.premultiplies =
+            frame.is_some_and(|frame| plan[frame].is_premultiplied) && !is_second;
+        dispatch
+    };
+    match fused.step {
+        Some(Step::Mask(_)) => {
+            let mut dispatch = new(Shader::Mask, false);
+            dispatch.workgroups = mask::workgroups(plan[fused.result].sizes[0]);
+            vec![dispatch]
+        }
+        Some(Step::Separable(source, filters)) if !filter::fits_tile(filters, reads_frame) => {
+            Vec::from([false, true].map(|is_second| {
+                let mut dispatch = new(Shader::Reduce, is_second);
+                match dispatch.variant.reads_frame {
+                    true => dispatch.group_by_plane(layout, field),
+                    false => dispatch.group_by_channel(filters.len()),
+                }
+                let (sizes, filters) =
+                    filter::down_columns(&plan[*source].sizes, filters, is_second);
+                filter::set(&mut dispatch, &sizes, &filters);
+                filter::split_windows(&mut dispatch);
+                dispatch
+            }))
+        }
+        Some(Step::Mean(source, widths)) if mean::as_filters(widths).is_none() => {
+            Vec::from([1, 0].map(|axis| {
+                let mut dispatch = new(Shader::RunningMean, axis == 0);
+                mean::set_running(&mut dispatch, &plan[*source].sizes, widths, axis);
+                dispatch
+            }))
+        }
+        _ => {
+            let mut dispatch = new(Shader::Tile, false);
+            tile::set(&mut dispatch, plan, fused, field);
+            vec![dispatch]
+        }
+    }
 }

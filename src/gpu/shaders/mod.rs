@@ -1,79 +1,91 @@
 //! The compute shaders and their pipelines.
-//!
-//! In bind group 0 each shader takes its parameters, its sources and its result, in that order.
-//! What comes with each frame follows: the input or the mask in group 1, the output in group 2.
 
-pub const MASK_GROUP: u32 = 1;
+mod layout;
+#[cfg(test)]
+mod tests;
+mod variant;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shader {
-    Read,
-    Write,
-    Convert,
-    Filter,
-    RunningMean,
-    Taps,
-    Gradient,
-    Pointwise,
-    Subsample,
-    Mask,
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+
+pub use layout::{Group, IMAGE_FORMAT, READ_IMAGES};
+pub use variant::{Neighbourhood, Shader, Variant};
+
+use super::Error;
+use super::error_tracker::ErrorTracker;
+
+/// Each is compiled when it is first needed, and kept until the device closes.
+pub struct Pipelines {
+    compiled: Mutex<HashMap<Variant, wgpu::ComputePipeline>>,
+    groups: [wgpu::BindGroupLayout; 4],
+    layout: wgpu::PipelineLayout,
+    device: wgpu::Device,
 }
-
-macro_rules! wgsl {
-    ($($file:literal),+) => {
-        concat!($(include_str!(concat!("../../../shaders/", $file, ".wgsl"))),+)
-    };
-}
-
-const SOURCES: &[(Shader, &str)] = &[
-    (Shader::Read, wgsl!("image", "frame", "read")),
-    (Shader::Write, wgsl!("image", "frame", "write")),
-    (Shader::Convert, wgsl!("frame", "convert")),
-    (Shader::Filter, wgsl!("image", "transpose", "filter")),
-    (
-        Shader::RunningMean,
-        wgsl!("image", "transpose", "running_mean"),
-    ),
-    (Shader::Taps, wgsl!("image", "taps")),
-    (Shader::Gradient, wgsl!("image", "gradient")),
-    (Shader::Pointwise, wgsl!("image", "pointwise")),
-    (Shader::Subsample, wgsl!("image", "subsample")),
-    (Shader::Mask, wgsl!("image", "mask")),
-];
-
-/// All are compiled when the device opens, so that no change of setting waits for one.
-pub struct Pipelines(Vec<(Shader, wgpu::ComputePipeline)>);
 
 impl Pipelines {
     pub fn new(device: &wgpu::Device) -> Self {
-        let compile = |&(shader, source): &(Shader, &str)| {
-            let label = format!("{shader:?}");
-            let module = device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        let (groups, layout) = layout::layouts(device);
+        Self {
+            compiled: Mutex::default(),
+            groups,
+            layout,
+            device: device.clone(),
+        }
+    }
+
+    pub fn layout(&self, group: Group) -> &wgpu::BindGroupLayout {
+        &self.groups[group as usize]
+    }
+
+    pub fn get(
+        &self,
+        errors: &ErrorTracker,
+        variant: Variant,
+    ) -> Result<wgpu::ComputePipeline, Error> {
+        if let Some(pipeline) = self.compiled.lock().get(&variant) {
+            return Ok(pipeline.clone());
+        }
+        // Without the lock, so that other streams go on meanwhile.
+        let since = std::time::Instant::now(); // DEV
+        let pipeline = errors.scope(|| self.compile(variant))?;
+        if std::env::var("FX_TIMES").is_ok() {
+            eprintln!("compiled {} in {:?}", variant.name(), since.elapsed());
+        } // DEV
+        Ok(self
+            .compiled
+            .lock()
+            .entry(variant)
+            .or_insert(pipeline)
+            .clone())
+    }
+
+    fn compile(&self, variant: Variant) -> wgpu::ComputePipeline {
+        let label = variant.name();
+        let descriptor = wgpu::ShaderModuleDescriptor {
+            label: Some(&label),
+            source: wgpu::ShaderSource::Wgsl(variant.shader.source().into()),
+        };
+        let checks = wgpu::ShaderRuntimeChecks {
+            // It would add a 64-bit counter to every inner loop.
+            force_loop_bounding: false,
+            ..wgpu::ShaderRuntimeChecks::checked()
+        };
+        // SAFETY: every loop in the shaders counts towards a fixed end, except the one in `mirror`,
+        // which its first iteration ends.
+        let module = unsafe { self.device.create_shader_module_trusted(descriptor, checks) };
+        self.device
+            .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label: Some(&label),
-                source: wgpu::ShaderSource::Wgsl(source.into()),
-            });
-            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-                label: Some(&label),
-                layout: None,
+                layout: Some(&self.layout),
                 module: &module,
                 entry_point: None,
                 compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &variant.constants(),
                     // The shaders write workgroup memory before they read it.
                     zero_initialize_workgroup_memory: false,
-                    ..Default::default()
                 },
                 cache: None,
-            });
-            (shader, pipeline)
-        };
-        Self(SOURCES.iter().map(compile).collect())
-    }
-
-    pub fn get(&self, shader: Shader) -> &wgpu::ComputePipeline {
-        let found = self.0.iter().find(|(name, _)| *name == shader);
-        &found.expect("every shader has a source").1
+            })
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -5,10 +5,10 @@
 //! direction, three frames make progress at a time, though each takes longer.
 
 use super::CopySource;
-use super::binding::{BoundBuffer, FrameBinding, INPUT, OUTPUT};
+use super::binding::{BoundBuffer, FrameBinding};
 use crate::frame::Layout;
 use crate::gpu::driver::{CopyCommands, CopyQueues};
-use crate::gpu::shaders::{MASK_GROUP, Shader};
+use crate::gpu::shaders::Group;
 use crate::gpu::{Error, Gpu};
 use crate::plan::Mask;
 
@@ -41,10 +41,10 @@ impl CopyQueueTransfer {
         let [input, output, mask] = commands.buffers();
         Ok(Self {
             commands,
-            mask_group: gpu.bind(Shader::Mask, MASK_GROUP, [mask.as_entire_binding()]),
+            mask_group: gpu.bind(Group::Mask, [mask.as_entire_binding()]),
             mask: None,
-            input: BoundBuffer::new(gpu, input, INPUT),
-            output: BoundBuffer::new(gpu, output, OUTPUT).frame(0, &layout.planes),
+            input: BoundBuffer::new(gpu, input),
+            output: BoundBuffer::new(gpu, output).frame(0, &layout.planes),
         })
     }
 

@@ -5,7 +5,7 @@
 
 use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT};
 
-use super::binding::{BoundBuffer, FrameBinding, INPUT};
+use super::binding::{BoundBuffer, FrameBinding};
 use super::buffer;
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
@@ -62,7 +62,7 @@ impl DeviceInputBuffer {
         self.0.take_if(|device| device.buffer.size() < size);
         let device = self.0.get_or_insert_with(|| {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_DST;
-            BoundBuffer::new(gpu, buffer(gpu, "input", size as usize, usage), INPUT)
+            BoundBuffer::new(gpu, buffer(gpu, "input", size as usize, usage))
         });
         encoder.copy_buffer_to_buffer(&range.buffer, range.bytes.start, &device.buffer, 0, size);
         source.after_copy_to(device)

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::CopySource;
-use super::binding::{BoundBuffer, FrameBinding, OUTPUT};
+use super::binding::{BoundBuffer, FrameBinding};
 use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 use crate::gpu::driver::{BufferRange, SharedBuffer};
@@ -26,7 +26,7 @@ impl Import {
             let (shared, address) = unsafe { gpu.importer.as_ref()?.import(bytes) }?;
             Some(Self {
                 addresses: address..address + shared.buffer.size() as usize,
-                bound: BoundBuffer::new(gpu, shared.buffer.clone(), OUTPUT),
+                bound: BoundBuffer::new(gpu, shared.buffer.clone()),
                 shared,
             })
         });

@@ -9,7 +9,7 @@ mod import;
 mod param_buffer;
 mod staging;
 
-pub use binding::{FrameBinding, Frames};
+pub use binding::FrameBinding;
 pub use copier::Copier;
 pub use copy_queue::CopyQueueTransfer;
 pub use device_input::{CopySource, DeviceInputBuffer};
@@ -25,7 +25,7 @@ use crate::frame::Layout;
 /// A device buffer for a result that has yet to be converted.
 pub fn unconverted(gpu: &Gpu, layout: &Layout) -> FrameBinding {
     let buffer = buffer(gpu, "unconverted", layout.bytes, BufferUsages::STORAGE);
-    binding::BoundBuffer::new(gpu, buffer, binding::UNCONVERTED).frame(0, &layout.planes)
+    binding::BoundBuffer::new(gpu, buffer).frame(0, &layout.planes)
 }
 
 pub fn buffer(gpu: &Gpu, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {

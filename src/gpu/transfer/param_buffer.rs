@@ -15,17 +15,23 @@ pub struct ParamBuffer {
 }
 
 impl ParamBuffer {
-    /// The buffer in `place`, replaced by a larger one if it cannot hold `bytes`.
-    pub fn with_room<'a>(gpu: &Gpu, place: &'a mut Option<Self>, bytes: usize) -> &'a mut Self {
+    /// The buffer in `place`, replaced by a larger one if it cannot hold `bytes`, and whether it was.
+    pub fn with_room<'a>(
+        gpu: &Gpu,
+        place: &'a mut Option<Self>,
+        bytes: usize,
+    ) -> (&'a mut Self, bool) {
         place.take_if(|params| params.buffer.size() < bytes as u64);
-        place.get_or_insert_with(|| {
+        let is_new = place.is_none();
+        let params = place.get_or_insert_with(|| {
             let size = bytes.next_power_of_two().max(MIN_SIZE);
             let usage = BufferUsages::UNIFORM | BufferUsages::STORAGE | BufferUsages::COPY_DST;
             Self {
                 buffer: buffer(gpu, "params", size, usage),
                 belt: StagingBelt::new(gpu.device.clone(), size as u64),
             }
-        })
+        });
+        (params, is_new)
     }
 
     /// Frames that were submitted before `encoder` keep the old contents.

@@ -2,7 +2,7 @@
 
 use wgpu::{BufferUsages, MapMode};
 
-use super::binding::{BoundBuffer, FrameBinding, OUTPUT};
+use super::binding::{BoundBuffer, FrameBinding};
 use super::{Copier, CopySource, buffer};
 use crate::frame::{Layout, Plane};
 use crate::gpu::{Error, Gpu};
@@ -64,7 +64,7 @@ impl DownloadBuffer {
         let device = buffer(BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         Self {
             host: buffer(BufferUsages::MAP_READ | BufferUsages::COPY_DST),
-            binding: BoundBuffer::new(gpu, device.clone(), OUTPUT).frame(0, &layout.planes),
+            binding: BoundBuffer::new(gpu, device.clone()).frame(0, &layout.planes),
             device,
         }
     }
