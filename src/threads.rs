@@ -3,6 +3,7 @@
 use std::num::NonZero;
 use std::thread;
 
+use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 /// The number of cores that the process may use.
@@ -43,5 +44,21 @@ impl Workers {
             }),
             (_, items) => items.iter_mut().for_each(work),
         }
+    }
+
+    /// Each of the `states` belongs to a thread, which takes jobs until none is left.
+    pub fn share<S: Send, J: Send>(
+        &self,
+        states: &mut [S],
+        jobs: Vec<J>,
+        work: impl Fn(&mut S, J) + Sync,
+    ) {
+        let jobs = Mutex::new(jobs.into_iter());
+        let next = || jobs.lock().next();
+        self.for_each(states, |state| {
+            while let Some(job) = next() {
+                work(state, job);
+            }
+        });
     }
 }

@@ -1,29 +1,35 @@
-//! Runs a stream's program on a frame, on several threads.
+//! Runs a stream's plan on a frame, by the fastest means that the frame allows.
 
 use std::sync::Arc;
 
-use parking_lot::Mutex;
-
+use super::area::Area;
 use super::error::allocate;
+use super::fixed_point::FixedPoint;
 use super::lower::{lower, lower_conversion};
-use super::node::Context;
 use super::opacity::is_opaque;
-use super::partition::{Partition, useful_threads};
-use super::pass::Destination;
 use super::program::Program;
 use super::ring::CacheLine;
 use super::{Cpu, Error};
 use crate::frame::{Conversion, Field, Layout, Plane};
-use crate::plan::{Mask, Plan};
+use crate::plan::{Mask, Plan, Step};
+
+enum Method {
+    Stages(Program),
+    FixedPoint(FixedPoint),
+}
 
 pub struct Engine {
     /// The layout of the output.
     layout: Layout,
-    program: Option<Program>,
-    /// A faster program for opaque frames, if the plan premultiplies.
-    for_opaque: Option<Program>,
+    method: Option<Method>,
+    /// A faster method for opaque frames, if the plan premultiplies.
+    for_opaque: Option<Method>,
+    /// The fields that the plan writes under a mask.
+    masked_fields: Vec<Field>,
     /// The memory of all ring buffers of all threads.
     arena: Vec<CacheLine>,
+    /// Holds the result for a frame that is filtered in place, while its input is still needed.
+    scratch: Vec<u8>,
     cpu: Arc<Cpu>,
 }
 
@@ -31,25 +37,38 @@ impl Engine {
     pub fn new(cpu: Arc<Cpu>, layout: Layout) -> Self {
         Self {
             layout,
-            program: None,
+            method: None,
             for_opaque: None,
+            masked_fields: Vec::new(),
             arena: Vec::new(),
+            scratch: Vec::new(),
             cpu,
         }
     }
 
     /// Sets the plan for the frames from now on.
     pub fn load(&mut self, plan: &Plan) {
-        let is_premultiplied =
-            (plan.steps().iter()).any(|&(image, _)| plan[image].is_premultiplied);
-        self.program = Some(lower(plan, false));
-        self.for_opaque = is_premultiplied.then(|| lower(plan, true));
+        let method = |for_opaque| match FixedPoint::new(plan, for_opaque) {
+            Some(fixed_point) => Method::FixedPoint(fixed_point),
+            None => Method::Stages(lower(plan, for_opaque)),
+        };
+        let steps = plan.steps();
+        let is_premultiplied = steps.iter().any(|&(image, _)| plan[image].is_premultiplied);
+        let masked_field = |&(_, step): &(_, &Step)| match *step {
+            Step::Write { field, mask, .. } => mask.and(Some(field)),
+            _ => None,
+        };
+        self.method = Some(method(false));
+        self.for_opaque = is_premultiplied.then(|| method(true));
+        self.masked_fields = steps.iter().filter_map(masked_field).collect();
     }
 
     /// Loads a conversion in place of a plan. The conversion's target must be this engine's layout.
     pub fn load_conversion(&mut self, source: &Layout, conversion: &Conversion, interlaced: bool) {
-        self.program = Some(lower_conversion(source, conversion, interlaced));
-        self.for_opaque = None;
+        self.method = Some(Method::Stages(lower_conversion(
+            source, conversion, interlaced,
+        )));
+        (self.for_opaque, self.masked_fields) = Default::default();
     }
 
     /// Every row must lie within `input`, and `output` gets the layout's default planes. `mask`
@@ -61,69 +80,60 @@ impl Engine {
         mask: &Mask,
         output: &mut [u8],
     ) -> Result<(), Error> {
-        let [width, height] = self.layout.size.map(|length| length as usize);
-        let threads = useful_threads(self.cpu.workers.count(), width * height);
-        let for_opaque = (self.for_opaque.as_ref())
-            .filter(|_| is_opaque(&self.cpu, threads, &self.layout, input, planes[0]));
-        let program @ Program { nodes, passes, .. } = for_opaque
-            .or(self.program.as_ref())
-            .expect("a plan is loaded first");
-        let mut stores = vec![Vec::new(); nodes.len()];
-        for (pass, freed) in passes {
-            let mut store = Vec::new();
-            let mut rows = match pass.destination {
-                Destination::Output(field) => field_rows(&self.layout, field, output),
-                Destination::Store { bytes, .. } => {
-                    store = allocate(bytes)?;
-                    vec![store.chunks_mut(pass.targets[0].row_bytes).collect()]
-                }
-            };
-            let context = Context {
-                level: self.cpu.level,
-                nodes,
-                input,
-                planes,
-                mask,
-                stores: &stores,
-            };
-            let partition = Partition::new(&self.layout, program, pass, self.cpu.workers.count());
-            let bands = partition.split(pass, &mut rows);
-            let lines = partition.threads.min(bands.len()) * pass.lines();
-            if self.arena.len() < lines {
-                // Freeing the old arena first lowers the peak.
-                self.arena = Vec::new();
-                self.arena = allocate(lines)?;
-            }
-            let mut arenas = Vec::from_iter(self.arena[..lines].chunks_mut(pass.lines()));
+        let Some(area) = self.small_area(mask) else {
+            return self.write(input, planes, mask, &Area::ALL, output);
+        };
+        self.copy(&Area::ALL, input, planes, output);
+        self.write(input, planes, mask, &area, output)
+    }
 
-            let bands = Mutex::new(bands.into_iter());
-            self.cpu.workers.for_each(&mut arenas, |arena| {
-                let next_band = || bands.lock().next();
-                while let Some(band) = next_band() {
-                    pass.write(&context, band, arena);
-                }
-            });
-            freed.iter().for_each(|&id| stores[id] = Vec::new());
-            if let Destination::Store { id, .. } = pass.destination {
-                stores[id] = store;
+    /// Whether `mask` leaves so much of the frame alone that [`Self::run_in_place`] is faster.
+    pub fn prefers_in_place(&self, mask: &Mask) -> bool {
+        self.small_area(mask).is_some()
+    }
+
+    /// Filters a frame that has the default planes. After an error, it is as it was.
+    pub fn run_in_place(&mut self, frame: &mut [u8], mask: &Mask) -> Result<(), Error> {
+        let area = self.small_area(mask).unwrap_or(Area::ALL);
+        let mut scratch = match std::mem::take(&mut self.scratch) {
+            none if none.is_empty() => allocate(self.layout.bytes)?,
+            scratch => scratch,
+        };
+        let planes = self.layout.planes.clone();
+        self.write(frame, &planes, mask, &area, &mut scratch)?;
+        self.copy(&area, &scratch, &planes, frame);
+        self.scratch = scratch;
+        Ok(())
+    }
+
+    fn small_area(&self, mask: &Mask) -> Option<Area> {
+        Area::of_mask(&self.layout, mask).filter(|_| !self.masked_fields.is_empty())
+    }
+
+    fn copy(&self, area: &Area, input: &[u8], planes: &[Plane], output: &mut [u8]) {
+        for &field in &self.masked_fields {
+            area.copy(&self.cpu, &self.layout, field, input, planes, output);
+        }
+    }
+
+    fn write(
+        &mut self,
+        input: &[u8],
+        planes: &[Plane],
+        mask: &Mask,
+        area: &Area,
+        output: &mut [u8],
+    ) -> Result<(), Error> {
+        let (cpu, layout) = (&*self.cpu, &self.layout);
+        let for_opaque =
+            (self.for_opaque.as_ref()).filter(|_| is_opaque(cpu, layout, input, planes[0]));
+        match (for_opaque.or(self.method.as_ref())).expect("a plan is loaded first") {
+            Method::FixedPoint(fixed_point) => fixed_point.run(cpu, layout, input, planes, output),
+            Method::Stages(program) => {
+                let context = program.context(cpu.level, input, planes, mask);
+                program.run(cpu, layout, context, area, &mut self.arena, output)?;
             }
         }
         Ok(())
     }
-}
-
-/// For each plane of `frame`, the rows that belong to `field`.
-fn field_rows<'a>(
-    layout: &Layout,
-    field: Field,
-    mut frame: &'a mut [u8],
-) -> Vec<Vec<&'a mut [u8]>> {
-    let rows_of = |(index, plane): (usize, &Plane)| {
-        let stride = plane.stride.unsigned_abs();
-        let length = stride * layout.allocated_rows(index) as usize;
-        let bytes = (frame.split_off_mut(..length)).expect("the frame has the default planes");
-        let rows = bytes.chunks_mut(stride).skip(field.first_row as usize);
-        rows.step_by(field.row_step as usize).collect()
-    };
-    layout.planes.iter().enumerate().map(rows_of).collect()
 }

@@ -2,10 +2,13 @@
 //!
 //! A plan becomes a graph of stages, each of which computes one channel, a few rows at a time. A
 //! thread takes a band (a range of output rows) and pulls its rows through that graph. Every stage
-//! keeps only the rows that the next still needs in a ring buffer, so they stay in cache.
+//! keeps only the rows that the next still needs in a ring buffer, so they stay in cache. The
+//! commonest plans have a shorter way, in `fixed_point`.
 
+mod area;
 mod engine;
 mod error;
+mod fixed_point;
 mod graph;
 mod lower;
 mod node;

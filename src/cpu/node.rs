@@ -93,8 +93,8 @@ pub struct Sources<'a, 'ring> {
     pub rows_held: usize,
     /// One for each node before the stage.
     pub rings: &'a mut [Ring<'ring>],
-    /// For each node, the end of the rows that this band needs.
-    pub ends: &'a [usize],
+    /// For each node, the rows that this band needs.
+    pub needed: &'a [Range<usize>],
 }
 
 impl Sources<'_, '_> {
@@ -115,11 +115,11 @@ impl Sources<'_, '_> {
             blocks: ring.blocks(),
             rows_held: node.rows_held,
             rings: earlier,
-            ends: self.ends,
+            needed: self.needed,
         };
         for y in rows {
             if !ring.holds(y) {
-                let batch = y..self.ends[id].clamp(y + 1, y + node.stage.batch());
+                let batch = y..self.needed[id].end.clamp(y + 1, y + node.stage.batch());
                 node.stage.fill(batch.clone(), &mut sources, ring);
                 batch.for_each(|y| ring.commit(y));
             }

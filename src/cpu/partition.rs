@@ -1,10 +1,13 @@
 //! Splits a pass into bands of rows, for the threads to take in turn.
 
+use std::ops::Range;
+
+use super::area::Area;
 use super::node::Node;
 use super::pass::{Band, Pass};
 use super::program::Program;
 use super::ring::CacheLine;
-use crate::frame::Layout;
+use crate::frame::{Field, Layout, Plane};
 
 /// The memory for stored channels and ring buffers, in frames. Threads whose ring buffers do not
 /// fit stay idle, except the first two.
@@ -20,7 +23,7 @@ const MIN_PIXELS_PER_THREAD: usize = 1 << 15;
 const MAX_BANDS_PER_THREAD: usize = 4;
 
 /// Bands are a multiple of this many rows, which holds whole batches of every plane.
-const BAND_UNIT: usize = 8;
+pub const BAND_UNIT: usize = 8;
 
 pub fn useful_threads(available: usize, pixels: usize) -> usize {
     (pixels / MIN_PIXELS_PER_THREAD).clamp(1, available)
@@ -29,10 +32,17 @@ pub fn useful_threads(available: usize, pixels: usize) -> usize {
 pub struct Partition {
     pub threads: usize,
     bands: usize,
+    rows: Range<usize>,
 }
 
 impl Partition {
-    pub fn new(layout: &Layout, program: &Program, pass: &Pass, available: usize) -> Self {
+    pub fn new(
+        layout: &Layout,
+        program: &Program,
+        pass: &Pass,
+        Area(area): &Area,
+        available: usize,
+    ) -> Self {
         let greatest = |measure: fn(&Node) -> usize| {
             (pass.nodes(&program.nodes).map(measure).max()).unwrap_or(0)
         };
@@ -40,17 +50,25 @@ impl Partition {
             [MEMORY_BUDGET, MIN_RING_MEMORY].map(|frames| (frames * layout.bytes as f64) as usize);
         let memory = all.saturating_sub(program.peak_stored_bytes).max(least);
         let affordable = memory / (pass.lines() * size_of::<CacheLine>());
-        let pixels = greatest(|node| node.size[0] * node.size[1]);
+        let size = program.nodes[pass.targets[0].nodes[0]].size;
+        let [across, down] =
+            [0, 1].map(|axis| area[axis].len().min(size[axis]) as f64 / size[axis] as f64);
+        let pixels = (greatest(|node| node.size[0] * node.size[1]) as f64 * across * down) as usize;
         let threads = useful_threads(available, pixels).min(affordable.max(2));
 
         // Each band computes its halo again, so it should be several times as high as that.
         let least_height = 8 * greatest(|node| node.halo).max(BAND_UNIT);
         let each = match threads {
             1 => 1,
-            _ => layout.size[1] as usize / (threads * least_height),
+            _ => (f64::from(layout.size[1]) * down) as usize / (threads * least_height),
         };
         let bands = threads * each.clamp(1, MAX_BANDS_PER_THREAD);
-        Self { threads, bands }
+        let rows = area[1].clone();
+        Self {
+            threads,
+            bands,
+            rows,
+        }
     }
 
     /// Bands of about the same height, from the rows of each plane.
@@ -61,18 +79,37 @@ impl Partition {
     ) -> Vec<Band<'a, 'row>> {
         // Interlaced caps can give chroma a spare row that luma lacks.
         let heights = (planes.iter().zip(&pass.targets)).map(|(rows, t)| rows.len() << t.row_shift);
-        let height = heights.max().unwrap_or(0);
-        let band_height = match height.div_ceil(self.bands) {
+        let rows = self.rows.start..heights.max().unwrap_or(0).min(self.rows.end);
+        let band_height = match rows.len().div_ceil(self.bands) {
             few @ ..BAND_UNIT => few.max(1).next_multiple_of(2),
             many => many.next_multiple_of(BAND_UNIT),
         };
         let mut chunks: Vec<_> = (planes.iter_mut().zip(&pass.targets))
-            .map(|(rows, target)| rows.chunks_mut(band_height >> target.row_shift))
+            .map(|(plane, target)| {
+                let first = plane.len().min(rows.start >> target.row_shift);
+                plane[first..].chunks_mut(band_height >> target.row_shift)
+            })
             .collect();
         let band = |first: usize| Band {
-            rows: first..height.min(first + band_height),
+            rows: first..rows.end.min(first + band_height),
             planes: (chunks.iter_mut().map(|s| s.next().unwrap_or_default())).collect(),
         };
-        (0..height).step_by(band_height).map(band).collect()
+        rows.clone().step_by(band_height).map(band).collect()
     }
+}
+
+/// For each plane of `frame`, the rows that belong to `field`.
+pub fn field_rows<'a>(
+    layout: &Layout,
+    field: Field,
+    mut frame: &'a mut [u8],
+) -> Vec<Vec<&'a mut [u8]>> {
+    let rows_of = |(index, plane): (usize, &Plane)| {
+        let stride = plane.stride.unsigned_abs();
+        let length = stride * layout.allocated_rows(index) as usize;
+        let bytes = (frame.split_off_mut(..length)).expect("the frame has the default planes");
+        let rows = bytes.chunks_mut(stride).skip(field.first_row as usize);
+        rows.step_by(field.row_step as usize).collect()
+    };
+    layout.planes.iter().enumerate().map(rows_of).collect()
 }

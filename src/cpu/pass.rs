@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use super::area::Area;
 use super::node::{Context, MAX_SOURCES, Node, NodeId, Sources, mirrored_source_rows};
 use super::pack::Cells;
 use super::packing::Packing;
 use super::ring::{CacheLine, Ring, RingLayout, whole_blocks};
 use super::strip::Strip;
 use crate::frame::Field;
+use crate::plan::hull;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
@@ -32,7 +34,9 @@ pub struct Pass {
     pub targets: Vec<Target>,
     /// One for each node. It has no rows if the pass does not use that node.
     rings: Vec<RingLayout>,
-    strips: Vec<Strip>,
+    /// The nodes of all targets.
+    outputs: Vec<NodeId>,
+    strip_width: usize,
 }
 
 /// Consecutive rows of pixels, and their memory in each plane.
@@ -64,7 +68,8 @@ impl Pass {
             }
         }
         Self {
-            strips: Strip::split(nodes, &rings, &outputs),
+            strip_width: Strip::best_width(nodes, &rings, &outputs),
+            outputs,
             destination,
             targets,
             rings,
@@ -82,9 +87,19 @@ impl Pass {
         self.rings.iter().map(|ring| ring.lines()).sum()
     }
 
-    pub fn write(&self, context: &Context, mut band: Band, arena: &mut [CacheLine]) {
-        let ends = self.ends(context.nodes, band.rows.end);
-        for strip in &self.strips {
+    pub fn strips(&self, nodes: &[Node], Area([columns, _]): &Area) -> Vec<Strip> {
+        Strip::split(nodes, &self.outputs, columns.clone(), self.strip_width)
+    }
+
+    pub fn write(
+        &self,
+        context: &Context,
+        strips: &[Strip],
+        mut band: Band,
+        arena: &mut [CacheLine],
+    ) {
+        let needed = self.node_rows(context.nodes, band.rows.clone());
+        for strip in strips {
             let mut arena = &mut *arena;
             let mut rings: Vec<Ring> = (self.rings.iter().zip(&strip.columns))
                 .map(|(&shape, columns)| Ring::new(shape, columns, &mut arena))
@@ -101,7 +116,7 @@ impl Pass {
                             blocks: 0..0,
                             rows_held: 1,
                             rings: &mut rings,
-                            ends: &ends,
+                            needed: &needed,
                         };
                         target.write_row(&mut sources, strip, row, bytes);
                     }
@@ -110,25 +125,39 @@ impl Pass {
         }
     }
 
-    /// For each node, the end of the rows that go into the first plane's rows before `end`.
-    fn ends(&self, nodes: &[Node], end: usize) -> Vec<usize> {
-        let mut ends = vec![0; nodes.len()];
+    /// For each node, the rows that go into these `rows` of the first plane.
+    pub fn node_rows(&self, nodes: &[Node], rows: Range<usize>) -> Vec<Range<usize>> {
+        let mut needed = vec![0..0; nodes.len()];
+        let require = |own: &mut Range<usize>, more| {
+            *own = hull(
+                [own.clone(), more]
+                    .into_iter()
+                    .filter(|rows| !rows.is_empty()),
+            );
+        };
         for target in &self.targets {
             for &id in &target.nodes {
-                let needed = end.div_ceil(1 << target.row_shift).min(nodes[id].size[1]);
-                ends[id] = needed.max(ends[id]);
+                let end = rows
+                    .end
+                    .div_ceil(1 << target.row_shift)
+                    .min(nodes[id].size[1]);
+                let start = (rows.start >> target.row_shift).min(nodes[id].size[1] - 1);
+                require(&mut needed[id], start..end);
             }
         }
         for (id, node) in nodes.iter().enumerate().rev() {
-            if ends[id] > 0 {
+            if !needed[id].is_empty() {
                 for &source in &node.sources {
-                    let needed =
-                        mirrored_source_rows(&*node.stage, 0..ends[id], nodes[source].size[1]);
-                    ends[source] = needed.end.max(ends[source]);
+                    let rows = mirrored_source_rows(
+                        &*node.stage,
+                        needed[id].clone(),
+                        nodes[source].size[1],
+                    );
+                    require(&mut needed[source], rows);
                 }
             }
         }
-        ends
+        needed
     }
 }
 

@@ -1,11 +1,19 @@
 //! A graph and its passes, in the order that keeps the fewest stored channels in memory.
 
+use fearless_simd::Level;
+
+use super::area::Area;
+use super::error::allocate;
 use super::graph::Graph;
-use super::node::{Node, NodeId};
+use super::node::{Context, Node, NodeId};
 use super::packing::Packing;
+use super::partition::{Partition, field_rows};
 use super::pass::{Destination, Pass, Target};
+use super::ring::CacheLine;
 use super::stages::Storage;
-use crate::frame::Field;
+use super::{Cpu, Error};
+use crate::frame::{Field, Layout, Plane};
+use crate::plan::Mask;
 
 pub struct Program {
     pub nodes: Vec<Node>,
@@ -63,5 +71,91 @@ impl Program {
             freed.retain(|id| !loaded.contains(id));
         }
         self.passes.push((pass, loaded));
+    }
+
+    pub fn context<'a>(
+        &'a self,
+        level: Level,
+        input: &'a [u8],
+        planes: &'a [Plane],
+        mask: &'a Mask,
+    ) -> Context<'a> {
+        let (nodes, stores) = (&self.nodes, &[]);
+        Context {
+            level,
+            nodes,
+            input,
+            planes,
+            mask,
+            stores,
+        }
+    }
+
+    /// Writes `area` of the output, and leaves the rest as it is.
+    pub fn run(
+        &self,
+        cpu: &Cpu,
+        layout: &Layout,
+        context: Context,
+        area: &Area,
+        arena: &mut Vec<CacheLine>,
+        output: &mut [u8],
+    ) -> Result<(), Error> {
+        let mut stores = vec![Vec::new(); self.nodes.len()];
+        for ((pass, freed), area) in self.passes.iter().zip(self.areas_for(area)) {
+            let mut store = Vec::new();
+            let mut rows = match pass.destination {
+                Destination::Output(field) => field_rows(layout, field, output),
+                Destination::Store { bytes, .. } => {
+                    store = allocate(bytes)?;
+                    vec![store.chunks_mut(pass.targets[0].row_bytes).collect()]
+                }
+            };
+            let partition = Partition::new(layout, self, pass, &area, cpu.workers.count());
+            let bands = partition.split(pass, &mut rows);
+            let lines = partition.threads.min(bands.len()) * pass.lines();
+            if arena.len() < lines {
+                // Freeing the old arena first lowers the peak.
+                *arena = Vec::new();
+                *arena = allocate(lines)?;
+            }
+            let mut arenas = Vec::from_iter(arena[..lines].chunks_mut(pass.lines()));
+            let (context, strips) = (
+                Context {
+                    stores: &stores,
+                    ..context
+                },
+                pass.strips(&self.nodes, &area),
+            );
+            (cpu.workers).share(&mut arenas, bands, |arena, band| {
+                pass.write(&context, &strips, band, arena)
+            });
+            freed.iter().for_each(|&id| stores[id] = Vec::new());
+            if let Destination::Store { id, .. } = pass.destination {
+                stores[id] = store;
+            }
+        }
+        Ok(())
+    }
+
+    /// What each pass must write so that the output has `area`.
+    fn areas_for(&self, area: &Area) -> Vec<Area> {
+        let (mut stored, mut areas) = (vec![Area::default(); self.nodes.len()], Vec::new());
+        for (pass, _) in self.passes.iter().rev() {
+            let own = match pass.destination {
+                Destination::Output(field) => area.in_field(field),
+                Destination::Store { id, .. } => stored[id].clone(),
+            };
+            let rows = pass.node_rows(&self.nodes, own.0[1].clone());
+            for strip in pass.strips(&self.nodes, &own) {
+                for ((node, columns), rows) in self.nodes.iter().zip(strip.columns).zip(&rows) {
+                    if let Some(id) = node.loads {
+                        stored[id].include(Area([columns, rows.clone()]));
+                    }
+                }
+            }
+            areas.insert(0, own);
+        }
+        areas
     }
 }

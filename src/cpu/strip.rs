@@ -16,7 +16,7 @@ const MIN_PIXELS: usize = 1900;
 const MAX_OVERLAP: f64 = 0.25;
 
 /// Strips are a multiple of this many pixels, which is whole blocks of subsampled channels too.
-const UNIT: usize = 2 * BLOCK;
+pub const UNIT: usize = 2 * BLOCK;
 
 pub struct Strip {
     /// Its columns of the widest output.
@@ -27,25 +27,44 @@ pub struct Strip {
 }
 
 impl Strip {
-    pub fn split(nodes: &[Node], rings: &[RingLayout], outputs: &[NodeId]) -> Vec<Self> {
+    pub fn split(
+        nodes: &[Node],
+        outputs: &[NodeId],
+        columns: Range<usize>,
+        width: usize,
+    ) -> Vec<Self> {
         let full_width = nodes[outputs[0]].size[0];
-        let strips = |count: usize| {
-            let width = full_width.div_ceil(count).next_multiple_of(UNIT);
-            let strip = |first| Self::new(nodes, outputs, first..first + width, full_width);
-            Vec::from_iter((0..full_width).step_by(width).map(strip))
+        let strip = |first: usize| {
+            Self::new(
+                nodes,
+                outputs,
+                first..columns.end.min(first + width),
+                full_width,
+            )
         };
-        let work = |strips: &[Self]| strips.iter().map(|s| s.work(nodes)).sum::<usize>() as f64;
+        Vec::from_iter(
+            (columns.start..columns.end.min(full_width))
+                .step_by(width)
+                .map(strip),
+        )
+    }
 
-        let whole = strips(1);
+    pub fn best_width(nodes: &[Node], rings: &[RingLayout], outputs: &[NodeId]) -> usize {
+        let width =
+            |count: usize| (nodes[outputs[0]].size[0].div_ceil(count)).next_multiple_of(UNIT);
+        let work = |width: usize| {
+            let strips = Self::split(nodes, outputs, 0..usize::MAX, width);
+            strips.iter().map(|strip| strip.work(nodes)).sum::<usize>() as f64
+        };
         let bytes: usize = rings
             .iter()
             .map(|r| r.lines() * size_of::<CacheLine>())
             .sum();
         let widest = rings.iter().map(|ring| ring.width).max().unwrap_or(0);
         let most = bytes.div_ceil(CACHE_BYTES).min(widest / MIN_PIXELS);
-        let mut narrowest_first = (2..=most).rev().map(strips);
-        let allowed = work(&whole) * (1.0 + MAX_OVERLAP);
-        (narrowest_first.find(|strips| work(strips) <= allowed)).unwrap_or(whole)
+        let mut narrowest_first = (2..=most).rev().map(width);
+        let allowed = work(width(1)) * (1.0 + MAX_OVERLAP);
+        (narrowest_first.find(|&width| work(width) <= allowed)).unwrap_or(width(1))
     }
 
     fn new(nodes: &[Node], outputs: &[NodeId], pixels: Range<usize>, full_width: usize) -> Self {

@@ -52,6 +52,14 @@ pub fn choose(instance: &wgpu::Instance, wanted: &str) -> Result<Adapter, Error>
     }
 }
 
+/// Whether a CPU that comes with this adapter is known to be faster: so it is beside one that is
+/// emulated in software, and beside Broadcom's, which is a Raspberry Pi's.
+pub fn is_slower_than_cpu(adapter: &Adapter) -> bool {
+    const BROADCOM: u32 = 0x14e4;
+    let info = adapter.get_info();
+    info.device_type == DeviceType::Cpu || info.vendor == BROADCOM
+}
+
 /// Lower is better. Vulkan wins a tie because only it can import frames.
 fn rank(device_type: DeviceType, backend: Backend) -> impl Ord {
     let speed = match device_type {

@@ -51,11 +51,11 @@ impl Gpu {
         registry.find_or_open(&adapter)
     }
 
-    /// The device of the best adapter, unless there is none or it is emulated in software.
-    pub fn shared_hardware() -> Result<Option<Arc<Self>>, Error> {
+    /// The device of the best adapter, unless there is none or the CPU is known to be faster.
+    pub fn shared_if_fast() -> Result<Option<Arc<Self>>, Error> {
         let mut registry = REGISTRY.lock();
-        let is_hardware = |a: &wgpu::Adapter| a.get_info().device_type != wgpu::DeviceType::Cpu;
-        let adapter = registry.choose("").ok().filter(is_hardware);
+        let adapter =
+            (registry.choose("").ok()).filter(|adapter| !adapter::is_slower_than_cpu(adapter));
         adapter.map(|a| registry.find_or_open(&a)).transpose()
     }
 

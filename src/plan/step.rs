@@ -1,6 +1,6 @@
 //! The primitives that every back end implements. Positions outside a channel are mirrored.
 
-use super::{Filter, Formula, Image, Tap};
+use super::{Filter, Formula, Image, Tap, Window};
 use crate::frame::{Field, PerAxis};
 
 /// Under this fraction of full alpha, which rounds to zero at 8 bits, premultiplied colour is
@@ -57,6 +57,25 @@ pub enum Step {
 }
 
 impl Step {
+    /// The source and the filters of a separable step, or of a mean that is not over `max_mean_width`.
+    pub fn as_separable(&self, max_mean_width: f64) -> Option<(Image, Vec<PerAxis<Filter>>)> {
+        match self {
+            Self::Separable(source, filters) => Some((*source, filters.clone())),
+            Self::Mean(source, widths) => {
+                let is_narrow =
+                    (widths.as_flattened().iter()).all(|&width| width <= max_mean_width);
+                let filter = |width| Filter::Convolve(Window::mean(0.0, width));
+                is_narrow.then(|| {
+                    (
+                        *source,
+                        widths.iter().map(|axes| axes.map(filter)).collect(),
+                    )
+                })
+            }
+            _ => None,
+        }
+    }
+
     pub fn sources(&self) -> Vec<Image> {
         match *self {
             Self::Read(_) | Self::Mask(_) => vec![],

@@ -34,6 +34,8 @@ pub struct State {
     pub warnings: Warnings,
     pub timing: Timing,
     pub stats: Stats,
+    /// Whether no frame has come yet, so that `backend=auto` has not chosen.
+    pub awaits_device: bool,
     /// Whether QoS has dropped a frame since the last one that was submitted.
     pub has_dropped: bool,
 }
@@ -75,7 +77,7 @@ impl RustPostFx {
         let (is_live, min, max) = query.result();
         let frames_in_flight = self.settings.lock().frames_in_flight;
         let timing = &mut self.state.lock().timing;
-        timing.is_live = Some(is_live);
+        (timing.is_live, timing.has_live_source) = (Some(is_live), is_live);
         let own = timing.report_latency(frames_in_flight);
         gst::debug!(CAT, imp = self, "Adding a latency of {own}");
         query.set(
@@ -123,7 +125,7 @@ impl ObjectImpl for RustPostFx {
 
     fn property(&self, id: usize, _spec: &glib::ParamSpec) -> glib::Value {
         let setting = Property::with_id(id).get(&mut self.settings.lock());
-        setting.unwrap_or_else(|| self.state.lock().stats.to_structure().to_value())
+        setting.unwrap_or_else(|| self.stats().to_value())
     }
 
     fn constructed(&self) {
@@ -183,21 +185,17 @@ impl BaseTransformImpl for RustPostFx {
         if requested == BackendType::Cpu && adapter.is_some() {
             self.warn(["backend=cpu ignores adapter.".into()]);
         }
-        let (backend, gpu_failure) =
-            Backend::open(&settings).map_err(|error| error.to_message())?;
-        self.record_device(&backend.device, gpu_failure);
+        let backend = Backend::open(&settings).map_err(|error| error.to_message())?;
+        self.record_device(&backend.device, None);
         *self.backend.lock() = Some(backend);
+        self.state.lock().awaits_device = true;
         Ok(())
     }
 
     fn stop(&self) -> Result<(), gst::ErrorMessage> {
+        let stats = self.stats();
+        gst::info!(CAT, imp = self, "{stats}");
         *self.backend.lock() = None;
-        gst::info!(
-            CAT,
-            imp = self,
-            "{}",
-            self.state.lock().stats.to_structure()
-        );
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 //! ```
 
 mod backend;
-mod fallback;
+mod device_choice;
 mod imp;
 mod negotiation;
 mod params;

@@ -11,7 +11,7 @@ use gst_base::prelude::*;
 use gst_base::subclass::base_transform::{InputBuffer, PrepareOutputBufferSuccess};
 use gst_base::subclass::prelude::*;
 
-use super::backend::InFlightFrame;
+use super::backend::{Backend, InFlightFrame};
 use super::imp::RustPostFx;
 use super::negotiation::Formats;
 use super::params::FrameParams;
@@ -87,7 +87,7 @@ impl RustPostFx {
     }
 
     /// Returns the frame and how many may be in flight with it, or `None` if QoS drops it.
-    fn submit(&self, buffer: gst::Buffer) -> Result<Option<(InFlightFrame, usize)>, Error> {
+    fn submit(&self, mut buffer: gst::Buffer) -> Result<Option<(InFlightFrame, usize)>, Error> {
         let times = FrameTimes::of(&buffer, &self.obj().segment());
         if let Some(time) = times.stream_time {
             // It fails where a control source has no value yet, and the property keeps its own.
@@ -107,15 +107,19 @@ impl RustPostFx {
             params.mask
         );
 
+        self.choose_device(Some(&params))?;
         let (allocation, since) = (self.state.lock().allocation, system_time());
+        let in_place =
+            self.with_backend(|backend| backend.filter_in_place(&mut buffer, &params, allocation))?;
         let from_pool = |_: &Formats| match self
             .parent_prepare_output_buffer(InputBuffer::Readable(&buffer))?
         {
             PrepareOutputBufferSuccess::Buffer(output) => Ok(output),
             PrepareOutputBufferSuccess::InputBuffer => unreachable!("never in place"),
         };
-        let mut frame =
-            self.with_backend(|backend| backend.submit(&buffer, &params, allocation, from_pool))?;
+        let submit =
+            |backend: &mut Backend| backend.submit(&buffer, &params, allocation, from_pool);
+        let mut frame = in_place.map_or_else(|| self.with_backend(submit), Ok)?;
         frame.submit_duration = system_time().saturating_sub(since);
         frame.is_discont = mem::take(&mut self.state.lock().has_dropped);
         let depth = if frame.is_filtered() {
@@ -161,9 +165,11 @@ impl RustPostFx {
     pub(super) fn query_liveness(&self) {
         if self.state.lock().timing.is_live.is_none() {
             let mut query = gst::query::Latency::new();
-            let is_live = !self.obj().sink_pad().peer_query(&mut query) || query.result().0;
+            let is_answered = self.obj().sink_pad().peer_query(&mut query);
+            let is_live = !is_answered || query.result().0;
             gst::debug!(CAT, imp = self, "Upstream is live: {is_live}");
-            self.state.lock().timing.is_live = Some(is_live);
+            let timing = &mut self.state.lock().timing;
+            (timing.is_live, timing.has_live_source) = (Some(is_live), is_live && is_answered);
         }
     }
 

@@ -149,7 +149,7 @@ impl<'a> Fused<'a> {
 fn is_tile_filter(plan: &Plan, image: Image) -> bool {
     match plan.step(image) {
         Step::Separable(source, filters) => filter::fits_tile(filters, plan.is_frame(*source)),
-        Step::Mean(_, widths) => mean::as_filters(widths).is_some(),
+        step @ Step::Mean(..) => step.as_separable(mean::MAX_DIRECT_WIDTH).is_some(),
         step => matches!(step, Step::Taps(..)),
     }
 }

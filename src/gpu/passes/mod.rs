@@ -125,7 +125,9 @@ fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
                 dispatch
             }))
         }
-        Some(Step::Mean(source, widths)) if mean::as_filters(widths).is_none() => {
+        Some(step @ Step::Mean(source, widths))
+            if step.as_separable(mean::MAX_DIRECT_WIDTH).is_none() =>
+        {
             Vec::from([1, 0].map(|axis| {
                 let mut dispatch = new(Shader::RunningMean, axis == 0);
                 mean::set_running(&mut dispatch, &plan[*source].sizes, widths, axis);

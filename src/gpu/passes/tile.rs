@@ -55,14 +55,11 @@ fn set_step(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused) -> Neighbourhoo
     let Some((step, source)) = fused.step.zip(fused.source) else {
         return Neighbourhood::Pointwise;
     };
-    let sizes = &plan[source].sizes;
+    if let Some((_, filters)) = step.as_separable(mean::MAX_DIRECT_WIDTH) {
+        filter::set(dispatch, &plan[source].sizes, &filters);
+        return Neighbourhood::Separable;
+    }
     match *step {
-        Step::Separable(_, ref filters) => filter::set(dispatch, sizes, filters),
-        Step::Mean(_, ref widths) => filter::set(
-            dispatch,
-            sizes,
-            &mean::as_filters(widths).expect("a wide mean takes two passes"),
-        ),
         Step::Taps(_, ref taps) => {
             for (index, taps) in taps.iter().enumerate() {
                 let entry =
@@ -72,7 +69,7 @@ fn set_step(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused) -> Neighbourhoo
                      }| [x as u32, y as u32, weight.to_bits(), 0];
                 dispatch.params.channels[index].taps = dispatch.append(taps.iter().map(entry));
             }
-            return Neighbourhood::Taps;
+            Neighbourhood::Taps
         }
         Step::Gradient(luma, response) => {
             let terms = dispatch.append(
@@ -86,16 +83,15 @@ fn set_step(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused) -> Neighbourhoo
                 Response::Magnitude { gain } => (gain as f32, 0),
                 Response::Threshold { level } => (level as f32, 1),
             };
-            return Neighbourhood::Gradient;
+            Neighbourhood::Gradient
         }
         Step::Subsample(_, reduction, footprint) => {
             dispatch.params.footprint = footprint;
             dispatch.params.is_mean = (reduction == Reduction::Mean).into();
-            return Neighbourhood::Subsample;
+            Neighbourhood::Subsample
         }
         _ => unreachable!("the other steps read no neighbours"),
     }
-    Neighbourhood::Separable
 }
 
 /// `count` is the number of the result's channels, which the x of RGBx is not among.

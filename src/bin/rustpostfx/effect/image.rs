@@ -19,14 +19,10 @@ impl Effect {
     /// Filters one pixel, and returns the element's warnings about its settings.
     pub fn validate(&self) -> Result<Vec<String>> {
         let monitor = Monitor::default();
-        let mut trial = Self {
+        let trial = Self {
             properties: self.properties.clone(),
             ..Self::default()
         };
-        // Opening a GPU is slow, so it is tried only if the flags ask for one.
-        if self.given("backend").or(self.given("adapter")).is_none() {
-            trial.properties.push(("backend", "cpu".into()));
-        }
         let pixel = image::GrayImage::new(1, 1).into();
         trial.apply(pixel, Default::default(), &monitor)?;
         Ok(monitor.warnings())
@@ -56,7 +52,8 @@ fn filter(
 ) -> Result<DynamicImage> {
     let (color, size) = (image.color(), [image.width(), image.height()]);
     let at_start = |_: &_, _: &_| vec![Position::new(0, 0, MILLISECOND)];
-    let element = FilterBin::new(effect, orientation.into(), at_start)?
+    let effect = effect.for_job(Some(u64::from(size[0]) * u64::from(size[1])));
+    let element = FilterBin::new(&effect, orientation.into(), at_start)?
         .bin
         .upcast();
     let native = |little, big| {

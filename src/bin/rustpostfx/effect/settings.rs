@@ -1,7 +1,8 @@
 //! The values of the effect's flags, and an element with those properties.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::thread::available_parallelism;
 
 use anyhow::Result;
 use gst::prelude::*;
@@ -11,6 +12,10 @@ use crate::boxes::{Region, Tracks};
 use crate::pipeline::{self, Pipeline};
 
 pub const ELEMENT: &str = "rustpostfx";
+
+/// What one core filters while a GPU opens. Beyond eight cores, a job this small gains little.
+const PIXELS_PER_CORE: u64 = 200_000_000;
+const MAX_CORES: usize = 8;
 
 #[derive(Clone, Default)]
 pub struct Effect {
@@ -25,6 +30,8 @@ pub struct Effect {
     pub mask: Option<Arc<dyn MaskSource>>,
     /// The boxes of `--faces`, once they have been found.
     pub faces: Option<Arc<FaceBoxes>>,
+    /// An idle element, which keeps a GPU open for the jobs after the first that needs it.
+    pub(super) device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
 
 pub struct FaceBoxes {
@@ -67,8 +74,26 @@ impl Effect {
         (self.tracks.as_ref()).is_some_and(|tracks| tracks.counts_frames())
     }
 
-    /// Keeps the GPU device open while the result lives, so that other elements need not reopen it.
-    pub fn hold_device(&self) -> Result<Pipeline> {
+    /// The effect for a job of so many `pixels` in all frames, if that is known. Unless the flags
+    /// name a device, the CPU gets a job that it would finish before a GPU has opened.
+    pub fn for_job(&self, pixels: Option<u64>) -> Self {
+        let cores = available_parallelism().map_or(1, |cores| cores.get().min(MAX_CORES));
+        let is_small = pixels.is_some_and(|pixels| pixels <= PIXELS_PER_CORE * cores as u64);
+        let is_automatic = self.given("adapter").is_none()
+            && self
+                .given("backend")
+                .is_none_or(|backend| backend == "auto");
+        let mut effect = self.clone();
+        if is_automatic && is_small {
+            effect.properties.push(("backend", "cpu".into()));
+        } else {
+            // An error is ignored here, since the job then fails with the same error.
+            self.device_holder.get_or_init(|| self.hold_device().ok());
+        }
+        effect
+    }
+
+    fn hold_device(&self) -> Result<Pipeline> {
         let pipeline = Pipeline::of(&[self.element()?])?;
         pipeline.start(gst::State::Paused)?;
         Ok(pipeline)

@@ -67,8 +67,6 @@ pub fn run(settings: &Settings) -> Result<()> {
         }
     })?;
 
-    // An error is ignored here, since each file then fails with the same error.
-    let _device = settings.task.effect.hold_device();
     while let Ok(Request::Filter(job)) = requests.recv() {
         let confirm = || {
             send(io::stdout(), &Event::Written)?;

@@ -251,9 +251,10 @@ impl<'a> Player<'a> {
     }
 
     fn status(&self, flags: String) -> String {
-        let stats = Stats::of(&self.filter.element);
-        let time =
-            (self.playhead.lock().position.as_ref()).map_or(0.0, |at| time::seconds(at.time));
+        let position = (self.playhead.lock().position.as_ref()).map(|at| time::seconds(at.time));
+        // Before the first frame, asking for the stats would make that frame wait for the GPU.
+        let stats = position.map(|_| Stats::of(&self.filter.element));
+        let time = position.unwrap_or(0.0);
         let mut parts = vec![flags];
         match self.is_paused {
             true => parts.push(format!("paused at {time:.2} s")),
@@ -262,10 +263,10 @@ impl<'a> Player<'a> {
                 parts.extend(self.rate.map(|rate| format!("{rate:.0} fps")));
             }
         }
-        parts.push(match stats.backend() {
+        parts.extend(stats.map(|stats| match stats.backend() {
             "gpu" => format!("GPU, {}", stats.adapter()),
             _ => stats.adapter().into(),
-        });
+        }));
         parts.join(" | ")
     }
 }

@@ -82,6 +82,8 @@ pub fn connect(
     let locate = move |_: &_, buffer: &gst::BufferRef| {
         (timeline.lock()).positions_of(rate.number_at(buffer.pts().unwrap_or_default()))
     };
+    let pixels = (setup.frames_to_filter(rate))
+        .map(|frames| frames.saturating_mul(u64::from(width) * u64::from(height)));
     let extras = settings_for_stream(&choice, &colors, &info, setup);
     let encoder = setup.task.encoding.make(&choice.encoder, &extras)?;
     if choice.encoder.copies_frames {
@@ -102,7 +104,7 @@ pub fn connect(
     }
     // The filter converts, since `videoconvert` would only relabel a range.
     elements.extend([
-        FilterBin::new(&setup.task.effect, kept, locate)?
+        FilterBin::new(&setup.task.effect.for_job(pixels), kept, locate)?
             .bin
             .upcast(),
         pipeline::caps_filter(&coded.build())?,

@@ -74,6 +74,7 @@ pub fn transcode<T>(
             let setup = Setup {
                 input_caps: track.caps,
                 description: track.description,
+                frames: track.frames,
                 largest_size: largest_sizes.get(&track.id).copied(),
                 target,
                 task: task.for_track(track.id)?,

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::request::Encoding;
 use super::target::Target;
+use super::timeline::Rate;
 use crate::container::{Description, Packets};
 use crate::effect::Effect;
 use crate::file::Source;
@@ -59,6 +60,8 @@ pub struct Setup {
     /// The caps of the track in its container.
     pub input_caps: gst::Caps,
     pub description: Description,
+    /// 0 if it is unknown.
+    pub frames: u64,
     /// The size of the largest frame, if an earlier attempt found one larger than the first.
     pub largest_size: Option<[u32; 2]>,
     pub target: Target,
@@ -69,5 +72,16 @@ pub struct Setup {
 impl Setup {
     pub fn monitor(&self) -> &Monitor {
         &self.source.monitor
+    }
+
+    /// At most how many frames are filtered, if that is known.
+    pub fn frames_to_filter(&self, rate: Rate) -> Option<u64> {
+        let Cut { start, end } = self.task.cut;
+        let in_cut =
+            end.map(|end| ((end - start.unwrap_or(0)) / rate.frame_duration()).unsigned_abs());
+        (in_cut
+            .into_iter()
+            .chain((self.frames > 0).then_some(self.frames)))
+        .min()
     }
 }

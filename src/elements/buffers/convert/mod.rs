@@ -6,6 +6,7 @@ mod converters;
 mod missing_row;
 mod packer;
 mod repack;
+mod v210;
 mod video_frame;
 
 use gst_video::VideoInfo;
@@ -22,9 +23,11 @@ use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::frame::{Conversion, Layout, Plane};
 use color::ColorConverter;
+use v210::V210;
 
 enum Step {
     Pack(Box<Packer>),
+    V210(Box<V210>),
     Color(Box<ColorConverter>),
 }
 
@@ -52,6 +55,9 @@ impl Converter {
             to: to.format(),
         };
         let pack = |from, to, purpose| {
+            if let Some(v210) = V210::new(from, to)? {
+                return Ok(Step::V210(Box::new(v210)));
+            }
             let packer = Packer::new(from, to, purpose).map_err(|_| impossible())?;
             Ok::<_, Error>(Step::Pack(Box::new(packer)))
         };
@@ -95,6 +101,9 @@ impl Converter {
         for (step, (result, result_planes)) in self.steps.iter_mut().zip(results) {
             match step {
                 Step::Pack(packer) => packer
+                    .run(source, planes, result)
+                    .or(Err(Error::Unmappable))?,
+                Step::V210(v210) => v210
                     .run(source, planes, result)
                     .or(Err(Error::Unmappable))?,
                 Step::Color(converter) => converter.run(source, planes, result)?,

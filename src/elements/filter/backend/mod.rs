@@ -1,12 +1,14 @@
-//! Filters frames on a GPU or on the CPU, and falls back from one to the other.
+//! Filters frames on a GPU or on the CPU, and moves from one to the other.
 
 mod device;
 mod engine;
 mod imports;
 mod in_flight;
+mod opening;
 mod stats;
 mod stream;
 
+use std::mem;
 use std::num::NonZero;
 use std::sync::Arc;
 
@@ -22,73 +24,118 @@ use super::properties::{BackendType, Settings};
 use crate::elements::error::Error;
 use crate::gpu::Gpu;
 use engine::Engine;
+use opening::Opening;
 use stream::Stream;
 
 /// Exists from `start` to `stop`.
 pub struct Backend {
     pub device: Device,
+    /// With `backend=auto`, the one of CPU and GPU that is not in use, and its last time for a frame.
+    standby: Option<(Device, gst::ClockTime)>,
+    /// With `backend=auto`, the GPU until it is ready. Meanwhile `device` is the CPU.
+    opening: Option<Opening>,
     /// Whether the CPU takes over from a GPU that fails.
     is_automatic: bool,
-    threads: Option<NonZero<usize>>,
-    /// `None` without usable caps.
+    has_failed: bool,
+    /// Both are `None` without usable caps.
+    formats: Option<Arc<Formats>>,
     stream: Option<Stream>,
 }
 
 impl Backend {
-    /// Also returns the GPU's error, if the CPU takes over because the GPU could not be opened.
-    pub fn open(settings: &Settings) -> Result<(Self, Option<Error>), Error> {
+    pub fn open(settings: &Settings) -> Result<Self, Error> {
         let adapter = settings.adapter_name().unwrap_or_default();
-        let threads = NonZero::new(settings.threads as usize);
         let is_automatic = settings.backend == BackendType::Auto && adapter.is_empty();
-        let (gpu, failure) = match settings.backend {
-            BackendType::Cpu => (None, None),
-            _ if is_automatic => match Gpu::shared_hardware() {
-                Ok(gpu) => (gpu, None),
-                Err(error) => (None, Some(error.into())),
+        Ok(Self {
+            device: match is_automatic || settings.backend == BackendType::Cpu {
+                true => Device::cpu(NonZero::new(settings.threads as usize))?,
+                false => Device::Gpu(Gpu::shared(adapter)?),
             },
-            _ => (Some(Gpu::shared(adapter)?), None),
-        };
-        if is_automatic && gpu.is_none() {
-            gst::info!(CAT, "There is no usable hardware GPU, so the CPU is used");
+            standby: None,
+            opening: is_automatic.then(Opening::start).transpose()?,
+            is_automatic,
+            has_failed: false,
+            formats: None,
+            stream: None,
+        })
+    }
+
+    /// Takes the GPU, if there is one, and waits for it if need be. Returns whether the device changed.
+    pub fn prefer_gpu(&mut self) -> Result<bool, Error> {
+        if let Some(opening) = self.opening.take() {
+            self.standby = opening.wait()?.map(|gpu| (gpu, gst::ClockTime::ZERO));
+            if self.standby.is_none() {
+                gst::info!(CAT, "There is no GPU that is faster, so the CPU is used");
+            }
         }
-        let device = gpu.map_or_else(|| Device::cpu(threads), |gpu| Ok(Device::Gpu(gpu)))?;
-        Ok((
-            Self {
-                device,
-                is_automatic,
-                threads,
-                stream: None,
-            },
-            failure,
-        ))
+        let is_on_standby = matches!(self.standby, Some((Device::Gpu(_), _)));
+        is_on_standby
+            .then(|| self.switch(gst::ClockTime::ZERO))
+            .transpose()
+            .map(|done| done.is_some())
+    }
+
+    /// For a live frame, which never waits for a GPU to open. `overload` is the time that frames
+    /// take, if that is longer than they last. Returns whether the device changed.
+    pub fn prefer_timely(
+        &mut self,
+        params: &FrameParams,
+        overload: Option<gst::ClockTime>,
+    ) -> Result<bool, Error> {
+        if let Some(formats) = &self.formats {
+            let warm_up = |opening: Opening| opening.with_warm_up(formats, params);
+            self.opening = self.opening.take().map(warm_up).transpose()?;
+        }
+        match (&self.opening, &self.standby, overload) {
+            (Some(opening), ..) if opening.is_finished() => self.prefer_gpu(),
+            // The margin keeps two devices of the same speed from taking turns.
+            (_, &Some((_, other)), Some(own)) if own > other + other / 8 => {
+                self.switch(own).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Changes to the device on standby. The present one has taken `cost` for a frame.
+    fn switch(&mut self, cost: gst::ClockTime) -> Result<(), Error> {
+        if let Some((other, _)) = self.standby.take() {
+            self.standby = Some((mem::replace(&mut self.device, other), cost));
+        }
+        self.set_formats(self.formats.clone())
     }
 
     /// Frames that are in flight are not affected.
     pub fn set_formats(&mut self, formats: Option<Arc<Formats>>) -> Result<(), Error> {
         // Freeing the old textures first lowers the peak.
-        self.stream = None;
+        (self.stream, self.formats) = (None, formats.clone());
         self.stream = formats
             .map(|formats| Stream::new(&self.device, formats))
             .transpose()?;
         Ok(())
     }
 
-    /// Switches to the CPU after a GPU error. Returns `Ok(Some(cause))` if it switched, `Ok(None)`
-    /// if it already had, and `Err(cause)` if it may not.
+    /// Gives up the GPU after an error. Returns `Ok(Some(cause))` if it did, `Ok(None)` if it
+    /// already had, and `Err(cause)` if it may not.
     pub fn fall_back(&mut self, cause: Error) -> Result<Option<Error>, Error> {
         if !self.is_automatic || !matches!(cause, Error::Gpu(_)) {
             return Err(cause);
         }
-        if let Device::Cpu(_) = self.device {
-            return Ok(None);
+        if let Device::Gpu(_) = self.device {
+            self.switch(gst::ClockTime::ZERO)?;
         }
-        self.device = Device::cpu(self.threads)?;
-        self.set_formats(
-            self.stream
-                .as_ref()
-                .map(|stream| Arc::clone(&stream.formats)),
-        )?;
-        Ok(Some(cause))
+        self.standby = None;
+        Ok((!mem::replace(&mut self.has_failed, true)).then_some(cause))
+    }
+
+    /// Filters the buffer itself, if that is allowed and faster than making another.
+    pub fn filter_in_place(
+        &mut self,
+        buffer: &mut gst::Buffer,
+        params: &FrameParams,
+        allocation: Allocation,
+    ) -> Result<Option<InFlightFrame>, Error> {
+        let stream = self.stream.as_mut().ok_or(gst::FlowError::NotNegotiated)?;
+        stream.filter_in_place(buffer, params, allocation)
     }
 
     /// Starts on a frame. `new_output` gives a buffer with the input's metadata, if one is needed.
@@ -116,5 +163,12 @@ impl Backend {
         {
             engine.record_ahead();
         }
+    }
+}
+
+impl Drop for Backend {
+    /// Some drivers crash if the process exits while a thread is in them.
+    fn drop(&mut self) {
+        self.opening.take().map(Opening::wait);
     }
 }

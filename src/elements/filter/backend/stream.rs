@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gst_video::prelude::*;
+use gst_video::{VideoCropMeta, VideoMeta};
 
 use super::Device;
 use super::engine::Engine;
@@ -12,13 +13,13 @@ use crate::elements::buffers::convert::{self, Converter, Converters, Purpose};
 use crate::elements::buffers::{Input, crop};
 use crate::elements::error::Error;
 use crate::elements::filter::CAT;
-use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::negotiation::pools::{self, Allocation};
+use crate::elements::filter::negotiation::{Formats, is_meta_kept};
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
 
 pub struct Stream {
-    pub formats: Arc<Formats>,
+    formats: Arc<Formats>,
     pub engine: Engine,
     /// The last parameters that were planned for, and whether they gave a plan.
     planned: Option<(PlanParams, bool)>,
@@ -83,6 +84,38 @@ impl Stream {
         }
         self.copy(&input, &mut output)?;
         unfiltered(output)
+    }
+
+    /// With a small mask, the CPU would spend most of its time on copying the rest of the frame.
+    pub fn filter_in_place(
+        &mut self,
+        buffer: &mut gst::Buffer,
+        params: &FrameParams,
+        allocation: Allocation,
+    ) -> Result<Option<InFlightFrame>, Error> {
+        let Formats { input, working, .. } = &*self.formats;
+        let is_converted = Converter::is_needed(input, working) || self.formats.output_differs();
+        let Some(mask) = (params.mask.as_ref()).filter(|_| {
+            !is_converted && allocation.allows_passthrough(true) && can_stand_for_output(buffer)
+        }) else {
+            return Ok(None);
+        };
+        let Input {
+            planes, interlaced, ..
+        } = Input::new(buffer, input)?;
+        if planes != self.formats.layout.planes || !self.load_plan(params, interlaced)? {
+            return Ok(None);
+        }
+        match (&mut self.engine, buffer.get_mut()) {
+            (Engine::Cpu(engine), Some(frame)) if engine.prefers_in_place(mask) => {
+                engine.run_in_place(&mut frame.map_writable().or(Err(Error::Unmappable))?, mask)?;
+                Ok(Some(InFlightFrame::new(
+                    params.times,
+                    Output::FromCpu(buffer.clone()),
+                )))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// Returns false if the frame needs no filtering.
@@ -151,4 +184,16 @@ impl Stream {
         (frame.input_was_copied, frame.conversion) = (input_was_copied, conversion);
         Ok(frame)
     }
+}
+
+/// Whether nobody else can see the buffer's pixels change, and no meta leads to other copies of them.
+fn can_stand_for_output(buffer: &gst::Buffer) -> bool {
+    let is_harmless =
+        |meta: gst::MetaRef<gst::Meta>| is_meta_kept(&meta) || meta.api() == VideoMeta::meta_api();
+    buffer.is_writable()
+        && buffer.n_memory() == 1
+        && buffer.is_all_memory_writable()
+        && buffer.peek_memory(0).is_type("SystemMemory")
+        && buffer.meta::<VideoCropMeta>().is_none()
+        && buffer.iter_meta::<gst::Meta>().all(is_harmless)
 }

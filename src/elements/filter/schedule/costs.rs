@@ -21,6 +21,10 @@ impl Costs {
         self.0.push_front(cost);
     }
 
+    pub fn is_full(&self) -> bool {
+        self.0.len() == HISTORY_LENGTH
+    }
+
     /// The median time between results with `depth` frames in flight. It needs two frames,
     /// because the first includes one-time setup.
     pub fn per_frame(&self, depth: u32) -> Option<ClockTime> {

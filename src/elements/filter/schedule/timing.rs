@@ -14,6 +14,8 @@ const AUTOMATIC_DEPTH: u32 = 3;
 pub struct Timing {
     /// `None` until upstream has answered a latency query.
     pub is_live: Option<bool>,
+    /// Whether upstream has said so, and not just failed to answer.
+    pub has_live_source: bool,
     /// The end of the last frame that was pushed, in stream time.
     pub position: Option<ClockTime>,
     frame_time: ClockTime,
@@ -33,7 +35,17 @@ pub struct Timing {
 impl Timing {
     pub fn set_frame_time(&mut self, frame_time: ClockTime) {
         self.frame_time = frame_time;
+        self.forget_costs();
+    }
+
+    pub fn forget_costs(&mut self) {
         self.costs = Costs::default();
+    }
+
+    /// The time that a frame takes, if most of the recent ones took longer than they last.
+    pub fn steady_overload(&self) -> Option<ClockTime> {
+        (self.costs.per_frame(1))
+            .filter(|&cost| self.costs.is_full() && cost > self.running_frame_time())
     }
 
     /// A new segment may come from another source.

@@ -1,4 +1,5 @@
-//! With `backend=auto`, the CPU takes over from a GPU that fails.
+//! With `backend=auto`, a stream moves between the CPU and a GPU: once that has opened, when one
+//! cannot keep up with a live source, and when the GPU fails.
 
 use gst::subclass::prelude::*;
 use gst_base::subclass::prelude::*;
@@ -15,12 +16,42 @@ impl RustPostFx {
     /// Records the device that frames now run on, and warns if a GPU's failure is the reason.
     pub(super) fn record_device(&self, device: &Device, gpu_failure: Option<Error>) {
         gst::info!(CAT, imp = self, "Running on {}", device.name());
-        self.state.lock().stats.set_device(device);
+        let mut state = self.state.lock();
+        state.stats.set_device(device);
+        state.timing.forget_costs();
+        drop(state);
         if let Some(cause) = gpu_failure {
             let text = format!("The CPU takes over. {cause}");
             gst::warning!(CAT, imp = self, "{text}");
             gst::element_imp_warning!(self, gst::ResourceError::Failed, ("{text}"));
         }
+    }
+
+    /// Chooses the device for the next frame, whose `params` are known unless none has come yet.
+    /// Only a stream that says it is live depends on timing, so a file always gives the same bytes.
+    pub(super) fn choose_device(&self, params: Option<&FrameParams>) -> Result<(), Error> {
+        let mut state = self.state.lock();
+        state.awaits_device = false;
+        let (is_live, overload) = (state.timing.has_live_source, state.timing.steady_overload());
+        drop(state);
+        let changed = self.with_backend(|backend| {
+            let has_changed = match params.filter(|_| is_live) {
+                Some(params) => backend.prefer_timely(params, overload)?,
+                None => backend.prefer_gpu()?,
+            };
+            Ok(has_changed.then(|| backend.device.clone()))
+        })?;
+        changed.inspect(|device| self.record_device(device, None));
+        Ok(())
+    }
+
+    /// The `stats` property. Before the first frame, it waits to say which device a file would get.
+    pub(super) fn stats(&self) -> gst::Structure {
+        if self.state.lock().awaits_device {
+            // The first frame meets any error again.
+            let _ = self.choose_device(None);
+        }
+        self.state.lock().stats.to_structure()
     }
 
     /// Filters a frame again that was in flight when the GPU failed with `cause`.
@@ -47,9 +78,9 @@ impl RustPostFx {
     /// Runs `work`, and runs it again if it failed on a GPU and the CPU has taken over.
     pub(super) fn with_backend<T>(
         &self,
-        work: impl Fn(&mut Backend) -> Result<T, Error>,
+        mut work: impl FnMut(&mut Backend) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let attempt = || {
+        let mut attempt = || {
             work(
                 self.backend
                     .lock()

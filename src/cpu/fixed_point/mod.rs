@@ -1,0 +1,80 @@
+//! A narrow blur of a whole 8-bit frame, from bytes to bytes in 16-bit lanes.
+//!
+//! The graph of stages can run these plans too, but takes several times as long.
+
+mod convolve;
+mod plane;
+
+use super::Cpu;
+use super::partition::{field_rows, useful_threads};
+use crate::frame::{Field, Layout, PerAxis, Plane};
+use crate::plan::{Filter, Plan, Step, Window};
+use plane::PlaneFilter;
+
+/// Up to this width, adding up a whole window is faster than the stages' running sums.
+const MAX_MEAN_WIDTH: f64 = 41.0;
+
+/// A band costs nothing to start, so they are low enough for all threads to finish together.
+const BAND_ROWS: usize = 16;
+
+/// For each field, the filter of each plane.
+pub struct FixedPoint(Vec<(Field, Vec<PlaneFilter>)>);
+
+impl FixedPoint {
+    /// `None` if the plan is not such a blur. With `for_opaque`, premultiplying changes nothing.
+    pub fn new(plan: &Plan, for_opaque: bool) -> Option<Self> {
+        let (layout, mut fields) = (&plan.layout, Vec::new());
+        for (_, step) in plan.steps() {
+            if let &Step::Write {
+                field,
+                source,
+                mask,
+            } = step
+            {
+                let is_weighted = plan[source].is_premultiplied && !for_opaque;
+                if layout.format.sample.bits != 8 || mask.is_some() || is_weighted {
+                    return None;
+                }
+                let windows = windows_over_frame(plan, plan.step(source))?;
+                let planes = (0..layout.planes.len())
+                    .map(|plane| PlaneFilter::new(layout, field, plane, &windows));
+                fields.push((field, planes.collect::<Option<_>>()?));
+            }
+        }
+        Some(Self(fields))
+    }
+
+    pub fn run(
+        &self,
+        cpu: &Cpu,
+        layout: &Layout,
+        input: &[u8],
+        planes: &[Plane],
+        output: &mut [u8],
+    ) {
+        let threads = useful_threads(cpu.workers.count(), layout.bytes);
+        for (field, filters) in &self.0 {
+            let (mut rows, mut bands) = (field_rows(layout, *field, output), Vec::new());
+            for (index, rows) in rows.iter_mut().enumerate() {
+                let firsts = (0..).step_by(BAND_ROWS);
+                bands.extend(
+                    (rows.chunks_mut(BAND_ROWS).zip(firsts))
+                        .map(|(rows, first)| (index, first, rows)),
+                );
+            }
+            (cpu.workers).share(&mut vec![(); threads], bands, |(), (index, first, rows)| {
+                filters[index].write(cpu.level, input, planes[index], first, rows);
+            });
+        }
+    }
+}
+
+/// The windows of each component, if the step convolves the input frame.
+fn windows_over_frame(plan: &Plan, step: &Step) -> Option<Vec<PerAxis<Window>>> {
+    let (source, filters) = step.as_separable(MAX_MEAN_WIDTH)?;
+    let windows = |filters: PerAxis<Filter>| match filters {
+        [Filter::Convolve(across), Filter::Convolve(down)] => Some([across, down]),
+        _ => None,
+    };
+    (plan.is_frame(source)).then(|| filters.into_iter().map(windows).collect())?
+}

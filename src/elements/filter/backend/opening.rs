@@ -1,0 +1,78 @@
+//! Opens a GPU on a thread of its own, since that takes as long as dozens of frames.
+
+use std::panic;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use super::Device;
+use super::stream::Stream;
+use crate::elements::buffers::new_buffer;
+use crate::elements::error::Error;
+use crate::elements::filter::negotiation::Formats;
+use crate::elements::filter::params::FrameParams;
+use crate::gpu::{self, Gpu};
+
+/// `None` if no GPU is likely to beat the CPU.
+type Outcome = Result<Option<Device>, Error>;
+
+pub struct Opening {
+    thread: JoinHandle<Outcome>,
+    is_warming_up: bool,
+}
+
+impl Opening {
+    pub fn start() -> Result<Self, Error> {
+        Self::spawn(false, || Ok(Gpu::shared_if_fast()?.map(Device::Gpu)))
+    }
+
+    fn spawn(
+        is_warming_up: bool,
+        open: impl FnOnce() -> Outcome + Send + 'static,
+    ) -> Result<Self, Error> {
+        let thread = (thread::Builder::new()
+            .name("rustpostfx-open".into())
+            .spawn(open))
+        .map_err(|error| {
+            gpu::Error::Refused(format!("no thread could be started to open it: {error}"))
+        })?;
+        Ok(Self {
+            thread,
+            is_warming_up,
+        })
+    }
+
+    /// Goes on to filter one blank frame, so that no real one waits for shaders to be compiled.
+    pub fn with_warm_up(self, formats: &Arc<Formats>, params: &FrameParams) -> Result<Self, Error> {
+        if self.is_warming_up {
+            return Ok(self);
+        }
+        let (formats, mut params) = (Arc::clone(formats), params.clone());
+        // Boxes may come later, so an empty mask must not pass the frame through.
+        params.disable_passthrough = true;
+        Self::spawn(true, move || {
+            let device = self.wait()?;
+            if let Some(device) = &device {
+                let (mut frame, mut stream) =
+                    (new_buffer(&formats.input), Stream::new(device, formats)?);
+                frame
+                    .make_mut()
+                    .map_writable()
+                    .map_err(|_| Error::Unmappable)?
+                    .fill(0);
+                let new_output = |formats: &Formats| Ok(new_buffer(&formats.output));
+                stream
+                    .submit(&frame, &params, Default::default(), new_output)?
+                    .wait()?;
+            }
+            Ok(device)
+        })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.thread.is_finished()
+    }
+
+    pub fn wait(self) -> Outcome {
+        (self.thread.join()).unwrap_or_else(|panic| panic::resume_unwind(panic))
+    }
+}
