@@ -5,7 +5,7 @@ use gst_video::VideoRegionOfInterestMeta;
 
 use crate::player::Outcome;
 use crate::report::table;
-use crate::run::{Case, Prepare};
+use crate::run::{Case, Prepare, TRANSFER_ONLY};
 
 const ELLIPSES: &str = "sigma=20 region-shape=ellipse feather=16";
 
@@ -33,7 +33,20 @@ pub fn print() -> Outcome {
             fx.set_property_from_str("mode", modes[n as usize % modes.len()]);
         }),
     ];
-    table("1080p, one frame in flight", cases)
+    table("1080p, one frame in flight", cases)?;
+    println!();
+    let changing = Case {
+        prepare: |fx, _, n| fx.set_property("sigma", 40.0 * scatter(n)),
+        ..Case::new("New `sigma` for each frame, to 40", "")
+    };
+    let small = Case::new(
+        "One region of 128×128, `sigma=2`",
+        "sigma=2 regions=<<900,500,128,128>>",
+    );
+    table(
+        "1080p",
+        [Case::new("Transfer only", TRANSFER_ONLY), changing, small],
+    )
 }
 
 fn list_boxes(filter: &gst::Element, _: &mut gst::Buffer, number: u32) {

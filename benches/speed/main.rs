@@ -3,10 +3,13 @@
 //! ```sh
 //! cargo bench                    # every table
 //! cargo bench -- peers strength  # those with one of these words in their title
+//! BENCH_PLUGIN=old/libgstrustpostfx.so cargo bench  # another build
 //! ```
 
 mod changing;
 mod chart;
+mod cpu;
+mod decoder;
 mod masks;
 mod passes;
 mod peers;
@@ -31,17 +34,23 @@ const TABLES: &[Table] = &[
     ("By format", tables::formats),
     ("By size and back end", tables::sizes),
     ("By transfer path", tables::transfer_paths),
+    ("From a decoder", decoder::print),
     ("By frames in flight", tables::depths),
     ("Several streams", tables::streams),
     ("Live", tables::live),
     ("Regions and animation", changing::print),
     ("Masks", masks::print),
     ("GPU time by pass", passes::print),
+    ("CPU threads", cpu::threads),
+    ("CPU with a small box", cpu::small_region),
 ];
 
 fn main() -> Outcome {
     gst::init()?;
-    gstrustpostfx::plugin_register_static()?;
+    match std::env::var_os("BENCH_PLUGIN") {
+        Some(path) => drop(gst::Plugin::load_file(path)?),
+        None => gstrustpostfx::plugin_register_static()?,
+    }
     // A thread keeps to its core, and the core that takes the GPU's interrupts is slow. Were
     // threads reused, the same cases would meet that core in every round.
     glib::ThreadPool::set_max_unused_threads(Some(0));

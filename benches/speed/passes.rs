@@ -1,4 +1,4 @@
-//! The GPU's own timestamps, which the element logs as `Upload 71.2 µs, Read 9.8 µs, …`.
+//! The GPU's own timestamps, which the element logs as `Upload 71.2 µs, Reduce 9.8 µs, …`.
 
 use std::sync::mpsc;
 
@@ -12,6 +12,7 @@ const SETTINGS: [&str; 6] = [
     TRANSFER_ONLY,
     "sigma=2",
     "sigma=20",
+    "sigma=256",
     "mode=box radius=8",
     "mode=box radius=256",
     "mode=sobel",
@@ -28,11 +29,11 @@ pub fn print() -> Outcome {
     gst::log::set_threshold_for_name(CATEGORY, gst::DebugLevel::Log);
 
     println!("| Size | Setting | Microseconds |\n|---|---|---|");
-    let rows = |name: &str, vary: &dyn Fn(Case) -> Case| -> Outcome {
+    let rows = |name: &str, transfer: &str, vary: &dyn Fn(Case) -> Case| -> Outcome {
         for settings in SETTINGS {
             run::round(&vary(Case::new(
                 "",
-                &format!("frames-in-flight=1 {settings}"),
+                &format!("frames-in-flight=1 {transfer} {settings}"),
             )))?;
             let frames: Vec<String> = lines.try_iter().flatten().collect();
             println!("| {name} | `{settings}` | {} |", medians(&frames));
@@ -40,10 +41,11 @@ pub fn print() -> Outcome {
         Ok(())
     };
     for (name, size) in SIZES {
-        rows(name, &|case| case.at(size))?;
+        // With zero copy, the last pass would include the download.
+        rows(name, "zero-copy=false", &|case| case.at(size))?;
     }
     run::cool_down();
-    rows("1080p at 60 Hz", &Case::live)?;
+    rows("1080p at 60 Hz, zero copy", "", &Case::live)?;
     gst::log::unset_threshold_for_name(CATEGORY);
     Ok(())
 }

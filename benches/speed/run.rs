@@ -1,5 +1,6 @@
 //! Plays one case, and times each frame from the filter's sink pad until its result is mapped.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -39,6 +40,10 @@ pub struct Case {
     pub formats: [&'static str; 2],
     /// At 60 frames a second, instead of as fast as they are taken.
     pub is_live: bool,
+    /// An H.264 stream to decode over and over, in place of the frame of noise.
+    pub clip: Option<PathBuf>,
+    /// Whether the filter gets the only reference to each frame.
+    pub is_writable: bool,
     pub streams: usize,
     pub prepare: Prepare,
 }
@@ -51,6 +56,8 @@ impl Case {
             size: HD,
             formats: ["NV12"; 2],
             is_live: false,
+            clip: None,
+            is_writable: false,
             streams: 1,
             prepare: |_, _, _| (),
         }
@@ -72,11 +79,40 @@ impl Case {
         let (filter, is_live, (width, height)) = (&self.filter, self.is_live, self.size);
         let caps = |format| format!("video/x-raw,format={format},width={width},height={height}");
         let [input, output] = self.formats.map(caps);
-        format!(
-            "videotestsrc pattern=snow num-buffers=1 ! {input} ! imagefreeze is-live={is_live} \
-             ! video/x-raw,framerate=60/1 ! identity drop-allocation=true \
-             ! {filter} ! {output} ! fakesink name=sink"
-        )
+        let source = match self.clip {
+            Some(_) => "multifilesrc name=clip loop=true ! h264parse ! avdec_h264".into(),
+            // It hands out a pool's buffers without touching them.
+            None if self.is_writable => {
+                format!("appsrc name=pool format=time caps={input},framerate=60/1")
+            }
+            None => format!(
+                "videotestsrc pattern=snow num-buffers=1 ! {input} ! imagefreeze is-live={is_live} \
+                 ! video/x-raw,framerate=60/1 ! identity drop-allocation=true"
+            ),
+        };
+        format!("{source} ! {filter} ! {output} ! fakesink name=sink")
+    }
+
+    fn set_up_source(&self, bin: &gst::Bin) -> Outcome {
+        if let Some((source, clip)) = bin.by_name("clip").zip(self.clip.as_ref()) {
+            source.set_property("location", clip);
+        }
+        if let Some(source) = bin.by_name("pool").and_downcast::<gst_app::AppSrc>() {
+            let caps = source.caps().ok_or("The source has no caps")?;
+            let (pool, size) = (
+                gst::BufferPool::new(),
+                gst_video::VideoInfo::from_caps(&caps)?.size(),
+            );
+            let mut config = pool.config();
+            config.set_params(Some(&caps), size as u32, 0, 0);
+            pool.set_config(config)?;
+            pool.set_active(true)?;
+            let push = move |source: &gst_app::AppSrc, _| {
+                let _ = (pool.acquire_buffer(None)).and_then(|frame| source.push_buffer(frame));
+            };
+            source.set_callbacks(gst_app::AppSrcCallbacks::builder().need_data(push).build());
+        }
+        Ok(())
     }
 }
 
@@ -149,7 +185,9 @@ struct Stream {
 impl Stream {
     fn start(case: &Case) -> Outcome<Self> {
         let (pipeline, filter) = player::launch(&case.description())?;
-        let sink = (pipeline.downcast_ref::<gst::Bin>()).and_then(|bin| bin.by_name("sink"));
+        let bin = (pipeline.downcast_ref::<gst::Bin>()).ok_or("The description is no pipeline")?;
+        case.set_up_source(bin)?;
+        let sink = bin.by_name("sink");
         let pads = [Some(filter.clone()), sink].map(|element| element?.static_pad("sink"));
         let [Some(entry), Some(exit)] = pads else {
             return Err("The pipeline lacks a pad".into());
@@ -227,7 +265,10 @@ impl OpenDevice {
     pub fn new() -> Outcome<Self> {
         let element = gst::ElementFactory::make("rustpostfx").build()?;
         element.set_state(gst::State::Paused)?;
-        Ok(Self(element))
+        let open = Self(element);
+        // This waits until the device is open.
+        open.name()?;
+        Ok(open)
     }
 
     pub fn name(&self) -> Outcome<String> {

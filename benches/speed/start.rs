@@ -18,7 +18,14 @@ pub fn print() -> Outcome {
     head(&["Start", "Milliseconds"]);
     row(unfiltered, ROUNDS)?;
     row(Case::new("`backend=cpu`", "backend=cpu"), ROUNDS)?;
-    row(Case::new("The first in its process", ""), 1)?;
+    // Only one case can be the first in its process to load the driver.
+    match std::env::var_os("BENCH_FIRST_IS_FILE") {
+        Some(_) => row(Case::new("A file, as the first in its process", ""), 1)?,
+        None => row(
+            Case::new("A live source, as the first in its process", "").live(),
+            1,
+        )?,
+    }
     row(Case::new("After the device has closed", ""), ROUNDS)?;
     let _open = OpenDevice::new()?;
     row(Case::new("Beside another element", ""), ROUNDS)

@@ -65,15 +65,19 @@ pub fn sizes() -> Outcome {
     table("Size", cases)
 }
 
-fn paths() -> [Case; 3] {
-    let staged_input = Case {
-        // Memory that comes only once is never imported.
+/// Memory that comes only once is never imported, and neither is a V4L2 driver's.
+fn as_from_a_camera(case: Case) -> Case {
+    Case {
         prepare: |_, buffer, _| {
             let once = buffer.peek_memory(0).share(..);
             buffer.make_mut().replace_all_memory(once);
         },
-        ..Case::new("Input staged", BLUR)
-    };
+        ..case
+    }
+}
+
+fn paths() -> [Case; 3] {
+    let staged_input = as_from_a_camera(Case::new("Input staged, as from a camera", BLUR));
     let staged = Case::new("Both staged", &format!("{BLUR} zero-copy=false"));
     [Case::new("Zero copy", BLUR), staged_input, staged]
 }

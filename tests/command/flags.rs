@@ -129,3 +129,32 @@ fn flags_with_no_effect_are_reported_first() {
         );
     }
 }
+
+#[test]
+fn a_small_job_opens_a_gpu_only_on_request() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 5 in/b.mp4"));
+    for (flags, expected) in [
+        ("", "cpu"),
+        ("--backend AUTO", "cpu"),
+        ("--backend gpu", "gpu"),
+    ] {
+        let mut command = dir.command(&format!("batch in -o out --overwrite {flags}"));
+        command
+            .env("GST_DEBUG", "rustpostfx:4")
+            .env("GST_DEBUG_FILE", dir.path(format!("{expected}/%p.log")));
+        dir.write(format!("{expected}/empty.log"), "");
+        Running::start(command).wait().succeeded();
+        let logs = dir
+            .files(expected)
+            .into_iter()
+            .map(|name| dir.read(&format!("{expected}/{name}")));
+        let log = String::from_utf8(logs.flatten().collect()).unwrap();
+        let backends = log.split("Opening backend=").skip(1).map(|rest| &rest[..3]);
+        assert_eq!(
+            std::collections::BTreeSet::from_iter(backends),
+            [expected].into()
+        );
+    }
+}

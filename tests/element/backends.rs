@@ -6,7 +6,7 @@ use gst::prelude::*;
 use crate::driver_faults::with_faulty_driver;
 use crate::support::{
     CheckedPipeline, Fixture, Frame, Stats, assert_matches, gst_tool, numbered_frame, run,
-    run_command, without_driver,
+    run_command, wait_until, without_driver,
 };
 
 /// The `backend` and `adapter` fields of the `stats` property.
@@ -43,6 +43,52 @@ fn auto_picks_a_hardware_adapter_and_a_software_one_only_by_name() {
         assert!(adapter_in_use("auto", Some(" ")).starts_with("CPU, "));
         let software = adapter_in_use("gpu", None);
         assert_eq!(adapter_in_use("auto", Some(&software)), software);
+    });
+}
+
+#[test]
+fn a_raspberry_pis_gpu_is_used_only_on_request() {
+    with_faulty_driver(|_| {
+        (driver().is_hardware, driver().vendor) = (Some(true), Some(0x14e4));
+        assert_eq!(backend_with("backend=auto"), "cpu");
+        assert_eq!(backend_with("backend=gpu"), "gpu");
+    });
+}
+
+#[test]
+fn a_live_stream_runs_on_the_cpu_until_the_gpu_has_opened() {
+    with_faulty_driver(|_| {
+        (driver().is_hardware, driver().fault) = (Some(true), Fault::Starting);
+        let mut fixture = Fixture::streaming("backend=auto", true);
+        let mut numbers = 1..;
+        let mut next_backend = || {
+            let number = numbers.next().unwrap();
+            fixture.send(number).unwrap();
+            fixture.expect_frame(number);
+            in_use(&fixture.element)[0].clone()
+        };
+        assert!((0..5).all(|_| next_backend() == "cpu"));
+        driver().fault = Fault::None;
+        wait_until(|| next_backend() == "gpu");
+        assert!(fixture.warnings().is_empty());
+    });
+}
+
+#[test]
+fn only_a_live_stream_leaves_a_gpu_that_cannot_keep_up() {
+    with_faulty_driver(|_| {
+        for (is_live, expected) in [(true, "cpu"), (false, "gpu")] {
+            (driver().is_hardware, driver().fault) = (Some(true), Fault::None);
+            let mut fixture = Fixture::new("backend=auto", &numbered_frame(0).0.caps);
+            fixture.harness.set_live(is_live);
+            assert_eq!(in_use(&fixture.element)[0], "gpu");
+            driver().fault = Fault::Slow;
+            for number in 0..12 {
+                fixture.send(number).unwrap();
+                fixture.expect_frame(number);
+            }
+            assert_eq!(in_use(&fixture.element)[0], expected);
+        }
     });
 }
 
@@ -239,6 +285,9 @@ fn the_cpu_takes_over_from_a_gpu_that_has_no_memory() {
                 Fault::None
             };
             let mut fixture = Fixture::new(&settings, &frame.caps);
+            fixture.harness.set_live(false);
+            // This waits until the GPU is open.
+            in_use(&fixture.element);
             driver().fault = exhausted;
             assert_matches("mode=mean2", &frame, &fixture.filter(&frame));
             assert_fell_back(&fixture, "memory");
@@ -253,6 +302,7 @@ fn the_cpu_takes_frames_that_are_too_large_for_the_adapter() {
         driver().longest_side = Some(2048);
         let frame = Frame::pattern("NV12", (2050, 4), 1);
         let mut fixture = Fixture::new(&format!("backend=auto {depth}"), &frame.caps);
+        fixture.harness.set_live(false);
         assert_matches("", &frame, &fixture.filter(&frame));
         assert_fell_back(&fixture, "2048 pixels a side on this adapter");
     });

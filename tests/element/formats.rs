@@ -314,3 +314,34 @@ fn black_grey_and_white_stay_so_in_every_conversion() {
         }
     }
 }
+
+#[test]
+fn v210_is_filtered_at_every_width() {
+    for width in (1..14).chain([48, 49]) {
+        let frame = Frame::pattern("I422_10LE", (width, 35), width.into());
+        let mut caps = frame.caps.clone();
+        caps.make_mut().set("format", "v210");
+        let stride = width.div_ceil(48) as usize * 128;
+        // A row's samples run U Y V Y, three to a word.
+        let place = |c: usize, x: usize, y: usize| {
+            let index = [2 * x + 1, 4 * x, 4 * x + 2][c];
+            (y * stride / 4 + index / 3, 10 * (index % 3))
+        };
+        let mut words = vec![0u32; 35 * stride / 4];
+        for (c, grid) in frame.components.iter().enumerate() {
+            for (index, &value) in grid.values.iter().enumerate() {
+                let (word, shift) = place(c, index % grid.width, index / grid.width);
+                words[word] |= (value as u32) << shift;
+            }
+        }
+        let input =
+            gst::Buffer::from_slice(Vec::from_iter(words.into_iter().flat_map(u32::to_le_bytes)));
+        let output = crate::support::Fixture::new("sigma=1", &caps).push(input);
+        let output = output.map_readable().unwrap();
+        let result = frame.clone().map(|_, c, x, y| {
+            let (word, shift) = place(c, x, y);
+            f64::from(u32::from_le_bytes(output.as_chunks().0[word]) >> shift & 0x3ff)
+        });
+        crate::support::assert_matches("sigma=1", &frame, &result);
+    }
+}

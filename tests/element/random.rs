@@ -107,3 +107,62 @@ fn any_frame_matches_the_reference() {
         assert_matches(&settings, &frame, &result);
     }
 }
+
+/// Both back ends then compute only the part of the frame near the region.
+#[test]
+fn a_small_region_in_a_large_frame_matches_the_reference() {
+    for seed in 0..60 {
+        let rng = &mut Rng::with_seed(seed);
+        let size = (rng.u32(260..700), rng.u32(40..160));
+        let interlacing = rng.choice(["", "", ",interlace-mode=interleaved"]).unwrap();
+        let frame = Frame::pattern(
+            &format!("{}{interlacing}", rng.choice(FORMATS).unwrap()),
+            size,
+            seed,
+        );
+        let [x, y] = [size.0, size.1].map(|side| rng.i32(-9..side as i32));
+        let (width, height, feather) = (rng.u32(10..60), rng.u32(10..20), rng.u32(..4));
+        let settings = format!(
+            "{} regions=<<{x},{y},{width},{height}>> feather={feather} isolate={}",
+            settings(rng),
+            rng.bool()
+        );
+        println!("seed {seed}");
+        // The CPU filters a writable buffer in system memory in place.
+        let input = match rng.bool() {
+            true => frame.to_system_buffer(),
+            false => frame.to_padded_buffer(padding(rng)),
+        };
+        assert_matches(&settings, &frame, &filter(&settings, &frame.caps, input));
+    }
+}
+
+/// The CPU runs these in fixed point, and a GPU in one pass.
+#[test]
+fn a_narrow_blur_of_any_format_matches_the_reference() {
+    for (seed, format) in (0..).zip(FORMATS.iter().cycle().take(4 * FORMATS.len())) {
+        let rng = &mut Rng::with_seed(seed);
+        let interlacing = rng.choice(["", "", ",interlace-mode=interleaved"]).unwrap();
+        let frame = Frame::pattern(
+            &format!("{format}{interlacing}"),
+            (rng.u32(128..600), rng.u32(1..40)),
+            seed,
+        );
+        let max = frame.max_code();
+        let frame = frame.map(|value, c, _, _| if c == 3 { max } else { value });
+        let settings = match rng.bool() {
+            true => format!("sigma={} spread-y={}", 4.0 * rng.f64(), rng.f64()),
+            false => format!(
+                "mode=box radius={} spread-x={}",
+                20.0 * rng.f64(),
+                rng.f64()
+            ),
+        };
+        println!("seed {seed}");
+        assert_matches(
+            &settings,
+            &frame,
+            &filter(&settings, &frame.caps, frame.to_padded_buffer(padding(rng))),
+        );
+    }
+}

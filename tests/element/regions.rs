@@ -229,3 +229,23 @@ fn each_frame_sees_one_whole_list_while_another_thread_replaces_it() {
     let seen = whole.map(|whole| frames.iter().filter(|&f| *f == whole.components).count());
     assert_eq!(seen[0] + seen[1], frames.len());
 }
+
+#[test]
+fn the_cpu_filters_a_small_region_in_place_only_if_nobody_shares_the_frame() {
+    let (frame, settings) = (
+        Frame::pattern("NV12", (640, 96), 1),
+        "sigma=9 regions=<<300,30,40,20>>",
+    );
+    let mut fixture = Fixture::new(settings, &frame.caps);
+    let mut is_in_place = |input: gst::Buffer| {
+        let address = input.map_readable().unwrap().as_ptr();
+        let output = fixture.push(input);
+        assert_matches(settings, &frame, &Frame::from_buffer(&frame.caps, &output));
+        output.map_readable().unwrap().as_ptr() == address
+    };
+    let kept = frame.to_system_buffer();
+    // The first shares the buffer, and the second its memory.
+    assert!(!is_in_place(kept.clone()) && !is_in_place(kept.copy()));
+    assert!(Frame::from_buffer(&frame.caps, &kept).components == frame.components);
+    assert_eq!(is_in_place(kept), crate::BACKEND == "cpu");
+}

@@ -193,7 +193,7 @@ fn the_time_of_each_pass_is_logged_on_request() {
         let passes = frame
             .split(", ")
             .map(|pass| pass.split(' ').next().unwrap());
-        let expected = ["Upload", "Read", "Filter", "Filter", "Write", "Download"];
+        let expected = ["Upload", "Separable+Write", "Download"];
         assert_eq!(Vec::from_iter(passes), expected);
     }
 }

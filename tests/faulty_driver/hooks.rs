@@ -3,6 +3,7 @@
 use std::ffi::CStr;
 use std::sync::MutexGuard;
 use std::thread;
+use std::time::Duration;
 
 use ash::vk::{self, Handle};
 
@@ -38,6 +39,9 @@ unsafe extern "system" fn describe(
     adapter: vk::PhysicalDevice,
     properties: *mut vk::PhysicalDeviceProperties,
 ) {
+    while fault() == Fault::Starting {
+        thread::sleep(Duration::from_millis(5));
+    }
     let name = c"vkGetPhysicalDeviceProperties";
     // SAFETY: the call is passed on as it came, and fills in `properties`.
     let properties = unsafe {
@@ -62,6 +66,9 @@ unsafe extern "system" fn submit(
     work: *const vk::SubmitInfo,
     fence: vk::Fence,
 ) -> vk::Result {
+    if fault() == Fault::Slow {
+        thread::sleep(Duration::from_millis(100));
+    }
     match fault() {
         Fault::Lost => LOST,
         Fault::Hung => vk::Result::SUCCESS,

@@ -29,6 +29,10 @@ pub enum Fault {
     /// Allocations fail after this many more have succeeded.
     OutOfMemory(u32),
     NoImports,
+    /// Each submission takes a tenth of a second.
+    Slow,
+    /// Listing the adapters does not return while this lasts.
+    Starting,
 }
 
 #[derive(Default)]

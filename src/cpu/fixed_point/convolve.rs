@@ -3,7 +3,7 @@
 //! The two samples at each distance are added before they are weighted. A product is truncated by
 //! less than 1/128 of a code, so even the widest window is off by less than a sixth of one.
 
-use std::array;
+use fearless_simd::{prelude::*, u8x64, u16x32};
 
 use crate::plan::Window;
 
@@ -37,54 +37,90 @@ pub fn pair_weights(Window { first, weights }: &Window) -> Option<Vec<u16>> {
     Some(pairs)
 }
 
+/// The values of a chunk.
+type Values<S> = [u16x32<S>; CHUNK / LANES];
+
 /// Sums pairs of rows, each with its weights.
 #[inline(always)]
-pub fn down(pairs: &[([&[u8]; 2], &Weights)], result: &mut [u16]) {
+pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], &Weights)], result: &mut [u16]) {
     for start in chunk_starts(result.len()) {
-        let mut sums = Sums::new(pairs.len());
-        for (rows, weights) in pairs {
-            let [above, below] = rows.map(|row| chunk(row, start));
-            let pair = |x: usize| (u16::from(above[x]) + u16::from(below[x])) << FRACTION_BITS;
-            sums.add(pair, weights);
+        let mut sums = initial_sums(simd, pairs.len());
+        for ([above, below], weights) in pairs {
+            let above = u8x64::load_array_ref(simd, chunk(above, start));
+            let (low, high) = above.widening_add(u8x64::load_array_ref(simd, chunk(below, start)));
+            accumulate(
+                simd,
+                &mut sums,
+                [low << FRACTION_BITS, high << FRACTION_BITS],
+                weights,
+            );
         }
-        result[start..start + CHUNK].copy_from_slice(&sums.0);
+        for (sum, result) in sums
+            .iter()
+            .zip(result[start..start + CHUNK].as_chunks_mut().0)
+        {
+            sum.store_array(result);
+        }
     }
 }
 
 /// Sums the samples at each distance on both sides, and rounds. `row` has a margin on either side.
 /// The bits of `ones` are set in the result.
 #[inline(always)]
-pub fn across(pairs: &[(usize, Weights)], row: &[u16], ones: &[u8; CHUNK], result: &mut [u8]) {
+pub fn across<S: Simd>(
+    simd: S,
+    pairs: &[(usize, Weights)],
+    row: &[u16],
+    ones: &[u8; CHUNK],
+    result: &mut [u8],
+) {
     let margin = (row.len() - result.len()) / 2;
     for start in chunk_starts(result.len()) {
-        let (mut sums, centre) = (Sums::new(pairs.len()), margin + start);
+        let (mut sums, centre) = (initial_sums(simd, pairs.len()), margin + start);
         for (distance, weights) in pairs {
-            let (left, right) = (chunk(row, centre - distance), chunk(row, centre + distance));
-            sums.add(|x| left[x] + right[x], weights);
+            let (left, right) = (
+                load(simd, row, centre - distance),
+                load(simd, row, centre + distance),
+            );
+            accumulate(
+                simd,
+                &mut sums,
+                [left[0] + right[0], left[1] + right[1]],
+                weights,
+            );
         }
         let half = 1 << (FRACTION_BITS - 1);
-        let codes: [u8; CHUNK] =
-            array::from_fn(|x| ((sums.0[x] + half) >> FRACTION_BITS) as u8 | ones[x]);
-        result[start..start + CHUNK].copy_from_slice(&codes);
+        let codes =
+            ((sums[0] + half) >> FRACTION_BITS).relaxed_narrow((sums[1] + half) >> FRACTION_BITS);
+        (codes | u8x64::load_array_ref(simd, ones)).store_slice(&mut result[start..start + CHUNK]);
     }
 }
 
-/// The compiler keeps them in vector registers.
-struct Sums([u16; CHUNK]);
+/// What the truncation of so many `terms` loses on average.
+#[inline(always)]
+fn initial_sums<S: Simd>(simd: S, terms: usize) -> Values<S> {
+    [u16x32::splat(simd, terms as u16 / 2); _]
+}
 
-impl Sums {
-    /// They start with what the truncation of so many `terms` loses on average.
-    #[inline(always)]
-    fn new(terms: usize) -> Self {
-        Self([terms as u16 / 2; CHUNK])
+#[inline(always)]
+fn accumulate<S: Simd>(simd: S, sums: &mut Values<S>, pairs: Values<S>, weights: &Weights) {
+    let weights = u16x32::load_array_ref(simd, weights);
+    for (sum, pair) in sums.iter_mut().zip(pairs) {
+        // On x86, the compiler reduces this to the one instruction for the high half of a product.
+        let (low, high) = pair.widening_mul(weights);
+        *sum += low
+            .bitcast::<u16x32<S>>()
+            .unzip_high(high.bitcast::<u16x32<S>>());
     }
+}
 
-    #[inline(always)]
-    fn add(&mut self, pair: impl Fn(usize) -> u16, weights: &Weights) {
-        for (x, sum) in self.0.iter_mut().enumerate() {
-            *sum += ((u32::from(pair(x)) * u32::from(weights[x % LANES])) >> 16) as u16;
-        }
-    }
+#[inline(always)]
+fn load<S: Simd>(simd: S, row: &[u16], start: usize) -> Values<S> {
+    let (first, second) = chunk(row, start).split_at(LANES);
+    [
+        u16x32::from_slice(simd, first),
+        u16x32::from_slice(simd, second),
+    ]
 }
 
 /// The last chunk overlaps the one before it, so that no loop has a remainder.

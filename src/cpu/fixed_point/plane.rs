@@ -104,12 +104,12 @@ impl PlaneFilter {
             pairs.clear();
             pairs.extend((0..).zip(&self.down).map(pair));
             let inner = &mut columns[self.margin..][..self.row_bytes];
-            dispatch!(level, _ => convolve::down(&pairs, inner));
+            dispatch!(level, simd => convolve::down(simd, &pairs, inner));
             for &[place, image] in &self.mirrored {
                 columns[place] = columns[image];
             }
             let (bytes, padding) = row.split_at_mut(self.row_bytes);
-            dispatch!(level, _ => convolve::across(&self.across, &columns, &self.ones, bytes));
+            dispatch!(level, simd => convolve::across(simd, &self.across, &columns, &self.ones, bytes));
             padding.fill(0);
         }
     }

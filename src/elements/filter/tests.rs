@@ -60,10 +60,8 @@ fn a_destroyed_device_is_one_error_and_a_new_start_opens_another() {
 }
 
 #[test]
-fn changes_of_setting_compile_nothing_and_soon_allocate_nothing() {
+fn settings_that_were_used_before_compile_and_allocate_nothing() {
     let (element, mut harness, gpu) = start(1);
-    let compiled = gpu.counters().compute_pipelines.read();
-    assert!(compiled > 0);
     element.set_property("zero-copy", false);
     harness.set_src_caps_str("video/x-raw,format=NV12,width=64,height=64,framerate=25/1");
     let modes = glib::EnumClass::new::<Mode>();
@@ -82,13 +80,15 @@ fn changes_of_setting_compile_nothing_and_soon_allocate_nothing() {
                 harness
                     .push_and_pull(gst::Buffer::from_slice([0; 64 * 96]))
                     .unwrap();
-                assert_eq!(gpu.counters().compute_pipelines.read(), compiled);
             }
         }
-        (
-            gpu.counters().textures.read(),
-            gpu.counters().buffers.read(),
-        )
+        let counters = gpu.counters();
+        [
+            counters.compute_pipelines,
+            counters.textures,
+            counters.buffers,
+        ]
+        .map(|counter| counter.read())
     };
     assert_eq!(sweep(), sweep());
 }

@@ -1,10 +1,19 @@
 //! Metal and DirectX cannot be run everywhere, but the shaders' translation for them can.
 
+use naga::back::pipeline_constants::process_overrides;
 use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Expression, Module, TypeInner};
 
-use super::SOURCES;
+use super::{Shader, Variant};
+
+const SHADERS: [Shader; 5] = [
+    Shader::Tile,
+    Shader::Reduce,
+    Shader::RunningMean,
+    Shader::Mask,
+    Shader::Convert,
+];
 
 /// wgpu's own error names only the shader; these show the line.
 fn parse(source: &str) -> (Module, ModuleInfo) {
@@ -16,14 +25,31 @@ fn parse(source: &str) -> (Module, ModuleInfo) {
     (module, info)
 }
 
+/// Constants select code only in the driver, so one variant has all that is to be translated.
+fn specialised(shader: Shader) -> (Module, ModuleInfo) {
+    let (module, info) = parse(shader.source());
+    let constants = Variant {
+        shader,
+        sample_bytes: 1,
+        ..Variant::default()
+    }
+    .constants();
+    let constants = constants
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect();
+    let (module, info) = process_overrides(&module, &info, None, &constants).unwrap();
+    (module.into_owned(), info.into_owned())
+}
+
 #[test]
 fn every_shader_translates_to_metal() {
     let options = msl::Options {
         lang_version: (2, 0),
         ..Default::default()
     };
-    for (shader, source) in SOURCES {
-        let (module, info) = parse(source);
+    for shader in SHADERS {
+        let (module, info) = specialised(shader);
         let (_, written) = msl::write_string(&module, &info, &options, &Default::default())
             .unwrap_or_else(|error| panic!("{shader:?}: {error}"));
         let entries = written.entry_point_names;
@@ -38,8 +64,8 @@ fn every_shader_translates_to_hlsl_for_fxc() {
         immediates_target: Some(Default::default()),
         ..Default::default()
     };
-    for (shader, source) in SOURCES {
-        let (module, info) = parse(source);
+    for shader in SHADERS {
+        let (module, info) = specialised(shader);
         let written = hlsl::Writer::new(String::new(), &options, &Default::default())
             .write(&module, &info, None)
             .unwrap_or_else(|error| panic!("{shader:?}: {error}"));
@@ -82,7 +108,7 @@ fn no_shader_writes_to_a_vector_at_a_dynamic_index() {
         v[i] = fixed[i]; v[1] = 2; m[0][i] += 1; m[i].x = 1;
     }";
     assert_eq!(dynamic_writes(sample), ["v[i]", "m[0][i]", "m[i]"]);
-    for (shader, source) in SOURCES {
-        assert_eq!(dynamic_writes(source), [""; 0], "{shader:?}");
+    for shader in SHADERS {
+        assert_eq!(dynamic_writes(shader.source()), [""; 0], "{shader:?}");
     }
 }

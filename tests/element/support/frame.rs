@@ -137,6 +137,16 @@ impl Frame {
         self.encode(self.info.offset(), self.info.stride(), self.info.size())
     }
 
+    /// In memory from GStreamer's own allocator.
+    pub fn to_system_buffer(&self) -> gst::Buffer {
+        let mut buffer = gst::Buffer::with_size(self.info.size()).unwrap();
+        buffer
+            .make_mut()
+            .copy_from_slice(0, &self.to_buffer().map_readable().unwrap())
+            .unwrap();
+        buffer
+    }
+
     /// A buffer with a video meta, which ends right after its last row.
     pub fn to_padded_buffer(&self, padding: Padding) -> gst::Buffer {
         let info = &self.info;

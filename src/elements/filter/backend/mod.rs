@@ -172,3 +172,34 @@ impl Drop for Backend {
         self.opening.take().map(Opening::wait);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_overloaded_stream_tries_the_other_device_and_keeps_the_faster() {
+        gst::init().unwrap();
+        let mut settings = Settings::default();
+        (settings.backend, settings.threads) = (BackendType::Cpu, 1);
+        let (mut backend, params) = (
+            Backend::open(&settings).unwrap(),
+            FrameParams::new(&settings, Default::default(), None).unwrap(),
+        );
+        backend.standby = Some((Device::cpu(NonZero::new(2)).unwrap(), gst::ClockTime::ZERO));
+        let [first, second] = ["CPU, 1 thread", "CPU, 2 threads"];
+        for (millis, expected) in [
+            (None, first),
+            (Some(50), second),
+            (Some(80), first),
+            (Some(85), first),
+            (Some(200), second),
+            (Some(190), second),
+        ] {
+            backend
+                .prefer_timely(&params, millis.map(gst::ClockTime::from_mseconds))
+                .unwrap();
+            assert_eq!(backend.device.name(), expected, "after {millis:?}");
+        }
+    }
+}
