@@ -44,6 +44,23 @@ impl Window {
         let share = |sample: i32| (radius - (f64::from(sample) - centre).abs()).min(1.0);
         Self::normalised(samples.start, samples.map(share))
     }
+
+    /// The same window for results that are rounded to 8 bits at once. Its ends are moved inwards
+    /// for as long as that changes no result by more than 0.28 of a code.
+    pub fn shortened(&self) -> Self {
+        const MAX_MOVED: f32 = 0.28 / 255.0;
+        let Self {
+            mut first,
+            mut weights,
+        } = self.clone();
+        while let [start, second, .., second_last, end] = &mut weights[..]
+            && *start + *end <= MAX_MOVED
+        {
+            (*second, *second_last) = (*second + *start, *second_last + *end);
+            (first, weights) = (first + 1, weights[1..weights.len() - 1].to_vec());
+        }
+        Self { first, weights }
+    }
 }
 
 /// The weights around a position in the source.

@@ -3,20 +3,20 @@
 //! The two samples at each distance are added before they are weighted. A product is truncated by
 //! less than 1/128 of a code, so even the widest window is off by less than a sixth of one.
 
-use fearless_simd::{prelude::*, u8x64, u16x32};
+use fearless_simd::{prelude::*, u8x64, u16x32, u32x16, u64x8};
 
 use crate::plan::Window;
 
-const FRACTION_BITS: u32 = 7;
+pub const FRACTION_BITS: u32 = 7;
 
 /// The samples whose sums are made together, and so the shortest row that can be filtered.
-pub const CHUNK: usize = 64;
+pub const CHUNK: usize = 128;
 
-/// The weights repeat after this many samples, which fill the widest vector.
-pub const LANES: usize = 32;
+/// The values in the widest vector.
+const LANES: usize = 32;
 
-/// For each lane, the weight of a pair of samples, in 65536ths.
-pub type Weights = [u16; LANES];
+/// The weight of a pair of samples in 65536ths, for each of four consecutive bytes.
+pub type Weights = [u16; 4];
 
 /// The weights from the centre outwards. The centre counts as a pair, with half its weight.
 /// `None` if the window is not symmetric.
@@ -41,58 +41,77 @@ pub fn pair_weights(Window { first, weights }: &Window) -> Option<Vec<u16>> {
 type Values<S> = [u16x32<S>; CHUNK / LANES];
 
 /// Sums pairs of rows, each with its weights.
+///
+/// Widening bytes is slow, so two are taken as one 16-bit value. It stands for the high byte, and
+/// what the low byte has added to that one's sum is subtracted in the end.
 #[inline(always)]
-pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], &Weights)], result: &mut [u16]) {
+pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16]) {
     for start in chunk_starts(result.len()) {
         let mut sums = initial_sums(simd, pairs.len());
         for ([above, below], weights) in pairs {
-            let above = u8x64::load_array_ref(simd, chunk(above, start));
-            let (low, high) = above.widening_add(u8x64::load_array_ref(simd, chunk(below, start)));
-            accumulate(
-                simd,
-                &mut sums,
-                [low << FRACTION_BITS, high << FRACTION_BITS],
-                weights,
-            );
+            let [above, below] = [chunk(above, start), chunk(below, start)];
+            for (index, [low, both]) in sums.as_chunks_mut().0.iter_mut().enumerate() {
+                let above: u16x32<S> =
+                    u8x64::load_array_ref(simd, &above.as_chunks().0[index]).bitcast();
+                let below: u16x32<S> =
+                    u8x64::load_array_ref(simd, &below.as_chunks().0[index]).bitcast();
+                *low += weighted(mean(above << 8, below << 8), weights);
+                *both += weighted((above >> 1) + (below >> 1), weights);
+            }
         }
-        for (sum, result) in sums
-            .iter()
-            .zip(result[start..start + CHUNK].as_chunks_mut().0)
-        {
-            sum.store_array(result);
+        let results = result[start..start + CHUNK]
+            .as_chunks_mut()
+            .0
+            .as_chunks_mut()
+            .0;
+        for (&[low, both], [first, second]) in sums.as_chunks().0.iter().zip(results) {
+            let values = low.interleave(both - (low >> 8));
+            values.0.store_array(first);
+            values.1.store_array(second);
         }
     }
 }
 
 /// Sums the samples at each distance on both sides, and rounds. `row` has a margin on either side.
-/// The bits of `ones` are set in the result.
+/// The bits of `ones` are set in every four bytes of the result.
 #[inline(always)]
 pub fn across<S: Simd>(
     simd: S,
     pairs: &[(usize, Weights)],
     row: &[u16],
-    ones: &[u8; CHUNK],
+    ones: u32,
     result: &mut [u8],
 ) {
-    let margin = (row.len() - result.len()) / 2;
+    let (margin, ones) = (
+        (row.len() - result.len()) / 2,
+        u32x16::splat(simd, ones).bitcast::<u8x64<S>>(),
+    );
     for start in chunk_starts(result.len()) {
         let (mut sums, centre) = (initial_sums(simd, pairs.len()), margin + start);
         for (distance, weights) in pairs {
-            let (left, right) = (
-                load(simd, row, centre - distance),
-                load(simd, row, centre + distance),
-            );
-            accumulate(
-                simd,
-                &mut sums,
-                [left[0] + right[0], left[1] + right[1]],
-                weights,
-            );
+            let [left, right] = [chunk(row, centre - distance), chunk(row, centre + distance)];
+            for ((sum, left), right) in sums
+                .iter_mut()
+                .zip(left.as_chunks().0)
+                .zip(right.as_chunks().0)
+            {
+                *sum += weighted(
+                    u16x32::load_array_ref(simd, left) + u16x32::load_array_ref(simd, right),
+                    weights,
+                );
+            }
         }
         let half = 1 << (FRACTION_BITS - 1);
-        let codes =
-            ((sums[0] + half) >> FRACTION_BITS).relaxed_narrow((sums[1] + half) >> FRACTION_BITS);
-        (codes | u8x64::load_array_ref(simd, ones)).store_slice(&mut result[start..start + CHUNK]);
+        for (&[first, second], result) in sums
+            .as_chunks()
+            .0
+            .iter()
+            .zip(result[start..start + CHUNK].as_chunks_mut().0)
+        {
+            let codes =
+                ((first + half) >> FRACTION_BITS).relaxed_narrow((second + half) >> FRACTION_BITS);
+            (codes | ones).store_array(result);
+        }
     }
 }
 
@@ -102,25 +121,20 @@ fn initial_sums<S: Simd>(simd: S, terms: usize) -> Values<S> {
     [u16x32::splat(simd, terms as u16 / 2); _]
 }
 
+/// On x86, the compiler reduces this to the one instruction for the high half of a product.
 #[inline(always)]
-fn accumulate<S: Simd>(simd: S, sums: &mut Values<S>, pairs: Values<S>, weights: &Weights) {
-    let weights = u16x32::load_array_ref(simd, weights);
-    for (sum, pair) in sums.iter_mut().zip(pairs) {
-        // On x86, the compiler reduces this to the one instruction for the high half of a product.
-        let (low, high) = pair.widening_mul(weights);
-        *sum += low
-            .bitcast::<u16x32<S>>()
-            .unzip_high(high.bitcast::<u16x32<S>>());
-    }
+fn weighted<S: Simd>(pairs: u16x32<S>, weights: &Weights) -> u16x32<S> {
+    let weights = u64x8::splat(pairs.simd, bytemuck::cast(*weights)).bitcast::<u16x32<S>>();
+    let (first, second) = pairs.widening_mul(weights);
+    first
+        .bitcast::<u16x32<S>>()
+        .unzip_high(second.bitcast::<u16x32<S>>())
 }
 
+/// And this to the one for a mean.
 #[inline(always)]
-fn load<S: Simd>(simd: S, row: &[u16], start: usize) -> Values<S> {
-    let (first, second) = chunk(row, start).split_at(LANES);
-    [
-        u16x32::from_slice(simd, first),
-        u16x32::from_slice(simd, second),
-    ]
+fn mean<S: Simd>(a: u16x32<S>, b: u16x32<S>) -> u16x32<S> {
+    (a | b) - ((a ^ b) >> 1)
 }
 
 /// The last chunk overlaps the one before it, so that no loop has a remainder.
@@ -131,5 +145,7 @@ fn chunk_starts(length: usize) -> impl Iterator<Item = usize> {
 
 #[inline(always)]
 fn chunk<T>(row: &[T], start: usize) -> &[T; CHUNK] {
-    row[start..].first_chunk().expect("the row holds the chunk")
+    row[start..start + CHUNK]
+        .try_into()
+        .expect("that is its length")
 }

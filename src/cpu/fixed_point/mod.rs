@@ -4,6 +4,7 @@
 
 mod convolve;
 mod plane;
+mod running_sum;
 
 use super::Cpu;
 use super::partition::{field_rows, useful_threads};
@@ -14,8 +15,8 @@ use plane::PlaneFilter;
 /// Up to this width, adding up a whole window is faster than the stages' running sums.
 const MAX_MEAN_WIDTH: f64 = 41.0;
 
-/// A band costs nothing to start, so they are low enough for all threads to finish together.
-const BAND_ROWS: usize = 16;
+/// A band costs little to start, so they are low enough for all threads to finish together.
+const BAND_ROWS: usize = 32;
 
 /// For each field, the filter of each plane.
 pub struct FixedPoint(Vec<(Field, Vec<PlaneFilter>)>);
@@ -73,7 +74,9 @@ impl FixedPoint {
 fn windows_over_frame(plan: &Plan, step: &Step) -> Option<Vec<PerAxis<Window>>> {
     let (source, filters) = step.as_separable(MAX_MEAN_WIDTH)?;
     let windows = |filters: PerAxis<Filter>| match filters {
-        [Filter::Convolve(across), Filter::Convolve(down)] => Some([across, down]),
+        [Filter::Convolve(across), Filter::Convolve(down)] => {
+            Some([across.shortened(), down.shortened()])
+        }
         _ => None,
     };
     (plan.is_frame(source)).then(|| filters.into_iter().map(windows).collect())?

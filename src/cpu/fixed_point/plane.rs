@@ -1,10 +1,10 @@
 //! Filters the rows of one plane, with its components interleaved as they are.
 
-use std::array;
-
 use fearless_simd::{Level, dispatch};
 
-use super::convolve::{self, CHUNK, LANES, Weights, pair_weights};
+use super::convolve::{self, CHUNK, Weights, pair_weights};
+use super::running_sum::RunningSum;
+use crate::cpu::ring::CacheLine;
 use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::{Window, mirror};
 
@@ -16,13 +16,15 @@ pub struct PlaneFilter {
     row_bytes: usize,
     /// For each distance in rows.
     down: Vec<Weights>,
+    /// A faster way to the same sums, for a mean.
+    running_sum: Option<RunningSum>,
     /// Each with its distance in bytes. A component that has no sample there has a weight of zero.
     across: Vec<(usize, Weights)>,
     margin: usize,
     /// Where each sample of the margins lies in a row with margins, and the one that it mirrors.
     mirrored: Vec<[usize; 2]>,
     /// The x of RGBx is written as opaque, for anyone who takes it for alpha.
-    ones: [u8; CHUNK],
+    ones: u32,
 }
 
 impl PlaneFilter {
@@ -44,14 +46,17 @@ impl PlaneFilter {
             let (component, weights) =
                 (format.components[index], pair_weights(&windows[index][0])?);
             let [offset, step] = [component.offset, component.step].map(|bytes| bytes as usize);
-            by_distance.resize(by_distance.len().max(weights.len() * step), [0; LANES]);
-            // Cells of three bytes do not divide a vector, but all their components have one window.
-            let lanes = (0..LANES).filter(|lane| step == 3 || lane % step == offset);
+            by_distance.resize(by_distance.len().max(weights.len() * step), [0; 4]);
+            // Cells of three bytes do not divide four, but all their components have one window.
+            let lanes = (0..4).filter(|lane| step == 3 || lane % step == offset);
             for (distance, &weight) in weights.iter().enumerate() {
                 (lanes.clone()).for_each(|lane| by_distance[distance * step][lane] = weight);
             }
         }
-        let margin = by_distance.len().next_multiple_of(LANES);
+        // Whole cache lines, so that the row between the margins starts on one.
+        let margin = by_distance
+            .len()
+            .next_multiple_of(size_of::<CacheLine>() / 2);
         let mirrors = |index: usize| {
             let (component, width) = (format.components[index], sizes[index][0] as i32);
             let place = move |x| {
@@ -61,24 +66,18 @@ impl PlaneFilter {
             let outside = (1 - reach..0).chain(width..width + reach);
             outside.map(move |x| [place(x), place(mirror(x, width as usize) as i32)])
         };
-        let is_used = |(_, weights): &(usize, Weights)| *weights != [0; LANES];
-        let padding = format.padding_byte().map(|byte| byte as usize);
+        let is_used = |(_, weights): &(usize, Weights)| *weights != [0; 4];
         Some(Self {
             field,
             height: sizes[first][1] as usize,
             last_row: layout.rows(plane) - 1,
             row_bytes,
-            down: down.into_iter().map(|weight| [weight; LANES]).collect(),
+            down: down.into_iter().map(|weight| [weight; 4]).collect(),
             across: (by_distance.into_iter().enumerate().filter(is_used)).collect(),
+            running_sum: RunningSum::new(&windows[first][1]),
             margin,
             mirrored: own.flat_map(mirrors).collect(),
-            ones: array::from_fn(|byte| {
-                if Some(byte % 4) == padding {
-                    u8::MAX
-                } else {
-                    0
-                }
-            }),
+            ones: (format.padding_byte()).map_or(0, |byte| u32::to_le(0xff << (8 * byte))),
         })
     }
 
@@ -91,25 +90,48 @@ impl PlaneFilter {
         first: usize,
         rows: &mut [&mut [u8]],
     ) {
-        let (mut columns, mut pairs) = (vec![0; self.row_bytes + 2 * self.margin], Vec::new());
+        let length = self.row_bytes + 2 * self.margin;
+        let mut lines =
+            bytemuck::zeroed_vec::<CacheLine>(2 * (2 * length).div_ceil(size_of::<CacheLine>()));
+        let (columns, sums) = bytemuck::cast_slice_mut::<_, u16>(&mut lines)
+            .split_at_mut(length.next_multiple_of(size_of::<CacheLine>() / 2));
+        let columns = &mut columns[..length];
         let source = |y: i32| {
             let row = self.field.frame_row(mirror(y, self.height) as u32);
             &input[plane.row_start(row.min(self.last_row))..][..self.row_bytes]
         };
+        let (mut pairs, last) = (Vec::new(), self.height - 1);
         for (y, row) in (first..).zip(rows) {
-            // A plane may have room for more rows than it holds.
-            let y = y.min(self.height - 1) as i32;
-            let pair =
-                |(distance, weights)| ([source(y - distance), source(y + distance)], weights);
-            pairs.clear();
-            pairs.extend((0..).zip(&self.down).map(pair));
-            let inner = &mut columns[self.margin..][..self.row_bytes];
-            dispatch!(level, simd => convolve::down(simd, &pairs, inner));
+            let (centre, inner) = (
+                y.min(last) as i32,
+                &mut columns[self.margin..][..self.row_bytes],
+            );
+            match &self.running_sum {
+                // A plane may have room for more rows than it holds. Those repeat the last.
+                _ if y > last && y > first => {}
+                Some(window) => dispatch!(level, _ => {
+                    let ends = [centre - window.reach, centre + window.reach];
+                    if y == first {
+                        for y in ends[0]..ends[1] {
+                            RunningSum::add(sums, source(y));
+                        }
+                    }
+                    window.slide(ends.map(source), sums, inner);
+                }),
+                None => {
+                    let pair = |(distance, weights)| {
+                        ([centre - distance, centre + distance].map(source), weights)
+                    };
+                    pairs.clear();
+                    pairs.extend((0..).zip(self.down.iter().copied()).map(pair));
+                    dispatch!(level, simd => convolve::down(simd, &pairs, inner));
+                }
+            }
             for &[place, image] in &self.mirrored {
                 columns[place] = columns[image];
             }
             let (bytes, padding) = row.split_at_mut(self.row_bytes);
-            dispatch!(level, simd => convolve::across(simd, &self.across, &columns, &self.ones, bytes));
+            dispatch!(level, simd => convolve::across(simd, &self.across, columns, self.ones, bytes));
             padding.fill(0);
         }
     }

@@ -8,6 +8,7 @@ use bytemuck::Zeroable;
 use super::params::{self, Dispatch};
 use super::{LANES, WORKGROUP};
 use crate::frame::{PerAxis, Size};
+use crate::gpu::shaders::Variant;
 use crate::plan::{Filter, Kernel};
 
 /// With a stronger reduction, a tile's source columns leave few results for its invocations.
@@ -41,6 +42,20 @@ fn describe(dispatch: &mut Dispatch, filter: &Filter) -> params::Filter {
     let resampling = match filter {
         Filter::Resample(resampling) => resampling,
         Filter::Convolve(window) => {
+            let Variant {
+                is_narrow,
+                writes_frame,
+                premultiplies,
+                unpremultiplies,
+                ..
+            } = dispatch.variant;
+            let is_rounded_at_once =
+                is_narrow && writes_frame && !premultiplies && !unpremultiplies;
+            let window = if is_rounded_at_once {
+                &window.shortened()
+            } else {
+                window
+            };
             // The last of four results starts three samples later, and the shader loads whole entries.
             let blocks = (window.weights.len() as u32 + LANES - 1).div_ceil(LANES);
             let mut weights = iter::repeat_n(&0.0, LANES as usize).chain(&window.weights);

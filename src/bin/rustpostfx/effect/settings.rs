@@ -31,7 +31,7 @@ pub struct Effect {
     /// The boxes of `--faces`, once they have been found.
     pub faces: Option<Arc<FaceBoxes>>,
     /// An idle element, which keeps a GPU open for the jobs after the first that needs it.
-    pub(super) device_holder: Arc<OnceLock<Option<Pipeline>>>,
+    pub device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
 
 pub struct FaceBoxes {
