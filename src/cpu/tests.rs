@@ -41,6 +41,7 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
         ))
     };
     let convolve = [-6, -3].map(|first| Filter::Convolve(window(first)));
+    let gaussian = Filter::Convolve(Window::gaussian(0.0, 2.0, 8.0));
     let weight = 0.25;
     let taps = [[-5, 2], [9, -70], [0, 0], [1, 1]].map(|offset| Tap { offset, weight });
     let result = match kind {
@@ -56,10 +57,13 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
                 mixed.then(Multiply, 3.0).then(Add, 9.0).then(Divide, 4.0)
             })
         }
+        5 => plan.separable(input, vec![[gaussian.clone(), gaussian]; sizes.len()]),
+        6 => plan.mean(input, vec![[6.5, 9.5]; sizes.len()]),
         _ => return None,
     };
-    let mask = plan.mask(field);
-    plan.write(field, result, Some(mask));
+    // Without a mask, the last two run in fixed point.
+    let mask = (kind < 5).then(|| plan.mask(field));
+    plan.write(field, result, mask);
     Some(plan)
 }
 

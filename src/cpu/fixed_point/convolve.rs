@@ -13,7 +13,7 @@ pub const FRACTION_BITS: u32 = 7;
 pub const CHUNK: usize = 128;
 
 /// The values in the widest vector.
-const LANES: usize = 32;
+pub const LANES: usize = 32;
 
 /// The weight of a pair of samples in 65536ths, for each of four consecutive bytes.
 pub type Weights = [u16; 4];
@@ -38,7 +38,7 @@ pub fn pair_weights(Window { first, weights }: &Window) -> Option<Vec<u16>> {
 }
 
 /// The values of a chunk.
-type Values<S> = [u16x32<S>; CHUNK / LANES];
+pub type Values<S> = [u16x32<S>; CHUNK / LANES];
 
 /// Sums pairs of rows, each with its weights.
 ///
@@ -65,7 +65,7 @@ pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16
             .as_chunks_mut()
             .0;
         for (&[low, both], [first, second]) in sums.as_chunks().0.iter().zip(results) {
-            let values = low.interleave(both - (low >> 8));
+            let values = low.interleave(both.saturating_sub(low >> 8));
             values.0.store_array(first);
             values.1.store_array(second);
         }
@@ -123,7 +123,7 @@ fn initial_sums<S: Simd>(simd: S, terms: usize) -> Values<S> {
 
 /// On x86, the compiler reduces this to the one instruction for the high half of a product.
 #[inline(always)]
-fn weighted<S: Simd>(pairs: u16x32<S>, weights: &Weights) -> u16x32<S> {
+pub fn weighted<S: Simd>(pairs: u16x32<S>, weights: &Weights) -> u16x32<S> {
     let weights = u64x8::splat(pairs.simd, bytemuck::cast(*weights)).bitcast::<u16x32<S>>();
     let (first, second) = pairs.widening_mul(weights);
     first
@@ -139,12 +139,12 @@ fn mean<S: Simd>(a: u16x32<S>, b: u16x32<S>) -> u16x32<S> {
 
 /// The last chunk overlaps the one before it, so that no loop has a remainder.
 #[inline(always)]
-fn chunk_starts(length: usize) -> impl Iterator<Item = usize> {
+pub fn chunk_starts(length: usize) -> impl Iterator<Item = usize> {
     (0..length.div_ceil(CHUNK)).map(move |index| (index * CHUNK).min(length - CHUNK))
 }
 
 #[inline(always)]
-fn chunk<T>(row: &[T], start: usize) -> &[T; CHUNK] {
+pub fn chunk<T>(row: &[T], start: usize) -> &[T; CHUNK] {
     row[start..start + CHUNK]
         .try_into()
         .expect("that is its length")

@@ -6,6 +6,8 @@ mod convolve;
 mod plane;
 mod running_sum;
 
+use fearless_simd::dispatch;
+
 use super::Cpu;
 use super::partition::{field_rows, useful_threads};
 use crate::frame::{Field, Layout, PerAxis, Plane};
@@ -64,7 +66,7 @@ impl FixedPoint {
                 );
             }
             (cpu.workers).share(&mut vec![(); threads], bands, |(), (index, first, rows)| {
-                filters[index].write(cpu.level, input, planes[index], first, rows);
+                dispatch!(cpu.level, simd => filters[index].write(simd, input, planes[index], first, rows));
             });
         }
     }

@@ -1,12 +1,15 @@
 //! Filters the rows of one plane, with its components interleaved as they are.
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Simd;
 
 use super::convolve::{self, CHUNK, Weights, pair_weights};
 use super::running_sum::RunningSum;
 use crate::cpu::ring::CacheLine;
 use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::{Window, mirror};
+
+/// The values in a cache line.
+const LINE: usize = size_of::<CacheLine>() / size_of::<u16>();
 
 pub struct PlaneFilter {
     field: Field,
@@ -54,9 +57,7 @@ impl PlaneFilter {
             }
         }
         // Whole cache lines, so that the row between the margins starts on one.
-        let margin = by_distance
-            .len()
-            .next_multiple_of(size_of::<CacheLine>() / 2);
+        let margin = by_distance.len().next_multiple_of(LINE);
         let mirrors = |index: usize| {
             let (component, width) = (format.components[index], sizes[index][0] as i32);
             let place = move |x| {
@@ -82,25 +83,23 @@ impl PlaneFilter {
     }
 
     /// Writes `rows`, which are the field's from row `first` on.
-    pub fn write(
+    #[inline(always)]
+    pub fn write<S: Simd>(
         &self,
-        level: Level,
+        simd: S,
         input: &[u8],
         plane: Plane,
         first: usize,
         rows: &mut [&mut [u8]],
     ) {
         let length = self.row_bytes + 2 * self.margin;
-        let mut lines =
-            bytemuck::zeroed_vec::<CacheLine>(2 * (2 * length).div_ceil(size_of::<CacheLine>()));
-        let (columns, sums) = bytemuck::cast_slice_mut::<_, u16>(&mut lines)
-            .split_at_mut(length.next_multiple_of(size_of::<CacheLine>() / 2));
-        let columns = &mut columns[..length];
+        let mut lines = bytemuck::zeroed_vec::<CacheLine>(length.div_ceil(LINE));
+        let columns = &mut bytemuck::cast_slice_mut::<_, u16>(&mut lines)[..length];
         let source = |y: i32| {
             let row = self.field.frame_row(mirror(y, self.height) as u32);
             &input[plane.row_start(row.min(self.last_row))..][..self.row_bytes]
         };
-        let (mut pairs, last) = (Vec::new(), self.height - 1);
+        let (mut pairs, mut sums, last) = (Vec::new(), Vec::new(), self.height - 1);
         for (y, row) in (first..).zip(rows) {
             let (centre, inner) = (
                 y.min(last) as i32,
@@ -109,29 +108,29 @@ impl PlaneFilter {
             match &self.running_sum {
                 // A plane may have room for more rows than it holds. Those repeat the last.
                 _ if y > last && y > first => {}
-                Some(window) => dispatch!(level, _ => {
-                    let ends = [centre - window.reach, centre + window.reach];
+                Some(window) => {
+                    let ends @ [top, bottom] = [centre - window.reach, centre + window.reach];
                     if y == first {
-                        for y in ends[0]..ends[1] {
-                            RunningSum::add(sums, source(y));
-                        }
+                        sums = RunningSum::start(simd, &Vec::from_iter((top..bottom).map(source)));
                     }
-                    window.slide(ends.map(source), sums, inner);
-                }),
+                    window.slide(simd, ends.map(source), &mut sums, inner);
+                }
                 None => {
-                    let pair = |(distance, weights)| {
-                        ([centre - distance, centre + distance].map(source), weights)
-                    };
                     pairs.clear();
-                    pairs.extend((0..).zip(self.down.iter().copied()).map(pair));
-                    dispatch!(level, simd => convolve::down(simd, &pairs, inner));
+                    for (distance, &weights) in (0..).zip(&self.down) {
+                        pairs.push((
+                            [source(centre - distance), source(centre + distance)],
+                            weights,
+                        ));
+                    }
+                    convolve::down(simd, &pairs, inner);
                 }
             }
             for &[place, image] in &self.mirrored {
                 columns[place] = columns[image];
             }
             let (bytes, padding) = row.split_at_mut(self.row_bytes);
-            dispatch!(level, simd => convolve::across(simd, &self.across, columns, self.ones, bytes));
+            convolve::across(simd, &self.across, columns, self.ones, bytes);
             padding.fill(0);
         }
     }

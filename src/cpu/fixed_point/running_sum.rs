@@ -1,6 +1,8 @@
 //! The mean down the columns, from exact sums that slide from one row to the next.
 
-use super::convolve::FRACTION_BITS;
+use fearless_simd::{prelude::*, u8x64, u16x32};
+
+use super::convolve::{CHUNK, FRACTION_BITS, LANES, Values, chunk, chunk_starts, weighted};
 use crate::plan::Window;
 
 /// A window whose weights are equal, except at its two ends.
@@ -33,24 +35,52 @@ impl RunningSum {
         })
     }
 
+    /// The sums of `rows`, for each chunk.
     #[inline(always)]
-    pub fn add(sums: &mut [u16], row: &[u8]) {
-        (sums.iter_mut().zip(row)).for_each(|(sum, &code)| *sum += u16::from(code));
+    pub fn start<S: Simd>(simd: S, rows: &[&[u8]]) -> Vec<Values<S>> {
+        let mut all = Vec::new();
+        for start in chunk_starts(rows[0].len()) {
+            let mut sums = [u16x32::splat(simd, 0); _];
+            for row in rows {
+                for (sum, codes) in sums.iter_mut().zip(widened(simd, row, start)) {
+                    *sum += codes;
+                }
+            }
+            all.push(sums);
+        }
+        all
     }
 
     /// `sums` hold the window's rows but the last, and afterwards those of the next window.
     #[inline(always)]
-    pub fn slide(&self, [first, last]: [&[u8]; 2], sums: &mut [u16], means: &mut [u16]) {
-        let (shift, of_sum, of_end) = (self.shift % 16, self.of_sum, self.of_end);
-        let weighted =
-            |value: u16, weight: u16| ((u32::from(value) * u32::from(weight)) >> 16) as u16;
-        for ((mean, sum), (&first, &last)) in means.iter_mut().zip(sums).zip(first.iter().zip(last))
-        {
-            let (first, last) = (u16::from(first), u16::from(last));
-            let inner = sum.wrapping_sub(first);
-            *mean = (weighted(inner << shift, of_sum))
-                .wrapping_add(weighted((first + last) << FRACTION_BITS, of_end) + 1);
-            *sum = inner.wrapping_add(last);
+    pub fn slide<S: Simd>(
+        &self,
+        simd: S,
+        [first, last]: [&[u8]; 2],
+        sums: &mut [Values<S>],
+        means: &mut [u16],
+    ) {
+        for (start, sums) in chunk_starts(means.len()).zip(sums) {
+            let (first, last) = (widened(simd, first, start), widened(simd, last, start));
+            let means = means[start..start + CHUNK].as_chunks_mut::<LANES>().0;
+            for (index, sum) in sums.iter_mut().enumerate() {
+                let (inner, ends) = (*sum - first[index], first[index] + last[index]);
+                let mean = weighted(inner << self.shift, &[self.of_sum; 4])
+                    + weighted(ends << FRACTION_BITS, &[self.of_end; 4]);
+                // One is what the two products lose on average.
+                (mean + 1).store_array(&mut means[index]);
+                *sum = inner + last[index];
+            }
         }
     }
+}
+
+#[inline(always)]
+fn widened<S: Simd>(simd: S, row: &[u8], start: usize) -> Values<S> {
+    let (first, second) = chunk(row, start).split_at(CHUNK / 2);
+    let ((a, b), (c, d)) = (
+        u8x64::from_slice(simd, first).widen(),
+        u8x64::from_slice(simd, second).widen(),
+    );
+    [a, b, c, d]
 }

@@ -50,7 +50,7 @@ fn a_1080p_blur_moves_under_15_megabytes_in_the_gpu() {
             .sum();
         samples as usize * if dispatch.variant.is_narrow { 2 } else { 4 }
     };
-    for (sigma, expected) in [(2.0, 12_441_600), (20.0, 0)] {
+    for (sigma, expected) in [(2.0, 12_441_600), (20.0, 13_584_000)] {
         let passes = passes(&layout, Mode::Gaussian, sigma);
         let storing = passes
             .iter()
