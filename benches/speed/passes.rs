@@ -8,7 +8,7 @@ use crate::run::{self, Case, SIZES, TRANSFER_ONLY};
 
 const CATEGORY: &str = "rustpostfx-passes";
 
-const SETTINGS: [&str; 6] = [
+const SETTINGS: [&str; 7] = [
     TRANSFER_ONLY,
     "sigma=2",
     "sigma=20",

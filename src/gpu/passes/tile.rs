@@ -12,6 +12,9 @@ use crate::plan::{Formula, Plan, Reduction, Response, Step, Tap};
 const MAX_TILE_BYTES: u32 = 1024;
 const COLUMN_ENTRIES: u32 = 1408;
 
+/// Tiles are a multiple of this many samples wide, so that their rows fill whole bursts of the bus.
+const WIDTH_UNIT: u32 = 32;
+
 /// `tile.wgsl` has the same numbers.
 #[derive(PartialEq)]
 enum Action {
@@ -40,14 +43,9 @@ pub fn set(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused, field: Field) {
         true => dispatch.group_by_plane(&plan.layout, field),
         false => dispatch.group_by_channel(result.sizes.len()),
     }
-    for plane in dispatch
-        .params
-        .planes
-        .into_iter()
-        .filter(|plane| plane.count > 0)
-    {
-        set_actions(dispatch, fused, plane, result.sizes.len());
-        set_tiles(dispatch, plane);
+    for index in 0..dispatch.workgroups[2] as usize {
+        set_actions(dispatch, fused, dispatch.params.planes[index], result.sizes.len());
+        set_tiles(dispatch, index);
     }
 }
 
@@ -126,7 +124,8 @@ fn set_actions(dispatch: &mut Dispatch, fused: &Fused, plane: Plane, count: usiz
 }
 
 /// Makes the tiles as wide as the invocations and the workgroup's memory allow.
-fn set_tiles(dispatch: &mut Dispatch, plane: Plane) {
+fn set_tiles(dispatch: &mut Dispatch, plane_index: usize) {
+    let plane = dispatch.params.planes[plane_index];
     let (variant, first, params) = (dispatch.variant, plane.first_channel(), dispatch.params);
     let step = |index: usize| params.components[index].step;
     let pitch = |index: usize| {
@@ -143,9 +142,6 @@ fn set_tiles(dispatch: &mut Dispatch, plane: Plane) {
     let shared_halo = halos.max().expect("a plane has a channel");
 
     let mut width = LANES * WORKGROUP;
-    if let Ok(w) = std::env::var("FX_TILE") {
-        width = w.parse().unwrap();
-    } // DEV
     let span =
         |width: u32, index: usize| (width * dispatch.interleaving(index)) as f32 * pitch(index);
     // One entry in 17 is a gap, and each end of the span is rounded to a quad.
@@ -163,6 +159,18 @@ fn set_tiles(dispatch: &mut Dispatch, plane: Plane) {
     while !fits(width) {
         width /= 2;
     }
+    // Channels with the same subsampling have the same gradient, so one invocation makes them all.
+    let has_parts = variant.neighbourhood != Neighbourhood::Gradient;
+    let parts = if has_parts { LANES * WORKGROUP / width } else { 1 };
+    // The invocations take the source's quads in rounds. A narrower tile is better than a last
+    // round that only the halo needs.
+    let (round, per_result) = (LANES * WORKGROUP, span(1, first));
+    let spare = (span(width, first) as u32 / round * round).saturating_sub(2 * shared_halo + LANES);
+    let unit: u32 = std::env::var("FX_TILE").map_or(WIDTH_UNIT, |w| w.parse().unwrap()); // DEV
+    let narrower = (spare as f32 / per_result) as u32 / unit * unit;
+    if variant.neighbourhood == Neighbourhood::Separable && 3 * narrower >= 2 * width {
+        width = narrower;
+    }
     let tiles =
         Vec::from_iter(widths(width).map(|(index, width)| (index, width, span(width, index))));
     for (index, width, span) in tiles {
@@ -170,5 +178,6 @@ fn set_tiles(dispatch: &mut Dispatch, plane: Plane) {
         (channel.tile_width, channel.tile_span, channel.halo) = (width, span, shared_halo);
     }
     let size = params.channels[first].size;
+    dispatch.params.planes[plane_index].parts = parts;
     dispatch.cover([size[0].div_ceil(width), size[1].div_ceil(LANES)]);
 }

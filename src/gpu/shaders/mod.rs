@@ -69,6 +69,7 @@ impl Pipelines {
         let checks = wgpu::ShaderRuntimeChecks {
             // It would add a 64-bit counter to every inner loop.
             force_loop_bounding: false,
+            bounds_checks: std::env::var("FX_UNCHECKED").is_err(), // DEV
             ..wgpu::ShaderRuntimeChecks::checked()
         };
         // SAFETY: every loop in the shaders counts towards a fixed end, except the one in `mirror`,
