@@ -77,8 +77,8 @@ fn load_interleaved(channel: u32, quad: vec2i) -> vec4f {
     if !PREMULTIPLIES {
         return values;
     }
-    let lane = params.components[ALPHA].offset;
-    return select(values * (values[lane] / f32(params.max_code)), values, LANES == vec4(lane));
+    let is_alpha = LANES == vec4(params.components[ALPHA].offset);
+    return select(values * dot(values, vec4f(is_alpha) / f32(params.max_code)), values, is_alpha);
 }
 
 // Where the samples of a channel lie among those that `load_interleaved` gives: offset and step.

@@ -70,9 +70,8 @@ struct Plane {
     row_bytes: i32,
     // The rows of the field in the output.
     rows: i32,
-    // Into how many parts the workgroup is divided. In tile.wgsl they share out the channels, and
-    // in reduce.wgsl the blocks of a window.
-    parts: u32,
+    // How many invocations share a window in reduce.wgsl.
+    segments: u32,
 }
 
 struct Params {
@@ -132,11 +131,11 @@ alias Image = texture_2d_array<u32>;
 @group(3) @binding(0) var<storage> mask: Mask;
 var<immediate> placements: Placements;
 
-// The samples that stand at consecutive `positions` when a row is continued as cba|abc|cba.
+// The samples that stand at `positions` when a row is continued as cba|abc|cba.
 fn mirror(positions: vec4i, length: i32) -> vec4i {
     var ahead = max(positions, -1 - positions);
     // This runs at most once. Unlike an `if`, a loop is skipped even by drivers that mask lanes.
-    while max(ahead.x, ahead.w) >= 2 * length {
+    while any(ahead >= vec4(2 * length)) {
         ahead %= 2 * length;
     }
     return min(ahead, 2 * length - 1 - ahead);

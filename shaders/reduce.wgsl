@@ -18,14 +18,14 @@ fn store_column(index: u32, interleaved: i32, first_row: i32, values: vec4f) {
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     let plane = params.planes[group.z];
     let first = plane.channels.x;
-    let quads = WORKGROUP / plane.parts;
+    let quads = WORKGROUP / plane.segments;
     let corner = vec2i(vec2(group.x * quads + thread % quads, 4 * group.y));
     let size = params.channels[first].size;
     let is_inside = 4 * corner.x < size.x * interleaving(first).y && corner.y < size.y;
 
     var sums: Sums;
     if is_inside {
-        sums = sum_down(first, corner, thread / quads, plane.parts);
+        sums = sum_down(first, corner, thread / quads, plane.segments);
         partial_sums[thread] = sums;
     }
     workgroupBarrier();

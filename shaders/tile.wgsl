@@ -1,8 +1,7 @@
 // Up to three of a plan's steps in one pass: one that reads neighbouring samples, then a formula,
 // and then writing the frame. Whatever lies between them stays in registers.
 //
-// A workgroup makes a tile of four rows, one channel after another unless the tile is narrow. An
-// invocation makes a block.
+// A workgroup makes a tile of four rows, one channel after another. An invocation makes a block.
 
 // `Neighbourhood` in shaders/mod.rs.
 override NEIGHBOURHOOD: u32;
@@ -41,8 +40,6 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     }
     let is_needed = !IS_MASKED || is_near_mask(plane.channels.x, tile);
 
-    let part_bits = firstLeadingBit(WORKGROUP / plane.parts);
-    let block = thread & ((1 << part_bits) - 1);
     var filtered = Block();
     var filtered_alpha = Block();
     var alpha = Block();
@@ -57,10 +54,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
             }
             filter_down(index, tile, thread);
         }
-        let corner = vec2(tile.x * channel.tile_width + 4 * block, 4 * tile.y);
-        let is_own = (member & (plane.parts - 1)) == invocation >> part_bits;
-        let is_divisor = UNPREMULTIPLIES && index == ALPHA;
-        if !(is_own || is_divisor) || 4 * block >= channel.tile_width || corner.x >= channel.size.x {
+        let corner = vec2(tile.x * channel.tile_width + 4 * thread, 4 * tile.y);
+        if 4 * thread >= channel.tile_width || corner.x >= channel.size.x {
             continue;
         }
         if computes {
@@ -73,13 +68,13 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         if HAS_FORMULAS {
             values = evaluate(channel.operations, corner, filtered, filtered_alpha);
         }
-        if is_divisor {
+        if UNPREMULTIPLIES && index == ALPHA {
             filtered_alpha = filtered;
             alpha = values;
         }
-        if is_own && WRITES_FRAME {
-            put_block(index, corner, block, values, alpha);
-        } else if is_own {
+        if WRITES_FRAME {
+            put_block(index, corner, thread, values, alpha);
+        } else {
             store_block(index, corner, values);
         }
     }

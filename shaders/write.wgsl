@@ -42,13 +42,13 @@ fn encode_quad(index: u32, first: vec2i, effect: vec4f, alpha: vec4f) -> vec4u {
     return select(stored, encode(mixed), opacity > vec4(0.0));
 }
 
-fn put_block(index: u32, corner: vec2i, block: i32, values: Block, alpha: Block) {
+fn put_block(index: u32, corner: vec2i, thread: i32, values: Block, alpha: Block) {
     let first = encode_quad(index, corner, values[0], alpha[0]);
     let second = encode_quad(index, corner + vec2(0, 1), values[1], alpha[1]);
     let third = encode_quad(index, corner + vec2(0, 2), values[2], alpha[2]);
     let fourth = encode_quad(index, corner + vec2(0, 3), values[3], alpha[3]);
     let component = params.components[index];
-    let at = vec4u(component.offset + (4 * block + LANES) * component.step) * SAMPLE_BYTES;
+    let at = vec4u(component.offset + (4 * thread + LANES) * component.step) * SAMPLE_BYTES;
     // Packed 4:2:2 at an odd width has room for one more luma sample, which repeats the last.
     let is_spare = corner.x + LANES >= vec4(component.size.x);
     for (var byte = 0u; byte < SAMPLE_BYTES; byte++) {

@@ -92,6 +92,12 @@ impl Program {
         self.passes = bound.collect();
     }
 
+    pub fn is_compiled(&self, gpu: &Gpu) -> bool {
+        self.passes
+            .iter()
+            .all(|pass| gpu.pipelines.has(pass.variant))
+    }
+
     pub fn reads_mask(&self) -> bool {
         self.passes
             .iter()

@@ -56,7 +56,7 @@ fn a_raspberry_pis_gpu_is_used_only_on_request() {
 }
 
 #[test]
-fn a_live_stream_runs_on_the_cpu_until_the_gpu_has_opened() {
+fn a_live_stream_runs_on_the_cpu_until_the_gpu_has_opened_and_compiled_its_shaders() {
     with_faulty_driver(|_| {
         (driver().is_hardware, driver().fault) = (Some(true), Fault::Starting);
         let mut fixture = Fixture::streaming("backend=auto", true);
@@ -71,6 +71,16 @@ fn a_live_stream_runs_on_the_cpu_until_the_gpu_has_opened() {
         driver().fault = Fault::None;
         wait_until(|| next_backend() == "gpu");
         assert!(fixture.warnings().is_empty());
+
+        // Another mode needs other shaders.
+        fixture.set("mode=sobel");
+        let mut next_backend = || {
+            let frame = numbered_frame(0).0;
+            assert_matches("mode=sobel", &frame, &fixture.filter(&frame));
+            in_use(&fixture.element)[0].clone()
+        };
+        assert_eq!(next_backend(), "cpu");
+        wait_until(|| next_backend() == "gpu");
     });
 }
 
@@ -81,7 +91,10 @@ fn only_a_live_stream_leaves_a_gpu_that_cannot_keep_up() {
             (driver().is_hardware, driver().fault) = (Some(true), Fault::None);
             let mut fixture = Fixture::new("backend=auto", &numbered_frame(0).0.caps);
             fixture.harness.set_live(is_live);
-            assert_eq!(in_use(&fixture.element)[0], "gpu");
+            wait_until(|| {
+                fixture.push(numbered_frame(0).1);
+                in_use(&fixture.element)[0] == "gpu"
+            });
             driver().fault = Fault::Slow;
             for number in 0..12 {
                 fixture.send(number).unwrap();

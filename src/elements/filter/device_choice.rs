@@ -1,5 +1,5 @@
-//! With `backend=auto`, a stream moves between the CPU and a GPU: once that has opened, when one
-//! cannot keep up with a live source, and when the GPU fails.
+//! With `backend=auto`, a stream moves between the CPU and a GPU: when the GPU is ready or is not,
+//! when one cannot keep up with a live source, and when the GPU fails.
 
 use gst::subclass::prelude::*;
 use gst_base::subclass::prelude::*;
@@ -27,16 +27,19 @@ impl RustPostFx {
         }
     }
 
-    /// Chooses the device for the next frame, whose `params` are known unless none has come yet.
+    /// Chooses the device for the next frame, which is `None` until the first has come.
     /// Only a stream that says it is live depends on timing, so a file always gives the same bytes.
-    pub(super) fn choose_device(&self, params: Option<&FrameParams>) -> Result<(), Error> {
+    pub(super) fn choose_device(
+        &self,
+        frame: Option<(&gst::Buffer, &FrameParams)>,
+    ) -> Result<(), Error> {
         let mut state = self.state.lock();
         state.awaits_device = false;
         let (is_live, overload) = (state.timing.has_live_source, state.timing.steady_overload());
         drop(state);
         let changed = self.with_backend(|backend| {
-            let has_changed = match params.filter(|_| is_live) {
-                Some(params) => backend.prefer_timely(params, overload)?,
+            let has_changed = match frame.filter(|_| is_live) {
+                Some((buffer, params)) => backend.prefer_timely(buffer, params, overload)?,
                 None => backend.prefer_gpu()?,
             };
             Ok(has_changed.then(|| backend.device.clone()))

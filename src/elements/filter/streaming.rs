@@ -107,7 +107,7 @@ impl RustPostFx {
             params.mask
         );
 
-        self.choose_device(Some(&params))?;
+        self.choose_device(Some((&buffer, &params)))?;
         let (allocation, since) = (self.state.lock().allocation, system_time());
         let in_place =
             self.with_backend(|backend| backend.filter_in_place(&mut buffer, &params, allocation))?;

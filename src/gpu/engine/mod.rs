@@ -67,6 +67,11 @@ impl Engine {
         loaded.inspect_err(|_| self.program = Program::default())
     }
 
+    /// Whether the plan's shaders are there. If not, its first frame waits for them.
+    pub fn is_compiled(&self) -> bool {
+        self.program.is_compiled(&self.shared.gpu)
+    }
+
     /// Every row of `planes` must lie within `input`, and `output` gets the default planes.
     /// `mask` is used only if the plan has a step for it. After an error, no plan is loaded.
     pub fn submit<In: AsRef<[u8]> + Send, Out: AsMut<[u8]> + Send>(

@@ -114,7 +114,7 @@ pub fn split_windows(dispatch: &mut Dispatch) {
             [size[0] * dispatch.interleaving(first), size[1]].map(|n| n.div_ceil(LANES));
         let wanted = (ENOUGH_INVOCATIONS / (quads * bands)).min(filters[1].radius as u32 / LANES);
         let segments = wanted.next_power_of_two().min(MAX_SEGMENTS);
-        dispatch.params.planes[index].parts = segments;
+        dispatch.params.planes[index].segments = segments;
         dispatch.cover([(quads * segments).div_ceil(WORKGROUP), bands]);
     }
 }

@@ -60,7 +60,7 @@ pub struct Plane {
     pub count: u32,
     row_bytes: u32,
     rows: u32,
-    pub parts: u32,
+    pub segments: u32,
 }
 
 impl Plane {

@@ -43,9 +43,14 @@ pub fn set(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused, field: Field) {
         true => dispatch.group_by_plane(&plan.layout, field),
         false => dispatch.group_by_channel(result.sizes.len()),
     }
-    for index in 0..dispatch.workgroups[2] as usize {
-        set_actions(dispatch, fused, dispatch.params.planes[index], result.sizes.len());
-        set_tiles(dispatch, index);
+    for plane in dispatch
+        .params
+        .planes
+        .into_iter()
+        .filter(|plane| plane.count > 0)
+    {
+        set_actions(dispatch, fused, plane, result.sizes.len());
+        set_tiles(dispatch, plane);
     }
 }
 
@@ -124,8 +129,7 @@ fn set_actions(dispatch: &mut Dispatch, fused: &Fused, plane: Plane, count: usiz
 }
 
 /// Makes the tiles as wide as the invocations and the workgroup's memory allow.
-fn set_tiles(dispatch: &mut Dispatch, plane_index: usize) {
-    let plane = dispatch.params.planes[plane_index];
+fn set_tiles(dispatch: &mut Dispatch, plane: Plane) {
     let (variant, first, params) = (dispatch.variant, plane.first_channel(), dispatch.params);
     let step = |index: usize| params.components[index].step;
     let pitch = |index: usize| {
@@ -159,15 +163,11 @@ fn set_tiles(dispatch: &mut Dispatch, plane_index: usize) {
     while !fits(width) {
         width /= 2;
     }
-    // Channels with the same subsampling have the same gradient, so one invocation makes them all.
-    let has_parts = variant.neighbourhood != Neighbourhood::Gradient;
-    let parts = if has_parts { LANES * WORKGROUP / width } else { 1 };
     // The invocations take the source's quads in rounds. A narrower tile is better than a last
     // round that only the halo needs.
     let (round, per_result) = (LANES * WORKGROUP, span(1, first));
     let spare = (span(width, first) as u32 / round * round).saturating_sub(2 * shared_halo + LANES);
-    let unit: u32 = std::env::var("FX_TILE").map_or(WIDTH_UNIT, |w| w.parse().unwrap()); // DEV
-    let narrower = (spare as f32 / per_result) as u32 / unit * unit;
+    let narrower = (spare as f32 / per_result) as u32 / WIDTH_UNIT * WIDTH_UNIT;
     if variant.neighbourhood == Neighbourhood::Separable && 3 * narrower >= 2 * width {
         width = narrower;
     }
@@ -178,6 +178,5 @@ fn set_tiles(dispatch: &mut Dispatch, plane_index: usize) {
         (channel.tile_width, channel.tile_span, channel.halo) = (width, span, shared_halo);
     }
     let size = params.channels[first].size;
-    dispatch.params.planes[plane_index].parts = parts;
     dispatch.cover([size[0].div_ceil(width), size[1].div_ceil(LANES)]);
 }

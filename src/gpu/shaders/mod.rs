@@ -38,6 +38,17 @@ impl Pipelines {
         &self.groups[group as usize]
     }
 
+    /// Whether it is there for some alignment of the input.
+    pub fn has(&self, variant: Variant) -> bool {
+        let compiled = self.compiled.lock();
+        [true, false].iter().any(|&is_aligned| {
+            compiled.contains_key(&Variant {
+                is_aligned,
+                ..variant
+            })
+        })
+    }
+
     pub fn get(
         &self,
         errors: &ErrorTracker,
@@ -47,11 +58,7 @@ impl Pipelines {
             return Ok(pipeline.clone());
         }
         // Without the lock, so that other streams go on meanwhile.
-        let since = std::time::Instant::now(); // DEV
         let pipeline = errors.scope(|| self.compile(variant))?;
-        if std::env::var("FX_TIMES").is_ok() {
-            eprintln!("compiled {} in {:?}", variant.name(), since.elapsed());
-        } // DEV
         Ok(self
             .compiled
             .lock()
@@ -69,7 +76,6 @@ impl Pipelines {
         let checks = wgpu::ShaderRuntimeChecks {
             // It would add a 64-bit counter to every inner loop.
             force_loop_bounding: false,
-            bounds_checks: std::env::var("FX_UNCHECKED").is_err(), // DEV
             ..wgpu::ShaderRuntimeChecks::checked()
         };
         // SAFETY: every loop in the shaders counts towards a fixed end, except the one in `mirror`,

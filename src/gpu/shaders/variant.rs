@@ -84,21 +84,6 @@ macro_rules! wgsl {
 
 impl Shader {
     pub fn source(self) -> &'static str {
-        if let Ok(dir) = std::env::var("FX_SHADERS") {
-            // DEV
-            let own = match self {
-                Self::Tile => "filter separable taps gradient subsample pointwise write tile",
-                Self::Reduce => "filter reduce",
-                Self::RunningMean => "running_mean",
-                Self::Mask => "mask",
-                Self::Convert => "convert",
-            }; // DEV
-            return format!("params image frame {own}")
-                .split(' ')
-                .map(|f| std::fs::read_to_string(format!("{dir}/{f}.wgsl")).unwrap())
-                .collect::<String>()
-                .leak(); // DEV
-        } // DEV
         match self {
             Self::Tile => wgsl!(
                 "filter",

@@ -75,25 +75,39 @@ impl Backend {
             .map(|done| done.is_some())
     }
 
-    /// For a live frame, which never waits for a GPU to open. `overload` is the time that frames
-    /// take, if that is longer than they last. Returns whether the device changed.
+    /// For a live frame, which waits neither for a GPU to open nor for its shaders. `overload` is the
+    /// time that frames take, if that is longer than they last. Returns whether the device changed.
     pub fn prefer_timely(
         &mut self,
+        frame: &gst::Buffer,
         params: &FrameParams,
         overload: Option<gst::ClockTime>,
     ) -> Result<bool, Error> {
-        if let Some(formats) = &self.formats {
-            let warm_up = |opening: Opening| opening.with_warm_up(formats, params);
-            self.opening = self.opening.take().map(warm_up).transpose()?;
-        }
-        match (&self.opening, &self.standby, overload) {
-            (Some(opening), ..) if opening.is_finished() => self.prefer_gpu(),
+        let mut has_changed = match (&self.opening, &self.standby, overload) {
+            (Some(opening), ..) if opening.is_finished() => self.prefer_gpu()?,
             // The margin keeps two devices of the same speed from taking turns.
             (_, &Some((_, other)), Some(own)) if own > other + other / 8 => {
-                self.switch(own).map(|()| true)
+                self.switch(own).map(|()| true)?
             }
-            _ => Ok(false),
+            _ => false,
+        };
+        let Some((formats, stream)) = self.formats.clone().zip(self.stream.as_mut()) else {
+            return Ok(has_changed);
+        };
+        if let Some(opening) = self.opening.take_if(|opening| !opening.is_warming_up) {
+            self.opening = Some(Opening::warm_up(
+                || opening.wait(),
+                &formats,
+                frame,
+                params,
+            )?);
+        } else if self.standby.is_some() && stream.lacks_shaders(frame, params)? {
+            self.switch(gst::ClockTime::ZERO)?;
+            let gpu = self.standby.take().map(|(gpu, _)| gpu);
+            self.opening = Some(Opening::warm_up(|| Ok(gpu), &formats, frame, params)?);
+            has_changed = true;
         }
+        Ok(has_changed)
     }
 
     /// Changes to the device on standby. The present one has taken `cost` for a frame.
@@ -197,7 +211,11 @@ mod tests {
             (Some(190), second),
         ] {
             backend
-                .prefer_timely(&params, millis.map(gst::ClockTime::from_mseconds))
+                .prefer_timely(
+                    &gst::Buffer::new(),
+                    &params,
+                    millis.map(gst::ClockTime::from_mseconds),
+                )
                 .unwrap();
             assert_eq!(backend.device.name(), expected, "after {millis:?}");
         }

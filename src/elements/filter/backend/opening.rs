@@ -1,4 +1,4 @@
-//! Opens a GPU on a thread of its own, since that takes as long as dozens of frames.
+//! Opens a GPU and compiles its shaders on a thread of its own, since each takes as long as dozens of frames.
 
 use std::panic;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ type Outcome = Result<Option<Device>, Error>;
 
 pub struct Opening {
     thread: JoinHandle<Outcome>,
-    is_warming_up: bool,
+    pub is_warming_up: bool,
 }
 
 impl Opening {
@@ -41,28 +41,29 @@ impl Opening {
         })
     }
 
-    /// Goes on to filter one blank frame, so that no real one waits for shaders to be compiled.
-    pub fn with_warm_up(self, formats: &Arc<Formats>, params: &FrameParams) -> Result<Self, Error> {
-        if self.is_warming_up {
-            return Ok(self);
-        }
+    /// Filters a copy of `frame` on the device that `open` gives, which compiles the shaders for it.
+    pub fn warm_up(
+        open: impl FnOnce() -> Outcome + Send + 'static,
+        formats: &Arc<Formats>,
+        frame: &gst::Buffer,
+        params: &FrameParams,
+    ) -> Result<Self, Error> {
+        // The frame itself must go back to its pool.
+        let frame = frame.copy_deep().or(Err(Error::Unmappable))?;
         let (formats, mut params) = (Arc::clone(formats), params.clone());
         // Boxes may come later, so an empty mask must not pass the frame through.
         params.disable_passthrough = true;
         Self::spawn(true, move || {
-            let device = self.wait()?;
+            let device = open()?;
             if let Some(device) = &device {
-                let (mut frame, mut stream) =
-                    (new_buffer(&formats.input), Stream::new(device, formats)?);
-                frame
-                    .make_mut()
-                    .map_writable()
-                    .map_err(|_| Error::Unmappable)?
-                    .fill(0);
                 let new_output = |formats: &Formats| Ok(new_buffer(&formats.output));
-                stream
-                    .submit(&frame, &params, Default::default(), new_output)?
-                    .wait()?;
+                (Stream::new(device, formats)?.submit(
+                    &frame,
+                    &params,
+                    Default::default(),
+                    new_output,
+                )?)
+                .wait()?;
             }
             Ok(device)
         })

@@ -118,6 +118,17 @@ impl Stream {
         }
     }
 
+    /// Whether the frame would wait for shaders to be compiled.
+    pub fn lacks_shaders(
+        &mut self,
+        buffer: &gst::Buffer,
+        params: &FrameParams,
+    ) -> Result<bool, Error> {
+        let has_plan =
+            self.load_plan(params, formats::is_interlaced(buffer, &self.formats.input))?;
+        Ok(has_plan && matches!(&self.engine, Engine::Gpu(engine, _) if !engine.is_compiled()))
+    }
+
     /// Returns false if the frame needs no filtering.
     fn load_plan(&mut self, params: &FrameParams, interlaced: bool) -> Result<bool, Error> {
         // If the GPU converts the output, it must convert unfiltered frames too: the CPU's colours
