@@ -37,6 +37,7 @@ pub struct Backend {
     /// Whether the CPU takes over from a GPU that fails.
     is_automatic: bool,
     has_failed: bool,
+    has_had_live_frame: bool,
     /// Both are `None` without usable caps.
     formats: Option<Arc<Formats>>,
     stream: Option<Stream>,
@@ -55,6 +56,7 @@ impl Backend {
             opening: is_automatic.then(Opening::start).transpose()?,
             is_automatic,
             has_failed: false,
+            has_had_live_frame: false,
             formats: None,
             stream: None,
         })
@@ -94,7 +96,12 @@ impl Backend {
         let Some((formats, stream)) = self.formats.clone().zip(self.stream.as_mut()) else {
             return Ok(has_changed);
         };
-        if let Some(opening) = self.opening.take_if(|opening| !opening.is_warming_up) {
+        // The first frame has the machine to itself.
+        let may_open = mem::replace(&mut self.has_had_live_frame, true);
+        if let Some(opening) = self
+            .opening
+            .take_if(|opening| may_open && !opening.is_warming_up)
+        {
             self.opening = Some(Opening::warm_up(
                 || opening.wait(),
                 &formats,

@@ -3,6 +3,7 @@
 use std::panic;
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use super::Device;
 use super::stream::Stream;
@@ -11,6 +12,10 @@ use crate::elements::error::Error;
 use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::params::FrameParams;
 use crate::gpu::{self, Gpu};
+
+/// While a driver is loaded from disk, the dynamic linker's lock holds up every thread that starts.
+/// So opening begins only once it is waited for, or after this time.
+const MAX_DELAY: Duration = Duration::from_secs(1);
 
 /// `None` if no GPU is likely to beat the CPU.
 type Outcome = Result<Option<Device>, Error>;
@@ -22,7 +27,10 @@ pub struct Opening {
 
 impl Opening {
     pub fn start() -> Result<Self, Error> {
-        Self::spawn(false, || Ok(Gpu::shared_if_fast()?.map(Device::Gpu)))
+        Self::spawn(false, || {
+            thread::park_timeout(MAX_DELAY);
+            Ok(Gpu::shared_if_fast()?.map(Device::Gpu))
+        })
     }
 
     fn spawn(
@@ -74,6 +82,7 @@ impl Opening {
     }
 
     pub fn wait(self) -> Outcome {
+        self.thread.thread().unpark();
         (self.thread.join()).unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 }
