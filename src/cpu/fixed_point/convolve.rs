@@ -42,21 +42,20 @@ pub type Values<S> = [u16x32<S>; CHUNK / LANES];
 
 /// Sums pairs of rows, each with its weights.
 ///
-/// Widening bytes is slow, so two are taken as one 16-bit value. It stands for the high byte, and
-/// what the low byte has added to that one's sum is subtracted in the end.
+/// Widening bytes is slow, so two are loaded as one 16-bit value, and summed apart until the end.
 #[inline(always)]
 pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16]) {
     for start in chunk_starts(result.len()) {
         let mut sums = initial_sums(simd, pairs.len());
         for ([above, below], weights) in pairs {
             let [above, below] = [chunk(above, start), chunk(below, start)];
-            for (index, [low, both]) in sums.as_chunks_mut().0.iter_mut().enumerate() {
+            for (index, [low, high]) in sums.as_chunks_mut().0.iter_mut().enumerate() {
                 let above: u16x32<S> =
                     u8x64::load_array_ref(simd, &above.as_chunks().0[index]).bitcast();
                 let below: u16x32<S> =
                     u8x64::load_array_ref(simd, &below.as_chunks().0[index]).bitcast();
                 *low += weighted(mean(above << 8, below << 8), weights);
-                *both += weighted((above >> 1) + (below >> 1), weights);
+                *high += weighted(mean(above >> 8 << 8, below >> 8 << 8), weights);
             }
         }
         let results = result[start..start + CHUNK]
@@ -64,8 +63,8 @@ pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16
             .0
             .as_chunks_mut()
             .0;
-        for (&[low, both], [first, second]) in sums.as_chunks().0.iter().zip(results) {
-            let values = low.interleave(both.saturating_sub(low >> 8));
+        for (&[low, high], [first, second]) in sums.as_chunks().0.iter().zip(results) {
+            let values = low.interleave(high);
             values.0.store_array(first);
             values.1.store_array(second);
         }
