@@ -26,7 +26,7 @@ pub struct Engine {
     for_opaque: Option<Method>,
     /// The fields that the plan writes under a mask.
     masked_fields: Vec<Field>,
-    /// The memory of all ring buffers of all threads.
+    /// The memory of all stored channels, and of the ring buffers of all threads.
     arena: Vec<CacheLine>,
     /// Holds the result for a frame that is filtered in place, while its input is still needed.
     scratch: Vec<u8>,

@@ -80,7 +80,7 @@ pub struct Context<'a> {
     pub planes: &'a [Plane],
     pub mask: &'a Mask,
     /// The channels that earlier passes have stored, indexed by node.
-    pub stores: &'a [Vec<u8>],
+    pub stores: &'a [&'a [u8]],
 }
 
 /// The rows that a stage can read. Its sources are numbered in the order they were given.

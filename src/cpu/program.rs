@@ -1,5 +1,7 @@
 //! A graph and its passes, in the order that keeps the fewest stored channels in memory.
 
+use std::ops::Range;
+
 use fearless_simd::Level;
 
 use super::area::Area;
@@ -11,14 +13,17 @@ use super::partition::{Partition, field_rows};
 use super::pass::{Destination, Pass, Target};
 use super::ring::CacheLine;
 use super::stages::Storage;
+use super::strip::Strip;
 use super::{Cpu, Error};
 use crate::frame::{Field, Layout, Plane};
 use crate::plan::Mask;
 
 pub struct Program {
     pub nodes: Vec<Node>,
-    /// Each with the stored channels that can be freed after it.
-    pub passes: Vec<(Pass, Vec<NodeId>)>,
+    /// Each with the stored channels that no later pass reads.
+    passes: Vec<(Pass, Vec<NodeId>)>,
+    /// For each node, where in the arena it is stored. Channels that are never needed together overlap.
+    places: Vec<Range<usize>>,
     pub peak_stored_bytes: usize,
 }
 
@@ -27,19 +32,31 @@ impl Program {
         let mut program = Self {
             nodes: graph.nodes,
             passes: Vec::new(),
+            places: Vec::new(),
             peak_stored_bytes: 0,
         };
         let mut pending = graph.stores;
         for (field, targets) in fields {
             program.schedule(Destination::Output(field), targets, &mut pending);
         }
-        let mut stored = vec![0; program.nodes.len()];
+        program.places.resize(program.nodes.len(), 0..0);
+        let mut in_use = Vec::<Range<usize>>::new();
         for (pass, freed) in &program.passes {
             if let Destination::Store { id, bytes } = pass.destination {
-                stored[id] = bytes;
+                in_use.sort_by_key(|place| place.start);
+                let past = |start: usize, used: &Range<usize>| {
+                    if start + bytes > used.start {
+                        used.end
+                    } else {
+                        start
+                    }
+                };
+                let start = in_use.iter().fold(0, past);
+                program.places[id] = start..start + bytes;
+                in_use.push(start..start + bytes);
+                program.peak_stored_bytes = program.peak_stored_bytes.max(start + bytes);
             }
-            program.peak_stored_bytes = program.peak_stored_bytes.max(stored.iter().sum());
-            freed.iter().for_each(|&id| stored[id] = 0);
+            in_use.retain(|place| freed.iter().all(|&id| program.places[id] != *place));
         }
         program
     }
@@ -101,45 +118,59 @@ impl Program {
         arena: &mut Vec<CacheLine>,
         output: &mut [u8],
     ) -> Result<(), Error> {
-        let mut stores = vec![Vec::new(); self.nodes.len()];
-        for ((pass, freed), area) in self.passes.iter().zip(self.areas_for(area)) {
-            let mut store = Vec::new();
+        let mut partitions = Vec::new();
+        for ((pass, _), (area, strips)) in self.passes.iter().zip(self.areas_for(area)) {
+            partitions.push((
+                pass,
+                Partition::new(layout, self, pass, &area, cpu.workers.count()),
+                strips,
+            ));
+        }
+        let stored_lines = self.peak_stored_bytes.div_ceil(size_of::<CacheLine>());
+        let ring_lines =
+            (partitions.iter()).map(|(pass, partition, _)| partition.threads * pass.lines());
+        let lines = stored_lines + ring_lines.max().unwrap_or(0);
+        if arena.len() < lines {
+            // Freeing the old arena first lowers the peak.
+            *arena = Vec::new();
+            *arena = allocate(lines)?;
+        }
+        let (stored, rings) = arena.split_at_mut(stored_lines);
+
+        for (pass, partition, strips) in partitions {
+            let own = match pass.destination {
+                Destination::Output(_) => 0..0,
+                Destination::Store { id, .. } => self.places[id].clone(),
+            };
+            let (before, rest) = bytemuck::cast_slice_mut::<_, u8>(stored).split_at_mut(own.start);
+            let (store, after) = rest.split_at_mut(own.len());
+            // A channel that overlaps the pass's own is not in use.
+            let readable = |place: &Range<usize>| match place.start.checked_sub(own.end) {
+                Some(start) => &after[start..start + place.len()],
+                None => before.get(place.clone()).unwrap_or_default(),
+            };
+            let stores = &Vec::from_iter(self.places.iter().map(readable));
             let mut rows = match pass.destination {
                 Destination::Output(field) => field_rows(layout, field, output),
-                Destination::Store { bytes, .. } => {
-                    store = allocate(bytes)?;
+                Destination::Store { .. } => {
                     vec![store.chunks_mut(pass.targets[0].row_bytes).collect()]
                 }
             };
-            let partition = Partition::new(layout, self, pass, &area, cpu.workers.count());
-            let bands = partition.split(pass, &mut rows);
-            let lines = partition.threads.min(bands.len()) * pass.lines();
-            if arena.len() < lines {
-                // Freeing the old arena first lowers the peak.
-                *arena = Vec::new();
-                *arena = allocate(lines)?;
-            }
-            let mut arenas = Vec::from_iter(arena[..lines].chunks_mut(pass.lines()));
-            let (context, strips) = (
-                Context {
-                    stores: &stores,
-                    ..context
-                },
-                pass.strips(&self.nodes, &area),
+            let (context, bands) = (
+                Context { stores, ..context },
+                partition.split(pass, &mut rows),
             );
-            (cpu.workers).share(&mut arenas, bands, |arena, band| {
-                pass.write(&context, &strips, band, arena)
+            let threads = partition.threads.min(bands.len());
+            let mut rings = Vec::from_iter(rings.chunks_mut(pass.lines()).take(threads));
+            (cpu.workers).share(&mut rings, bands, |rings, band| {
+                pass.write(&context, &strips, band, rings)
             });
-            freed.iter().for_each(|&id| stores[id] = Vec::new());
-            if let Destination::Store { id, .. } = pass.destination {
-                stores[id] = store;
-            }
         }
         Ok(())
     }
 
-    /// What each pass must write so that the output has `area`.
-    fn areas_for(&self, area: &Area) -> Vec<Area> {
+    /// What each pass must write so that the output has `area`, and the strips of that.
+    fn areas_for(&self, area: &Area) -> Vec<(Area, Vec<Strip>)> {
         let (mut stored, mut areas) = (vec![Area::default(); self.nodes.len()], Vec::new());
         for (pass, _) in self.passes.iter().rev() {
             let own = match pass.destination {
@@ -147,14 +178,15 @@ impl Program {
                 Destination::Store { id, .. } => stored[id].clone(),
             };
             let rows = pass.node_rows(&self.nodes, own.0[1].clone());
-            for strip in pass.strips(&self.nodes, &own) {
-                for ((node, columns), rows) in self.nodes.iter().zip(strip.columns).zip(&rows) {
+            let strips = pass.strips(&self.nodes, &own);
+            for strip in &strips {
+                for ((node, columns), rows) in self.nodes.iter().zip(&strip.columns).zip(&rows) {
                     if let Some(id) = node.loads {
-                        stored[id].include(Area([columns, rows.clone()]));
+                        stored[id].include(Area([columns.clone(), rows.clone()]));
                     }
                 }
             }
-            areas.insert(0, own);
+            areas.insert(0, (own, strips));
         }
         areas
     }
