@@ -2,7 +2,7 @@
 
 use super::Size;
 
-/// Bounds the working memory, which on a GPU is 8 to 20 bytes for each pixel and component.
+/// Bounds the working memory, which on a GPU is up to 20 bytes for each pixel and component.
 const MAX_PIXELS: u64 = 8192 * 8192;
 const MAX_SIDE: u64 = 16384;
 
