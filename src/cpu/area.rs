@@ -81,6 +81,7 @@ impl Area {
                 copies.push((source, &mut target[start.min(row_bytes)..][..source.len()]));
             }
         }
+        // Copying eight bytes takes about as long as filtering a pixel.
         let threads = useful_threads(
             cpu.workers.count(),
             copies.iter().map(|(source, _)| source.len() / 8).sum(),

@@ -24,7 +24,7 @@ pub struct Engine {
     method: Option<Method>,
     /// A faster method for opaque frames, if the plan premultiplies.
     for_opaque: Option<Method>,
-    /// The fields that the plan writes under a mask.
+    /// The plan's fields, if it writes them all under a mask.
     masked_fields: Vec<Field>,
     /// The memory of all stored channels, and of the ring buffers of all threads.
     arena: Vec<CacheLine>,
@@ -55,12 +55,13 @@ impl Engine {
         let steps = plan.steps();
         let is_premultiplied = steps.iter().any(|&(image, _)| plan[image].is_premultiplied);
         let masked_field = |&(_, step): &(_, &Step)| match *step {
-            Step::Write { field, mask, .. } => mask.and(Some(field)),
+            Step::Write { field, mask, .. } => Some(mask.and(Some(field))),
             _ => None,
         };
         self.method = Some(method(false));
         self.for_opaque = is_premultiplied.then(|| method(true));
-        self.masked_fields = steps.iter().filter_map(masked_field).collect();
+        self.masked_fields =
+            (steps.iter().filter_map(masked_field).collect::<Option<_>>()).unwrap_or_default();
     }
 
     /// Loads a conversion in place of a plan. The conversion's target must be this engine's layout.

@@ -52,8 +52,7 @@ pub fn choose(instance: &wgpu::Instance, wanted: &str) -> Result<Adapter, Error>
     }
 }
 
-/// Whether a CPU that comes with this adapter is known to be faster: so it is beside one that is
-/// emulated in software, and beside Broadcom's, which is a Raspberry Pi's.
+/// True of an adapter that is emulated in software, and of Broadcom's, which is a Raspberry Pi's.
 pub fn is_slower_than_cpu(adapter: &Adapter) -> bool {
     const BROADCOM: u32 = 0x14e4;
     let info = adapter.get_info();

@@ -150,10 +150,7 @@ impl Program {
                 Shader::Convert => [written, &output],
                 _ => [&input, written],
             };
-            let variant = Variant {
-                is_aligned: frames[0].is_aligned(),
-                ..pass.variant
-            };
+            let variant = pass.variant.with_alignment(frames[0].is_aligned());
             compute.set_pipeline(&gpu.pipelines.get(&gpu.errors, variant)?);
             compute.set_bind_group(Group::Pass as u32, &pass.bind_group, &[pass.params_offset]);
             FrameBinding::set(&mut compute, frames);

@@ -488,6 +488,8 @@ fn masks_that_are_linked_after_a_seek_follow_it_and_stop_counting_when_unlinked(
     let streams = Streams::new(&video(""), "", NEVER).number_masks().play();
     assert_eq!(streams.pull(), Some(NO_MASK));
     streams.seek(1.0, [1000, 4_000_000_000]);
+    // An element that joins while the pipeline prerolls again can leave it in PAUSED.
+    streams.pipeline.state(TIMEOUT).0.unwrap();
     let masks = format!("videotestsrc ! capsfilter caps={GRAY},framerate=25/1");
     let masks = gst::parse::bin_from_description(&masks, true).unwrap();
     streams.pipeline.add(&masks).unwrap();

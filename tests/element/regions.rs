@@ -249,3 +249,29 @@ fn the_cpu_filters_a_small_region_in_place_only_if_nobody_shares_the_frame() {
     assert!(Frame::from_buffer(&frame.caps, &kept).components == frame.components);
     assert_eq!(is_in_place(kept), crate::BACKEND == "cpu");
 }
+
+#[test]
+fn the_bytes_of_an_output_do_not_depend_on_whether_its_input_was_writable() {
+    for (format, size, cut) in [
+        ("I420", (854, 96), 0),
+        ("RGB", (854, 96), 2),
+        ("NV12,interlace-mode=interleaved", (720, 102), 720),
+        ("NV12", (640, 96), 0),
+    ] {
+        let frame = Frame::pattern(format, size, 1);
+        let input = || {
+            // With a meta, a buffer may end at its last sample.
+            let (mut buffer, info) = (frame.to_system_buffer(), &frame.info);
+            crate::support::add_video_meta(&mut buffer, info, size.1, info.offset(), info.stride());
+            buffer.make_mut().set_size(info.size() - cut);
+            buffer
+        };
+        let (mut fixture, kept) = (
+            Fixture::new("regions=<<300,30,40,20>>", &frame.caps),
+            input(),
+        );
+        let [own, shared] = [input(), kept.clone()]
+            .map(|input| fixture.push(input).map_readable().unwrap().to_vec());
+        assert!(own == shared, "{format}");
+    }
+}

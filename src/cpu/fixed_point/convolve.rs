@@ -130,7 +130,7 @@ pub fn weighted<S: Simd>(pairs: u16x32<S>, weights: &Weights) -> u16x32<S> {
         .unzip_high(second.bitcast::<u16x32<S>>())
 }
 
-/// And this to the one for a mean.
+/// Rounded up. On x86, the compiler reduces this to one instruction.
 #[inline(always)]
 fn mean<S: Simd>(a: u16x32<S>, b: u16x32<S>) -> u16x32<S> {
     (a | b) - ((a ^ b) >> 1)

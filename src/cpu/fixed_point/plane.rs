@@ -13,8 +13,9 @@ const LINE: usize = size_of::<CacheLine>() / size_of::<u16>();
 
 pub struct PlaneFilter {
     field: Field,
-    /// The rows of the field, and the plane's last row, which a field without any uses.
+    /// The rows of the field.
     height: usize,
+    /// Of the plane. A field that has no row in it uses the other field's.
     last_row: u32,
     row_bytes: usize,
     /// For each distance in rows.

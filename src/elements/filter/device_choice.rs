@@ -27,31 +27,36 @@ impl RustPostFx {
         }
     }
 
-    /// Chooses the device for the next frame, which is `None` until the first has come.
+    /// Chooses the device for `frame`, or with `None` the one that a file would get.
     /// Only a stream that says it is live depends on timing, so a file always gives the same bytes.
     pub(super) fn choose_device(
         &self,
         frame: Option<(&gst::Buffer, &FrameParams)>,
     ) -> Result<(), Error> {
-        let mut state = self.state.lock();
-        state.awaits_device = false;
-        let (is_live, overload) = (state.timing.has_live_source, state.timing.steady_overload());
+        let state = self.state.lock();
+        let (is_live, overload) = (
+            state.timing.is_live_for_certain,
+            state.timing.steady_overload(),
+        );
         drop(state);
         let changed = self.with_backend(|backend| {
             let has_changed = match frame.filter(|_| is_live) {
-                Some((buffer, params)) => backend.prefer_timely(buffer, params, overload)?,
+                Some((buffer, params)) => {
+                    backend.choose_for_live_frame(buffer, params, overload)?
+                }
                 None => backend.prefer_gpu()?,
             };
             Ok(has_changed.then(|| backend.device.clone()))
         })?;
         changed.inspect(|device| self.record_device(device, None));
+        self.state.lock().awaits_device = false;
         Ok(())
     }
 
     /// The `stats` property. Before the first frame, it waits to say which device a file would get.
     pub(super) fn stats(&self) -> gst::Structure {
         if self.state.lock().awaits_device {
-            // The first frame meets any error again.
+            // A GPU's failure is posted as a warning, and a property cannot fail.
             let _ = self.choose_device(None);
         }
         self.state.lock().stats.to_structure()

@@ -77,7 +77,7 @@ impl RustPostFx {
         let (is_live, min, max) = query.result();
         let frames_in_flight = self.settings.lock().frames_in_flight;
         let timing = &mut self.state.lock().timing;
-        (timing.is_live, timing.has_live_source) = (Some(is_live), is_live);
+        (timing.is_live, timing.is_live_for_certain) = (Some(is_live), is_live);
         let own = timing.report_latency(frames_in_flight);
         gst::debug!(CAT, imp = self, "Adding a latency of {own}");
         query.set(
@@ -193,9 +193,8 @@ impl BaseTransformImpl for RustPostFx {
     }
 
     fn stop(&self) -> Result<(), gst::ErrorMessage> {
-        let stats = self.stats();
-        gst::info!(CAT, imp = self, "{stats}");
         *self.backend.lock() = None;
+        gst::info!(CAT, imp = self, "{}", self.stats());
         Ok(())
     }
 

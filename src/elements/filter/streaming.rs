@@ -107,8 +107,8 @@ impl RustPostFx {
             params.mask
         );
 
-        self.choose_device(Some((&buffer, &params)))?;
         let (allocation, since) = (self.state.lock().allocation, system_time());
+        self.choose_device(Some((&buffer, &params)))?;
         let in_place =
             self.with_backend(|backend| backend.filter_in_place(&mut buffer, &params, allocation))?;
         let from_pool = |_: &Formats| match self
@@ -169,7 +169,7 @@ impl RustPostFx {
             let is_live = !is_answered || query.result().0;
             gst::debug!(CAT, imp = self, "Upstream is live: {is_live}");
             let timing = &mut self.state.lock().timing;
-            (timing.is_live, timing.has_live_source) = (Some(is_live), is_live && is_answered);
+            (timing.is_live, timing.is_live_for_certain) = (Some(is_live), is_live && is_answered);
         }
     }
 

@@ -100,6 +100,10 @@ fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
         let mut dispatch = Dispatch::new(shader, layout, layout.format.sample, field);
         let variant = &mut dispatch.variant;
         variant.is_narrow = is_narrow;
+        if frame.is_none() && fused.output.is_none() || is_second {
+            // It touches no frame, so one pipeline can serve all formats.
+            variant.sample_bytes = 1;
+        }
         variant.reads_frame = reads_frame && !is_second;
         variant.premultiplies =
             frame.is_some_and(|frame| plan[frame].is_premultiplied) && !is_second;

@@ -41,12 +41,8 @@ impl Pipelines {
     /// Whether it is there for some alignment of the input.
     pub fn has(&self, variant: Variant) -> bool {
         let compiled = self.compiled.lock();
-        [true, false].iter().any(|&is_aligned| {
-            compiled.contains_key(&Variant {
-                is_aligned,
-                ..variant
-            })
-        })
+        ([true, false].iter())
+            .any(|&is_aligned| compiled.contains_key(&variant.with_alignment(is_aligned)))
     }
 
     pub fn get(

@@ -40,6 +40,17 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// For an input whose rows start at whole words, or do not. Loads of single bytes work alike on both.
+    pub fn with_alignment(self, is_aligned: bool) -> Self {
+        let loads_quads =
+            self.shader == Shader::Reduce || self.neighbourhood == Neighbourhood::Separable;
+        let matters = self.sample_bytes > 1 || self.reads_frame && loads_quads;
+        Self {
+            is_aligned: is_aligned || !matters,
+            ..self
+        }
+    }
+
     pub fn constants(&self) -> Vec<(&'static str, f64)> {
         let all = [
             ("READS_FRAME", self.reads_frame.into()),

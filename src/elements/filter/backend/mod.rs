@@ -30,7 +30,8 @@ use stream::Stream;
 /// Exists from `start` to `stop`.
 pub struct Backend {
     pub device: Device,
-    /// With `backend=auto`, the one of CPU and GPU that is not in use, and its last time for a frame.
+    /// With `backend=auto`, the one of CPU and GPU that is not in use, and what a frame last cost on
+    /// it. Zero means unknown, and so worth trying.
     standby: Option<(Device, gst::ClockTime)>,
     /// With `backend=auto`, the GPU until it is ready. Meanwhile `device` is the CPU.
     opening: Option<Opening>,
@@ -65,7 +66,8 @@ impl Backend {
     /// Takes the GPU, if there is one, and waits for it if need be. Returns whether the device changed.
     pub fn prefer_gpu(&mut self) -> Result<bool, Error> {
         if let Some(opening) = self.opening.take() {
-            self.standby = opening.wait()?.map(|gpu| (gpu, gst::ClockTime::ZERO));
+            self.standby = (opening.wait()?.filter(|_| !self.has_failed))
+                .map(|gpu| (gpu, gst::ClockTime::ZERO));
             if self.standby.is_none() {
                 gst::info!(CAT, "There is no GPU that is faster, so the CPU is used");
             }
@@ -77,14 +79,19 @@ impl Backend {
             .map(|done| done.is_some())
     }
 
-    /// For a live frame, which waits neither for a GPU to open nor for its shaders. `overload` is the
-    /// time that frames take, if that is longer than they last. Returns whether the device changed.
-    pub fn prefer_timely(
+    /// A live frame waits neither for a GPU to open nor for its shaders: this starts on those in the
+    /// background. `overload` is the cost of a frame, if that is above the frame duration. Returns
+    /// whether the device changed.
+    pub fn choose_for_live_frame(
         &mut self,
         frame: &gst::Buffer,
         params: &FrameParams,
         overload: Option<gst::ClockTime>,
     ) -> Result<bool, Error> {
+        if let Some((_, cost)) = self.standby.as_mut().filter(|_| overload.is_some()) {
+            // The other device may have been slow only for a while, so in time it is tried again.
+            *cost -= *cost / 512;
+        }
         let mut has_changed = match (&self.opening, &self.standby, overload) {
             (Some(opening), ..) if opening.is_finished() => self.prefer_gpu()?,
             // The margin keeps two devices of the same speed from taking turns.
@@ -96,11 +103,11 @@ impl Backend {
         let Some((formats, stream)) = self.formats.clone().zip(self.stream.as_mut()) else {
             return Ok(has_changed);
         };
-        // The first frame has the machine to itself.
+        // Loading the driver would hold up the first frame, so it starts with the second.
         let may_open = mem::replace(&mut self.has_had_live_frame, true);
         if let Some(opening) = self
             .opening
-            .take_if(|opening| may_open && !opening.is_warming_up)
+            .take_if(|opening| may_open && !opening.is_warming_up())
         {
             self.opening = Some(Opening::warm_up(
                 || opening.wait(),
@@ -120,9 +127,14 @@ impl Backend {
     /// Changes to the device on standby. The present one has taken `cost` for a frame.
     fn switch(&mut self, cost: gst::ClockTime) -> Result<(), Error> {
         if let Some((other, _)) = self.standby.take() {
+            self.stream = (self
+                .formats
+                .clone()
+                .map(|formats| Stream::new(&other, formats)))
+            .transpose()?;
             self.standby = Some((mem::replace(&mut self.device, other), cost));
         }
-        self.set_formats(self.formats.clone())
+        Ok(())
     }
 
     /// Frames that are in flight are not affected.
@@ -190,7 +202,9 @@ impl Backend {
 impl Drop for Backend {
     /// Some drivers crash if the process exits while a thread is in them.
     fn drop(&mut self) {
-        self.opening.take().map(Opening::wait);
+        if let Some(opening) = self.opening.take() {
+            opening.cancel();
+        }
     }
 }
 
@@ -218,7 +232,7 @@ mod tests {
             (Some(190), second),
         ] {
             backend
-                .prefer_timely(
+                .choose_for_live_frame(
                     &gst::Buffer::new(),
                     &params,
                     millis.map(gst::ClockTime::from_mseconds),
@@ -226,5 +240,16 @@ mod tests {
                 .unwrap();
             assert_eq!(backend.device.name(), expected, "after {millis:?}");
         }
+        let overload = Some(gst::ClockTime::from_mseconds(80));
+        let mut frames = 0..1000;
+        assert!(frames.any(|_| {
+            backend
+                .choose_for_live_frame(&gst::Buffer::new(), &params, overload)
+                .unwrap()
+        }));
+        assert!(
+            frames.start > 100,
+            "the slower device was tried again at once"
+        );
     }
 }

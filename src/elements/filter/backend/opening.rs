@@ -2,6 +2,7 @@
 
 use std::panic;
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -22,19 +23,21 @@ type Outcome = Result<Option<Device>, Error>;
 
 pub struct Opening {
     thread: JoinHandle<Outcome>,
-    pub is_warming_up: bool,
+    /// Ends the delay. If it is dropped instead, nothing is opened. A warm-up has none.
+    begin: Option<mpsc::Sender<()>>,
 }
 
 impl Opening {
     pub fn start() -> Result<Self, Error> {
-        Self::spawn(false, || {
-            thread::park_timeout(MAX_DELAY);
-            Ok(Gpu::shared_if_fast()?.map(Device::Gpu))
+        let (begin, delay) = mpsc::channel();
+        Self::spawn(Some(begin), move || match delay.recv_timeout(MAX_DELAY) {
+            Err(RecvTimeoutError::Disconnected) => Ok(None),
+            _ => Ok(Gpu::shared_if_fast()?.map(Device::Gpu)),
         })
     }
 
     fn spawn(
-        is_warming_up: bool,
+        begin: Option<mpsc::Sender<()>>,
         open: impl FnOnce() -> Outcome + Send + 'static,
     ) -> Result<Self, Error> {
         let thread = (thread::Builder::new()
@@ -43,10 +46,7 @@ impl Opening {
         .map_err(|error| {
             gpu::Error::Refused(format!("no thread could be started to open it: {error}"))
         })?;
-        Ok(Self {
-            thread,
-            is_warming_up,
-        })
+        Ok(Self { thread, begin })
     }
 
     /// Filters a copy of `frame` on the device that `open` gives, which compiles the shaders for it.
@@ -61,7 +61,7 @@ impl Opening {
         let (formats, mut params) = (Arc::clone(formats), params.clone());
         // Boxes may come later, so an empty mask must not pass the frame through.
         params.disable_passthrough = true;
-        Self::spawn(true, move || {
+        Self::spawn(None, move || {
             let device = open()?;
             if let Some(device) = &device {
                 let new_output = |formats: &Formats| Ok(new_buffer(&formats.output));
@@ -77,12 +77,23 @@ impl Opening {
         })
     }
 
+    pub fn is_warming_up(&self) -> bool {
+        self.begin.is_none()
+    }
+
     pub fn is_finished(&self) -> bool {
         self.thread.is_finished()
     }
 
+    /// Waits for the thread, without making it begin.
+    pub fn cancel(self) {
+        drop(self.begin);
+        let _ = self.thread.join();
+    }
+
+    /// Makes the thread begin, and waits for it.
     pub fn wait(self) -> Outcome {
-        self.thread.thread().unpark();
+        self.begin.map(|begin| begin.send(()));
         (self.thread.join()).unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 }

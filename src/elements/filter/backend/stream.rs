@@ -17,6 +17,7 @@ use crate::elements::filter::negotiation::pools::{self, Allocation};
 use crate::elements::filter::negotiation::{Formats, is_meta_kept};
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
+use crate::frame::Layout;
 
 pub struct Stream {
     formats: Arc<Formats>,
@@ -96,7 +97,9 @@ impl Stream {
         let Formats { input, working, .. } = &*self.formats;
         let is_converted = Converter::is_needed(input, working) || self.formats.output_differs();
         let Some(mask) = (params.mask.as_ref()).filter(|_| {
-            !is_converted && allocation.allows_passthrough(true) && can_stand_for_output(buffer)
+            !is_converted
+                && allocation.allows_passthrough(true)
+                && can_stand_for_output(buffer, &self.formats.layout)
         }) else {
             return Ok(None);
         };
@@ -197,11 +200,19 @@ impl Stream {
     }
 }
 
-/// Whether nobody else can see the buffer's pixels change, and no meta leads to other copies of them.
-fn can_stand_for_output(buffer: &gst::Buffer) -> bool {
+/// Whether nobody else can see the buffer's pixels change, no meta leads to other copies of them, and it
+/// holds nothing else. Padding would make the output's bytes depend on whether it was writable.
+fn can_stand_for_output(buffer: &gst::Buffer, layout: &Layout) -> bool {
     let is_harmless =
         |meta: gst::MetaRef<gst::Meta>| is_meta_kept(&meta) || meta.api() == VideoMeta::meta_api();
+    let planes = 0..layout.planes.len();
+    let sample_bytes: u32 = planes
+        .map(|plane| layout.rows(plane) * layout.row_bytes(plane))
+        .sum();
+    let has_own_size = |meta: gst::MetaRef<VideoMeta>| [meta.width(), meta.height()] == layout.size;
     buffer.is_writable()
+        && [buffer.size(), layout.bytes] == [sample_bytes as usize; 2]
+        && buffer.meta().is_none_or(has_own_size)
         && buffer.n_memory() == 1
         && buffer.is_all_memory_writable()
         && buffer.peek_memory(0).is_type("SystemMemory")

@@ -14,8 +14,8 @@ const AUTOMATIC_DEPTH: u32 = 3;
 pub struct Timing {
     /// `None` until upstream has answered a latency query.
     pub is_live: Option<bool>,
-    /// Whether upstream has said so, and not just failed to answer.
-    pub has_live_source: bool,
+    /// `is_live` also counts a query that upstream did not answer; this does not.
+    pub is_live_for_certain: bool,
     /// The end of the last frame that was pushed, in stream time.
     pub position: Option<ClockTime>,
     frame_time: ClockTime,
@@ -42,7 +42,7 @@ impl Timing {
         self.costs = Costs::default();
     }
 
-    /// The time that a frame takes, if most of the recent ones took longer than they last.
+    /// The time that a frame takes, if most of the recent ones took longer than their duration.
     pub fn steady_overload(&self) -> Option<ClockTime> {
         (self.costs.per_frame(1))
             .filter(|&cost| self.costs.is_full() && cost > self.running_frame_time())
