@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::Cpu;
 use super::partition::{BAND_UNIT, field_rows, useful_threads};
+use super::ring::whole_units;
 use super::strip;
 use crate::frame::{Field, Layout, PerAxis, Plane};
-use crate::plan::{Mask, hull};
+use crate::plan::{Mask, grow};
 
 /// Columns and rows. They may reach past the last.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Area(pub PerAxis<Range<usize>>);
 
 impl Area {
@@ -25,7 +26,12 @@ impl Area {
         });
         let [width, height] = layout.size.map(|length| length as usize);
         let is_small = 2 * columns.len() * rows.len() <= width * height;
-        is_small.then(|| Self([aligned(columns, strip::UNIT), aligned(rows, 2 * BAND_UNIT)]))
+        is_small.then(|| {
+            Self([
+                whole_units(&columns, strip::UNIT),
+                whole_units(&rows, 2 * BAND_UNIT),
+            ])
+        })
     }
 
     /// The same pixels, counted in the rows of one field.
@@ -36,12 +42,12 @@ impl Area {
 
     /// Grows to hold `other`, in whole strips.
     pub fn include(&mut self, Self([columns, rows]): Self) {
-        for (own, other) in self.0.iter_mut().zip([aligned(columns, strip::UNIT), rows]) {
-            *own = hull(
-                [own.clone(), other]
-                    .into_iter()
-                    .filter(|range| !range.is_empty()),
-            );
+        for (own, other) in self
+            .0
+            .iter_mut()
+            .zip([whole_units(&columns, strip::UNIT), rows])
+        {
+            grow(own, other);
         }
     }
 
@@ -59,8 +65,8 @@ impl Area {
         let (mut targets, mut copies) = (field_rows(layout, field, output), Vec::new());
         for (plane, targets) in targets.iter_mut().enumerate() {
             let components = layout.format.components.iter().zip(&sizes);
-            let (component, size) =
-                (components.into_iter().find(|(c, _)| c.plane == plane)).expect("it has one");
+            let (component, size) = (components.into_iter().find(|(c, _)| c.plane == plane))
+                .expect("a plane has a component");
             let [across, down] = component.subsampling.map(|pixels| pixels as usize);
             let row_bytes = layout.row_bytes(plane) as usize;
             let [start, end] = [columns.start, columns.end]
@@ -90,12 +96,5 @@ impl Area {
         (cpu.workers).for_each(&mut Vec::from_iter(copies.chunks_mut(length)), |copies| {
             (copies.iter_mut()).for_each(|(source, target)| target.copy_from_slice(source));
         });
-    }
-}
-
-fn aligned(range: Range<usize>, unit: usize) -> Range<usize> {
-    match range.is_empty() {
-        true => 0..0,
-        false => range.start / unit * unit..range.end.next_multiple_of(unit),
     }
 }

@@ -108,7 +108,10 @@ impl Engine {
     }
 
     fn small_area(&self, mask: &Mask) -> Option<Area> {
-        Area::of_mask(&self.layout, mask).filter(|_| !self.masked_fields.is_empty())
+        if self.masked_fields.is_empty() {
+            return None;
+        }
+        Area::of_mask(&self.layout, mask)
     }
 
     fn copy(&self, area: &Area, input: &[u8], planes: &[Plane], output: &mut [u8]) {

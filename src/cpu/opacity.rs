@@ -13,7 +13,10 @@ const CHUNK: usize = 128;
 
 pub fn is_opaque(cpu: &Cpu, layout: &Layout, input: &[u8], plane: Plane) -> bool {
     let (height, row_bytes) = (layout.size[1], layout.row_bytes(0) as usize);
-    let threads = useful_threads(cpu.workers.count(), layout.bytes / 4);
+    let threads = useful_threads(
+        cpu.workers.count(),
+        layout.size[0] as usize * height as usize,
+    );
     let alpha = layout.format.components[ALPHA];
     let bytes_of_alpha = alpha.offset..alpha.offset + layout.format.sample.bytes();
     let is_alpha = |byte: usize| bytes_of_alpha.contains(&(byte as u32 % alpha.step));

@@ -9,7 +9,7 @@ use super::packing::Packing;
 use super::ring::{CacheLine, Ring, RingLayout, whole_blocks};
 use super::strip::Strip;
 use crate::frame::Field;
-use crate::plan::hull;
+use crate::plan::grow;
 
 #[derive(Clone, Copy)]
 pub enum Destination {
@@ -128,13 +128,6 @@ impl Pass {
     /// For each node, the rows that go into these `rows` of the first plane.
     pub fn node_rows(&self, nodes: &[Node], rows: Range<usize>) -> Vec<Range<usize>> {
         let mut needed = vec![0..0; nodes.len()];
-        let require = |own: &mut Range<usize>, more| {
-            *own = hull(
-                [own.clone(), more]
-                    .into_iter()
-                    .filter(|rows| !rows.is_empty()),
-            );
-        };
         for target in &self.targets {
             for &id in &target.nodes {
                 let end = rows
@@ -142,7 +135,7 @@ impl Pass {
                     .div_ceil(1 << target.row_shift)
                     .min(nodes[id].size[1]);
                 let start = (rows.start >> target.row_shift).min(nodes[id].size[1] - 1);
-                require(&mut needed[id], start..end);
+                grow(&mut needed[id], start..end);
             }
         }
         for (id, node) in nodes.iter().enumerate().rev() {
@@ -153,7 +146,7 @@ impl Pass {
                         needed[id].clone(),
                         nodes[source].size[1],
                     );
-                    require(&mut needed[source], rows);
+                    grow(&mut needed[source], rows);
                 }
             }
         }

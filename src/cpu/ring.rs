@@ -217,7 +217,15 @@ impl<'a> View<'a> {
 }
 
 pub fn whole_blocks(columns: &Range<usize>) -> Range<usize> {
-    columns.start / BLOCK * BLOCK..columns.end.next_multiple_of(BLOCK)
+    whole_units(columns, BLOCK)
+}
+
+/// Moves both ends outwards to a multiple of `unit`. An empty range stays empty.
+pub fn whole_units(range: &Range<usize>, unit: usize) -> Range<usize> {
+    match range.is_empty() {
+        true => 0..0,
+        false => range.start / unit * unit..range.end.next_multiple_of(unit),
+    }
 }
 
 fn reflect(source: &[f32], image: &mut [f32]) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::node::{Node, NodeId};
 use super::ring::{BLOCK, CacheLine, RingLayout, whole_blocks};
-use crate::plan::{hull, mirrored};
+use crate::plan::{grow, mirrored};
 
 /// What the rings of a strip should fit in: the second-level cache of a recent core.
 const CACHE_BYTES: usize = 1 << 20;
@@ -74,13 +74,17 @@ impl Strip {
             columns: vec![0..0; nodes.len()],
         };
         for &id in outputs {
-            strip.require(id, strip.columns_of(nodes[id].size[0]));
+            let columns = strip.columns_of(nodes[id].size[0]);
+            grow(&mut strip.columns[id], columns);
         }
         for (id, node) in nodes.iter().enumerate().rev() {
             if !strip.columns[id].is_empty() {
                 let positions = node.stage.source_columns(strip.columns[id].clone());
                 for &source in &node.sources {
-                    strip.require(source, mirrored(positions.clone(), nodes[source].size[0]));
+                    grow(
+                        &mut strip.columns[source],
+                        mirrored(positions.clone(), nodes[source].size[0]),
+                    );
                 }
             }
         }
@@ -91,11 +95,6 @@ impl Strip {
     pub fn columns_of(&self, width: usize) -> Range<usize> {
         let shift = u32::from(width < self.full_width);
         self.pixels.start >> shift..width.min(self.pixels.end >> shift)
-    }
-
-    fn require(&mut self, id: usize, columns: Range<usize>) {
-        let both = [self.columns[id].clone(), columns];
-        self.columns[id] = hull(both.into_iter().filter(|range| !range.is_empty()));
     }
 
     fn work(&self, nodes: &[Node]) -> usize {

@@ -31,6 +31,12 @@ pub fn hull<T: Ord + Default>(ranges: impl IntoIterator<Item = Range<T>>) -> Ran
     ranges.into_iter().reduce(join).unwrap_or_default()
 }
 
+/// Grows `range` to hold `other`. An empty range holds nothing, wherever it lies.
+pub fn grow(range: &mut Range<usize>, other: Range<usize>) {
+    let both = [range.clone(), other];
+    *range = hull(both.into_iter().filter(|range| !range.is_empty()));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -12,7 +12,7 @@ mod step;
 use std::collections::HashSet;
 use std::ops::Index;
 
-pub use borders::{hull, mirror, mirrored};
+pub use borders::{grow, hull, mirror, mirrored};
 pub use filter::{Filter, Kernel, Resampling, Tap, Window};
 pub use formula::{Formula, MIN_DIVISOR, Operand, Operator};
 pub use image::{Coverage, Image, ImageType, ValueRange};

@@ -72,18 +72,18 @@ pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16
 }
 
 /// Sums the samples at each distance on both sides, and rounds. `row` has a margin on either side.
-/// The bits of `ones` are set in every four bytes of the result.
+/// The bits of `opaque_bits` are set in every four bytes of the result.
 #[inline(always)]
 pub fn across<S: Simd>(
     simd: S,
     pairs: &[(usize, Weights)],
     row: &[u16],
-    ones: u32,
+    opaque_bits: u32,
     result: &mut [u8],
 ) {
-    let (margin, ones) = (
+    let (margin, opaque_bits) = (
         (row.len() - result.len()) / 2,
-        u32x16::splat(simd, ones).bitcast::<u8x64<S>>(),
+        u32x16::splat(simd, opaque_bits).bitcast::<u8x64<S>>(),
     );
     for start in chunk_starts(result.len()) {
         let (mut sums, centre) = (initial_sums(simd, pairs.len()), margin + start);
@@ -109,7 +109,7 @@ pub fn across<S: Simd>(
         {
             let codes =
                 ((first + half) >> FRACTION_BITS).relaxed_narrow((second + half) >> FRACTION_BITS);
-            (codes | ones).store_array(result);
+            (codes | opaque_bits).store_array(result);
         }
     }
 }

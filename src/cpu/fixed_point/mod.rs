@@ -1,6 +1,6 @@
 //! A narrow blur of a whole 8-bit frame, from bytes to bytes in 16-bit lanes.
 //!
-//! The graph of stages can run these plans too, but takes several times as long.
+//! The graph of stages can run these plans too, but takes up to three times as long.
 
 mod convolve;
 mod plane;
@@ -14,10 +14,10 @@ use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::{Filter, Plan, Step, Window};
 use plane::PlaneFilter;
 
-/// Up to this width, adding up a whole window is faster than the stages' running sums.
+/// Along a row, every sample of a window is added. The stages' running sums take wider means.
 const MAX_MEAN_WIDTH: f64 = 41.0;
 
-/// A band costs little to start, so they are low enough for all threads to finish together.
+/// A band costs little to start, and with many bands the threads finish together.
 const BAND_ROWS: usize = 32;
 
 /// For each field, the filter of each plane.
@@ -34,8 +34,8 @@ impl FixedPoint {
                 mask,
             } = step
             {
-                let is_weighted = plan[source].is_premultiplied && !for_opaque;
-                if layout.format.sample.bits != 8 || mask.is_some() || is_weighted {
+                let needs_alpha = plan[source].is_premultiplied && !for_opaque;
+                if layout.format.sample.bits != 8 || mask.is_some() || needs_alpha {
                     return None;
                 }
                 let windows = windows_over_frame(plan, plan.step(source))?;

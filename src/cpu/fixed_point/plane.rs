@@ -15,7 +15,7 @@ pub struct PlaneFilter {
     field: Field,
     /// The rows of the field.
     height: usize,
-    /// Of the plane. A field that has no row in it uses the other field's.
+    /// The plane's last row. A field that has no row in the plane uses the other field's.
     last_row: u32,
     row_bytes: usize,
     /// For each distance in rows.
@@ -28,7 +28,7 @@ pub struct PlaneFilter {
     /// Where each sample of the margins lies in a row with margins, and the one that it mirrors.
     mirrored: Vec<[usize; 2]>,
     /// The x of RGBx is written as opaque, for anyone who takes it for alpha.
-    ones: u32,
+    opaque_bits: u32,
 }
 
 impl PlaneFilter {
@@ -79,7 +79,7 @@ impl PlaneFilter {
             running_sum: RunningSum::new(&windows[first][1]),
             margin,
             mirrored: own.flat_map(mirrors).collect(),
-            ones: (format.padding_byte()).map_or(0, |byte| u32::to_le(0xff << (8 * byte))),
+            opaque_bits: (format.padding_byte()).map_or(0, |byte| u32::to_le(0xff << (8 * byte))),
         })
     }
 
@@ -131,7 +131,7 @@ impl PlaneFilter {
                 columns[place] = columns[image];
             }
             let (bytes, padding) = row.split_at_mut(self.row_bytes);
-            convolve::across(simd, &self.across, columns, self.ones, bytes);
+            convolve::across(simd, &self.across, columns, self.opaque_bits, bytes);
             padding.fill(0);
         }
     }

@@ -1,4 +1,4 @@
-//! With `backend=auto`, a stream moves between the CPU and a GPU: when the GPU is ready or is not,
+//! With `backend=auto`, a stream moves between the CPU and a GPU: while the GPU gets ready,
 //! when one cannot keep up with a live source, and when the GPU fails.
 
 use gst::subclass::prelude::*;
@@ -34,13 +34,11 @@ impl RustPostFx {
         frame: Option<(&gst::Buffer, &FrameParams)>,
     ) -> Result<(), Error> {
         let state = self.state.lock();
-        let (is_live, overload) = (
-            state.timing.is_live_for_certain,
-            state.timing.steady_overload(),
-        );
+        let live_frame = frame.filter(|_| state.timing.is_live_for_certain);
+        let overload = live_frame.and_then(|_| state.timing.steady_overload());
         drop(state);
         let changed = self.with_backend(|backend| {
-            let has_changed = match frame.filter(|_| is_live) {
+            let has_changed = match live_frame {
                 Some((buffer, params)) => {
                     backend.choose_for_live_frame(buffer, params, overload)?
                 }

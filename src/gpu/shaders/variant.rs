@@ -21,8 +21,8 @@ pub enum Neighbourhood {
     Subsample,
 }
 
-/// The shaders describe each constant. They hold what selects code, and never a strength, so that
-/// a setting can change without a new pipeline.
+/// The shaders describe each constant. They hold what selects code, and never a strength, so a
+/// new strength needs a new pipeline only where the effect changes its method.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub shader: Shader,

@@ -51,12 +51,12 @@ impl V210 {
         let row = |plane: usize, y: usize| &source[planes[plane].row_start(y as u32)..];
         let (width, height) = (self.planar.width() as usize, self.planar.height() as usize);
         let lengths = [2 * width, 2 * width.div_ceil(2), 2 * width.div_ceil(2)];
-        let strides = formats::default_planes(&self.planar);
+        let planar_planes = formats::default_planes(&self.planar);
         if self.is_unpacking {
-            let (luma, chroma) = target.split_at_mut(strides[1].offset);
-            let (u, v) = chroma.split_at_mut(strides[2].offset - strides[1].offset);
+            let (luma, chroma) = target.split_at_mut(planar_planes[1].offset);
+            let (u, v) = chroma.split_at_mut(planar_planes[2].offset - planar_planes[1].offset);
             let [luma, u, v] = [(luma, 0), (u, 1), (v, 2)]
-                .map(|(bytes, plane)| bytes.chunks_mut(strides[plane].stride as usize));
+                .map(|(bytes, plane)| bytes.chunks_mut(planar_planes[plane].stride as usize));
             self.for_each_row(luma.zip(u).zip(v).take(height), |y, ((luma, u), v)| {
                 unpack_row(
                     row(0, y).as_chunks().0,

@@ -37,6 +37,7 @@ pub struct Backend {
     opening: Option<Opening>,
     /// Whether the CPU takes over from a GPU that fails.
     is_automatic: bool,
+    /// Whether a GPU has failed. It is then not tried again before the next start.
     has_failed: bool,
     has_had_live_frame: bool,
     /// Both are `None` without usable caps.
@@ -73,14 +74,14 @@ impl Backend {
             }
         }
         let is_on_standby = matches!(self.standby, Some((Device::Gpu(_), _)));
-        is_on_standby
-            .then(|| self.switch(gst::ClockTime::ZERO))
-            .transpose()
-            .map(|done| done.is_some())
+        if is_on_standby {
+            self.switch(gst::ClockTime::ZERO)?;
+        }
+        Ok(is_on_standby)
     }
 
-    /// A live frame waits neither for a GPU to open nor for its shaders: this starts on those in the
-    /// background. `overload` is the cost of a frame, if that is above the frame duration. Returns
+    /// Keeps a live frame on the CPU while another thread opens the GPU or compiles its
+    /// shaders. `overload` is the cost of a frame, if that is above the frame duration. Returns
     /// whether the device changed.
     pub fn choose_for_live_frame(
         &mut self,

@@ -88,16 +88,17 @@ impl Stream {
     }
 
     /// With a small mask, the CPU would spend most of its time on copying the rest of the frame.
+    /// `None` if the buffer is unchanged, and must go to [`Self::submit`].
     pub fn filter_in_place(
         &mut self,
         buffer: &mut gst::Buffer,
         params: &FrameParams,
         allocation: Allocation,
     ) -> Result<Option<InFlightFrame>, Error> {
-        let Formats { input, working, .. } = &*self.formats;
-        let is_converted = Converter::is_needed(input, working) || self.formats.output_differs();
+        let is_converted = self.converters.before.is_some() || self.formats.output_differs();
         let Some(mask) = (params.mask.as_ref()).filter(|_| {
-            !is_converted
+            matches!(self.engine, Engine::Cpu(_))
+                && !is_converted
                 && allocation.allows_passthrough(true)
                 && can_stand_for_output(buffer, &self.formats.layout)
         }) else {
@@ -105,7 +106,7 @@ impl Stream {
         };
         let Input {
             planes, interlaced, ..
-        } = Input::new(buffer, input)?;
+        } = Input::new(buffer, &self.formats.input)?;
         if planes != self.formats.layout.planes || !self.load_plan(params, interlaced)? {
             return Ok(None);
         }
