@@ -2,7 +2,7 @@
 
 use gst::prelude::*;
 
-use crate::player::Outcome;
+use crate::player::{self, Outcome};
 use crate::report::table;
 use crate::run::{Case, HD};
 
@@ -14,13 +14,7 @@ pub fn print() -> Outcome {
     ))?.downcast()).map_err(|_| "The description is no pipeline")?;
     (encoding.by_name("file").ok_or("The pipeline has no file")?)
         .set_property("location", clip.path());
-    encoding.set_state(gst::State::Playing)?;
-    let ends = [gst::MessageType::Eos, gst::MessageType::Error];
-    let end = (encoding.bus())
-        .and_then(|bus| bus.timed_pop_filtered(gst::ClockTime::from_seconds(60), &ends));
-    encoding.set_state(gst::State::Null)?;
-    (end.filter(|end| end.type_() == gst::MessageType::Eos))
-        .ok_or("The clip could not be encoded")?;
+    player::play(encoding.upcast_ref())?;
 
     let case = |name: &str, settings: &str| Case {
         clip: Some(clip.path().into()),

@@ -13,7 +13,6 @@ mod decoder;
 mod masks;
 mod passes;
 mod peers;
-#[expect(dead_code, reason = "no pipeline here plays to its end")]
 #[path = "../../examples/player/mod.rs"]
 mod player;
 mod report;
