@@ -16,6 +16,8 @@ const MEGABYTE: usize = 1_000_000;
 #[derive(Debug)]
 struct Usage {
     resident: usize,
+    /// The part of the heap that is in use.
+    allocated: usize,
     descriptors: usize,
     threads: usize,
 }
@@ -29,20 +31,28 @@ impl Usage {
             let line = status.lines().find_map(|line| line.strip_prefix(name));
             line?.split_whitespace().next()?.parse::<usize>().ok()
         };
+        // SAFETY: it only reads the allocator's counters.
+        let heap = unsafe { libc::mallinfo2() };
         Self {
             resident: number("VmRSS:").unwrap() * 1024,
+            allocated: heap.uordblks + heap.hblkhd,
             descriptors: fs::read_dir("/proc/self/fd").unwrap().count(),
             threads: number("Threads:").unwrap(),
         }
     }
 
-    fn assert_no_growth(&self) {
+    /// Checks that threads and descriptors have not grown in number, and returns the usage now.
+    fn assert_no_new_handles(&self) -> Self {
         // A thread that was told to stop may not have exited yet.
         wait_until(|| Self::now().threads <= self.threads);
         let now = Self::now();
         println!("{self:?} after the warm-up, {now:?} at the end");
-        assert!(now.resident < self.resident + 10 * MEGABYTE);
         assert!(now.descriptors <= self.descriptors);
+        now
+    }
+
+    fn assert_no_growth(&self) {
+        assert!(self.assert_no_new_handles().resident < self.resident + 10 * MEGABYTE);
     }
 }
 
@@ -128,13 +138,18 @@ fn every_frame_is_right_under_a_mix_of_seeks_states_caps_and_properties() {
                 video.set_state(State::Playing);
                 video.wait_for_frames(rng.u64(..12));
             }
-            video.set_state(State::Paused);
+            // Pending caps must settle before the pads stop.
+            video.wait_for_frames(10);
+            video.set_state(State::Null);
         };
         run_until((frames / 10).max(2000).min(frames));
         let before = Usage::now();
         run_until(frames);
         println!("{} frames", video.frames());
-        before.assert_no_growth();
+        // An open device keeps the pipelines that it has compiled, which take up to 100 MB on Mesa's
+        // software driver. Resident memory stays at their peak, and that depends on the restarts.
+        let after = before.assert_no_new_handles();
+        assert!(after.allocated < before.allocated + 2 * MEGABYTE);
     });
 }
 
