@@ -10,6 +10,7 @@ mod changing;
 mod chart;
 mod cpu;
 mod decoder;
+mod gl;
 mod masks;
 mod passes;
 mod peers;
@@ -28,6 +29,7 @@ const TABLES: &[Table] = &[
     // First, while no driver is loaded.
     ("Time to the first frame", start::print),
     ("Beside its peers", peers::print),
+    ("In GL memory", gl::print),
     ("By mode", tables::modes),
     ("By strength", tables::strengths),
     ("By format", tables::formats),

@@ -10,11 +10,36 @@ use crate::report::{ROUNDS, head, median};
 use crate::run::{self, Case, SIZES};
 
 #[derive(Clone, Copy)]
-enum Job {
+pub enum Job {
     Gaussian(u32),
     Box(u32),
     Sobel,
 }
+
+impl Job {
+    pub fn settings(self) -> String {
+        match self {
+            Job::Gaussian(sigma) => format!("sigma={sigma}"),
+            Job::Box(radius) => format!("mode=box radius={radius}"),
+            Job::Sobel => "mode=sobel".into(),
+        }
+    }
+
+    fn vulkan_filter(self) -> Option<String> {
+        match self {
+            Job::Gaussian(sigma) => {
+                Some(format!("gblur_vulkan=sigma={sigma}:size={}", 6 * sigma + 1))
+            }
+            Job::Box(radius) => Some(format!("avgblur_vulkan=sizeX={radius}:sizeY={radius}")),
+            Job::Sobel => None,
+        }
+    }
+}
+
+const ON_VULKAN: &[&str] = &["-init_hw_device", "vulkan"];
+
+/// Repeats one frame for ever.
+const REPEAT: &str = "loop=-1:1";
 
 const JOBS: [(&str, Job); 5] = [
     ("Gaussian, σ 2", Job::Gaussian(2)),
@@ -68,7 +93,7 @@ pub fn print() -> Outcome {
     Ok(())
 }
 
-fn cell(value: f64, decimals: usize) -> String {
+pub fn cell(value: f64, decimals: usize) -> String {
     match value.is_nan() {
         true => String::new(),
         false => format!("{value:.decimals$}"),
@@ -76,12 +101,7 @@ fn cell(value: f64, decimals: usize) -> String {
 }
 
 fn rustpostfx(job: Job, size: (u32, u32)) -> Option<f64> {
-    let settings = match job {
-        Job::Gaussian(sigma) => format!("sigma={sigma}"),
-        Job::Box(radius) => format!("mode=box radius={radius}"),
-        Job::Sobel => "mode=sobel".into(),
-    };
-    let round = run::round(&Case::new("", &settings).at(size));
+    let round = run::round(&Case::new("", &job.settings()).at(size));
     Some(round.ok()?.frames_per_second)
 }
 
@@ -102,13 +122,21 @@ fn gstreamer_gl(job: Job, size: (u32, u32)) -> Option<f64> {
 }
 
 fn ffmpeg_vulkan(job: Job, size: (u32, u32)) -> Option<f64> {
-    let filter = match job {
-        Job::Gaussian(sigma) => format!("gblur_vulkan=sigma={sigma}:size={}", 6 * sigma + 1),
-        Job::Box(radius) => format!("avgblur_vulkan=sizeX={radius}:sizeY={radius}"),
-        Job::Sobel => return None,
-    };
-    let chain = format!("hwupload,{filter},hwdownload");
-    ffmpeg(&["-init_hw_device", "vulkan"], "nv12", size, &chain)
+    let chain = format!(
+        "{REPEAT},hwupload,{},hwdownload,format=nv12",
+        job.vulkan_filter()?
+    );
+    ffmpeg(ON_VULKAN, "nv12", size, &chain)
+}
+
+/// One frame is uploaded, and nothing reads the results or waits for them.
+pub fn ffmpeg_resident(job: Job, format: &str, size: (u32, u32)) -> Option<f64> {
+    ffmpeg(
+        ON_VULKAN,
+        format,
+        size,
+        &format!("hwupload,{REPEAT},{}", job.vulkan_filter()?),
+    )
 }
 
 fn ffmpeg_cpu(job: Job, size: (u32, u32)) -> Option<f64> {
@@ -118,14 +146,19 @@ fn ffmpeg_cpu(job: Job, size: (u32, u32)) -> Option<f64> {
         Job::Sobel => "sobel".into(),
     };
     // These filters take only planar YUV, so they are spared a conversion.
-    ffmpeg(&[], "yuv420p", size, &filter)
+    ffmpeg(
+        &[],
+        "yuv420p",
+        size,
+        &format!("{REPEAT},{filter},format=yuv420p"),
+    )
 }
 
 /// The rate between two of its reports, which leaves out its start and a warm-up.
 fn ffmpeg(options: &[&str], format: &str, size: (u32, u32), chain: &str) -> Option<f64> {
     let (width, height) = size;
     let noise = format!("testsrc2=s={width}x{height},format={format},noise=alls=60");
-    let graph = format!("{noise},format={format},loop=-1:1,{chain},format={format}");
+    let graph = format!("{noise},format={format},{chain}");
     let mut child = Command::new("ffmpeg")
         .args("-nostdin -v quiet -progress - -stats_period 0.25 -timelimit 60".split(' '))
         .args(options)

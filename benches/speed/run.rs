@@ -1,4 +1,4 @@
-//! Plays one case, and times each frame from the filter's sink pad until its result is mapped.
+//! Plays one case, and times each frame from the filter's sink pad until its result is complete.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,6 +6,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use gst::prelude::*;
+use gst_gl::prelude::*;
+use gst_gl::{GLMemory, GLSyncMeta};
 use parking_lot::Mutex;
 
 use crate::player::{self, Outcome};
@@ -44,6 +46,8 @@ pub struct Case {
     pub clip: Option<PathBuf>,
     /// Whether the filter gets the only reference to each frame.
     pub is_writable: bool,
+    /// Whether frames start and end in GL memory.
+    pub is_gl: bool,
     pub streams: usize,
     pub prepare: Prepare,
 }
@@ -58,6 +62,7 @@ impl Case {
             is_live: false,
             clip: None,
             is_writable: false,
+            is_gl: false,
             streams: 1,
             prepare: |_, _, _| (),
         }
@@ -79,6 +84,11 @@ impl Case {
         let (filter, is_live, (width, height)) = (&self.filter, self.is_live, self.size);
         let caps = |format| format!("video/x-raw,format={format},width={width},height={height}");
         let [input, output] = self.formats.map(caps);
+        if self.is_gl {
+            return format!(
+                "videotestsrc pattern=snow num-buffers=1 ! {input} ! glupload ! imagefreeze ! {filter} ! fakesink name=sink"
+            );
+        }
         let source = match self.clip {
             Some(_) => "multifilesrc name=clip loop=true ! h264parse ! avdec_h264".into(),
             // It hands out a pool's buffers without touching them.
@@ -173,6 +183,21 @@ pub fn first_frame(case: &Case) -> Outcome<Duration> {
     Ok(stream.departures.lock()[0] - stream.started)
 }
 
+/// GL's elements return before the GPU has finished, and download a frame only when it is mapped.
+fn wait_for_pixels(buffer: &gst::Buffer, is_gl: bool) {
+    let texture = buffer.peek_memory(0).downcast_memory_ref::<GLMemory>();
+    match texture.filter(|_| is_gl) {
+        // A fence of its own treats all filters alike, whether or not they set a sync point.
+        Some(texture) => texture.context().thread_add(|context| {
+            let mut holder = gst::Buffer::new();
+            let fence = GLSyncMeta::add(holder.make_mut(), context);
+            fence.set_sync_point(context);
+            fence.wait_cpu(context);
+        }),
+        None => drop(buffer.map_readable()),
+    }
+}
+
 /// A pipeline that plays until it is dropped.
 struct Stream {
     pipeline: gst::Element,
@@ -209,10 +234,11 @@ impl Stream {
             arrivals.push(Instant::now());
             gst::PadProbeReturn::Ok
         });
-        let departures = Arc::clone(&stream.departures);
+        let (departures, is_gl) = (Arc::clone(&stream.departures), case.is_gl);
         exit.add_probe(gst::PadProbeType::BUFFER, move |_, probe| {
-            // GL's elements download a frame only when it is mapped.
-            drop(probe.buffer().map(|buffer| buffer.map_readable()));
+            probe
+                .buffer()
+                .inspect(|buffer| wait_for_pixels(buffer, is_gl));
             departures.lock().push(Instant::now());
             gst::PadProbeReturn::Ok
         });

@@ -56,6 +56,14 @@ pub enum Error {
     #[error("A buffer's memory could not be mapped.")]
     Unmappable,
 
+    #[cfg(feature = "gl")]
+    #[error("The caps say memory:GLMemory, but a buffer holds other memory.")]
+    NotInGlMemory,
+
+    #[cfg(feature = "gl")]
+    #[error("GL cannot be used: {0}.")]
+    Gl(String),
+
     /// It is returned upstream. Only after EOS, when that is too late, is it posted.
     #[error("Downstream refused the last frames: {0}.")]
     Flow(#[from] gst::FlowError),
@@ -87,6 +95,10 @@ impl Error {
             Self::NoFaceModel(_) => error_msg!(ResourceError::NotFound, ("{self}")),
             #[cfg(feature = "faces")]
             Self::Detector(_) => error_msg!(LibraryError::Failed, ("{self}")),
+            #[cfg(feature = "gl")]
+            Self::NotInGlMemory => error_msg!(StreamError::Format, ("{self}")),
+            #[cfg(feature = "gl")]
+            Self::Gl(_) => error_msg!(ResourceError::Failed, ("{self}")),
             Self::Flow(_) => error_msg!(StreamError::Failed, ("{self}")),
             Self::Settings(_) => error_msg!(LibraryError::Settings, ("{self}")),
             Self::Analytics(_) => error_msg!(StreamError::NotImplemented, ("{self}")),

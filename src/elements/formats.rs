@@ -24,12 +24,15 @@ pub fn all() -> impl Iterator<Item = VideoFormat> {
     native().chain(VideoFormat::iter_raw().filter(|&format| find(format).is_none()))
 }
 
-/// A sink pad and a source pad that take all formats.
-pub fn pad_templates() -> [gst::PadTemplate; 2] {
-    use gst::PadDirection::{Sink, Src};
-    let caps = gst_video::VideoCapsBuilder::new()
+/// All formats, in system memory.
+pub fn system_caps() -> gst::Caps {
+    gst_video::VideoCapsBuilder::new()
         .format_list(all())
-        .build();
+        .build()
+}
+
+pub fn pad_templates(caps: gst::Caps) -> [gst::PadTemplate; 2] {
+    use gst::PadDirection::{Sink, Src};
     [("sink", Sink), ("src", Src)].map(|(name, direction)| {
         gst::PadTemplate::new(name, direction, gst::PadPresence::Always, &caps)
             .expect("the template is valid")

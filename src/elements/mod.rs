@@ -16,6 +16,8 @@ mod error;
 mod faces;
 mod filter;
 mod formats;
+#[cfg_attr(not(feature = "gl"), path = "gl/disabled.rs")]
+mod gl;
 mod mask;
 mod mask_meta;
 

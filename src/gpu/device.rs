@@ -1,7 +1,7 @@
 //! An open device.
 
 use super::Error;
-use super::driver::{self, Importer, OpenedDevice};
+use super::driver::{self, Exporter, Importer, OpenedDevice, Uuids};
 use super::error_tracker::ErrorTracker;
 use super::queue::Queue;
 use super::shaders::{Group, Pipelines};
@@ -16,6 +16,7 @@ pub struct Gpu {
     pub(super) errors: ErrorTracker,
     pub(super) device: wgpu::Device,
     pub(super) importer: Option<Importer>,
+    pub(super) exporter: Option<Exporter>,
     pub(super) info: wgpu::AdapterInfo,
 }
 
@@ -33,6 +34,7 @@ impl Gpu {
             device,
             queue,
             importer,
+            exporter,
             copy_queues,
         } = driver::open_device(adapter, &descriptor).map_err(|cause| Error::Open {
             adapter: info.name.clone(),
@@ -46,12 +48,18 @@ impl Gpu {
             errors,
             device,
             importer,
+            exporter,
             info,
         })
     }
 
     pub fn name(&self) -> &str {
         &self.info.name
+    }
+
+    /// `None` if the device exports no memory.
+    pub fn uuids(&self) -> Option<Uuids> {
+        self.exporter.as_ref().map(Exporter::uuids)
     }
 
     /// Intel's driver can lose the device when it imports read-only pages.

@@ -1,11 +1,17 @@
 //! Runs any plan on wgpu. It knows no effect and no GStreamer.
 
+#![cfg_attr(
+    not(feature = "gl"),
+    allow(dead_code, reason = "only GL makes frames in device memory")
+)]
+
 mod adapter;
 mod device;
 mod driver;
 mod engine;
 mod error;
 mod error_tracker;
+mod memory;
 mod pass_timer;
 mod passes;
 mod prerecorded;
@@ -22,5 +28,8 @@ pub use adapter::describe_adapters;
 pub use device::Gpu;
 pub use engine::Engine;
 pub use error::Error;
-pub use submission::{HostFrame, Submission};
-pub use transfer::Import;
+pub use memory::{Frame, HostFrame};
+pub use submission::Submission;
+pub use transfer::{DeviceFrame, Import};
+#[cfg(feature = "gl")]
+pub use {driver::Uuids, watchdog::TIMEOUT};

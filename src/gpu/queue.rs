@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use wgpu::SubmissionIndex;
 
 use super::Error;
-use super::driver::{CopyCommands, CopyQueues, HostRanges};
+use super::driver::{CopyCommands, CopyQueues, ExportedBuffer, HostRanges};
 use super::error_tracker::ErrorTracker;
 use super::watchdog::Watchdog;
 
@@ -51,7 +51,18 @@ impl Queue {
         latest: &mut Option<SubmissionIndex>,
     ) -> Result<(), Error> {
         let _guard = self.submit_lock.lock();
-        self.submit_locked(commands, latest)
+        self.submit_locked([commands], latest)
+    }
+
+    /// Submits `commands` between the semaphores of an input and an output that another API shares.
+    pub fn submit_with_semaphores(
+        &self,
+        commands: [wgpu::CommandBuffer; 3],
+        latest: &mut Option<SubmissionIndex>,
+        frames: [Option<&ExportedBuffer>; 2],
+    ) -> Result<(), Error> {
+        let _guard = self.submit_lock.lock();
+        ExportedBuffer::synchronize(&self.queue, frames, || self.submit_locked(commands, latest))
     }
 
     /// Submits `commands` between an upload from the first range and a download to the second.
@@ -71,7 +82,7 @@ impl Queue {
         // SAFETY: this thread holds the lock, and the caller promises the rest.
         let outcome = unsafe {
             copies.submit(&self.queue, ranges, inline, || {
-                self.submit_locked(commands, latest)
+                self.submit_locked([commands], latest)
             })
         };
         outcome.map_err(|error| match error {
@@ -82,12 +93,12 @@ impl Queue {
 
     fn submit_locked(
         &self,
-        commands: wgpu::CommandBuffer,
+        commands: impl IntoIterator<Item = wgpu::CommandBuffer>,
         latest: &mut Option<SubmissionIndex>,
     ) -> Result<(), Error> {
         let submit = || {
             self.queue
-                .submit([commands])
+                .submit(commands)
                 .map(|index| *latest = Some(index))
         };
         // wgpu refuses a submission without an error only if the device is lost.

@@ -6,18 +6,12 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 
 use super::pass_timer::{PassTimer, PassTimes};
-use super::transfer::{Copier, CopyQueueTransfer, DownloadBuffer, Import, UploadBuffer};
-use super::{Error, Gpu};
-
-/// A frame in host memory.
-pub struct HostFrame<Bytes> {
-    /// The import of `bytes`, if they have one. It comes first, so that it is dropped first.
-    pub import: Option<Arc<Import>>,
-    pub bytes: Bytes,
-}
+use super::transfer::{Copier, CopyQueueTransfer, DownloadBuffer, UploadBuffer};
+use super::{Error, Frame, Gpu};
 
 pub struct Finished<Bytes> {
-    pub bytes: Bytes,
+    /// `None` if the result is in device memory.
+    pub bytes: Option<Bytes>,
     pub zero_copy_in: bool,
     pub zero_copy_out: bool,
     /// Empty unless the engine times its passes.
@@ -44,8 +38,8 @@ pub(super) struct SharedState {
 /// All that the GPU may access for one frame.
 pub(super) struct Resources<In, Out> {
     /// `None` once it has been copied to `upload`.
-    pub input: Option<HostFrame<In>>,
-    pub output: HostFrame<Out>,
+    pub input: Option<Frame<In>>,
+    pub output: Frame<Out>,
     pub upload: Option<UploadBuffer>,
     pub download: Option<DownloadBuffer>,
     pub transfer: Option<CopyQueueTransfer>,
@@ -75,12 +69,15 @@ impl<In: Send, Out: Send> Submission<In, Out> {
         let mut frame = self.take_resources()?.expect("it is waited for only once");
         let Shared { state, copier, gpu } = &*self.shared;
         gpu.errors.check()?;
-        if let Some(download) = &frame.download {
-            (gpu.errors).scope(|| download.read(copier, frame.output.bytes.as_mut()))??;
+        if let Some((download, output)) = frame.download.as_ref().zip(frame.output.on_host()) {
+            (gpu.errors).scope(|| download.read(copier, output.bytes.as_mut()))??;
         }
         let finished = Finished {
             pass_times: frame.timer.read(gpu)?,
-            bytes: frame.output.bytes,
+            bytes: match frame.output {
+                Frame::Host(output) => Some(output.bytes),
+                Frame::Device(_) => None,
+            },
             zero_copy_in: frame.upload.is_none(),
             zero_copy_out: frame.download.is_none(),
         };

@@ -14,7 +14,7 @@ use super::driver::CopyCommands;
 use super::error_tracker::ErrorTracker;
 
 /// How long the device may go without finishing a submission. A software adapter's largest frame takes less.
-const TIMEOUT: Duration = Duration::from_secs(60);
+pub const TIMEOUT: Duration = Duration::from_secs(60);
 
 /// A long wait is a series of short ones: wgpu holds a lock during each, and the time for which
 /// the process is suspended must not count.

@@ -9,7 +9,11 @@ use crate::support::{
 };
 
 /// Sends `buffer` through a `rustpostfxmask` that has been given `mask`, or no mask at all.
-fn attach(frame: &Frame, buffer: gst::Buffer, mask: Option<(&Frame, gst::Buffer)>) -> gst::Buffer {
+pub fn attach(
+    frame: &Frame,
+    buffer: gst::Buffer,
+    mask: Option<(&Frame, gst::Buffer)>,
+) -> gst::Buffer {
     let element = gst::ElementFactory::make("rustpostfxmask").build().unwrap();
     let mut video = gst_check::Harness::with_element(&element, Some("video"), Some("src"));
     video.set_src_caps(frame.caps.clone());
@@ -42,7 +46,7 @@ fn check_masked(settings: &str, frame: &Frame, mask: &Frame) -> Frame {
 }
 
 /// It has areas of 0, of 255 and of values between.
-fn mask(size: (u32, u32), seed: u64) -> Frame {
+pub fn mask(size: (u32, u32), seed: u64) -> Frame {
     Frame::pattern("GRAY8", size, seed).map(|code, _, _, _| (3.0 * code - 255.0).clamp(0.0, 255.0))
 }
 

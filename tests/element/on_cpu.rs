@@ -17,6 +17,8 @@ mod faces;
 mod fill;
 mod flow_errors;
 mod formats;
+#[cfg(all(feature = "gl", target_os = "linux"))]
+mod gl;
 mod in_flight;
 mod interlaced;
 mod kernels;

@@ -17,6 +17,10 @@ mod edges;
 mod fill;
 mod flow_errors;
 mod formats;
+#[cfg(all(feature = "gl", target_os = "linux"))]
+mod gl;
+#[cfg(all(feature = "gl", target_os = "linux"))]
+mod gl_sharing;
 mod in_flight;
 mod interlaced;
 mod kernels;

@@ -23,6 +23,7 @@ pub fn named(name: &CStr) -> Option<*const ()> {
         b"vkAllocateMemory" => allocate as _,
         b"vkFreeMemory" => free as _,
         b"vkGetPhysicalDeviceProperties" => describe as _,
+        b"vkGetPhysicalDeviceProperties2" | b"vkGetPhysicalDeviceProperties2KHR" => identify as _,
         _ => return None,
     })
 }
@@ -57,6 +58,23 @@ unsafe extern "system" fn describe(
     properties.vendor_id = driver.vendor.unwrap_or(properties.vendor_id);
     if let Some(side) = driver.longest_side {
         properties.limits.max_image_dimension2_d = side;
+    }
+}
+
+unsafe extern "system" fn identify(
+    adapter: vk::PhysicalDevice,
+    properties: *mut vk::PhysicalDeviceProperties2,
+) {
+    let (name, kind) = (
+        c"vkGetPhysicalDeviceProperties2",
+        vk::StructureType::PHYSICAL_DEVICE_ID_PROPERTIES,
+    );
+    // SAFETY: the call is passed on as it came, and fills in the chain of `properties`.
+    unsafe {
+        next::<vk::PFN_vkGetPhysicalDeviceProperties2>(name)(adapter, properties);
+        for ids in find::<vk::PhysicalDeviceIDProperties>((*properties).p_next, kind) {
+            (*ids).device_uuid = driver().device_uuid.unwrap_or((*ids).device_uuid);
+        }
     }
 }
 
@@ -117,9 +135,12 @@ unsafe extern "system" fn allocate(
     // SAFETY: the pointers are valid during the call, which is passed on as it came.
     unsafe {
         let import = find::<vk::ImportMemoryHostPointerInfoEXT>((*info).p_next, kind).next();
+        let export = vk::StructureType::EXPORT_MEMORY_ALLOCATE_INFO;
+        let is_export = find::<()>((*info).p_next, export).next().is_some();
         let mut driver = driver();
         match (&mut driver.fault, import) {
             (Fault::NoImports, Some(_)) => return vk::Result::ERROR_INVALID_EXTERNAL_HANDLE,
+            (Fault::NoExports, _) if is_export => return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
             (Fault::OutOfMemory(0), _) => return vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
             (Fault::OutOfMemory(left), _) => *left -= 1,
             _ => {}

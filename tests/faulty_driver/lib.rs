@@ -29,6 +29,7 @@ pub enum Fault {
     /// Allocations fail after this many more have succeeded.
     OutOfMemory(u32),
     NoImports,
+    NoExports,
     /// Each submission takes a tenth of a second.
     Slow,
     /// Listing the adapters does not return while this lasts.
@@ -38,10 +39,11 @@ pub enum Fault {
 #[derive(Default)]
 pub struct Driver {
     pub fault: Fault,
-    /// This and the next two fields override the properties that adapters report.
+    /// This and the next three fields override the properties that adapters report.
     pub is_hardware: Option<bool>,
     pub vendor: Option<u32>,
     pub longest_side: Option<u32>,
+    pub device_uuid: Option<[u8; 16]>,
     pub instances_made: u32,
     /// The host addresses of each imported `VkDeviceMemory`.
     pub imports: HashMap<u64, Range<usize>>,

@@ -121,8 +121,8 @@ fn copy(
 }
 
 /// Removes the crop meta from an output that holds only the rectangle.
-pub fn remove_meta(buffer: &mut gst::Buffer) {
-    if let Some(meta) = buffer.make_mut().meta_mut::<VideoCropMeta>() {
+pub fn remove_meta(buffer: &mut gst::BufferRef) {
+    if let Some(meta) = buffer.meta_mut::<VideoCropMeta>() {
         // Only a pool's own metas are locked, and the element's pool adds none of this kind.
         let _ = meta.remove();
     }

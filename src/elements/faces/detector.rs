@@ -162,7 +162,8 @@ impl ElementImpl for Imp {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(formats::pad_templates);
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
+            LazyLock::new(|| formats::pad_templates(formats::system_caps()));
         &*TEMPLATES
     }
 

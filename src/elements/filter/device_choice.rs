@@ -2,14 +2,12 @@
 //! when one cannot keep up with a live source, and when the GPU fails.
 
 use gst::subclass::prelude::*;
-use gst_base::subclass::prelude::*;
 
 use super::CAT;
 use super::backend::{Backend, Device, TransferStats};
 use super::imp::RustPostFx;
 use super::negotiation::Formats;
 use super::params::FrameParams;
-use crate::elements::buffers::new_buffer;
 use crate::elements::error::Error;
 
 impl RustPostFx {
@@ -71,12 +69,7 @@ impl RustPostFx {
         // The frame may have been on the GPU only to be converted.
         params.disable_passthrough = true;
         // The GPU may still write to the first output, and only upstream's thread may use the pool.
-        let new_output = |formats: &Formats| {
-            let mut output = new_buffer(&formats.output);
-            (self.copy_metadata(input, output.make_mut()))
-                .unwrap_or_else(|error| error.log_with_imp(self));
-            Ok(output)
-        };
+        let new_output = |formats: &Formats| Ok(formats.new_output_for(input));
         self.with_backend(|backend| backend.submit(input, &params, Default::default(), new_output))?
             .wait()
     }

@@ -19,7 +19,6 @@ use super::regions::{self, DetectedBoxes, FrameMask, MaskInput};
 use super::schedule::{FrameTimes, OutputQueue, Timing};
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::elements::mask_meta::MaskMeta;
 use crate::plan::Bounds;
 
 /// What the element knows about the current stream. `start` resets it.
@@ -162,7 +161,8 @@ impl ElementImpl for RustPostFx {
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> = LazyLock::new(formats::pad_templates);
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
+            LazyLock::new(|| formats::pad_templates(caps::template()));
         &*TEMPLATES
     }
 }
@@ -281,19 +281,8 @@ impl BaseTransformImpl for RustPostFx {
         input: &gst::BufferRef,
         output: &mut gst::BufferRef,
     ) -> Result<(), gst::LoggableError> {
-        // The mask meta's transform function drops it when the memory changes, since other elements
-        // may move the pixels. This one does not, so it copies the meta itself.
-        MaskMeta::copy(input, output);
-        self.parent_copy_metadata(input, output)
-    }
-
-    fn transform_meta<'a>(
-        &self,
-        _outbuf: &mut gst::BufferRef,
-        meta: gst::MetaRef<'a, gst::Meta>,
-        _inbuf: &'a gst::BufferRef,
-    ) -> bool {
-        negotiation::is_meta_kept(&meta)
+        negotiation::copy_metadata(input, output);
+        Ok(())
     }
 
     fn sink_event(&self, event: gst::Event) -> bool {
@@ -357,6 +346,9 @@ impl BaseTransformImpl for RustPostFx {
         match query.view_mut() {
             gst::QueryViewMut::Latency(query) if direction == gst::PadDirection::Src => {
                 self.add_latency(query);
+            }
+            gst::QueryViewMut::Caps(query) if direction == gst::PadDirection::Sink => {
+                caps::prefer_system_memory(query, self.obj().sink_pad(), self.obj().src_pad());
             }
             gst::QueryViewMut::Position(query) if query.format() == gst::Format::Time => {
                 if let Some(position) = self.state.lock().timing.position {

@@ -1,5 +1,7 @@
 //! What is to be done to one frame, decided from one copy of the settings.
 
+use std::borrow::Cow;
+
 use super::properties::Settings;
 use super::schedule::FrameTimes;
 use crate::effects::{self, PlanParams};
@@ -39,6 +41,12 @@ impl FrameParams {
             masked,
             force_plan,
         }
+    }
+
+    pub fn mask_or_full(&self) -> Cow<'_, Mask> {
+        self.mask
+            .as_ref()
+            .map_or_else(|| Cow::Owned(Mask::full()), Cow::Borrowed)
     }
 
     pub fn has_empty_mask(&self) -> bool {

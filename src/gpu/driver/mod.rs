@@ -1,4 +1,4 @@
-//! What a driver may offer beyond wgpu: imports of host memory, and copy queues.
+//! What a driver may offer beyond wgpu: imports of host memory, exports of device memory, and copy queues.
 
 #[cfg_attr(any(target_os = "linux", windows), path = "vulkan/mod.rs")]
 #[cfg_attr(not(any(target_os = "linux", windows)), path = "portable.rs")]
@@ -6,13 +6,16 @@ mod platform;
 
 use std::ops::Range;
 
-pub use platform::{CopyCommands, CopyQueues, Importer, SharedBuffer, open_device};
+pub use platform::{
+    CopyCommands, CopyQueues, ExportedBuffer, Exporter, Importer, SharedBuffer, open_device,
+};
 
 /// A device, and what its driver offers beyond wgpu.
 pub struct OpenedDevice {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub importer: Option<Importer>,
+    pub exporter: Option<Exporter>,
     pub copy_queues: Option<CopyQueues>,
 }
 
@@ -26,9 +29,24 @@ impl OpenedDevice {
             device,
             queue,
             importer: None,
+            exporter: None,
             copy_queues: None,
         })
     }
+}
+
+/// Two APIs can share memory only if they report the same.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Uuids {
+    pub device: [u8; 16],
+    pub driver: [u8; 16],
+}
+
+/// The direction in which an exported buffer changes hands, as Vulkan sees it.
+#[derive(Clone, Copy)]
+pub enum Ownership {
+    Acquire,
+    Release,
 }
 
 /// A range of whole 32-bit words in a buffer.

@@ -2,12 +2,15 @@
 //!
 //! No value of these types exists, so none of their methods can be called.
 
+use std::ffi::c_int;
 use std::time::Duration;
 
-use super::{HostRanges, OpenedDevice};
+use super::{HostRanges, OpenedDevice, Ownership, Uuids};
 use crate::gpu::Error;
 
 pub enum Importer {}
+pub enum Exporter {}
+pub enum ExportedBuffer {}
 pub enum CopyQueues {}
 pub enum CopyCommands {}
 
@@ -25,6 +28,36 @@ pub fn open_device(
 impl Importer {
     pub unsafe fn import(&self, _: &[u8]) -> Option<(SharedBuffer, usize)> {
         match *self {}
+    }
+}
+
+impl Exporter {
+    pub fn uuids(&self) -> Uuids {
+        match *self {}
+    }
+
+    pub fn new_buffer(&self, _: u64, _: bool) -> Result<ExportedBuffer, Error> {
+        match *self {}
+    }
+}
+
+impl ExportedBuffer {
+    pub fn buffer(&self) -> &wgpu::Buffer {
+        match *self {}
+    }
+
+    pub fn export_memory(&self) -> Result<(c_int, u64), Error> {
+        match *self {}
+    }
+
+    pub fn export_semaphore(&self) -> Result<Option<c_int>, Error> {
+        match *self {}
+    }
+
+    pub fn record_transfer(&self, _: &mut wgpu::CommandEncoder, _: Ownership) {}
+
+    pub fn synchronize<T>(_: &wgpu::Queue, _: [Option<&Self>; 2], submit: impl FnOnce() -> T) -> T {
+        submit()
     }
 }
 

@@ -55,8 +55,15 @@ impl Engine {
         let own_mask = has_own_mask.then_some(&transfer.mask_group);
         (self.program).encode(gpu, &mut encoder, frames, own_mask, &mut frame.timer)?;
         let passes = gpu.queue.finish(encoder)?;
-        let input = frame.input.as_ref().and_then(|input| input.import.as_ref());
-        let (input, output) = (input.zip(frame.output.import.as_ref())).expect("both are imported");
+        let input = frame
+            .input
+            .as_mut()
+            .and_then(|input| input.on_host()?.import.as_ref());
+        let output = frame
+            .output
+            .on_host()
+            .and_then(|output| output.import.as_ref());
+        let (input, output) = input.zip(output).expect("both are imported");
         let ranges = [
             (&input.shared, &source.range),
             (&output.shared, &target.range),

@@ -9,9 +9,9 @@ use std::sync::Arc;
 
 use super::pass_timer::PassTimer;
 use super::program::Program;
-use super::submission::{HostFrame, Resources, Shared, Submission};
+use super::submission::{Resources, Shared, Submission};
 use super::transfer::{DeviceInputBuffer, FrameBinding, ImportedOutput};
-use super::{Error, Gpu};
+use super::{Error, Frame, Gpu};
 use crate::frame::{Conversion, Layout, Plane, TooLarge, check_limit};
 use crate::plan::{Mask, Plan};
 
@@ -72,14 +72,14 @@ impl Engine {
         self.program.is_compiled(&self.shared.gpu)
     }
 
-    /// Every row of `planes` must lie within `input`, and `output` gets the default planes.
+    /// Every row of `planes` must lie within an `input` on the host. Other frames have the default planes.
     /// `mask` is used only if the plan has a step for it. After an error, no plan is loaded.
     pub fn submit<In: AsRef<[u8]> + Send, Out: AsMut<[u8]> + Send>(
         &mut self,
-        input: HostFrame<In>,
+        input: Frame<In>,
         planes: &[Plane],
         mask: &Mask,
-        output: HostFrame<Out>,
+        output: Frame<Out>,
     ) -> Result<Submission<In, Out>, Error> {
         // Planes that no step reads need not cross the bus.
         let planes = if self.needs_only_luma {
@@ -98,12 +98,16 @@ impl Engine {
             index: None,
         });
         let submitted = gpu.errors.scope(|| {
-            let source = frame.input.as_ref().and_then(|input| {
-                (input.import.as_ref()?).as_input(input.bytes.as_ref(), &self.layout, planes)
+            let source = frame
+                .input
+                .as_mut()
+                .and_then(Frame::on_host)
+                .and_then(|input| {
+                    (input.import.as_ref()?).as_input(input.bytes.as_ref(), &self.layout, planes)
+                });
+            let target = frame.output.on_host().and_then(|output| {
+                (output.import.as_ref()?).as_output(output.bytes.as_mut(), self.output_layout())
             });
-            let HostFrame { import, bytes } = &mut frame.output;
-            let target =
-                (import.as_ref()).and_then(|i| i.as_output(bytes.as_mut(), self.output_layout()));
             if let (Some(source), Some(target)) = (&source, &target)
                 && let Some(transfer) = self.copy_queue_transfer_for(source)?
             {

@@ -1,7 +1,7 @@
 use super::*;
 use crate::frame::{Field, Size};
 
-type Frame = HostFrame<Vec<u8>>;
+type Frame = crate::gpu::HostFrame<Vec<u8>>;
 
 /// An engine that copies GRAY8 frames, on a device of its own.
 fn new_engine(adapter: &str, size: Size) -> Engine {
@@ -33,6 +33,7 @@ fn submit(
     engine: &mut Engine,
     [input, output]: [Frame; 2],
 ) -> Result<Submission<Vec<u8>, Vec<u8>>, Error> {
+    let [input, output] = [input, output].map(crate::gpu::Frame::Host);
     engine.submit(input, &engine.layout.planes.clone(), &Mask::full(), output)
 }
 
@@ -47,6 +48,7 @@ fn copy_two_bursts(engine: &mut Engine, frame: fn(&Engine, u8) -> Frame) {
                     .wait()
                     .unwrap()
                     .bytes
+                    .unwrap()
                     .iter()
                     .all(|&byte| byte == level)
             );
@@ -83,7 +85,12 @@ fn passes_that_are_recorded_ahead_serve_the_next_frame_in_that_output() {
         let output = &mut outputs[usize::from(level % 2)];
         let (import, bytes) = (output.import.clone(), std::mem::take(&mut output.bytes));
         let frames = [staged(&engine, level), Frame { import, bytes }];
-        output.bytes = submit(&mut engine, frames).unwrap().wait().unwrap().bytes;
+        output.bytes = submit(&mut engine, frames)
+            .unwrap()
+            .wait()
+            .unwrap()
+            .bytes
+            .unwrap();
         assert_eq!(output.bytes, [level; 16 * 8]);
         assert_eq!(engine.program.prerecorded.count(), left_unused);
         engine.record_ahead();
@@ -109,4 +116,29 @@ fn an_engine_without_a_plan_gives_no_frame() {
         submit(&mut engine, frames),
         Err(Error::Refused(_))
     ));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn input_and_output_may_each_be_on_the_host_or_on_the_device() {
+    use crate::gpu::DeviceFrame;
+    use crate::gpu::Frame::{Device, Host};
+    let mut engine = new_engine("", [16, 8]);
+    let [first, second] =
+        [(); 2].map(|()| DeviceFrame::new(&engine.shared.gpu, &engine.layout, false).unwrap());
+    let steps = [
+        (Host(staged(&engine, 7)), Device(first.clone())),
+        (Device(first), Device(second.clone())),
+        (Device(second), Host(staged(&engine, 0))),
+    ];
+    let planes = engine.layout.planes.clone();
+    let results = steps.map(|(input, output)| {
+        engine
+            .submit(input, &planes, &Mask::full(), output)
+            .unwrap()
+            .wait()
+            .unwrap()
+            .bytes
+    });
+    assert_eq!(results, [None, None, Some(vec![7; 16 * 8])]);
 }

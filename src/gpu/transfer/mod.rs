@@ -1,9 +1,10 @@
 //! How frames reach the shaders and come back: straight from and to their own memory where the
-//! driver can import it, and through staging buffers otherwise.
+//! driver can import it or it is the GPU's, and through staging buffers otherwise.
 
 mod binding;
 mod copier;
 mod copy_queue;
+mod device_frame;
 mod device_input;
 mod import;
 mod param_buffer;
@@ -12,6 +13,7 @@ mod staging;
 pub use binding::FrameBinding;
 pub use copier::Copier;
 pub use copy_queue::CopyQueueTransfer;
+pub use device_frame::DeviceFrame;
 pub use device_input::{CopySource, DeviceInputBuffer};
 pub use import::{Import, ImportedOutput};
 pub use param_buffer::ParamBuffer;

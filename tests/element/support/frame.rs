@@ -121,7 +121,9 @@ impl Frame {
             Some(meta) => (meta.offset().to_vec(), meta.stride().to_vec()),
             None => (info.offset().to_vec(), info.stride().to_vec()),
         };
-        let bytes = buffer.map_readable().unwrap();
+        // Mapping the buffer itself would replace the textures of its planes with one copy.
+        let memory = buffer.all_memory().unwrap();
+        let bytes = memory.map_readable().unwrap();
         Self::with_caps(caps.clone(), |c, x, y| {
             let at = address(&info, &offsets, &strides, c, x, y);
             let stored = match info.comp_depth(0) {

@@ -6,6 +6,8 @@ mod compare;
 mod file_memory;
 mod fixture;
 mod frame;
+#[cfg(all(feature = "gl", target_os = "linux"))]
+pub mod gl;
 mod inspect;
 mod pipeline;
 mod process;

@@ -18,6 +18,13 @@ impl Device {
         Ok(Self::Cpu(Arc::new(Cpu::new(threads)?)))
     }
 
+    pub fn gpu(&self) -> Option<Arc<Gpu>> {
+        match self {
+            Self::Gpu(gpu) => Some(Arc::clone(gpu)),
+            Self::Cpu(_) => None,
+        }
+    }
+
     pub fn name(&self) -> String {
         match self {
             Self::Gpu(gpu) => gpu.name().to_owned(),

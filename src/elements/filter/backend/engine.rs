@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use gst::DebugLogger;
+use gst::buffer::{MappedBuffer, Writable};
+use gst::memory::{MappedMemory, Readable};
 
 use super::Device;
 use super::imports::Imports;
@@ -13,8 +15,9 @@ use crate::elements::error::Error;
 use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
-use crate::gpu::HostFrame;
-use crate::plan::{Mask, Plan};
+use crate::frame::Plane;
+use crate::gpu::{DeviceFrame, Frame, HostFrame};
+use crate::plan::Plan;
 use crate::{cpu, gpu};
 
 #[expect(clippy::large_enum_variant, reason = "a stream has only one")]
@@ -63,8 +66,7 @@ impl Engine {
         target: gst::Buffer,
         params: &FrameParams,
     ) -> Result<Output, Error> {
-        let (Input { buffer, planes, .. }, full) = (input, Mask::full());
-        let mask = params.mask.as_ref().unwrap_or(&full);
+        let Input { buffer, planes, .. } = input;
         // After a GPU failure the mapping is kept until the device closes. So this maps the memory
         // and not the buffer, which can then return to its pool.
         let source = (buffer.all_memory()).and_then(|all| all.into_mapped_memory_readable().ok());
@@ -74,7 +76,7 @@ impl Engine {
         let (engine, [inputs, outputs]) = match self {
             Self::Gpu(engine, imports) => (engine, imports),
             Self::Cpu(engine) => {
-                engine.run(&source, &planes, mask, &mut target)?;
+                engine.run(&source, &planes, &params.mask_or_full(), &mut target)?;
                 return Ok(Output::FromCpu(target.into_buffer()));
             }
         };
@@ -93,10 +95,46 @@ impl Engine {
             bytes: target,
         };
         let read_in_place = input.import.is_some().then_some(buffer);
-        engine.profile_passes = PASSES_CAT.above_threshold(gst::DebugLevel::Log);
-        Ok(Output::OnGpu(
-            engine.submit(input, &planes, mask, output)?,
+        submit_to_gpu(
+            engine,
+            Frame::Host(input),
+            &planes,
+            Frame::Host(output),
+            params,
             read_in_place,
-        ))
+        )
     }
+
+    /// `frames` are an input and an output in the memory of this engine's GPU, and `source` is what was copied to that input.
+    pub(super) fn submit_in_device_memory(
+        &mut self,
+        source: Input,
+        frames: [Arc<DeviceFrame>; 2],
+        params: &FrameParams,
+    ) -> Result<Output, Error> {
+        let (Self::Gpu(engine, _), [input, output]) = (self, frames) else {
+            unreachable!("only a GPU has device memory");
+        };
+        submit_to_gpu(
+            engine,
+            Frame::Device(input),
+            &source.planes,
+            Frame::Device(output),
+            params,
+            Some(source.buffer),
+        )
+    }
+}
+
+fn submit_to_gpu(
+    engine: &mut gpu::Engine,
+    input: Frame<MappedMemory<Readable>>,
+    planes: &[Plane],
+    output: Frame<MappedBuffer<Writable>>,
+    params: &FrameParams,
+    read_in_place: Option<gst::Buffer>,
+) -> Result<Output, Error> {
+    engine.profile_passes = PASSES_CAT.above_threshold(gst::DebugLevel::Log);
+    let submission = engine.submit(input, planes, &params.mask_or_full(), output)?;
+    Ok(Output::OnGpu(submission, read_in_place))
 }

@@ -10,6 +10,7 @@ use crate::elements::buffers::convert::SharedConverter;
 use crate::elements::error::Error;
 use crate::elements::filter::params::FrameParams;
 use crate::elements::filter::schedule::FrameTimes;
+use crate::elements::gl::GlOutput;
 use crate::frame::Plane;
 use crate::gpu;
 
@@ -48,6 +49,8 @@ pub struct InFlightFrame {
     pub(super) input_was_copied: bool,
     /// The converter that `output` still has to go through, its planes, and the final buffer.
     pub(super) conversion: Option<(SharedConverter, Vec<Plane>, gst::Buffer)>,
+    /// The textures that `output` is copied to, if downstream takes GL memory.
+    pub(super) textures: Option<GlOutput>,
 }
 
 impl InFlightFrame {
@@ -60,6 +63,7 @@ impl InFlightFrame {
             output,
             input_was_copied: false,
             conversion: None,
+            textures: None,
         }
     }
 
@@ -73,9 +77,9 @@ impl InFlightFrame {
 
     /// Returns the output only if it holds the whole result. An unfiltered frame has no stats.
     pub fn wait(self) -> Result<(gst::Buffer, Option<TransferStats>), Error> {
-        let (mut buffer, zero_copy_in, zero_copy_out) = match self.output {
+        let (on_host, zero_copy_in, zero_copy_out) = match self.output {
             Output::Unfiltered(buffer) => return Ok((buffer, None)),
-            Output::FromCpu(buffer) => (buffer, true, true),
+            Output::FromCpu(buffer) => (Some(buffer), true, true),
             Output::OnGpu(submission, _input) => {
                 let finished = submission.wait()?;
                 if !finished.pass_times.is_empty() {
@@ -84,13 +88,19 @@ impl InFlightFrame {
                     gst::log!(PASSES_CAT, "{}", Vec::from_iter(times).join(", "));
                 }
                 (
-                    finished.bytes.into_buffer(),
+                    finished.bytes.map(MappedBuffer::into_buffer),
                     finished.zero_copy_in,
                     finished.zero_copy_out,
                 )
             }
         };
+        if let Some(textures) = self.textures {
+            let stats = TransferStats::in_gl_memory(on_host.is_none());
+            return Ok((textures.finish(on_host.as_ref())?, Some(stats)));
+        }
+        let mut buffer = on_host.expect("only frames in GL memory stay on the device");
         let stats = TransferStats {
+            is_gl: false,
             zero_copy_in: zero_copy_in && !self.input_was_copied,
             zero_copy_out: zero_copy_out && self.conversion.is_none(),
         };

@@ -172,7 +172,7 @@ impl Backend {
         stream.filter_in_place(buffer, params, allocation)
     }
 
-    /// Starts on a frame. `new_output` gives a buffer with the input's metadata, if one is needed.
+    /// Starts on a frame. `new_output` gives system memory with the input's metadata, if that is needed.
     pub fn submit(
         &mut self,
         input: &gst::Buffer,

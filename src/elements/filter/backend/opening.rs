@@ -8,7 +8,6 @@ use std::time::Duration;
 
 use super::Device;
 use super::stream::Stream;
-use crate::elements::buffers::new_buffer;
 use crate::elements::error::Error;
 use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::params::FrameParams;
@@ -64,7 +63,7 @@ impl Opening {
         Self::spawn(None, move || {
             let device = open()?;
             if let Some(device) = &device {
-                let new_output = |formats: &Formats| Ok(new_buffer(&formats.output));
+                let new_output = |formats: &Formats| Ok(formats.new_output_for(&frame));
                 (Stream::new(device, formats)?.submit(
                     &frame,
                     &params,

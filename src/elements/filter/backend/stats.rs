@@ -3,11 +3,22 @@
 use super::Device;
 use crate::elements::filter::properties::{BackendType, nick};
 
-/// Whether a filtered frame was read and written in place.
+/// Whether a filtered frame was read and written with no copy by the CPU.
 #[derive(Clone, Copy, Debug)]
 pub struct TransferStats {
     pub zero_copy_in: bool,
     pub zero_copy_out: bool,
+    pub is_gl: bool,
+}
+
+impl TransferStats {
+    pub fn in_gl_memory(is_shared: bool) -> Self {
+        Self {
+            zero_copy_in: is_shared,
+            zero_copy_out: is_shared,
+            is_gl: true,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -17,6 +28,8 @@ pub struct Stats {
     frames: u64,
     zero_copy_in: u64,
     zero_copy_out: u64,
+    gl_shared: u64,
+    gl_mapped: u64,
 }
 
 impl Stats {
@@ -32,6 +45,8 @@ impl Stats {
         self.frames += 1;
         self.zero_copy_in += u64::from(transfer.zero_copy_in);
         self.zero_copy_out += u64::from(transfer.zero_copy_out);
+        self.gl_shared += u64::from(transfer.is_gl && transfer.zero_copy_out);
+        self.gl_mapped += u64::from(transfer.is_gl && !transfer.zero_copy_out);
     }
 
     pub fn to_structure(&self) -> gst::Structure {
@@ -41,6 +56,8 @@ impl Stats {
             .field("frames", self.frames)
             .field("zero-copy-in", self.zero_copy_in)
             .field("zero-copy-out", self.zero_copy_out)
+            .field("gl-shared", self.gl_shared)
+            .field("gl-mapped", self.gl_mapped)
             .build()
     }
 }

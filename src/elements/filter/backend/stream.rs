@@ -14,9 +14,10 @@ use crate::elements::buffers::{Input, crop};
 use crate::elements::error::Error;
 use crate::elements::filter::CAT;
 use crate::elements::filter::negotiation::pools::{self, Allocation};
-use crate::elements::filter::negotiation::{Formats, is_meta_kept};
+use crate::elements::filter::negotiation::{Formats, copy_metadata, is_meta_kept};
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
+use crate::elements::gl::GlStream;
 use crate::frame::Layout;
 
 pub struct Stream {
@@ -29,6 +30,7 @@ pub struct Stream {
     scratch: gst::BufferPool,
     /// Converts unfiltered frames from the input to the output. It is made when first needed.
     direct: Option<Converter>,
+    gl: Option<GlStream>,
 }
 
 impl Stream {
@@ -38,6 +40,7 @@ impl Stream {
             working,
             output,
             layout,
+            is_gl,
         } = &*formats;
         let engine = Engine::new(device, &formats)?;
         let engine_converts = engine.converts();
@@ -52,6 +55,7 @@ impl Stream {
             converters: Converters::new([input, working, output], layout, engine_converts)?,
             scratch: pools::scratch(working).map_err(|_| Error::Conversion { from, to })?,
             direct: None,
+            gl: is_gl.then(|| GlStream::new(input, layout, device.gpu())),
             formats,
         })
     }
@@ -70,12 +74,26 @@ impl Stream {
         let unfiltered = |buffer| Ok(InFlightFrame::new(params.times, Output::Unfiltered(buffer)));
         let is_unchanged = !has_plan && !input.is_cropped && !self.formats.output_differs();
         let has_default_planes = || input.planes == formats::default_planes(&self.formats.input);
-        if is_unchanged && allocation.allows_passthrough(has_default_planes()) {
+        if is_unchanged && allocation.allows_passthrough(self.formats.is_gl || has_default_planes())
+        {
             return unfiltered(input.buffer);
+        }
+        if self.formats.is_gl {
+            if !has_plan {
+                // A plan that copies the frame can keep it on the GPU.
+                let params = FrameParams {
+                    disable_passthrough: true,
+                    ..params.clone()
+                };
+                self.load_plan(&params, input.interlaced)?;
+            }
+            return self
+                .filter_textures(input, params)
+                .inspect_err(|_| self.planned = None);
         }
         let mut output = new_output(&self.formats)?;
         if input.is_cropped {
-            crop::remove_meta(&mut output);
+            crop::remove_meta(output.make_mut());
         }
         if has_plan {
             // A GPU engine loses its plan when it fails.
@@ -99,6 +117,7 @@ impl Stream {
         let Some(mask) = (params.mask.as_ref()).filter(|_| {
             matches!(self.engine, Engine::Cpu(_))
                 && !is_converted
+                && !self.formats.is_gl
                 && allocation.allows_passthrough(true)
                 && can_stand_for_output(buffer, &self.formats.layout)
         }) else {
@@ -170,6 +189,28 @@ impl Stream {
         let new = || Converter::new(input, layout, output, Purpose::Output);
         let converter = self.direct.take().map_or_else(new, Ok)?;
         (self.direct.insert(converter)).convert(&frame.buffer, &frame.planes, target)
+    }
+
+    fn filter_textures(
+        &mut self,
+        input: Input,
+        params: &FrameParams,
+    ) -> Result<InFlightFrame, Error> {
+        let gl = self.gl.as_mut().expect("the caps have GL memory");
+        let mut textures = gl.begin(&input, params.zero_copy)?;
+        copy_metadata(&input.buffer, textures.buffer_mut());
+        if input.is_cropped {
+            crop::remove_meta(textures.buffer_mut());
+        }
+        let output = match textures.device_frames() {
+            Some(frames) => self.engine.submit_in_device_memory(input, frames, params)?,
+            None => self
+                .engine
+                .submit(input, self.scratch.acquire_buffer(None)?, params)?,
+        };
+        let mut frame = InFlightFrame::new(params.times, output);
+        frame.textures = Some(textures);
+        Ok(frame)
     }
 
     fn filter(

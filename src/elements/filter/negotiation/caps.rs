@@ -1,21 +1,54 @@
 //! Chooses caps: only the format and what depends on it may change, and only if it must.
 
+use std::sync::LazyLock;
+
 use gst::CapsIntersectMode::First;
+use gst::prelude::*;
 use gst_video::{VideoColorimetry, VideoInfo};
 
-use crate::elements::formats;
+use crate::elements::{formats, gl};
 
 /// The fields that a conversion may change.
 const CONVERTIBLE: [&str; 3] = ["format", "colorimetry", "chroma-site"];
 
-/// What one pad can carry while the other carries `caps`: the same, or else any conversion.
+static SYSTEM: LazyLock<gst::Caps> = LazyLock::new(formats::system_caps);
+
+pub fn template() -> gst::Caps {
+    let mut caps = SYSTEM.clone();
+    caps.merge(gl::caps());
+    caps
+}
+
+pub fn has_gl_memory(caps: &gst::CapsRef) -> bool {
+    caps.iter_with_features()
+        .any(|(_, features)| features.contains("memory:GLMemory"))
+}
+
+/// Takes GL memory out of the answer to upstream if both neighbours can use system memory. Some
+/// decoders, and `gldownload`, would choose GL memory wherever it is offered.
+pub fn prefer_system_memory(query: &mut gst::query::Caps, sink: &gst::Pad, src: &gst::Pad) {
+    let Some(offered) = query.result_owned().filter(|caps| has_gl_memory(caps)) else {
+        return;
+    };
+    // Until a pad is linked, its answer is any caps.
+    let upstream = sink.peer_query_caps(None);
+    if !upstream.is_any()
+        && upstream.can_intersect(&SYSTEM)
+        && src.peer_query_caps(Some(&SYSTEM)).can_intersect(&SYSTEM)
+    {
+        query.set_result(&offered.intersect_with_mode(&SYSTEM, First));
+    }
+}
+
+/// What one pad can carry while the other carries `caps`: the same, or else any conversion within
+/// system memory.
 pub fn transform(caps: &gst::Caps, template: &gst::Caps) -> gst::Caps {
     let mut converted = caps.clone();
     for structure in converted.make_mut().iter_mut() {
         structure.remove_fields(CONVERTIBLE);
     }
     let mut result = caps.intersect_with_mode(template, First);
-    result.merge(converted.intersect_with_mode(template, First));
+    result.merge(converted.intersect_with_mode(&SYSTEM, First));
     result
 }
 

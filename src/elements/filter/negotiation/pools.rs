@@ -3,7 +3,9 @@
 use gst::prelude::*;
 use gst_video::{VideoBufferPool, VideoInfo, VideoMeta};
 
+use super::caps::has_gl_memory;
 use crate::elements::buffers::PageAllocator;
+use crate::elements::gl;
 
 /// What the allocation queries on both sides have settled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -31,14 +33,25 @@ impl Allocation {
             0
         };
         self.upstream_extra_buffers = Some(extra.min(self.upstream_extra_buffers.unwrap_or(extra)));
+        let (caps, min) = (caps_of(query)?, held.saturating_add(extra));
+        query.add_allocation_meta::<VideoMeta>(None);
+        if has_gl_memory(&caps) {
+            // Upstream has the context, and makes its own pool.
+            query.add_allocation_pool(
+                gst::BufferPool::NONE,
+                VideoInfo::from_caps(&caps)?.size() as u32,
+                min,
+                0,
+            );
+            gl::ask_for_sync_meta(query);
+            return Ok(());
+        }
         // A video pool would offer padding. FFmpeg's decoders then work in its buffers, and on
         // GStreamer 1.22 send a copy of each frame in new memory, which cannot stay imported.
         let pool = gst::BufferPool::new();
-        let size = configure(&pool, &caps_of(query)?, false)?;
-        let min = held.saturating_add(extra);
+        let size = configure(&pool, &caps, false)?;
         query.add_allocation_pool(query.need_pool().then_some(&pool), size, min, 0);
         query.add_allocation_param(Some(&PageAllocator::new()), Default::default());
-        query.add_allocation_meta::<VideoMeta>(None);
         Ok(())
     }
 

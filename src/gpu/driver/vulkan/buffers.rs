@@ -49,6 +49,12 @@ pub struct Buffers {
 }
 
 impl Buffers {
+    pub const USAGE: vk::BufferUsageFlags = vk::BufferUsageFlags::from_raw(
+        vk::BufferUsageFlags::STORAGE_BUFFER.as_raw()
+            | vk::BufferUsageFlags::TRANSFER_SRC.as_raw()
+            | vk::BufferUsageFlags::TRANSFER_DST.as_raw(),
+    );
+
     pub fn new(device: &wgpu::Device, raw: &hal::Device, copy_family: Option<u32>) -> Self {
         let instance = raw.shared_instance().raw_instance();
         // SAFETY: it is a query of a live device.
@@ -75,19 +81,31 @@ impl Buffers {
 
     /// A buffer in the GPU's own memory. It is not cleared: each frame overwrites what it reads.
     pub fn local(&self, label: &str, size: u64) -> VkResult<SharedBuffer> {
-        let allocate = |needs: vk::MemoryRequirements| {
-            let kind = self.memory_type(
-                needs.memory_type_bits,
-                vk::MemoryPropertyFlags::DEVICE_LOCAL,
-            )?;
-            let info = vk::MemoryAllocateInfo::default()
-                .allocation_size(needs.size)
-                .memory_type_index(kind);
-            // SAFETY: the device is alive, and has this type of memory.
-            unsafe { self.raw.allocate_memory(&info, None) }
-        };
+        let allocate = |needs| self.allocate_local(Default::default(), needs);
         // SAFETY: the memory is new, and has the size and type that the buffer asked for.
         unsafe { self.create(label, vk::BufferCreateInfo::default().size(size), allocate) }
+    }
+
+    pub fn allocate_local(
+        &self,
+        info: vk::MemoryAllocateInfo,
+        needs: vk::MemoryRequirements,
+    ) -> VkResult<vk::DeviceMemory> {
+        let kind = self.memory_type(
+            needs.memory_type_bits,
+            vk::MemoryPropertyFlags::DEVICE_LOCAL,
+        )?;
+        let info = info.allocation_size(needs.size).memory_type_index(kind);
+        // SAFETY: the device is alive, and has this type of memory.
+        unsafe { self.raw.allocate_memory(&info, None) }
+    }
+
+    /// The queue family that owns the buffers. Where several share them, none does.
+    pub fn owner(&self) -> u32 {
+        match self.families[..] {
+            [only] => only,
+            _ => vk::QUEUE_FAMILY_IGNORED,
+        }
     }
 
     /// # Safety
@@ -99,7 +117,6 @@ impl Buffers {
         info: vk::BufferCreateInfo,
         allocate: impl FnOnce(vk::MemoryRequirements) -> VkResult<vk::DeviceMemory>,
     ) -> VkResult<SharedBuffer> {
-        use vk::BufferUsageFlags as Usage;
         let sharing = match self.families.len() {
             1 => vk::SharingMode::EXCLUSIVE,
             _ => vk::SharingMode::CONCURRENT,
@@ -107,7 +124,7 @@ impl Buffers {
         let info = (info
             .sharing_mode(sharing)
             .queue_family_indices(&self.families))
-        .usage(Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
+        .usage(Self::USAGE);
         let descriptor = wgpu::BufferDescriptor {
             label: Some(label),
             size: info.size,

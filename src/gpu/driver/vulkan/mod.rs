@@ -1,10 +1,13 @@
-//! Opens a Vulkan device with the extension and the queues that wgpu does not ask for.
+//! Opens a Vulkan device with the extensions and the queues that wgpu does not ask for.
 
 mod buffers;
 mod copy_commands;
 mod copy_queues;
+mod export;
 mod import;
 mod timelines;
+
+use std::ffi::CStr;
 
 use ash::ext::external_memory_host;
 use ash::vk;
@@ -13,6 +16,7 @@ use wgpu::hal::{api::Vulkan, vulkan as hal};
 pub use buffers::SharedBuffer;
 pub use copy_commands::CopyCommands;
 pub use copy_queues::CopyQueues;
+pub use export::{ExportedBuffer, Exporter};
 pub use import::Importer;
 
 use super::OpenedDevice;
@@ -26,18 +30,28 @@ pub fn open_device(
     // SAFETY: the adapter is only queried and opened, never destroyed.
     let vulkan = unsafe { adapter.as_hal::<Vulkan>() };
     let has_features = adapter.features().contains(descriptor.required_features);
-    let Some(vulkan) = vulkan.filter(|vulkan| has_features && can_import(vulkan)) else {
+    let Some(vulkan) =
+        vulkan.filter(|vulkan| has_features && api_version(vulkan) >= vk::API_VERSION_1_1)
+    else {
         return OpenedDevice::without_extensions(adapter, descriptor);
     };
-    let copy_family = copy_queues::Family::find(&vulkan);
-    // SAFETY: the adapter has the features, the extension and the queues, and nothing is taken away.
+    let is_supported = |name: &&CStr| {
+        vulkan
+            .physical_device_capabilities()
+            .supports_extension(name)
+    };
+    let extensions = [external_memory_host::NAME, Exporter::EXTENSION];
+    let can_import = is_supported(&external_memory_host::NAME);
+    let copy_family = copy_queues::Family::find(&vulkan).filter(|_| can_import);
+    // SAFETY: the adapter has the features, the extensions and the queues, and nothing is taken away.
     let open = unsafe {
         vulkan.open_with_callback(
             descriptor.required_features,
             &descriptor.required_limits,
             &descriptor.memory_hints,
             Some(Box::new(|args| {
-                args.extensions.push(external_memory_host::NAME);
+                args.extensions
+                    .extend(extensions.into_iter().filter(is_supported));
                 (args.queue_create_infos)
                     .extend(copy_family.and_then(copy_queues::Family::request));
             })),
@@ -53,7 +67,8 @@ pub fn open_device(
         copy_family.and_then(copy_queues::Family::dedicated_index),
     );
     Ok(OpenedDevice {
-        importer: Some(Importer::new(&raw, buffers.clone())),
+        importer: can_import.then(|| Importer::new(&raw, buffers.clone())),
+        exporter: Exporter::new(&raw, buffers.clone()),
         copy_queues: (copy_family.map(|family| CopyQueues::new(&raw, family, buffers)))
             .transpose()?,
         device,
@@ -67,12 +82,6 @@ fn api_version(adapter: &hal::Adapter) -> u32 {
         .properties()
         .api_version;
     own.min(adapter.shared_instance().instance_api_version())
-}
-
-fn can_import(adapter: &hal::Adapter) -> bool {
-    let capabilities = adapter.physical_device_capabilities();
-    api_version(adapter) >= vk::API_VERSION_1_1
-        && capabilities.supports_extension(external_memory_host::NAME)
 }
 
 impl From<vk::Result> for Error {
