@@ -61,7 +61,7 @@ pub enum Error {
     NotInGlMemory,
 
     #[cfg(feature = "gl")]
-    #[error("GL cannot be used: {0}.")]
+    #[error("{0}")]
     Gl(String),
 
     /// It is returned upstream. Only after EOS, when that is too late, is it posted.

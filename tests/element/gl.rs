@@ -325,13 +325,21 @@ fn an_unchanged_frame_is_passed_through() {
 #[test]
 fn textures_that_are_larger_than_the_frame_are_mapped() {
     with_gl(|| {
-        let stored = Frame::pattern("NV12", (64, 48), 1);
-        for (x, y) in [(0, 0), (4, 2)] {
+        // No offset into the planes describes the last crop, so it is copied.
+        let interlaced = "NV12,interlace-mode=interleaved";
+        for (format, x, y) in [("NV12", 0, 0), ("NV12", 4, 2), (interlaced, 4, 2)] {
+            let stored = Frame::pattern(format, (64, 48), 1).map(|code, c, _, _| {
+                if c > 0 && format == interlaced {
+                    99.0
+                } else {
+                    code
+                }
+            });
             let part = |c: usize, at_x, at_y| {
                 let (across, down) = stored.subsampling(c);
                 stored.components[c].at(at_x + x / across, at_y + y / down)
             };
-            let frame = Frame::new("NV12", (40, 30), part);
+            let frame = Frame::new(format, (40, 30), part);
             let mut input = Uploader::new().upload(&stored, stored.to_buffer());
             VideoCropMeta::add(input.make_mut(), (x as u32, y as u32, 40, 30));
             for settings in ["sigma=3", "mode=none disable-passthrough=true"] {

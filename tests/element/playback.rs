@@ -6,7 +6,9 @@ use std::thread;
 use gst::prelude::*;
 use gst::{MessageType, SeekFlags, State};
 
-use crate::support::{CheckedPipeline, EFFECTS, FRAME_TIME, at_both_queue_depths, wait_until};
+use crate::support::{
+    CheckedPipeline, EFFECTS, FRAME_TIME, at_both_queue_depths, wait_until, with_timeout,
+};
 
 const SOURCE: &str = "videotestsrc horizontal-speed=3 \
     ! video/x-raw,format=NV12,width=64,height=48,framerate=25/1";
@@ -110,6 +112,25 @@ fn playbin_seeks_accurately_and_plays_fast_and_in_reverse_through_an_encoders_cl
             assert_eq!(numbers, expected, "at rate {rate}");
         }
     });
+}
+
+/// `playsink` holds a lock during its caps queries, so a query back upstream would deadlock.
+#[test]
+fn playbin_plays_into_a_sink_bin_that_starts_with_the_element() {
+    for name in ["playbin", "playbin3"] {
+        with_timeout(name, move || {
+            let file = clip();
+            let description = format!("rustpostfx name=fx backend={} ! fakesink", crate::BACKEND);
+            let sink = gst::parse::bin_from_description(&description, true).unwrap();
+            let player = gst::ElementFactory::make(name)
+                .property("uri", glib::filename_to_uri(file.path(), None).unwrap())
+                .property("video-sink", &sink);
+            let player = player.build().unwrap().downcast().unwrap();
+            let video = CheckedPipeline::with_element(sink.by_name("fx").unwrap(), player, "");
+            video.play_to_end();
+            assert_eq!(video.frames(), 50);
+        });
+    }
 }
 
 #[test]

@@ -219,6 +219,29 @@ fn two_hundred_starts_leak_nothing() {
 }
 
 #[test]
+#[cfg(feature = "gl")]
+fn flushes_and_starts_with_gl_memory_leak_nothing() {
+    use crate::support::gl::{Uploader, all_shared, gl_counts, gl_variables};
+    in_subprocess([one_arena(), gl_variables()].concat(), || {
+        let frame = Frame::pattern("NV12", (320, 240), 1);
+        let input = Uploader::new().upload(&frame, frame.to_buffer());
+        let cycle = |_| {
+            let mut fixture = Fixture::in_gl_memory("mode=mean2 frames-in-flight=3", &frame);
+            (0..3).for_each(|_| _ = fixture.push(input.clone()));
+            assert_eq!(gl_counts(&fixture.element), all_shared(3));
+            (0..3).for_each(|_| _ = fixture.harness.push(input.clone()).unwrap());
+            fixture.flush();
+        };
+        // It keeps the device open.
+        let _other = Fixture::new("", &frame.caps);
+        (0..10).for_each(cycle);
+        let before = Usage::now();
+        (0..100).for_each(cycle);
+        before.assert_no_growth();
+    });
+}
+
+#[test]
 fn the_memory_of_an_earlier_size_is_freed() {
     // With its default, dynamic threshold, glibc would keep freed frames for reuse.
     in_subprocess(vec![("MALLOC_MMAP_THRESHOLD_", "131072".into())], || {

@@ -348,7 +348,7 @@ impl BaseTransformImpl for RustPostFx {
                 self.add_latency(query);
             }
             gst::QueryViewMut::Caps(query) if direction == gst::PadDirection::Sink => {
-                caps::prefer_system_memory(query, self.obj().sink_pad(), self.obj().src_pad());
+                caps::prefer_system_memory(query, self.obj().src_pad());
             }
             gst::QueryViewMut::Position(query) if query.format() == gst::Format::Time => {
                 if let Some(position) = self.state.lock().timing.position {

@@ -9,6 +9,7 @@ use glib::translate::IntoGlib;
 use gst_gl::prelude::*;
 use gst_gl::{GLAPI, GLContext, GLFormat};
 
+use super::CAT;
 use crate::elements::error::Error;
 use crate::gpu::{self, DeviceFrame, Uuids};
 
@@ -73,16 +74,16 @@ functions!(SemaphoreFunctions {
 });
 
 /// Proof that this thread is the context's, on which the context is current.
-pub struct ContextThread<'a>(&'a GLContext, PhantomData<*const ()>);
+pub struct GlThread<'a>(&'a GLContext, PhantomData<*const ()>);
 
 /// Runs `work` on the context's thread, and waits for it.
-pub fn on_thread<T: Send>(
+pub fn on_gl_thread<T: Send>(
     context: &GLContext,
-    work: impl FnOnce(&ContextThread) -> Result<T, Error> + Send,
+    work: impl FnOnce(&GlThread) -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
     let mut outcome = None;
-    context.thread_add(|context| outcome = Some(work(&ContextThread(context, PhantomData))));
-    outcome.unwrap_or_else(|| Err(Error::Gl("its context has no thread".into())))
+    context.thread_add(|context| outcome = Some(work(&GlThread(context, PhantomData))));
+    outcome.unwrap_or_else(|| Err(Error::Gl("The GL context has no thread.".into())))
 }
 
 /// A context that can import Vulkan's memory.
@@ -94,12 +95,12 @@ pub struct Gl {
 }
 
 impl Gl {
-    pub fn load(&ContextThread(context, _): &ContextThread) -> Result<Self, Error> {
+    pub fn load(&GlThread(context, _): &GlThread) -> Result<Self, Error> {
         let has_fences = context.check_gl_version(GLAPI::OPENGL | GLAPI::OPENGL3, 3, 2)
             || context.check_gl_version(GLAPI::GLES2, 3, 0);
         let functions = (Functions::load(context))
             .filter(|_| has_fences && context.check_feature("GL_EXT_memory_object_fd"))
-            .ok_or_else(|| Error::Gl("it lacks GL_EXT_memory_object_fd or fences".into()))?;
+            .ok_or_else(|| Error::Gl("GL lacks GL_EXT_memory_object_fd or fences.".into()))?;
         let mut uuids = Uuids::default();
         // SAFETY: the context is current and has the extension, and each UUID has room.
         unsafe {
@@ -123,7 +124,7 @@ impl Gl {
     /// Runs `calls`, and fails if GL reports an error in them.
     fn checked(
         &self,
-        thread: &ContextThread,
+        thread: &GlThread,
         calls: impl FnOnce(&Functions) -> Result<(), Error>,
     ) -> Result<(), Error> {
         debug_assert_eq!(*thread.0, self.context);
@@ -135,12 +136,12 @@ impl Gl {
         take_errors();
         calls(&self.functions)?;
         take_errors().map_or(Ok(()), |code| {
-            Err(Error::Gl(format!("it reports the error {code:#06x}")))
+            Err(Error::Gl(format!("GL reports the error {code:#06x}.")))
         })
     }
 
     /// Waits until the GPU has finished all of the context's commands.
-    fn wait_for_fence(&self, _: &ContextThread) -> Result<(), Error> {
+    fn wait_for_fence(&self, _: &GlThread) -> Result<(), Error> {
         let gl = &self.functions;
         // SAFETY: the context is current, and GL refuses a fence that could not be made.
         let status = unsafe {
@@ -155,7 +156,7 @@ impl Gl {
         };
         match status {
             ALREADY_SIGNALED | CONDITION_SATISFIED => Ok(()),
-            _ => Err(Error::Gl("its commands did not finish".into())),
+            _ => Err(Error::Gl("GL's commands did not finish.".into())),
         }
     }
 }
@@ -178,7 +179,7 @@ pub struct ImportedBuffer {
 impl ImportedBuffer {
     /// The frame must be on the device and driver that `gl` names.
     pub fn new(
-        thread: &ContextThread,
+        thread: &GlThread,
         gl: &Arc<Gl>,
         frame: &DeviceFrame,
         bytes: usize,
@@ -210,12 +211,17 @@ impl ImportedBuffer {
             }
             Ok(())
         })?;
+        gst::debug!(
+            CAT,
+            "Sharing {bytes} bytes; with a semaphore: {}",
+            this.semaphore != 0
+        );
         Ok(this)
     }
 
     pub fn read_textures(
         &self,
-        thread: &ContextThread,
+        thread: &GlThread,
         frame: &impl GLVideoFrameExt,
         planes: &[TexturePlane],
     ) -> Result<(), Error> {
@@ -237,7 +243,7 @@ impl ImportedBuffer {
 
     pub fn write_textures(
         &self,
-        thread: &ContextThread,
+        thread: &GlThread,
         frame: &impl GLVideoFrameExt,
         planes: &[TexturePlane],
     ) -> Result<(), Error> {
@@ -273,7 +279,7 @@ impl ImportedBuffer {
     /// Calls `copy` with this buffer bound to `target`. It returns whether it succeeded.
     fn for_each_plane(
         &self,
-        thread: &ContextThread,
+        thread: &GlThread,
         target: u32,
         frame: &impl GLVideoFrameExt,
         planes: &[TexturePlane],
@@ -291,12 +297,12 @@ impl ImportedBuffer {
             bind(0);
             copied
                 .then_some(())
-                .ok_or_else(|| Error::Gl("it cannot copy these textures".into()))
+                .ok_or_else(|| Error::Gl("GL cannot copy these textures.".into()))
         })
     }
 
     /// Lets the next submission that reads this buffer begin, once GL is done with it and with `other`.
-    pub fn hand_to_vulkan(&self, thread: &ContextThread, other: &Self) -> Result<(), Error> {
+    pub fn hand_to_vulkan(&self, thread: &GlThread, other: &Self) -> Result<(), Error> {
         let Some(semaphores) = self.semaphore_functions() else {
             return self.gl.wait_for_fence(thread);
         };
@@ -318,21 +324,23 @@ impl ImportedBuffer {
     }
 
     /// Lets GL use this buffer and `other` again, after the submission that wrote this one has finished.
-    pub fn take_from_vulkan(&self, _: &ContextThread, other: &Self) {
+    pub fn take_from_vulkan(&self, thread: &GlThread, other: &Self) -> Result<(), Error> {
+        let Some(semaphores) = self.semaphore_functions() else {
+            return Ok(());
+        };
         let buffers = [self.buffer, other.buffer];
-        if let Some(semaphores) = self.semaphore_functions() {
-            // SAFETY: the context is current, and the counts are those of the lists.
-            unsafe {
-                (semaphores.WaitSemaphoreEXT)(
-                    self.semaphore,
-                    2,
-                    buffers.as_ptr(),
-                    0,
-                    ptr::null(),
-                    ptr::null(),
-                )
-            };
-        }
+        // SAFETY: the context is current, and the counts are those of the lists.
+        self.gl.checked(thread, |_| unsafe {
+            (semaphores.WaitSemaphoreEXT)(
+                self.semaphore,
+                2,
+                buffers.as_ptr(),
+                0,
+                ptr::null(),
+                ptr::null(),
+            );
+            Ok(())
+        })
     }
 
     fn semaphore_functions(&self) -> Option<&SemaphoreFunctions> {
@@ -343,7 +351,7 @@ impl ImportedBuffer {
 impl Drop for ImportedBuffer {
     fn drop(&mut self) {
         // If this fails, the objects go with the context.
-        let _ = on_thread(&self.gl.context, |thread| {
+        let _ = on_gl_thread(&self.gl.context, |thread| {
             // Mesa's software driver unmaps the memory at once, even if a copy still needs it.
             self.gl.wait_for_fence(thread)?;
             // SAFETY: the context is current, and ignores names of zero.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use gst_video::VideoInfo;
 
-use super::buffers::Input;
 use super::error::Error;
 use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
@@ -25,7 +24,7 @@ impl GlStream {
         unreachable!("GL memory cannot be negotiated")
     }
 
-    pub fn begin(&mut self, _: &Input, _: bool) -> Result<GlOutput, Error> {
+    pub fn begin(&mut self, _: &gst::Buffer, _: bool) -> Result<GlOutput, Error> {
         match *self {}
     }
 }

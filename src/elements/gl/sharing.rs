@@ -11,8 +11,7 @@ use gst_gl::{
 use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
-use super::CAT;
-use super::calls::{ContextThread, Gl, ImportedBuffer, TexturePlane, on_thread};
+use super::calls::{Gl, GlThread, ImportedBuffer, TexturePlane, on_gl_thread};
 use crate::elements::error::Error;
 use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
@@ -36,19 +35,13 @@ impl Sharing {
         info: &VideoInfo,
         layout: &Layout,
     ) -> Result<Self, Error> {
-        let gl = on_thread(context, Gl::load)?;
+        let gl = on_gl_thread(context, Gl::load)?;
         if gpu.uuids() != Some(gl.uuids) {
             let name = gpu.name();
             return Err(Error::Gl(format!(
-                "it runs on another device or driver than {name}, or that one exports no memory"
+                "GL is on another device or driver than {name}, or that exports no memory."
             )));
         }
-        gst::info!(
-            CAT,
-            "GL shares memory with {}; it has semaphores: {}",
-            gpu.name(),
-            gl.has_semaphores()
-        );
         // In these formats, each plane starts with the component of the same number.
         let plane = |index: u8| TexturePlane {
             offset: layout.planes[usize::from(index)].offset,
@@ -70,8 +63,8 @@ impl Sharing {
     }
 
     /// Starts to copy the frame to shared memory. `None` if its textures are not what the caps lead one to expect.
-    pub fn copy_in(&self, buffer: &gst::BufferRef) -> Result<Option<SharedFrames>, Error> {
-        if !self.has_usual_textures(buffer) {
+    pub fn copy_in(&self, buffer: &gst::BufferRef) -> Result<Option<SharedBufferPair>, Error> {
+        if !self.textures_match_caps(buffer) {
             return Ok(None);
         }
         let free = self.free.lock().pop();
@@ -80,7 +73,7 @@ impl Sharing {
             Ok,
         )?;
         let [(input, _), (output, _)] = &pair;
-        on_thread(&self.gl.context, |thread| {
+        on_gl_thread(&self.gl.context, |thread| {
             buffer
                 .meta::<GLSyncMeta>()
                 .inspect(|meta| meta.wait(&self.gl.context));
@@ -90,7 +83,7 @@ impl Sharing {
             // This also covers GL's last read of the output, which the shaders are about to overwrite.
             input.hand_to_vulkan(thread, output)
         })?;
-        Ok(Some(SharedFrames {
+        Ok(Some(SharedBufferPair {
             pair,
             info: self.info.clone(),
             planes: Arc::clone(&self.planes),
@@ -98,7 +91,7 @@ impl Sharing {
         }))
     }
 
-    fn has_usual_textures(&self, buffer: &gst::BufferRef) -> bool {
+    fn textures_match_caps(&self, buffer: &gst::BufferRef) -> bool {
         let fits = |texture: &GLMemoryRef, plane: &TexturePlane| {
             let format = match texture.texture_format() {
                 GLFormat::R8 => GLFormat::Red,
@@ -121,37 +114,32 @@ impl Sharing {
 
     fn new_buffer(&self) -> Result<(ImportedBuffer, Arc<DeviceFrame>), Error> {
         let frame = DeviceFrame::new(&self.gpu, &self.layout, self.gl.has_semaphores())?;
-        let import = |thread: &ContextThread| {
-            ImportedBuffer::new(thread, &self.gl, &frame, self.layout.bytes)
-        };
-        Ok((on_thread(&self.gl.context, import)?, frame))
+        let import =
+            |thread: &GlThread| ImportedBuffer::new(thread, &self.gl, &frame, self.layout.bytes);
+        Ok((on_gl_thread(&self.gl.context, import)?, frame))
     }
 }
 
 /// The shared memory of one frame in flight. If it is dropped unfinished, a semaphore may be left
 /// signalled, so it is not used again.
-pub struct SharedFrames {
+pub struct SharedBufferPair {
     pair: Pair,
     info: VideoInfo,
     planes: Arc<[TexturePlane]>,
     free: Weak<Mutex<Vec<Pair>>>,
 }
 
-impl SharedFrames {
+impl SharedBufferPair {
     pub fn device_frames(&self) -> [Arc<DeviceFrame>; 2] {
         self.pair.each_ref().map(|(_, frame)| Arc::clone(frame))
     }
 
     /// Starts to copy the result to the textures of `buffer`. The engine must have finished.
-    pub fn copy_out(
-        self,
-        thread: &ContextThread,
-        buffer: &mut gst::BufferRef,
-    ) -> Result<(), Error> {
+    pub fn copy_out(self, thread: &GlThread, buffer: &mut gst::BufferRef) -> Result<(), Error> {
         let [(input, _), (output, _)] = &self.pair;
         let frame = GLVideoFrameRef::from_buffer_ref_writable(buffer, &self.info)
             .or(Err(Error::Unmappable))?;
-        output.take_from_vulkan(thread, input);
+        output.take_from_vulkan(thread, input)?;
         output.write_textures(thread, &frame, &self.planes)?;
         self.free
             .upgrade()

@@ -7,9 +7,8 @@ use gst_gl::{GLBaseMemory, GLBufferPool, GLContext, GLSyncMeta, GLVideoFrameRef}
 use gst_video::{VideoFrameRef, VideoInfo};
 
 use super::CAT;
-use super::calls::on_thread;
-use super::sharing::{SharedFrames, Sharing};
-use crate::elements::buffers::Input;
+use super::calls::on_gl_thread;
+use super::sharing::{SharedBufferPair, Sharing};
 use crate::elements::error::Error;
 use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
@@ -42,8 +41,8 @@ impl GlStream {
 
     /// Makes the input ready to be read: in shared memory if that is allowed and possible, and
     /// otherwise by a map.
-    pub fn begin(&mut self, input: &Input, may_share: bool) -> Result<GlOutput, Error> {
-        let first = input.buffer.iter_memories().next();
+    pub fn begin(&mut self, input: &gst::Buffer, may_share: bool) -> Result<GlOutput, Error> {
+        let first = input.iter_memories().next();
         let memory = first.and_then(|memory| memory.downcast_memory_ref::<GLBaseMemory>());
         let context = memory.ok_or(Error::NotInGlMemory)?.context();
         let known = self
@@ -53,25 +52,21 @@ impl GlStream {
         let resources = known.map_or_else(|| self.new_resources(context), Ok)?;
         let ContextResources { pool, sharing, .. } = self.resources.insert(resources);
 
-        let shared = match sharing.as_ref().filter(|_| may_share && !input.is_cropped) {
-            Some(usable) => usable.copy_in(&input.buffer).unwrap_or_else(|cause| {
-                gst::warning!(CAT, "Frames in GL memory will be mapped. {cause}");
+        let shared = match sharing.as_ref().filter(|_| may_share) {
+            Some(usable) => usable.copy_in(input).unwrap_or_else(|cause| {
+                gst::warning!(CAT, "Frames will be mapped, not shared. {cause}");
                 *sharing = None;
                 None
             }),
             None => None,
         };
-        if let Some(meta) = input
-            .buffer
-            .meta::<GLSyncMeta>()
-            .filter(|_| shared.is_none())
-        {
+        if let Some(meta) = input.meta::<GLSyncMeta>().filter(|_| shared.is_none()) {
             meta.wait(context);
         }
         Ok(GlOutput {
             buffer: pool
                 .acquire_buffer(None)
-                .map_err(|_| Error::Gl("it cannot make a texture".into()))?,
+                .map_err(|_| Error::Gl("GL cannot make a texture.".into()))?,
             info: self.info.clone(),
             context: context.clone(),
             shared,
@@ -90,7 +85,7 @@ impl GlStream {
         let sharing = self.gpu.as_ref().and_then(|gpu| {
             let sharing = Sharing::new(context, gpu, &self.info, &self.layout);
             sharing
-                .inspect_err(|cause| gst::info!(CAT, "Frames in GL memory will be mapped. {cause}"))
+                .inspect_err(|cause| gst::info!(CAT, "Frames will be mapped, not shared. {cause}"))
                 .ok()
         });
         Ok(ContextResources {
@@ -113,7 +108,7 @@ pub struct GlOutput {
     buffer: gst::Buffer,
     info: VideoInfo,
     context: GLContext,
-    shared: Option<SharedFrames>,
+    shared: Option<SharedBufferPair>,
 }
 
 impl GlOutput {
@@ -123,11 +118,11 @@ impl GlOutput {
 
     /// The engine's input and output, unless the frame is to be mapped.
     pub fn device_frames(&self) -> Option<[Arc<DeviceFrame>; 2]> {
-        self.shared.as_ref().map(SharedFrames::device_frames)
+        self.shared.as_ref().map(SharedBufferPair::device_frames)
     }
 
-    /// Fills the textures once the engine has finished. `mapped` is its result, if that is in system memory.
-    pub fn finish(self, mapped: Option<&gst::Buffer>) -> Result<gst::Buffer, Error> {
+    /// Fills the textures once the engine has finished. `host_result` is its result, if that is in system memory.
+    pub fn finish(self, host_result: Option<&gst::Buffer>) -> Result<gst::Buffer, Error> {
         let Self {
             mut buffer,
             info,
@@ -135,14 +130,14 @@ impl GlOutput {
             shared,
         } = self;
         let target = buffer.make_mut();
-        if let Some(mapped) = mapped {
+        if let Some(result) = host_result {
             let mut copy = || {
-                VideoFrameRef::from_buffer_ref_readable(mapped, &info)?
+                VideoFrameRef::from_buffer_ref_readable(result, &info)?
                     .copy(&mut VideoFrameRef::from_buffer_ref_writable(target, &info)?)
             };
             copy().or(Err(Error::Unmappable))?;
         }
-        on_thread(&context, |thread| {
+        on_gl_thread(&context, |thread| {
             match shared {
                 Some(shared) => shared.copy_out(thread, target)?,
                 // Mapping for GL uploads the frame, and the sync point must come after that.

@@ -54,7 +54,7 @@ impl ExportedBuffer {
         match *self {}
     }
 
-    pub fn record_transfer(&self, _: &mut wgpu::CommandEncoder, _: Ownership) {}
+    pub fn record_ownership_transfer(&self, _: &mut wgpu::CommandEncoder, _: Ownership) {}
 
     pub fn synchronize<T>(_: &wgpu::Queue, _: [Option<&Self>; 2], submit: impl FnOnce() -> T) -> T {
         submit()

@@ -120,7 +120,7 @@ impl Engine {
             exported
                 .iter()
                 .flatten()
-                .for_each(|buffer| buffer.record_transfer(&mut encoder, transfer));
+                .for_each(|buffer| buffer.record_ownership_transfer(&mut encoder, transfer));
             encoder.finish()
         });
         (gpu.queue).submit_with_semaphores([acquire, passes, release], &mut frame.index, exported)

@@ -88,7 +88,7 @@ impl Stream {
                 self.load_plan(&params, input.interlaced)?;
             }
             return self
-                .filter_textures(input, params)
+                .filter_textures(buffer, input, params)
                 .inspect_err(|_| self.planned = None);
         }
         let mut output = new_output(&self.formats)?;
@@ -191,14 +191,16 @@ impl Stream {
         (self.direct.insert(converter)).convert(&frame.buffer, &frame.planes, target)
     }
 
+    /// `input` is the frame in `buffer`, or a cropped copy of it.
     fn filter_textures(
         &mut self,
+        buffer: &gst::Buffer,
         input: Input,
         params: &FrameParams,
     ) -> Result<InFlightFrame, Error> {
         let gl = self.gl.as_mut().expect("the caps have GL memory");
-        let mut textures = gl.begin(&input, params.zero_copy)?;
-        copy_metadata(&input.buffer, textures.buffer_mut());
+        let mut textures = gl.begin(buffer, params.zero_copy && !input.is_cropped)?;
+        copy_metadata(buffer, textures.buffer_mut());
         if input.is_cropped {
             crop::remove_meta(textures.buffer_mut());
         }

@@ -26,15 +26,14 @@ pub fn has_gl_memory(caps: &gst::CapsRef) -> bool {
 
 /// Takes GL memory out of the answer to upstream if both neighbours can use system memory. Some
 /// decoders, and `gldownload`, would choose GL memory wherever it is offered.
-pub fn prefer_system_memory(query: &mut gst::query::Caps, sink: &gst::Pad, src: &gst::Pad) {
-    let Some(offered) = query.result_owned().filter(|caps| has_gl_memory(caps)) else {
-        return;
-    };
-    // Until a pad is linked, its answer is any caps.
-    let upstream = sink.peer_query_caps(None);
-    if !upstream.is_any()
-        && upstream.can_intersect(&SYSTEM)
-        && src.peer_query_caps(Some(&SYSTEM)).can_intersect(&SYSTEM)
+pub fn prefer_system_memory(query: &mut gst::query::Caps, src: &gst::Pad) {
+    let has_system = |caps: &gst::CapsRef| caps.can_intersect(&SYSTEM);
+    // The filter says what upstream can make. Asking upstream itself would deadlock `playsink`.
+    if let Some(offered) = query.result_owned().filter(|caps| has_gl_memory(caps))
+        && query
+            .filter()
+            .is_some_and(|filter| !filter.is_any() && has_system(filter))
+        && has_system(&src.peer_query_caps(Some(&SYSTEM)))
     {
         query.set_result(&offered.intersect_with_mode(&SYSTEM, First));
     }

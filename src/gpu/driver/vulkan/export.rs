@@ -145,7 +145,11 @@ impl ExportedBuffer {
 
     /// Records the buffer's transfer from or to the other API. wgpu refuses to record commands of its
     /// own in the same `encoder`.
-    pub fn record_transfer(&self, encoder: &mut wgpu::CommandEncoder, transfer: Ownership) {
+    pub fn record_ownership_transfer(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        transfer: Ownership,
+    ) {
         let (buffers, any_access) = (
             &self.exporter.buffers,
             Access::MEMORY_READ | Access::MEMORY_WRITE,
