@@ -5,6 +5,10 @@
 
 mod cpu;
 #[cfg(feature = "faces")]
+#[cfg_attr(
+    not(feature = "command"),
+    allow(dead_code, reason = "parts serve only the command")
+)]
 mod detect;
 mod effects;
 mod elements;

@@ -5,13 +5,11 @@
 
 use std::sync::{Arc, Weak};
 
-use gst_gl::{
-    GLContext, GLFormat, GLMemory, GLMemoryRef, GLSyncMeta, GLTextureTarget, GLVideoFrameRef,
-};
+use gst_gl::{GLContext, GLMemory, GLMemoryRef, GLSyncMeta, GLTextureTarget, GLVideoFrameRef};
 use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
-use super::calls::{Gl, GlThread, ImportedBuffer, TexturePlane, on_gl_thread};
+use super::calls::{Direction, Gl, GlThread, ImportedBuffer, TexturePlane, on_gl_thread};
 use crate::elements::error::Error;
 use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
@@ -44,13 +42,9 @@ impl Sharing {
         }
         // In these formats, each plane starts with the component of the same number.
         let plane = |index: u8| TexturePlane {
-            offset: layout.planes[usize::from(index)].offset,
+            in_buffer: layout.planes[usize::from(index)],
             size: [info.comp_width(index), info.comp_height(index)].map(|side| side as i32),
-            format: match info.comp_pstride(index) {
-                1 => GLFormat::Red,
-                2 => GLFormat::Rg,
-                _ => GLFormat::Rgba,
-            },
+            texel_bytes: info.comp_pstride(index),
         };
         Ok(Self {
             gl: Arc::new(gl),
@@ -62,7 +56,7 @@ impl Sharing {
         })
     }
 
-    /// Starts to copy the frame to shared memory. `None` if its textures are not what the caps lead one to expect.
+    /// Starts to copy the frame to shared memory. `None` if its textures do not match the caps.
     pub fn copy_in(&self, buffer: &gst::BufferRef) -> Result<Option<SharedBufferPair>, Error> {
         if !self.textures_match_caps(buffer) {
             return Ok(None);
@@ -79,7 +73,7 @@ impl Sharing {
                 .inspect(|meta| meta.wait(&self.gl.context));
             let frame = GLVideoFrameRef::from_buffer_ref_readable(buffer, &self.info)
                 .or(Err(Error::Unmappable))?;
-            input.read_textures(thread, &frame, &self.planes)?;
+            input.copy(thread, Direction::ToBuffer, &frame, &self.planes)?;
             // This also covers GL's last read of the output, which the shaders are about to overwrite.
             input.hand_to_vulkan(thread, output)
         })?;
@@ -93,16 +87,10 @@ impl Sharing {
 
     fn textures_match_caps(&self, buffer: &gst::BufferRef) -> bool {
         let fits = |texture: &GLMemoryRef, plane: &TexturePlane| {
-            let format = match texture.texture_format() {
-                GLFormat::R8 => GLFormat::Red,
-                GLFormat::Rg8 => GLFormat::Rg,
-                GLFormat::Rgba8 => GLFormat::Rgba,
-                other => other,
-            };
             *texture.context() == self.gl.context
                 && texture.texture_target() == GLTextureTarget::_2d
-                && ([texture.texture_width(), texture.texture_height()], format)
-                    == (plane.size, plane.format)
+                && [texture.texture_width(), texture.texture_height()] == plane.size
+                && plane.formats().contains(&texture.texture_format())
         };
         buffer.n_memory() == self.planes.len()
             && (buffer.iter_memories().zip(&*self.planes)).all(|(memory, plane)| {
@@ -140,7 +128,7 @@ impl SharedBufferPair {
         let frame = GLVideoFrameRef::from_buffer_ref_writable(buffer, &self.info)
             .or(Err(Error::Unmappable))?;
         output.take_from_vulkan(thread, input)?;
-        output.write_textures(thread, &frame, &self.planes)?;
+        output.copy(thread, Direction::ToTexture, &frame, &self.planes)?;
         self.free
             .upgrade()
             .inspect(|free| free.lock().push(self.pair));
