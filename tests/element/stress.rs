@@ -43,11 +43,11 @@ impl Usage {
 
     /// Checks that threads and descriptors have not grown in number, and returns the usage now.
     fn assert_no_new_handles(&self) -> Self {
-        // A thread that was told to stop may not have exited yet.
+        // A thread that was told to stop may not have exited yet, or freed the element that it holds.
         wait_until(|| Self::now().threads <= self.threads);
+        wait_until(|| Self::now().descriptors <= self.descriptors);
         let now = Self::now();
         println!("{self:?} after the warm-up, {now:?} at the end");
-        assert!(now.descriptors <= self.descriptors);
         now
     }
 

@@ -58,6 +58,13 @@ impl Record {
     }
 }
 
+/// A pad that is deactivated while a probe runs loses its caps, and does not pass the buffer on.
+fn caps_unless_stopped(pad: &gst::Pad) -> Option<gst::Caps> {
+    let caps = pad.current_caps();
+    assert!(caps.is_some() || pad.pad_flags().contains(gst::PadFlags::FLUSHING));
+    caps
+}
+
 pub struct CheckedPipeline {
     pub bin: gst::Bin,
     pub element: gst::Element,
@@ -84,8 +91,11 @@ impl CheckedPipeline {
         let record = Arc::clone(&checked.record);
         pad("sink").add_probe(gst::PadProbeType::BUFFER, move |pad, probe| {
             let (buffer, mut record) = (probe.buffer().unwrap(), record.lock());
+            let Some(caps) = caps_unless_stopped(pad) else {
+                return gst::PadProbeReturn::Ok;
+            };
             let input = Input {
-                frame: Frame::from_buffer(&pad.current_caps().unwrap(), buffer),
+                frame: Frame::from_buffer(&caps, buffer),
                 pts: buffer.pts(),
                 settings: record.settings.clone(),
             };
@@ -97,7 +107,9 @@ impl CheckedPipeline {
         pad("src").add_probe(kinds, move |pad, probe| {
             let mut record = record.lock();
             let failure = match probe.buffer() {
-                Some(buffer) => record.check(&pad.current_caps().unwrap(), buffer),
+                Some(buffer) => {
+                    caps_unless_stopped(pad).and_then(|caps| record.check(&caps, buffer))
+                }
                 None => record.check_event(probe.event().unwrap()),
             };
             record.failure = record.failure.take().or(failure);
