@@ -1,4 +1,9 @@
-// The response, from 0 to 1, to the Sobel gradient of a weighted sum of the source's channels.
+// The response to the Sobel gradient of a weighted sum of the source's channels.
+
+// `Response` in plan/step.rs.
+const MAGNITUDE = 0u;
+const THRESHOLD = 1u;
+const DIRECTED = 2u;
 
 // One row under both horizontal kernels: [−1 0 1], and then [1 2 1].
 fn slope_and_smoothed(index: u32, left_columns: vec4i, right_columns: vec4i, y: i32) -> mat2x4f {
@@ -10,8 +15,16 @@ fn slope_and_smoothed(index: u32, left_columns: vec4i, right_columns: vec4i, y: 
 fn respond(above: mat2x4f, centre: mat2x4f, below: mat2x4f) -> vec4f {
     let gx = above[0] + 2 * centre[0] + below[0];
     let gy = below[1] - above[1];
-    if params.is_threshold != 0 {
-        return vec4f(abs(gx) + abs(gy) >= vec4(params.gain_or_level));
+    let sum = abs(gx) + abs(gy);
+    if params.response == THRESHOLD {
+        return vec4f(sum >= vec4(params.gain_or_level));
+    }
+    if params.response == DIRECTED {
+        // These say that the angle from an axis is under 22.5°, exactly for whole numbers.
+        let is_across = 2 * gx * gx > sum * sum;
+        let is_down = 2 * gy * gy > sum * sum;
+        let direction = select(2 + vec4u(gx * gy < vec4(0.0)), vec4u(is_down), is_across | is_down);
+        return bitcast<vec4f>((bitcast<vec4u>(gx * gx + gy * gy) & vec4(~3u)) | direction);
     }
     return min(params.gain_or_level * sqrt(gx * gx + gy * gy), vec4(1.0));
 }

@@ -23,14 +23,31 @@ fn load_quad(image: Image, channel: u32, quad: vec2i, max_value: f32) -> vec4f {
     return bitcast<vec4f>(vec4(textureLoad(image, left, channel, 0).xy, textureLoad(image, left + vec2(1, 0), channel, 0).xy));
 }
 
+// The bits of one sample of an image that is not narrow.
+fn load_bits(image: Image, channel: u32, position: vec2i) -> u32 {
+    let texel = textureLoad(image, vec2(position.x >> 1, position.y), channel, 0);
+    return select(texel.x, texel.y, (position.x & 1) == 1);
+}
+
+fn load_sample(image: Image, channel: u32, position: vec2i) -> f32 {
+    if IS_NARROW {
+        return load_quad(image, channel, vec2(position.x >> 2, position.y), MAX_NARROW)[position.x & 3];
+    }
+    return bitcast<f32>(load_bits(image, channel, position));
+}
+
+fn store_bits(channel: u32, quad: vec2i, bits: vec4u) {
+    let left = vec2(2 * quad.x, quad.y);
+    textureStore(result, left, channel, bits.xyxy);
+    textureStore(result, left + vec2(1, 0), channel, bits.zwzw);
+}
+
 fn store_quad(channel: u32, quad: vec2i, values: vec4f, max_value: f32) {
     if IS_NARROW {
         textureStore(result, quad, channel, pack_narrow(values, max_value).xyxy);
-        return;
+    } else {
+        store_bits(channel, quad, bitcast<vec4u>(values));
     }
-    let left = vec2(2 * quad.x, quad.y);
-    textureStore(result, left, channel, bitcast<vec4u>(values).xyxy);
-    textureStore(result, left + vec2(1, 0), channel, bitcast<vec4u>(values).zwzw);
 }
 
 // `corner` is the position of the first sample, and starts a quad.

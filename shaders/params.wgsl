@@ -59,7 +59,11 @@ struct Channel {
     halo: i32,
     // SKIP, COMPUTE or REUSE in tile.wgsl.
     action: u32,
-    @size(16) black: f32,
+    black: f32,
+    // The exponent of a squared difference in window.wgsl, or the fixed-point scale in shape_mean.wgsl.
+    factor: f32,
+    // What scaled.wgsl scales about.
+    centre: vec2f,
 }
 
 // The channels that one workgroup makes: those of a plane of the frame, or one of an image.
@@ -89,7 +93,8 @@ struct Params {
     // Under a smaller alpha, premultiplied colour is written as black.
     min_alpha: f32,
     gain_or_level: f32,
-    is_threshold: u32,
+    // MAGNITUDE, THRESHOLD or DIRECTED in gradient.wgsl.
+    response: u32,
     is_mean: u32,
     entries: array<vec4u, 256>,
 }

@@ -1,11 +1,13 @@
-// Evaluates a channel's formula: a list of operations, each with one operand.
+// Evaluates a channel's formula: a list of operations, each with one operand. An operation that
+// has two follows a SET_SECOND.
 
 // `Opcode` in passes/formula.rs.
 const SET = 0u;
 const ADD = 1u;
 const MULTIPLY = 2u;
 const DIVIDE = 3u;
-const SET_OPACITY = 4u;
+const SET_SECOND = 4u;
+const MIX = 5u;
 
 // `Source` there. The first three are the images.
 const FRAME = 3u;
@@ -39,7 +41,7 @@ fn load_frame_block(index: u32, corner: vec2i) -> Block {
 // step gave for this channel.
 fn evaluate(operations: vec2u, corner: vec2i, filtered: Block, filtered_alpha: Block) -> Block {
     var value = filtered;
-    var opacity = Block();
+    var second = Block();
     for (var at = operations.x; at < operations.y; at++) {
         let entry = params.entries[at];
         var operand = splat(1);
@@ -58,8 +60,12 @@ fn evaluate(operations: vec2u, corner: vec2i, filtered: Block, filtered_alpha: B
             case ADD: { value += operand; }
             case MULTIPLY: { value = product(value, operand); }
             case DIVIDE: { value = quotient(value, operand); }
-            case SET_OPACITY: { opacity = operand; }
-            default: { value += product(opacity, operand - value); }
+            case SET_SECOND: { second = operand; }
+            case MIX: { value += product(second, operand - value); }
+            default: {
+                let share = Block(saturate(value[0]), saturate(value[1]), saturate(value[2]), saturate(value[3]));
+                value = operand + product(share, second - operand);
+            }
         }
     }
     return value;

@@ -3,13 +3,8 @@
 //
 // A workgroup makes a tile of four rows, one channel after another. An invocation makes a block.
 
-// `Neighbourhood` in shaders/mod.rs.
-override NEIGHBOURHOOD: u32;
-const SEPARABLE = 1u;
-const TAPS = 2u;
-const GRADIENT = 3u;
-const SUBSAMPLE = 4u;
-
+// `Variant::source` adds `filter_block`, which calls the function of the first step.
+override IS_SEPARABLE: bool;
 override HAS_FORMULAS: bool;
 // Whether the result goes to the output frame, and not to `result`.
 override WRITES_FRAME: bool;
@@ -18,16 +13,6 @@ override WRITES_FRAME: bool;
 const SKIP = 0u;
 const COMPUTE = 1u;
 const REUSE = 2u;
-
-fn filter_block(index: u32, tile: vec2i, corner: vec2i) -> Block {
-    switch NEIGHBOURHOOD {
-        case SEPARABLE: { return filter_across(index, tile, corner); }
-        case TAPS: { return sum_taps(index, corner); }
-        case GRADIENT: { return mean_response(index, corner); }
-        case SUBSAMPLE: { return subsample(corner); }
-        default: { return Block(); }
-    }
-}
 
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) invocation: u32) {
@@ -47,7 +32,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         let index = plane.channels[member];
         let channel = params.channels[index];
         let computes = is_needed && channel.action == COMPUTE;
-        if NEIGHBOURHOOD == SEPARABLE && select(computes, is_needed && member == 0, READS_FRAME) {
+        if IS_SEPARABLE && select(computes, is_needed && member == 0, READS_FRAME) {
             if !READS_FRAME {
                 // Others may still be reading the previous channel's columns.
                 workgroupBarrier();

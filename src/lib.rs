@@ -22,7 +22,7 @@ use elements::register;
 // For the command, which is a crate of its own. They are no part of the API.
 #[cfg(feature = "command")]
 #[doc(hidden)]
-pub use {frame::check_size, gpu::describe_adapters};
+pub use {effects::strength_limit, frame::check_size, gpu::describe_adapters};
 
 #[cfg(feature = "command")]
 #[doc(hidden)]

@@ -10,6 +10,7 @@ mod changing;
 mod chart;
 mod cpu;
 mod decoder;
+mod effects;
 mod gl;
 mod masks;
 mod passes;
@@ -29,6 +30,7 @@ const TABLES: &[Table] = &[
     // First, while no driver is loaded.
     ("Time to the first frame", start::print),
     ("Beside its peers", peers::print),
+    ("Other effects", effects::print),
     ("In GL memory", gl::print),
     ("By mode", tables::modes),
     ("By strength", tables::strengths),

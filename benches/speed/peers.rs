@@ -145,6 +145,10 @@ fn ffmpeg_cpu(job: Job, size: (u32, u32)) -> Option<f64> {
         Job::Box(radius) => format!("avgblur=sizeX={radius}"),
         Job::Sobel => "sobel".into(),
     };
+    ffmpeg_filter(&filter, size)
+}
+
+pub fn ffmpeg_filter(filter: &str, size: (u32, u32)) -> Option<f64> {
     // These filters take only planar YUV, so they are spared a conversion.
     ffmpeg(
         &[],
@@ -178,12 +182,16 @@ fn ffmpeg(options: &[&str], format: &str, size: (u32, u32), chain: &str) -> Opti
     Some((last.0 - first.0) / (last.1 - first.1).as_secs_f64())
 }
 
-fn opencv(job: Job, (width, height): (u32, u32)) -> Option<f64> {
+fn opencv(job: Job, size: (u32, u32)) -> Option<f64> {
     let (kind, amount) = match job {
         Job::Gaussian(sigma) => ("gaussian", sigma),
         Job::Box(radius) => ("box", radius),
         Job::Sobel => return None,
     };
+    opencv_filter(kind, amount, size)
+}
+
+pub fn opencv_filter(kind: &str, amount: u32, (width, height): (u32, u32)) -> Option<f64> {
     let output = Command::new("python3")
         .args(["-c", include_str!("opencv.py"), kind])
         .args([amount, width, height].map(|number| number.to_string()))

@@ -1,4 +1,4 @@
-//! Makes the manual's images: draws a scene and runs it process `rustpostfx` in every mode.
+//! Makes the manual's images: draws a scene and runs it through `rustpostfx` in every mode.
 //!
 //! ```sh
 //! cargo run --example gallery -- docs/images
@@ -33,10 +33,16 @@ const IMAGES: &[(&str, Settings)] = &[
     ("sharpen", &[("amount", "2")]),
     ("pixelate", &[("block-size", "10")]),
     ("fill", &[("regions", "<<84,86,48,60>>")]),
+    ("motion", &[("radius", "10"), ("angle", "20")]),
+    ("zoom", &[("radius", "16")]),
+    ("disc", &[("radius", "6")]),
+    ("median", &[("radius", "4")]),
+    ("bilateral", &[("sigma", "4"), ("range-sigma", "0.2")]),
+    ("canny", &[]),
 ];
 
 /// The modes that the README shows side by side.
-const STRIP: [&str; 5] = ["none", "gaussian", "pixelate", "sobel", "outline"];
+const STRIP: [&str; 5] = ["none", "gaussian", "pixelate", "zoom", "sobel"];
 
 const TIMEOUT: gst::ClockTime = gst::ClockTime::from_seconds(60);
 
@@ -77,7 +83,7 @@ fn png(pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
     process(&encoder.build()?, pixels)
 }
 
-/// Runs one RGB image of the scene's height process `element`, and returns the output's bytes.
+/// Runs one RGB image of the scene's height through `element`, and returns the output's bytes.
 fn process(element: &gst::Element, pixels: Vec<u8>) -> Result<Vec<u8>, Box<dyn Error>> {
     let caps = VideoCapsBuilder::new()
         .format(VideoFormat::Rgb)

@@ -77,6 +77,13 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// Adds a stage that reads the neighbours of each sample, and keeps the size.
+    pub fn filter(&mut self, stage: impl Stage, source: NodeId, range: ValueRange) -> NodeId {
+        let size = self.size(source);
+        let source = self.source_for(&stage, source, range, size[1]);
+        self.add(stage, &[source], size)
+    }
+
     /// Whether all rows of `source` that go into a batch of `stage` are held at once.
     pub fn can_hold(&self, stage: &impl Stage, source: NodeId, height: usize) -> bool {
         self.span(stage, source, height) <= MAX_ROWS_HELD
@@ -93,7 +100,7 @@ impl<'a> Graph<'a> {
         self.map([loaded], move |[value]| value * inverse + min)
     }
 
-    fn store_as(&mut self, stored: NodeId, storage: Storage) -> NodeId {
+    pub fn store_as(&mut self, stored: NodeId, storage: Storage) -> NodeId {
         self.stores.push((stored, storage));
         let id = self.add(Load { stored, storage }, &[], self.size(stored));
         self.nodes[id].loads = Some(stored);

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::Level;
 
+use super::Error;
 use super::ring::{Ring, View};
 use crate::frame::{PerAxis, Plane};
 use crate::plan::{Mask, mirrored};
@@ -61,7 +62,15 @@ pub trait Stage: Send + Sync + 'static {
     fn is_cheap(&self) -> bool {
         false
     }
+
+    /// What remains to be done once all its rows are stored, if a sample can depend on any other.
+    fn finish(&self) -> Option<Finish> {
+        None
+    }
 }
+
+/// Changes a whole channel of this size in place.
+pub type Finish = fn(&mut [u16], PerAxis<usize>) -> Result<(), Error>;
 
 /// The rows of a source of this `height` that `rows` of the stage's result depend on.
 pub fn mirrored_source_rows(stage: &dyn Stage, rows: Range<usize>, height: usize) -> Range<usize> {

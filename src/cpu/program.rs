@@ -165,6 +165,11 @@ impl Program {
             (cpu.workers).share(&mut rings, bands, |rings, band| {
                 pass.write(&context, &strips, band, rings)
             });
+            if let Destination::Store { id, .. } = pass.destination
+                && let Some(finish) = self.nodes[id].stage.finish()
+            {
+                finish(bytemuck::cast_slice_mut(store), self.nodes[id].size)?;
+            }
         }
         Ok(())
     }
@@ -175,6 +180,9 @@ impl Program {
         for (pass, _) in self.passes.iter().rev() {
             let own = match pass.destination {
                 Destination::Output(field) => area.in_field(field),
+                Destination::Store { id, .. } if self.nodes[id].stage.finish().is_some() => {
+                    Area::ALL
+                }
                 Destination::Store { id, .. } => stored[id].clone(),
             };
             let rows = pass.node_rows(&self.nodes, own.0[1].clone());

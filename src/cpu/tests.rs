@@ -8,8 +8,8 @@ use super::{Cpu, Engine};
 use crate::frame::{Field, Layout};
 use crate::plan::Operator::{Add, Divide, Multiply};
 use crate::plan::{
-    Bounds, Filter, Formula, Kernel, Mask, MaskImage, Plan, Reduction, Resampling, Response, Tap,
-    ValueRange, Window,
+    Bounds, Filter, Formula, Kernel, Mask, MaskImage, Plan, Reduction, Resampling, Response,
+    Scaling, Step, Tap, ValueRange, Window,
 };
 
 fn levels() -> Vec<Level> {
@@ -47,8 +47,8 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
     let result = match kind {
         0 => plan.separable(input, vec![convolve; sizes.len()]),
         1 => plan.separable(input, sizes.iter().map(|size| size.map(resample)).collect()),
-        2 => plan.mean(input, vec![[6.5, 4.0]; sizes.len()]),
-        3 => plan.taps(input, vec![taps.to_vec(); sizes.len()]),
+        2 => plan.filter(Step::Mean(input, vec![[6.5, 4.0]; sizes.len()])),
+        3 => plan.filter(Step::Taps(input, vec![taps.to_vec(); sizes.len()])),
         4 => {
             let edges = plan.gradient(input, Response::Magnitude { gain: 0.002 });
             let edges = plan.coverage(edges, input, Reduction::Mean);
@@ -58,11 +58,25 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
             })
         }
         5 => plan.separable(input, vec![[gaussian.clone(), gaussian]; sizes.len()]),
-        6 => plan.mean(input, vec![[6.5, 9.5]; sizes.len()]),
+        6 => plan.filter(Step::Mean(input, vec![[6.5, 9.5]; sizes.len()])),
+        7 => {
+            let copies = [[0.01, 0.3], [-0.4, 0.0]].map(|stretch| Scaling {
+                stretch,
+                weight: 0.5,
+            });
+            plan.filter(Step::Scaled(
+                input,
+                vec![[30.2, 20.0]; sizes.len()],
+                copies.to_vec(),
+            ))
+        }
+        8 => plan.filter(Step::ShapeMean(input, vec![vec![4, 4, 3, 1]; sizes.len()])),
+        9 => plan.filter(Step::Median(input, vec![[2, 1]; sizes.len()])),
+        10 => plan.filter(Step::Bilateral(input, vec![[1.5, 1.0]; sizes.len()], 60.0)),
         _ => return None,
     };
-    // Without a mask, the last two run in fixed point.
-    let mask = (kind < 5).then(|| plan.mask(field));
+    // Without a mask, these two run in fixed point.
+    let mask = (!matches!(kind, 5 | 6)).then(|| plan.mask(field));
     plan.write(field, result, mask);
     Some(plan)
 }
@@ -116,7 +130,7 @@ fn a_stored_channel_keeps_values_outside_the_range_of_codes() {
         let scaled = plan[input].single(0, ValueRange { min, max });
         let mut image = plan.pointwise(scaled, |_| Formula::new(input.channel(0).times(scale)));
         for _ in 0..2 {
-            image = plan.mean(image, vec![[3.0, 201.0]]);
+            image = plan.filter(Step::Mean(image, vec![[3.0, 201.0]]));
         }
         let restored = Formula::new(image.channel(0).times(scale.recip()));
         let result = plan.pointwise(plan[input].clone(), |_| restored.clone());

@@ -1,7 +1,7 @@
 //! The mean over a rectangle.
 
 use super::Settings;
-use crate::plan::{Image, Plan};
+use crate::plan::{Image, Plan, Step};
 
 pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     let pixels = (settings.spread).map(|spread| 2.0 * settings.radius * spread + 1.0);
@@ -13,5 +13,7 @@ pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     if widths.iter().all(|&widths| widths == [1.0; 2]) {
         return source;
     }
-    (0..settings.iterations).fold(source, |image, _| plan.mean(image, widths.clone()))
+    (0..settings.iterations).fold(source, |image, _| {
+        plan.filter(Step::Mean(image, widths.clone()))
+    })
 }

@@ -15,20 +15,42 @@ pub fn sobel(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     } else {
         TRANSPARENT
     };
-    let (response, colors) = (
-        Response::Magnitude { gain },
+    let edges = |plan: &mut Plan, luma| plan.gradient(luma, Response::Magnitude { gain });
+    draw(
+        plan,
+        source,
+        settings.pre_blur,
+        edges,
         [settings.background_color, edge],
-    );
-    draw(plan, source, settings.pre_blur, response, colors)
+    )
 }
 
 pub fn outline(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     let level = settings.threshold * luma_span(&plan.layout);
-    let (response, colors) = (
-        Response::Threshold { level },
+    let edges = |plan: &mut Plan, luma| plan.gradient(luma, Response::Threshold { level });
+    draw(
+        plan,
+        source,
+        settings.pre_blur,
+        edges,
         [TRANSPARENT, settings.edge_color],
-    );
-    draw(plan, source, settings.pre_blur, response, colors)
+    )
+}
+
+pub fn canny(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+    let thresholds = [
+        settings.low_threshold.min(settings.threshold),
+        settings.threshold,
+    ];
+    let levels = thresholds.map(|threshold| threshold * luma_span(&plan.layout));
+    let edges = |plan: &mut Plan, luma| plan.thin_edges(luma, levels);
+    draw(
+        plan,
+        source,
+        settings.pre_blur,
+        edges,
+        [settings.background_color, settings.edge_color],
+    )
 }
 
 /// The codes from black to white. The code of black itself cancels out of a gradient.
@@ -37,13 +59,19 @@ fn luma_span(layout: &Layout) -> f64 {
 }
 
 /// Composites the first colour over the source, and then the second where there are edges.
-fn draw(plan: &mut Plan, source: Image, sigma: f64, response: Response, colors: [u32; 2]) -> Image {
+fn draw(
+    plan: &mut Plan,
+    source: Image,
+    sigma: f64,
+    edges_of: impl Fn(&mut Plan, Image) -> Image,
+    colors: [u32; 2],
+) -> Image {
     let [background, edge] = colors.map(|argb| Color::from_argb(&plan.layout, argb));
     if background.opacity == 0.0 && edge.opacity == 0.0 {
         return source;
     }
     let luma = blurred_luma(plan, source, sigma);
-    let edges = plan.gradient(luma, response);
+    let edges = edges_of(plan, luma);
     let edges = plan.coverage(edges, source, Reduction::Mean);
     plan.pointwise(plan[source].clone(), |c| {
         let below = Formula::new(source.channel(c));

@@ -1,10 +1,8 @@
 //! The classic blurs of game engines: a few fixed weights, `spacing` apart.
 
-use std::collections::BTreeMap;
-
 use super::{Settings, pyramid};
 use crate::frame::PerAxis;
-use crate::plan::{Filter, Image, Plan, Tap, Window};
+use crate::plan::{Filter, Image, Plan, Step, Tap, Window};
 
 /// Centred weights, which need not sum to one.
 pub enum Kernel {
@@ -48,7 +46,7 @@ impl Kernel {
                 .iter()
                 .map(|&spacing| taps(rows, spacing))
                 .collect();
-            plan.taps(source, taps)
+            plan.filter(Step::Taps(source, taps))
         };
         match self {
             _ if widest == 0.0 => source,
@@ -85,39 +83,14 @@ fn spacings(plan: &Plan, source: Image, settings: &Settings) -> Vec<PerAxis<f64>
     plan[source].in_samples(settings.spread.map(|spread| settings.spacing * spread))
 }
 
-/// The samples that tap `index` of `count` lies between, and the weight of each.
-fn neighbours(index: usize, count: usize, spacing: f64) -> [(i32, f64); 2] {
-    let position = (index as f64 - (count / 2) as f64) * spacing;
-    let before = position.floor();
-    let fraction = position - before;
-    [
-        (before as i32, 1.0 - fraction),
-        (before as i32 + 1, fraction),
-    ]
-}
-
-/// The kernel as taps at whole offsets, row by row, without those of zero weight.
 fn taps(rows: &[&[f64]], spacing: PerAxis<f64>) -> Vec<Tap> {
-    let total: f64 = rows.iter().copied().flatten().sum();
-    let mut weights = BTreeMap::new();
-    for (row_index, row) in rows.iter().enumerate() {
-        for (index, weight) in row.iter().enumerate() {
-            for (y, y_weight) in neighbours(row_index, rows.len(), spacing[1]) {
-                for (x, x_weight) in neighbours(index, row.len(), spacing[0]) {
-                    *weights.entry((y, x)).or_insert(0.0) += weight * x_weight * y_weight / total;
-                }
-            }
-        }
-    }
-    let tap = |((y, x), weight): (_, f64)| Tap {
-        offset: [x, y],
-        weight: weight as f32,
+    let place = |index: usize, count: usize, axis: usize| {
+        (index as f64 - (count / 2) as f64) * spacing[axis]
     };
-    weights
-        .into_iter()
-        .map(tap)
-        .filter(|tap| tap.weight > 0.0)
-        .collect()
+    Tap::interpolating(rows.iter().enumerate().flat_map(|(y, row)| {
+        let point = move |(x, &weight)| ([place(x, row.len(), 0), place(y, rows.len(), 1)], weight);
+        row.iter().enumerate().map(point)
+    }))
 }
 
 fn dense(row: &[f64], spacing: f64) -> Filter {

@@ -4,10 +4,13 @@
 
 mod box_blur;
 mod color;
+mod denoise;
+mod disc;
 mod edges;
 mod gaussian;
-mod isolate;
 mod kernels;
+mod lines;
+mod masked;
 mod pixelate;
 mod pyramid;
 mod regions;
@@ -15,7 +18,7 @@ mod settings;
 mod sharpen;
 
 pub use regions::{RegionStyle, Shape};
-pub use settings::{Mode, Settings};
+pub use settings::{Mode, Settings, strength_limit};
 
 use crate::frame::{Field, Layout};
 use crate::plan::{Image, Plan};
@@ -34,17 +37,19 @@ pub struct PlanParams {
 /// `None` if the frame can be passed through.
 pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
     let settings = &params.settings;
-    let premultiply = !matches!(settings.mode, Mode::Sobel | Mode::Outline);
+    let premultiply = !matches!(
+        settings.mode,
+        Mode::Sobel | Mode::Outline | Mode::Median | Mode::Bilateral | Mode::Canny
+    );
     let (mut plan, mut is_identity) = (Plan::new(layout), true);
     for field in Field::of_frame(params.interlaced) {
         let source = plan.read(field, premultiply);
-        let mask = params.masked.then(|| plan.mask(field));
-        let effect = |plan: &mut Plan, source| apply(plan, source, settings);
-        let result = match mask {
-            Some(mask) if settings.isolate && Mode::LINEAR.contains(&settings.mode) => {
-                isolate::blur(&mut plan, source, mask, effect)
-            }
-            _ => effect(&mut plan, source),
+        let (result, mask) = if params.masked {
+            let mask = plan.mask(field);
+            let (result, mask) = apply_under(&mut plan, source, mask, settings);
+            (result, Some(mask))
+        } else {
+            (apply(&mut plan, source, settings), None)
         };
         if result == source {
             // Premultiplying would lose the colour of transparent pixels.
@@ -56,6 +61,25 @@ pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
         }
     }
     (params.force_plan || !is_identity).then_some(plan)
+}
+
+/// Returns the result, and the mask to write it with.
+fn apply_under(plan: &mut Plan, source: Image, mask: Image, settings: &Settings) -> (Image, Image) {
+    let effect = |plan: &mut Plan, settings: &Settings| match settings.isolate
+        && Mode::LINEAR.contains(&settings.mode)
+    {
+        true => masked::isolated(plan, source, mask, |plan, image| {
+            apply(plan, image, settings)
+        }),
+        false => apply(plan, source, settings),
+    };
+    if !settings.graded || settings.mode != Mode::Gaussian {
+        return (effect(plan, settings), mask);
+    }
+    masked::graded(plan, source, mask, |plan, fraction| {
+        let sigma = settings.sigma * fraction;
+        effect(plan, &Settings { sigma, ..*settings })
+    })
 }
 
 fn apply(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
@@ -75,6 +99,12 @@ fn apply(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
         Mode::Sharpen => sharpen::sharpen(plan, source, settings),
         Mode::Pixelate => pixelate::pixelate(plan, source, settings),
         Mode::Fill => color::fill(plan, source, settings),
+        Mode::Motion => lines::motion(plan, source, settings),
+        Mode::Zoom => lines::zoom(plan, source, settings),
+        Mode::Disc => disc::blur(plan, source, settings),
+        Mode::Median => denoise::median(plan, source, settings),
+        Mode::Bilateral => denoise::bilateral(plan, source, settings),
+        Mode::Canny => edges::canny(plan, source, settings),
     }
 }
 

@@ -42,6 +42,21 @@ pub enum Mode {
     Pixelate,
     #[enum_value(name = "Cover the image with one colour", nick = "fill")]
     Fill,
+    #[enum_value(
+        name = "Motion blur: the mean along a line at any angle",
+        nick = "motion"
+    )]
+    Motion,
+    #[enum_value(name = "Zoom blur: the mean along the line to a centre", nick = "zoom")]
+    Zoom,
+    #[enum_value(name = "Lens blur: the mean over a disc", nick = "disc")]
+    Disc,
+    #[enum_value(name = "Remove specks: the median of a square", nick = "median")]
+    Median,
+    #[enum_value(name = "Smooth surfaces, and keep edges sharp", nick = "bilateral")]
+    Bilateral,
+    #[enum_value(name = "Edge map: connected lines, one pixel wide", nick = "canny")]
+    Canny,
 }
 
 impl Mode {
@@ -57,7 +72,19 @@ impl Mode {
         Self::Gaussian7,
         Self::Dual,
         Self::Pixelate,
+        Self::Motion,
+        Self::Zoom,
+        Self::Disc,
     ];
+}
+
+/// The property that the mode with this nick takes only up to a lower limit than others, and that limit.
+pub fn strength_limit(mode: &str) -> Option<(&'static str, f64)> {
+    match mode {
+        "median" => Some(("radius", 16.0)),
+        "bilateral" => Some(("sigma", 16.0)),
+        _ => None,
+    }
 }
 
 /// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
@@ -79,6 +106,13 @@ pub struct Settings {
     pub background_color: u32,
     pub fill_color: u32,
     pub isolate: bool,
+    pub graded: bool,
+    /// In degrees, anticlockwise from the horizontal.
+    pub angle: f64,
+    /// As fractions of the frame's size.
+    pub centre: PerAxis<f64>,
+    pub range_sigma: f64,
+    pub low_threshold: f64,
 }
 
 impl Default for Settings {
@@ -100,6 +134,11 @@ impl Default for Settings {
             background_color: 0xff00_0000,
             fill_color: 0xff00_0000,
             isolate: false,
+            graded: false,
+            angle: 0.0,
+            centre: [0.5; 2],
+            range_sigma: 0.1,
+            low_threshold: 0.2,
         }
     }
 }

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::{iter, mem};
 
 use super::pass_timer::PassTimer;
-use super::passes::{self, Images, LANES, PARAMS_BYTES, Slot};
+use super::passes::{self, Images, LANES, PARAMS_BYTES, Pass, Slot};
 use super::prerecorded::Prerecorded;
 use super::shaders::{Group, IMAGE_FORMAT, Shader, Variant};
 use super::transfer::{self, FrameBinding, ParamBuffer};
 use super::{Error, Gpu};
-use crate::frame::{Conversion, Size};
+use crate::frame::{Conversion, Size, TooLarge, check_limit};
 use crate::plan::{Mask, Plan};
 
 struct BoundPass {
@@ -34,16 +34,35 @@ pub struct Program {
     mask: Option<Mask>,
     /// Takes the result, if it has yet to be converted to another format.
     unconverted: Option<FrameBinding>,
+    /// `parents` in `hysteresis.wgsl`.
+    labels: Option<FrameBinding>,
     /// Must be cleared when `passes` or `mask_group` change.
     pub prerecorded: Prerecorded,
 }
 
 impl Program {
-    pub fn load(&mut self, gpu: &Gpu, plan: &Plan, conversion: Option<&Conversion>) {
+    pub fn load(
+        &mut self,
+        gpu: &Gpu,
+        plan: &Plan,
+        conversion: Option<&Conversion>,
+    ) -> Result<(), Error> {
         self.prerecorded = Prerecorded::default();
         let passes = passes::lower(plan, conversion);
+        let layout = &plan.layout;
         if conversion.is_some() && self.unconverted.is_none() {
-            self.unconverted = Some(transfer::unconverted(gpu, &plan.layout));
+            self.unconverted = Some(transfer::intermediate(
+                gpu,
+                "unconverted",
+                layout.bytes,
+                &layout.planes,
+            ));
+        }
+        let has_labels = |pass: &Pass| pass.dispatch.variant.shader == Shader::Hysteresis;
+        if passes.iter().any(has_labels) && self.labels.is_none() {
+            let bytes = (layout.size[0] * layout.size[1] + 1) as usize * size_of::<u32>();
+            check_buffer(&gpu.device.limits(), layout.size, bytes)?;
+            self.labels = Some(transfer::intermediate(gpu, "labels", bytes, &[]));
         }
 
         let alignment = gpu.device.limits().min_uniform_buffer_offset_alignment as usize;
@@ -90,6 +109,7 @@ impl Program {
                 workgroups: pass.dispatch.workgroups,
             });
         self.passes = bound.collect();
+        Ok(())
     }
 
     pub fn is_compiled(&self, gpu: &Gpu) -> bool {
@@ -148,6 +168,7 @@ impl Program {
         for pass in &self.passes {
             let frames = match pass.variant.shader {
                 Shader::Convert => [written, &output],
+                Shader::Hysteresis => [&input, self.labels.as_ref().expect("`load` made them")],
                 _ => [&input, written],
             };
             let variant = pass.variant.with_alignment(frames[0].is_aligned());
@@ -177,6 +198,12 @@ impl Program {
         self.mask = Some(mask.clone());
         Ok(())
     }
+}
+
+/// Refuses a frame of this `size` if it needs a buffer that is too large.
+pub fn check_buffer(device: &wgpu::Limits, size: Size, bytes: usize) -> Result<(), TooLarge> {
+    let max_bytes = (device.max_storage_buffer_binding_size).min(device.max_buffer_size);
+    check_limit(size, bytes as u64, max_bytes, "bytes on this adapter")
 }
 
 fn texture(gpu: &Gpu, mut size: Size, slot: Slot) -> wgpu::TextureView {

@@ -1,5 +1,7 @@
 //! Linear filters. No weight is negative, so filtering keeps an image's range.
 
+use std::collections::BTreeMap;
+use std::f64::consts::LOG2_E;
 use std::iter;
 
 use crate::frame::PerAxis;
@@ -61,6 +63,11 @@ impl Window {
         }
         Self { first, weights }
     }
+}
+
+/// The e for which a Gaussian's weight at distance d is `2^(e · d²)`. It is finite at any `sigma`.
+pub fn gaussian_exponent(sigma: f64) -> f32 {
+    (-LOG2_E / (2.0 * sigma * sigma)).max(-1e6) as f32
 }
 
 /// The weights around a position in the source.
@@ -155,5 +162,37 @@ impl Filter {
 #[derive(Clone, Copy, Debug)]
 pub struct Tap {
     pub offset: PerAxis<i32>,
+    pub weight: f32,
+}
+
+impl Tap {
+    /// The taps, row by row, for the weighted mean of points that may lie between samples.
+    pub fn interpolating(points: impl IntoIterator<Item = (PerAxis<f64>, f64)>) -> Vec<Self> {
+        let neighbours = |position: f64| {
+            let (before, fraction) = (position.floor() as i32, position - position.floor());
+            [(before, 1.0 - fraction), (before + 1, fraction)]
+        };
+        let (mut weights, mut total) = (BTreeMap::new(), 0.0);
+        for ([x, y], weight) in points {
+            total += weight;
+            for (y, y_weight) in neighbours(y) {
+                for (x, x_weight) in neighbours(x) {
+                    *weights.entry((y, x)).or_insert(0.0) += weight * x_weight * y_weight;
+                }
+            }
+        }
+        let tap = |((y, x), weight): (_, f64)| Self {
+            offset: [x, y],
+            weight: (weight / total) as f32,
+        };
+        // A position that should be whole may be off in its last bit.
+        (weights.into_iter().map(tap).filter(|tap| tap.weight > 1e-9)).collect()
+    }
+}
+
+/// Sample p reads the source at `p + stretch · (p − centre)`, interpolating linearly.
+#[derive(Clone, Copy, Debug)]
+pub struct Scaling {
+    pub stretch: PerAxis<f32>,
     pub weight: f32,
 }

@@ -50,6 +50,8 @@ pub enum Operator {
     Divide,
     /// `value + b · (a − value)`, which composites `a` over the value with opacity `b`
     Mix,
+    /// `a + t · (b − a)`, where t is the value clamped to 0..1
+    Interpolate,
 }
 
 /// A first value, and the operations that are applied to it in turn.
@@ -77,12 +79,17 @@ impl<C: Copy> Formula<C> {
         self.push(Operator::Mix, [a.into(), opacity.into()])
     }
 
+    pub fn interpolate(self, a: impl Into<Operand<C>>, b: impl Into<Operand<C>>) -> Self {
+        self.push(Operator::Interpolate, [a.into(), b.into()])
+    }
+
     fn push(mut self, operator: Operator, operands @ [a, b]: [Operand<C>; 2]) -> Self {
         let value = (self.first.as_constant()).filter(|_| self.operations.is_empty());
         match (operator, value, a.as_constant(), b.as_constant()) {
             (Operator::Mix, ..) if b.scale == 0.0 => {}
             (Operator::Mix, Some(value), Some(a), _) if value == a => {}
             (Operator::Mix, _, _, Some(1.0)) => return Self::new(a),
+            (Operator::Interpolate, _, Some(from), Some(to)) if from == to => return Self::new(a),
             (Operator::Add, Some(0.0), ..) => self.first = a,
             (Operator::Multiply, Some(value), ..) => self.first = a.times(value.into()),
             (Operator::Divide, Some(_), Some(a), _) => self.first.scale /= a.max(MIN_DIVISOR),

@@ -13,11 +13,11 @@ use std::collections::HashSet;
 use std::ops::Index;
 
 pub use borders::{grow, hull, mirror, mirrored};
-pub use filter::{Filter, Kernel, Resampling, Tap, Window};
+pub use filter::{Filter, Kernel, Resampling, Scaling, Tap, Window, gaussian_exponent};
 pub use formula::{Formula, MIN_DIVISOR, Operand, Operator};
 pub use image::{Coverage, Image, ImageType, ValueRange};
 pub use mask::{Bounds, Mask, MaskImage};
-pub use step::{MIN_ALPHA, Reduction, Response, Step};
+pub use step::{DIRECTIONS, MIN_ALPHA, Reduction, Response, Step, bilateral_reach};
 
 use crate::frame::{Field, Layout, PerAxis};
 
@@ -104,17 +104,31 @@ impl Plan {
         self.push(Step::Separable(source, filters), result)
     }
 
-    pub fn mean(&mut self, source: Image, windows: Vec<PerAxis<f64>>) -> Image {
-        self.push(Step::Mean(source, windows), self[source].clone())
-    }
-
-    pub fn taps(&mut self, source: Image, taps: Vec<Vec<Tap>>) -> Image {
-        self.push(Step::Taps(source, taps), self[source].clone())
+    /// Adds a step that reads one image, and whose result has the same type.
+    pub fn filter(&mut self, step: Step) -> Image {
+        let result = self[step.sources()[0]].clone();
+        self.push(step, result)
     }
 
     pub fn gradient(&mut self, source: Image, response: Response) -> Image {
-        let result = self[source].single(0, ValueRange::UNIT);
-        self.push(Step::Gradient(source, response), result)
+        let range = match response {
+            Response::Directed => ValueRange {
+                min: 0.0,
+                max: f32::MAX,
+            },
+            _ => ValueRange::UNIT,
+        };
+        self.push(
+            Step::Gradient(source, response),
+            self[source].single(0, range),
+        )
+    }
+
+    /// `levels` are magnitudes of the first channel's gradient, the lower one first.
+    pub fn thin_edges(&mut self, source: Image, levels: [f64; 2]) -> Image {
+        let gradient = self.gradient(source, Response::Directed);
+        let step = Step::Hysteresis(gradient, levels.map(|level| level.powi(2) as f32));
+        self.push(step, self[source].single(0, ValueRange::UNIT))
     }
 
     /// Extends `pixels` to the chroma of `frame`. A maximum spans the same pixels as in [`Step::Write`].

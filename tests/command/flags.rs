@@ -21,7 +21,8 @@ fn every_property_is_a_flag_with_its_own_help() {
             .filter(|spec| spec.owner_type() == element.type_())
         {
             let name = spec.name();
-            let is_flag = !name.starts_with("roi-") && !["stats", "regions"].contains(&name);
+            let is_flag = !name.starts_with("roi-")
+                && !["stats", "regions", "reference-height"].contains(&name);
             assert_eq!(help.contains(&format!("--{name}")), is_flag, "{name}");
             assert_eq!(help.contains(spec.blurb().unwrap()), is_flag, "{name}");
         }
@@ -156,5 +157,19 @@ fn a_small_job_opens_a_gpu_only_on_request() {
             std::collections::BTreeSet::from_iter(backends),
             [expected].into()
         );
+    }
+}
+
+#[test]
+fn a_strength_past_the_limit_of_its_mode_is_a_wrong_flag() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    for (mode, flag) in [("median", "--radius"), ("bilateral", "--sigma")] {
+        let refused = dir.batch(&format!("{flag} 16,5 --mode {mode}")).exited(2);
+        refused.logged(&[&format!(
+            "{flag} 16.5 is past the limit of 16 for --mode {mode}."
+        )]);
+        dir.batch(&format!("{flag} 16 --mode {mode} --overwrite"))
+            .without_warnings();
     }
 }

@@ -14,6 +14,7 @@ mod filter;
 mod flags;
 mod inputs;
 mod install;
+mod manual;
 mod masks;
 mod outputs;
 mod pixels;

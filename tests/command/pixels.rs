@@ -82,20 +82,36 @@ pub fn fill(dir: &TestDir) {
 }
 
 #[test]
-fn a_blur_along_one_axis_follows_the_display_orientation() {
+fn a_blur_with_a_direction_follows_the_display_orientation() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!(
         "{VIDEO} -frames:v 1 -pix_fmt gray -c:v png plain.mov"
     ));
-    dir.write(
-        "in/rotated.mov",
-        with_matrix(&dir.read("plain.mov"), b"tkhd", [0, 1, -1, 0]),
-    );
-    dir.ffmpeg("-i in/rotated.mov in/upright.png");
-    dir.batch("--sigma 4 --spread-y 0").succeeded();
-    let [rotated, upright] =
-        ["out/rotated.mov", "out/upright.png"].map(|file| dir.pixels(file, "gray"));
-    assert!(crate::support::psnr(&rotated, &upright) > 55.0);
+    let matrices = [[0, 1, -1, 0], [0, 1, 1, 0], [-1, 0, 0, 1]];
+    for (index, matrix) in matrices.into_iter().enumerate() {
+        dir.write(
+            format!("in/{index}.mov"),
+            with_matrix(&dir.read("plain.mov"), b"tkhd", matrix),
+        );
+        dir.ffmpeg(&format!("-i in/{index}.mov in/{index}.png"));
+    }
+    for flags in [
+        "--sigma 4 --spread-y 0",
+        "--mode motion",
+        "--mode motion --angle 25 --radius 9 --spread-x 0.5",
+        "--mode zoom --radius 9 --center-x 0.2 --center-y 0.6",
+    ] {
+        dir.batch(&format!("{flags} --overwrite"))
+            .without_warnings();
+        for index in 0..matrices.len() {
+            let [rotated, upright] =
+                ["mov", "png"].map(|kind| dir.pixels(&format!("out/{index}.{kind}"), "gray"));
+            assert!(
+                crate::support::psnr(&rotated, &upright) > 55.0,
+                "{flags} {index}"
+            );
+        }
+    }
 }
 
 #[test]

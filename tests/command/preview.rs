@@ -12,15 +12,15 @@ const BLUE: [u8; 3] = [0xff, 0, 0];
 const GREEN: [u8; 3] = [0, 0xff, 0];
 const RED: [u8; 3] = [0, 0, 0xff];
 
-struct Screen {
-    dir: TestDir,
+pub struct Screen {
+    pub dir: TestDir,
     display: String,
     _unused_key: Running,
     _server: Running,
 }
 
 impl Screen {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let (dir, [width, height]) = (TestDir::new(), SCREEN);
         let arguments =
             format!("-displayfd 1 -nolisten tcp -noreset -fbdir . -screen 0 {width}x{height}x24");
@@ -38,7 +38,7 @@ impl Screen {
         }
     }
 
-    fn start(&self, mut command: Command) -> Running {
+    pub fn start(&self, mut command: Command) -> Running {
         command.env("DISPLAY", &self.display);
         Running::start(command)
     }
@@ -79,12 +79,26 @@ fn keys_change_the_effect_with_each_video_sink() {
         screen.wait_for([480, 270], [0xc0, 0, 0xc0]);
         screen.press("Up Up");
         preview.wait_for("--mode sobel --gain 0.13");
-        screen.press("Right Right Right Right Right Right Down");
+        screen.press(&format!("{}Down", "Right ".repeat(12)));
         preview.wait_for("--mode gaussian --sigma 2.4");
         screen.wait_for([480, 270], [0, 0xff, 0xff]);
         screen.press("q");
         preview.wait().without_warnings();
     }
+}
+
+#[test]
+fn the_keys_keep_a_strength_within_the_limit_of_its_mode() {
+    let screen = Screen::new();
+    screen
+        .dir
+        .ffmpeg("-f lavfi -i color=blue:s=320x240 -frames:v 1 a.png");
+    let mut preview = screen.start(screen.dir.command("preview a.png --mode disc --radius 40"));
+    preview.wait_for(" fps");
+    screen.press("Right Up Down");
+    preview.wait_for("--mode median --radius 12.8");
+    screen.press("q");
+    preview.wait().without_warnings();
 }
 
 #[test]

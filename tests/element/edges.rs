@@ -107,7 +107,67 @@ fn an_outline_marks_what_reaches_the_threshold_and_leaves_the_rest() {
 #[test]
 fn alpha_is_left_as_it_is() {
     let frame = Frame::pattern("RGBA", (50, 30), 3);
-    for mode in ["mode=sobel", "mode=outline"] {
+    for mode in ["mode=sobel", "mode=outline", "mode=canny"] {
         assert_eq!(check(mode, &frame).components[3], frame.components[3]);
     }
+}
+
+#[test]
+fn canny_draws_one_pixel_for_a_step_anywhere() {
+    for format in ["GRAY8", "RGB", "GRAY16_LE"] {
+        for (place, is_upright) in (1..6).flat_map(|place| [(place, true), (place, false)]) {
+            let across = |x, y| if is_upright { x } else { y };
+            let blank = Frame::new(format, (6, 6), |_, _, _| 0.0);
+            let bright = |is_bright: bool| blank.max_code() * f64::from(is_bright);
+            let result = check(
+                "mode=canny",
+                &blank.map(|_, _, x, y| bright(across(x, y) >= place)),
+            );
+            let line = blank.map(|_, _, x, y| bright(across(x, y) + 1 == place));
+            assert_eq!(result.components, line.components, "{format} at {place}");
+        }
+    }
+}
+
+#[test]
+fn canny_finds_no_edge_in_a_flat_frame_at_any_threshold() {
+    let flat = Frame::new("GRAY8", (9, 7), |_, _, _| 90.0);
+    let result = check("mode=canny threshold=0 low-threshold=0", &flat);
+    assert!(
+        result.components[0]
+            .values
+            .iter()
+            .all(|&value| value == 0.0)
+    );
+}
+
+/// A faint band winds through the whole frame, and only its last few pixels may be bright.
+#[test]
+fn canny_follows_a_weak_edge_however_long() {
+    let band = |end: f64| {
+        Frame::new("GRAY8", (640, 392), |_, x, y| {
+            let (row, turn) = (y / 8, if y / 16 % 2 == 0 { 8..16 } else { 624..632 });
+            let is_inside = (1..48).contains(&row)
+                && (8..632).contains(&x)
+                && (row % 2 == 1 || turn.contains(&x));
+            let brighter = if row == 47 {
+                (x as f64 - 560.0).clamp(0.0, end)
+            } else {
+                0.0
+            };
+            f64::from(is_inside) * (20.0 + brighter)
+        })
+    };
+    let count = |settings, end| {
+        check(settings, &band(end)).components[0]
+            .values
+            .iter()
+            .sum::<f64>()
+            / 255.0
+    };
+    assert_eq!(count("mode=canny", 0.0), 0.0);
+    assert!(count("mode=canny", 30.0) > 29_000.0);
+    // A region does not cut a chain.
+    let corner = check("mode=canny regions=<<0,0,60,16>>", &band(30.0));
+    assert_eq!(corner.components[0].at(30, 7), 255.0);
 }

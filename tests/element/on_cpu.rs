@@ -11,6 +11,7 @@ mod buffers;
 mod conversion;
 mod cpu_threads;
 mod crop;
+mod denoise;
 mod edges;
 #[cfg(feature = "command")]
 mod faces;
@@ -25,6 +26,7 @@ mod kernels;
 mod large_frames;
 mod lateness;
 mod launch;
+mod lens;
 mod mask_streams;
 mod masks;
 mod negotiation;

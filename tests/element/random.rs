@@ -15,9 +15,15 @@ pub fn settings(rng: &mut Rng) -> String {
     let mode = rng.choice(modes()).unwrap();
     let mut text = format!("mode={mode}");
     let mut real = |max| log_uniform(rng, max);
+    // The reference takes the square of these.
+    let (max_sigma, max_radius) = match &*mode {
+        "median" | "bilateral" => (6.0, 16.0),
+        "disc" => (80.0, 40.0),
+        _ => (80.0, 200.0),
+    };
     let values = [
-        ("sigma", real(80.0)),
-        ("radius", real(200.0)),
+        ("sigma", real(max_sigma)),
+        ("radius", real(max_radius)),
         ("spacing", real(40.0)),
         ("iterations", 1.0 + real(4.0).floor()),
         ("downsample", real(5.0).floor()),
@@ -27,7 +33,12 @@ pub fn settings(rng: &mut Rng) -> String {
         ("block-size", 1.0 + real(100.0).floor()),
         ("gain", real(8.0) / 4.0),
         ("threshold", real(3.0)),
+        ("low-threshold", real(1.0)),
         ("pre-blur", real(10.0)),
+        ("angle", 720.0 * real(1.0) - 360.0),
+        ("center-x", real(1.0)),
+        ("center-y", real(1.0)),
+        ("range-sigma", real(100.0) / 100.0),
     ];
     for (name, value) in values {
         if rng.u8(..3) > 0 {
@@ -53,10 +64,11 @@ pub fn regions(rng: &mut Rng, (width, height): (u32, u32)) -> String {
     };
     let list: Vec<String> = (0..count).map(|_| region()).collect();
     format!(
-        "regions=<{}> region-shape={} feather={} invert-regions={} isolate={}",
+        "regions=<{}> region-shape={} feather={} invert-regions={} isolate={} graded={}",
         list.join(","),
         rng.choice(["rectangle", "ellipse"]).unwrap(),
         (log_uniform(rng, 60.0) - 2.0).max(0.0),
+        rng.bool(),
         rng.bool(),
         rng.bool(),
     )

@@ -275,3 +275,11 @@ fn the_bytes_of_an_output_do_not_depend_on_whether_its_input_was_writable() {
         assert!(own == shared, "{format}");
     }
 }
+
+#[test]
+fn regions_and_the_feather_scale_from_the_reference_height() {
+    let frame = Frame::pattern("I420", (96, 54), 1);
+    let settings = "sigma=4 regions=<<210,100,400,305>> feather=120 reference-height=1080";
+    let result = Fixture::new(settings, &frame.caps).filter(&frame);
+    assert_matches("sigma=4 regions=<<10,5,21,16>> feather=6", &frame, &result);
+}

@@ -123,6 +123,12 @@ impl Lowering<'_> {
                 .map([node, a, b], move |[v, a, b]| {
                     mix(v, a_scale * a, b_scale * b)
                 }),
+            (Operator::Interpolate, ..) => {
+                let [a, b] = [a, b].map(|operand| self.node(operand, size));
+                (self.graph).map([node, a, b], move |[v, a, b]| {
+                    a + value(v).clamp(0.0, 1.0) * (b - a)
+                })
+            }
             _ => unreachable!("the other operations are linear"),
         }
     }

@@ -13,7 +13,8 @@ use super::graph::Graph;
 use super::node::NodeId;
 use super::program::Program;
 use super::stages::{
-    ColumnFilter, DrawMask, Gradient, RowConvolution, RowResample, Subsample, Taps,
+    Bilateral, ColumnFilter, DrawMask, Gradient, Hysteresis, Median, RowConvolution, RowResample,
+    STRONG, Scaled, ShapeMean, Storage, Subsample, Taps,
 };
 use crate::frame::{Layout, PerAxis, Size};
 use crate::plan::{Filter, Image, Operand, Plan, Reduction, Resampling, Step, ValueRange};
@@ -54,10 +55,64 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
                 lowering.mean(node, range, windows[index], is_deep)
             }),
             Step::Taps(source, taps) => filter(source, &|Lowering { graph, .. }, node, index| {
-                let stage = Taps::new(&taps[index], size(index)[1]);
-                let source = graph.source_for(&stage, node, range, size(index)[1]);
-                graph.add(stage, &[source], size(index))
+                graph.filter(Taps::new(&taps[index], size(index)[1]), node, range)
             }),
+            Step::Scaled(source, centres, copies) => {
+                filter(source, &|Lowering { graph, .. }, node, index| {
+                    graph.filter(
+                        Scaled::new(copies, centres[index], size(index)),
+                        node,
+                        range,
+                    )
+                })
+            }
+            Step::ShapeMean(source, shapes) => {
+                filter(source, &|Lowering { graph, .. }, node, index| {
+                    let (heights, height) = (shapes[index].clone(), size(index)[1]);
+                    graph.filter(ShapeMean { heights, height }, node, range)
+                })
+            }
+            Step::Median(source, reaches) => {
+                filter(source, &|Lowering { graph, .. }, node, index| {
+                    let (reach, height) = (to_usize(reaches[index]), size(index)[1]);
+                    let bits = layout.format.sample.bits;
+                    match reach {
+                        [0, 0] => node,
+                        _ => graph.filter(
+                            Median {
+                                reach,
+                                bits,
+                                height,
+                            },
+                            node,
+                            range,
+                        ),
+                    }
+                })
+            }
+            Step::Bilateral(source, sigmas, range_sigma) => {
+                filter(source, &|Lowering { graph, .. }, node, index| {
+                    graph.filter(
+                        Bilateral::new(sigmas[index], *range_sigma, size(index)[1]),
+                        node,
+                        range,
+                    )
+                })
+            }
+            &Step::Hysteresis(ref source, levels) => {
+                filter(source, &|Lowering { graph, .. }, node, _| {
+                    let classes = graph.add(
+                        Hysteresis {
+                            levels,
+                            size: size(0),
+                        },
+                        &[node],
+                        size(0),
+                    );
+                    let classes = graph.store_as(classes, Storage::U16);
+                    graph.map([classes], |[class]| f32::from(class == STRONG.into()))
+                })
+            }
             &Step::Gradient(source, response) => {
                 let (luma, height) = (lowering.node(images[&source][0], size(0)), size(0)[1]);
                 let node = (lowering.graph).add(Gradient { response, height }, &[luma], size(0));

@@ -1,11 +1,11 @@
-//! The response to the Sobel gradient, from 0 to 1.
+//! The response to the Sobel gradient.
 
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
 use super::pointwise::apply;
-use super::{Ring, Sources, Stage, mirror, mirrored};
+use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::plan::Response;
 
 /// Row and column of each neighbour, in reading order.
@@ -37,16 +37,32 @@ impl Stage for Gradient {
                 let [x, y] = gradient(around);
                 f32::from(x.abs() + y.abs() >= level as f32)
             }),
+            Response::Directed => apply(neighbours, result, #[inline(always)] |around| directed(gradient(around))),
         });
     }
 
     fn source_rows(&self, y: usize) -> Range<i32> {
-        y as i32 - 1..y as i32 + 2
+        rows_around(y, 1)
     }
 
     fn margin(&self) -> usize {
         1
     }
+}
+
+/// (|x| + |y|)² < 2x² says that the angle from the x axis is under 22.5°, exactly for whole numbers.
+#[inline(always)]
+fn directed([x, y]: [f32; 2]) -> f32 {
+    let limit = (x.abs() + y.abs()).powi(2) / 2.0;
+    let diagonal = 2 + u32::from(x * y < 0.0);
+    let direction = if x * x > limit {
+        0
+    } else if y * y > limit {
+        1
+    } else {
+        diagonal
+    };
+    f32::from_bits((x * x + y * y).to_bits() & !3 | direction)
 }
 
 #[inline(always)]

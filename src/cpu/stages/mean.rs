@@ -8,7 +8,7 @@ use std::ops::Range;
 use fearless_simd::{dispatch, prelude::*};
 
 use super::vectors::load;
-use super::{Ring, Sources, Stage, mirror, mirrored};
+use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::cpu::ring::View;
 use crate::plan::ValueRange;
 
@@ -110,7 +110,7 @@ impl Stage for ColumnMean {
     }
 
     fn source_rows(&self, y: usize) -> Range<i32> {
-        y as i32 - self.window.whole - 1..y as i32 + self.window.whole + 2
+        rows_around(y, self.window.whole as usize + 1)
     }
 }
 

@@ -21,9 +21,7 @@ pub struct FrameParams {
 
 impl FrameParams {
     pub fn new(settings: &Settings, times: FrameTimes, mask: Option<Mask>) -> Result<Self, Error> {
-        if let Some(name) = settings.nan_properties.first() {
-            return Err(Error::Settings(format!("{name} is not a number.")));
-        }
+        settings.check()?;
         Ok(Self {
             times,
             effect: settings.effect.clone(),

@@ -8,7 +8,7 @@ mod tests;
 use std::sync::Arc;
 
 use super::pass_timer::PassTimer;
-use super::program::Program;
+use super::program::{Program, check_buffer};
 use super::submission::{Resources, Shared, Submission};
 use super::transfer::{DeviceInputBuffer, FrameBinding, ImportedOutput};
 use super::{Error, Frame, Gpu};
@@ -64,7 +64,9 @@ impl Engine {
         let gpu = &self.shared.gpu;
         let loaded = (gpu.errors).scope(|| self.program.load(gpu, plan, self.conversion.as_ref()));
         // Objects from a failed attempt are invalid, and must not be reused.
-        loaded.inspect_err(|_| self.program = Program::default())
+        loaded
+            .flatten()
+            .inspect_err(|_| self.program = Program::default())
     }
 
     /// Whether the plan's shaders are there. If not, its first frame waits for them.
@@ -142,6 +144,5 @@ fn check_limits(
         max_side.into(),
         "pixels a side on this adapter",
     )?;
-    let max_bytes = (device.max_storage_buffer_binding_size).min(device.max_buffer_size);
-    check_limit(size, bytes as u64, max_bytes, "bytes on this adapter")
+    check_buffer(device, size, bytes)
 }

@@ -1,6 +1,5 @@
 //! Parameters for `filter.wgsl`, and the two dispatches of `reduce.wgsl`.
 
-use std::f64::consts::LOG2_E;
 use std::{array, iter};
 
 use bytemuck::Zeroable;
@@ -9,7 +8,7 @@ use super::params::{self, Dispatch};
 use super::{LANES, WORKGROUP};
 use crate::frame::{PerAxis, Size};
 use crate::gpu::shaders::Variant;
-use crate::plan::{Filter, Kernel};
+use crate::plan::{Filter, Kernel, gaussian_exponent};
 
 /// With a stronger reduction, a tile's source columns leave few results for its invocations.
 const MAX_TILE_PITCH: f64 = 2.0;
@@ -73,7 +72,7 @@ fn describe(dispatch: &mut Dispatch, filter: &Filter) -> params::Filter {
         }
     };
     let (kind, radius, exponent) = match resampling.kernel {
-        Kernel::Gaussian { sigma, radius } => (1, radius, -LOG2_E / (2.0 * sigma * sigma)),
+        Kernel::Gaussian { sigma, radius } => (1, radius, gaussian_exponent(sigma)),
         Kernel::Box { width } => (2, (width + 1.0) / 2.0, 0.0),
         Kernel::Blocks => (3, resampling.pitch() + 1.0, 0.0),
     };
@@ -83,7 +82,7 @@ fn describe(dispatch: &mut Dispatch, filter: &Filter) -> params::Filter {
         origin: resampling.origin,
         denominator: resampling.denominator,
         radius: radius as f32,
-        exponent: exponent as f32,
+        exponent,
         ..Zeroable::zeroed()
     }
 }

@@ -10,8 +10,9 @@ enum Opcode {
     Add,
     Multiply,
     Divide,
-    SetOpacity,
+    SetSecond,
     Mix,
+    Interpolate,
 }
 
 /// Smaller numbers are the images, in the order of their bindings.
@@ -49,7 +50,8 @@ pub fn entries(plan: &Plan, fused: &Fused, own_channel: usize) -> Vec<Entry> {
         Operator::Add => vec![(Opcode::Add, a)],
         Operator::Multiply => vec![(Opcode::Multiply, a)],
         Operator::Divide => vec![(Opcode::Divide, a)],
-        Operator::Mix => vec![(Opcode::SetOpacity, b), (Opcode::Mix, a)],
+        Operator::Mix => vec![(Opcode::SetSecond, b), (Opcode::Mix, a)],
+        Operator::Interpolate => vec![(Opcode::SetSecond, b), (Opcode::Interpolate, a)],
     });
     [(Opcode::Set, formula.first)]
         .into_iter()

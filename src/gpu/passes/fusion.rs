@@ -9,7 +9,7 @@ use super::{filter, mean};
 use crate::frame::{ALPHA, Field};
 use crate::plan::{Formula, Image, Operator, Plan, Reduction, Step};
 
-/// The steps of one pass, or of two if its first step takes one for each axis.
+/// The steps of one pass, or one step that takes several.
 pub struct Fused<'a> {
     /// The image that it stores, or writes to the frame.
     pub result: Image,
@@ -150,7 +150,10 @@ fn is_tile_filter(plan: &Plan, image: Image) -> bool {
     match plan.step(image) {
         Step::Separable(source, filters) => filter::fits_tile(filters, plan.is_frame(*source)),
         step @ Step::Mean(..) => step.as_separable(mean::MAX_DIRECT_WIDTH).is_some(),
-        step => matches!(step, Step::Taps(..)),
+        step => matches!(
+            step,
+            Step::Taps(..) | Step::Scaled(..) | Step::Median(..) | Step::Bilateral(..)
+        ),
     }
 }
 

@@ -46,7 +46,12 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
         );
         let mut dispatches = dispatches(plan, fused, is_narrow);
         let dispatch = dispatches.pop().expect("every step has a dispatch");
-        if let Some(dispatch) = dispatches.pop() {
+        for dispatch in dispatches {
+            // It keeps what it finds in a buffer.
+            if dispatch.variant.shader == Shader::Hysteresis {
+                passes.push(Pass { dispatch, images });
+                continue;
+            }
             let transposed = slots.first_free(true, layers);
             passes.push(Pass {
                 dispatch,
@@ -73,7 +78,8 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
 }
 
 /// Whether 16 bits for the codes of an 8-bit frame are enough for all that the pass reads. They are
-/// not where rounding errors are magnified: by a gradient, a division or a faint alpha.
+/// not where rounding errors are magnified: by a gradient, a division or a faint alpha. Nor do
+/// they hold running sums.
 fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
     let operations = || {
         fused
@@ -82,7 +88,8 @@ fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
             .flat_map(|formula| &formula.operations)
     };
     let is_gradient = matches!(fused.step, Some(Step::Gradient(..)));
-    operations().all(|&(operator, _)| operator != Operator::Divide)
+    !matches!(fused.step, Some(Step::ShapeMean(..)))
+        && operations().all(|&(operator, _)| operator != Operator::Divide)
         && fused.stored_sources(plan).into_iter().all(|source| {
             let image = &plan[source];
             (image.range.min, image.range.max) == (0.0, 255.0)
@@ -91,7 +98,7 @@ fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
         })
 }
 
-/// One dispatch, or two that each work down the columns and transpose their result.
+/// One dispatch, two that each transpose their result, or the three of `hysteresis.wgsl`.
 fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
     let (layout, frame) = (&plan.layout, fused.frame(plan));
     let field = (fused.output).map_or_else(|| plan.field(fused.result), |(field, _)| field);
@@ -138,6 +145,19 @@ fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
                 dispatch
             }))
         }
+        Some(Step::ShapeMean(source, shapes)) => Vec::from([0, 1].map(|phase| {
+            let mut dispatch = new(Shader::ShapeMean, phase == 1);
+            dispatch.variant.phase = phase;
+            mean::set_shape(&mut dispatch, &plan[*source], shapes);
+            dispatch
+        })),
+        Some(&Step::Hysteresis(source, [low, high])) => Vec::from([0, 1, 2].map(|phase| {
+            let (mut dispatch, size) = (new(Shader::Hysteresis, false), plan[source].sizes[0]);
+            (dispatch.variant.phase, dispatch.params.channels[0].size) = (phase, size);
+            dispatch.append([[low, high, 0.0, 0.0].map(f32::to_bits)]);
+            dispatch.workgroups = [size[0].div_ceil(LANES * WORKGROUP), size[1], 1];
+            dispatch
+        })),
         _ => {
             let mut dispatch = new(Shader::Tile, false);
             tile::set(&mut dispatch, plan, fused, field);

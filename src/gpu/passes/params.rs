@@ -50,7 +50,8 @@ pub struct Channel {
     pub halo: u32,
     pub action: u32,
     black: f32,
-    padding: [u32; 3],
+    pub factor: f32,
+    pub centre: PerAxis<f32>,
 }
 
 #[repr(C)]
@@ -87,7 +88,7 @@ pub struct Params {
     max_code: u32,
     min_alpha: f32,
     pub gain_or_level: f32,
-    pub is_threshold: u32,
+    pub response: u32,
     pub is_mean: u32,
 }
 
@@ -182,15 +183,19 @@ impl Dispatch {
         }
     }
 
-    /// Returns the range that they take.
+    /// Returns the range that they take. Channels with the same entries share them.
     pub fn append(&mut self, entries: impl IntoIterator<Item = Entry>) -> [u32; 2] {
-        let start = self.entries.len();
-        self.entries.extend(entries);
+        let (entries, end) = (Vec::from_iter(entries), self.entries.len());
+        let found = (0..end).find(|&start| self.entries[start..].starts_with(&entries));
+        let start = found.unwrap_or(end);
+        if found.is_none() {
+            self.entries.extend(&entries);
+        }
         assert!(
             self.entries.len() <= MAX_ENTRIES,
             "wide filters are resamplings, which take no entries"
         );
-        [start, self.entries.len()].map(|index| index as u32)
+        [start, start + entries.len()].map(|index| index as u32)
     }
 
     pub fn write_params(&self, bytes: &mut Vec<u8>) {

@@ -5,7 +5,9 @@ use super::params::{Dispatch, Plane};
 use super::{LANES, WORKGROUP, filter, formula, mean};
 use crate::frame::Field;
 use crate::gpu::shaders::Neighbourhood;
-use crate::plan::{Formula, Plan, Reduction, Response, Step, Tap};
+use crate::plan::{
+    Formula, Plan, Reduction, Response, Scaling, Step, Tap, bilateral_reach, gaussian_exponent,
+};
 
 /// The same constants in `write.wgsl` and `separable.wgsl`. Together they take 15 KiB of workgroup
 /// memory, of which every adapter has 16.
@@ -74,6 +76,34 @@ fn set_step(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused) -> Neighbourhoo
             }
             Neighbourhood::Taps
         }
+        Step::Scaled(_, ref centres, ref copies) => {
+            let entry = |&Scaling {
+                             stretch: [x, y],
+                             weight,
+                         }| [x, y, weight, 0.0].map(f32::to_bits);
+            let copies = dispatch.append(copies.iter().map(entry));
+            for (channel, centre) in dispatch.params.channels.iter_mut().zip(centres) {
+                (channel.taps, channel.centre) = (copies, centre.map(|position| position as f32));
+            }
+            Neighbourhood::Scaled
+        }
+        Step::Median(_, ref reaches) => {
+            for (channel, reach) in dispatch.params.channels.iter_mut().zip(reaches) {
+                [channel.filters[0].radius, channel.filters[1].radius] =
+                    reach.map(|reach| reach as f32);
+            }
+            Neighbourhood::Median
+        }
+        Step::Bilateral(_, ref sigmas, range_sigma) => {
+            for (channel, sigmas) in dispatch.params.channels.iter_mut().zip(sigmas) {
+                channel.factor = gaussian_exponent(range_sigma);
+                for (filter, &sigma) in channel.filters.iter_mut().zip(sigmas) {
+                    (filter.radius, filter.exponent) =
+                        (bilateral_reach(sigma) as f32, gaussian_exponent(sigma));
+                }
+            }
+            Neighbourhood::Bilateral
+        }
         Step::Gradient(luma, response) => {
             let terms = dispatch.append(
                 (fused.terms.iter()).map(|&(index, weight)| [index as u32, weight.to_bits(), 0, 0]),
@@ -82,9 +112,10 @@ fn set_step(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused) -> Neighbourhoo
             for channel in &mut params.channels {
                 (channel.taps, channel.source_size) = (terms, plan[luma].sizes[0]);
             }
-            (params.gain_or_level, params.is_threshold) = match response {
+            (params.gain_or_level, params.response) = match response {
                 Response::Magnitude { gain } => (gain as f32, 0),
                 Response::Threshold { level } => (level as f32, 1),
+                Response::Directed => (0.0, 2),
             };
             Neighbourhood::Gradient
         }
@@ -93,7 +124,7 @@ fn set_step(dispatch: &mut Dispatch, plan: &Plan, fused: &Fused) -> Neighbourhoo
             dispatch.params.is_mean = (reduction == Reduction::Mean).into();
             Neighbourhood::Subsample
         }
-        _ => unreachable!("the other steps read no neighbours"),
+        _ => unreachable!("the other steps have shaders of their own"),
     }
 }
 

@@ -67,15 +67,15 @@ impl Pipelines {
         let label = variant.name();
         let descriptor = wgpu::ShaderModuleDescriptor {
             label: Some(&label),
-            source: wgpu::ShaderSource::Wgsl(variant.shader.source().into()),
+            source: wgpu::ShaderSource::Wgsl(variant.source().into()),
         };
         let checks = wgpu::ShaderRuntimeChecks {
             // It would add a 64-bit counter to every inner loop.
             force_loop_bounding: false,
             ..wgpu::ShaderRuntimeChecks::checked()
         };
-        // SAFETY: every loop in the shaders counts towards a fixed end, except the one in `mirror`,
-        // which its first iteration ends.
+        // SAFETY: every loop in the shaders counts towards a fixed end, with two exceptions. The one
+        // in `mirror` ends after one iteration, and those in `hysteresis.wgsl` move to ever smaller labels.
         let module = unsafe { self.device.create_shader_module_trusted(descriptor, checks) };
         self.device
             .create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

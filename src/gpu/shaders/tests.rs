@@ -5,15 +5,33 @@ use naga::back::{hlsl, msl};
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Expression, Module, TypeInner};
 
-use super::{Shader, Variant};
+use super::{Neighbourhood, Shader, Variant};
 
-const SHADERS: [Shader; 5] = [
-    Shader::Tile,
-    Shader::Reduce,
-    Shader::RunningMean,
-    Shader::Mask,
-    Shader::Convert,
-];
+/// Constants select code only in the driver, so these have all that is to be translated.
+fn variants() -> impl Iterator<Item = Variant> {
+    use Neighbourhood::*;
+    let steps = [
+        Pointwise, Separable, Taps, Gradient, Subsample, Scaled, Median, Bilateral,
+    ];
+    let others = [
+        Shader::Reduce,
+        Shader::RunningMean,
+        Shader::ShapeMean,
+        Shader::Hysteresis,
+        Shader::Mask,
+        Shader::Convert,
+    ];
+    let all = steps
+        .map(|step| (Shader::Tile, step))
+        .into_iter()
+        .chain(others.map(|shader| (shader, Pointwise)));
+    all.map(|(shader, neighbourhood)| Variant {
+        shader,
+        neighbourhood,
+        sample_bytes: 1,
+        ..Variant::default()
+    })
+}
 
 /// wgpu's own error names only the shader; these show the line.
 fn parse(source: &str) -> (Module, ModuleInfo) {
@@ -25,16 +43,10 @@ fn parse(source: &str) -> (Module, ModuleInfo) {
     (module, info)
 }
 
-/// Constants select code only in the driver, so one variant has all that is to be translated.
-fn specialised(shader: Shader) -> (Module, ModuleInfo) {
-    let (module, info) = parse(shader.source());
-    let constants = Variant {
-        shader,
-        sample_bytes: 1,
-        ..Variant::default()
-    }
-    .constants();
-    let constants = constants
+fn specialised(variant: Variant) -> (Module, ModuleInfo) {
+    let (module, info) = parse(&variant.source());
+    let constants = variant
+        .constants()
         .into_iter()
         .map(|(name, value)| (name.to_owned(), value))
         .collect();
@@ -48,12 +60,12 @@ fn every_shader_translates_to_metal() {
         lang_version: (2, 0),
         ..Default::default()
     };
-    for shader in SHADERS {
-        let (module, info) = specialised(shader);
+    for variant in variants() {
+        let (module, info) = specialised(variant);
         let (_, written) = msl::write_string(&module, &info, &options, &Default::default())
-            .unwrap_or_else(|error| panic!("{shader:?}: {error}"));
+            .unwrap_or_else(|error| panic!("{variant:?}: {error}"));
         let entries = written.entry_point_names;
-        assert!(matches!(entries[..], [Ok(_)]), "{shader:?}: {entries:?}");
+        assert!(matches!(entries[..], [Ok(_)]), "{variant:?}: {entries:?}");
     }
 }
 
@@ -64,13 +76,13 @@ fn every_shader_translates_to_hlsl_for_fxc() {
         immediates_target: Some(Default::default()),
         ..Default::default()
     };
-    for shader in SHADERS {
-        let (module, info) = specialised(shader);
+    for variant in variants() {
+        let (module, info) = specialised(variant);
         let written = hlsl::Writer::new(String::new(), &options, &Default::default())
             .write(&module, &info, None)
-            .unwrap_or_else(|error| panic!("{shader:?}: {error}"));
+            .unwrap_or_else(|error| panic!("{variant:?}: {error}"));
         let entries = written.entry_point_names;
-        assert!(matches!(entries[..], [Ok(_)]), "{shader:?}: {entries:?}");
+        assert!(matches!(entries[..], [Ok(_)]), "{variant:?}: {entries:?}");
     }
 }
 
@@ -108,7 +120,7 @@ fn no_shader_writes_to_a_vector_at_a_dynamic_index() {
         v[i] = fixed[i]; v[1] = 2; m[0][i] += 1; m[i].x = 1;
     }";
     assert_eq!(dynamic_writes(sample), ["v[i]", "m[0][i]", "m[i]"]);
-    for shader in SHADERS {
-        assert_eq!(dynamic_writes(shader.source()), [""; 0], "{shader:?}");
+    for variant in variants() {
+        assert_eq!(dynamic_writes(&variant.source()), [""; 0], "{variant:?}");
     }
 }

@@ -6,11 +6,13 @@ pub enum Shader {
     Tile,
     Reduce,
     RunningMean,
+    ShapeMean,
+    Hysteresis,
     Mask,
     Convert,
 }
 
-/// The step with which a tile pass starts. `tile.wgsl` has the same numbers.
+/// The step with which a tile pass starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Neighbourhood {
     #[default]
@@ -19,6 +21,9 @@ pub enum Neighbourhood {
     Taps,
     Gradient,
     Subsample,
+    Scaled,
+    Median,
+    Bilateral,
 }
 
 /// The shaders describe each constant. They hold what selects code, and never a strength, so a
@@ -26,6 +31,8 @@ pub enum Neighbourhood {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub shader: Shader,
+    /// Which of its step's dispatches it is, in a shader that does something else in each.
+    pub phase: u32,
     pub reads_frame: bool,
     pub sample_bytes: u32,
     pub is_aligned: bool,
@@ -53,13 +60,21 @@ impl Variant {
 
     pub fn constants(&self) -> Vec<(&'static str, f64)> {
         let all = [
+            ("PHASE", self.phase.into()),
             ("READS_FRAME", self.reads_frame.into()),
             ("SAMPLE_BYTES", self.sample_bytes.into()),
             ("IS_ALIGNED", self.is_aligned.into()),
             ("PREMULTIPLIES", self.premultiplies.into()),
             ("IS_NARROW", self.is_narrow.into()),
             ("ONLY_CONVOLVES", self.only_convolves.into()),
-            ("NEIGHBOURHOOD", (self.neighbourhood as u32).into()),
+            (
+                "IS_SEPARABLE",
+                (self.neighbourhood == Neighbourhood::Separable).into(),
+            ),
+            (
+                "IS_MEDIAN",
+                (self.neighbourhood == Neighbourhood::Median).into(),
+            ),
             ("HAS_FORMULAS", self.has_formulas.into()),
             ("WRITES_FRAME", self.writes_frame.into()),
             ("IS_MASKED", self.is_masked.into()),
@@ -67,8 +82,28 @@ impl Variant {
         ];
         // wgpu refuses a value for a constant that the shader lacks.
         let is_declared =
-            |(name, _): &(&str, f64)| self.shader.source().contains(&format!("override {name}:"));
+            |(name, _): &(&str, f64)| self.shader.files().contains(&format!("override {name}:"));
         all.into_iter().filter(is_declared).collect()
+    }
+
+    /// A driver inlines every function that a shader could call before it drops the unused ones,
+    /// which is slow. So a tile pass calls its own step alone.
+    pub fn source(&self) -> String {
+        let files = self.shader.files();
+        let call = match self.neighbourhood {
+            _ if self.shader != Shader::Tile => return files.into(),
+            Neighbourhood::Pointwise => "Block()",
+            Neighbourhood::Separable => "filter_across(index, tile, corner)",
+            Neighbourhood::Taps => "sum_taps(index, corner)",
+            Neighbourhood::Gradient => "mean_response(index, corner)",
+            Neighbourhood::Subsample => "subsample(corner)",
+            Neighbourhood::Scaled => "sum_scaled(index, corner)",
+            Neighbourhood::Median => "median(index, corner)",
+            Neighbourhood::Bilateral => "bilateral(index, corner)",
+        };
+        format!(
+            "{files}fn filter_block(index: u32, tile: vec2i, corner: vec2i) -> Block {{ return {call}; }}"
+        )
     }
 
     /// What the pass does, such as `Separable+Write`.
@@ -94,7 +129,7 @@ macro_rules! wgsl {
 }
 
 impl Shader {
-    pub fn source(self) -> &'static str {
+    fn files(self) -> &'static str {
         match self {
             Self::Tile => wgsl!(
                 "filter",
@@ -102,12 +137,16 @@ impl Shader {
                 "taps",
                 "gradient",
                 "subsample",
+                "scaled",
+                "window",
                 "pointwise",
                 "write",
                 "tile"
             ),
             Self::Reduce => wgsl!("filter", "reduce"),
             Self::RunningMean => wgsl!("running_mean"),
+            Self::ShapeMean => wgsl!("shape_mean"),
+            Self::Hysteresis => wgsl!("hysteresis"),
             Self::Mask => wgsl!("mask"),
             Self::Convert => wgsl!("convert"),
         }

@@ -22,12 +22,12 @@ pub use staging::{DownloadBuffer, UploadBuffer};
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use crate::frame::Layout;
+use crate::frame::Plane;
 
-/// A device buffer for a result that has yet to be converted.
-pub fn unconverted(gpu: &Gpu, layout: &Layout) -> FrameBinding {
-    let buffer = buffer(gpu, "unconverted", layout.bytes, BufferUsages::STORAGE);
-    binding::BoundBuffer::new(gpu, buffer).frame(0, &layout.planes)
+/// A device buffer that passes can write in place of the output, and read in place of the input.
+pub fn intermediate(gpu: &Gpu, label: &str, bytes: usize, planes: &[Plane]) -> FrameBinding {
+    let buffer = buffer(gpu, label, bytes, BufferUsages::STORAGE);
+    binding::BoundBuffer::new(gpu, buffer).frame(0, planes)
 }
 
 pub fn buffer(gpu: &Gpu, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::Settings;
-use super::sampling::{Kernel, interpolate, sample, separable};
+use super::sampling::{Kernel, extended, interpolate, sample, separable};
+use super::{Settings, lines};
 use crate::support::Grid;
 
 pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (usize, usize)) -> Grid {
@@ -34,6 +34,16 @@ pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (usize, usize)) -> 
             repeat(grid, &|grid| separable(grid, &across, &down))
         }
         "pixelate" => pixelate(grid, settings.number("block-size") as usize, k),
+        "motion" => lines::motion(settings, grid, k),
+        "zoom" => lines::zoom(settings, grid, k),
+        "disc" => {
+            let radius = settings.number("radius");
+            let [inner, outer] = [radius.floor(), radius.ceil()].map(|radius| {
+                let (x, y) = settings.in_samples(radius, (1, 1));
+                ellipse(grid, ((x.round() + 0.5) / kx, (y.round() + 0.5) / ky))
+            });
+            inner.map(|value, x, y| value + radius.fract() * (outer.at(x, y) - value))
+        }
         "dual" => dual(grid, iterations, spacing),
         _ => downsampled(grid, settings.number("downsample") as usize, &|grid| {
             repeat(grid, &|grid| fixed(mode, grid, spacing))
@@ -69,6 +79,27 @@ fn fixed(mode: &str, grid: &Grid, (sx, sy): (f64, f64)) -> Grid {
         "gaussian7" => both_axes(&[20.0, 15.0, 6.0, 1.0].map(|weight| weight / 64.0)),
         _ => panic!("no reference for {mode}"),
     }
+}
+
+/// The mean of the samples inside an ellipse with these semi-axes.
+fn ellipse(grid: &Grid, (a, b): (f64, f64)) -> Grid {
+    let (across, down) = (a as usize, b as usize);
+    let wide = extended(grid, (across, down));
+    let rows = Vec::from_iter((0..=2 * down).map(|y| {
+        let is_inside =
+            |&x: &usize| ((x as f64 - across as f64) / a).hypot((y as f64 - down as f64) / b) < 1.0;
+        let count = (0..=2 * across).filter(is_inside).count();
+        (y * wide.width + across - count / 2, count)
+    }));
+    let area: usize = rows.iter().map(|(_, count)| count).sum();
+    grid.map(|_, x, y| {
+        let sum = |&(start, count): &(usize, usize)| {
+            wide.values[y * wide.width + x + start..][..count]
+                .iter()
+                .sum::<f64>()
+        };
+        rows.iter().map(sum).sum::<f64>() / area as f64
+    })
 }
 
 fn halve(grid: &Grid) -> Grid {

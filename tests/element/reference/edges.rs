@@ -1,18 +1,74 @@
 //! The edge modes.
 
+use std::f64::consts::FRAC_PI_4;
+
 use super::Settings;
 use super::blurs::gaussian;
 use super::colors::{codes, levels};
-use super::sampling::{sample, separable};
+use super::sampling::{reflect, sample, separable};
 use crate::support::{Frame, Grid};
 
 pub fn sobel(settings: &Settings, source: &Frame) -> Vec<Grid> {
     let (gx, gy) = gradient(settings, source);
     let gain = settings.number("gain");
     let edges = gx.map(|gx, x, y| (gain * gx.hypot(gy.at(x, y))).min(1.0));
+    paint(settings, source, &edges)
+}
+
+/// With a positive `slack`, it takes every pixel that could be an edge if the gradient were off by
+/// that much. With a negative one, it takes only those that would still have to be.
+pub fn canny(settings: &Settings, source: &Frame) -> Vec<Grid> {
+    let ((gx, gy), slack) = (gradient(settings, source), settings.number("slack"));
+    let magnitude = gx.map(|gx, x, y| gx.hypot(gy.at(x, y)));
+    let is_maximum = |x: usize, y: usize| {
+        let own = magnitude.at(x, y);
+        let along = |(ex, ey): (f64, f64)| {
+            let angle = (gy.at(x, y) + ey * slack).atan2(gx.at(x, y) + ex * slack);
+            let nearest = (angle / FRAC_PI_4).round() * FRAC_PI_4;
+            let (dx, dy) = (nearest.cos().round() as i64, nearest.sin().round() as i64);
+            [1, -1].iter().all(|sign| {
+                let other = (
+                    reflect(x as i64 + sign * dx, gx.width),
+                    reflect(y as i64 + sign * dy, gx.height),
+                );
+                other == (x, y) || own + slack >= magnitude.at(other.0, other.1)
+            })
+        };
+        let outcomes = [
+            (0.0, 0.0),
+            (1.0, 1.0),
+            (1.0, -1.0),
+            (-1.0, 1.0),
+            (-1.0, -1.0),
+        ]
+        .map(along);
+        match slack > 0.0 {
+            true => outcomes.contains(&true) || own < 3.0 * slack,
+            false => !outcomes.contains(&false) && own > -3.0 * slack,
+        }
+    };
+    let reaches =
+        |x, y, name| magnitude.at(x, y) + slack >= settings.number(name) && is_maximum(x, y);
+
+    let mut edges = magnitude.map(|_, x, y| f64::from(reaches(x, y, "threshold")));
+    let mut pending = Vec::from_iter((0..edges.values.len()).filter(|&i| edges.values[i] == 1.0));
+    while let Some(i) = pending.pop() {
+        for step in 0..9 {
+            let x = reflect((i % edges.width) as i64 + step % 3 - 1, edges.width);
+            let y = reflect((i / edges.width) as i64 + step / 3 - 1, edges.height);
+            if edges.at(x, y) == 0.0 && reaches(x, y, "low-threshold") {
+                edges.values[y * edges.width + x] = 1.0;
+                pending.push(y * edges.width + x);
+            }
+        }
+    }
+    paint(settings, source, &edges)
+}
+
+fn paint(settings: &Settings, source: &Frame, edges: &Grid) -> Vec<Grid> {
     let everywhere = edges.map(|_, _, _| 1.0);
     let background = overlay(source, settings.color("background-color"), &everywhere);
-    overlay(&background, settings.color("edge-color"), &edges).components
+    overlay(&background, settings.color("edge-color"), edges).components
 }
 
 pub fn outline(settings: &Settings, source: &Frame) -> Vec<Grid> {

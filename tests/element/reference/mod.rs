@@ -3,7 +3,9 @@
 
 mod blurs;
 mod colors;
+mod denoise;
 mod edges;
+mod lines;
 mod regions;
 mod sampling;
 
@@ -17,12 +19,15 @@ use crate::support::{Frame, Grid, pairs};
 const DEFAULTS: &str = "mode=gaussian sigma=3 radius=3 spacing=1 iterations=1 downsample=0 \
     spread-x=1 spread-y=1 amount=1 block-size=16 gain=1 threshold=0.5 pre-blur=0 \
     edge-color=0xffffffff background-color=0xff000000 fill-color=0xff000000 \
-    regions=<> roi-type= region-shape=rectangle feather=0 invert-regions=false isolate=false";
+    regions=<> roi-type= region-shape=rectangle feather=0 invert-regions=false isolate=false \
+    graded=false angle=0 center-x=0.5 center-y=0.5 range-sigma=0.1 low-threshold=0.2 slack=0";
 
 pub struct Settings<'a> {
     values: HashMap<&'a str, &'a str>,
     /// 2 while filtering one field, where vertical distances are halved, and otherwise 1.
     fields: usize,
+    /// The size of the whole frame.
+    size: [f64; 2],
 }
 
 impl<'a> Settings<'a> {
@@ -30,6 +35,7 @@ impl<'a> Settings<'a> {
         Self {
             values: pairs(DEFAULTS).chain(pairs(text)).collect(),
             fields: 1,
+            size: [0.0; 2],
         }
     }
 
@@ -39,6 +45,18 @@ impl<'a> Settings<'a> {
 
     pub fn number(&self, name: &str) -> f64 {
         self.values[name].parse().unwrap()
+    }
+
+    pub fn is_graded(&self) -> bool {
+        self.mode() == "gaussian" && self.values["graded"] == "true"
+    }
+
+    /// A distance along each axis, in the samples of a component that is subsampled by `k`.
+    fn in_samples(&self, pixels: f64, k: (usize, usize)) -> (f64, f64) {
+        (
+            pixels * self.number("spread-x") / k.0 as f64,
+            pixels * self.number("spread-y") / k.1 as f64,
+        )
     }
 
     /// Alpha, red, green and blue, from 0 to 1.
@@ -52,7 +70,20 @@ impl<'a> Settings<'a> {
 /// ones.
 pub fn apply_within(settings: &str, source: &Frame, mask: &Frame) -> (Frame, Frame) {
     let parsed = Settings::parse(settings);
-    let is_linear = !["none", "sobel", "outline", "sharpen", "fill"].contains(&parsed.mode());
+    if parsed.is_graded() {
+        return graded(settings, source, mask);
+    }
+    let others = [
+        "none",
+        "sobel",
+        "outline",
+        "sharpen",
+        "fill",
+        "median",
+        "bilateral",
+        "canny",
+    ];
+    let is_linear = !others.contains(&parsed.mode());
     if !is_linear || parsed.values["isolate"] != "true" {
         return (apply(settings, source), source.map(|_, _, _, _| 1.0));
     }
@@ -76,6 +107,40 @@ pub fn apply_within(settings: &str, source: &Frame, mask: &Frame) -> (Frame, Fra
     )
 }
 
+/// Interpolates between five blurs. Each blur's colour counts as much as its alpha.
+fn graded(settings: &str, source: &Frame, mask: &Frame) -> (Frame, Frame) {
+    let sigma = Settings::parse(settings).number("sigma");
+    let blurs = [0.0, 0.25, 0.5, 0.75, 1.0].map(|part| {
+        apply_within(
+            &format!("{settings} graded=false sigma={}", part * sigma),
+            source,
+            mask,
+        )
+    });
+    let shares = |m: f64| {
+        let all = (0..)
+            .zip(&blurs)
+            .map(move |(j, blur)| (1.0 - (4.0 * m - f64::from(j)).abs(), blur));
+        all.filter(|&(share, _)| share > 0.0)
+    };
+    let result = mask.map(|m, c, x, y| {
+        let (mut sum, mut total) = (0.0, 0.0);
+        for (share, (blur, _)) in shares(m) {
+            let alpha =
+                (blur.components.get(3).filter(|_| c < 3)).map_or(1.0, |alpha| alpha.at(x, y));
+            if alpha > 0.0 {
+                sum += share * alpha * blur.components[c].at(x, y);
+                total += share * alpha;
+            }
+        }
+        sum / total
+    });
+    let support = mask.map(|m, c, x, y| {
+        (shares(m).map(|(_, (_, support))| support.components[c].at(x, y))).fold(1.0, f64::min)
+    });
+    (result, support)
+}
+
 /// The effect on the whole frame, neither rounded nor clamped.
 pub fn apply(settings: &str, source: &Frame) -> Frame {
     by_field(settings, source, effect)
@@ -83,6 +148,7 @@ pub fn apply(settings: &str, source: &Frame) -> Frame {
 
 fn by_field(settings: &str, source: &Frame, effect: fn(&Settings, &Frame) -> Vec<Grid>) -> Frame {
     let mut settings = Settings::parse(settings);
+    settings.size = [source.info.width(), source.info.height()].map(f64::from);
     let with = |components| Frame {
         components,
         ..source.clone()
@@ -111,6 +177,18 @@ fn effect(settings: &Settings, source: &Frame) -> Vec<Grid> {
         "none" => source.components.clone(),
         "sobel" => edges::sobel(settings, source),
         "outline" => edges::outline(settings, source),
+        "canny" => edges::canny(settings, source),
+        "median" | "bilateral" => {
+            let smooth = |(c, grid): (usize, &Grid)| {
+                let (across, down) = source.subsampling(c);
+                match (c, settings.mode(), (across, down * settings.fields)) {
+                    (3, ..) => grid.clone(),
+                    (_, "median", k) => denoise::median(settings, grid, k),
+                    (.., k) => denoise::bilateral(settings, grid, k, source.max_code()),
+                }
+            };
+            source.components.iter().enumerate().map(smooth).collect()
+        }
         "fill" => fill(settings, source),
         "sharpen" => {
             let soft = blur("gaussian", settings, source);

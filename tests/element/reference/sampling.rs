@@ -15,6 +15,13 @@ pub fn sample(grid: &Grid, x: i64, y: i64) -> f64 {
     grid.at(reflect(x, grid.width), reflect(y, grid.height))
 }
 
+/// The grid with a mirrored margin of this size on each side.
+pub fn extended(grid: &Grid, (across, down): (usize, usize)) -> Grid {
+    Grid::new(grid.width + 2 * across, grid.height + 2 * down, |x, y| {
+        sample(grid, x as i64 - across as i64, y as i64 - down as i64)
+    })
+}
+
 pub fn interpolate(grid: &Grid, x: f64, y: f64) -> f64 {
     let (left, top) = (x.floor(), y.floor());
     let row = |dy: i64| {

@@ -46,19 +46,24 @@ pub fn mismatch(
             let threshold = parsed.number("threshold") + slack;
             reference::apply(&format!("{settings} threshold={threshold}"), source)
         }),
+        "canny" => [-0.0002, 0.0002]
+            .map(|slack| reference::apply(&format!("{settings} slack={slack}"), source)),
         _ => [exact.clone(), exact],
     };
     let max = source.max_code();
     // The tolerance is one code value at 8 bits, and two at 10.
     let mut allowed = ((max + 1.0) / 512.0).max(1.0);
-    if parsed.mode() == "sharpen" {
-        allowed *= parsed.number("amount").max(1.0);
-    }
+    allowed *= match parsed.mode() {
+        "sharpen" => parsed.number("amount").max(1.0),
+        "bilateral" => 2.0,
+        _ => 1.0,
+    };
 
     let mix = |effect: &Frame, c: usize, i: usize| {
         let (before, m) = (source.components[c].values[i], mask.components[c].values[i]);
         match m {
             0.0 => before,
+            _ if parsed.is_graded() => effect.components[c].values[i],
             _ => (before + m * (effect.components[c].values[i] - before)).clamp(0.0, max),
         }
     };

@@ -11,7 +11,7 @@ use super::mask::MaskFeed;
 use super::regions::{self, ROI_TYPE, RegionFeed};
 use super::settings::Effect;
 use crate::boxes::{Position, Region};
-use crate::display::DisplayTransform;
+use crate::display::{DisplayTransform, Orientation};
 use crate::pipeline;
 
 pub const OBLIQUE: &str = "The frame is displayed tilted, or at an angle that is no multiple of 90°, so regions cannot be placed.";
@@ -44,13 +44,7 @@ impl FilterBin {
             OBLIQUE
         );
         let element = effect.element()?;
-        let spreads = ["spread-x", "spread-y"];
-        if spreads.iter().any(|name| effect.given(name).is_some()) {
-            let values = spreads.map(|name| element.property::<f64>(name));
-            for (name, value) in spreads.iter().zip(transform.orientation.transpose(values)) {
-                element.set_property(name, value);
-            }
-        }
+        orient(&element, effect, transform.orientation);
         element.set_properties(&[("roi-hold", &0u32), ("roi-margin", &0.0)]);
 
         let (mut elements, bin) = (vec![element.clone()], gst::Bin::new());
@@ -184,5 +178,42 @@ impl Feeds {
         for text in warnings {
             gst::element_warning!(self.element, gst::StreamError::Failed, ("{text}"));
         }
+    }
+}
+
+/// Turns the settings that have a direction from the displayed frame to the stored one. It leaves
+/// alone those that stay the same, since the element warns of a property that its mode ignores.
+fn orient(element: &gst::Element, effect: &Effect, orientation: Orientation) {
+    let get = |name: &str| element.property::<f64>(name);
+    let set = |name: &str, value: f64| {
+        if value != get(name) {
+            element.set_property(name, value);
+        }
+    };
+    let (spreads, centre) = (["spread-x", "spread-y"], ["center-x", "center-y"]);
+    let mirrored = [0, 1].map(|axis| match orientation.mirrors[axis] {
+        true => 1.0 - get(centre[axis]),
+        false => get(centre[axis]),
+    });
+    for (names, values) in [(spreads, spreads.map(get)), (centre, mirrored)] {
+        for (name, value) in names.into_iter().zip(orientation.transpose(values)) {
+            set(name, value);
+        }
+    }
+    if effect.mode() == "motion" {
+        let is_mirrored = orientation.mirrors[0] != orientation.mirrors[1];
+        let angle = if is_mirrored {
+            -get("angle")
+        } else {
+            get("angle")
+        };
+        set(
+            "angle",
+            if orientation.swaps_axes {
+                (90.0 - angle) % 180.0
+            } else {
+                angle
+            },
+        );
     }
 }

@@ -8,6 +8,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use gst::prelude::*;
+use gstrustpostfx::strength_limit;
 
 use super::color;
 use super::settings::{ELEMENT, Effect};
@@ -25,7 +26,7 @@ fn properties() -> Vec<glib::ParamSpec> {
             && spec.flags().contains(glib::ParamFlags::WRITABLE)
             // The command sends each frame's boxes as metas, and sets these properties itself.
             && !spec.name().starts_with("roi-")
-            && spec.name() != "regions"
+            && !matches!(spec.name(), "regions" | "reference-height")
     };
     element
         .list_properties()
@@ -150,7 +151,7 @@ impl clap::FromArgMatches for Effect {
             let value = matches.try_get_one::<String>(spec.name()).ok()??;
             Some((spec.name(), value.clone()))
         };
-        Ok(Self {
+        let effect = Self {
             properties: properties().iter().filter_map(given).collect(),
             regions: matches
                 .get_many::<Region>(REGION)
@@ -160,7 +161,22 @@ impl clap::FromArgMatches for Effect {
             box_path: matches.get_one(BOXES).cloned(),
             mask_path: matches.get_one(MASK).cloned(),
             ..Self::default()
-        })
+        };
+        if let Some((name, limit)) = strength_limit(effect.mode())
+            && let Some(value) = effect
+                .given(name)
+                .filter(|value| value.parse().is_ok_and(|value: f64| value > limit))
+        {
+            let message = format!(
+                "--{name} {value} is past the limit of {limit} for --mode {}.\n",
+                effect.mode()
+            );
+            return Err(clap::Error::raw(
+                clap::error::ErrorKind::ValueValidation,
+                message,
+            ));
+        }
+        Ok(effect)
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use gst::prelude::*;
+use gstrustpostfx::strength_limit;
 
 use crate::boxes::Region;
 use crate::effect::Effect;
@@ -56,14 +57,19 @@ impl Action {
 pub fn switch_mode(filter: &gst::Element, step: isize) {
     let (modes, index) = modes(filter);
     let index = (index as isize + step).rem_euclid(modes.len() as isize);
-    filter.set_property_from_str("mode", &modes[index as usize]);
+    let mode = &modes[index as usize];
+    if let Some((name, limit)) = strength_limit(mode) {
+        filter.set_property(name, filter.property::<f64>(name).min(limit));
+    }
+    filter.set_property_from_str("mode", mode);
 }
 
 pub fn change_strength(filter: &gst::Element, is_stronger: bool) {
     let (modes, index) = modes(filter);
     if let Some(name) = strength_of(&modes[index]) {
         // A lower threshold draws more edges, so it counts as stronger.
-        step(filter, name, is_stronger != (name == "threshold"));
+        let limit = strength_limit(&modes[index]).map_or(f64::INFINITY, |(_, limit)| limit);
+        step(filter, name, is_stronger != (name == "threshold"), limit);
     }
 }
 
@@ -71,11 +77,11 @@ pub fn change_strength(filter: &gst::Element, is_stronger: bool) {
 fn strength_of(mode: &str) -> Option<&'static str> {
     Some(match mode {
         "none" | "fill" => return None,
-        "gaussian" => "sigma",
-        "box" => "radius",
+        "gaussian" | "bilateral" => "sigma",
+        "box" | "motion" | "zoom" | "disc" | "median" => "radius",
         "dual" => "iterations",
         "sobel" => "gain",
-        "outline" => "threshold",
+        "outline" | "canny" => "threshold",
         "sharpen" => "amount",
         "pixelate" => "block-size",
         _ => "spacing",
@@ -101,7 +107,7 @@ fn modes(filter: &gst::Element) -> (Vec<String>, usize) {
     )
 }
 
-fn step(filter: &gst::Element, name: &str, is_up: bool) {
+fn step(filter: &gst::Element, name: &str, is_up: bool, limit: f64) {
     let spec = filter.find_property(name).expect("it is a property");
     if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
         let old: f64 = filter.property(name);
@@ -115,7 +121,7 @@ fn step(filter: &gst::Element, name: &str, is_up: bool) {
         } else {
             (new * 100.0).round() / 100.0
         };
-        filter.set_property(name, new.clamp(spec.minimum(), spec.maximum()));
+        filter.set_property(name, new.clamp(spec.minimum(), spec.maximum().min(limit)));
     } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
         let old = f64::from(filter.property::<u32>(name));
         let new = if is_up {

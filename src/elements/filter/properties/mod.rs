@@ -1,5 +1,6 @@
 //! Turns the table of properties into GObject's specs, getters and setters.
 
+pub mod presets;
 mod region_list;
 mod roi_types;
 mod table;
@@ -15,6 +16,8 @@ pub use table::PROPERTIES;
 pub use warnings::Warnings;
 
 use crate::effects::{self, Mode, RegionStyle, Shape};
+use crate::elements::error::Error;
+use crate::plan::Bounds;
 use region_list::RegionList;
 
 // The numbers are public interface, like the nicks.
@@ -35,7 +38,9 @@ pub enum BackendType {
 #[derive(Clone)]
 pub struct Settings {
     pub effect: effects::Settings,
-    pub regions: RegionList,
+    regions: RegionList,
+    /// 0 if regions are not scaled.
+    reference_height: u32,
     pub style: RegionStyle,
     pub roi_type: Option<String>,
     pub roi_hold_ms: u32,
@@ -47,10 +52,12 @@ pub struct Settings {
     pub disable_passthrough: bool,
     /// 0 for automatic.
     pub frames_in_flight: u32,
-    /// The properties that someone has set, to whatever value.
+    /// The properties that someone has set, to whatever value, other than through a preset.
     assigned: BTreeSet<&'static str>,
+    /// Those that had been set, until a preset changed them.
+    replaced: BTreeSet<&'static str>,
     /// The properties that are NaN. It cannot be clamped to a range, so it stops the stream.
-    pub nan_properties: BTreeSet<&'static str>,
+    nan_properties: BTreeSet<&'static str>,
 }
 
 impl Settings {
@@ -63,6 +70,36 @@ impl Settings {
     pub fn roi_types(&self) -> Option<RoiTypes> {
         self.roi_type.as_deref().and_then(RoiTypes::parse)
     }
+
+    /// What `regions` and `feather` are multiplied by, if players show this part of the frame.
+    pub fn region_scale(&self, visible: Bounds) -> f64 {
+        match self.reference_height {
+            0 => 1.0,
+            height => (visible.end[1] - visible.start[1]) as f64 / f64::from(height),
+        }
+    }
+
+    pub fn listed_regions(&self, visible: Bounds) -> Result<Vec<Bounds>, Error> {
+        self.regions.in_frame(visible, self.region_scale(visible))
+    }
+
+    /// Refuses the values that would otherwise give a weaker effect than was asked for.
+    pub fn check(&self) -> Result<(), Error> {
+        if let Some(name) = self.nan_properties.first() {
+            return Err(Error::Settings(format!("{name} is not a number.")));
+        }
+        let mode = nick(self.effect.mode);
+        let Some((name, limit)) = effects::strength_limit(&mode) else {
+            return Ok(());
+        };
+        let value = Property::named(name).and_then(|property| property.get(&mut self.clone()));
+        match value.and_then(|value| value.get::<f64>().ok()) {
+            Some(value) if value > limit => Err(Error::Settings(format!(
+                "{name}={value} is past the limit of {limit} for mode={mode}."
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl Default for Settings {
@@ -70,6 +107,7 @@ impl Default for Settings {
         Self {
             effect: effects::Settings::default(),
             regions: RegionList::default(),
+            reference_height: 0,
             style: RegionStyle::default(),
             roi_type: None,
             roi_hold_ms: 200,
@@ -80,6 +118,7 @@ impl Default for Settings {
             disable_passthrough: false,
             frames_in_flight: 0,
             assigned: BTreeSet::new(),
+            replaced: BTreeSet::new(),
             nan_properties: BTreeSet::new(),
         }
     }
@@ -151,6 +190,10 @@ impl Property {
         &PROPERTIES[id - 1]
     }
 
+    fn named(name: &str) -> Option<&'static Self> {
+        PROPERTIES.iter().find(|property| property.name == name)
+    }
+
     pub fn spec(&self) -> glib::ParamSpec {
         let (name, defaults) = (self.name, &mut Settings::default());
         let blurb = match self.scope {
@@ -213,6 +256,7 @@ impl Property {
     pub fn set(&self, settings: &mut Settings, value: &glib::Value) {
         const CHECKED: &str = "GObject checks the type";
         settings.assigned.insert(self.name);
+        settings.replaced.remove(self.name);
         match self.kind {
             Kind::Mode(field) => *field(settings) = value.get().expect(CHECKED),
             Kind::Shape(field) => *field(settings) = value.get().expect(CHECKED),

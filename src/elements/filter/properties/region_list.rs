@@ -30,12 +30,16 @@ impl RegionList {
         }
     }
 
-    /// The boxes in pixels of the frame. As set, they count from the corner of its `visible` part.
-    pub fn in_frame(&self, visible: Bounds) -> Result<Vec<Bounds>, Error> {
-        let shift = |edges: [i64; 2]| [0, 1].map(|axis| edges[axis] + visible.start[axis]);
+    /// The boxes in pixels of the frame. As set, they count from the corner of its `visible` part,
+    /// and are yet to be multiplied by `scale`.
+    pub fn in_frame(&self, visible: Bounds, scale: f64) -> Result<Vec<Bounds>, Error> {
+        let shift = |edges: [i64; 2], round: fn(f64) -> f64| {
+            [0, 1].map(|axis| round(edges[axis] as f64 * scale) as i64 + visible.start[axis])
+        };
+        // Edges are rounded outwards, but not for an error in their last digits.
         let shift = |bounds: &Bounds| Bounds {
-            start: shift(bounds.start),
-            end: shift(bounds.end),
+            start: shift(bounds.start, |edge| (edge + 1e-6).floor()),
+            end: shift(bounds.end, |edge| (edge - 1e-6).ceil()),
         };
         Ok(self
             .parsed

@@ -1,6 +1,7 @@
 //! Settings that are valid, but do not do what their user is likely to mean.
 
 use super::{Kind, PROPERTIES, Settings, nick};
+use crate::effects::Mode;
 use crate::plan::Bounds;
 
 /// The warnings that applied to the last frame, or `None` before the first.
@@ -11,7 +12,11 @@ impl Warnings {
     /// The warnings that begin to apply with a frame, of which players show the `visible` part.
     pub fn update(&mut self, settings: &mut Settings, visible: Bounds) -> Vec<String> {
         // An application that switches modes later has a reason to set the properties of several.
-        let mut all = Vec::from_iter(self.0.is_none().then(|| ignored(settings)).flatten());
+        let at_start = self
+            .0
+            .is_none()
+            .then(|| [ignored(settings), replaced(settings)]);
+        let mut all = Vec::from_iter(at_start.into_iter().flatten().flatten());
         all.extend(invisible_colors(settings));
         all.extend(regions_outside(settings, visible));
         let previous = self.0.replace(all.clone()).unwrap_or_default();
@@ -31,9 +36,18 @@ fn ignored(settings: &Settings) -> Option<String> {
     (!names.is_empty()).then(|| format!("mode={} ignores {}.", nick(mode), names.join(", ")))
 }
 
+/// In a pipeline's text, a preset applies after all properties, wherever it stands.
+fn replaced(settings: &Settings) -> Option<String> {
+    let names = Vec::from_iter(settings.replaced.iter().copied());
+    (!names.is_empty()).then(|| format!("A preset has replaced the value of {}.", names.join(", ")))
+}
+
 fn invisible_colors(settings: &mut Settings) -> Vec<String> {
     let mut warnings = Vec::new();
-    let (mode, draws_edges) = (settings.effect.mode, settings.effect.gain > 0.0);
+    let (mode, draws_edges) = (
+        settings.effect.mode,
+        settings.effect.gain > 0.0 || settings.effect.mode == Mode::Canny,
+    );
     for property in PROPERTIES.iter().filter(|p| !p.scope.excludes(mode)) {
         if let Kind::Color(field) = property.kind {
             let (name, argb) = (property.name, *field(settings));
@@ -51,7 +65,7 @@ fn invisible_colors(settings: &mut Settings) -> Vec<String> {
 }
 
 fn regions_outside(settings: &Settings, visible: Bounds) -> Option<String> {
-    let listed = settings.regions.in_frame(visible).ok()?;
+    let listed = settings.listed_regions(visible).ok()?;
     let all_miss = !listed.is_empty() && !listed.iter().any(|bounds| bounds.overlaps(&visible));
     let [width, height] = [0, 1].map(|axis| visible.end[axis] - visible.start[axis]);
     all_miss.then(|| format!("Every box in regions lies outside the frame of {width}×{height}."))

@@ -20,7 +20,7 @@ pub fn mask(
     size: Size,
     visible: Bounds,
 ) -> Result<Option<Mask>, Error> {
-    let listed = settings.regions.in_frame(visible)?;
+    let listed = settings.listed_regions(visible)?;
     let has_regions = !listed.is_empty() || settings.roi_types().is_some();
     let (detected, image) = match (detected, from_upstream) {
         // What is to be hidden is unknown, so everything is.
@@ -30,8 +30,10 @@ pub fn mask(
         (Some(detected), FrameMask::Unused) => (detected, None),
         (Some(detected), FrameMask::Image(image)) => (detected, Some(image)),
     };
+    let mut style = settings.style;
+    style.feather *= settings.region_scale(visible);
     Ok(Some(Mask {
         image,
-        ..settings.style.mask(&listed, detected, size)
+        ..style.mask(&listed, detected, size)
     }))
 }

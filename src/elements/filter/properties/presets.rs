@@ -1,0 +1,86 @@
+//! The built-in presets, and what loading any preset does to the settings.
+
+use std::cmp::Ordering;
+
+use gst::prelude::*;
+
+use super::{PROPERTIES, Property, Scope, Settings};
+
+pub struct Preset {
+    pub name: &'static str,
+    pub comment: &'static str,
+    /// Properties and their values, as `gst-launch-1.0` takes them.
+    values: &'static str,
+}
+
+pub static BUILT_IN: &[Preset] = &[
+    Preset {
+        name: "anonymize",
+        comment: "A coarse mosaic, for faces up to 256 pixels wide",
+        values: "mode=pixelate block-size=64",
+    },
+    Preset {
+        name: "background-blur",
+        comment: "Blurs everything but the regions or the white part of a mask",
+        values: "mode=gaussian sigma=16 isolate=true invert-regions=true",
+    },
+    Preset {
+        name: "pencil-sketch",
+        comment: "Grey strokes on white paper",
+        values: "mode=sobel pre-blur=1 gain=2.5 edge-color=0xff303030 background-color=0xffffffff",
+    },
+    Preset {
+        name: "smooth-skin",
+        comment: "Evens out skin and camera noise, and keeps edges",
+        values: "mode=bilateral sigma=3 range-sigma=0.05",
+    },
+    Preset {
+        name: "tilt-shift",
+        comment: "A sharp band across the frame, which makes a scene look like a model",
+        values: "mode=gaussian sigma=8 graded=true invert-regions=true \
+                 regions=<<0,500,1000000,160>> feather=400 reference-height=1080",
+    },
+];
+
+impl Preset {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        let name = name.trim().to_lowercase().replace([' ', '_'], "-");
+        BUILT_IN.iter().find(|preset| preset.name == name)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        self.values
+            .split(' ')
+            .filter_map(|pair| pair.split_once('='))
+    }
+}
+
+/// A preset holds what decides the pixels, and nothing that depends on the machine.
+fn saved_properties() -> impl Iterator<Item = &'static Property> {
+    (PROPERTIES.iter())
+        .filter(|property| matches!(property.scope, Scope::AnyMode | Scope::Modes(_)))
+}
+
+pub fn property_names() -> impl Iterator<Item = &'static str> {
+    saved_properties().map(|property| property.name)
+}
+
+impl Settings {
+    /// Takes the properties that are set in `preset`. What an earlier preset has set returns to its
+    /// default: a region that it left would keep the new effect from part of the frame.
+    pub fn load(&mut self, preset: &mut Self) {
+        for property in saved_properties() {
+            let (name, was_assigned) = (property.name, self.assigned.contains(property.name));
+            if was_assigned && !preset.assigned.contains(name) {
+                continue;
+            }
+            let [old, new] =
+                [&mut *self, preset].map(|from| property.get(from).expect("it is a setting"));
+            property.set(self, &new);
+            self.assigned.remove(name);
+            if was_assigned && old.compare(&new) != Some(Ordering::Equal) {
+                self.replaced.insert(name);
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! `median` and `bilateral`.
+
+use crate::reference;
+use crate::support::{Fixture, Frame, check};
+
+#[test]
+fn the_median_is_exact_at_every_depth_and_radius() {
+    for format in ["NV12", "RGBA", "P010_10LE", "I422_12LE", "AYUV64"] {
+        for radius in [0.5, 2.0, 7.0, 8.0, 16.0] {
+            let (settings, frame) = (
+                format!("mode=median radius={radius}"),
+                Frame::pattern(format, (70, 21), 1),
+            );
+            let exact = reference::apply(&settings, &frame);
+            assert!(
+                check(&settings, &frame).components == exact.components,
+                "{settings} on {format}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_median_removes_specks_and_keeps_a_step() {
+    let step = Frame::new(
+        "GRAY8",
+        (20, 12),
+        |_, x, _| if x < 10 { 40.0 } else { 200.0 },
+    );
+    let specks = step.map(|value, _, x, y| {
+        if x % 5 == 2 && y % 4 == 1 {
+            255.0
+        } else {
+            value
+        }
+    });
+    assert_eq!(
+        check("mode=median radius=1", &specks).components,
+        step.components
+    );
+}
+
+#[test]
+fn the_bilateral_filter_removes_noise_and_keeps_a_step() {
+    let step = Frame::new(
+        "GRAY8",
+        (40, 20),
+        |_, x, _| if x < 20 { 40.0 } else { 200.0 },
+    );
+    let noisy = step.map(|value, _, x, y| value + if (x + y) % 2 == 0 { 4.0 } else { -4.0 });
+    assert_eq!(check("mode=bilateral", &noisy).components, step.components);
+}
+
+#[test]
+fn the_bilateral_filter_is_accurate_at_the_ends_of_its_ranges() {
+    for format in ["RGBA", "I420_10LE"] {
+        let frame = Frame::pattern(format, (20, 70), 2);
+        let two_levels =
+            frame.map(|value, _, _, _| (value / frame.max_code()).round() * frame.max_code());
+        for settings in [
+            "sigma=16",
+            "sigma=1e-30",
+            "range-sigma=0",
+            "range-sigma=0.002",
+            "range-sigma=1",
+            "range-sigma=0.7",
+        ] {
+            check(&format!("mode=bilateral {settings}"), &frame);
+            check(&format!("mode=bilateral {settings}"), &two_levels);
+        }
+    }
+}
+
+#[test]
+fn a_strength_past_the_limit_of_a_mode_stops_the_stream() {
+    let frame = Frame::pattern("NV12", (16, 16), 1);
+    for (settings, message) in [
+        (
+            "radius=16.5 mode=median",
+            "radius=16.5 is past the limit of 16 for mode=median.",
+        ),
+        (
+            "mode=bilateral sigma=40",
+            "sigma=40 is past the limit of 16 for mode=bilateral.",
+        ),
+    ] {
+        assert_eq!(
+            Fixture::new(settings, &frame.caps).expect_error(frame.to_buffer()),
+            message
+        );
+    }
+}
