@@ -36,9 +36,10 @@ fn sum_columns(index: u32, quad: i32, segment: u32) {
         let a = sum + load_fixed(index, quad, y);
         let b = a + load_fixed(index, quad, y + 1);
         let c = b + load_fixed(index, quad, y + 2);
-        sum = c + load_fixed(index, quad, y + 3);
+        let d = c + load_fixed(index, quad, y + 3);
+        sum = d;
         for (var lane = 0; lane < 4; lane++) {
-            store_bits(index, vec2(y >> 2, 4 * quad + lane), vec4(a[lane], b[lane], c[lane], sum[lane]));
+            store_bits(index, vec2(y >> 2, 4 * quad + lane), vec4(a[lane], b[lane], c[lane], d[lane]));
         }
     }
 }

@@ -64,7 +64,7 @@ fn blocks() -> Vec<Vec<String>> {
             .lines()
             .map(|line| line.split(" # ").next().unwrap().trim().to_owned());
         lines
-            .filter(|line| !NOT_RUN.iter().any(|start| line.starts_with(start)))
+            .filter(|line| !line.is_empty() && !NOT_RUN.iter().any(|start| line.starts_with(start)))
             .collect()
     };
     text.split("```")
@@ -108,6 +108,7 @@ fn every_command_in_the_manual_runs() {
         for input in fs::read_dir(dir.path("in")).unwrap().flatten() {
             symlink(input.path(), folder.join(input.file_name())).unwrap();
         }
+        let mut variables = String::new();
         for written in block {
             println!("{written}");
             let mut line = STAND_INS
@@ -115,6 +116,9 @@ fn every_command_in_the_manual_runs() {
                 .fold(written.clone(), |line, (real, stand_in)| {
                     line.replace(real, stand_in)
                 });
+            if !line.contains(' ') {
+                variables += &format!("{line}; ");
+            }
             let is_preview = line.starts_with("rustpostfx preview");
             if is_preview {
                 let has_source = line.contains("clip.mp4") || line.contains("--test-pattern");
@@ -124,7 +128,7 @@ fn every_command_in_the_manual_runs() {
                 );
             }
             let mut shell = dir.tool("bash", "-o pipefail -c");
-            shell.arg(line).current_dir(&folder);
+            shell.arg(variables.clone() + &line).current_dir(&folder);
             shell.env(
                 "PATH",
                 format!("{programs}:{}", std::env::var("PATH").unwrap()),

@@ -49,9 +49,11 @@ fn numeric_properties_change_on_exactly_their_frame() {
     let frame = Frame::pattern("I420_10LE", (41, 27), 1);
     for spec in own_properties().filter(|spec| range(spec).is_some()) {
         let (name, values) = match spec.name() {
-            "frames-in-flight" | "n-threads" | "roi-margin" | "roi-hold" => continue,
+            "frames-in-flight" | "n-threads" | "roi-margin" | "roi-hold" | "reference-height" => {
+                continue;
+            }
             name if name.ends_with("color") => (name, [0xffff0000u32, 0x800000ff].map(f64::from)),
-            name if name.starts_with("spread") => (name, [0.0, 1.0]),
+            name if range(&spec) == Some([0.0, 1.0]) => (name, [0.0, 1.0]),
             name => (name, [1.0, 4.0]),
         };
         let mode = modes_using(&spec).pop().unwrap_or("gaussian".into());
@@ -74,7 +76,7 @@ fn numeric_properties_change_on_exactly_their_frame() {
 fn enum_and_boolean_properties_change_on_exactly_their_frame() {
     let frame = Frame::pattern("NV12", (41, 27), 2);
     for (name, values) in [
-        ("mode", ["none", "fill"]),
+        ("mode", ["none", "canny"]),
         ("region-shape", ["rectangle", "ellipse"]),
         ("invert-regions", ["false", "true"]),
     ] {

@@ -9,7 +9,7 @@ fn the_median_is_exact_at_every_depth_and_radius() {
         for radius in [0.5, 2.0, 7.0, 8.0, 16.0] {
             let (settings, frame) = (
                 format!("mode=median radius={radius}"),
-                Frame::pattern(format, (70, 21), 1),
+                Frame::pattern(format, (if format == "NV12" { 300 } else { 70 }, 37), 1),
             );
             let exact = reference::apply(&settings, &frame);
             assert!(

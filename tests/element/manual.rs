@@ -65,7 +65,8 @@ fn every_mode_has_an_image_and_is_tested() {
             EFFECTS_PAGE.contains(&format!("(images/{mode}.png)")),
             "{mode}"
         );
-        let uses_mode = |effect: &&str| effect.split(' ').next() == Some(&format!("mode={mode}"));
+        let uses_mode =
+            |effect: &&str| effect.split(' ').any(|word| word == format!("mode={mode}"));
         assert!(mode == "none" || EFFECTS.iter().any(uses_mode), "{mode}");
     }
 }

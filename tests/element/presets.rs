@@ -91,6 +91,36 @@ fn a_preset_undoes_the_last_one_and_keeps_what_was_set_by_hand() {
 }
 
 #[test]
+fn a_value_that_a_preset_replaced_comes_back_with_the_next() {
+    let fixture = Fixture::new(
+        "invert-regions=true sigma=5",
+        &Frame::pattern("NV12", (8, 8), 1).caps,
+    );
+    let element = &fixture.element;
+    for (name, sigma) in [
+        ("background-blur", 16.0),
+        ("smooth-skin", 3.0),
+        ("anonymize", 5.0),
+    ] {
+        presets(element).load_preset(name).unwrap();
+        assert_eq!(element.property::<f64>("sigma"), sigma);
+        assert!(element.property::<bool>("invert-regions"));
+    }
+}
+
+#[test]
+fn a_comment_does_not_empty_a_built_in_preset() {
+    with_user_file("", || {
+        let element = new_element();
+        presets(&element)
+            .set_meta("anonymize", "comment", Some("mine"))
+            .unwrap();
+        presets(&element).load_preset("anonymize").unwrap();
+        assert_eq!(element.property::<u32>("block-size"), 64);
+    });
+}
+
+#[test]
 fn a_pipeline_description_can_name_a_preset() {
     let bin =
         launch("videotestsrc ! rustpostfx name=fx @preset=anonymize roi-type=face ! fakesink");

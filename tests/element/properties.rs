@@ -48,6 +48,14 @@ fn settings_that_change_nothing_pass_the_buffer_through() {
         "mode=sobel edge-color=0x00ffffff background-color=0",
         "mode=sobel gain=0 background-color=0",
         "mode=fill fill-color=0x00ffffff",
+        "mode=motion radius=0",
+        "mode=motion angle=90 spread-y=0",
+        "mode=zoom radius=0",
+        "mode=disc radius=0",
+        "mode=median radius=0.4",
+        "mode=bilateral range-sigma=0",
+        "mode=canny edge-color=0 background-color=0",
+        "sigma=0 graded=true regions=<<1,1,5,5>>",
     ] {
         let (input, mut fixture) = (frame.to_buffer(), Fixture::new(settings, &frame.caps));
         assert_eq!(
@@ -75,10 +83,10 @@ fn each_property_starts_at_its_default_and_keeps_what_is_set() {
 fn another_value(spec: &glib::ParamSpec) -> &'static str {
     match spec.name() {
         "zero-copy" => "false",
-        "invert-regions" | "isolate" | "disable-passthrough" => "true",
+        "invert-regions" | "isolate" | "graded" | "disable-passthrough" => "true",
         "region-shape" => "ellipse",
         "regions" => "<<1,2,3,4>>",
-        "spread-x" | "spread-y" => "0.5",
+        _ if range(spec) == Some([0.0, 1.0]) => "0.4",
         name if name.ends_with("color") => "0x80402010",
         _ => "2",
     }
@@ -86,17 +94,19 @@ fn another_value(spec: &glib::ParamSpec) -> &'static str {
 
 #[test]
 fn a_mode_uses_exactly_the_properties_that_say_so_and_warns_of_the_others() {
-    // Without a region, `isolate` changes nothing.
-    const REGION: &str = "regions=<<3,3,30,18>>";
+    // Without a feathered region, `isolate` and `graded` change nothing.
+    const REGION: &str = "regions=<<3,3,30,18>> feather=3";
     let frame = Frame::pattern("NV12", (40, 24), 3);
     for mode in modes() {
-        let mut plain = Fixture::new(&format!("{REGION} mode={mode}"), &frame.caps);
+        // A horizontal line has no vertical spread.
+        let angle = if mode == "motion" { "angle=40" } else { "" };
+        let base = format!("{REGION} mode={mode} {angle}");
+        let mut plain = Fixture::new(&base, &frame.caps);
         let unchanged = plain.filter(&frame).components;
         assert!(plain.warnings().is_empty());
         for spec in own_properties().filter(|spec| !modes_using(spec).is_empty()) {
             let (name, value) = (spec.name(), another_value(&spec));
-            let mut fixture =
-                Fixture::new(&format!("{REGION} mode={mode} {name}={value}"), &frame.caps);
+            let mut fixture = Fixture::new(&format!("{base} {name}={value}"), &frame.caps);
             let has_effect = fixture.filter(&frame).components != unchanged;
             assert_eq!(
                 has_effect,
@@ -135,6 +145,9 @@ fn both_ends_of_every_range_match_the_reference_in_every_mode() {
         let end = |end: usize| {
             let setting = move |(range, spec): &([f64; 2], glib::ParamSpec)| match spec.name() {
                 name if name.ends_with("color") => format!("{name}={:#x}", range[end] as u32),
+                name if [("median", "radius"), ("bilateral", "sigma")].contains(&(mode, name)) => {
+                    format!("{name}={}", range[end].min(16.0))
+                }
                 name => format!("{name}={}", range[end]),
             };
             ranged.iter().map(setting).collect::<Vec<_>>()

@@ -68,8 +68,8 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
             }
             Step::ShapeMean(source, shapes) => {
                 filter(source, &|Lowering { graph, .. }, node, index| {
-                    let (heights, height) = (shapes[index].clone(), size(index)[1]);
-                    graph.filter(ShapeMean { heights, height }, node, range)
+                    let (heights, size) = (shapes[index].clone(), size(index));
+                    graph.filter(ShapeMean { heights, size }, node, range)
                 })
             }
             Step::Median(source, reaches) => {

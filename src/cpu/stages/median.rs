@@ -14,6 +14,9 @@ const MAX_LANES: usize = VECTORS * 64;
 /// The vectors in a histogram of 8-bit codes.
 const PARTS: usize = 256 / 64;
 
+/// The samples of a row whose histograms are kept at once, which bounds their memory.
+const HISTOGRAM_COLUMNS: usize = 256;
+
 pub struct Median {
     pub reach: PerAxis<usize>,
     pub bits: u32,
@@ -123,14 +126,11 @@ impl Median {
         simd: S,
         codes: &[u8],
         stride: usize,
-        rows: Range<usize>,
+        [across, rows]: PerAxis<Range<usize>>,
         result: &mut Ring,
     ) {
         let [width, height] = self.window();
-        let (half, length) = (
-            (width * height / 2) as u16,
-            result.columns().len() + width - 1,
-        );
+        let (half, length) = ((width * height / 2) as u16, across.len() + width - 1);
         let (zero, mut bins) = (u8x64::splat(simd, 0), [u8x64::splat(simd, 0); PARTS]);
         for (part, bins) in bins.iter_mut().enumerate() {
             *bins = u8x64::from_fn(simd, |lane| (64 * part + lane) as u8);
@@ -149,8 +149,10 @@ impl Median {
             *column = counts;
         }
         for (top, y) in rows.enumerate() {
-            let (mut window, medians) =
-                ([[u16x32::splat(simd, 0); 2]; PARTS], result.samples_mut(y));
+            let (mut window, medians) = (
+                [[u16x32::splat(simd, 0); 2]; PARTS],
+                &mut result.samples_mut(y)[across.clone()],
+            );
             for x in 0..length {
                 let entering = codes[(top + height - 1) * stride + x];
                 let leaving = top.checked_sub(1).map(|row| codes[row * stride + x]);
@@ -192,7 +194,12 @@ impl Stage for Median {
         }
         let codes = self.codes(&rows, sources, stride);
         if self.uses_histograms() {
-            return dispatch!(level, simd => self.by_histograms(simd, &codes, stride, rows, result));
+            let length = result.columns().len();
+            for start in (0..length).step_by(HISTOGRAM_COLUMNS) {
+                let area = [start..length.min(start + HISTOGRAM_COLUMNS), rows.clone()];
+                dispatch!(level, simd => self.by_histograms(simd, &codes[start..], stride, area, result));
+            }
+            return;
         }
         for (top, y) in rows.enumerate() {
             dispatch!(level, simd => self.by_counting(simd, &codes[top * stride..], stride, result.row_mut(y)));

@@ -8,53 +8,59 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
-use crate::cpu::ring::LANES;
+use crate::cpu::ring::whole_blocks;
+use crate::frame::PerAxis;
 
 pub struct ShapeMean {
     /// As in [`Step::ShapeMean`](crate::plan::Step::ShapeMean).
     pub heights: Vec<u16>,
-    pub height: usize,
+    pub size: PerAxis<usize>,
 }
 
 impl Stage for ShapeMean {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (level, y, margin) = (sources.level(), rows.start, self.margin());
-        let all = mirrored(self.source_rows(y), self.height);
+        let (level, y, columns, [width, height]) =
+            (sources.level(), rows.start, result.columns(), self.size);
+        let all = mirrored(self.source_rows(y), height);
         if all.len() <= sources.rows_held {
             // A streamed source must be computed from top to bottom.
             sources.fetch(0, all);
         }
         // Sums of differences from one sample keep a flat image exactly flat.
         let base = sources.row(0, y)[0];
-        let (columns, sums) = (result.columns().len(), result.row_mut(y));
-        let sums = &mut sums[..columns.next_multiple_of(LANES)];
+        let sums = result.samples_mut(y);
         sums.fill(0.0);
-        let (mut column_sums, mut done, mut area) =
-            (vec![0.0; sums.len() + 2 * margin], 0..0, 0.0_f32);
+        let (mut column_sums, mut done, mut area) = (vec![0.0; width], 0..0, 0);
         for (offset, &reach) in self.heights.iter().enumerate().rev() {
-            let wanted = -i32::from(reach)..i32::from(reach) + 1;
+            let (wanted, offset) = (rows_around(0, reach.into()), offset as i32);
+            let [start, end] = [columns.start, columns.end].map(|column| column as i32);
             // Columns further out than `offset` are no longer needed.
-            let outer = offset.next_multiple_of(LANES);
-            let in_use = &mut column_sums[margin - outer..margin + sums.len() + outer];
+            let in_use = mirrored(start - offset..end + offset, width);
             for row in (wanted.start..done.start).chain(done.end..wanted.end) {
-                let row = mirror(y as i32 + row, self.height);
-                let span = -(outer as i32)..(sums.len() + outer) as i32;
-                let values = sources.fetch(0, row..row + 1).span(row, span);
-                dispatch!(level, _ => for (sum, value) in in_use.iter_mut().zip(values) {
+                let row = mirror(y as i32 + row, height);
+                let values = &sources.fetch(0, row..row + 1).whole_row(row)[in_use.clone()];
+                dispatch!(level, _ => for (sum, value) in column_sums[in_use.clone()].iter_mut().zip(values) {
                     *sum += value - base;
                 });
             }
             done = wanted;
-            let [left, right] =
-                [margin - offset, margin + offset].map(|start| &column_sums[start..]);
-            let share = if offset == 0 { 0.5 } else { 1.0 };
-            dispatch!(level, _ => for (sum, (left, right)) in sums.iter_mut().zip(left.iter().zip(right)) {
-                *sum += share * (left + right);
-            });
-            area += 2.0 * share * done.len() as f32;
+            for first in [start - offset, start + offset]
+                .into_iter()
+                .skip(usize::from(offset == 0))
+            {
+                dispatch!(level, _ => add_mirrored(&column_sums, first, sums));
+                area += done.len();
+            }
         }
-        let scale = area.recip();
+        let scale = (area as f32).recip();
         dispatch!(level, _ => sums.iter_mut().for_each(|sum| *sum = base + *sum * scale));
+    }
+
+    fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
+        let reach = self.heights.len() as i32 - 1;
+        // It works on whole blocks.
+        let columns = whole_blocks(&columns);
+        columns.start as i32 - reach..columns.end as i32 + reach
     }
 
     fn source_rows(&self, y: usize) -> Range<i32> {
@@ -67,8 +73,24 @@ impl Stage for ShapeMean {
             .filter(|&rows| rows <= 160)
             .unwrap_or(1)
     }
+}
 
-    fn margin(&self) -> usize {
-        (self.heights.len() - 1).next_multiple_of(LANES)
+/// Adds the mirrored `row` from position `first` on. A ring's margins would do that too, but for
+/// every source row, and they can be far wider than the row.
+#[inline(always)]
+fn add_mirrored(row: &[f32], mut first: i32, mut sums: &mut [f32]) {
+    let width = row.len() as i32;
+    while !sums.is_empty() {
+        let left = (width - first.rem_euclid(width)) as usize;
+        let run = sums
+            .split_off_mut(..left.min(sums.len()))
+            .expect("it is no longer");
+        match first.div_euclid(width) % 2 {
+            0 => (run.iter_mut().zip(&row[row.len() - left..]))
+                .for_each(|(sum, value)| *sum += value),
+            _ => (run.iter_mut().zip(row[..left].iter().rev()))
+                .for_each(|(sum, value)| *sum += value),
+        }
+        first += left as i32;
     }
 }

@@ -124,7 +124,7 @@ impl ObjectImpl for RustPostFx {
 
     fn property(&self, id: usize, _spec: &glib::ParamSpec) -> glib::Value {
         let setting = Property::with_id(id).get(&mut self.settings.lock());
-        setting.unwrap_or_else(|| self.stats().to_value())
+        setting.map_or_else(|| self.stats().to_value(), Into::into)
     }
 
     fn constructed(&self) {

@@ -70,15 +70,12 @@ unsafe extern "C" fn property_names(_: *mut GstPreset) -> *mut *mut c_char {
 unsafe extern "C" fn load(element: *mut GstPreset, name: *const c_char) -> gboolean {
     let loaded: RustPostFx = glib::Object::new();
     // SAFETY: the caller passes an element of this type and a string, which are valid during the call.
-    let (element, is_saved, name) = unsafe {
-        let is_saved = defaults().load_preset.unwrap()(loaded.as_ptr().cast(), name) != 0;
-        (
-            borrow(element),
-            is_saved,
-            CStr::from_ptr(name).to_string_lossy(),
-        )
+    let (element, name) = unsafe {
+        defaults().load_preset.unwrap()(loaded.as_ptr().cast(), name);
+        (borrow(element), CStr::from_ptr(name).to_string_lossy())
     };
-    if !is_saved {
+    // A file can also have a preset with nothing but a comment.
+    if loaded.imp().settings.lock().is_untouched() {
         let Some(preset) = Preset::named(&name) else {
             return false.into_glib();
         };

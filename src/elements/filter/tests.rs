@@ -8,7 +8,7 @@ use gst::subclass::prelude::*;
 use super::RustPostFx;
 use super::backend::Device;
 use super::properties::BackendType;
-use crate::effects::Mode;
+use crate::effects::{Mode, strength_limit};
 use crate::elements::mask_meta::{self, MaskMeta};
 use crate::gpu::Gpu;
 use crate::plan::MaskImage;
@@ -69,9 +69,10 @@ fn settings_that_were_used_before_compile_and_allocate_nothing() {
         for mode in modes.values() {
             element.set_property_from_str("mode", mode.nick());
             // From weak to strong, which takes each mode through all its methods.
-            for strength in [0.5, 3.0, 9.0, 50.0, 256.0] {
+            for strength in [0.5_f64, 3.0, 9.0, 50.0, 256.0] {
                 for name in ["sigma", "radius", "spacing"] {
-                    element.set_property(name, strength);
+                    let limit = strength_limit(mode.nick()).map_or(strength, |(_, limit)| limit);
+                    element.set_property(name, strength.min(limit));
                 }
                 element.set_property("pre-blur", strength / 4.0);
                 element.set_property("block-size", 2 + strength as u32);

@@ -58,7 +58,8 @@ pub const EFFECTS: &[&str] = &[
     "mode=zoom radius=7 center-x=0.3",
     "mode=disc radius=3.4",
     "mode=sharpen sigma=2",
-    "mode=median radius=1",
+    // A stream would stop if the mode came while an earlier, larger radius was set.
+    "radius=1 mode=median",
     "mode=bilateral sigma=1.2 range-sigma=0.2",
     "mode=canny threshold=1.2 low-threshold=0.5 edge-color=0xe0ff8020",
     "mode=sobel gain=0.3 edge-color=0xc0ff8020 background-color=0x60103080",

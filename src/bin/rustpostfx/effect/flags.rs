@@ -168,7 +168,7 @@ impl clap::FromArgMatches for Effect {
                 .filter(|value| value.parse().is_ok_and(|value: f64| value > limit))
         {
             let message = format!(
-                "--{name} {value} is past the limit of {limit} for --mode {}.\n",
+                "--{name} {value} is past the limit of {limit} for --mode {}.",
                 effect.mode()
             );
             return Err(clap::Error::raw(

@@ -6,7 +6,7 @@ mod roi_types;
 mod table;
 mod warnings;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use glib::prelude::*;
@@ -54,8 +54,8 @@ pub struct Settings {
     pub frames_in_flight: u32,
     /// The properties that someone has set, to whatever value, other than through a preset.
     assigned: BTreeSet<&'static str>,
-    /// Those that had been set, until a preset changed them.
-    replaced: BTreeSet<&'static str>,
+    /// The values that those had, if the current preset has changed them.
+    replaced: BTreeMap<&'static str, glib::SendValue>,
     /// The properties that are NaN. It cannot be clamped to a range, so it stops the stream.
     nan_properties: BTreeSet<&'static str>,
 }
@@ -118,7 +118,7 @@ impl Default for Settings {
             disable_passthrough: false,
             frames_in_flight: 0,
             assigned: BTreeSet::new(),
-            replaced: BTreeSet::new(),
+            replaced: BTreeMap::new(),
             nan_properties: BTreeSet::new(),
         }
     }
@@ -279,16 +279,16 @@ impl Property {
     }
 
     /// `None` for `stats`, which is not a setting.
-    pub fn get(&self, settings: &mut Settings) -> Option<glib::Value> {
+    pub fn get(&self, settings: &mut Settings) -> Option<glib::SendValue> {
         Some(match self.kind {
-            Kind::Mode(field) => field(settings).to_value(),
-            Kind::Shape(field) => field(settings).to_value(),
-            Kind::Backend(field) => field(settings).to_value(),
-            Kind::Double(_, field) => field(settings).to_value(),
-            Kind::UInt(_, field) | Kind::Color(field) => field(settings).to_value(),
-            Kind::Boolean(field) => field(settings).to_value(),
-            Kind::String(field) => field(settings).to_value(),
-            Kind::Regions(field) => field(settings).as_set.to_value(),
+            Kind::Mode(field) => field(settings).to_send_value(),
+            Kind::Shape(field) => field(settings).to_send_value(),
+            Kind::Backend(field) => field(settings).to_send_value(),
+            Kind::Double(_, field) => field(settings).to_send_value(),
+            Kind::UInt(_, field) | Kind::Color(field) => field(settings).to_send_value(),
+            Kind::Boolean(field) => field(settings).to_send_value(),
+            Kind::String(field) => field(settings).to_send_value(),
+            Kind::Regions(field) => field(settings).as_set.to_send_value(),
             Kind::Stats => return None,
         })
     }

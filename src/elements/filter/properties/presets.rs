@@ -66,20 +66,34 @@ pub fn property_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Settings {
-    /// Takes the properties that are set in `preset`. What an earlier preset has set returns to its
-    /// default: a region that it left would keep the new effect from part of the frame.
+    pub fn is_untouched(&self) -> bool {
+        self.assigned.is_empty()
+    }
+
+    /// Takes the properties that are set in `preset`, and undoes the preset before it: a region that
+    /// it left would keep the new effect from part of the frame.
     pub fn load(&mut self, preset: &mut Self) {
         for property in saved_properties() {
-            let (name, was_assigned) = (property.name, self.assigned.contains(property.name));
-            if was_assigned && !preset.assigned.contains(name) {
-                continue;
-            }
-            let [old, new] =
+            let name = property.name;
+            let [current, new] =
                 [&mut *self, preset].map(|from| property.get(from).expect("it is a setting"));
-            property.set(self, &new);
-            self.assigned.remove(name);
-            if was_assigned && old.compare(&new) != Some(Ordering::Equal) {
-                self.replaced.insert(name);
+            let by_hand = self
+                .assigned
+                .contains(name)
+                .then_some(current)
+                .or(self.replaced.remove(name));
+            match by_hand {
+                Some(own)
+                    if !preset.assigned.contains(name)
+                        || own.compare(&new) == Some(Ordering::Equal) =>
+                {
+                    property.set(self, &own);
+                }
+                _ => {
+                    property.set(self, &new);
+                    self.assigned.remove(name);
+                    self.replaced.extend(by_hand.map(|own| (name, own)));
+                }
             }
         }
     }

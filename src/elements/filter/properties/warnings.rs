@@ -38,7 +38,7 @@ fn ignored(settings: &Settings) -> Option<String> {
 
 /// In a pipeline's text, a preset applies after all properties, wherever it stands.
 fn replaced(settings: &Settings) -> Option<String> {
-    let names = Vec::from_iter(settings.replaced.iter().copied());
+    let names = Vec::from_iter(settings.replaced.keys().copied());
     (!names.is_empty()).then(|| format!("A preset has replaced the value of {}.", names.join(", ")))
 }
 
