@@ -43,7 +43,7 @@ fn jobs() -> Vec<Job> {
             true,
         )
     }));
-    for sigma in [1, 3] {
+    for sigma in [1, 3, 8] {
         let filter = format!("bilateral=sigmaS={sigma}:sigmaR=0.1:planes=7");
         jobs.push((
             format!("mode=bilateral sigma={sigma}"),

@@ -16,7 +16,7 @@ use scene::{HEIGHT, WIDTH};
 
 type Settings = &'static [(&'static str, &'static str)];
 
-/// The settings are stronger than the defaults, so that the modes are easy to tell apart.
+/// An image has the name of its mode, unless its settings give one. They are stronger than the defaults, so that the modes are easy to tell apart.
 const IMAGES: &[(&str, Settings)] = &[
     ("none", &[]),
     ("gaussian", &[("sigma", "4")]),
@@ -39,6 +39,17 @@ const IMAGES: &[(&str, Settings)] = &[
     ("median", &[("radius", "4")]),
     ("bilateral", &[("sigma", "4"), ("range-sigma", "0.2")]),
     ("canny", &[]),
+    (
+        "graded",
+        &[
+            ("mode", "gaussian"),
+            ("sigma", "5"),
+            ("graded", "true"),
+            ("regions", "<<0,95,999,20>>"),
+            ("feather", "70"),
+            ("invert-regions", "true"),
+        ],
+    ),
 ];
 
 /// The modes that the README shows side by side.
@@ -57,7 +68,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut strip = Vec::new();
     for &(mode, settings) in IMAGES {
         let filter = gst::ElementFactory::make("rustpostfx").build()?;
-        for (name, value) in [("mode", mode)].iter().chain(settings) {
+        let has_mode = settings.iter().any(|&(name, _)| name == "mode");
+        for (name, value) in (!has_mode)
+            .then_some(&("mode", mode))
+            .into_iter()
+            .chain(settings)
+        {
             filter.set_property_from_str(name, value);
         }
         let pixels = process(&filter, scene.clone())?;
