@@ -3,7 +3,7 @@
 use gst::prelude::*;
 
 use crate::support::{
-    FRAME_TIME, Fixture, at_both_queue_depths, in_subprocess, play_on_test_clock,
+    FRAME_TIME, Fixture, at_both_queue_depths, in_subprocess, init, play_on_test_clock,
 };
 
 fn send_qos(fixture: &mut Fixture, number: u64, lateness: gst::ClockTime) {
@@ -18,26 +18,32 @@ fn send_qos(fixture: &mut Fixture, number: u64, lateness: gst::ClockTime) {
 
 #[test]
 fn late_frames_are_dropped_and_reported_and_the_next_is_a_discont() {
-    at_both_queue_depths(|depth| {
-        let mut fixture = Fixture::streaming(depth, false);
-        let is_discont = |buffer: gst::Buffer| buffer.flags().contains(gst::BufferFlags::DISCONT);
-        (1..=2).for_each(|number| fixture.send(number).unwrap());
-        send_qos(&mut fixture, 1, FRAME_TIME * 3);
-        (3..=6).for_each(|number| fixture.send(number).unwrap());
-        let flags = [1, 2, 5, 6].map(|number| is_discont(fixture.expect_frame(number)));
-        assert_eq!(flags, [false, false, true, false]);
+    in_subprocess(vec![], || {
+        // The element times its frames on this clock. If they were slow, it would drop more.
+        init();
+        gst::SystemClock::set_default(Some(&gst_check::TestClock::new()));
+        at_both_queue_depths(|depth| {
+            let mut fixture = Fixture::streaming(depth, false);
+            let is_discont =
+                |buffer: gst::Buffer| buffer.flags().contains(gst::BufferFlags::DISCONT);
+            (1..=2).for_each(|number| fixture.send(number).unwrap());
+            send_qos(&mut fixture, 1, FRAME_TIME * 3);
+            (3..=6).for_each(|number| fixture.send(number).unwrap());
+            let flags = [1, 2, 5, 6].map(|number| is_discont(fixture.expect_frame(number)));
+            assert_eq!(flags, [false, false, true, false]);
 
-        let reports = Vec::from_iter(fixture.messages(gst::MessageType::Qos).iter().map(
-            |message| {
-                let gst::MessageView::Qos(report) = message.view() else {
-                    unreachable!()
-                };
-                (report.timestamp().unwrap(), report.stats().1.value())
-            },
-        ));
-        assert_eq!(reports, [(FRAME_TIME * 3, 1), (FRAME_TIME * 4, 2)]);
-        let mut upstream = std::iter::from_fn(|| fixture.harness.try_pull_upstream_event());
-        assert!(upstream.any(|event| event.type_() == gst::EventType::Qos));
+            let reports = Vec::from_iter(fixture.messages(gst::MessageType::Qos).iter().map(
+                |message| {
+                    let gst::MessageView::Qos(report) = message.view() else {
+                        unreachable!()
+                    };
+                    (report.timestamp().unwrap(), report.stats().1.value())
+                },
+            ));
+            assert_eq!(reports, [(FRAME_TIME * 3, 1), (FRAME_TIME * 4, 2)]);
+            let mut upstream = std::iter::from_fn(|| fixture.harness.try_pull_upstream_event());
+            assert!(upstream.any(|event| event.type_() == gst::EventType::Qos));
+        });
     });
 }
 

@@ -13,9 +13,6 @@ pub const MAX_DIRECT_WIDTH: f64 = 65.0;
 const WORKGROUP_COLUMNS: u32 = 4;
 const WORKGROUP_SEGMENTS: u32 = 64;
 
-/// The bits of a sample in a shape's running sums. Its highest column then still fits an `i32`.
-const FIXED_POINT_BITS: u32 = 19;
-
 /// Sets up a running mean along `axis`, which the dispatch finds down its source's columns.
 pub fn set_running(dispatch: &mut Dispatch, sizes: &[Size], widths: &[PerAxis<f64>], axis: usize) {
     dispatch.group_by_channel(sizes.len());
@@ -39,7 +36,9 @@ pub fn set_shape(dispatch: &mut Dispatch, source: &ImageType, shapes: &[Vec<u16>
         let entries = dispatch.append(heights.chunks(8).map(entry));
         let channel = &mut dispatch.params.channels[index];
         (channel.size, channel.taps) = (size, entries);
-        channel.factor = ((1 << FIXED_POINT_BITS) / limit) as f32;
+        // A sample gets as many bits as let the sum of the highest column fit an `i32`.
+        let bits = 30 - (2 * heights[0] + 1).ilog2();
+        channel.factor = ((1 << bits) / limit) as f32;
         channel.filters[0].radius = (heights.len() - 1) as f32;
         let down = match dispatch.variant.phase {
             0 => 1,
