@@ -136,6 +136,14 @@ impl Sources<'_, '_> {
         ring.view(self.blocks.clone())
     }
 
+    /// For a stage that reads `rows` out of order. If they fit `rows_held`, this computes them from
+    /// top to bottom, as a streamed source needs.
+    pub fn prefetch(&mut self, source: usize, rows: Range<usize>) {
+        if rows.len() <= self.rows_held {
+            self.fetch(source, rows);
+        }
+    }
+
     pub fn row(&mut self, source: usize, y: usize) -> &[f32] {
         self.fetch(source, y..y + 1).row(y)
     }

@@ -7,18 +7,18 @@ use crate::plan::{Formula, Image, Plan, Step};
 pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     let [smaller, larger] = [settings.radius.floor(), settings.radius.ceil()]
         .map(|radius| settings.spread.map(|spread| (radius * spread).round()));
-    let inner = whole(plan, source, smaller);
+    let inner = with_whole_radii(plan, source, smaller);
     if larger == smaller {
         return inner;
     }
-    let outer = whole(plan, source, larger);
+    let outer = with_whole_radii(plan, source, larger);
     plan.pointwise(plan[source].clone(), |c| {
         Formula::new(inner.channel(c)).mix(outer.channel(c), settings.radius.fract())
     })
 }
 
 /// The outline lies half a pixel beyond the radii, and so never passes through a sample.
-fn whole(plan: &mut Plan, source: Image, radii: PerAxis<f64>) -> Image {
+fn with_whole_radii(plan: &mut Plan, source: Image, radii: PerAxis<f64>) -> Image {
     if radii == [0.0; 2] {
         return source;
     }

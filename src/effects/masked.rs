@@ -52,6 +52,7 @@ pub fn graded(
                 .interpolate(weaker.channel(c), stronger.channel(c))
         })
     });
+    // `interpolate` clamps, so the large factor turns any visible m into 1.
     let is_positive = Formula::new(mask.channel(0).times(1e9)).interpolate(0.0, 1.0);
     (
         result,

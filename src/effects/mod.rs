@@ -18,7 +18,9 @@ mod settings;
 mod sharpen;
 
 pub use regions::{RegionStyle, Shape};
-pub use settings::{Mode, Settings, strength_limit};
+#[cfg(any(feature = "command", test))]
+pub use settings::strength_limit;
+pub use settings::{Mode, STRENGTH_LIMIT, Settings};
 
 use crate::frame::{Field, Layout};
 use crate::plan::{Image, Plan};

@@ -78,13 +78,22 @@ impl Mode {
     ];
 }
 
-/// The property that the mode with this nick takes only up to a lower limit than others, and that limit.
-pub fn strength_limit(mode: &str) -> Option<(&'static str, f64)> {
-    match mode {
-        "median" => Some(("radius", 16.0)),
-        "bilateral" => Some(("sigma", 16.0)),
-        _ => None,
+/// The largest strength of the modes whose time grows with its square.
+pub const STRENGTH_LIMIT: f64 = 16.0;
+
+/// For the mode with this nick, the property that [`STRENGTH_LIMIT`] applies to, and that limit.
+#[cfg(any(feature = "command", test))]
+pub fn strength_limit(nick: &str) -> Option<(&'static str, f64)> {
+    let mode = glib::EnumClass::new::<Mode>()
+        .to_value_by_nick(nick)?
+        .get()
+        .ok()?;
+    let (name, _) = Settings {
+        mode,
+        ..Settings::default()
     }
+    .limited_strength()?;
+    Some((name, STRENGTH_LIMIT))
 }
 
 /// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
@@ -113,6 +122,17 @@ pub struct Settings {
     pub centre: PerAxis<f64>,
     pub range_sigma: f64,
     pub low_threshold: f64,
+}
+
+impl Settings {
+    /// The property that [`STRENGTH_LIMIT`] applies to in this mode, and its value.
+    pub fn limited_strength(&self) -> Option<(&'static str, f64)> {
+        match self.mode {
+            Mode::Median => Some(("radius", self.radius)),
+            Mode::Bilateral => Some(("sigma", self.sigma)),
+            _ => None,
+        }
+    }
 }
 
 impl Default for Settings {

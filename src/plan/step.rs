@@ -56,7 +56,7 @@ pub enum Step {
     Gradient(Image, Response),
     /// Canny's edges in a [`Response::Directed`] image, as 1 on 0. Of the pixels that exceed their
     /// previous neighbour and reach their next, it takes those that reach the second level, and
-    /// those that reach the first and are connected to them.
+    /// those that reach the first and are connected to them. The levels are squared, like the image.
     Hysteresis(Image, [f32; 2]),
     /// A formula for each channel, over channels of the same size. The formulas together may read
     /// up to three images, and each formula up to four channels.

@@ -23,14 +23,14 @@ pub struct Hysteresis {
     pub size: PerAxis<usize>,
 }
 
-/// `around` has the pixel, and its next and previous neighbour in each direction. A previous
-/// neighbour that `is_own` is the pixel's mirror image, which it cannot exceed.
+/// `around` has the pixel, and its next and previous neighbour in each direction. `is_itself` marks
+/// the previous neighbours that are the pixel's own mirror image, which it cannot exceed.
 #[inline(always)]
-fn classify(around: [f32; 9], is_own: [bool; 4], [low, high]: [f32; 2]) -> f32 {
+fn classify(around: [f32; 9], is_itself: [bool; 4], [low, high]: [f32; 2]) -> f32 {
     let magnitude = |index: usize| f32::from_bits(around[index].to_bits() & !3);
     let (own, mut is_maximum) = (magnitude(0), false);
-    for (direction, is_own) in is_own.into_iter().enumerate() {
-        let previous = if is_own {
+    for (direction, is_itself) in is_itself.into_iter().enumerate() {
+        let previous = if is_itself {
             0.0
         } else {
             magnitude(2 * direction + 2)
@@ -54,14 +54,14 @@ impl Stage for Hysteresis {
             source.shifted(mirror(y as i32 + sign * dy, height), sign * dx)
         });
         let (columns, classes, levels) = (result.columns(), result.row_mut(y), self.levels);
-        let is_own = [false, y == 0, false, false];
-        dispatch!(level, _ => apply(around, classes, #[inline(always)] move |around| classify(around, is_own, levels)));
+        let is_itself = [false, y == 0, false, false];
+        dispatch!(level, _ => apply(around, classes, #[inline(always)] move |around| classify(around, is_itself, levels)));
         for x in [0, width - 1].into_iter().filter(|x| columns.contains(x)) {
-            let is_own = DIRECTIONS.map(|[dx, dy]| {
+            let is_itself = DIRECTIONS.map(|[dx, dy]| {
                 mirror(x as i32 - dx, width) == x && mirror(y as i32 - dy, height) == y
             });
             let x = x - columns.start;
-            classes[x] = classify(around.map(|row| row[x]), is_own, levels);
+            classes[x] = classify(around.map(|row| row[x]), is_itself, levels);
         }
     }
 

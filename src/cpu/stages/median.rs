@@ -67,6 +67,19 @@ impl Median {
         codes
     }
 
+    fn fill_by_counting<T: Lane>(
+        &self,
+        rows: Range<usize>,
+        sources: &mut Sources,
+        stride: usize,
+        result: &mut Ring,
+    ) {
+        let (level, codes) = (sources.level(), self.codes::<T>(&rows, sources, stride));
+        for (top, y) in rows.enumerate() {
+            dispatch!(level, simd => self.by_counting(simd, &codes[top * stride..], stride, result.row_mut(y)));
+        }
+    }
+
     /// The median is the largest code that at most half of the window is below. It is found bit by bit.
     #[inline(always)]
     fn by_counting<S: Simd, T: Lane>(
@@ -176,7 +189,7 @@ impl Median {
         }
     }
 
-    /// In 8 bits, a count could overflow.
+    /// Counting in 8-bit lanes would overflow in a window of over 255 samples.
     fn uses_histograms(&self) -> bool {
         self.bits == 8 && self.window()[0] * self.window()[1] > usize::from(u8::MAX)
     }
@@ -185,24 +198,16 @@ impl Median {
 impl Stage for Median {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, stride) = (sources.level(), result.blocks().len() + 2 * self.margin());
-        if self.bits > 8 {
-            let codes = self.codes(&rows, sources, stride);
-            for (top, y) in rows.enumerate() {
-                dispatch!(level, simd => self.by_counting::<_, u16>(simd, &codes[top * stride..], stride, result.row_mut(y)));
-            }
-            return;
-        }
-        let codes = self.codes(&rows, sources, stride);
         if self.uses_histograms() {
-            let length = result.columns().len();
+            let (codes, length) = (self.codes(&rows, sources, stride), result.columns().len());
             for start in (0..length).step_by(HISTOGRAM_COLUMNS) {
                 let area = [start..length.min(start + HISTOGRAM_COLUMNS), rows.clone()];
                 dispatch!(level, simd => self.by_histograms(simd, &codes[start..], stride, area, result));
             }
-            return;
-        }
-        for (top, y) in rows.enumerate() {
-            dispatch!(level, simd => self.by_counting(simd, &codes[top * stride..], stride, result.row_mut(y)));
+        } else if self.bits > 8 {
+            self.fill_by_counting::<u16>(rows, sources, stride, result);
+        } else {
+            self.fill_by_counting::<u8>(rows, sources, stride, result);
         }
     }
 

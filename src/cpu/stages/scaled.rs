@@ -60,7 +60,8 @@ impl Scaled {
             let columns: S::i32s = (wholes + places + (x + self.margin()) as f32).to_int();
             let [start, end] = [columns[0], columns[lanes - 1]].map(|column| column as usize);
             let [left, right] = if stretch > -0.99 && end + 1 < start + 2 * lanes {
-                // The lanes read within two vectors, so a shuffle gathers them.
+                // The columns ascend, even after rounding, and lie within two vectors. So a shuffle
+                // gathers them, by the indices of each float's four bytes.
                 let [above, below]: [[S::f32s; 2]; 2] =
                     [load(simd, &rows[0][start..]), load(simd, &rows[1][start..])];
                 let low = above[0].mul_add(weights[0], below[0] * weights[1]);
@@ -96,11 +97,7 @@ impl Scaled {
 impl Stage for Scaled {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, blocks) = (sources.level(), rows.start, result.blocks());
-        let all = mirrored(self.source_rows(y), self.height);
-        if all.len() <= sources.rows_held {
-            // A streamed source must be computed from top to bottom.
-            sources.fetch(0, all);
-        }
+        sources.prefetch(0, mirrored(self.source_rows(y), self.height));
         let sums = result.row_mut(y);
         sums.fill(0.0);
         for &Scaling { stretch, weight } in &self.copies {

@@ -11,6 +11,10 @@ use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::cpu::ring::whole_blocks;
 use crate::frame::PerAxis;
 
+/// The source rows of a shape up to this high are held at once. A higher one computes them again for
+/// each row of the result, which is slower but bounds the memory.
+const MAX_HEIGHT_HELD: usize = 160;
+
 pub struct ShapeMean {
     /// As in [`Step::ShapeMean`](crate::plan::Step::ShapeMean).
     pub heights: Vec<u16>,
@@ -21,11 +25,7 @@ impl Stage for ShapeMean {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, columns, [width, height]) =
             (sources.level(), rows.start, result.columns(), self.size);
-        let all = mirrored(self.source_rows(y), height);
-        if all.len() <= sources.rows_held {
-            // A streamed source must be computed from top to bottom.
-            sources.fetch(0, all);
-        }
+        sources.prefetch(0, mirrored(self.source_rows(y), height));
         // Sums of differences from one sample keep a flat image exactly flat.
         let base = sources.row(0, y)[0];
         let sums = result.samples_mut(y);
@@ -67,10 +67,9 @@ impl Stage for ShapeMean {
         rows_around(y, self.heights[0].into())
     }
 
-    /// Up to here, holding every row beats computing it again for each row of the result.
     fn min_rows_held(&self) -> usize {
         Some(self.source_rows(0).len())
-            .filter(|&rows| rows <= 160)
+            .filter(|&rows| rows <= MAX_HEIGHT_HELD)
             .unwrap_or(1)
     }
 }

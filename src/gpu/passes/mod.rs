@@ -47,7 +47,7 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
         let mut dispatches = dispatches(plan, fused, is_narrow);
         let dispatch = dispatches.pop().expect("every step has a dispatch");
         for dispatch in dispatches {
-            // It keeps what it finds in a buffer.
+            // Its earlier phases write a buffer of labels, and no image.
             if dispatch.variant.shader == Shader::Hysteresis {
                 passes.push(Pass { dispatch, images });
                 continue;

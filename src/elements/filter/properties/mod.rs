@@ -15,7 +15,7 @@ pub use roi_types::RoiTypes;
 pub use table::PROPERTIES;
 pub use warnings::Warnings;
 
-use crate::effects::{self, Mode, RegionStyle, Shape};
+use crate::effects::{self, Mode, RegionStyle, STRENGTH_LIMIT, Shape};
 use crate::elements::error::Error;
 use crate::plan::Bounds;
 use region_list::RegionList;
@@ -54,7 +54,7 @@ pub struct Settings {
     pub frames_in_flight: u32,
     /// The properties that someone has set, to whatever value, other than through a preset.
     assigned: BTreeSet<&'static str>,
-    /// The values that those had, if the current preset has changed them.
+    /// The values that someone had set before the current preset changed them.
     replaced: BTreeMap<&'static str, glib::SendValue>,
     /// The properties that are NaN. It cannot be clamped to a range, so it stops the stream.
     nan_properties: BTreeSet<&'static str>,
@@ -88,14 +88,10 @@ impl Settings {
         if let Some(name) = self.nan_properties.first() {
             return Err(Error::Settings(format!("{name} is not a number.")));
         }
-        let mode = nick(self.effect.mode);
-        let Some((name, limit)) = effects::strength_limit(&mode) else {
-            return Ok(());
-        };
-        let value = Property::named(name).and_then(|property| property.get(&mut self.clone()));
-        match value.and_then(|value| value.get::<f64>().ok()) {
-            Some(value) if value > limit => Err(Error::Settings(format!(
-                "{name}={value} is past the limit of {limit} for mode={mode}."
+        match self.effect.limited_strength() {
+            Some((name, value)) if value > STRENGTH_LIMIT => Err(Error::Settings(format!(
+                "{name}={value} is past the limit of {STRENGTH_LIMIT} for mode={}.",
+                nick(self.effect.mode)
             ))),
             _ => Ok(()),
         }
@@ -188,10 +184,6 @@ impl Property {
     /// GObject numbers properties from 1, in the order they were installed.
     pub fn with_id(id: usize) -> &'static Self {
         &PROPERTIES[id - 1]
-    }
-
-    fn named(name: &str) -> Option<&'static Self> {
-        PROPERTIES.iter().find(|property| property.name == name)
     }
 
     pub fn spec(&self) -> glib::ParamSpec {
