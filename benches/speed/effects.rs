@@ -1,8 +1,8 @@
 //! The effects beyond blur and Sobel, beside FFmpeg's and OpenCV's, at 1080p.
 
-use crate::peers::{self, cell};
+use crate::peers;
 use crate::player::Outcome;
-use crate::report::{ROUNDS, head, median};
+use crate::report::{comparison_row, head, medians};
 use crate::run::{self, Case, HD};
 
 /// The sharp band has the middle 160 rows, and the blur reaches its full strength 400 rows away.
@@ -70,26 +70,15 @@ pub fn print() -> Outcome {
         "Over the fastest peer",
     ]);
     for (settings, ffmpeg, opencv) in jobs() {
-        let mut rounds = Vec::new();
-        for _ in 0..ROUNDS {
-            rounds.push([
+        let rates = medians(|| {
+            Ok([
                 Some(run::round(&Case::new("", &settings))?.frames_per_second),
-                ffmpeg
-                    .as_ref()
-                    .and_then(|filter| peers::ffmpeg_filter(filter, HD)),
+                (ffmpeg.as_ref()).and_then(|filter| peers::ffmpeg_filter(filter, HD)),
                 opencv.and_then(|(kind, amount)| peers::opencv_filter(kind, amount, HD)),
-            ]);
-        }
-        let rates = [0, 1, 2].map(|column| median(rounds.iter().filter_map(|round| round[column])));
-        let (name, ratio) = (
-            settings.replace(GRADED, "graded=true"),
-            rates[0] / rates[1].max(rates[2]),
-        );
-        println!(
-            "| `{name}` | {} | {} |",
-            rates.map(|rate| cell(rate, 0)).join(" | "),
-            cell(ratio, 1)
-        );
+            ])
+        })?;
+        let name = format!("`{}`", settings.replace(GRADED, "graded=true"));
+        comparison_row(&name, &rates, &rates[1..]);
     }
     Ok(())
 }

@@ -1,8 +1,8 @@
 //! Frames that start and end on the GPU, beside GStreamer's GL filters and FFmpeg's Vulkan ones.
 
-use crate::peers::{Job, cell, ffmpeg_resident};
+use crate::peers::{Job, ffmpeg_resident};
 use crate::player::Outcome;
-use crate::report::{ROUNDS, head, median};
+use crate::report::{comparison_row, head, medians};
 use crate::run::{self, Case, SIZES};
 
 const JOBS: [(&str, &str, Job); 4] = [
@@ -39,7 +39,7 @@ pub fn print() -> Outcome {
             } else {
                 "gleffects_blur"
             };
-            let round = |_| {
+            let rates = medians(|| {
                 Ok([
                     Some(rate(own.clone())?),
                     matches!(job, Job::Gaussian(2))
@@ -50,15 +50,9 @@ pub fn print() -> Outcome {
                         .transpose()?,
                     ffmpeg_resident(job, &format.to_lowercase(), size),
                 ])
-            };
-            let rounds: Vec<_> = (0..ROUNDS).map(round).collect::<Outcome<_>>()?;
-            let rates =
-                [0, 1, 2, 3].map(|column| median(rounds.iter().filter_map(|round| round[column])));
-            let cells = rates.map(|rate| cell(rate, 0)).join(" | ");
-            println!(
-                "| {size_name} {format}, {job_name} | {cells} | {} |",
-                cell(rates[0] / rates[2], 1)
-            );
+            })?;
+            let name = format!("{size_name} {format}, {job_name}");
+            comparison_row(&name, &rates, &[rates[2]]);
         }
     }
     Ok(())

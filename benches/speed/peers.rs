@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use crate::chart;
 use crate::player::Outcome;
-use crate::report::{ROUNDS, head, median};
+use crate::report::{comparison_row, head, medians};
 use crate::run::{self, Case, SIZES};
 
 #[derive(Clone, Copy)]
@@ -66,22 +66,13 @@ pub fn print() -> Outcome {
     let mut groups = Vec::new();
     for (size_name, size) in SIZES {
         for (job_name, job) in JOBS {
-            let rounds = [(); ROUNDS].map(|()| CONTENDERS.map(|(_, measure)| measure(job, size)));
-            if rounds.iter().any(|[own, ..]| own.is_none()) {
-                return Err(format!("rustpostfx failed at {size_name}, {job_name}").into());
-            }
-            let rates: Vec<f64> = (0..names.len())
-                .map(|column| median(rounds.iter().filter_map(|round| round[column])))
-                .collect();
-            let fastest_peer = rates[1..].iter().copied().fold(f64::NAN, f64::max);
-            let cells = Vec::from_iter(rates.iter().map(|&rate| cell(rate, 0))).join(" | ");
-            let name = format!("{size_name}, {job_name}");
-            println!(
-                "| {name} | {cells} | {} |",
-                cell(rates[0] / fastest_peer, 1)
-            );
+            let rates = medians(|| match CONTENDERS.map(|(_, measure)| measure(job, size)) {
+                [None, ..] => Err(format!("rustpostfx failed at {size_name}, {job_name}").into()),
+                round => Ok(round),
+            })?;
+            comparison_row(&format!("{size_name}, {job_name}"), &rates, &rates[1..]);
             if size == run::HD {
-                groups.push((job_name, rates));
+                groups.push((job_name, rates.to_vec()));
             }
         }
     }
@@ -91,13 +82,6 @@ pub fn print() -> Outcome {
     std::fs::write(path, chart::bars(title, &names, &groups))?;
     println!("\nAn empty cell is a peer that lacks the job, or did not run. The chart is {path}");
     Ok(())
-}
-
-pub fn cell(value: f64, decimals: usize) -> String {
-    match value.is_nan() {
-        true => String::new(),
-        false => format!("{value:.decimals$}"),
-    }
 }
 
 fn rustpostfx(job: Job, size: (u32, u32)) -> Option<f64> {

@@ -17,6 +17,25 @@ pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
     percentile(values, 50)
 }
 
+/// Each contender's median over the rounds. It is NaN for one that gave no figure.
+pub fn medians<const N: usize>(round: impl Fn() -> Outcome<[Option<f64>; N]>) -> Outcome<[f64; N]> {
+    let rounds: Vec<_> = (0..ROUNDS).map(|_| round()).collect::<Outcome<_>>()?;
+    Ok(std::array::from_fn(|column| {
+        median(rounds.iter().filter_map(|round| round[column]))
+    }))
+}
+
+/// Prints the rates, and the first over the highest of `peers`. NaN leaves a cell empty.
+pub fn comparison_row(name: &str, rates: &[f64], peers: &[f64]) {
+    let cell = |value: f64, decimals| match value.is_nan() {
+        true => String::new(),
+        false => format!("{value:.decimals$}"),
+    };
+    let cells = Vec::from_iter(rates.iter().map(|&rate| cell(rate, 0))).join(" | ");
+    let ratio = rates[0] / peers.iter().copied().fold(f64::NAN, f64::max);
+    println!("| {name} | {cells} | {} |", cell(ratio, 1));
+}
+
 /// The first column is text, and the others are numbers.
 pub fn head(columns: &[&str]) {
     println!("| {} |", columns.join(" | "));
