@@ -73,10 +73,11 @@ fn plan(layout: &Layout, kind: usize) -> Option<Plan> {
         8 => plan.filter(Step::ShapeMean(input, vec![vec![4, 4, 3, 1]; sizes.len()])),
         9 => plan.filter(Step::Median(input, vec![[2, 1]; sizes.len()])),
         10 => plan.filter(Step::Bilateral(input, vec![[1.5, 1.0]; sizes.len()], 60.0)),
+        11 => plan.filter(Step::Median(input, vec![[1, 2]; sizes.len()])),
         _ => return None,
     };
-    // Without a mask, these two run in fixed point.
-    let mask = (!matches!(kind, 5 | 6)).then(|| plan.mask(field));
+    // Without a mask, these three run in fixed point.
+    let mask = (!matches!(kind, 5 | 6 | 11)).then(|| plan.mask(field));
     plan.write(field, result, mask);
     Some(plan)
 }

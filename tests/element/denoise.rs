@@ -20,6 +20,40 @@ fn the_median_is_exact_at_every_depth_and_radius() {
     }
 }
 
+/// Sorting networks take these, in rows of at least 128 bytes.
+#[test]
+fn the_median_is_exact_in_every_small_window() {
+    for format in [
+        "NV12",
+        "I420",
+        "YUY2",
+        "RGB",
+        "BGRx",
+        "ARGB",
+        "NV12,interlace-mode=interleaved",
+    ] {
+        let frame = Frame::pattern(format, (259, 37), 3);
+        let mut rng = fastrand::Rng::with_seed(1);
+        let noise = frame.map(|_, _, _, _| rng.u8(..).into());
+        for spreads in [
+            "",
+            "spread-x=0",
+            "spread-y=0",
+            "spread-x=0.5",
+            "spread-y=0.5",
+        ] {
+            for (radius, frame) in [(1, &noise), (2, &noise), (2, &frame)] {
+                let settings = format!("mode=median radius={radius} {spreads}");
+                let exact = reference::apply(&settings, frame);
+                assert!(
+                    check(&settings, frame).components == exact.components,
+                    "{settings} on {format}"
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn the_median_removes_specks_and_keeps_a_step() {
     let step = Frame::new(

@@ -1,9 +1,11 @@
-//! A narrow blur of a whole 8-bit frame, from bytes to bytes in 16-bit lanes.
+//! A narrow blur or median of a whole 8-bit frame, from bytes to bytes.
 //!
-//! The graph of stages can run these plans too, but takes up to three times as long.
+//! The graph of stages can run these plans too, but takes several times as long.
 
 mod convolve;
+mod median;
 mod plane;
+mod rows;
 mod running_sum;
 
 use fearless_simd::dispatch;
@@ -12,7 +14,8 @@ use super::Cpu;
 use super::partition::{field_rows, useful_threads};
 use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::{Filter, Plan, Step, Window};
-use plane::PlaneFilter;
+use median::PlaneMedian;
+use plane::PlaneConvolution;
 
 /// Along a row, every sample of a window is added. The stages' running sums take wider means.
 const MAX_MEAN_WIDTH: f64 = 41.0;
@@ -20,11 +23,16 @@ const MAX_MEAN_WIDTH: f64 = 41.0;
 /// A band costs little to start, and with many bands the threads finish together.
 const BAND_ROWS: usize = 32;
 
+enum PlaneFilter {
+    Convolution(PlaneConvolution),
+    Median(PlaneMedian),
+}
+
 /// For each field, the filter of each plane.
 pub struct FixedPoint(Vec<(Field, Vec<PlaneFilter>)>);
 
 impl FixedPoint {
-    /// `None` if the plan is not such a blur. With `for_opaque`, premultiplying changes nothing.
+    /// `None` if the plan is not such a filter. With `for_opaque`, premultiplying changes nothing.
     pub fn new(plan: &Plan, for_opaque: bool) -> Option<Self> {
         let (layout, mut fields) = (&plan.layout, Vec::new());
         for (_, step) in plan.steps() {
@@ -38,9 +46,18 @@ impl FixedPoint {
                 if layout.format.sample.bits != 8 || mask.is_some() || needs_alpha {
                     return None;
                 }
-                let windows = windows_over_frame(plan, plan.step(source))?;
-                let planes = (0..layout.planes.len())
-                    .map(|plane| PlaneFilter::new(layout, field, plane, &windows));
+                let planes = (0..layout.planes.len()).map(|plane| match plan.step(source) {
+                    Step::Median(source, reaches) if plan.is_frame(*source) => {
+                        PlaneMedian::new(layout, field, plane, reaches).map(PlaneFilter::Median)
+                    }
+                    step => PlaneConvolution::new(
+                        layout,
+                        field,
+                        plane,
+                        &windows_over_frame(plan, step)?,
+                    )
+                    .map(PlaneFilter::Convolution),
+                });
                 fields.push((field, planes.collect::<Option<_>>()?));
             }
         }
@@ -66,7 +83,10 @@ impl FixedPoint {
                 );
             }
             (cpu.workers).share(&mut vec![(); threads], bands, |(), (index, first, rows)| {
-                dispatch!(cpu.level, simd => filters[index].write(simd, input, planes[index], first, rows));
+                match &filters[index] {
+                    PlaneFilter::Convolution(filter) => dispatch!(cpu.level, simd => filter.write(simd, input, planes[index], first, rows)),
+                    PlaneFilter::Median(filter) => dispatch!(cpu.level, simd => filter.write(simd, input, planes[index], first, rows)),
+                }
             });
         }
     }
