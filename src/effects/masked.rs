@@ -10,25 +10,37 @@ const MIN_WEIGHT: f64 = 1.0 / 16384.0;
 /// How many blurs a graded one interpolates between, besides the source.
 const LEVELS: u32 = 4;
 
-/// A blur that reads only what the mask covers: `blur(m · source) / blur(m)`.
-pub fn isolated(
-    plan: &mut Plan,
+/// The inputs of a blur that reads only what the mask covers: `blur(m · source) / blur(m)`.
+pub struct Isolated {
     source: Image,
-    mask: Image,
-    blur: impl Fn(&mut Plan, Image) -> Image,
-) -> Image {
-    let weights = weights(plan, source, mask, MIN_WEIGHT);
-    let channels = plan[weights].sizes.len();
-    let weighted = plan.pointwise(plan[source].clone(), |c| {
-        Formula::new(source.channel(c)).then(Multiply, weight_of(weights, channels, c))
-    });
-    let [sums, totals] = [weighted, weights].map(|image| blur(plan, image));
-    if sums == weighted {
-        return source;
+    weighted: Image,
+    weights: Image,
+}
+
+impl Isolated {
+    pub fn new(plan: &mut Plan, source: Image, mask: Image) -> Self {
+        let weights = weights(plan, source, mask, MIN_WEIGHT);
+        let channels = plan[weights].sizes.len();
+        let weighted = plan.pointwise(plan[source].clone(), |c| {
+            Formula::new(source.channel(c)).then(Multiply, weight_of(weights, channels, c))
+        });
+        Self {
+            source,
+            weighted,
+            weights,
+        }
     }
-    plan.pointwise(plan[source].clone(), |c| {
-        Formula::new(sums.channel(c)).then(Divide, weight_of(totals, channels, c))
-    })
+
+    pub fn blur(&self, plan: &mut Plan, blur: impl Fn(&mut Plan, Image) -> Image) -> Image {
+        let [sums, totals] = [self.weighted, self.weights].map(|image| blur(plan, image));
+        if sums == self.weighted {
+            return self.source;
+        }
+        let channels = plan[totals].sizes.len();
+        plan.pointwise(plan[self.source].clone(), |c| {
+            Formula::new(sums.channel(c)).then(Divide, weight_of(totals, channels, c))
+        })
+    }
 }
 
 /// A blur whose strength is m. `blur` gives the source blurred at a fraction of the full strength.

@@ -67,13 +67,11 @@ pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
 
 /// Returns the result, and the mask to write it with.
 fn apply_under(plan: &mut Plan, source: Image, mask: Image, settings: &Settings) -> (Image, Image) {
-    let effect = |plan: &mut Plan, settings: &Settings| match settings.isolate
-        && Mode::LINEAR.contains(&settings.mode)
-    {
-        true => masked::isolated(plan, source, mask, |plan, image| {
-            apply(plan, image, settings)
-        }),
-        false => apply(plan, source, settings),
+    let isolates = settings.isolate && Mode::LINEAR.contains(&settings.mode);
+    let isolated = isolates.then(|| masked::Isolated::new(plan, source, mask));
+    let effect = |plan: &mut Plan, settings: &Settings| match &isolated {
+        Some(isolated) => isolated.blur(plan, |plan, image| apply(plan, image, settings)),
+        None => apply(plan, source, settings),
     };
     if !settings.graded || settings.mode != Mode::Gaussian {
         return (effect(plan, settings), mask);
