@@ -17,8 +17,8 @@ pub struct PlaneMedian {
 struct Window {
     step: usize,
     reach: PerAxis<usize>,
-    /// Their bits in every four bytes.
-    bits: u32,
+    /// Of every four bytes, the bits that earlier windows have written.
+    kept_bits: u32,
 }
 
 impl PlaneMedian {
@@ -30,19 +30,23 @@ impl PlaneMedian {
         reaches: &[PerAxis<u32>],
     ) -> Option<Self> {
         let plane = PlaneRows::new(layout, field, plane, |index| reaches[index][0] as i32)?;
-        let mut windows = Vec::<Window>::new();
+        let (mut windows, mut kept_bits) = (Vec::<Window>::new(), 0);
         for &index in &plane.components {
             let component = layout.format.components[index];
             let (step, reach) = (
                 component.step as usize,
                 reaches[index].map(|reach| reach as usize),
             );
-            let bits = u32::to_le(lanes_of(component).map(|lane| 0xff << (8 * lane)).sum());
-            match windows.last_mut() {
+            match windows.last() {
                 _ if reach[0].max(reach[1]) > MAX_REACH => return None,
-                Some(last) if (last.step, last.reach) == (step, reach) => last.bits |= bits,
-                _ => windows.push(Window { step, reach, bits }),
+                Some(last) if (last.step, last.reach) == (step, reach) => {}
+                _ => windows.push(Window {
+                    step,
+                    reach,
+                    kept_bits,
+                }),
             }
+            kept_bits |= u32::to_le(lanes_of(component).map(|lane| 0xff << (8 * lane)).sum());
         }
         Some(Self { plane, windows })
     }
@@ -67,10 +71,13 @@ impl PlaneMedian {
         let stride = row_bytes + 2 * margin;
         // A plane may have room for more rows than it holds. Those repeat the last.
         let (top, last) = (first.min(height - 1), height - 1);
-        let mut band = vec![0; stride * (rows.len() + 2 * MAX_REACH)];
-        for (y, row) in (top as i32 - MAX_REACH as i32..).zip(band.chunks_exact_mut(stride)) {
-            row[margin..][..row_bytes].copy_from_slice(self.plane.source(input, plane, y));
-            self.plane.fill_margins(row);
+        let mut band = Vec::with_capacity(stride * (rows.len() + 2 * MAX_REACH));
+        for y in (top as i32 - MAX_REACH as i32..).take(rows.len() + 2 * MAX_REACH) {
+            let start = band.len();
+            band.resize(start + margin, 0);
+            band.extend_from_slice(self.plane.source(input, plane, y));
+            band.resize(start + stride, 0);
+            self.plane.fill_margins(&mut band[start..]);
         }
         let extremes = [0, u8::MAX].map(|code| vec![code; row_bytes]);
         for (y, row) in (first..).zip(rows) {
@@ -88,7 +95,7 @@ impl PlaneMedian {
                         false => &extremes[usize::from([x, y] > [0, 0])],
                     }
                 };
-                let bits = [window.bits, opaque_bits];
+                let bits = [window.kept_bits, opaque_bits];
                 match window.reach[0].max(window.reach[1]) {
                     0 | 1 => write_medians::<S, 3>(simd, samples, bits, bytes),
                     _ => write_medians::<S, 5>(simd, samples, bits, bytes),
@@ -99,33 +106,36 @@ impl PlaneMedian {
     }
 }
 
-/// `samples` gives the row at an offset. Of every four bytes, it writes `own_bits` and sets `opaque_bits`.
+/// `samples` gives the row at an offset. Of every four bytes, it leaves `kept_bits` and sets `opaque_bits`.
 #[inline(always)]
 fn write_medians<'a, S: Simd, const N: usize>(
     simd: S,
     samples: impl Fn(PerAxis<isize>) -> &'a [u8],
-    [own_bits, opaque_bits]: [u32; 2],
+    [kept_bits, opaque_bits]: [u32; 2],
     result: &mut [u8],
 ) {
     let (length, offset) = (result.len(), |index: usize| index as isize - N as isize / 2);
     let rows: [[&[u8]; N]; N] =
         std::array::from_fn(|y| std::array::from_fn(|x| &samples([x, y].map(offset))[..length]));
-    let own_bits: u8x64<S> = u32x16::splat(simd, own_bits).bitcast();
+    let kept: u8x64<S> = u32x16::splat(simd, kept_bits).bitcast();
     let opaque_bits: u8x64<S> = u32x16::splat(simd, opaque_bits).bitcast();
     // The last vector overlaps the one before it.
     for start in (0..length)
         .step_by(LANES)
         .map(|start| start.min(length - LANES))
     {
-        let mut window = [[own_bits; N]; N];
+        let mut window = [[kept; N]; N];
         for y in 0..N {
             for x in 0..N {
                 window[y][x] = u8x64::from_slice(simd, &rows[y][x][start..][..LANES]);
             }
         }
-        let result = &mut result[start..][..LANES];
-        let others = u8x64::from_slice(simd, result) & !own_bits;
-        (median(window) & own_bits | others | opaque_bits).store_slice(result);
+        let (mut medians, result) = (median(window), &mut result[start..][..LANES]);
+        // The first window need not wait for the output to be read into the cache.
+        if kept_bits != 0 {
+            medians = medians & !kept | u8x64::from_slice(simd, result) & kept;
+        }
+        (medians | opaque_bits).store_slice(result);
     }
 }
 
@@ -152,6 +162,9 @@ fn median<S: Simd, const N: usize>(mut window: [[u8x64<S>; N]; N]) -> u8x64<S> {
         below = below.min(columns[x + 1][N - 1 - x]);
     }
     sort(&mut diagonal);
+    if N == 3 {
+        return diagonal[1];
+    }
     let mut candidates = [above, diagonal[N / 2], below];
     sort(&mut candidates);
     candidates[1]
