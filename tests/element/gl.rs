@@ -1,6 +1,8 @@
 //! Frames in GL memory, on either back end.
 
-use std::env;
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{env, thread};
 
 use fastrand::Rng;
 use gst::prelude::*;
@@ -13,7 +15,8 @@ use crate::support::gl::{
 };
 use crate::support::{
     CheckedPipeline, EFFECTS, FRAME_TIME, Fixture, Frame, Padding, Stats, TIMEOUT, assert_matches,
-    assert_matches_with_mask, at_both_queue_depths, in_subprocess, launch, play_to_end,
+    assert_matches_with_mask, at_both_queue_depths, in_subprocess, launch, numbered_frame,
+    play_to_end,
 };
 use crate::{masks, random};
 
@@ -309,6 +312,63 @@ fn the_inputs_sync_point_is_waited_for() {
         unsafe { (*meta.as_mut_ptr()).wait = Some(count) };
         filter("", &frame, &input);
         assert_eq!(WAITS.load(Relaxed), 2);
+    });
+}
+
+/// Not live, and past the first frame, which never overlaps another.
+fn streaming(uploader: &mut Uploader) -> (Fixture, impl FnMut(u64) -> gst::Buffer) {
+    let mut fixture = Fixture::in_gl_memory("", &numbered_frame(0).0);
+    fixture.harness.set_live(false);
+    let mut upload = |number| {
+        let (frame, buffer) = numbered_frame(number);
+        uploader.upload(&frame, buffer)
+    };
+    fixture.push(upload(0));
+    (fixture, upload)
+}
+
+#[test]
+fn a_batch_that_is_not_full_is_pushed() {
+    with_gl(|| {
+        let mut uploader = Uploader::new();
+        let (mut fixture, mut upload) = streaming(&mut uploader);
+        for numbers in [1..2, 2..5, 5..25] {
+            let inputs = Vec::from_iter(numbers.clone().map(&mut upload));
+            inputs
+                .into_iter()
+                .for_each(|input| _ = fixture.harness.push(input).unwrap());
+            numbers.for_each(|number| _ = fixture.expect_frame(number));
+        }
+    });
+}
+
+#[test]
+fn eight_shared_frames_are_in_flight_unless_the_sink_follows_a_clock() {
+    with_gl(|| {
+        let mut uploader = Uploader::new();
+        let unpaced = if crate::BACKEND == "gpu" { 8 } else { 3 };
+        for (sends_qos, expected) in [(false, unpaced), (true, 3)] {
+            let (mut fixture, upload) = streaming(&mut uploader);
+            if sends_qos {
+                let event =
+                    gst::event::Qos::new(gst::QOSType::Overflow, 1.0, 0, gst::ClockTime::ZERO);
+                fixture.harness.push_upstream_event(event);
+            }
+            let (block, inputs) = (fixture.block_src_pad(), Vec::from_iter((1..=9).map(upload)));
+            let ((pushed, returns), pad) = (mpsc::channel(), fixture.harness.srcpad().unwrap());
+            thread::spawn(move || {
+                inputs
+                    .into_iter()
+                    .try_for_each(|input| pushed.send(pad.push(input)))
+            });
+            for _ in 1..expected {
+                returns.recv_timeout(TIMEOUT.into()).unwrap().unwrap();
+            }
+            assert!(returns.recv_timeout(Duration::from_millis(100)).is_err());
+
+            drop(block);
+            (1..=9).for_each(|number| _ = fixture.expect_frame(number));
+        }
     });
 }
 

@@ -16,7 +16,7 @@ use super::imp::RustPostFx;
 use super::negotiation::Formats;
 use super::params::FrameParams;
 use super::properties::Settings;
-use super::schedule::{Cost, Flow, FrameTimes, is_fatal};
+use super::schedule::{Cost, Depth, Flow, FrameTimes, is_fatal};
 use super::{CAT, regions};
 use crate::elements::buffers::crop;
 use crate::elements::clock;
@@ -47,7 +47,9 @@ impl RustPostFx {
         pad.start_task(move || {
             let imp = element.imp();
             let panicked = || Err(gst::FlowError::Error);
-            (imp.queue).push_next(|frame| imp.catch_panic(panicked, |imp| imp.push(frame)));
+            (imp.queue).push_next(element.src_pad(), |frame| {
+                imp.catch_panic(panicked, |imp| imp.push(frame))
+            });
         })
     }
 
@@ -87,7 +89,7 @@ impl RustPostFx {
     }
 
     /// Returns the frame and how many may be in flight with it, or `None` if QoS drops it.
-    fn submit(&self, mut buffer: gst::Buffer) -> Result<Option<(InFlightFrame, usize)>, Error> {
+    fn submit(&self, mut buffer: gst::Buffer) -> Result<Option<(InFlightFrame, Depth)>, Error> {
         let times = FrameTimes::of(&buffer, &self.obj().segment());
         if let Some(time) = times.stream_time {
             // It fails where a control source has no value yet, and the property keeps its own.
@@ -96,7 +98,7 @@ impl RustPostFx {
         let mut settings = self.settings.lock().clone();
         // This comes before QoS, because the boxes of a dropped frame must still be held.
         let params = self.frame_params(&mut settings, &buffer, times)?;
-        let depth = self.update_latency(settings.frames_in_flight);
+        let mut depth = self.update_latency(settings.frames_in_flight);
         if self.is_dropped_by_qos(&times, settings.frames_in_flight) {
             return Ok(None);
         }
@@ -122,11 +124,9 @@ impl RustPostFx {
         let mut frame = in_place.map_or_else(|| self.with_backend(submit), Ok)?;
         frame.submit_duration = system_time().saturating_sub(since);
         frame.is_discont = mem::take(&mut self.state.lock().has_dropped);
-        let depth = if frame.is_filtered() {
-            depth as usize
-        } else {
-            1
-        };
+        if !frame.is_filtered() {
+            depth.frames = 1;
+        }
         Ok(Some((frame, depth)))
     }
 
@@ -150,7 +150,7 @@ impl RustPostFx {
     }
 
     /// Posts a latency message if the latency has changed. Returns the depth for the next frame.
-    fn update_latency(&self, frames_in_flight: u32) -> u32 {
+    fn update_latency(&self, frames_in_flight: u32) -> Depth {
         self.query_liveness();
         let mut state = self.state.lock();
         let has_changed = state.timing.update_latency(frames_in_flight);
@@ -226,7 +226,10 @@ impl RustPostFx {
         );
 
         let (now, mut state) = (clock::running_time(&*self.obj()), self.state.lock());
-        transfer.inspect(|&transfer| state.stats.count(transfer));
+        if let Some(transfer) = transfer {
+            state.stats.count(transfer);
+            state.timing.shared_frame_bytes = transfer.is_gl_shared().then(|| buffer.size());
+        }
         state
             .timing
             .record_push(&times, transfer.and(Some(cost)), now);

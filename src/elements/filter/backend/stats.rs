@@ -19,6 +19,10 @@ impl TransferStats {
             is_gl: true,
         }
     }
+
+    pub fn is_gl_shared(self) -> bool {
+        self.is_gl && self.zero_copy_out
+    }
 }
 
 #[derive(Default)]
@@ -45,7 +49,7 @@ impl Stats {
         self.frames += 1;
         self.zero_copy_in += u64::from(transfer.zero_copy_in);
         self.zero_copy_out += u64::from(transfer.zero_copy_out);
-        self.gl_shared += u64::from(transfer.is_gl && transfer.zero_copy_out);
+        self.gl_shared += u64::from(transfer.is_gl_shared());
         self.gl_mapped += u64::from(transfer.is_gl && !transfer.zero_copy_out);
     }
 

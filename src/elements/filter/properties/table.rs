@@ -126,7 +126,7 @@ pub static PROPERTIES: &[Property] = &[
         "Send a frame through the GPU or CPU even if nothing would change it"),
     property("frames-in-flight", "Frames in flight", Kind::UInt(0..=8, |s| &mut s.frames_in_flight),
         Transfer,
-        "How many frames may be worked on at once; 0 takes one for a live source, and three otherwise"),
+        "How many frames may be worked on at once; 0 takes one for a live source, and otherwise three, or up to eight in GL memory"),
     property("stats", "Statistics", Kind::Stats,
         ReadOnly,
         "The back end and adapter in use, the frames filtered, and how many needed no copy in and out"),

@@ -8,5 +8,5 @@ mod timing;
 
 pub use costs::Cost;
 pub use frame_times::FrameTimes;
-pub use output_queue::{Flow, OutputQueue, is_fatal};
+pub use output_queue::{Depth, Flow, OutputQueue, is_fatal};
 pub use timing::Timing;

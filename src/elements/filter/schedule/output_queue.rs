@@ -5,12 +5,25 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::time::{Duration, Instant};
 
 use gst::FlowError;
 use gst::prelude::*;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 pub type Flow = Result<(), FlowError>;
+
+/// A batch ends if no frame comes for this long. The GPU needs about as long for the first one.
+const BATCH_GAP: Duration = Duration::from_micros(500);
+
+#[derive(Clone, Copy)]
+pub struct Depth {
+    /// The most frames that are held.
+    pub frames: usize,
+    /// Whether several frames are submitted in a row, and then pushed in a row. The GPU then
+    /// switches less often between GL's work and Vulkan's.
+    pub is_batched: bool,
+}
 
 struct State<T> {
     waiting: VecDeque<T>,
@@ -22,6 +35,8 @@ struct State<T> {
     is_flowing: bool,
     /// A flow error from the task, which has yet to be returned upstream.
     unreported: Flow,
+    /// Until then, the task waits for more frames of a batch.
+    batch_end: Option<Instant>,
 }
 
 impl<T> State<T> {
@@ -44,6 +59,7 @@ impl<T> Default for OutputQueue<T> {
                 is_open: false,
                 is_flowing: false,
                 unreported: Ok(()),
+                batch_end: None,
             }),
             changed: Condvar::new(),
         }
@@ -76,14 +92,22 @@ impl<T> OutputQueue<T> {
         &self,
         pad: &gst::Pad,
         frame: T,
-        depth: usize,
+        depth: Depth,
         push: impl FnOnce(T) -> Flow,
     ) -> Flow {
         let mut state = self.state.lock();
-        if depth > 1 && state.is_open && state.is_flowing {
+        if depth.frames > 1 && state.is_open && state.is_flowing {
             state.waiting.push_back(frame);
+            let is_full = state.held() >= depth.frames;
+            state.batch_end = (depth.is_batched && !is_full).then(|| Instant::now() + BATCH_GAP);
             self.changed.notify_all();
-            self.wait_for_room(&mut state, pad, depth);
+            // The next batch begins while the last frame of this one is pushed.
+            let limit = if depth.is_batched && is_full {
+                2
+            } else {
+                depth.frames
+            };
+            self.wait_for_room(&mut state, pad, limit);
             return Self::take_flow(&mut state);
         }
         drop(state);
@@ -119,12 +143,18 @@ impl<T> OutputQueue<T> {
     }
 
     /// One iteration of the task: waits for a frame, and pushes it.
-    pub fn push_next(&self, push: impl FnOnce(T) -> Flow) {
+    pub fn push_next(&self, pad: &gst::Pad, push: impl FnOnce(T) -> Flow) {
         let mut state = self.state.lock();
         (self.changed).wait_while(&mut state, |state| {
             state.is_open && state.waiting.is_empty()
         });
+        while let Some(end) = state.batch_end.filter(|&end| Instant::now() < end) {
+            self.changed.wait_until(&mut state, end);
+        }
         let Some(frame) = state.waiting.pop_front() else {
+            // The queue is closed, and the task would spin until it is stopped.
+            drop(state);
+            let _ = pad.pause_task();
             return;
         };
         state.is_pushing = true;

@@ -4,10 +4,15 @@ use gst::ClockTime;
 
 use super::costs::{Cost, Costs};
 use super::frame_times::FrameTimes;
+use super::output_queue::Depth;
 use super::qos::{Overload, Qos};
 
 /// More gains nothing: one frame is being submitted, one filtered, and one pushed.
 const AUTOMATIC_DEPTH: u32 = 3;
+
+/// A batch has as many frames as fit in these bytes, up to this number. Larger frames gain little.
+const BATCH_BYTES: usize = 64 << 20;
+const MAX_BATCH_DEPTH: u32 = 8;
 
 /// The depth is the number of frames in flight. `frames_in_flight` is the property of that name.
 #[derive(Default)]
@@ -18,6 +23,8 @@ pub struct Timing {
     pub is_live_for_certain: bool,
     /// The end of the last frame that was pushed, in stream time.
     pub position: Option<ClockTime>,
+    /// The size of the last filtered frame, if GL shared it with Vulkan.
+    pub shared_frame_bytes: Option<usize>,
     frame_time: ClockTime,
     rate: Option<f64>,
     costs: Costs,
@@ -93,10 +100,13 @@ impl Timing {
 
     /// The frames that may be in flight now. A filter that cannot keep up takes them singly,
     /// because a frame that waits its turn would be later still.
-    pub fn depth(&self, frames_in_flight: u32) -> u32 {
-        match self.overload_cost(frames_in_flight) {
-            Some(_) => 1,
-            None => self.max_depth(frames_in_flight),
+    pub fn depth(&self, frames_in_flight: u32) -> Depth {
+        Depth {
+            frames: match self.overload_cost(frames_in_flight) {
+                Some(_) => 1,
+                None => self.max_depth(frames_in_flight) as usize,
+            },
+            is_batched: self.batch_depth().is_some(),
         }
     }
 
@@ -104,9 +114,16 @@ impl Timing {
     /// the latency query counts as live.
     pub fn max_depth(&self, frames_in_flight: u32) -> u32 {
         match (frames_in_flight, self.is_live) {
-            (0, Some(false)) => AUTOMATIC_DEPTH,
+            (0, Some(false)) => self.batch_depth().unwrap_or(AUTOMATIC_DEPTH),
             _ => frames_in_flight.max(1),
         }
+    }
+
+    /// Frames that GL shares go in batches, unless a clock paces them.
+    fn batch_depth(&self) -> Option<u32> {
+        let is_paced = self.is_live != Some(false) || self.has_qos_events;
+        let bytes = self.shared_frame_bytes.filter(|_| !is_paced)?;
+        Some(((BATCH_BYTES / bytes) as u32).clamp(AUTOMATIC_DEPTH, MAX_BATCH_DEPTH))
     }
 
     /// The answer to a latency query.
