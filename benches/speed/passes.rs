@@ -52,11 +52,13 @@ pub fn print() -> Outcome {
 
 fn medians(lines: &[String]) -> String {
     let frames: Vec<_> = lines.iter().map(|line| passes(line)).collect();
-    let Some(first) = frames.first() else {
+    let Some(last) = frames.last() else {
         return "No GPU with timestamps is in use".into();
     };
-    let cells = first.iter().enumerate().map(|(index, (pass, _))| {
-        let micros = median(frames.iter().map(|frame| frame[index].1));
+    // The first frames are staged, and so may have other passes.
+    let alike = || frames.iter().filter(|frame| frame.len() == last.len());
+    let cells = last.iter().enumerate().map(|(index, (pass, _))| {
+        let micros = median(alike().map(|frame| frame[index].1));
         format!("{pass} {micros:.0}")
     });
     Vec::from_iter(cells).join(", ")
