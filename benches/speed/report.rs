@@ -6,7 +6,7 @@ use crate::run::{self, Case};
 /// The cases take turns, so that a drift of the machine meets them all.
 pub const ROUNDS: usize = 3;
 
-pub fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
+fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
     let mut values: Vec<f64> = values.into_iter().collect();
     values.sort_by(f64::total_cmp);
     let place = values.len().saturating_sub(1) * percent / 100;

@@ -16,8 +16,8 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// A file on the Hugging Face Hub.
 pub struct HubFile {
-    pub repository: &'static str,
-    pub revision: &'static str,
+    repository: &'static str,
+    revision: &'static str,
     pub name: &'static str,
     pub sha256: &'static str,
 }

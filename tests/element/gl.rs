@@ -350,6 +350,7 @@ fn eight_shared_frames_are_in_flight_unless_the_sink_follows_a_clock() {
         for (sends_qos, expected) in [(false, unpaced), (true, 3)] {
             let (mut fixture, upload) = streaming(&mut uploader);
             if sends_qos {
+                fixture.set("qos=false");
                 let event =
                     gst::event::Qos::new(gst::QOSType::Overflow, 1.0, 0, gst::ClockTime::ZERO);
                 fixture.harness.push_upstream_event(event);

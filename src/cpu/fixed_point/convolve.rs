@@ -5,12 +5,10 @@
 
 use fearless_simd::{prelude::*, u8x64, u16x32, u32x16, u64x8};
 
+use super::rows::{CHUNK, starts};
 use crate::plan::Window;
 
 pub const FRACTION_BITS: u32 = 7;
-
-/// The samples whose sums are made together, and so the shortest row that can be filtered.
-pub const CHUNK: usize = 128;
 
 /// The values in the widest vector.
 pub const LANES: usize = 32;
@@ -45,7 +43,7 @@ pub type Values<S> = [u16x32<S>; CHUNK / LANES];
 /// Widening bytes is slow, so two are loaded as one 16-bit value, and summed apart until the end.
 #[inline(always)]
 pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16]) {
-    for start in chunk_starts(result.len()) {
+    for start in starts(result.len(), CHUNK) {
         let mut sums = initial_sums(simd, pairs.len());
         for ([above, below], weights) in pairs {
             let [above, below] = [chunk(above, start), chunk(below, start)];
@@ -85,7 +83,7 @@ pub fn across<S: Simd>(
         (row.len() - result.len()) / 2,
         u32x16::splat(simd, opaque_bits).bitcast::<u8x64<S>>(),
     );
-    for start in chunk_starts(result.len()) {
+    for start in starts(result.len(), CHUNK) {
         let (mut sums, centre) = (initial_sums(simd, pairs.len()), margin + start);
         for (distance, weights) in pairs {
             let [left, right] = [chunk(row, centre - distance), chunk(row, centre + distance)];
@@ -134,12 +132,6 @@ pub fn weighted<S: Simd>(pairs: u16x32<S>, weights: &Weights) -> u16x32<S> {
 #[inline(always)]
 fn mean<S: Simd>(a: u16x32<S>, b: u16x32<S>) -> u16x32<S> {
     (a | b) - ((a ^ b) >> 1)
-}
-
-/// The last chunk overlaps the one before it, so that no loop has a remainder.
-#[inline(always)]
-pub fn chunk_starts(length: usize) -> impl Iterator<Item = usize> {
-    (0..length.div_ceil(CHUNK)).map(move |index| (index * CHUNK).min(length - CHUNK))
 }
 
 #[inline(always)]

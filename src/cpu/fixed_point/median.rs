@@ -2,7 +2,7 @@
 
 use fearless_simd::{prelude::*, u8x64, u32x16};
 
-use super::rows::{PlaneRows, lanes_of};
+use super::rows::{PlaneRows, lanes_of, starts};
 use crate::frame::{Field, Layout, PerAxis, Plane};
 
 const MAX_REACH: usize = 2;
@@ -119,11 +119,7 @@ fn write_medians<'a, S: Simd, const N: usize>(
         std::array::from_fn(|y| std::array::from_fn(|x| &samples([x, y].map(offset))[..length]));
     let kept: u8x64<S> = u32x16::splat(simd, kept_bits).bitcast();
     let opaque_bits: u8x64<S> = u32x16::splat(simd, opaque_bits).bitcast();
-    // The last vector overlaps the one before it.
-    for start in (0..length)
-        .step_by(LANES)
-        .map(|start| start.min(length - LANES))
-    {
+    for start in starts(length, LANES) {
         let mut window = [[kept; N]; N];
         for y in 0..N {
             for x in 0..N {

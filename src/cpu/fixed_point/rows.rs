@@ -1,9 +1,11 @@
 //! The rows that one field has in one plane, with their components interleaved as they are.
 
-use super::convolve::CHUNK;
 use crate::cpu::ring::CacheLine;
 use crate::frame::{Component, Field, Layout, Plane};
 use crate::plan::mirror;
+
+/// The samples whose sums are made together, and so the shortest row that can be filtered.
+pub const CHUNK: usize = 128;
 
 /// The 16-bit values in a cache line.
 pub const LINE: usize = size_of::<CacheLine>() / size_of::<u16>();
@@ -76,4 +78,10 @@ impl PlaneRows {
 /// all their components are filtered alike.
 pub fn lanes_of(Component { offset, step, .. }: Component) -> impl Iterator<Item = usize> + Clone {
     (0..4).filter(move |&lane| step == 3 || lane as u32 % step == offset)
+}
+
+/// Where each part of a row starts. The last overlaps the one before it, so that no loop has a remainder.
+#[inline(always)]
+pub fn starts(length: usize, part: usize) -> impl Iterator<Item = usize> {
+    (0..length.div_ceil(part)).map(move |index| (index * part).min(length - part))
 }

@@ -296,7 +296,7 @@ impl BaseTransformImpl for RustPostFx {
                 if let Ok(info) = formats::video_info(event.caps()) {
                     let mut state = self.state.lock();
                     state.boxes.adapt_to(&info);
-                    state.timing.set_frame_time(formats::frame_time(&info));
+                    state.timing.start_caps(formats::frame_time(&info));
                 }
             }
             gst::EventView::Segment(event) => {
@@ -327,9 +327,8 @@ impl BaseTransformImpl for RustPostFx {
             return self.parent_src_event(event);
         };
         // The base class does not get the event, because it would drop frames by a rule of its own.
-        if self.obj().is_qos() {
-            self.state.lock().timing.handle_qos_event(qos);
-        }
+        let drops_frames = self.obj().is_qos();
+        self.state.lock().timing.handle_qos_event(qos, drops_frames);
         self.obj().sink_pad().push_event(event)
     }
 

@@ -217,7 +217,7 @@ struct ImageSearch<'a> {
 
 impl Filter for ImageSearch<'_> {
     fn check_size(&self, size: [u32; 2]) -> Result<()> {
-        Effect::default().check_size(size)
+        Ok(gstrustpostfx::check_size(size)?)
     }
 
     fn apply(

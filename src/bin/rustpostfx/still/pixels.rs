@@ -11,7 +11,8 @@ pub const DAMAGED: &str = "The image is truncated or damaged";
 pub const MAX_DECODED_BYTES: u64 = 1 << 30;
 
 pub trait Filter {
-    /// Called before anything is decoded, to refuse an image that is too large.
+    /// Called before anything is decoded, to refuse an image that is too large. The fuzz targets have
+    /// a limit of their own.
     fn check_size(&self, size: [u32; 2]) -> Result<()>;
 
     fn apply(

@@ -1,7 +1,7 @@
 //! The frames in flight, in order, and the flow returns that pushing them gave.
 //!
-//! The source pad's task empties the queue, so a frame is pushed as soon as it is ready, whether or
-//! not another arrives.
+//! The source pad's task empties the queue, so a frame is pushed as soon as it is ready or its
+//! batch has ended, whether or not another arrives.
 
 use std::collections::VecDeque;
 use std::mem;
@@ -87,7 +87,7 @@ impl<T> OutputQueue<T> {
         drop(discarded);
     }
 
-    /// Returns once fewer than `depth` frames are held. If that means none, this thread pushes.
+    /// Returns once there is room for another frame, or batch. At a depth of one, this thread pushes.
     pub fn enqueue(
         &self,
         pad: &gst::Pad,
@@ -99,7 +99,7 @@ impl<T> OutputQueue<T> {
         if depth.frames > 1 && state.is_open && state.is_flowing {
             state.waiting.push_back(frame);
             let is_full = state.held() >= depth.frames;
-            state.batch_end = (depth.is_batched && !is_full).then(|| Instant::now() + BATCH_GAP);
+            state.batch_end = depth.is_batched.then(|| Instant::now() + BATCH_GAP);
             self.changed.notify_all();
             // The next batch begins while the last frame of this one is pushed.
             let limit = if depth.is_batched && is_full {
@@ -173,6 +173,10 @@ impl<T> OutputQueue<T> {
     }
 
     fn wait_for_room(&self, state: &mut MutexGuard<State<T>>, pad: &gst::Pad, depth: usize) {
+        // No more frames can come meanwhile.
+        if state.held() >= depth && state.batch_end.take().is_some() {
+            self.changed.notify_all();
+        }
         (self.changed).wait_while(state, |state| state.is_open && state.held() >= depth);
         // After a relink or a reconfigure event, downstream may accept what it refused before.
         if state

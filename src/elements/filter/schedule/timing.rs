@@ -7,7 +7,7 @@ use super::frame_times::FrameTimes;
 use super::output_queue::Depth;
 use super::qos::{Overload, Qos};
 
-/// More gains nothing: one frame is being submitted, one filtered, and one pushed.
+/// Outside batches, more gains nothing: one frame is being submitted, one filtered, and one pushed.
 const AUTOMATIC_DEPTH: u32 = 3;
 
 /// A batch has as many frames as fit in these bytes, up to this number. Larger frames gain little.
@@ -31,6 +31,8 @@ pub struct Timing {
     qos: Qos,
     /// Downstream has sent a QoS event, so it cares about lateness.
     has_qos_events: bool,
+    /// The same, even if the element's `qos` is off.
+    sink_follows_clock: bool,
     /// The last frame was passed through, so the next will probably cost nothing either.
     is_passthrough: bool,
     /// Extra latency while frames take longer to filter than to play.
@@ -40,8 +42,8 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub fn set_frame_time(&mut self, frame_time: ClockTime) {
-        self.frame_time = frame_time;
+    pub fn start_caps(&mut self, frame_time: ClockTime) {
+        (self.frame_time, self.shared_frame_bytes) = (frame_time, None);
         self.forget_costs();
     }
 
@@ -64,9 +66,12 @@ impl Timing {
         (self.qos, self.position) = Default::default();
     }
 
-    pub fn handle_qos_event(&mut self, event: &gst::event::Qos) {
-        self.has_qos_events = true;
-        self.qos.handle_qos_event(event);
+    pub fn handle_qos_event(&mut self, event: &gst::event::Qos, drops_frames: bool) {
+        self.sink_follows_clock = true;
+        if drops_frames {
+            self.has_qos_events = true;
+            self.qos.handle_qos_event(event);
+        }
     }
 
     /// `cost` is `None` for a frame that was passed through.
@@ -121,7 +126,7 @@ impl Timing {
 
     /// Frames that GL shares go in batches, unless a clock paces them.
     fn batch_depth(&self) -> Option<u32> {
-        let is_paced = self.is_live != Some(false) || self.has_qos_events;
+        let is_paced = self.is_live != Some(false) || self.sink_follows_clock;
         let bytes = self.shared_frame_bytes.filter(|_| !is_paced)?;
         Some(((BATCH_BYTES / bytes) as u32).clamp(AUTOMATIC_DEPTH, MAX_BATCH_DEPTH))
     }
