@@ -276,3 +276,34 @@ fn a_long_file_is_read_and_one_past_the_limit_is_refused() {
         .succeeded();
     (dir.run("filter a.mkv c.mkv --boxes long.csv").exited(1)).logged(&["limit"]);
 }
+
+#[test]
+fn settings_that_would_leave_a_box_visible_get_one_warning() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} a.mkv"));
+    dir.write("boxes.csv", "time,x,y,width,height\n0.4,0,0,20,20\n");
+    for (flags, warning) in [
+        (
+            "b.mkv --boxes boxes.csv",
+            "the default --sigma hides very little",
+        ),
+        (
+            "c.mkv --boxes boxes.csv --mode pixelate",
+            "the default --block-size",
+        ),
+        ("d.mkv --radius 20", "ignores radius"),
+        (
+            "e.png --mode fill --boxes boxes.csv",
+            "--start chooses another",
+        ),
+        (
+            "f.png --mode fill --region 0,0,9,9@0.4-",
+            "--start chooses another",
+        ),
+    ] {
+        let log = dir.run(&format!("filter a.mkv {flags}")).succeeded().log;
+        assert_eq!(log.matches(warning).count(), 1, "{log}");
+    }
+    dir.run("filter a.mkv g.png --boxes boxes.csv --sigma 9 --start 0.4")
+        .without_warnings();
+}

@@ -104,7 +104,7 @@ fn every_command_in_the_manual_runs() {
     assert!(blocks.concat().len() > 40);
     for (index, block) in blocks.iter().enumerate() {
         let folder = dir.path(index.to_string());
-        fs::create_dir_all(folder.join(".local/share/bash-completion/completions")).unwrap();
+        fs::create_dir_all(&folder).unwrap();
         for input in fs::read_dir(dir.path("in")).unwrap().flatten() {
             symlink(input.path(), folder.join(input.file_name())).unwrap();
         }

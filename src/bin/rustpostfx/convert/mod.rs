@@ -91,6 +91,9 @@ pub fn run(
                 gif::write(frames, input.repeat, &mut stream, monitor)?
             }
             Writer::Image(format) => {
+                if task.cut.start.is_none() && task.effect.has_timed_boxes() {
+                    monitor.warn("The image is the first frame, and has only the boxes of that time. --start chooses another.");
+                }
                 let mut frames = start(input.videos.remove(0), Target::Images(VideoFormat::Rgb))?;
                 let info = frames.video_info()?;
                 let first = frames.next().context("There is no frame.")??;

@@ -70,6 +70,10 @@ impl Effect {
             || self.mask.is_some()
     }
 
+    pub fn has_timed_boxes(&self) -> bool {
+        self.tracks.is_some() || self.regions.iter().any(Region::is_timed)
+    }
+
     pub fn counts_frames(&self) -> bool {
         (self.tracks.as_ref()).is_some_and(|tracks| tracks.counts_frames())
     }

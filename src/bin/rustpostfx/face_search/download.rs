@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
@@ -18,7 +18,10 @@ pub fn default_model() -> Result<PathBuf> {
     let (path, url) = (default_model_path(), YUNET.url());
     if !fs::read(&path).is_ok_and(|file| is_yunet(&file)) {
         let _ = writeln!(io::stderr(), "Fetching the face model from {url}");
-        fetch(&url).and_then(|file| save(&file, &path)).with_context(|| {
+        // Before the download, so that the advice below can be followed. Saving reports a failure.
+        let _ = path.parent().map(fs::create_dir_all);
+        // GLib writes under another name and renames, so that no other run reads a part of the file.
+        fetch(&url).and_then(|file| Ok(glib::file_set_contents(&path, &file)?)).with_context(|| {
             format!(
                 "There is no face model. Save {url} as {path:?}, or name a file with --face-model. Fetching it failed"
             )
@@ -56,10 +59,4 @@ fn fetch(url: &str) -> Result<Vec<u8>> {
         YUNET.sha256
     );
     Ok(file)
-}
-
-/// GLib writes under another name and renames, so that no other run reads a part of the file.
-fn save(file: &[u8], path: &Path) -> Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    Ok(glib::file_set_contents(path, file)?)
 }

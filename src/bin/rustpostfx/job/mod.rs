@@ -17,6 +17,7 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 
+use crate::face_search::Strength;
 use crate::interrupt;
 pub use flags::Flags;
 pub use partial::write_atomically;
@@ -32,8 +33,18 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Runs `plan`, with up to `parallel` files at once.
 pub fn run(plan: &Plan, settings: &Settings, parallel: usize) -> Result<ExitCode> {
-    let warnings = settings.task.effect.validate()?;
-    let report = Report::new(plan, &warnings, settings.json);
+    let effect = &settings.task.effect;
+    let mut warnings = effect.validate()?;
+    if let (Some(_), None, Strength::Set(name, _)) = (
+        &effect.box_path,
+        &settings.faces,
+        Strength::to_hide(0.0, effect),
+    ) {
+        warnings.push(format!(
+            "--boxes chooses no strength, and the default --{name} hides very little."
+        ));
+    }
+    let report = Report::new(plan, warnings, settings.json);
     let queue = Mutex::new(plan.jobs.iter().map(|job| (job, false)).collect());
     let work = || {
         work(

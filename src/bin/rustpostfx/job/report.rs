@@ -28,6 +28,8 @@ pub struct Report {
     total: ProgressBar,
     files: usize,
     ignored: usize,
+    /// Those about the flags, which are printed once and not for each file.
+    warnings: Vec<String>,
     counts: Mutex<Counts>,
     json: bool,
 }
@@ -64,7 +66,7 @@ fn printable(path: &Path) -> String {
 }
 
 impl Report {
-    pub fn new(plan: &Plan, warnings: &[String], json: bool) -> Self {
+    pub fn new(plan: &Plan, warnings: Vec<String>, json: bool) -> Self {
         let (bars, files) = (MultiProgress::new(), plan.jobs.len());
         let bytes = plan.jobs.iter().flat_map(|job| &job.size).sum();
         let total = bars.add(
@@ -77,10 +79,11 @@ impl Report {
             total,
             files,
             ignored: plan.ignored.len(),
+            warnings,
             counts: Mutex::default(),
             json,
         };
-        for warning in warnings.iter().chain(&plan.warnings) {
+        for warning in report.warnings.iter().chain(&plan.warnings) {
             report.print_line(format!("warning: {warning}"));
         }
         for path in &plan.ignored {
@@ -270,8 +273,10 @@ impl FileReport<'_> {
         };
         let position = format!("{}/{}", counts.finished(), report.files);
         report.print_line(format!("[{position}] {name}: {status}{details}"));
-        (warnings.iter().filter(|&text| text != LOCATION_KEPT))
-            .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
+        (warnings
+            .iter()
+            .filter(|&text| text != LOCATION_KEPT && !report.warnings.contains(text)))
+        .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
         report.total.set_message(format!("{position} files"));
         if report.json {
             let mut line = serde_json::json!({
