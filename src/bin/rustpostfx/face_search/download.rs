@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
@@ -18,16 +18,20 @@ pub fn default_model() -> Result<PathBuf> {
     let (path, url) = (default_model_path(), YUNET.url());
     if !fs::read(&path).is_ok_and(|file| is_yunet(&file)) {
         let _ = writeln!(io::stderr(), "Fetching the face model from {url}");
-        // Before the download, so that the advice below can be followed. Saving reports a failure.
-        let _ = path.parent().map(fs::create_dir_all);
-        // GLib writes under another name and renames, so that no other run reads a part of the file.
-        fetch(&url).and_then(|file| Ok(glib::file_set_contents(&path, &file)?)).with_context(|| {
+        fetch_to(&path, &url).with_context(|| {
             format!(
                 "There is no face model. Save {url} as {path:?}, or name a file with --face-model. Fetching it failed"
             )
         })?;
     }
     Ok(path)
+}
+
+fn fetch_to(path: &Path, url: &str) -> Result<()> {
+    // This comes first, so that after a failed download the user can save the file there.
+    path.parent().map(fs::create_dir_all).transpose()?;
+    // GLib writes under another name and renames, so that no other run reads a part of the file.
+    Ok(glib::file_set_contents(path, &fetch(url)?)?)
 }
 
 fn is_yunet(file: &[u8]) -> bool {
