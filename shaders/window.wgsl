@@ -2,7 +2,7 @@
 
 override IS_MEDIAN: bool;
 
-// They are zero outside the window.
+// The weights by distance of four offsets along one axis. They are zero outside the window.
 fn weights_at(axis: Filter, offsets: vec4i) -> vec4f {
     let distances = abs(vec4f(offsets));
     let is_inside = vec4f(distances <= vec4(axis.radius));
@@ -23,7 +23,7 @@ fn compare(channel: Channel, weight: f32, values: vec4f, level: vec4f) -> mat2x4
     return mat2x4(whole_weight * difference, whole_weight);
 }
 
-// Adds that for four offsets, whose samples lie in two quads.
+// Adds `compare` to `sum` for four offsets, whose samples lie in two quads. `down` is their row's weight.
 fn compare_quads(channel: Channel, sum: mat2x4f, down: f32, across: vec4f, left: vec4f, right: vec4f, level: vec4f) -> mat2x4f {
     if down == 0 {
         return sum;

@@ -16,7 +16,8 @@ use scene::{HEIGHT, WIDTH};
 
 type Settings = &'static [(&'static str, &'static str)];
 
-/// An image has the name of its mode, unless its settings give one. They are stronger than the defaults, so that the modes are easy to tell apart.
+/// An image has the name of its mode, unless its settings give one. The settings are stronger than
+/// the defaults, so that the modes are easy to tell apart.
 const IMAGES: &[(&str, Settings)] = &[
     ("none", &[]),
     ("gaussian", &[("sigma", "4")]),

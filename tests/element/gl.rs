@@ -1,8 +1,6 @@
 //! Frames in GL memory, on either back end.
 
-use std::sync::mpsc;
-use std::time::Duration;
-use std::{env, thread};
+use std::env;
 
 use fastrand::Rng;
 use gst::prelude::*;
@@ -355,20 +353,7 @@ fn eight_shared_frames_are_in_flight_unless_the_sink_follows_a_clock() {
                     gst::event::Qos::new(gst::QOSType::Overflow, 1.0, 0, gst::ClockTime::ZERO);
                 fixture.harness.push_upstream_event(event);
             }
-            let (block, inputs) = (fixture.block_src_pad(), Vec::from_iter((1..=9).map(upload)));
-            let ((pushed, returns), pad) = (mpsc::channel(), fixture.harness.srcpad().unwrap());
-            thread::spawn(move || {
-                inputs
-                    .into_iter()
-                    .try_for_each(|input| pushed.send(pad.push(input)))
-            });
-            for _ in 1..expected {
-                returns.recv_timeout(TIMEOUT.into()).unwrap().unwrap();
-            }
-            assert!(returns.recv_timeout(Duration::from_millis(100)).is_err());
-
-            drop(block);
-            (1..=9).for_each(|number| _ = fixture.expect_frame(number));
+            fixture.assert_frames_in_flight(expected, upload);
         }
     });
 }

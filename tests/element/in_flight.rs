@@ -9,7 +9,7 @@ use gst_video::VideoRegionOfInterestMeta;
 use parking_lot::Mutex;
 
 use crate::support::{
-    CheckedPipeline, FRAME_TIME, Fixture, Frame, TIMEOUT, assert_matches, at_both_queue_depths,
+    CheckedPipeline, FRAME_TIME, Fixture, Frame, assert_matches, at_both_queue_depths,
     numbered_frame, wait_until, with_timeout,
 };
 
@@ -42,20 +42,8 @@ fn as_many_frames_are_in_flight_as_asked() {
     for (asked, is_live, expected) in explicit.chain([(0, false, 3), (0, true, 1)]) {
         with_timeout("counting", move || {
             let mut fixture = Fixture::streaming(&format!("frames-in-flight={asked}"), is_live);
-            let block = fixture.block_src_pad();
-            let (pushed, returns) = mpsc::channel();
-            let pad = fixture.harness.srcpad().unwrap();
-            thread::spawn(move || {
-                (1..=9).try_for_each(|n| pushed.send(pad.push(numbered_frame(n).1)))
-            });
-            for _ in 1..expected {
-                returns.recv_timeout(TIMEOUT.into()).unwrap().unwrap();
-            }
-            let one_more = returns.recv_timeout(Duration::from_millis(100));
-            assert!(one_more.is_err(), "{asked} holds more than {expected}");
-
-            drop(block);
-            (1..=9).for_each(|number| _ = fixture.expect_frame(number));
+            println!("frames-in-flight={asked}, live: {is_live}");
+            fixture.assert_frames_in_flight(expected, |number| numbered_frame(number).1);
         });
     }
 }

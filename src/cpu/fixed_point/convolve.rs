@@ -5,7 +5,7 @@
 
 use fearless_simd::{prelude::*, u8x64, u16x32, u32x16, u64x8};
 
-use super::rows::{CHUNK, starts};
+use super::rows::{CHUNK, overlapping_starts};
 use crate::plan::Window;
 
 pub const FRACTION_BITS: u32 = 7;
@@ -43,7 +43,7 @@ pub type Values<S> = [u16x32<S>; CHUNK / LANES];
 /// Widening bytes is slow, so two are loaded as one 16-bit value, and summed apart until the end.
 #[inline(always)]
 pub fn down<S: Simd>(simd: S, pairs: &[([&[u8]; 2], Weights)], result: &mut [u16]) {
-    for start in starts(result.len(), CHUNK) {
+    for start in overlapping_starts(result.len(), CHUNK) {
         let mut sums = initial_sums(simd, pairs.len());
         for ([above, below], weights) in pairs {
             let [above, below] = [chunk(above, start), chunk(below, start)];
@@ -83,7 +83,7 @@ pub fn across<S: Simd>(
         (row.len() - result.len()) / 2,
         u32x16::splat(simd, opaque_bits).bitcast::<u8x64<S>>(),
     );
-    for start in starts(result.len(), CHUNK) {
+    for start in overlapping_starts(result.len(), CHUNK) {
         let (mut sums, centre) = (initial_sums(simd, pairs.len()), margin + start);
         for (distance, weights) in pairs {
             let [left, right] = [chunk(row, centre - distance), chunk(row, centre + distance)];

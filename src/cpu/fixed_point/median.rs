@@ -2,18 +2,18 @@
 
 use fearless_simd::{prelude::*, u8x64, u32x16};
 
-use super::rows::{PlaneRows, lanes_of, starts};
+use super::rows::{PlaneRows, lanes_of, overlapping_starts};
 use crate::frame::{Field, Layout, PerAxis, Plane};
 
 const MAX_REACH: usize = 2;
 const LANES: usize = 64;
 
 pub struct PlaneMedian {
-    plane: PlaneRows,
+    plane_rows: PlaneRows,
     windows: Vec<Window>,
 }
 
-/// What the components with one step and reach have in common.
+/// The window of neighbouring components with the same step and reach, which are filtered together.
 struct Window {
     step: usize,
     reach: PerAxis<usize>,
@@ -29,9 +29,9 @@ impl PlaneMedian {
         plane: usize,
         reaches: &[PerAxis<u32>],
     ) -> Option<Self> {
-        let plane = PlaneRows::new(layout, field, plane, |index| reaches[index][0] as i32)?;
+        let plane_rows = PlaneRows::new(layout, field, plane, |index| reaches[index][0] as i32)?;
         let (mut windows, mut kept_bits) = (Vec::<Window>::new(), 0);
-        for &index in &plane.components {
+        for &index in &plane_rows.components {
             let component = layout.format.components[index];
             let (step, reach) = (
                 component.step as usize,
@@ -48,7 +48,10 @@ impl PlaneMedian {
             }
             kept_bits |= u32::to_le(lanes_of(component).map(|lane| 0xff << (8 * lane)).sum());
         }
-        Some(Self { plane, windows })
+        Some(Self {
+            plane_rows,
+            windows,
+        })
     }
 
     /// Writes `rows`, which are the field's from row `first` on.
@@ -67,7 +70,7 @@ impl PlaneMedian {
             margin,
             opaque_bits,
             ..
-        } = self.plane;
+        } = self.plane_rows;
         let stride = row_bytes + 2 * margin;
         // A plane may have room for more rows than it holds. Those repeat the last.
         let (top, last) = (first.min(height - 1), height - 1);
@@ -75,9 +78,9 @@ impl PlaneMedian {
         for y in (top as i32 - MAX_REACH as i32..).take(rows.len() + 2 * MAX_REACH) {
             let start = band.len();
             band.resize(start + margin, 0);
-            band.extend_from_slice(self.plane.source(input, plane, y));
+            band.extend_from_slice(self.plane_rows.source(input, plane, y));
             band.resize(start + stride, 0);
-            self.plane.fill_margins(&mut band[start..]);
+            self.plane_rows.fill_margins(&mut band[start..]);
         }
         let extremes = [0, u8::MAX].map(|code| vec![code; row_bytes]);
         for (y, row) in (first..).zip(rows) {
@@ -119,7 +122,7 @@ fn write_medians<'a, S: Simd, const N: usize>(
         std::array::from_fn(|y| std::array::from_fn(|x| &samples([x, y].map(offset))[..length]));
     let kept: u8x64<S> = u32x16::splat(simd, kept_bits).bitcast();
     let opaque_bits: u8x64<S> = u32x16::splat(simd, opaque_bits).bitcast();
-    for start in starts(length, LANES) {
+    for start in overlapping_starts(length, LANES) {
         let mut window = [[kept; N]; N];
         for y in 0..N {
             for x in 0..N {

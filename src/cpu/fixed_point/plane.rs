@@ -10,7 +10,7 @@ use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::Window;
 
 pub struct PlaneConvolution {
-    plane: PlaneRows,
+    plane_rows: PlaneRows,
     /// For each distance in rows.
     down: Vec<Weights>,
     /// A faster way to the same sums, for a mean.
@@ -27,9 +27,9 @@ impl PlaneConvolution {
         plane: usize,
         windows: &[PerAxis<Window>],
     ) -> Option<Self> {
-        let plane = PlaneRows::new(layout, field, plane, |index| -windows[index][0].first)?;
+        let plane_rows = PlaneRows::new(layout, field, plane, |index| -windows[index][0].first)?;
         let mut by_distance = Vec::<Weights>::new();
-        for &index in &plane.components {
+        for &index in &plane_rows.components {
             let component = layout.format.components[index];
             let (weights, step) = (pair_weights(&windows[index][0])?, component.step as usize);
             by_distance.resize(by_distance.len().max(weights.len() * step), [0; 4]);
@@ -37,10 +37,10 @@ impl PlaneConvolution {
                 lanes_of(component).for_each(|lane| by_distance[distance * step][lane] = weight);
             }
         }
-        let down = &windows[plane.components[0]][1];
+        let down = &windows[plane_rows.components[0]][1];
         let is_used = |(_, weights): &(usize, Weights)| *weights != [0; 4];
         Some(Self {
-            plane,
+            plane_rows,
             down: pair_weights(down)?
                 .into_iter()
                 .map(|weight| [weight; 4])
@@ -66,11 +66,11 @@ impl PlaneConvolution {
             margin,
             opaque_bits,
             ..
-        } = self.plane;
+        } = self.plane_rows;
         let length = row_bytes + 2 * margin;
         let mut lines = bytemuck::zeroed_vec::<CacheLine>(length.div_ceil(LINE));
         let columns = &mut bytemuck::cast_slice_mut::<_, u16>(&mut lines)[..length];
-        let source = |y| self.plane.source(input, plane, y);
+        let source = |y| self.plane_rows.source(input, plane, y);
         let (mut pairs, mut sums, last) = (Vec::new(), Vec::new(), height - 1);
         for (y, row) in (first..).zip(rows) {
             let (centre, inner) = (y.min(last) as i32, &mut columns[margin..][..row_bytes]);
@@ -95,7 +95,7 @@ impl PlaneConvolution {
                     convolve::down(simd, &pairs, inner);
                 }
             }
-            self.plane.fill_margins(columns);
+            self.plane_rows.fill_margins(columns);
             let (bytes, padding) = row.split_at_mut(row_bytes);
             convolve::across(simd, &self.across, columns, opaque_bits, bytes);
             padding.fill(0);

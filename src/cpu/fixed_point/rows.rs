@@ -76,12 +76,12 @@ impl PlaneRows {
 
 /// Which of every four bytes belong to the component. Cells of three bytes do not divide four, but
 /// all their components are filtered alike.
-pub fn lanes_of(Component { offset, step, .. }: Component) -> impl Iterator<Item = usize> + Clone {
+pub fn lanes_of(Component { offset, step, .. }: Component) -> impl Iterator<Item = usize> {
     (0..4).filter(move |&lane| step == 3 || lane as u32 % step == offset)
 }
 
 /// Where each part of a row starts. The last overlaps the one before it, so that no loop has a remainder.
 #[inline(always)]
-pub fn starts(length: usize, part: usize) -> impl Iterator<Item = usize> {
+pub fn overlapping_starts(length: usize, part: usize) -> impl Iterator<Item = usize> {
     (0..length.div_ceil(part)).map(move |index| (index * part).min(length - part))
 }

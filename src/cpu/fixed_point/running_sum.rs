@@ -3,7 +3,7 @@
 use fearless_simd::{prelude::*, u8x64, u16x32};
 
 use super::convolve::{FRACTION_BITS, LANES, Values, chunk, weighted};
-use super::rows::{CHUNK, starts};
+use super::rows::{CHUNK, overlapping_starts};
 use crate::plan::Window;
 
 /// A window whose weights are equal, except at its two ends.
@@ -40,7 +40,7 @@ impl RunningSum {
     #[inline(always)]
     pub fn start<S: Simd>(simd: S, rows: &[&[u8]]) -> Vec<Values<S>> {
         let mut all = Vec::new();
-        for start in starts(rows[0].len(), CHUNK) {
+        for start in overlapping_starts(rows[0].len(), CHUNK) {
             let mut sums = [u16x32::splat(simd, 0); _];
             for row in rows {
                 for (sum, codes) in sums.iter_mut().zip(widened(simd, row, start)) {
@@ -61,7 +61,7 @@ impl RunningSum {
         sums: &mut [Values<S>],
         means: &mut [u16],
     ) {
-        for (start, sums) in starts(means.len(), CHUNK).zip(sums) {
+        for (start, sums) in overlapping_starts(means.len(), CHUNK).zip(sums) {
             let (first, last) = (widened(simd, first, start), widened(simd, last, start));
             let means = means[start..start + CHUNK].as_chunks_mut::<LANES>().0;
             for (index, sum) in sums.iter_mut().enumerate() {

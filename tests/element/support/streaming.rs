@@ -1,8 +1,12 @@
 //! Streams numbered frames through a `Fixture`.
 
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
 use gst::prelude::*;
 
-use super::{Fixture, Frame, assert_matches};
+use super::{Fixture, Frame, TIMEOUT, assert_matches};
 
 pub const FRAME_TIME: gst::ClockTime = gst::ClockTime::from_mseconds(40);
 
@@ -57,6 +61,28 @@ impl Fixture {
         let kind = gst::PadProbeType::BLOCK | gst::PadProbeType::BUFFER;
         let probe = (self.src_pad()).add_probe(kind, |_, _| gst::PadProbeReturn::Ok);
         PadBlock(self.src_pad(), probe)
+    }
+
+    /// Checks that upstream blocks once `expected` frames are held, and that frames 1 to 9, which
+    /// `input` makes, then all arrive.
+    pub fn assert_frames_in_flight(
+        &mut self,
+        expected: u32,
+        input: impl FnMut(u64) -> gst::Buffer,
+    ) {
+        let (block, inputs) = (self.block_src_pad(), Vec::from_iter((1..=9).map(input)));
+        let ((pushed, returns), pad) = (mpsc::channel(), self.harness.srcpad().unwrap());
+        thread::spawn(move || {
+            (inputs.into_iter()).try_for_each(|input| pushed.send(pad.push(input)))
+        });
+        for _ in 1..expected {
+            returns.recv_timeout(TIMEOUT.into()).unwrap().unwrap();
+        }
+        let one_more = returns.recv_timeout(Duration::from_millis(100));
+        assert!(one_more.is_err(), "it holds more than {expected}");
+
+        drop(block);
+        (1..=9).for_each(|number| _ = self.expect_frame(number));
     }
 
     pub fn drain(&self) {

@@ -35,11 +35,11 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 pub fn run(plan: &Plan, settings: &Settings, parallel: usize) -> Result<ExitCode> {
     let effect = &settings.task.effect;
     let mut warnings = effect.validate()?;
-    if let (Some(_), None, Strength::Set(name, _)) = (
-        &effect.box_path,
-        &settings.faces,
-        Strength::to_hide(0.0, effect),
-    ) {
+    // At any width, `Set` means that the mode has a strength which no flag gives.
+    if effect.box_path.is_some()
+        && settings.faces.is_none()
+        && let Strength::Set(name, _) = Strength::to_hide(0.0, effect)
+    {
         warnings.push(format!(
             "--boxes chooses no strength, and the default --{name} hides very little."
         ));

@@ -13,7 +13,8 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 
 pub type Flow = Result<(), FlowError>;
 
-/// A batch ends if no frame comes for this long. The GPU needs about as long for the first one.
+/// A batch ends if no frame comes for this long. Its first frame is on the GPU for about as
+/// long, so the wait hardly delays it.
 const BATCH_GAP: Duration = Duration::from_micros(500);
 
 #[derive(Clone, Copy)]
@@ -35,7 +36,7 @@ struct State<T> {
     is_flowing: bool,
     /// A flow error from the task, which has yet to be returned upstream.
     unreported: Flow,
-    /// Until then, the task waits for more frames of a batch.
+    /// The time until which the task waits for more frames of a batch.
     batch_end: Option<Instant>,
 }
 
@@ -101,7 +102,7 @@ impl<T> OutputQueue<T> {
             let is_full = state.held() >= depth.frames;
             state.batch_end = depth.is_batched.then(|| Instant::now() + BATCH_GAP);
             self.changed.notify_all();
-            // The next batch begins while the last frame of this one is pushed.
+            // After a full batch, upstream waits until only the frame that is being pushed is left.
             let limit = if depth.is_batched && is_full {
                 2
             } else {
@@ -173,7 +174,7 @@ impl<T> OutputQueue<T> {
     }
 
     fn wait_for_room(&self, state: &mut MutexGuard<State<T>>, pad: &gst::Pad, depth: usize) {
-        // No more frames can come meanwhile.
+        // Upstream is about to block, so the batch cannot grow and the task need not wait for it.
         if state.held() >= depth && state.batch_end.take().is_some() {
             self.changed.notify_all();
         }

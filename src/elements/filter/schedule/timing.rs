@@ -29,10 +29,10 @@ pub struct Timing {
     rate: Option<f64>,
     costs: Costs,
     qos: Qos,
-    /// Downstream has sent a QoS event, so it cares about lateness.
-    has_qos_events: bool,
-    /// The same, even if the element's `qos` is off.
+    /// Downstream has sent a QoS event, as only a sink that syncs to the clock does.
     sink_follows_clock: bool,
+    /// Such an event has come while the element's `qos` was on, so late frames are dropped.
+    follows_qos: bool,
     /// The last frame was passed through, so the next will probably cost nothing either.
     is_passthrough: bool,
     /// Extra latency while frames take longer to filter than to play.
@@ -42,7 +42,8 @@ pub struct Timing {
 }
 
 impl Timing {
-    pub fn start_caps(&mut self, frame_time: ClockTime) {
+    /// What is known about the frames of the old caps no longer holds.
+    pub fn reset_for_caps(&mut self, frame_time: ClockTime) {
         (self.frame_time, self.shared_frame_bytes) = (frame_time, None);
         self.forget_costs();
     }
@@ -66,10 +67,10 @@ impl Timing {
         (self.qos, self.position) = Default::default();
     }
 
-    pub fn handle_qos_event(&mut self, event: &gst::event::Qos, drops_frames: bool) {
+    pub fn handle_qos_event(&mut self, event: &gst::event::Qos, is_qos_enabled: bool) {
         self.sink_follows_clock = true;
-        if drops_frames {
-            self.has_qos_events = true;
+        if is_qos_enabled {
+            self.follows_qos = true;
             self.qos.handle_qos_event(event);
         }
     }
@@ -155,7 +156,7 @@ impl Timing {
 
     /// The time that a frame takes, if frames come faster than that and downstream sends QoS events.
     fn overload_cost(&self, frames_in_flight: u32) -> Option<ClockTime> {
-        if !self.has_qos_events {
+        if !self.follows_qos {
             return None;
         }
         let at_best = self.costs.per_frame(self.max_depth(frames_in_flight))?;
