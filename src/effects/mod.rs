@@ -8,6 +8,7 @@ mod denoise;
 mod disc;
 mod edges;
 mod gaussian;
+mod hiding;
 mod kernels;
 mod lines;
 mod masked;
@@ -17,6 +18,7 @@ mod regions;
 mod settings;
 mod sharpen;
 
+pub use hiding::{Subjects, size_within};
 pub use regions::{RegionStyle, Shape};
 #[cfg(any(feature = "command", test))]
 pub use settings::strength_limit;

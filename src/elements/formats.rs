@@ -61,7 +61,9 @@ pub fn closest(
             coarser(0) + coarser(1),
             !same_model(&source, &target),
         );
-        (format != from, losses, bits_per_block(&target))
+        // A frame's own palette cannot hold the result, and GStreamer's has only 216 colours.
+        let is_same = format == from && !source.has_palette();
+        (!is_same, losses, bits_per_block(&target))
     })
 }
 
@@ -75,7 +77,13 @@ pub fn chroma_shifts(info: &VideoFormatInfo) -> PerAxis<u32> {
 }
 
 fn depth(info: &VideoFormatInfo) -> u32 {
-    info.depth().iter().copied().max().unwrap_or(0)
+    // A palette counts as a component of 32 bits.
+    let components = if info.has_palette() {
+        &info.depth()[..1]
+    } else {
+        info.depth()
+    };
+    components.iter().copied().max().unwrap_or(0)
 }
 
 /// The bits that describe 4×4 pixels.

@@ -19,12 +19,12 @@ mod formats;
 #[cfg_attr(not(feature = "gl"), path = "gl/disabled.rs")]
 mod gl;
 mod mask;
-mod mask_meta;
+mod metas;
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     filter::register(plugin)?;
     #[cfg(feature = "faces")]
     faces::register(plugin)?;
-    mask_meta::register();
+    metas::register();
     mask::register(plugin)
 }

@@ -272,6 +272,60 @@ fn faces_are_found_upright_under_every_orientation_tag() {
 }
 
 #[test]
+fn a_frame_whose_boxes_are_lost_or_no_longer_fit_is_filtered_whole() {
+    let portrait = Portrait::at(100.0, 60.0, 50.0);
+    for (between, is_lost) in [
+        ("queue", false),
+        (
+            "videoconvert ! video/x-raw,format=Y444 ! videobalance hue=0.1 ! videoconvert",
+            false,
+        ),
+        ("videoscale ! video/x-raw,width=100,height=60", false),
+        ("videoscale ! video/x-raw,width=100", false),
+        ("rustpostfx sigma=0.5", false),
+        (
+            "videoscale ! video/x-raw,width=400,height=120,pixel-aspect-ratio=1/1",
+            true,
+        ),
+        ("videoflip video-direction=horiz", true),
+        ("videocrop left=20 top=12", true),
+        ("videobox left=-20", true),
+        ("deinterlace mode=interlaced", true),
+        ("compositor", true),
+        ("compositor ! rustpostfx sigma=0.5", true),
+    ] {
+        for portraits in [&[portrait][..], &[]] {
+            let after = format!(
+                "{between} ! rustpostfx mode=fill fill-color=0xffff00ff roi-type=face ! video/x-raw,format=RGBA !"
+            );
+            let detection = Detection::new("", "", &after);
+            for frame in 0..3 {
+                detection.push(&scene([200, 120], portraits), (40 * frame).mseconds());
+            }
+            detection.source.end_of_stream().unwrap();
+            let output = detection.pull().into_mapped_buffer_readable().unwrap();
+            let is_filled = |pixel: &&[u8]| pixel[0] > 240 && pixel[1] < 16;
+            let share =
+                output.chunks(4).filter(is_filled).count() as f64 / (output.len() / 4) as f64;
+            let expected = match (is_lost, portraits) {
+                (true, _) => 1.0..=1.0,
+                (false, []) => 0.0..=0.0,
+                (false, _) => 0.05..=0.3,
+            };
+            assert!(expected.contains(&share), "{between}: {share}");
+            let bus = detection.pipeline.bus().unwrap();
+            let losses = bus.iter().filter(|message| match message.view() {
+                gst::MessageView::Warning(warning) => {
+                    warning.error().message().contains("after rustpostfxfaces")
+                }
+                _ => false,
+            });
+            assert_eq!(losses.count(), usize::from(is_lost), "{between}");
+        }
+    }
+}
+
+#[test]
 fn a_face_keeps_its_id_over_a_short_gap_and_not_over_a_long_one() {
     let (detection, mut ids) = (Detection::new("", "", ""), Vec::new());
     for (step, milliseconds) in (0..).zip([0, 40, 80, 900, 940, 2500]) {

@@ -52,7 +52,12 @@ fn input_and_output(settings: &str, format: VideoFormat) -> [Frame; 2] {
         info.to_caps().unwrap(),
         convert(&pattern.to_buffer(), &pattern.info, &info),
     );
-    let mut fixture = Fixture::new(settings, &caps);
+    let accepted = if format == VideoFormat::Rgb8p {
+        "video/x-raw,format=RGB8P"
+    } else {
+        "video/x-raw"
+    };
+    let mut fixture = Fixture::with_output_caps(settings, &caps, accepted);
     let output = fixture.push(input.clone());
     assert_eq!(fixture.output_caps(), caps);
     assert_ne!(output.as_ptr(), input.as_ptr());
@@ -119,7 +124,9 @@ fn repacking_loses_nothing() {
         let offsets = Vec::from_iter(info.offset().iter().map(|offset| offset + 16));
         add_video_meta(&mut shifted, &info, size.1, &offsets, info.stride());
 
-        let output = Fixture::new("mode=none", &info.to_caps().unwrap()).push(shifted);
+        let same = format!("video/x-raw,format={format}");
+        let output =
+            Fixture::with_output_caps("mode=none", &info.to_caps().unwrap(), &same).push(shifted);
         let deep = VideoInfo::builder(deep_pattern(format).info.format(), size.0, size.1);
         let deep = deep.build().unwrap();
         let [expected, result] = [plain, output].map(|buffer| {

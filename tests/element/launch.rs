@@ -64,7 +64,7 @@ fn glimagesink_takes_every_frame_in_gl_memory() {
         let [shared, mapped] = crate::support::gl::all_shared(20);
         assert!(
             log.contains(&format!(
-                "gl-shared=(guint64){shared}, gl-mapped=(guint64){mapped};"
+                "gl-shared=(guint64){shared}, gl-mapped=(guint64){mapped},"
             )),
             "{log}"
         );

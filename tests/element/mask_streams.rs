@@ -159,9 +159,55 @@ fn a_frame_gets_the_latest_mask_at_any_rate() {
 }
 
 #[test]
-fn the_last_mask_stays_after_its_stream_has_ended() {
-    assert_eq!(numbered(25, "num-buffers=3").take(6), [0, 4, 8, 8, 8, 8]);
-    assert_eq!(numbered(25, "num-buffers=0").take(2), [NO_MASK; 2]);
+fn frames_after_the_last_mask_are_filtered_whole_unless_it_was_the_only_one() {
+    for (rate, count, expected, warnings) in [
+        (25, 3, [0, 4, 8, NO_MASK, NO_MASK, NO_MASK], 1),
+        (10, 2, [0, 0, 0, 10, 10, NO_MASK], 1),
+        (25, 1, [0; 6], 0),
+        (25, 0, [NO_MASK; 6], 1),
+    ] {
+        let streams = numbered(rate, &format!("num-buffers={count}"));
+        assert_eq!(streams.take(6), expected);
+        assert_eq!(streams.messages(MessageType::Warning).len(), warnings);
+    }
+}
+
+#[test]
+fn frames_are_filtered_whole_while_the_masks_stall() {
+    for (source, frames_with_old_mask) in [("", 2), ("is-live=true", 7)] {
+        let streams = Streams::new(&video(source), &app_masks(""), "timeout=190");
+        streams.pipeline.set_state(State::Paused).unwrap();
+        streams.send(1, 0, Some(40));
+        streams.send(2, 40, Some(40));
+        let streams = streams.play();
+        let levels = streams.take(12);
+        // A live source's first frame may come late.
+        assert_eq!(
+            levels[frames_with_old_mask..],
+            vec![NO_MASK; 12 - frames_with_old_mask]
+        );
+        assert!(!source.is_empty() || levels[..2] == [1, 2]);
+        let warnings = streams.messages(MessageType::Warning);
+        assert!(
+            matches!(&warnings[..], [only] if only.contains("timeout of 190ms")),
+            "{warnings:?}"
+        );
+        streams.send(3, 80, Some(4_000_000_000));
+        wait_until(|| streams.pull() == Some(3));
+    }
+}
+
+#[test]
+fn a_mask_without_a_timestamp_stays_until_the_next() {
+    let streams = Streams::new(&video(""), &app_masks(""), "timeout=1").play();
+    for code in [1, 2] {
+        streams
+            .masks()
+            .push_buffer(gst::Buffer::from_slice([code; 32]))
+            .unwrap();
+        wait_until(|| streams.pull() == Some(code));
+        assert_eq!(streams.take(9), [code; 9]);
+    }
 }
 
 #[test]
@@ -223,7 +269,7 @@ fn a_silent_mask_stream_gives_one_warning_and_is_used_once_it_sends() {
         matches!(&warnings[..], [only] if only.contains("within the timeout of 20ms")),
         "{warnings:?}"
     );
-    streams.send(5, 0, None);
+    streams.send(5, 0, Some(4_000_000_000));
     wait_until(|| streams.pull() == Some(5));
 }
 
@@ -352,7 +398,7 @@ fn masks_that_cannot_follow_a_seek_are_discarded_unless_they_are_one_still() {
         let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
         streams.send(1, 0, duration);
         if duration.is_some() {
-            streams.send(2, 40, duration);
+            streams.send(2, 40, Some(1000));
         }
         streams.masks().end_of_stream().unwrap();
         wait_until(|| streams.mask_pad().pad_flags().contains(gst::PadFlags::EOS));
@@ -408,7 +454,7 @@ fn streams_that_share_a_thread_ask_for_a_queue_instead_of_waiting() {
     let streams = Streams::new(&video_first, "t.", NEVER)
         .number_masks()
         .play();
-    assert_eq!(streams.take(3), [NO_MASK, 0, 4]);
+    assert_eq!(streams.take(3), [NO_MASK; 3]);
     let warnings = streams.messages(MessageType::Warning);
     assert!(
         matches!(&warnings[..], [only] if only.contains("Put a queue")),
@@ -507,8 +553,15 @@ fn masks_that_are_linked_after_a_seek_follow_it_and_stop_counting_when_unlinked(
 }
 
 #[test]
-fn a_limited_range_mask_gives_one_warning() {
-    let streams = Streams::new(&video(""), "videotestsrc pattern=white", NEVER).play();
+fn a_mask_in_limited_range_covers_fully_or_gives_a_warning_if_its_caps_hide_that() {
+    for caps in ["", "! video/x-raw,format=GRAY8,colorimetry=2:0:0:0"] {
+        let masks = format!("videotestsrc pattern=black {caps}");
+        let streams = Streams::new(&video(""), &masks, NEVER).play();
+        assert_eq!(streams.take(3), [0; 3]);
+        assert_eq!(streams.messages(MessageType::Warning), [""; 0]);
+    }
+    let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
+    streams.send(235, 0, Some(120));
     assert_eq!(streams.take(3), [235; 3]);
     let warnings = streams.messages(MessageType::Warning);
     assert!(
@@ -531,6 +584,10 @@ fn a_frame_is_filtered_whole_if_an_element_may_have_moved_its_pixels() {
         ),
         ("videoscale ! video/x-raw,width=16", NO_MASK),
         ("videocrop left=2", NO_MASK),
+        (
+            "videoconvert ! compositor ! videoconvert ! video/x-raw,format=GRAY8",
+            NO_MASK,
+        ),
         ("videoflip video-direction=horiz", NO_MASK),
     ] {
         let downstream = format!("{NEVER} ! {between} ! rustpostfx regions=<<5,3,1,1>>");

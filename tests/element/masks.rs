@@ -67,6 +67,50 @@ fn every_effect_and_every_format_follow_the_mask() {
 }
 
 #[test]
+fn a_mask_counts_from_black_to_white_in_its_range_and_by_its_opacity() {
+    let frame = Frame::new("GRAY8", (40, 24), |_, _, _| 0.0);
+    let ranges = [("2:4:5:4", [16.0, 235.0]), ("1:4:5:4", [0.0, 255.0])];
+    for (seed, format) in (0..).zip(FORMATS) {
+        for (colorimetry, [black, white]) in ranges {
+            let mut mask = Frame::pattern(
+                &format!("{format},colorimetry={colorimetry}"),
+                (40, 24),
+                seed,
+            );
+            if mask.info.is_rgb() {
+                mask = Frame::pattern(format, (40, 24), seed);
+            }
+            let mut fixture = Fixture::new("mode=fill fill-color=0xffffffff", &frame.caps);
+            let result = Frame::from_buffer(&frame.caps, &fixture.push(masked(&frame, &mask)));
+            let max = mask.max_code();
+            result.components[0].map(|level, x, y| {
+                let at = |component: usize| mask.components[component].at(x, y);
+                let luma = if mask.info.is_rgb() {
+                    (0.2126 * at(0) + 0.7152 * at(1) + 0.0722 * at(2)) / max
+                } else if black == 0.0 {
+                    at(0) / max
+                } else {
+                    (at(0) * 256.0 / (max + 1.0) - black) / (white - black)
+                };
+                let opacity = if mask.info.has_alpha() {
+                    at(3) / max
+                } else {
+                    1.0
+                };
+                let expected = 255.0 * luma.clamp(0.0, 1.0) * opacity;
+                let allowed = if expected % 255.0 == 0.0 { 0.0 } else { 1.5 };
+                assert!(
+                    (level - expected).abs() <= allowed,
+                    "{}: {level}, not {expected}",
+                    mask.caps
+                );
+                level
+            });
+        }
+    }
+}
+
+#[test]
 fn any_mask_matches_the_reference() {
     for seed in 0..400 {
         let rng = &mut Rng::with_seed(seed);
@@ -144,18 +188,10 @@ fn a_frame_for_which_no_mask_has_come_is_filtered_whole() {
             let settings = format!("{regions} invert-regions={invert} isolate=true");
             let output =
                 Fixture::new(&settings, &frame.caps).push(attach(&frame, frame.to_buffer(), None));
-            assert_matches("", &frame, &Frame::from_buffer(&frame.caps, &output));
+            let whole = if invert { "sigma=3" } else { "sigma=11" };
+            assert_matches(whole, &frame, &Frame::from_buffer(&frame.caps, &output));
         }
     }
-}
-
-#[test]
-fn the_codes_of_a_mask_count_whatever_range_its_caps_give() {
-    let frame = Frame::pattern("RGB", (32, 8), 9);
-    let ramp = Frame::new("GRAY8,colorimetry=2:4:0:0", (32, 8), |_, x, y| {
-        (8 * x + y) as f64
-    });
-    check_masked("mode=fill fill-color=0xffff00ff", &frame, &ramp);
 }
 
 #[test]

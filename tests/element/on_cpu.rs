@@ -11,6 +11,8 @@ mod buffers;
 mod conversion;
 mod cpu_threads;
 mod crop;
+#[cfg(target_os = "linux")]
+mod decoders;
 mod denoise;
 mod edges;
 #[cfg(feature = "command")]
@@ -20,6 +22,7 @@ mod flow_errors;
 mod formats;
 #[cfg(all(feature = "gl", target_os = "linux"))]
 mod gl;
+mod hiding;
 mod in_flight;
 mod interlaced;
 mod kernels;

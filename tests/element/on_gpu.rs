@@ -22,6 +22,7 @@ mod formats;
 mod gl;
 #[cfg(all(feature = "gl", target_os = "linux"))]
 mod gl_sharing;
+mod hiding;
 mod in_flight;
 mod interlaced;
 mod kernels;

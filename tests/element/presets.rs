@@ -4,6 +4,7 @@ use std::fs;
 
 use gst::prelude::*;
 
+use crate::hiding::strength;
 use crate::support::{
     Fixture, Frame, assert_matches, in_subprocess, launch, new_element, own_properties,
 };
@@ -152,6 +153,42 @@ fn a_saved_preset_restores_the_effect_and_no_setting_of_the_machine() {
         }
         assert_eq!(presets(&new_element()).preset_names().len(), 6);
     });
+}
+
+#[test]
+fn a_preset_leaves_to_the_element_the_strengths_that_nobody_gave() {
+    with_user_file(include_str!("samples/GstRustPostFx.prs"), || {
+        let frame = Frame::pattern("NV12", (200, 108), 1);
+        let strength_of = |preset: &str, settings: &str| {
+            let mut fixture = Fixture::new("", &frame.caps);
+            presets(&fixture.element).load_preset(preset).unwrap();
+            fixture.set(settings);
+            fixture.filter(&frame);
+            strength(&fixture.element)
+        };
+        for (given, expected) in [("sigma=3", 3.0), ("radius=3", 50.0)] {
+            let saved = Fixture::new(&format!("regions=<<0,0,150,100>> {given}"), &frame.caps);
+            presets(&saved.element).save_preset("mine").unwrap();
+            assert_eq!(strength_of("mine", ""), expected);
+        }
+        assert_eq!(strength_of("plate", "mode=gaussian"), 3.0);
+        assert_eq!(strength_of("automatic", ""), 50.0);
+    });
+}
+
+#[test]
+fn anonymize_has_blocks_of_64_unless_a_box_needs_larger_ones() {
+    let frame = Frame::pattern("NV12", (200, 108), 1);
+    for (settings, expected) in [
+        ("", 64.0),
+        ("regions=<<0,0,20,20>>", 64.0),
+        ("regions=<<0,0,150,100>>", 100.0),
+    ] {
+        let mut fixture = Fixture::new(settings, &frame.caps);
+        presets(&fixture.element).load_preset("anonymize").unwrap();
+        fixture.filter(&frame);
+        assert_eq!(strength(&fixture.element), expected);
+    }
 }
 
 /// Every later version must read this file.

@@ -23,11 +23,32 @@ impl Input {
             true => crop::locate(buffer, info, origin)?,
             false => (planes::locate(buffer, info)?, None),
         };
+        let mut frame = copy.unwrap_or_else(|| buffer.clone());
+        if info.format_info().has_palette() {
+            fill_unused_alpha(&mut frame, planes[1].offset)?;
+        }
         Ok(Self {
             interlaced: formats::is_interlaced(buffer, info),
-            buffer: copy.unwrap_or_else(|| buffer.clone()),
+            buffer: frame,
             planes,
             is_cropped,
         })
     }
+}
+
+/// Makes a palette opaque if its alpha is all zero. AVI and QuickTime leave that byte unused.
+fn fill_unused_alpha(frame: &mut gst::Buffer, palette_offset: usize) -> Result<(), Error> {
+    const OPAQUE: u32 = 0xff00_0000;
+    let mut palette = [0u32; 256];
+    frame
+        .copy_to_slice(palette_offset, bytemuck::cast_slice_mut(&mut palette))
+        .or(Err(Error::Unmappable))?;
+    if palette.iter().any(|argb| argb & OPAQUE != 0) {
+        return Ok(());
+    }
+    let opaque = palette.map(|rgb| rgb | OPAQUE);
+    frame
+        .make_mut()
+        .copy_from_slice(palette_offset, bytemuck::cast_slice(&opaque))
+        .or(Err(Error::Unmappable))
 }

@@ -5,6 +5,10 @@ pub mod convert;
 pub mod crop;
 mod input;
 pub mod planes;
+mod pool;
+mod reader;
 
 pub use allocator::{PageAllocator, new_buffer};
 pub use input::Input;
+pub use pool::UnpaddedPool;
+pub use reader::FrameReader;

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use gst::ClockTime;
 use gst::prelude::*;
@@ -14,6 +15,7 @@ use super::stream::Stream;
 use crate::detect::{Detector, Settings, default_model_path};
 use crate::elements::error::Error;
 use crate::elements::formats;
+use crate::elements::metas::{FrameMeta, SearchMeta};
 
 glib::wrapper! {
     pub struct DetectorElement(ObjectSubclass<Imp>) @extends gst::Element, gst::Object;
@@ -31,6 +33,8 @@ pub struct Imp {
     /// Held while a frame is searched, so only the streaming thread and state changes take it.
     stream: Mutex<Option<Stream>>,
     latency: Mutex<ClockTime>,
+    /// Whether downstream has been told that this stream's frames are searched.
+    has_announced: AtomicBool,
 }
 
 impl Imp {
@@ -68,6 +72,10 @@ impl Imp {
     }
 
     fn chain(&self, buffer: gst::Buffer) -> Result<gst::FlowSuccess, gst::FlowError> {
+        if !self.has_announced.swap(true, Ordering::Relaxed) {
+            let stored = self.src_pad.store_sticky_event(&SearchMeta::announcement());
+            stored.inspect_err(|_| self.has_announced.store(false, Ordering::Relaxed))?;
+        }
         self.process(|stream, settings| stream.push(buffer, settings, || self.prepare_for_source()))
     }
 
@@ -89,6 +97,9 @@ impl Imp {
         let handle = |stream: &mut Stream, settings| stream.handle_event(&event, settings);
         if event.is_serialized() && self.process(handle) == Err(gst::FlowError::Error) {
             return false;
+        }
+        if event.type_() == gst::EventType::StreamStart {
+            self.has_announced.store(false, Ordering::Relaxed);
         }
         gst::Pad::event_default(&self.sink_pad, Some(&*self.obj()), event)
     }
@@ -133,6 +144,7 @@ impl ObjectSubclass for Imp {
             }),
             stream: Mutex::default(),
             latency: Mutex::default(),
+            has_announced: AtomicBool::default(),
         }
     }
 }

@@ -1,34 +1,29 @@
 //! Searches a buffer in any raw format.
 
 use gst_video::VideoInfo;
-use gst_video::prelude::*;
 
 use crate::detect::{Detector, Face, Frame, Orientation, Settings};
-use crate::elements::buffers::convert::{self, Converter, Purpose};
-use crate::elements::buffers::{Input, new_buffer};
+use crate::elements::buffers::FrameReader;
+use crate::elements::buffers::convert::Purpose;
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::frame::Layout;
 
 pub struct InputFormat {
-    pub info: VideoInfo,
-    /// Of the working format.
-    pub layout: Layout,
-    /// To the working format, and a buffer for its result.
-    converter: Option<(Converter, gst::Buffer)>,
+    /// Of the working format, which `reader` gives.
+    layout: Layout,
+    reader: FrameReader,
 }
 
 impl InputFormat {
     pub fn new(caps: &gst::CapsRef) -> Result<Self, Error> {
         let (info, working, layout) = formats::of_input(caps)?;
-        let converter = Converter::is_needed(&info, &working)
-            .then(|| Converter::new(&info, &layout, &working, Purpose::RoundTrip))
-            .transpose()?;
-        Ok(Self {
-            converter: converter.map(|converter| (converter, new_buffer(&working))),
-            info,
-            layout,
-        })
+        let reader = FrameReader::new(info, &layout, working, Purpose::RoundTrip)?;
+        Ok(Self { layout, reader })
+    }
+
+    pub fn info(&self) -> &VideoInfo {
+        &self.reader.source
     }
 
     pub fn search(
@@ -38,22 +33,15 @@ impl InputFormat {
         detector: &Detector,
         settings: Settings,
     ) -> Result<Vec<Face>, Error> {
-        let input = Input::new(buffer, &self.info)?;
-        let (buffer, planes) = match &mut self.converter {
-            Some((converter, working)) => {
-                convert::with_flags(working, buffer.video_flags());
-                converter.convert(&input.buffer, &input.planes, working)?;
-                (&*working, &self.layout.planes)
-            }
-            None => (&input.buffer, &input.planes),
-        };
-        let bytes = &buffer.map_readable().or(Err(Error::Unmappable))?;
+        let input = self.reader.read(buffer)?;
+        let bytes = &input.buffer.map_readable().or(Err(Error::Unmappable))?;
+        let ratio = self.info().par();
         let frame = Frame {
             layout: &self.layout,
-            planes,
+            planes: &input.planes,
             bytes,
             orientation,
-            pixel_aspect: self.info.par().numer() as f32 / self.info.par().denom() as f32,
+            pixel_aspect: ratio.numer() as f32 / ratio.denom() as f32,
             windows: None,
         };
         Ok(detector.detect(&[frame], settings, &|| ())?.concat())

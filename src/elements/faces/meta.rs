@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use gst_video::VideoRegionOfInterestMeta;
+use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
 use crate::detect::Face;
-use crate::frame::Size;
+use crate::elements::metas::{FrameMeta, SearchMeta};
 
 /// The faces of a frame, by their track's id.
 pub type Faces = BTreeMap<u32, Face>;
@@ -25,9 +25,10 @@ pub fn between(before: &Faces, after: &Faces, share: f32) -> Faces {
     before.iter().chain(after).map(estimate).collect()
 }
 
-pub fn attach(buffer: &mut gst::Buffer, faces: &Faces, size: Size) {
+pub fn attach(buffer: &mut gst::Buffer, faces: &Faces, info: &VideoInfo) {
+    SearchMeta::new(info).attach(buffer.make_mut());
     for (&id, face) in faces {
-        if let Some(pixels) = face.edges.pixels(size) {
+        if let Some(pixels) = face.edges.pixels([info.width(), info.height()]) {
             let mut meta = VideoRegionOfInterestMeta::add(buffer.make_mut(), "face", pixels.into());
             meta.set_id(id.cast_signed());
             // Other detectors name the confidence in the same way.

@@ -55,7 +55,7 @@ impl Stream {
             .format
             .as_ref()
             .ok_or_else(|| Error::Caps(gst::Caps::new_empty()))?;
-        let next = self.time + formats::frame_time(&format.info).seconds_f64();
+        let next = self.time + formats::frame_time(format.info()).seconds_f64();
         self.time = buffer.pts().map_or(next, gst::ClockTime::seconds_f64);
         let is_live = *self.is_live.get_or_insert_with(is_live);
         if is_live {
@@ -100,10 +100,10 @@ impl Stream {
             meta::attach(
                 frame,
                 &meta::between(&before, &faces, share as f32),
-                format.layout.size,
+                format.info(),
             );
         }
-        meta::attach(&mut last, &faces, format.layout.size);
+        meta::attach(&mut last, &faces, format.info());
         self.searched = Some((now, faces));
         Ok(frames
             .into_iter()

@@ -55,7 +55,13 @@ impl RustPostFx {
             // A GPU's failure is posted as a warning, and a property cannot fail.
             let _ = self.choose_device(None);
         }
-        self.state.lock().stats.to_structure()
+        let mut settings = self.settings.lock().clone();
+        let state = self.state.lock();
+        settings.choose_strength(state.subjects);
+        let strength = settings.effect.hiding_strength().map(|(_, value)| value);
+        let mut stats = state.stats.to_structure();
+        stats.set_if_some("strength", strength);
+        stats
     }
 
     /// Filters a frame again that was in flight when the GPU failed with `cause`.

@@ -15,8 +15,9 @@ use super::negotiation::pools::Allocation;
 use super::negotiation::{self, Formats, caps};
 use super::params::FrameParams;
 use super::properties::{BackendType, PROPERTIES, Property, Settings, Warnings, nick};
-use super::regions::{self, DetectedBoxes, FrameMask, MaskInput};
+use super::regions::{self, DetectedBoxes, FrameMask, Upstream};
 use super::schedule::{FrameTimes, OutputQueue, Timing};
+use crate::effects::Subjects;
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::plan::Bounds;
@@ -29,7 +30,9 @@ pub struct State {
     refused_caps: Option<gst::Caps>,
     pub allocation: Allocation,
     pub boxes: DetectedBoxes,
-    pub masks: MaskInput,
+    pub upstream: Upstream,
+    /// What the last frame had to hide.
+    pub subjects: Subjects,
     pub warnings: Warnings,
     pub timing: Timing,
     pub stats: Stats,
@@ -290,12 +293,13 @@ impl BaseTransformImpl for RustPostFx {
         if event.is_serialized() {
             self.queue.drain(obj.src_pad());
         }
-        self.state.lock().masks.handle_event(&event);
+        self.state.lock().upstream.handle_event(&event);
         match event.view() {
             gst::EventView::Caps(event) => {
                 if let Ok(info) = formats::video_info(event.caps()) {
                     let mut state = self.state.lock();
                     state.boxes.adapt_to(&info);
+                    state.upstream.adapt_to(&info);
                     state.timing.reset_for_caps(formats::frame_time(&info));
                 }
             }

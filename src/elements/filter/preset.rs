@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ffi::{CStr, c_char};
 
 use glib::StrV;
-use glib::ffi::{gboolean, gpointer};
+use glib::ffi::{GFALSE, gboolean, gpointer};
 use glib::translate::{Borrowed, IntoGlib, ToGlibPtr, from_glib_borrow};
 use gst::ffi::{GstPreset, GstPresetInterface};
 use gst::prelude::*;
@@ -14,6 +14,9 @@ use gst::subclass::prelude::*;
 
 use super::RustPostFx;
 use super::properties::presets::{self, BUILT_IN, Preset};
+
+/// A saved preset has a value for every property. This meta names the strengths that nobody gave.
+const AUTOMATIC: &str = "automatic";
 
 /// It must be called before the type's first instance is made.
 pub fn implement(element_type: glib::Type) {
@@ -48,6 +51,10 @@ unsafe fn borrow(element: *mut GstPreset) -> Borrowed<RustPostFx> {
     unsafe { from_glib_borrow(element.cast::<<RustPostFx as ObjectType>::GlibType>()) }
 }
 
+fn presets_of(element: &RustPostFx) -> &gst::Preset {
+    element.upcast_ref()
+}
+
 fn defaults() -> GstPresetInterface {
     *glib::Interface::<gst::Preset>::default().as_ref()
 }
@@ -74,6 +81,8 @@ unsafe extern "C" fn load(element: *mut GstPreset, name: *const c_char) -> gbool
         defaults().load_preset.unwrap()(loaded.as_ptr().cast(), name);
         (borrow(element), CStr::from_ptr(name).to_string_lossy())
     };
+    let saved_meta = presets_of(&loaded).meta(&name, AUTOMATIC);
+    let mut automatic = saved_meta.as_deref().unwrap_or_default();
     // A file can also have a preset with nothing but a comment.
     if loaded.imp().settings.lock().is_untouched() {
         let Some(preset) = Preset::named(&name) else {
@@ -82,6 +91,7 @@ unsafe extern "C" fn load(element: *mut GstPreset, name: *const c_char) -> gbool
         preset
             .values()
             .for_each(|(name, value)| loaded.set_property_from_str(name, value));
+        automatic = preset.automatic;
     }
     let mut values = loaded.imp().settings.lock().clone();
     // GStreamer 1.22 escapes a string twice when it saves it, and undoes that only once.
@@ -93,7 +103,7 @@ unsafe extern "C" fn load(element: *mut GstPreset, name: *const c_char) -> gbool
         let unescaped = glib::Value::deserialize(&format!("\"{types}\""), String::static_type());
         *types = (unescaped.ok().and_then(|value| value.get().ok())).unwrap_or(types.clone());
     }
-    element.imp().settings.lock().load(&mut values);
+    element.imp().settings.lock().load(&mut values, automatic);
     presets::property_names().for_each(|name| element.notify(name));
     true.into_glib()
 }
@@ -104,10 +114,16 @@ unsafe extern "C" fn save(element: *mut GstPreset, name: *const c_char) -> gbool
     let element = unsafe { borrow(element) };
     let mut settings = element.imp().settings.lock().clone();
     settings.roi_type.get_or_insert_default();
+    let automatic = settings.automatic_strengths();
     let copy: RustPostFx = glib::Object::new();
     *copy.imp().settings.lock() = settings;
-    // SAFETY: `copy` outlives the call, and `name` is passed on as it came.
-    unsafe { defaults().save_preset.unwrap()(copy.as_ptr().cast(), name) }
+    // SAFETY: `copy` outlives the call, and `name` is a string that is valid during it.
+    let (is_saved, name) = unsafe {
+        let is_saved = defaults().save_preset.unwrap()(copy.as_ptr().cast(), name);
+        (is_saved != GFALSE, CStr::from_ptr(name).to_string_lossy())
+    };
+    let save_meta = || presets_of(&copy).set_meta(&name, AUTOMATIC, Some(&automatic));
+    (is_saved && save_meta().is_ok()).into_glib()
 }
 
 unsafe extern "C" fn meta(
@@ -118,14 +134,13 @@ unsafe extern "C" fn meta(
 ) -> gboolean {
     // SAFETY: the caller passes an element, two strings, and a place for a string that it will own.
     unsafe {
-        let is_found = defaults().get_meta.unwrap()(element, name, tag, value);
+        // It succeeds even if it finds nothing, which makes the Rust bindings panic.
+        defaults().get_meta.unwrap()(element, name, tag, value);
         let built_in = Preset::named(&CStr::from_ptr(name).to_string_lossy());
-        match built_in.filter(|_| (*value).is_null() && CStr::from_ptr(tag) == c"comment") {
-            Some(preset) => {
-                *value = preset.comment.to_glib_full();
-                true.into_glib()
-            }
-            None => is_found,
+        let is_missing = (*value).is_null() && CStr::from_ptr(tag) == c"comment";
+        if let Some(preset) = built_in.filter(|_| is_missing) {
+            *value = preset.comment.to_glib_full();
         }
+        (!(*value).is_null()).into_glib()
     }
 }

@@ -16,8 +16,10 @@ use super::imp::RustPostFx;
 use super::negotiation::Formats;
 use super::params::FrameParams;
 use super::properties::Settings;
+use super::regions::FACE;
 use super::schedule::{Cost, Depth, Flow, FrameTimes, is_fatal};
 use super::{CAT, regions};
+use crate::effects::Subjects;
 use crate::elements::buffers::crop;
 use crate::elements::clock;
 use crate::elements::error::Error;
@@ -137,15 +139,28 @@ impl RustPostFx {
         times: FrameTimes,
     ) -> Result<FrameParams, Error> {
         let mut state = self.state.lock();
-        let detected = state.boxes.advance(buffer, times.stream_time, settings)?;
+        let mut detected = state.boxes.advance(buffer, times.stream_time, settings)?;
         let size = state.boxes.frame_size();
         let visible = crop::visible(buffer, size);
         let mut warnings = state.warnings.update(settings, visible);
         warnings.extend(state.boxes.take_overflow_warning());
-        let image = state.masks.read(buffer, size, &mut warnings);
+        let image = state.upstream.mask(buffer, size, &mut warnings);
+        let takes_faces = settings
+            .roi_types()
+            .is_some_and(|types| types.includes(FACE));
+        if takes_faces && state.upstream.has_lost_faces(buffer, &mut warnings) {
+            detected = None;
+        }
+        let mask = regions::mask(settings, detected.as_deref(), image, size, visible)?;
+        state.subjects = Subjects::default();
+        if let Some(mask) = mask.as_ref().filter(|_| !settings.style.invert) {
+            let in_boxes = state.boxes.subjects;
+            state.subjects = regions::subjects(settings, mask, in_boxes, size, visible)?;
+            settings.choose_strength(state.subjects);
+            warnings.extend(state.warnings.weak_for_faces(settings, in_boxes.face_width));
+        }
         drop(state);
         self.warn(warnings);
-        let mask = regions::mask(settings, detected.as_deref(), image, size, visible)?;
         FrameParams::new(settings, times, mask)
     }
 

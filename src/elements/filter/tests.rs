@@ -9,7 +9,7 @@ use super::RustPostFx;
 use super::backend::Device;
 use super::properties::BackendType;
 use crate::effects::{Mode, strength_limit};
-use crate::elements::mask_meta::{self, MaskMeta};
+use crate::elements::metas::{self, FrameMeta, MaskMeta};
 use crate::gpu::Gpu;
 use crate::plan::MaskImage;
 
@@ -97,7 +97,7 @@ fn settings_that_were_used_before_compile_and_allocate_nothing() {
 #[test]
 fn a_mask_that_changes_on_every_frame_adds_no_gpu_object() {
     let (element, mut harness, gpu) = start(1);
-    mask_meta::register();
+    metas::register();
     element.set_properties(&[("zero-copy", &false), ("isolate", &true)]);
     harness.set_src_caps_str(CAPS);
     let mut objects_after = |code: u8| {

@@ -7,11 +7,10 @@ use gst::subclass::prelude::*;
 use parking_lot::MutexGuard;
 
 use super::CAT;
+use super::image::MaskReader;
 use super::imp::RustPostFxMask;
 use super::state::State;
 use crate::elements::error::Error;
-use crate::elements::formats;
-use crate::frame::check_size;
 
 impl RustPostFxMask {
     pub(super) fn video_event(&self, event: gst::Event) -> bool {
@@ -31,10 +30,8 @@ impl RustPostFxMask {
 
     fn set_mask_caps(&self, caps: &gst::CapsRef) -> Result<(), Error> {
         gst::info!(CAT, imp = self, "The masks are {caps}");
-        self.state.lock().mask_info = None;
-        let info = formats::video_info(caps)?;
-        check_size([info.width(), info.height()])?;
-        self.state.lock().mask_info = Some(info);
+        *self.reader.lock() = None;
+        *self.reader.lock() = Some(MaskReader::new(caps)?);
         Ok(())
     }
 

@@ -1,26 +1,81 @@
 //! Copies a mask out of its buffer, so that upstream's pool never waits for a frame to be filtered.
 
-use gst_video::VideoInfo;
+use gst_video::{VideoColorMatrix, VideoColorRange, VideoColorimetry, VideoFormat, VideoInfo};
 
-use crate::elements::buffers::planes;
+use crate::elements::buffers::FrameReader;
+use crate::elements::buffers::convert::Purpose;
 use crate::elements::error::Error;
+use crate::elements::formats;
 use crate::plan::MaskImage;
 
-pub fn read(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<MaskImage, Error> {
-    let (plane, size @ [width, height]) = (
-        planes::locate(buffer, info)?[0],
-        [info.width(), info.height()],
-    );
-    let bytes = buffer.map_readable().or(Err(Error::Unmappable))?;
-    let rows = Vec::from_iter((0..height).map(|y| &bytes[plane.row_start(y)..][..width as usize]));
-    Ok(MaskImage {
-        size,
-        codes: rows.concat(),
-    })
+/// Reads each pixel's brightness, from black to white in the caps' range, times its opacity.
+pub struct MaskReader {
+    frames: FrameReader,
+    /// Whether the caps are grey and have no range, which GStreamer takes for the full one.
+    is_range_assumed: bool,
 }
 
-/// Whether most of the mask is exactly the black or the white of limited-range video.
-pub fn looks_limited_range(image: &MaskImage) -> bool {
-    let at_limits = image.codes.iter().filter(|code| matches!(code, 16 | 235));
-    at_limits.count() > image.codes.len() / 2
+impl MaskReader {
+    pub fn new(caps: &gst::CapsRef) -> Result<Self, Error> {
+        let (info, _, layout) = formats::of_input(caps)?;
+        let has_colorimetry = caps.iter().any(|fields| fields.has_field("colorimetry"));
+        let is_range_assumed = info.is_gray() && !has_colorimetry;
+        let target = full_range(&info).map_err(|_| Error::Caps(caps.to_owned()))?;
+        Ok(Self {
+            frames: FrameReader::new(info, &layout, target, Purpose::Output)?,
+            is_range_assumed,
+        })
+    }
+
+    pub fn read(&mut self, buffer: &gst::Buffer) -> Result<MaskImage, Error> {
+        let frame = self.frames.read(buffer)?;
+        let bytes = frame.buffer.map_readable().or(Err(Error::Unmappable))?;
+        let info = &self.frames.target;
+        let width = info.width() as usize;
+        let mut codes = Vec::with_capacity(width * info.height() as usize);
+        for y in 0..info.height() {
+            let row = &bytes[frame.planes[0].row_start(y)..];
+            if info.has_alpha() {
+                codes.extend(row.as_chunks().0[..width].iter().map(over_black));
+            } else {
+                codes.extend_from_slice(&row[..width]);
+            }
+        }
+        Ok(MaskImage {
+            size: [info.width(), info.height()],
+            codes,
+        })
+    }
+
+    /// Whether the caps give no range, and most of the mask is exactly the black or the white of a
+    /// limited one.
+    pub fn may_misread_range(&self, image: &MaskImage) -> bool {
+        let at_limits = image.codes.iter().filter(|code| matches!(code, 16 | 235));
+        self.is_range_assumed && at_limits.count() > image.codes.len() / 2
+    }
+}
+
+/// The same frame in full range: as AYUV if it has alpha, and otherwise as GRAY8.
+fn full_range(info: &VideoInfo) -> Result<VideoInfo, glib::BoolError> {
+    let own = info.colorimetry();
+    let matrix = if info.is_rgb() {
+        VideoColorMatrix::Bt709
+    } else {
+        own.matrix()
+    };
+    let range = VideoColorRange::Range0_255;
+    let colorimetry = VideoColorimetry::new(range, matrix, own.transfer(), own.primaries());
+    let format = if info.has_alpha() {
+        VideoFormat::Ayuv
+    } else {
+        VideoFormat::Gray8
+    };
+    let reshaped = formats::reshaped(info, format, [info.width(), info.height()])?;
+    VideoInfo::builder_from_info(&reshaped)
+        .colorimetry(&colorimetry)
+        .build()
+}
+
+fn over_black(&[alpha, luma, _, _]: &[u8; 4]) -> u8 {
+    ((u16::from(alpha) * u16::from(luma) + 127) / 255) as u8
 }

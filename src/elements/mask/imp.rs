@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use gst_video::{VideoCapsBuilder, VideoFormat};
 use parking_lot::{Condvar, Mutex};
 
 use super::CAT;
+use super::image::MaskReader;
 use super::queue::MaskQueue;
 use super::state::State;
 use crate::elements::error::Error;
+use crate::elements::formats;
 
 const DEFAULT_TIMEOUT_MS: u32 = 3000;
 
@@ -21,6 +22,8 @@ pub struct RustPostFxMask {
     pub(super) src_pad: gst::Pad,
     pub(super) timeout_ms: AtomicU32,
     pub(super) state: Mutex<State>,
+    /// Held while a mask is converted, so only the masks' thread and state changes take it.
+    pub(super) reader: Mutex<Option<MaskReader>>,
     /// Wakes a frame that waits for its mask, and a mask that waits for room in the queue.
     pub(super) changed: Condvar,
 }
@@ -87,6 +90,7 @@ impl ObjectSubclass for RustPostFxMask {
                 .build(),
             timeout_ms: DEFAULT_TIMEOUT_MS.into(),
             state: Mutex::default(),
+            reader: Mutex::default(),
             changed: Condvar::new(),
         }
     }
@@ -97,7 +101,7 @@ impl ObjectImpl for RustPostFxMask {
         static SPECS: LazyLock<[glib::ParamSpec; 1]> = LazyLock::new(|| {
             [glib::ParamSpecUInt::builder("timeout")
                 .nick("Time-out")
-                .blurb("The most milliseconds that a frame waits for its mask")
+                .blurb("The milliseconds after which masks count as stalled, and frames are filtered whole")
                 .default_value(DEFAULT_TIMEOUT_MS)
                 .mutable_playing()
                 .build()]
@@ -136,7 +140,7 @@ impl ElementImpl for RustPostFxMask {
             gst::subclass::ElementMetadata::new(
                 "Mask for rustpostfx",
                 "Filter/Video",
-                "Attaches a grey mask to each video frame, to tell rustpostfx where to filter",
+                "Attaches a mask to each video frame, to tell rustpostfx where to filter",
                 "The rustpostfx maintainers",
             )
         });
@@ -147,7 +151,8 @@ impl ElementImpl for RustPostFxMask {
         static TEMPLATES: LazyLock<[gst::PadTemplate; 3]> = LazyLock::new(|| {
             use gst::PadDirection::{Sink, Src};
             let video = gst::Caps::builder("video/x-raw").any_features().build();
-            let mask = VideoCapsBuilder::new().format(VideoFormat::Gray8).build();
+            // A converter upstream would lose the transparency or the range.
+            let mask = formats::system_caps();
             [
                 ("video", Sink, &video),
                 ("mask", Sink, &mask),
@@ -172,6 +177,7 @@ impl ElementImpl for RustPostFxMask {
         let outcome = self.parent_change_state(transition);
         if transition == gst::StateChange::PausedToReady {
             *self.state.lock() = State::default();
+            *self.reader.lock() = None;
         }
         outcome
     }

@@ -1,7 +1,7 @@
 //! The `rustpostfxmask` element, which attaches a stream of masks to video for `rustpostfx`.
 //!
 //! ```sh
-//! gst-launch-1.0 videotestsrc pattern=ball ! video/x-raw,format=GRAY8 ! m.mask \
+//! gst-launch-1.0 videotestsrc pattern=ball ! m.mask \
 //!     videotestsrc ! m.video  rustpostfxmask name=m ! rustpostfx sigma=8 ! autovideosink
 //! ```
 

@@ -80,6 +80,12 @@ impl MaskQueue {
         self.complete_until >= Some(time.unwrap_or_default())
     }
 
+    /// How far the masks are behind the frame at `time`.
+    pub fn lag(&self, time: Option<ClockTime>) -> ClockTime {
+        let complete_until = self.complete_until.unwrap_or_default();
+        time.unwrap_or_default().saturating_sub(complete_until)
+    }
+
     /// Makes room for further masks while a long frame or a gap lasts.
     pub fn advance_past(&mut self, RunningTimes { start, end }: RunningTimes) {
         self.advance_to_frame(Some(just_before(end).max(start)));

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use gst::EventView;
 use gst::prelude::*;
-use gst_video::VideoInfo;
 
 use super::pad_state::{PadState, RunningTimes};
 use super::queue::MaskQueue;
@@ -16,10 +15,10 @@ use crate::plan::MaskImage;
 pub struct State {
     pub video: PadState,
     pub mask: PadState,
-    pub mask_info: Option<VideoInfo>,
     pub queue: MaskQueue,
+    /// In the current stream of masks.
     pub masks_received: u64,
-    last_mask_times: Option<RunningTimes>,
+    pub last_mask_times: Option<RunningTimes>,
     pub seeking: Seeking,
     /// True while the masks' times no longer relate to the video's. Such masks are discarded.
     pub masks_are_stale: bool,
@@ -31,6 +30,8 @@ pub struct State {
     /// masks are dropped meanwhile.
     pub is_video_starved: bool,
     pub has_warned_of_shared_thread: bool,
+    /// Whether the masks have been said to have stalled or ended, since a frame last had one.
+    pub has_warned_of_absence: bool,
     /// Whether downstream has been told that this stream's frames have masks.
     pub has_announced: bool,
     pub is_stopping: bool,
@@ -45,6 +46,16 @@ impl State {
             Some(RunningTimes { start, end }) => {
                 self.masks_received == 1 && start.is_zero() && (end.is_none() || self.mask.is_eos)
             }
+        }
+    }
+
+    /// Whether the last mask applies to all later frames: it is its stream's only one, or it has no
+    /// timestamp and another may replace it.
+    pub fn has_lasting_mask(&self) -> bool {
+        if self.mask.is_eos {
+            self.masks_received == 1
+        } else {
+            self.masks_received > 0 && self.last_mask_times.is_none()
         }
     }
 
@@ -98,6 +109,7 @@ impl State {
         self.seeking.handle_mask_event(event);
         let segment = &self.mask.segment;
         match event.view() {
+            EventView::StreamStart(_) => self.masks_received = 0,
             EventView::FlushStop(_) => {
                 (self.queue, self.skip_waiting, self.masks_are_stale) = Default::default();
                 self.mask.offset = mem::take(&mut self.seeking.offset_after_flush);

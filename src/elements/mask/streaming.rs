@@ -9,14 +9,37 @@ use gst::subclass::prelude::*;
 use gst::{ClockTime, FlowError, FlowSuccess};
 use parking_lot::MutexGuard;
 
+use super::CAT;
 use super::imp::RustPostFxMask;
 use super::state::State;
-use super::{CAT, image};
 use crate::elements::clock;
-use crate::elements::mask_meta::{self, MaskMeta};
+use crate::elements::metas::{FrameMeta, MaskMeta};
 
 /// However short `timeout` is, masks are dropped only after this long without a frame.
 const MIN_STARVATION_TIME: Duration = Duration::from_millis(500);
+
+/// Why the latest mask is not a frame's own.
+enum Absence {
+    Ended,
+    Stalled,
+    /// The frame could not wait, which is reported where that is found.
+    NotAwaited,
+}
+
+impl Absence {
+    fn warning(self, timeout: Duration) -> Option<String> {
+        match self {
+            Self::Ended => {
+                Some("The masks have ended before the video, so frames are filtered whole.".into())
+            }
+            Self::Stalled => Some(format!(
+                "A frame's mask has not come within the timeout of {timeout:?}. Frames are \
+                 filtered whole until the masks catch up."
+            )),
+            Self::NotAwaited => None,
+        }
+    }
+}
 
 impl RustPostFxMask {
     pub(super) fn video_chain(&self, buffer: gst::Buffer) -> Result<FlowSuccess, FlowError> {
@@ -45,14 +68,18 @@ impl RustPostFxMask {
         state.seeking.masks_have_restarted = false;
         self.wait(&mut state, time, |state| state.queue.advance_to_frame(time))?;
 
-        let was_unlinked_early =
-            !self.mask_pad.is_linked() && !state.mask.is_eos && !state.queue.advance_to_frame(time);
-        let is_valid = !state.seeking.is_pending && !was_unlinked_early || state.has_still_mask();
+        let absence = self.absence(&mut state, time);
+        let is_valid = absence.is_none() && (!state.seeking.is_pending || state.has_still_mask());
         let image = state.queue.mask_at(time).filter(|_| is_valid);
+        let warning = absence.and_then(|absence| absence.warning(self.timeout()));
+        let has_warned = mem::replace(&mut state.has_warned_of_absence, warning.is_some());
         times.inspect(|&times| state.queue.advance_past(times));
         let has_announced = mem::replace(&mut state.has_announced, true);
         drop(state);
         self.changed.notify_all();
+        if let Some(text) = warning.filter(|_| !has_warned) {
+            self.warn(&text);
+        }
 
         gst::trace!(
             CAT,
@@ -61,12 +88,35 @@ impl RustPostFxMask {
             time.display()
         );
         if !has_announced {
-            let stored = self.src_pad.store_sticky_event(&mask_meta::new_event());
+            let stored = self.src_pad.store_sticky_event(&MaskMeta::announcement());
             stored.inspect_err(|_| self.state.lock().has_announced = false)?;
         }
         let frame_size = self.video_size();
         MaskMeta { image, frame_size }.attach(buffer.make_mut());
         Ok(buffer)
+    }
+
+    /// `None` if the frame at `time`, which waits no longer, may take the latest mask.
+    fn absence(&self, state: &mut MutexGuard<State>, time: Option<ClockTime>) -> Option<Absence> {
+        let is_complete = state.queue.advance_to_frame(time);
+        let has_times = time.is_some() && state.last_mask_times.is_some();
+        if state.has_lasting_mask() || is_complete && (has_times || !state.mask.is_eos) {
+            return None;
+        }
+        if state.masks_are_stale || !self.mask_pad.is_linked() {
+            return Some(Absence::NotAwaited);
+        }
+        if state.mask.is_eos {
+            return Some(Absence::Ended);
+        }
+        let is_live = MutexGuard::unlocked(state, || self.time_until_late(time)).is_some();
+        if is_live && Duration::from(state.queue.lag(time)) <= self.timeout() {
+            None
+        } else if state.share_a_thread() {
+            Some(Absence::NotAwaited)
+        } else {
+            Some(Absence::Stalled)
+        }
     }
 
     fn timeout(&self) -> Duration {
@@ -112,8 +162,8 @@ impl RustPostFxMask {
         }
         if state.share_a_thread() {
             if !mem::replace(&mut state.has_warned_of_shared_thread, true) {
-                let text = "Frames cannot wait for their masks, because both come on one thread. \
-                            Put a queue before each pad.";
+                let text = "Frames cannot wait for their masks, because both come on one thread, \
+                            and may be filtered whole. Put a queue before each pad.";
                 MutexGuard::unlocked(state, || self.warn(text));
             }
         } else if let Some(limit) = MutexGuard::unlocked(state, || self.time_until_late(time)) {
@@ -121,14 +171,7 @@ impl RustPostFxMask {
                 .wait_while_for(state, must_wait, limit.min(timeout));
         } else {
             self.changed.wait_while_for(state, must_wait, timeout);
-            if must_wait(state) {
-                state.skip_waiting = true;
-                let text = format!(
-                    "A frame's mask has not come within the timeout of {timeout:?}. Until the next \
-                     mask comes, frames keep the last, or are filtered whole if there is none."
-                );
-                MutexGuard::unlocked(state, || self.warn(&text));
-            }
+            state.skip_waiting |= must_wait(state);
         }
         outcome(state)
     }
@@ -143,17 +186,20 @@ impl RustPostFxMask {
     }
 
     pub(super) fn mask_chain(&self, buffer: gst::Buffer) -> Result<FlowSuccess, FlowError> {
-        let info = self
-            .state
-            .lock()
-            .mask_info
-            .clone()
-            .ok_or(FlowError::NotNegotiated)?;
-        let image = image::read(&buffer, &info).map_err(|error| self.report(&error))?;
-        if self.state.lock().masks_received == 0 && image::looks_limited_range(&image) {
+        let is_first = self.state.lock().masks_received == 0;
+        let mut guard = self.reader.lock();
+        let reader = guard.as_mut().ok_or(FlowError::NotNegotiated)?;
+        let image = reader.read(&buffer);
+        let is_doubtful = is_first
+            && image
+                .as_ref()
+                .is_ok_and(|image| reader.may_misread_range(image));
+        drop(guard);
+        let image = image.map_err(|error| self.report(&error))?;
+        if is_doubtful {
             self.warn(
-                "The mask's black is 16 or its white is 235, as in limited-range video, so it \
-                 neither hides nor spares anything fully. A mask needs the codes 0 to 255.",
+                "The mask's black is 16 or its white is 235, as in limited-range video, but its \
+                 caps do not say so. Add colorimetry=2:0:0:0 to them, or use the codes 0 to 255.",
             );
         }
         let mut state = self.state.lock();

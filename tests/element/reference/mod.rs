@@ -12,7 +12,7 @@ mod sampling;
 use std::collections::HashMap;
 
 pub use colors::{codes, rgba};
-pub use regions::mask;
+pub use regions::{mask, with_hiding_strength};
 
 use crate::support::{Frame, Grid, pairs};
 

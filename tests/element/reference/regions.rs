@@ -2,12 +2,11 @@
 
 use super::Settings;
 use super::sampling::interpolate;
-use crate::support::{Frame, Grid};
+use crate::support::{Frame, Grid, pairs};
 
 /// `image` has the codes of the frame's mask image, if it has one.
 pub fn mask(settings: &Settings, source: &Frame, image: Option<&Grid>) -> Frame {
-    let digits = settings.values["regions"].split(['<', '>', ',']);
-    let numbers: Vec<f64> = digits.filter_map(|text| text.parse().ok()).collect();
+    let numbers = region_numbers(settings);
     if numbers.is_empty() && settings.values["roi-type"].is_empty() && image.is_none() {
         return source.map(|_, _, _, _| 1.0);
     }
@@ -28,6 +27,39 @@ pub fn mask(settings: &Settings, source: &Frame, image: Option<&Grid>) -> Frame 
     });
     let fields = if source.interlaced { 2 } else { 1 };
     source.map(|_, c, x, y| largest(&pixels, (x, y), source.subsampling(c), fields))
+}
+
+/// `text` with the strength that hides its regions or a mask, unless it gives one.
+pub fn with_hiding_strength(text: &str, source: &Frame, has_image: bool) -> String {
+    let settings = Settings::parse(text);
+    let (name, per_line, per_face) = match settings.mode() {
+        "gaussian" => ("sigma", 0.5, 1.0 / 6.0),
+        "box" => ("radius", 3f64.sqrt() / 2.0, 3f64.sqrt() / 6.0),
+        "pixelate" => ("block-size", 1.0, 0.25),
+        _ => return text.into(),
+    };
+    if pairs(text).any(|(given, _)| given == name) || settings.values["invert-regions"] == "true" {
+        return text.into();
+    }
+    let [width, height] = [source.info.width(), source.info.height()].map(f64::from);
+    let mut strength = settings.number(name);
+    for region in region_numbers(&settings).chunks(4) {
+        let &[x, y, across, down] = region else {
+            unreachable!()
+        };
+        if x < width && y < height && x + across > 0.0 && y + down > 0.0 {
+            strength = strength.max(per_line * across.min(down).min(width).min(height));
+        }
+    }
+    if has_image {
+        strength = strength.max(per_face * width.min(height).max(64.0));
+    }
+    format!("{text} {name}={}", (strength - 1e-9).ceil())
+}
+
+fn region_numbers(settings: &Settings) -> Vec<f64> {
+    let digits = settings.values["regions"].split(['<', '>', ',']);
+    digits.filter_map(|text| text.parse().ok()).collect()
 }
 
 fn distance(shape: &str, region: &[f64], point: [f64; 2]) -> f64 {

@@ -37,6 +37,7 @@ pub fn mismatch(
     if sizes(source) != sizes(result) {
         return Some(format!("{} became {}", source.caps, result.caps));
     }
+    let settings = &reference::with_hiding_strength(settings, source, image.is_some());
     let parsed = reference::Settings::parse(settings);
     let mask = reference::mask(&parsed, source, image);
     let (exact, support) = reference::apply_within(settings, source, &mask);

@@ -8,8 +8,7 @@ use gst_video::VideoInfo;
 use crate::elements::buffers::convert::Converter;
 use crate::elements::buffers::new_buffer;
 use crate::elements::error::Error;
-use crate::elements::formats;
-use crate::elements::mask_meta::MaskMeta;
+use crate::elements::{formats, metas};
 use crate::frame::Layout;
 
 /// The formats of a stream with one pair of caps.
@@ -66,7 +65,5 @@ pub fn copy_metadata(input: &gst::BufferRef, output: &mut gst::BufferRef) {
         // Some metas cannot be copied.
         let _ = meta.transform(output, &gst::meta::MetaTransformCopy::new(..));
     }
-    // The mask meta's transform function drops it when the memory changes, since other elements
-    // may move the pixels. This one does not.
-    MaskMeta::copy(input, output);
+    metas::copy_all(input, output);
 }

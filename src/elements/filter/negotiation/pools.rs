@@ -4,7 +4,7 @@ use gst::prelude::*;
 use gst_video::{VideoBufferPool, VideoInfo, VideoMeta};
 
 use super::caps::has_gl_memory;
-use crate::elements::buffers::PageAllocator;
+use crate::elements::buffers::{PageAllocator, UnpaddedPool};
 use crate::elements::gl;
 
 /// What the allocation queries on both sides have settled.
@@ -46,9 +46,7 @@ impl Allocation {
             gl::ask_for_sync_meta(query);
             return Ok(());
         }
-        // A video pool would offer padding. FFmpeg's decoders then work in its buffers, and on
-        // GStreamer 1.22 send a copy of each frame in new memory, which cannot stay imported.
-        let pool = gst::BufferPool::new();
+        let pool = UnpaddedPool::new().upcast();
         let size = configure(&pool, &caps, false)?;
         query.add_allocation_pool(query.need_pool().then_some(&pool), size, min, 0);
         query.add_allocation_param(Some(&PageAllocator::new()), Default::default());

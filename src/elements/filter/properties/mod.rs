@@ -15,7 +15,7 @@ pub use roi_types::RoiTypes;
 pub use table::PROPERTIES;
 pub use warnings::Warnings;
 
-use crate::effects::{self, Mode, RegionStyle, STRENGTH_LIMIT, Shape};
+use crate::effects::{self, Mode, RegionStyle, STRENGTH_LIMIT, Shape, Subjects};
 use crate::elements::error::Error;
 use crate::plan::Bounds;
 use region_list::RegionList;
@@ -54,6 +54,8 @@ pub struct Settings {
     pub frames_in_flight: u32,
     /// The properties that someone has set, to whatever value, other than through a preset.
     assigned: BTreeSet<&'static str>,
+    /// The properties to which the current preset gives a value.
+    in_preset: BTreeSet<&'static str>,
     /// The values that someone had set before the current preset changed them.
     replaced: BTreeMap<&'static str, glib::SendValue>,
     /// The properties that are NaN. It cannot be clamped to a range, so it stops the stream.
@@ -81,6 +83,19 @@ impl Settings {
 
     pub fn listed_regions(&self, visible: Bounds) -> Result<Vec<Bounds>, Error> {
         self.regions.in_frame(visible, self.region_scale(visible))
+    }
+
+    /// Whether someone has chosen the property's value, by hand or through a preset.
+    fn is_given(&self, name: &str) -> bool {
+        self.assigned.contains(name) || self.in_preset.contains(name)
+    }
+
+    /// Makes the effect strong enough to hide `subjects`, unless its strength was given.
+    pub fn choose_strength(&mut self, subjects: Subjects) {
+        let strength = self.effect.hiding_strength();
+        if strength.is_some_and(|(name, _)| !self.is_given(name)) {
+            self.effect.strengthen_for(subjects);
+        }
     }
 
     /// Refuses the values that would otherwise give a weaker effect than was asked for.
@@ -114,6 +129,7 @@ impl Default for Settings {
             disable_passthrough: false,
             frames_in_flight: 0,
             assigned: BTreeSet::new(),
+            in_preset: BTreeSet::new(),
             replaced: BTreeMap::new(),
             nan_properties: BTreeSet::new(),
         }

@@ -11,34 +11,41 @@ pub struct Preset {
     pub comment: &'static str,
     /// Properties and their values, as `gst-launch-1.0` takes them.
     values: &'static str,
+    /// The strengths among them that the element may raise, separated by spaces.
+    pub automatic: &'static str,
 }
 
 pub static BUILT_IN: &[Preset] = &[
     Preset {
         name: "anonymize",
-        comment: "A coarse mosaic, for faces up to 256 pixels wide",
+        comment: "A coarse mosaic, with larger blocks for a larger face or box",
         values: "mode=pixelate block-size=64",
+        automatic: "block-size",
     },
     Preset {
         name: "background-blur",
         comment: "Blurs everything but the regions or the white part of a mask",
         values: "mode=gaussian sigma=16 isolate=true invert-regions=true",
+        automatic: "",
     },
     Preset {
         name: "pencil-sketch",
         comment: "Grey strokes on white paper",
         values: "mode=sobel pre-blur=1 gain=2.5 edge-color=0xff303030 background-color=0xffffffff",
+        automatic: "",
     },
     Preset {
         name: "smooth-skin",
         comment: "Evens out skin and camera noise, and keeps edges",
         values: "mode=bilateral sigma=3 range-sigma=0.05",
+        automatic: "",
     },
     Preset {
         name: "tilt-shift",
         comment: "A sharp band across the frame, which makes a scene look like a model",
         values: "mode=gaussian sigma=8 graded=true invert-regions=true \
                  regions=<<0,500,1000000,160>> feather=400 reference-height=1080",
+        automatic: "",
     },
 ];
 
@@ -70,9 +77,21 @@ impl Settings {
         self.assigned.is_empty()
     }
 
+    /// The strengths that nobody has given, separated by spaces.
+    pub fn automatic_strengths(&self) -> String {
+        let mut names = vec!["sigma", "radius", "block-size"];
+        names.retain(|name| !self.is_given(name));
+        names.join(" ")
+    }
+
     /// Takes the properties that are set in `preset`, and undoes the preset before it: a region that
-    /// it left would keep the new effect from part of the frame.
-    pub fn load(&mut self, preset: &mut Self) {
+    /// it left would keep the new effect from part of the frame. The `automatic` strengths do not
+    /// count as given.
+    pub fn load(&mut self, preset: &mut Self, automatic: &str) {
+        self.in_preset = preset.assigned.clone();
+        for name in automatic.split_whitespace() {
+            self.in_preset.remove(name);
+        }
         for property in saved_properties() {
             let name = property.name;
             let [current, new] =

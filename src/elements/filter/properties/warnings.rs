@@ -1,27 +1,64 @@
 //! Settings that are valid, but do not do what their user is likely to mean.
 
 use super::{Kind, PROPERTIES, Settings, nick};
-use crate::effects::Mode;
+use crate::effects::{self, Mode, Subjects};
 use crate::plan::Bounds;
 
-/// The warnings that applied to the last frame, or `None` before the first.
 #[derive(Default)]
-pub struct Warnings(Option<Vec<String>>);
+pub struct Warnings {
+    /// Those that applied to the last frame, or `None` before the first.
+    current: Option<Vec<String>>,
+    /// The mode that was last said to be too weak. A face that grows must not repeat the warning.
+    weak_mode: Option<Mode>,
+}
 
 impl Warnings {
     /// The warnings that begin to apply with a frame, of which players show the `visible` part.
     pub fn update(&mut self, settings: &mut Settings, visible: Bounds) -> Vec<String> {
         // An application that switches modes later has a reason to set the properties of several.
         let at_start = self
-            .0
+            .current
             .is_none()
             .then(|| [ignored(settings), replaced(settings)]);
         let mut all = Vec::from_iter(at_start.into_iter().flatten().flatten());
         all.extend(invisible_colors(settings));
         all.extend(regions_outside(settings, visible));
-        let previous = self.0.replace(all.clone()).unwrap_or_default();
+        let previous = self.current.replace(all.clone()).unwrap_or_default();
         all.retain(|text| !previous.contains(text));
         all
+    }
+
+    /// A warning if the effect does not hide a face of this width, once for each mode in turn.
+    pub fn weak_for_faces(&mut self, settings: &Settings, face_width: f64) -> Option<String> {
+        let mode = Some(settings.effect.mode);
+        if face_width == 0.0 || self.weak_mode == mode {
+            return None;
+        }
+        let warning = weak_for_faces(&settings.effect, face_width)?;
+        self.weak_mode = mode;
+        Some(warning)
+    }
+}
+
+fn weak_for_faces(effect: &effects::Settings, face_width: f64) -> Option<String> {
+    const LEAK: &str = "may leave faces recognizable.";
+    let needed = Subjects::face_of_width(face_width).needed_strength(effect.mode);
+    match effect.hiding_strength() {
+        Some((name, value)) if value < needed => Some(format!(
+            "{name}={value} {LEAK} It needs {needed} for the largest, and follows them if it is left out."
+        )),
+        Some(_) if effect.mode != Mode::Pixelate && effect.spread != [1.0; 2] => {
+            Some(format!("A spread below 1 {LEAK}"))
+        }
+        Some(_) => None,
+        None if effect.mode == Mode::Fill => {
+            let is_opaque = effect.fill_color >> 24 == 0xff;
+            (!is_opaque).then(|| format!("A fill-color that is not opaque {LEAK}"))
+        }
+        None => Some(format!(
+            "mode={} {LEAK} The modes gaussian, box, pixelate and fill hide them.",
+            nick(effect.mode)
+        )),
     }
 }
 

@@ -24,7 +24,7 @@ struct Mtd {
 }
 
 /// The quark of an object's type, and its box.
-type Detection = (GQuark, Bounds);
+type Object = (GQuark, Bounds);
 
 type Int = *mut i32;
 type Float = *mut f32;
@@ -40,7 +40,7 @@ struct Functions {
     _library: Library,
 }
 
-pub fn objects(buffer: &gst::BufferRef) -> Result<Vec<Detection>, Error> {
+pub fn objects(buffer: &gst::BufferRef) -> Result<Vec<Object>, Error> {
     static FUNCTIONS: OnceLock<Result<Functions, String>> = OnceLock::new();
     let mut objects = Vec::new();
     for meta in (buffer.iter_meta::<gst::Meta>()).filter(|meta| meta.api().name() == API) {
@@ -70,7 +70,7 @@ impl Functions {
         }
     }
 
-    fn read(&self, meta: &gst::MetaRef<gst::Meta>, objects: &mut Vec<Detection>) {
+    fn read(&self, meta: &gst::MetaRef<gst::Meta>, objects: &mut Vec<Object>) {
         let (mut state, meta) = (ptr::null_mut(), meta.as_ptr());
         let mut mtd = Mtd { id: 0, meta };
         // SAFETY: the meta is alive and of this library, which only reads it. Each call gets an

@@ -8,6 +8,7 @@ use gst::ClockTime;
 use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
 use super::analytics;
+use crate::effects::{self, Subjects};
 use crate::elements::error::Error;
 use crate::elements::filter::properties::Settings;
 use crate::elements::formats;
@@ -21,12 +22,26 @@ const MAX_BOXES: usize = 4096;
 /// Enough to show what a misspelt `roi-type` should have been.
 const MAX_OTHER_TYPES: usize = 8;
 
+/// The type of a box that holds a face.
+pub const FACE: &str = "face";
+
+/// A box of any type, as a meta describes it.
+struct Detection {
+    roi_type: glib::ffi::GQuark,
+    bounds: Bounds,
+    /// The width and the height of what the box holds, where it states them.
+    subject_size: Option<[f64; 2]>,
+}
+
 #[derive(Default)]
 pub struct DetectedBoxes {
     /// With the stream time at which each was last seen.
     held: BTreeMap<Bounds, ClockTime>,
     /// The stream time at which a box last exceeded the limit.
     overflow: Option<ClockTime>,
+    /// The largest since no box was held. A strength that followed every box would flicker, and a
+    /// mosaic would show the subject on many grids.
+    pub subjects: Subjects,
     now: ClockTime,
     frame_time: ClockTime,
     frame_size: Size,
@@ -56,6 +71,8 @@ impl DetectedBoxes {
             start: [0, 1].map(|axis| scale(bounds.start[axis], axis).floor() as i64),
             end: [0, 1].map(|axis| scale(bounds.end[axis], axis).ceil() as i64),
         };
+        self.subjects.face_width *= scale(1, 0);
+        self.subjects.text_height *= scale(1, 0).max(scale(1, 1));
         for (bounds, seen) in mem::take(&mut self.held) {
             let latest = self.held.entry(stretch(bounds)).or_insert(seen);
             *latest = seen.max(*latest);
@@ -74,6 +91,7 @@ impl DetectedBoxes {
         settings: &Settings,
     ) -> Result<Option<Vec<Bounds>>, Error> {
         let Some(types) = settings.roi_types() else {
+            self.subjects = Subjects::default();
             return Ok(Some(Vec::new()));
         };
         let hold = ClockTime::from_mseconds(settings.roi_hold_ms.into());
@@ -84,16 +102,25 @@ impl DetectedBoxes {
         let is_recent = |seen: &ClockTime| !hold.is_zero() && now.absdiff(*seen) <= hold;
         self.held.retain(|_, seen| is_recent(seen));
         self.overflow = self.overflow.filter(is_recent);
+        if self.held.is_empty() {
+            self.subjects = Subjects::default();
+        }
 
         self.history.was_searched = true;
         let regions = buffer
             .iter_meta::<VideoRegionOfInterestMeta>()
             .map(region_of_interest);
-        for (quark, bounds) in regions.chain(analytics::objects(buffer)?) {
-            let roi_type = quark_text(quark);
+        let objects = analytics::objects(buffer)?;
+        let objects = objects.into_iter().map(|(roi_type, bounds)| Detection {
+            roi_type,
+            bounds,
+            subject_size: None,
+        });
+        for detection in regions.chain(objects) {
+            let roi_type = quark_text(detection.roi_type);
             if types.includes(&roi_type) {
                 self.history.has_matched = true;
-                self.hold(bounds);
+                self.hold(&detection, roi_type.trim().eq_ignore_ascii_case(FACE));
             } else if self.history.other_types.len() < MAX_OTHER_TYPES {
                 self.history.other_types.insert(roi_type);
             }
@@ -101,10 +128,19 @@ impl DetectedBoxes {
         Ok((self.overflow.is_none()).then(|| self.held.keys().copied().collect()))
     }
 
-    fn hold(&mut self, bounds: Bounds) {
+    fn hold(&mut self, detection: &Detection, is_face: bool) {
+        let bounds = detection.bounds;
         if (0..2).any(|axis| bounds.end[axis] <= bounds.start[axis]) {
             return;
         }
+        let box_size = effects::size_within(bounds, self.frame_size);
+        let size = detection.subject_size.unwrap_or(box_size);
+        let subject = if is_face {
+            Subjects::face(size)
+        } else {
+            Subjects::text(size)
+        };
+        self.subjects = self.subjects.max(subject);
         if self.held.len() < MAX_BOXES || self.held.contains_key(&bounds) {
             self.held.insert(bounds, self.now);
         } else {
@@ -141,15 +177,18 @@ impl DetectedBoxes {
     }
 }
 
-fn region_of_interest(
-    meta: gst::MetaRef<VideoRegionOfInterestMeta>,
-) -> (glib::ffi::GQuark, Bounds) {
+fn region_of_interest(meta: gst::MetaRef<VideoRegionOfInterestMeta>) -> Detection {
     let (x, y, width, height) = meta.rect();
     // The meta's fields are unsigned, so a box that starts outside the frame has wrapped around.
     let corner = [x, y].map(|edge| edge.cast_signed().into());
     // SAFETY: the meta is alive.
-    let quark = unsafe { (*meta.as_ptr()).roi_type };
-    (quark, Bounds::new(corner, [width, height].map(i64::from)))
+    let roi_type = unsafe { (*meta.as_ptr()).roi_type };
+    let side = |name| meta.param("subject")?.get::<f64>(name).ok();
+    Detection {
+        roi_type,
+        bounds: Bounds::new(corner, [width, height].map(i64::from)),
+        subject_size: side("width").zip(side("height")).map(Into::into),
+    }
 }
 
 /// Unlike the bindings' own function, this accepts the missing and non-UTF-8 types that C allows.

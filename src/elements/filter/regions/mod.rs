@@ -2,17 +2,18 @@
 
 mod analytics;
 mod boxes;
-mod mask_input;
+mod upstream;
 
-pub use boxes::DetectedBoxes;
-pub use mask_input::{FrameMask, MaskInput};
+pub use boxes::{DetectedBoxes, FACE};
+pub use upstream::{FrameMask, Upstream};
 
 use super::properties::Settings;
+use crate::effects::{Subjects, size_within};
 use crate::elements::error::Error;
 use crate::frame::Size;
 use crate::plan::{Bounds, Mask};
 
-/// `None` if nothing limits the effect. `detected` is `None` if there are too many boxes.
+/// `None` if nothing limits the effect. `detected` is `None` if those boxes are unknown.
 pub fn mask(
     settings: &Settings,
     detected: Option<&[Bounds]>,
@@ -36,4 +37,22 @@ pub fn mask(
         image,
         ..style.mask(&listed, detected, size)
     }))
+}
+
+/// What `mask` is to hide in a frame of this `size`. `detected` are the subjects of a detector's boxes.
+pub fn subjects(
+    settings: &Settings,
+    mask: &Mask,
+    detected: Subjects,
+    size: Size,
+    visible: Bounds,
+) -> Result<Subjects, Error> {
+    let mut all = detected;
+    for bounds in settings.listed_regions(visible)? {
+        all = all.max(Subjects::text(size_within(bounds, size)));
+    }
+    if mask.image.is_some() || *mask == Mask::full() {
+        all = all.max(Subjects::unknown(size));
+    }
+    Ok(all)
 }
