@@ -50,7 +50,8 @@ BLUR = f"""videoconvert ! videoflip video-direction=auto
 
 WINDOW = "videoconvert ! autovideosink name=window sync=false"
 # Browsers take YUY2 from any camera. v4l2loopback has too few buffers to lend them upstream.
-LOOPBACK = """videoconvertscale ! video/x-raw,format=YUY2,width=[2,16384,2],pixel-aspect-ratio=1/1
+LOOPBACK = """videoscale ! rustpostfx mode=none backend=cpu
+    ! video/x-raw,format=YUY2,colorimetry=2:4:7:1,width=[2,16384,2],pixel-aspect-ratio=1/1
     ! identity drop-allocation=true ! v4l2sink name=sink sync=false"""
 H264 = """videoconvertscale ! video/x-raw,format=I420,width=[2,16384,2],height=[2,16384,2]
     ! x264enc speed-preset=veryfast pass=qual quantizer=18 bitrate=50000"""

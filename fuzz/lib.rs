@@ -56,6 +56,7 @@ pub fn copy_video(container: Container, data: &[u8]) {
             path: input.path().into(),
             salvage: data.len() >> 6 & 1 == 1,
             strip_metadata: data.len() >> 7 & 1 == 1,
+            strip_location: data.len() >> 8 & 1 == 1,
             ..Default::default()
         })?;
         let replace = |track| replacement(track, data.len());
@@ -111,7 +112,11 @@ impl still::Filter for Unfiltered {
 }
 
 pub fn copy_image(format: ImageFormat, data: &[u8]) {
-    let (file, source) = (Bytes::copy_from_slice(data), file::Source::default());
+    let file = Bytes::copy_from_slice(data);
+    let source = file::Source {
+        strip_location: data.len() & 1 == 1,
+        ..Default::default()
+    };
     with_memory_check(data, || {
         still::rewrite(
             &file,

@@ -283,14 +283,6 @@ fn settings_that_would_leave_a_box_visible_get_one_warning() {
     dir.ffmpeg(&format!("{DARK} a.mkv"));
     dir.write("boxes.csv", "time,x,y,width,height\n0.4,0,0,20,20\n");
     for (flags, warning) in [
-        (
-            "b.mkv --boxes boxes.csv",
-            "the default --sigma hides very little",
-        ),
-        (
-            "c.mkv --boxes boxes.csv --mode pixelate",
-            "the default --block-size",
-        ),
         ("d.mkv --radius 20", "ignores radius"),
         (
             "e.png --mode fill --boxes boxes.csv",
@@ -304,6 +296,32 @@ fn settings_that_would_leave_a_box_visible_get_one_warning() {
         let log = dir.run(&format!("filter a.mkv {flags}")).succeeded().log;
         assert_eq!(log.matches(warning).count(), 1, "{log}");
     }
-    dir.run("filter a.mkv g.png --boxes boxes.csv --sigma 9 --start 0.4")
+    dir.run("filter a.mkv g.png --boxes boxes.csv --start 0.4")
+        .without_warnings();
+}
+
+#[test]
+fn a_row_past_the_limit_is_refused_without_reading_the_rest() {
+    let dir = dir_with_video();
+    let header = "frame,x,y,width,height,note\n0,1,1,9,9,";
+    dir.write("endless.csv", header);
+    let file = std::fs::File::options()
+        .write(true)
+        .open(dir.path("endless.csv"))
+        .unwrap();
+    file.set_len(1 << 30).unwrap();
+    dir.write("quote.csv", format!("{header}\"{}", "a\n".repeat(1 << 20)));
+    dir.write("long.csv", format!("{header}{}", "a".repeat(1_000_000)));
+    let mut limited = dir.tool("bash", "-c");
+    let script = r#"ulimit -v 900000; exec "$0" filter a.mkv b.mkv --boxes endless.csv"#;
+    limited.args([script, crate::support::PROGRAM]);
+    for run in [
+        Running::start(limited).wait(),
+        dir.run("filter a.mkv b.mkv --boxes quote.csv"),
+    ] {
+        run.exited(1)
+            .logged(&["a row is past the limit of 1048576 bytes"]);
+    }
+    dir.run("filter a.mkv b.mkv --boxes long.csv")
         .without_warnings();
 }

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 use crate::display::with_matrix;
 use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, scene, test_data};
 use crate::stills::exif;
-use crate::support::{Finished, Running, TestDir, psnr};
+use crate::support::{Finished, Running, TestDir};
 
 const SIZE: [u32; 2] = [256, 128];
 const PAINT: &str = "--face-model yunet.onnx --mode fill --fill-color #00ff00";
@@ -103,7 +103,7 @@ fn the_box_file_hides_the_same_and_a_deleted_id_stays_visible() {
     );
     (dir.run("faces a.mp4 --face-model yunet.onnx -o all.csv --sheet sheet.png")
         .without_warnings())
-    .logged(&["Found 2 faces", "--sigma"]);
+    .logged(&["Found 2 faces"]);
     assert_eq!(
         dir.run("faces a.mp4 --face-model yunet.onnx").output,
         dir.read("all.csv")
@@ -266,24 +266,6 @@ fn faces_are_found_in_pixels_that_are_not_square() {
         dir.ffmpeg("-i b.mp4 -s 256x128 c.mp4");
         assert_eq!(hidden(&dir, "c.mp4", |_| portrait), [true; 2]);
     }
-}
-
-#[test]
-fn frames_that_an_edit_list_hides_are_blurred_for_a_face_that_fills_them() {
-    let dir = with_model();
-    write_video(
-        &dir,
-        "a.mp4",
-        (0..8).map(|frame| Vec::from_iter((frame < 4).then(|| Portrait::at(128.0, 64.0, 120.0)))),
-    );
-    dir.ffmpeg("-ss 0.2 -i a.mp4 -c copy b.mp4");
-    let first_frame = |flags: &str| {
-        dir.run(&format!("filter b.mp4 c.mp4 --overwrite {flags}"))
-            .succeeded();
-        dir.ffmpeg("-ignore_editlist 1 -i c.mp4 -frames:v 1 -pix_fmt gray -f rawvideo -")
-    };
-    let got = first_frame("--face-model yunet.onnx");
-    assert!(psnr(&got, &first_frame("--sigma 22")) > psnr(&got, &first_frame("--sigma 11")) + 6.0);
 }
 
 #[test]

@@ -121,8 +121,8 @@ fn flags_with_no_effect_are_reported_first() {
     ] {
         let finished = dir
             .batch(flags)
-            .succeeded()
-            .logged(&["a.png", "skipped", "--overwrite"]);
+            .exited(1)
+            .logged(&["a.png", "failed", "--overwrite"]);
         let first = finished.log.lines().next().unwrap();
         assert!(
             first.starts_with("warning: ") && first.contains(name),

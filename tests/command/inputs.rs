@@ -128,7 +128,8 @@ fn json_has_one_line_for_each_file() {
     dir.write("in/a.mp4", &clip);
     dir.write("in/b.mp4", "broken");
     dir.write("in/c.mp4", &clip);
-    dir.write("out/c.mp4", "there");
+    dir.run("batch in/c.mp4 -o out --mode sobel --sigma 2")
+        .succeeded();
     let finished = dir
         .batch("--json --jobs 1 --mode sobel --sigma 2")
         .exited(1);

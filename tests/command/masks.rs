@@ -2,7 +2,7 @@
 
 use crate::boxes::{DARK, WHITE};
 use crate::display::with_matrix;
-use crate::support::{NUMBERED, TestDir};
+use crate::support::{NUMBERED, PROGRAM, Running, TestDir};
 
 #[test]
 fn an_image_covers_the_frame_as_it_is_displayed() {
@@ -39,17 +39,52 @@ fn each_frame_gets_the_video_mask_of_its_time() {
     dir.ffmpeg(&format!("{NUMBERED} -g 12 mask.mp4"));
     dir.ffmpeg("-f lavfi -i color=0x404040:s=96x64:r=50:d=4.2 a.mkv");
     for (output, start) in [("b.mkv", 0), ("c.mp4", 3)] {
-        (dir.run(&format!(
-            "filter a.mkv {output} {WHITE} --mask mask.mp4 --start {start}"
-        ))
-        .succeeded())
-        .logged(&["mask ends before"]);
-        let expected = (50 * start..210).map(|frame| (frame / 2).min(99));
+        let flags = format!("{WHITE} --mask mask.mp4 --start {start} --end 4");
+        dir.run(&format!("filter a.mkv {output} {flags}"))
+            .succeeded();
+        let expected = (50 * start..200).map(|frame| frame / 2);
         assert_eq!(dir.numbers(output), Vec::from_iter(expected));
     }
     // White in a video of limited range must hide everything.
     let frame = &dir.pixels("c.mp4", "gray")[..96 * 64];
     assert!(frame[32 * 96 + 6] >= 254);
+}
+
+#[test]
+fn a_mask_that_is_too_short_is_refused_or_for_a_pipe_gives_whole_frames() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{DARK} a.mp4 a.ts a.y4m"));
+    for name in ["mask.mp4", "mask.mkv", "mask.avi", "mask.gif"] {
+        for (seconds, status) in [(0.9, 1), (1.0, 0)] {
+            dir.ffmpeg(&format!(
+                "-f lavfi -i color=white:s=16x16:r=10:d={seconds} {name}"
+            ));
+            for input in ["a.mp4", "a.ts"] {
+                let run = dir.run(&format!("filter {input} b.mkv --overwrite --mask {name}"));
+                let log = run.exited(status).log;
+                assert_eq!(log.contains("mask"), status == 1, "{name}: {log}");
+                assert_eq!(log.contains("it lasts 0.9 s"), status == 1, "{name}: {log}");
+            }
+        }
+    }
+    for (color, flags) in [("black", ""), ("white", "--invert-regions")] {
+        dir.ffmpeg(&format!(
+            "-f lavfi -i color={color}:s=16x16:r=25:d=0.4 mask.mp4"
+        ));
+        let mut shell = dir.tool("bash", "-c");
+        let script = format!(
+            r#""$0" filter - b.y4m --overwrite --mode fill --mask mask.mp4 {flags} < a.y4m"#
+        );
+        shell.args([&script, PROGRAM]);
+        let run = Running::start(shell)
+            .wait()
+            .succeeded()
+            .logged(&["filtered whole"]);
+        assert_eq!(run.log.contains("is black"), color == "black");
+        let pixels = dir.pixels("b.y4m", "gray");
+        let are_filled = pixels.chunks(96 * 64).map(|frame| frame[0] == 0);
+        assert!(are_filled.eq((0..25).map(|number| number >= 10)));
+    }
 }
 
 #[test]

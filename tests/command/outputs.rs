@@ -1,7 +1,9 @@
 //! An output appears only when it is complete, whatever happens and however many runs there are.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
+use crate::portrait::{YUNET, test_data};
 use crate::support::{PROGRAM, Running, TestDir, VIDEO, wait_until};
 
 /// A run that has written a part of `out/a.mkv`, and is then suspended.
@@ -62,7 +64,7 @@ fn an_existing_output_stays_unless_it_is_to_be_overwritten() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{VIDEO} in/a.mp4"));
     dir.write("out/a.mp4", "the old one");
-    dir.batch("").succeeded().logged(&["a.mp4", "skipped"]);
+    dir.batch("").exited(1).logged(&["a.mp4", "--overwrite"]);
     assert_eq!(dir.read("out/a.mp4"), b"the old one");
     dir.batch("--overwrite").succeeded();
     assert_eq!(dir.probe("out/a.mp4").video("codec_name"), "h264");
@@ -97,7 +99,7 @@ fn a_second_run_does_the_rest_and_waits_for_the_first() {
     let dir = TestDir::new();
     let first = suspended_midway(&dir, "");
     dir.ffmpeg(&format!("{VIDEO} in/b.mp4"));
-    let mut second = Running::start(dir.command("batch in -o out --jobs 1"));
+    let mut second = Running::start(dir.command("batch in -o out --jobs 1 --mode none"));
     second.wait_for("b.mp4: done");
     first.signal("CONT");
     first.wait().succeeded();
@@ -191,16 +193,58 @@ fn an_input_that_changes_meanwhile_gives_no_output() {
 }
 
 #[test]
-fn an_input_that_is_newer_than_its_output_is_skipped_with_a_warning() {
+fn filter_fails_if_another_run_finishes_its_output() {
     let dir = TestDir::new();
-    dir.ffmpeg(&format!("{VIDEO} in/a.mp4"));
-    dir.batch("").without_warnings();
-    dir.batch("").without_warnings();
-    let output = fs::File::open(dir.path("out/a.mp4")).unwrap();
-    output.set_modified(std::time::UNIX_EPOCH).unwrap();
-    dir.batch("")
-        .succeeded()
-        .logged(&["a.mp4", "warning", "has changed since"]);
+    let first = suspended_midway(&dir, "");
+    let mut second = Running::start(dir.command("filter in/a.mkv out/a.mkv --mode fill"));
+    second.wait_for("another run");
+    first.signal("CONT");
+    first.wait().succeeded();
+    second.wait().exited(1).logged(&["exists", "--overwrite"]);
+}
+
+#[test]
+fn an_output_is_no_more_readable_than_its_input_or_the_file_that_it_replaces() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    fs::copy(test_data(YUNET), dir.path("yunet.onnx")).unwrap();
+    let chmod = |name: &str, mode| {
+        fs::set_permissions(dir.path(name), Permissions::from_mode(mode)).unwrap()
+    };
+    for (input, old, expected) in [
+        (0o644, None, 0o644),
+        (0o777, None, 0o644),
+        (0o400, None, 0o600),
+        (0o640, None, 0o640),
+        (0o644, Some(0o600), 0o600),
+        (0o600, Some(0o666), 0o600),
+    ] {
+        chmod("in/a.png", input);
+        for (arguments, output) in [
+            ("batch in -o out", "out/a.png"),
+            ("filter in/a.png out/a.jpg", "out/a.jpg"),
+            (
+                "faces in/a.png --face-model yunet.onnx --sheet out/a.png",
+                "out/a.png",
+            ),
+        ] {
+            let _ = fs::remove_dir_all(dir.path("out"));
+            if let Some(mode) = old {
+                dir.write(output, "old");
+                chmod(output, mode);
+            }
+            let mut shell = dir.tool("bash", "-c");
+            shell.args([
+                &format!(r#"umask 022; exec "$0" {arguments} --overwrite"#),
+                PROGRAM,
+            ]);
+            Running::start(shell).wait().succeeded();
+            for name in dir.all_files("out") {
+                let mode = dir.path("out").join(&name).metadata().unwrap().mode() & 0o777;
+                assert_eq!(mode, expected, "{arguments}: {name}");
+            }
+        }
+    }
 }
 
 #[test]

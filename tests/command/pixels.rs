@@ -141,3 +141,64 @@ fn a_region_outside_the_frame_is_reported() {
         "96x64",
     ]);
 }
+
+#[test]
+fn video_with_a_palette_keeps_its_colours() {
+    let dir = TestDir::new();
+    let source =
+        "-f lavfi -i testsrc2=s=62x48:d=0.2,split[a][b];[a]palettegen=reserve_transparent=0";
+    let paletted = "[p];[b][p]paletteuse=new=1 -c:v rawvideo -pix_fmt pal8";
+    dir.ffmpeg(&format!(
+        "{source}:stats_mode=single{paletted} in/changing.avi"
+    ));
+    dir.ffmpeg(&format!(
+        "{source}{} in/raw.avi",
+        paletted.replace("=new=1", "")
+    ));
+    dir.ffmpeg("-i in/raw.avi -c:v smc in/smc.mov");
+    // Microsoft RLE allows frames that are stored whole, so only the header differs.
+    let as_rle = |name| {
+        let mut file = dir.read(name);
+        let compression = crate::support::find(&file, b"strf").unwrap() + 24;
+        file[compression] = 1;
+        file
+    };
+    dir.write("in/rle.avi", as_rle("in/raw.avi"));
+    dir.batch("--sigma 0.01 --disable-passthrough --encoder ffv1 --format mkv")
+        .succeeded();
+    dir.run("batch in -o same --sigma 0.01 --disable-passthrough")
+        .succeeded();
+    for name in dir.files("in") {
+        let expected = dir.pixels(&format!("in/{name}"), "rgb24");
+        for output in [
+            format!("out/{}.mkv", &name[..name.len() - 4]),
+            format!("same/{name}"),
+        ] {
+            let quality = crate::support::psnr(&expected, &dir.pixels(&output, "rgb24"));
+            assert!(quality > 45.0, "{output}: {quality}");
+        }
+    }
+    dir.write("changing.avi", as_rle("in/changing.avi"));
+    dir.run("filter changing.avi b.avi")
+        .exited(1)
+        .logged(&["changes its palette"]);
+}
+
+#[test]
+fn mpeg2dec_gives_every_frame() {
+    let dir = TestDir::new();
+    for size in ["720x576", "1280x720", "180x100"] {
+        dir.ffmpeg(&format!(
+            "-f lavfi -i testsrc2=s={size}:d=0.2 -c:v mpeg2video -q:v 2 a.ts"
+        ));
+        let mut command =
+            dir.command("filter a.ts b.y4m --overwrite --sigma 0.01 --disable-passthrough");
+        command.env(
+            "GST_PLUGIN_FEATURE_RANK",
+            "avdec_mpeg2video:0,avdec_mpegvideo:0",
+        );
+        crate::support::Running::start(command).wait().succeeded();
+        let [old, new] = ["a.ts", "b.y4m"].map(|file| dir.pixels(file, "yuv420p"));
+        assert!(crate::support::psnr(&old, &new) > 45.0);
+    }
+}

@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::stills::exif;
 use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
-use crate::support::{Running, TestDir, VIDEO, wait_until};
+use crate::support::{PROGRAM, Running, TestDir, VIDEO, wait_until};
 
 const SCREEN: [usize; 2] = [1000, 600];
 const BLUE: [u8; 3] = [0xff, 0, 0];
@@ -310,6 +310,53 @@ fn a_missing_display_camera_or_file_is_reported() {
 }
 
 #[test]
+fn a_camera_that_pipewire_provides_is_listed_shown_and_filtered() {
+    let screen = Screen::new();
+    let dir = &screen.dir;
+    let bus = Running::start(dir.tool(
+        "dbus-daemon",
+        "--session --print-address --address=unix:tmpdir=.",
+    ));
+    wait_until(|| bus.output().ends_with('\n'));
+    let start = |program: &str, arguments: &str| {
+        let mut command = dir.tool(program, arguments);
+        command.env("DBUS_SESSION_BUS_ADDRESS", bus.output().trim());
+        command
+            .env("XDG_RUNTIME_DIR", dir.path(""))
+            .env("XDG_STATE_HOME", dir.path(""));
+        command.env(
+            "GST_PLUGIN_FEATURE_RANK",
+            "v4l2deviceprovider:0,libcameraprovider:0",
+        );
+        command
+            .env_remove("PIPEWIRE_RUNTIME_DIR")
+            .env_remove("PIPEWIRE_REMOTE");
+        screen.start(command)
+    };
+    let _server = start("pipewire", "");
+    wait_until(|| dir.path("pipewire-0").exists());
+    let _manager = start("wireplumber", "");
+    for [width, height] in [[320, 240], [180, 100]] {
+        let _camera = start(
+            "gst-launch-1.0",
+            &format!(
+                "videotestsrc is-live=true pattern=blue ! video/x-raw,format=YUY2,width={width},height={height},framerate=30/1 \
+             ! pipewiresink mode=provide stream-properties=props,media.class=Video/Source,media.role=Camera,node.description=Test"
+            ),
+        );
+        let line = format!("* Test: {width}x{height} YUY2 at 30 fps");
+        wait_until(|| start(PROGRAM, "devices").wait().text().contains(&line));
+        let mut preview = start(
+            PROGRAM,
+            "preview --mode fill --fill-color #00ff00 --region 50%,0,50%,100%",
+        );
+        preview.wait_for(" fps |");
+        screen.wait_for([width / 4, 90], BLUE);
+        screen.wait_for([width * 3 / 4, 90], GREEN);
+    }
+}
+
+#[test]
 fn devices_marks_the_one_that_would_be_used() {
     let dir = TestDir::new();
     let list = dir.run("devices").succeeded().text();
@@ -348,8 +395,14 @@ fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
     let mut preview = screen.start(screen.dir.command("preview a.png --face-model yunet.onnx"));
     preview.wait_for(" fps");
     screen.press("Right");
-    preview.wait_for("--mode box --radius");
-    assert!(!preview.log().contains("--radius 3 "));
+    // The flags must not fix the strength until a key does, which starts from the chosen one.
+    preview.wait_for("--mode box --faces");
+    let log = preview.log();
+    let chosen = log.rsplit(" | strength ").next().unwrap().split(' ').next();
+    let chosen: f64 = chosen.unwrap().parse().unwrap();
+    assert!((19.0..26.0).contains(&chosen), "{log}");
+    screen.press("Up");
+    preview.wait_for(&format!("--mode box --radius {} --faces", 1.25 * chosen));
     drop(preview);
 
     let live = format!("preview --test-pattern --face-min-size 100 --invert-regions {flags}");

@@ -1,4 +1,4 @@
-//! `--strip-metadata`, and the warning about a location that is kept.
+//! `--strip-metadata`, and the location that is left out where something is hidden.
 
 use crate::display::with_matrix;
 use crate::pixels::{FILL, assert_filled};
@@ -124,24 +124,121 @@ fn a_photo_keeps_only_its_orientation() {
 }
 
 #[test]
-fn a_run_with_regions_says_once_that_a_location_is_kept() {
+fn a_run_that_hides_something_drops_only_the_location_and_says_so_once() {
     let dir = TestDir::new();
-    write_photo(&dir, "in/a.jpg");
+    dir.write(
+        "gps.srt",
+        "1\n00:00:00,000 --> 00:00:01,000\n[latitude: 48.8577]\n",
+    );
+    let keys = "-movflags use_metadata_tags -metadata com.apple.quicktime.location.ISO6709=+48.8577+002.2950/";
     dir.ffmpeg(&format!(
-        "{DARK} {TAGS} in/a.mp4 {TAGS} in/a.mov {TAGS} in/a.mkv plain.mp4"
+        "{DARK} -i gps.srt {TAGS} -c:s mov_text in/a.mp4 {TAGS} -c:s mov_text in/a.mov {TAGS} in/a.mkv \
+         {keys} {TAGS} in/keys.mov {TAGS} -c:v libx264 in/a.flv plain.mp4"
     ));
+    let has_place = |file: &str| {
+        let tags = dir.probe(file).0["format"]["tags"]
+            .to_string()
+            .to_lowercase();
+        tags.contains("location") || find(&dir.read(file), b"48.8577").is_some()
+    };
     let count = |arguments: &str| {
         let finished = dir.run(&format!("{arguments} --overwrite")).succeeded();
-        finished.log.matches("--strip-metadata").count()
+        finished.log.matches("--keep-location").count()
     };
-    for name in dir.files("in") {
-        assert_eq!(
-            count(&format!("filter in/{name} {name} {FILL}")),
-            1,
+    assert_eq!(count(&format!("batch in -o out {FILL}")), 1);
+    assert_eq!(
+        count(&format!("batch in -o kept {FILL} --keep-location")),
+        0
+    );
+    assert_eq!(count("batch in -o whole"), 0);
+    assert_eq!(count(&format!("batch plain.mp4 -o other {FILL}")), 0);
+    for name in dir.files("out") {
+        assert!(!has_place(&format!("out/{name}")), "{name}");
+        assert!(
+            has_place(&format!("kept/{name}")) && has_place(&format!("whole/{name}")),
             "{name}"
         );
+        let tags = dir.probe(&format!("out/{name}")).0["format"]["tags"].to_string();
+        assert!(
+            tags.to_lowercase().contains(r#""artist":"photographer""#),
+            "{name}: {tags}"
+        );
     }
-    assert_eq!(count(&format!("batch in -o out {FILL}")), 1);
-    assert_eq!(count("batch in -o out"), 0);
-    assert_eq!(count(&format!("batch plain.mp4 -o out {FILL}")), 0);
+    for name in dir.files("in") {
+        for output in ["cut.mp4", "cut.mkv", "cut.ogv"] {
+            count(&format!("filter in/{name} {output} --end 0.5 {FILL}"));
+            assert!(!has_place(output), "{name} as {output}");
+        }
+    }
+    dir.batch("--keep-location --strip-metadata").exited(2);
+}
+
+#[test]
+fn a_photo_with_something_hidden_loses_its_place_in_exif_xmp_and_iptc() {
+    const XMP: &str = r#"<rdf:RDF><rdf:Description xmlns:exif="e" exif:GPSLatitude='48,51N' xmp:Rating="5"
+        drone-dji:GpsLongtitude = "2.295"><photoshop:City>Paris</photoshop:City><exif:GPSAltitude/>
+        <Iptc4xmpExt:LocationCreated><rdf:Bag><rdf:li>Trocadero</rdf:li></rdf:Bag></Iptc4xmpExt:LocationCreated>
+        <dc:title>A state visit</dc:title></rdf:Description></rdf:RDF>"#;
+    const LATITUDE: [u8; 9] = [48, 0, 0, 0, 1, 0, 0, 0, 51];
+    let dir = TestDir::new();
+    write_photo(&dir, "exif.jpg");
+    let photo = dir.read("exif.jpg");
+    let xmp = jpeg_segment(
+        0xe1,
+        &[b"http://ns.adobe.com/xap/1.0/\0", XMP.as_bytes()].concat(),
+    );
+    let iptc = jpeg_segment(0xed, b"Photoshop 3.0\08BIM\x04\x04\0\0\0\0\0\x16\x1c\x02\x5a\0\x05Paris\x1c\x02\x50\0\x07Creator");
+    dir.write("a.jpg", [&photo[..2], &xmp, &iptc, &photo[2..]].concat());
+
+    dir.ffmpeg("-i plain.jpg plain.png");
+    let mut png = img_parts::png::Png::from_bytes(dir.read("plain.png").into()).unwrap();
+    for (kind, contents) in [
+        (b"eXIf", exif_with_location()[10..].to_vec()),
+        (b"tEXt", b"exif:GPSLongitude\02.295".to_vec()),
+        (
+            b"iTXt",
+            [b"XML:com.adobe.xmp\0\0\0\0\0", XMP.as_bytes()].concat(),
+        ),
+    ] {
+        png.chunks_mut()
+            .insert(1, img_parts::png::PngChunk::new(*kind, contents.into()));
+    }
+    dir.write("a.png", png.encoder().bytes());
+
+    let with_xmp = [
+        "Cameramaker",
+        r#"xmp:Rating="5""#,
+        "<dc:title>A state visit</dc:title></rdf:Description>",
+        "Creator",
+    ];
+    for (input, output, kept) in [
+        ("a.jpg", "b.jpg", 4),
+        ("a.png", "b.png", 3),
+        ("a.jpg", "b.webp", 1),
+    ] {
+        dir.run(&format!("filter {input} {output} {FILL} --keep-location"))
+            .succeeded();
+        assert!(find(&dir.read(output), &LATITUDE).is_some());
+        dir.run(&format!("filter {input} {output} {FILL} --overwrite"))
+            .succeeded()
+            .logged(&["--keep-location"]);
+        let file = dir.read(output);
+        for secret in [
+            &LATITUDE[..],
+            b"48,51N",
+            b"2.295",
+            b"Paris",
+            b"Trocadero",
+            b"GPS",
+        ] {
+            assert!(
+                find(&file, secret).is_none(),
+                "{output}: {}",
+                secret.escape_ascii()
+            );
+        }
+        for text in &with_xmp[..kept] {
+            assert!(find(&file, text.as_bytes()).is_some(), "{output}: {text}");
+        }
+    }
 }

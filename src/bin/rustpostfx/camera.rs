@@ -1,6 +1,7 @@
 //! Finds cameras, and the mode in which one plays smoothly.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::fmt;
 
 use anyhow::{Context, Result};
@@ -29,6 +30,9 @@ pub fn all() -> Vec<gst::Device> {
         let path = path_of(camera).unwrap_or_default();
         (!is_usable, !is_default, path.len(), path)
     });
+    // PipeWire and V4L2 both list a device.
+    let mut paths = HashSet::new();
+    cameras.retain(|camera| path_of(camera).is_none_or(|path| paths.insert(path)));
     cameras
 }
 

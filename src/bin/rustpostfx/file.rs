@@ -28,6 +28,8 @@ pub struct Source {
     pub monitor: Arc<Monitor>,
     pub salvage: bool,
     pub strip_metadata: bool,
+    /// Whether the place of the recording is left out, even if other metadata stays.
+    pub strip_location: bool,
 }
 
 impl Source {

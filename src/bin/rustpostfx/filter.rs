@@ -16,7 +16,7 @@ Examples:
   rustpostfx filter street.mp4 hidden.mp4 --faces
   rustpostfx filter clip.mp4 try.png --start 12.5 --mode pixelate --region 100x80+40+40
   rustpostfx filter dashcam.ts out.mp4 --start 1:00 --end 1:30 --mode fill --region 40,40,100,80@65-70
-  rustpostfx filter street.mov out.mov --sigma 20 --boxes plates.csv --strip-metadata
+  rustpostfx filter street.mov out.mov --boxes plates.csv --strip-metadata
   ffmpeg -i in.mkv -f yuv4mpegpipe - | rustpostfx filter - - --mode sobel | ffmpeg -i - out.mkv";
 
 #[derive(clap::Args)]
@@ -46,16 +46,9 @@ pub fn run(options: Options) -> Result<ExitCode> {
         ..Job::new(options.input, options.output)
     };
     check(&job, &settings)?;
-    let [is_input_piped, is_output_piped] = job.pipes();
+    let [is_input_piped, _] = job.pipes();
     if is_input_piped {
         job.size = Ok(0);
-    }
-    // Unlike in a batch, skipping would leave the user looking at the result of other flags.
-    if !is_output_piped && settings.must_skip(&job.output) {
-        job.size = job.size.and(Err(format!(
-            "The output {:?} exists; --overwrite replaces it.",
-            job.output
-        )));
     }
     let plan = Plan {
         jobs: vec![job],

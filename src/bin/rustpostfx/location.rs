@@ -1,18 +1,22 @@
-//! Recognizes the place of a recording in metadata, subtitles and data tracks.
+//! Finds the place of a recording in metadata, subtitles and data tracks, and leaves it out.
 
+use bytes::Bytes;
 use memchr::memmem;
 
-use crate::monitor::Monitor;
+use crate::file::Source;
 
 /// What tags, XMP and the telemetry of cameras and drones call a position, in lower case.
-const MARKERS: [&[u8]; 17] = [
+const MARKERS: &[&[u8]] = &[
     b"latitude:",
     b"latitude :",
     b"latitude=",
     b"gpslatitude",
     b"gps(",
     b"gps (",
-    b"photoshop:city",
+    // GPX and KML.
+    b"<trkpt",
+    b"<wpt",
+    b"<coordinates",
     // QuickTime and 3GPP.
     b"\xa9xyz",
     b"loci\0",
@@ -28,19 +32,94 @@ const MARKERS: [&[u8]; 17] = [
     b"gps0",
 ];
 
+/// Parts of the names of tags and XMP properties that hold a place, in lower case. DJI writes "longtitude".
+const NAME_PARTS: [&str; 7] = [
+    "location",
+    "gps",
+    "latitude",
+    "longitude",
+    "longtitude",
+    "altitude",
+    "country",
+];
+/// Whole names, without a prefix such as `photoshop:`.
+const NAMES: [&str; 4] = ["city", "state", "provincestate", "geotag"];
+
 pub fn is_in(data: &[u8]) -> bool {
     let data = data.to_ascii_lowercase();
     (MARKERS.iter()).any(|marker| memmem::find(&data, marker).is_some())
 }
 
 /// Whether a tag with this name holds a place.
-pub fn is_tag(name: &str) -> bool {
-    name.to_lowercase().contains("location") || is_in(name.as_bytes())
+pub fn is_tag(name: &[u8]) -> bool {
+    let name = String::from_utf8_lossy(name).to_lowercase();
+    let own_name = name.rsplit([':', '.']).next().unwrap_or_default();
+    NAME_PARTS.iter().any(|part| own_name.contains(part))
+        || NAMES.contains(&own_name)
+        || name.contains(".location")
 }
 
-/// Records it if metadata that goes into the output has a location.
-pub fn note_kept(data: &[u8], monitor: &Monitor) {
-    if is_in(data) {
-        monitor.note_location();
+/// Whether something may stay in the output. `has_location` is called only if that matters.
+pub fn may_keep(source: &Source, has_location: impl FnOnce() -> bool) -> bool {
+    let is_dropped = (source.strip_location || source.strip_metadata) && has_location();
+    if is_dropped {
+        source.monitor.note_dropped_location();
     }
+    !is_dropped
+}
+
+/// Returns the part of the metadata that may stay. XMP keeps its length and its other properties,
+/// and other data is kept or dropped whole.
+pub fn strip(data: Bytes, source: &Source) -> Option<Bytes> {
+    if !source.strip_location {
+        return Some(data);
+    }
+    let mut kept = data.to_vec();
+    if let Some(start) = memmem::find(&data, b"<rdf:RDF") {
+        blank_xmp_places(&mut kept[start..], source);
+    }
+    may_keep(source, || is_in(&kept)).then(|| kept.into())
+}
+
+/// Overwrites with spaces each element and attribute whose name is that of a place.
+fn blank_xmp_places(xmp: &mut [u8], source: &Source) {
+    let is_in_name = |byte: &&u8| byte.is_ascii_alphanumeric() || b":_-.".contains(byte);
+    let mut start = 1;
+    while start < xmp.len() {
+        let length = xmp[start..].iter().take_while(is_in_name).count();
+        let (name, rest) = xmp[start..].split_at(length);
+        let is_element = xmp[start - 1] == b'<';
+        let is_attribute = rest.trim_ascii_start().starts_with(b"=") && !name.starts_with(b"xmlns");
+        let is_property = (is_element || is_attribute) && name.contains(&b':');
+        if !is_property || may_keep(source, || is_tag(name)) {
+            start += length + 1;
+            continue;
+        }
+        let value_length = if is_element {
+            element_end(name, rest)
+        } else {
+            attribute_end(rest)
+        };
+        // Damaged XMP loses all that follows.
+        let end = start + length + value_length.unwrap_or(rest.len());
+        xmp[start - usize::from(is_element)..end].fill(b' ');
+        start = end;
+    }
+}
+
+/// Where an element ends in the text that follows its name.
+fn element_end(name: &[u8], rest: &[u8]) -> Option<usize> {
+    let tag_end = memchr::memchr(b'>', rest)?;
+    if rest[..tag_end].ends_with(b"/") {
+        return Some(tag_end + 1);
+    }
+    let closing_tag = [b"</", name, b">"].concat();
+    Some(memmem::find(rest, &closing_tag)? + closing_tag.len())
+}
+
+/// Where an attribute ends in the text that follows its name.
+fn attribute_end(rest: &[u8]) -> Option<usize> {
+    let opening = memchr::memchr2(b'"', b'\'', rest)?;
+    let length = memchr::memchr(rest[opening], &rest[opening + 1..])?;
+    Some(opening + length + 2)
 }

@@ -12,7 +12,7 @@ const MAX_WARNINGS: usize = 100;
 #[derive(Default)]
 pub struct Monitor {
     heartbeats: AtomicU64,
-    has_location: AtomicBool,
+    has_dropped_location: AtomicBool,
     progress: Mutex<Progress>,
     warnings: Mutex<Vec<String>>,
 }
@@ -86,13 +86,13 @@ impl Monitor {
         self.warn(format!("Dropped: {what}."));
     }
 
-    /// Records that the output says where it was recorded.
-    pub fn note_location(&self) {
-        self.has_location.store(true, Relaxed);
+    /// Records that the place of the recording has been left out.
+    pub fn note_dropped_location(&self) {
+        self.has_dropped_location.store(true, Relaxed);
     }
 
     pub fn take_location_note(&self) -> bool {
-        self.has_location.swap(false, Relaxed)
+        self.has_dropped_location.swap(false, Relaxed)
     }
 
     pub fn warnings(&self) -> Vec<String> {

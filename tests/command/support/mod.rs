@@ -38,8 +38,14 @@ impl TestDir {
         fs::write(self.path(name), contents).unwrap();
     }
 
-    /// All files under `folder`, hidden ones too.
+    /// All files under `folder`, hidden ones too, except a batch's records.
     pub fn files(&self, folder: &str) -> Vec<String> {
+        let mut names = self.all_files(folder);
+        names.retain(|name| !name.ends_with(".record"));
+        names
+    }
+
+    pub fn all_files(&self, folder: &str) -> Vec<String> {
         let entries = walkdir::WalkDir::new(self.path(folder))
             .sort_by_file_name()
             .into_iter();

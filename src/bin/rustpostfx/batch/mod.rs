@@ -70,6 +70,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
         effect: &settings.task.effect,
     };
     let mut plan = request.plan(&options.inputs)?;
+    job::describe_settings(&settings, &mut plan.jobs)?;
     if is_new && Format::by_extension(&options.output).is_some() {
         plan.warnings.push(format!(
             "{:?} is now a folder. To write one file with that name, use: rustpostfx filter INPUT OUTPUT",
@@ -80,7 +81,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 /// Refuses a missing input that looks like a mistyped flag. Otherwise the real inputs would get the
-/// wrong effect, and the corrected command would skip them because their outputs exist.
+/// wrong effect.
 fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
     let is_missing = |input: &&PathBuf| input.symlink_metadata().is_err();
     for input in inputs.iter().filter(is_missing) {

@@ -12,7 +12,7 @@ use walkdir::WalkDir;
 use crate::boxes;
 use crate::effect::Effect;
 use crate::format::{self, Format};
-use crate::job::{Job, Plan, fingerprint, is_same_file};
+use crate::job::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
 
 /// The extension for a video whose own container cannot be written. It takes the most codecs.
 const FALLBACK_EXTENSION: &str = "mkv";
@@ -141,7 +141,7 @@ impl Request<'_> {
                 }
             } else if self.takes(path) && !is_apple_double {
                 plan.jobs.push(job_for(path));
-            } else {
+            } else if !is_own_hidden_file(path) {
                 plan.ignored.push(path.into());
             }
         }

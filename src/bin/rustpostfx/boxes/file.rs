@@ -1,7 +1,10 @@
 //! Reads a box file: CSV with a header, or the MOT Challenge format.
 
-use std::fs;
+use std::cell::Cell;
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -13,6 +16,7 @@ use super::tracks::Tracks;
 
 const MAX_ROWS: usize = 5_000_000;
 const MAX_BYTES: u64 = 1 << 30;
+const MAX_ROW_BYTES: u64 = 1 << 20;
 /// How many rows of title may stand above the header.
 const MAX_TITLE_ROWS: usize = 100;
 
@@ -48,22 +52,65 @@ pub fn read(path: &Path) -> Result<Tracks> {
             "it is past the limit of {MAX_BYTES} bytes"
         );
         // A byte order mark selects UTF-16, and is removed.
-        parse(&encoding_rs::UTF_8.decode(&fs::read(path)?).0)
+        parse(&encoding_rs::UTF_8.decode(&read_lines(path)?).0)
     };
     read().with_context(|| format!("The box file {path:?} cannot be used"))
 }
 
+fn row_too_long() -> String {
+    format!("a row is past the limit of {MAX_ROW_BYTES} bytes, or a quote is not closed")
+}
+
+/// Reads a whole file, but stops early in one that has no lines.
+fn read_lines(path: &Path) -> Result<Vec<u8>> {
+    let file = File::open(path)?;
+    let mut bytes = Vec::new();
+    loop {
+        let start = bytes.len();
+        let length = (&file).take(MAX_ROW_BYTES).read_to_end(&mut bytes)?;
+        if (length as u64) < MAX_ROW_BYTES {
+            return Ok(bytes);
+        }
+        ensure!(
+            memchr::memchr2(b'\r', b'\n', &bytes[start..]).is_some(),
+            row_too_long()
+        );
+    }
+}
+
+/// Text that fails once `budget` bytes have been read, since a CSV reader takes a row of any length.
+struct Rationed<'a> {
+    rest: &'a [u8],
+    budget: Rc<Cell<u64>>,
+}
+
+impl Read for Rationed<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.rest.read(buffer)?;
+        let left = self.budget.get().checked_sub(length as u64);
+        self.budget
+            .set(left.ok_or_else(|| io::Error::other(row_too_long()))?);
+        Ok(length)
+    }
+}
+
 /// Returns the rows that are not empty, each with the number of its first line.
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u32, StringRecord)> {
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<(u32, StringRecord)>> {
+    let budget = Rc::new(Cell::new(MAX_ROW_BYTES));
     let reader = (csv::ReaderBuilder::new().delimiter(delimiter))
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
-        .from_reader(text.as_bytes());
+        .from_reader(Rationed {
+            rest: text.as_bytes(),
+            budget: budget.clone(),
+        });
     let (mut line, mut counted) = (1, 0);
-    // Text in memory gives no errors. The crate's own line numbers point at the empty lines before
-    // a row, and are one short after CR LF.
-    let numbered = reader.into_records().flatten().map(move |row| {
+    // The crate's own line numbers point at the empty lines before a row, and are one short after
+    // CR LF.
+    let numbered = reader.into_records().map(move |row| {
+        let row = row.with_context(|| format!("after line {line}"))?;
+        budget.set(MAX_ROW_BYTES);
         let after_previous = row
             .position()
             .map_or(0, |position| position.byte() as usize);
@@ -71,20 +118,27 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (u32, StringRecord)> 
         let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
         let skipped = &text[std::mem::replace(&mut counted, start).min(start)..start];
         line += (skipped.matches(['\r', '\n']).count() - skipped.matches("\r\n").count()) as u32;
-        (line, row)
+        Ok((line, row))
     });
-    numbered.filter(|(_, row)| row.iter().any(|cell| !cell.is_empty()))
+    numbered.filter(|row| {
+        !row.as_ref()
+            .is_ok_and(|(_, row)| row.iter().all(str::is_empty))
+    })
 }
 
 fn parse(text: &str) -> Result<Tracks> {
     let first_rows = [b';', b'\t', b','].into_iter().filter_map(|delimiter| {
         let mut is_below_table = false;
-        let found = rows(text, delimiter).take(MAX_TITLE_ROWS).find(|(_, row)| {
-            // Numbers under a header with other names are no MOT file.
-            let is_first = Columns::is_header(row) || !is_below_table && Columns::is_mot_row(row);
-            is_below_table |= row.iter().filter(|cell| !cell.is_empty()).count() >= 4;
-            is_first
-        });
+        let found = rows(text, delimiter)
+            .map_while(Result::ok)
+            .take(MAX_TITLE_ROWS)
+            .find(|(_, row)| {
+                // Numbers under a header with other names are no MOT file.
+                let is_first =
+                    Columns::is_header(row) || !is_below_table && Columns::is_mot_row(row);
+                is_below_table |= row.iter().filter(|cell| !cell.is_empty()).count() >= 4;
+                is_first
+            });
         found.map(|(line, row)| (line, row, delimiter))
     });
     let Some((first_line, first, delimiter)) = first_rows.min_by_key(|(line, ..)| *line) else {
@@ -101,7 +155,11 @@ fn parse(text: &str) -> Result<Tracks> {
     };
 
     let (mut parser, mut key_frames) = (RowParser::new(columns, delimiter), Vec::new());
-    for (line, row) in rows(text, delimiter).skip_while(|(line, _)| *line < start) {
+    for row in rows(text, delimiter) {
+        let (line, row) = row?;
+        if line < start {
+            continue;
+        }
         ensure!(
             key_frames.len() < MAX_ROWS,
             "it is past the limit of {MAX_ROWS} rows"

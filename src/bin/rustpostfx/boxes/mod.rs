@@ -7,6 +7,6 @@ mod rows;
 mod tracks;
 
 pub use file::{find_in_folder, read, read_cached};
-pub use position::{Edges, Position};
+pub use position::{Edges, Position, scaled};
 pub use region::Region;
 pub use tracks::Tracks;

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::file::{Salvageable, Source};
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{location, thumbnail};
 
 pub fn report_trailer(monitor: &Monitor) {
     thumbnail::report_dropped("data after the end of the container", monitor);
@@ -39,10 +39,30 @@ pub fn check_duration(stated_seconds: f64, found_seconds: f64, source: &Source) 
     Ok(())
 }
 
-/// Whether a track that is neither video nor audio is kept, given what it holds.
-pub fn keeps_data_track(is_subtitles: bool, has_location: bool, source: &Source) -> bool {
-    if has_location && !source.strip_metadata {
-        source.monitor.note_location();
+/// What a track holds that is neither video nor audio.
+pub enum DataKind {
+    Subtitles {
+        has_location: bool,
+    },
+    TimeCode,
+    /// Cameras and drones store their position in many binary formats, so any may hold one.
+    Telemetry,
+}
+
+impl DataKind {
+    pub fn new(is_subtitles: bool, has_location: bool) -> Self {
+        if is_subtitles {
+            Self::Subtitles { has_location }
+        } else {
+            Self::Telemetry
+        }
     }
-    !source.strip_metadata || is_subtitles && !has_location
+}
+
+pub fn keeps_data_track(kind: DataKind, source: &Source) -> bool {
+    match kind {
+        DataKind::Subtitles { has_location } => location::may_keep(source, || has_location),
+        DataKind::TimeCode => !source.strip_metadata,
+        DataKind::Telemetry => location::may_keep(source, || true),
+    }
 }

@@ -46,6 +46,8 @@ pub struct Description {
     /// Whether an edit list plays the track in several pieces.
     pub has_multiple_edits: bool,
     pub format: Option<Format>,
+    /// The 256 colours of a compressed video, each as 0x00RRGGBB, where a demuxer may miss them.
+    pub palette: Option<Vec<u32>>,
 }
 
 /// A codec's FourCC, and the parameters that its decoder needs.

@@ -5,7 +5,7 @@ use bytes::Bytes;
 
 use super::fields::Fields;
 use crate::file::Source;
-use crate::{lacing, thumbnail};
+use crate::{lacing, location, thumbnail};
 
 const COVER_ART: &str = "cover art or other data in the audio header";
 
@@ -74,7 +74,12 @@ fn sanitize_comments(list: &Bytes, source: &Source) -> Result<Bytes> {
         let is_cover_art = |name: &[u8]| {
             (comment.get(4..4 + name.len())).is_some_and(|start| start.eq_ignore_ascii_case(name))
         };
-        if source.strip_metadata {
+        let name = comment[4..]
+            .split(|&byte| byte == b'=')
+            .next()
+            .unwrap_or_default();
+        let has_location = || location::is_tag(name) || location::is_in(&comment);
+        if source.strip_metadata || !location::may_keep(source, has_location) {
             continue;
         } else if is_cover_art(b"METADATA_BLOCK_PICTURE") || is_cover_art(b"COVERART") {
             thumbnail::report_dropped(COVER_ART, &source.monitor);

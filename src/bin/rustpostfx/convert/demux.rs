@@ -180,6 +180,7 @@ pub fn videos(source: &Source, format: &'static Format) -> Result<Vec<Track>> {
             })
         });
         Ok(Track {
+            full_size: None,
             id,
             frames: (contents.duration).map_or(0, |length| length.nseconds() / duration as u64),
             description: Description {

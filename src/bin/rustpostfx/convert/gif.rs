@@ -85,6 +85,7 @@ pub fn read(source: &Source, repeat: &mut Repeat) -> Result<Track> {
         .height(height as i32)
         .framerate((100, first.timing.duration.unwrap_or(1) as i32).into());
     Ok(Track {
+        full_size: None,
         id: 0,
         frames: 0,
         caps: caps.build(),

@@ -53,6 +53,7 @@ impl Input {
         };
         ensure!(!videos.is_empty(), NO_VIDEO);
         videos.iter_mut().for_each(complete_frame_rate);
+        video::mark_proxies(&mut videos);
         Ok(Self {
             videos,
             unreported,

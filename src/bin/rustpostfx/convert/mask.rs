@@ -1,23 +1,30 @@
 //! Reads the file of `--mask`.
 
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, GrayImage, Luma};
 
-use super::input;
+use super::input::{self, Input};
 use crate::effect::{Effect, MaskFrames, MaskSource};
 use crate::file::{READING, Source};
 use crate::format::{Format, Reader};
 use crate::still::Image;
-use crate::time::{SECOND, Time};
+use crate::time::{self, Cut, MILLISECOND, SECOND, Time};
+use crate::video::Track;
+
+/// How far rounding may have moved a mask's first and last times.
+const TOLERANCE: Time = 2 * MILLISECOND;
 
 struct StillMask(GrayImage);
 
 struct VideoMask {
     source: Source,
     format: &'static Format,
+    /// `None` if it has only one frame.
+    times: Option<Range<Time>>,
 }
 
 pub fn open_mask(path: &Path) -> Result<Arc<dyn MaskSource>> {
@@ -35,10 +42,72 @@ pub fn open_mask(path: &Path) -> Result<Arc<dyn MaskSource>> {
             let image = Image::decode(&source.read_whole()?, format, &Effect::default(), &source)?;
             return Ok(Arc::new(StillMask(to_gray(image.pixels))));
         }
-        let mask = VideoMask { source, format };
+        let times = mask_times(Input::open(&source, format)?.videos.remove(0))?;
+        let mask = VideoMask {
+            source,
+            format,
+            times,
+        };
         mask.decode_from(None).map(|_| Arc::new(mask) as _)
     };
     open().with_context(|| format!("The mask {path:?} cannot be used"))
+}
+
+/// The time of each frame that is shown, in decoding order, and its duration if that is stored.
+fn shown_frames(track: Track) -> impl Iterator<Item = Result<(Time, Option<Time>)>> {
+    let clock = track.description.clock;
+    track.packets.flat_map(move |packet| match packet {
+        Ok(packet) => {
+            let duration = packet
+                .timing
+                .duration
+                .map(|units| clock.to_time(units as i64));
+            let times = clock.times_of(packet.timing.time);
+            times.map(|(_, time)| Ok((time, duration))).collect()
+        }
+        Err(error) => vec![Err(error)],
+    })
+}
+
+fn mask_times(track: Track) -> Result<Option<Range<Time>>> {
+    let mut frames = shown_frames(track).collect::<Result<Vec<_>>>()?;
+    frames.sort_unstable();
+    let [.., (before, _), (last, duration)] = frames[..] else {
+        return Ok(None);
+    };
+    let end = last + duration.unwrap_or(last - before);
+    Ok(Some(
+        frames[0].0 - TOLERANCE..(end - TOLERANCE).max(last + 1),
+    ))
+}
+
+/// Fails if a frame within `cut` comes after the mask's end.
+pub fn check_mask_length(
+    mask: &dyn MaskSource,
+    source: &Source,
+    format: &'static Format,
+    cut: Cut,
+) -> Result<()> {
+    let Some(times) = mask.times().filter(|times| !cut.has_ended_at(times.end)) else {
+        return Ok(());
+    };
+    let videos = Input::open(source, format)?.videos;
+    // Filtering reports a damaged input.
+    let frames = videos
+        .into_iter()
+        .flat_map(|track| shown_frames(track).map_while(Result::ok));
+    let last = frames
+        .map(|(time, _)| time)
+        .filter(|&time| cut.contains(time))
+        .max()
+        .unwrap_or(0);
+    ensure!(
+        last < times.end,
+        "The mask ends before the video: it lasts {} s, and there are frames until {} s. Use a longer mask, or --end.",
+        time::seconds(times.end + TOLERANCE),
+        time::seconds(last)
+    );
+    Ok(())
 }
 
 /// What is transparent counts as black.
@@ -54,6 +123,10 @@ fn to_gray(image: DynamicImage) -> GrayImage {
 }
 
 impl MaskSource for StillMask {
+    fn times(&self) -> Option<Range<Time>> {
+        None
+    }
+
     fn frames_from(&self, _: Time) -> Result<MaskFrames> {
         Ok(Box::new(std::iter::once(Ok((0, self.0.clone())))))
     }
@@ -72,13 +145,17 @@ impl VideoMask {
 }
 
 impl MaskSource for VideoMask {
+    fn times(&self) -> Option<Range<Time>> {
+        self.times.clone()
+    }
+
     fn frames_from(&self, time: Time) -> Result<MaskFrames> {
         let mut nearby = self
             .decode_from(Some(time - SECOND))
             .map(Iterator::peekable);
         let is_in_time =
             |frame: &Result<(Time, _)>| frame.as_ref().is_ok_and(|(at, _)| *at <= time);
-        // The mask that applies is older if the masks are slow, or have ended.
+        // The mask that applies is older if the masks are slow.
         match nearby
             .as_mut()
             .is_ok_and(|frames| frames.peek().is_some_and(is_in_time))

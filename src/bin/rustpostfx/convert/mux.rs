@@ -14,6 +14,7 @@ use super::pacing::ConstantRate;
 use super::{feed, tags};
 use crate::file::Source;
 use crate::format::{Format, Muxer, Timestamps};
+use crate::location;
 use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
 use crate::time::{Cut, MILLISECOND, ROUNDING, Time};
 use crate::video::{Encoded, Rate, Starter, Target, Track, Transcoder};
@@ -60,7 +61,7 @@ impl Job<'_> {
                 gst::StreamType::AUDIO | gst::StreamType::TEXT => {
                     let demuxer = Demuxer::open(source, self.from, stream, contents)?;
                     let mut track = OtherTrack::open(name, stream, demuxer);
-                    if !(source.strip_metadata && track.starts_with_location()) {
+                    if location::may_keep(source, || track.starts_with_location()) {
                         tracks.push(track);
                     }
                 }

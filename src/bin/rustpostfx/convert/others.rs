@@ -226,10 +226,10 @@ impl OtherTrack {
                     buffer.map_readable().ok()?.to_vec(),
                     time + duration_of(&buffer),
                 );
-                if time < 0 && stop <= 0 || source.strip_metadata && location::is_in(&data) {
+                if time < 0 && stop <= 0 || !location::may_keep(&source, || location::is_in(&data))
+                {
                     return None;
                 }
-                location::note_kept(&data, &source.monitor);
                 let has_duration = buffer.duration().is_some();
                 if is_markup {
                     buffer = gst::Buffer::from_slice(plain_text(&String::from_utf8_lossy(&data)));

@@ -29,12 +29,18 @@ fn entries(tags: &gst::TagListRef) -> impl Iterator<Item = (&str, &glib::SendVal
     named.filter(|(.., name)| !TECHNICAL.split_whitespace().any(|part| name.contains(part)))
 }
 
+fn has_location(name: &str, value: &glib::SendValue) -> bool {
+    let text = value.get::<&str>().unwrap_or_default();
+    location::is_tag(name.as_bytes()) || location::is_in(text.as_bytes())
+}
+
 /// Returns the tags that go into the output.
 pub fn kept(tags: &gst::TagList, source: &Source) -> gst::TagList {
     let mut kept = gst::TagList::new();
     for (tag, value, name) in entries(tags) {
         let is_kept = match value.get::<&str>() {
             _ if source.strip_metadata => tag.starts_with("language-"),
+            _ if !location::may_keep(source, || has_location(&name, value)) => false,
             Ok(text) => thumbnail::may_keep(
                 text.as_bytes(),
                 format!("the tag {name:?}"),
@@ -89,12 +95,12 @@ pub fn report_losses(
             .iter()
             .map(|stream| &stream.tags)
             .chain([&contents.tags]);
-        BTreeSet::from_iter(lists.flat_map(|tags| entries(tags)).map(|(.., name)| name))
+        let all = lists.flat_map(|tags| entries(tags));
+        let wanted =
+            all.filter(|(_, value, name)| location::may_keep(source, || has_location(name, value)));
+        BTreeSet::from_iter(wanted.map(|(.., name)| name))
     };
     let (old, new) = (names(input, carried), names(output, &output.streams));
-    if new.iter().any(|name| location::is_tag(name)) {
-        source.monitor.note_location();
-    }
     let mut lost = Vec::from_iter(
         (old.difference(&new))
             .filter(|name| !source.strip_metadata || name.starts_with("language-"))

@@ -133,6 +133,7 @@ pub fn read(
         source.tolerate(fault).map(|()| None)
     };
     Ok(Track {
+        full_size: None,
         id: 0,
         frames: length / (size + b"FRAME\n".len()) as u64,
         caps: info.to_caps()?,

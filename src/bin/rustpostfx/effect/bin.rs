@@ -8,7 +8,7 @@ use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
 use super::mask::MaskFeed;
-use super::regions::{self, ROI_TYPE, RegionFeed};
+use super::regions::{self, ROI_TYPES, RegionFeed};
 use super::settings::Effect;
 use crate::boxes::{Position, Region};
 use crate::display::{DisplayTransform, Orientation};
@@ -27,13 +27,11 @@ struct Feeds {
     transform: DisplayTransform,
     regions: RegionFeed,
     mask: Option<MaskFeed>,
-    /// The strength to go back to after frames that were not searched for faces.
-    usual_strength: Option<f64>,
 }
 
 impl FilterBin {
     /// The frames are displayed through `transform`. `locate` returns each position at which a frame
-    /// is shown: an edit list may hide a frame, or repeat it.
+    /// is shown: an edit list may repeat a frame, or hide it and leave it to [`super::cover_unseen`].
     pub fn new(
         effect: &Effect,
         transform: DisplayTransform,
@@ -69,7 +67,6 @@ impl FilterBin {
             transform,
             regions: RegionFeed::new(effect),
             mask,
-            usual_strength: None,
         }));
         let shared = feeds.clone();
         sink_pad.add_probe(gst::PadProbeType::DATA_DOWNSTREAM, move |pad, info| {
@@ -84,7 +81,9 @@ impl FilterBin {
                     }
                 }
                 Some(gst::PadProbeData::Event(event)) if event.type_() == gst::EventType::Eos => {
-                    feeds.warn(feeds.regions.warnings_at_end())
+                    feeds.warn(feeds.regions.warnings_at_end());
+                    let warning = feeds.mask.as_mut().and_then(MaskFeed::black_warning);
+                    feeds.warn(warning);
                 }
                 _ => {}
             }
@@ -106,7 +105,7 @@ impl FilterBin {
 impl Feeds {
     /// Without `roi-type`, a frame that has no boxes is filtered whole.
     fn update_roi_type(&self) {
-        let wanted = self.regions.is_used().then_some(ROI_TYPE);
+        let wanted = self.regions.is_used().then_some(ROI_TYPES);
         if self
             .element
             .property::<Option<String>>("roi-type")
@@ -115,29 +114,6 @@ impl Feeds {
         {
             self.element.set_property("roi-type", wanted);
         }
-    }
-
-    /// Raises the strength for a frame that was not searched for faces, and restores it after.
-    fn update_strength(&mut self, is_unsearched: bool) -> Result<()> {
-        let Some((name, needed)) = self
-            .regions
-            .faces
-            .as_ref()
-            .and_then(|faces| faces.unsearched)
-        else {
-            return Ok(());
-        };
-        if let Some(usual) = self.usual_strength.take() {
-            self.element.set_property_from_str(name, &usual.to_string());
-        }
-        let usual =
-            pipeline::number_property(&self.element, name).context("The strength is no number.")?;
-        if is_unsearched && usual < needed.into() {
-            self.element
-                .set_property_from_str(name, &needed.to_string());
-            self.usual_strength = Some(usual);
-        }
-        Ok(())
     }
 
     fn prepare(
@@ -154,22 +130,16 @@ impl Feeds {
         let stored_size = VideoInfo::from_caps(&caps).map(|info| [info.width(), info.height()])?;
         let transform = self.transform.within(stored_size);
         let size = transform.displayed_size(stored_size);
-        let is_inverted = self.element.property("invert-regions");
         if self.regions.is_used() {
             let warnings = self.regions.warnings_at_start(size);
             self.warn(warnings);
             let boxes = self.regions.boxes(positions, size)?;
-            self.update_strength(boxes.is_none())?;
-            regions::attach(buffer.make_mut(), boxes, is_inverted, size, transform);
+            regions::attach(buffer.make_mut(), boxes, size, transform);
         }
-        match (&mut self.mask, positions.first()) {
-            (Some(mask), Some(position)) => {
-                let warning = mask.advance(position.time, stored_size, transform)?;
-                self.warn(warning.map(String::from));
-            }
-            // A frame that is never shown has no mask, so it is filtered whole.
-            (Some(mask), None) => mask.fill(if is_inverted { 0 } else { 255 })?,
-            (None, _) => {}
+        if let Some(mask) = &mut self.mask {
+            let is_inverted = self.element.property("invert-regions");
+            let warning = mask.advance(positions, stored_size, transform, is_inverted)?;
+            self.warn(warning);
         }
         Ok(())
     }

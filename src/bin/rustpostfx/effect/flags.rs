@@ -1,5 +1,6 @@
 //! Makes a flag of each of the element's properties.
 
+use std::cmp::Ordering;
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
@@ -46,7 +47,7 @@ fn flags() -> impl Iterator<Item = Arg> {
             .allow_hyphen_values(true)
             .value_parser(Region::parse),
         file(BOXES).help("Boxes that move: CSV with the columns time or frame, x, y, width, height and id, or a MOT Challenge file. For batch, also a folder with a file for each input"),
-        file(MASK).help("An image or a video that is white where the frame is to be filtered"),
+        file(MASK).help("An image, or a video as long as the input, that is white where the frame is to be filtered"),
     ];
     (own.into_iter()).chain(properties().into_iter().map(|spec| flag(&spec)))
 }
@@ -133,6 +134,25 @@ fn choice(flag: Arg, spec: &glib::ParamSpecEnum, help: impl Fn(String) -> String
     (flag.value_name("NAME").ignore_case(true))
         .help(help(default.unwrap_or_default()))
         .value_parser(choices.map(|nick| nick.to_lowercase()))
+}
+
+impl Effect {
+    /// The flags that decide the pixels, as `name=value`. One that repeats its default has no effect,
+    /// unless it keeps the element from choosing a strength.
+    pub fn pixel_settings(&self) -> anyhow::Result<Vec<String>> {
+        let element = self.element()?;
+        let mut settings = Vec::new();
+        for spec in properties() {
+            let name = spec.name();
+            let is_default =
+                element.property_value(name).compare(spec.default_value()) == Some(Ordering::Equal);
+            let matters = spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE)
+                && (!is_default || matches!(name, "sigma" | "radius" | "block-size"));
+            let value = self.given(name).filter(|_| matters);
+            settings.extend(value.map(|value| format!("{name}={value}")));
+        }
+        Ok(settings)
+    }
 }
 
 impl clap::Args for Effect {

@@ -1,6 +1,8 @@
 //! Sends each frame's mask to a `rustpostfxmask`, just before the frame.
 
 use std::iter::Peekable;
+use std::mem;
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -9,15 +11,22 @@ use gst_video::{VideoFormat, VideoInfo};
 use image::GrayImage;
 use image::imageops::{self, FilterType};
 
+use crate::boxes::Position;
 use crate::display::DisplayTransform;
 use crate::pipeline;
 use crate::raw;
 use crate::time::{MILLISECOND, SECOND, Time};
 
+const ABSENT: &str =
+    "Some frames lie before the mask's start or after its end, and are filtered whole.";
+
 /// Masks in the order of their times.
 pub type MaskFrames = Box<dyn Iterator<Item = Result<(Time, GrayImage)>> + Send>;
 
 pub trait MaskSource: Send + Sync {
+    /// The times of the frames that have a mask, or `None` for a still one.
+    fn times(&self) -> Option<Range<Time>>;
+
     /// Returns the masks from the one that applies at `time`, or from an earlier one.
     fn frames_from(&self, time: Time) -> Result<MaskFrames>;
 }
@@ -27,10 +36,10 @@ pub struct MaskFeed {
     frames: Option<Peekable<MaskFrames>>,
     /// The time of the last video frame.
     now: Time,
-    /// The times of the last two masks.
-    mask_times: [Option<Time>; 2],
     pad: gst::Pad,
-    warnings: Vec<&'static str>,
+    /// Whether all masks so far were black, once there has been one.
+    is_black: Option<bool>,
+    has_warned_of_absence: bool,
 }
 
 impl MaskFeed {
@@ -42,59 +51,70 @@ impl MaskFeed {
             source,
             frames: None,
             now: 0,
-            mask_times: [None; 2],
             pad,
-            warnings: Vec::new(),
+            is_black: None,
+            has_warned_of_absence: false,
         })
     }
 
-    /// Sends the mask for the frame at `time`, if it has changed. Returns any new warning.
+    /// Sends the mask for a frame that is shown at `positions`, if it has changed. A frame that has
+    /// no mask, or several, is filtered whole. Returns any new warning.
     pub fn advance(
         &mut self,
-        time: Time,
+        positions: &[Position],
         stored_size: [u32; 2],
         transform: DisplayTransform,
-    ) -> Result<Option<&'static str>> {
+        is_inverted: bool,
+    ) -> Result<Option<String>> {
+        let times = self.source.times();
+        let time = match (positions, &times) {
+            (_, None) => 0,
+            ([position], Some(times)) if times.contains(&position.time) => position.time,
+            _ => {
+                self.frames = None;
+                let code = if is_inverted { 0 } else { 255 };
+                self.push(&GrayImage::from_pixel(1, 1, [code].into()))?;
+                let is_news =
+                    positions.len() == 1 && !mem::replace(&mut self.has_warned_of_absence, true);
+                return Ok(is_news.then(|| ABSENT.into()));
+            }
+        };
+        if let Some(image) = self.new_mask_at(time)? {
+            let is_black = self.is_black != Some(false) && image.iter().all(|&code| code == 0);
+            self.is_black = Some(is_black);
+            self.push(&to_stored(image, stored_size, transform))?;
+        }
+        // A still mask need not be seen to its end.
+        Ok(times.is_none().then(|| self.black_warning()).flatten())
+    }
+
+    /// The mask that applies at `time`, unless it applied to the last frame too.
+    fn new_mask_at(&mut self, time: Time) -> Result<Option<GrayImage>> {
         let has_seeked = !(self.now..self.now + 10 * SECOND).contains(&time);
+        self.now = time;
+        let mut latest = None;
         let frames = match &mut self.frames {
             Some(frames) if !has_seeked => frames,
             frames => {
-                self.mask_times = [None; 2];
-                frames.insert(self.source.frames_from(time)?.peekable())
+                let frames = frames.insert(self.source.frames_from(time)?.peekable());
+                let first = frames
+                    .next()
+                    .context("The mask has no frame at this time.")?;
+                latest = Some(first?.1);
+                frames
             }
         };
-        self.now = time;
-        let (mut latest, mut is_first) = (None, self.mask_times[1].is_none());
-        while let Some(mask) = frames.next_if(|mask| {
-            let is_later = |(start, _): &(Time, _)| *start > time + MILLISECOND;
-            std::mem::take(&mut is_first) || !mask.as_ref().is_ok_and(is_later)
-        }) {
-            let (start, image) = mask?;
-            (self.mask_times, latest) = ([self.mask_times[1], Some(start)], Some(image));
+        let is_later = |(start, _): &(Time, _)| *start > time + MILLISECOND;
+        while let Some(mask) = frames.next_if(|mask| !mask.as_ref().is_ok_and(is_later)) {
+            latest = Some(mask?.1);
         }
-        let last = self.mask_times[1].context("The mask has no frame at this time.")?;
-        let has_ended = frames.peek().is_none();
-        let warning = match (self.mask_times[0], &latest) {
-            (Some(before), _) if has_ended && time > 2 * last - before + MILLISECOND => {
-                Some("The mask ends before the video, so its last frame stays.")
-            }
-            (None, Some(image)) if has_ended && image.iter().all(|&code| code == 0) => Some(
-                "The mask is black or transparent all over. It must be white where it applies.",
-            ),
-            _ => None,
-        };
-        if let Some(image) = latest {
-            self.push(&to_stored(image, stored_size, transform))?;
-        }
-        let warning = warning.filter(|warning| !self.warnings.contains(warning));
-        self.warnings.extend(warning);
-        Ok(warning)
+        Ok(latest)
     }
 
-    /// Gives the next frame one value all over.
-    pub fn fill(&mut self, code: u8) -> Result<()> {
-        self.frames = None;
-        self.push(&GrayImage::from_pixel(1, 1, [code].into()))
+    /// A warning if all masks since the last one were black.
+    pub fn black_warning(&mut self) -> Option<String> {
+        self.is_black.take_if(|is_black| *is_black)?;
+        Some("The mask is black or transparent all over. It must be white where it applies.".into())
     }
 
     /// A mask without a timestamp applies from the next frame on.

@@ -8,10 +8,12 @@ mod mask;
 mod regions;
 mod settings;
 mod stats;
+mod unseen;
 
 pub use bin::{FilterBin, OBLIQUE};
 pub use flags::looks_like_flag_or_value;
 pub use mask::{MaskFrames, MaskSource};
-pub use regions::ROI_TYPE;
+pub use regions::{FrameBox, attach as attach_boxes};
 pub use settings::{Effect, FaceBoxes};
 pub use stats::Stats;
+pub use unseen::cover_unseen;

@@ -6,30 +6,51 @@ use anyhow::{Result, ensure};
 use gst_video::VideoRegionOfInterestMeta;
 
 use super::settings::{Effect, FaceBoxes};
-use crate::boxes::{Edges, Position, Region, Tracks};
+use crate::boxes::{self, Edges, Position, Region, Tracks};
 use crate::display::DisplayTransform;
 
-pub const ROI_TYPE: &str = "box";
+/// The value of `roi-type` that takes all boxes of [`attach`].
+pub const ROI_TYPES: &str = "box,face";
 /// Edges are clamped to this, so that a box's size fits its meta.
 const FAR: f64 = 1e9;
+
+pub struct FrameBox {
+    pub edges: Edges,
+    /// The width and the height of the face, if the box is around one.
+    pub face_size: Option<[f64; 2]>,
+}
+
+impl From<Edges> for FrameBox {
+    fn from(edges: Edges) -> Self {
+        Self {
+            edges,
+            face_size: None,
+        }
+    }
+}
 
 pub struct RegionFeed {
     pub regions: Vec<Region>,
     tracks: Option<Arc<Tracks>>,
-    pub faces: Option<Arc<FaceBoxes>>,
+    faces: Option<Arc<FaceBoxes>>,
+    full_size: Option<[u32; 2]>,
     has_checked_regions: bool,
-    /// Whether a box of the box file, and each region, has been in any frame.
-    was_shown: (bool, Vec<bool>),
+    /// Whether a box of the box file has been in any frame.
+    was_track_shown: bool,
+    /// The same for each region.
+    was_region_shown: Vec<bool>,
 }
 
 impl RegionFeed {
     pub fn new(effect: &Effect) -> Self {
         Self {
-            was_shown: (false, vec![false; effect.regions.len()]),
             regions: effect.regions.clone(),
             tracks: effect.tracks.clone(),
             faces: effect.faces.clone(),
+            full_size: effect.full_size,
             has_checked_regions: false,
+            was_track_shown: false,
+            was_region_shown: vec![false; effect.regions.len()],
         }
     }
 
@@ -37,40 +58,42 @@ impl RegionFeed {
         !self.regions.is_empty() || self.tracks.is_some() || self.faces.is_some()
     }
 
-    /// Returns the boxes of a frame that is shown at these positions, or `None` if the frame is
-    /// never shown and the boxes depend on the time.
-    pub fn boxes(&mut self, positions: &[Position], size: [u32; 2]) -> Result<Option<Vec<Edges>>> {
-        let is_timed = self.tracks.is_some()
-            || self.faces.is_some()
-            || self.regions.iter().any(Region::is_timed);
-        if positions.is_empty() && is_timed {
-            return Ok(None);
-        }
-        let mut boxes = Vec::new();
+    /// Returns the boxes of a frame that is displayed at `size`, and shown at these positions.
+    pub fn boxes(&mut self, positions: &[Position], size: [u32; 2]) -> Result<Vec<FrameBox>> {
+        let full_size = self.full_size.unwrap_or(size);
+        let mut given = Vec::new();
         for (tracks, position) in (self.tracks.iter().cycle()).zip(positions) {
-            boxes.extend(tracks.boxes_at(position));
+            given.extend(tracks.boxes_at(position));
         }
-        self.was_shown.0 |= boxes.iter().any(|&edges| is_inside(edges, size));
+        self.was_track_shown |= given.iter().any(|&edges| is_inside(edges, full_size));
+        for (index, region) in self.regions.iter().enumerate() {
+            if positions.iter().any(|at| region.exists_at(at)) {
+                given.push(region.edges(full_size));
+                if let Some(was_shown) = self.was_region_shown.get_mut(index) {
+                    *was_shown = true;
+                }
+            }
+        }
+        let in_frame = |edges| FrameBox::from(boxes::scaled(edges, full_size, size));
+        let mut all = Vec::from_iter(given.into_iter().map(in_frame));
         for (faces, position) in (self.faces.iter().cycle()).zip(positions) {
             for edges in faces.tracks.boxes_at(position) {
                 let scale = scale_between(faces.size, size)?;
-                boxes.push(edges.map(|edge| edge * scale));
+                all.push(FrameBox {
+                    edges: edges.map(|edge| edge * scale),
+                    face_size: Some(faces.largest.map(|side| side * scale)),
+                });
             }
         }
-        for (index, region) in self.regions.iter().enumerate() {
-            if positions.is_empty() || positions.iter().any(|at| region.exists_at(at)) {
-                boxes.push(region.edges(size));
-                (self.was_shown.1.get_mut(index).into_iter()).for_each(|shown| *shown = true);
-            }
-        }
-        Ok(Some(boxes))
+        Ok(all)
     }
 
     /// Returns warnings for the first frame, which is displayed at `size`.
-    pub fn warnings_at_start(&mut self, size @ [width, height]: [u32; 2]) -> Vec<String> {
+    pub fn warnings_at_start(&mut self, size: [u32; 2]) -> Vec<String> {
         if std::mem::replace(&mut self.has_checked_regions, true) {
             return Vec::new();
         }
+        let size @ [width, height] = self.full_size.unwrap_or(size);
         let outside = (self.regions.iter()).filter(|region| !is_inside(region.edges(size), size));
         outside
             .map(|region| format!("The region {region} is outside the {width}x{height} frame."))
@@ -78,8 +101,9 @@ impl RegionFeed {
     }
 
     pub fn warnings_at_end(&self) -> Vec<String> {
-        let unused = (self.regions.iter().zip(&self.was_shown.1)).filter(|(_, shown)| !**shown);
-        let file_was_unused = self.tracks.is_some() && !self.was_shown.0;
+        let unused =
+            (self.regions.iter().zip(&self.was_region_shown)).filter(|(_, shown)| !**shown);
+        let file_was_unused = self.tracks.is_some() && !self.was_track_shown;
         unused
             .map(|(region, _)| format!("No frame lies within the times of the region {region}."))
             .chain(file_was_unused.then(|| "No box of the box file lies in any frame.".into()))
@@ -101,24 +125,29 @@ fn is_inside([left, top, right, bottom]: Edges, [width, height]: [u32; 2]) -> bo
     left < width.into() && top < height.into() && right > 0.0 && bottom > 0.0
 }
 
-/// `boxes` is `None` to filter the whole frame, which is displayed at `size`.
+/// Attaches boxes to a frame that is displayed at `size`.
 pub fn attach(
     buffer: &mut gst::BufferRef,
-    boxes: Option<Vec<Edges>>,
-    is_inverted: bool,
+    boxes: impl IntoIterator<Item = FrameBox>,
     size: [u32; 2],
     transform: DisplayTransform,
 ) {
     // An empty box covers nothing. It keeps the element from warning that it has found no boxes.
-    VideoRegionOfInterestMeta::add(buffer, ROI_TYPE, (0, 0, 0, 0));
-    let everything = || Vec::from_iter((!is_inverted).then_some([-1e6, -1e6, 1e6, 1e6]));
-    for edges in boxes.unwrap_or_else(everything) {
+    VideoRegionOfInterestMeta::add(buffer, "box", (0, 0, 0, 0));
+    for FrameBox { edges, face_size } in boxes {
         let [left, top, right, bottom] =
             (transform.to_stored(edges, size)).map(|edge| edge.clamp(-FAR, FAR));
         // Edges are rounded outwards, but not for an error in their last digits.
         let [x, y] = [left, top].map(|edge| (edge + 1e-6).floor() as i32);
         let [right, bottom] = [right, bottom].map(|edge| (edge - 1e-6).ceil() as i32);
-        let [x, y, width, height] = [x, y, right - x, bottom - y].map(|value| value as u32);
-        VideoRegionOfInterestMeta::add(buffer, ROI_TYPE, (x, y, width, height));
+        let rect = [x, y, right - x, bottom - y].map(i32::cast_unsigned).into();
+        let Some([width, height]) = face_size else {
+            VideoRegionOfInterestMeta::add(buffer, "box", rect);
+            continue;
+        };
+        let subject = gst::Structure::builder("subject")
+            .field("width", width)
+            .field("height", height);
+        VideoRegionOfInterestMeta::add(buffer, "face", rect).add_param(subject.build());
     }
 }

@@ -30,6 +30,8 @@ pub struct Effect {
     pub mask: Option<Arc<dyn MaskSource>>,
     /// The boxes of `--faces`, once they have been found.
     pub faces: Option<Arc<FaceBoxes>>,
+    /// The size that `regions` and `tracks` count in, if the frames are a smaller copy of that.
+    pub full_size: Option<[u32; 2]>,
     /// An idle element, which keeps a GPU open for the jobs after the first that needs it.
     pub device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
@@ -38,9 +40,8 @@ pub struct FaceBoxes {
     pub tracks: Tracks,
     /// The size of the frames that were searched.
     pub size: [u32; 2],
-    /// A property and its value for the frames that an edit list hides, which were not searched. It
-    /// hides a face that fills the frame.
-    pub unsearched: Option<(&'static str, u32)>,
+    /// The largest width and height of any face. Its boxes are larger, and change with each frame.
+    pub largest: [f64; 2],
 }
 
 impl Effect {

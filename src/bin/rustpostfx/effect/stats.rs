@@ -17,6 +17,11 @@ impl Stats {
         self.0.get("backend").unwrap_or_default()
     }
 
+    /// The strength in use, in the modes that may choose one.
+    pub fn strength(&self) -> Option<f64> {
+        self.0.get("strength").ok()
+    }
+
     pub fn is_zero_copy(&self) -> bool {
         let fields = ["zero-copy-in", "zero-copy-out"];
         fields

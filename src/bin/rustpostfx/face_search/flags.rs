@@ -34,8 +34,7 @@ pub struct SearchFlags {
 
 #[derive(clap::Args)]
 pub struct HideFlags {
-    /// Filter the faces that the detector finds, which may not be all. Unless a strength is
-    /// given, it takes one that hides the largest. Each of the --face- flags implies this
+    /// Filter the faces that the detector finds, which may not be all. Each of the --face- flags implies this
     #[arg(long, help_heading = HEADING)]
     faces: bool,
 

@@ -4,22 +4,19 @@ use std::sync::Arc;
 
 use gstrustpostfx::detection::Track;
 
-use super::strength::Strength;
 use crate::boxes::{Edges, Tracks};
 use crate::effect::{Effect, FaceBoxes};
-use crate::monitor::Monitor;
 use crate::time::Time;
-
-/// A face is at least this wide for its height, unless the pixels are not square.
-const FACE_ASPECT: f32 = 0.7;
 
 #[derive(Default)]
 pub struct Found {
     pub faces: Vec<FaceTrack>,
     /// The size of the frames that were searched.
     pub size: [u32; 2],
-    /// The width of the largest face, in pixels.
-    pub largest: f32,
+    /// The size that a box file counts in, if these frames are a smaller copy of another track's.
+    pub full_size: Option<[u32; 2]>,
+    /// The largest width and height of any face, without the margin.
+    largest: [f32; 2],
 }
 
 pub struct FaceTrack {
@@ -56,33 +53,32 @@ impl Found {
                 boxes: boxes.collect(),
             }
         };
-        let widths = (tracks.iter()).map(|track| track.size[0].max(FACE_ASPECT * track.size[1]));
+        let longest = |axis: usize| {
+            tracks
+                .iter()
+                .map(|track| track.size[axis])
+                .fold(0.0, f32::max)
+        };
         Self {
             faces: tracks.iter().map(convert).collect(),
             size,
-            largest: widths.fold(0.0, f32::max),
+            full_size: None,
+            largest: [longest(0), longest(1)],
         }
     }
 
-    /// Returns `effect` with these faces among its boxes, and strong enough to hide them.
-    pub fn hidden_by(&self, effect: &Effect, monitor: &Monitor) -> Effect {
+    /// Returns `effect` with these faces among its boxes.
+    pub fn hidden_by(&self, effect: &Effect) -> Effect {
         let key_frames = (self.faces.iter())
             .flat_map(|face| (face.boxes.iter()).map(|each| (face.id, each.time, each.edges)));
         let faces = FaceBoxes {
             tracks: Tracks::in_time(key_frames),
             size: self.size,
-            unsearched: Strength::needed(self.size[0].min(self.size[1]) as f32, effect.mode()),
+            largest: self.largest.map(f64::from),
         };
-        let mut effect = Effect {
+        Effect {
             faces: Some(Arc::new(faces)),
             ..effect.clone()
-        };
-        match Strength::to_hide(self.largest, &effect) {
-            Strength::Set(name, value) => effect.properties.push((name, value.to_string())),
-            Strength::Warn(warning) => monitor.warn(warning),
-            Strength::Keep => {}
         }
-        (Strength::spread_warning(&effect).into_iter()).for_each(|warning| monitor.warn(warning));
-        effect
     }
 }

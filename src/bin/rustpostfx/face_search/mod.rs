@@ -5,13 +5,11 @@ mod flags;
 mod found;
 mod progress;
 mod search;
-mod strength;
 
 pub use flags::{HideFlags, SearchFlags};
 pub use found::Found;
 pub use progress::with_progress_bar;
 pub use search::Search;
-pub use strength::Strength;
 
 pub fn describe_count(faces: usize) -> String {
     format!("{faces} {}", if faces == 1 { "face" } else { "faces" })

@@ -34,8 +34,8 @@ pub type Observer<'a> = &'a dyn Fn(u32, &RgbImage, Face);
 
 #[derive(Clone)]
 pub struct Search {
-    model: PathBuf,
-    settings: Settings,
+    pub model: PathBuf,
+    pub settings: Settings,
     detector: Arc<Detector>,
 }
 
@@ -133,6 +133,7 @@ impl Search {
             let (mut found, mut previous_id) = (BTreeMap::new(), 0);
             for track in input.videos {
                 let (id, mut end) = (track.id, cut.end);
+                let full_size = track.full_size;
                 let is_needed = |time: Time| {
                     // At a variable rate, the one frame may come long after the start.
                     if is_one_frame && cut.contains(time) {
@@ -143,13 +144,14 @@ impl Search {
                 let frames = start_track(track, Target::Images(VideoFormat::Rgb))?;
                 let ratio = frames.video_info()?.par();
                 let pixel_aspect = ratio.numer() as f32 / ratio.denom() as f32;
-                let faces = self.in_frames(
+                let mut faces = self.in_frames(
                     images(frames, is_needed)?,
                     pixel_aspect,
                     previous_id,
                     monitor,
                     observer,
                 )?;
+                faces.full_size = full_size;
                 previous_id += faces.faces.len() as u32;
                 found.insert(id, faces);
             }

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use image::ImageFormat;
 
-use crate::effect::Effect;
-use crate::face_search::{self, Found, SearchFlags, Strength};
+use crate::boxes;
+use crate::face_search::{self, Found, SearchFlags};
 use crate::file::{Source, WRITING};
 use crate::format::{Format, Writer};
 use crate::job::{self, Job};
@@ -20,7 +20,7 @@ const EXAMPLES: &str = "\
 Example:
   rustpostfx faces street.mp4 -o boxes.csv --sheet sheet.png
   # Delete the rows of those who may stay visible, and then:
-  rustpostfx filter street.mp4 out.mp4 --boxes boxes.csv --sigma 20";
+  rustpostfx filter street.mp4 out.mp4 --boxes boxes.csv";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -72,7 +72,7 @@ pub fn run(mut options: Options) -> Result<()> {
             .with_context(|| format!("{:?} cannot be searched", options.input))?;
 
     match &options.output {
-        Some(path) => job::write_atomically(path, &box_file(&found)?)?,
+        Some(path) => job::write_atomically(path, &box_file(&found)?, &options.input)?,
         None => io::stdout()
             .write_all(&box_file(&found)?)
             .context(WRITING)?,
@@ -83,7 +83,7 @@ pub fn run(mut options: Options) -> Result<()> {
             .draw()
             .write_to(&mut file, format)
             .context("The sheet cannot be encoded")?;
-        job::write_atomically(path, file.get_ref())?;
+        job::write_atomically(path, file.get_ref(), &options.input)?;
     }
     let count = found.iter().map(|found| found.faces.len()).sum();
     source.monitor.found_faces(count);
@@ -99,14 +99,8 @@ pub fn run(mut options: Options) -> Result<()> {
             .iter()
             .map(|text| format!("warning: {text}")),
     );
-    let largest = found.iter().map(|found| found.largest).fold(0.0, f32::max);
-    if let (1.., Strength::Set(name, value)) =
-        (count, Strength::to_hide(largest, &Effect::default()))
-    {
-        let count = face_search::describe_count(count);
-        lines.push(format!(
-            "Found {count}. With --boxes, give --{name} {value} to hide the largest."
-        ));
+    if count > 0 {
+        lines.push(format!("Found {}.", face_search::describe_count(count)));
     }
     let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
     Ok(())
@@ -154,9 +148,15 @@ fn image_format(path: &Path) -> Result<ImageFormat> {
 
 fn box_file(found: &[Found]) -> Result<Vec<u8>> {
     let mut file = b"id,time,x,y,width,height,confidence\n".to_vec();
-    for face in found.iter().flat_map(|found| &found.faces) {
+    let faces = found
+        .iter()
+        .flat_map(|track| track.faces.iter().map(move |face| (track, face)));
+    for (track, face) in faces {
         for each in &face.boxes {
-            let (seconds, [x, y, right, bottom]) = (each.time as f64 / SECOND as f64, each.edges);
+            let seconds = each.time as f64 / SECOND as f64;
+            let full_size = track.full_size.unwrap_or(track.size);
+            let [x, y, right, bottom] = boxes::scaled(each.edges, track.size, full_size);
+            let [x, y, right, bottom] = [x.floor(), y.floor(), right.ceil(), bottom.ceil()];
             let [width, height] = [right - x, bottom - y];
             let confidence = each
                 .confidence

@@ -32,6 +32,10 @@ pub struct Flags {
     #[arg(long)]
     strip_metadata: bool,
 
+    /// Keep the place of the recording, which is left out where boxes, faces or a mask are filtered
+    #[arg(long, conflicts_with = "strip_metadata")]
+    keep_location: bool,
+
     /// Filter what can be played of a recording that was cut short or joined
     #[arg(long)]
     salvage: bool,
@@ -97,6 +101,7 @@ impl Flags {
             overwrite: self.overwrite,
             salvage: self.salvage,
             strip_metadata: self.strip_metadata,
+            keep_location: self.keep_location,
             stall_timeout: Duration::from_secs(self.stall_timeout.get().into()),
             json: self.json,
         })

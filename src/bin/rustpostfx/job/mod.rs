@@ -4,6 +4,8 @@ mod flags;
 mod in_process;
 mod partial;
 mod paths;
+mod permissions;
+mod record;
 mod report;
 mod settings;
 mod supervisor;
@@ -17,11 +19,11 @@ use std::time::Duration;
 use anyhow::Result;
 use parking_lot::Mutex;
 
-use crate::face_search::Strength;
 use crate::interrupt;
 pub use flags::Flags;
 pub use partial::write_atomically;
-pub use paths::{Job, Plan, fingerprint, is_same_file};
+pub use paths::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
+pub use record::describe_settings;
 use report::Report;
 pub use settings::Settings;
 use settings::Status;
@@ -33,17 +35,7 @@ const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Runs `plan`, with up to `parallel` files at once.
 pub fn run(plan: &Plan, settings: &Settings, parallel: usize) -> Result<ExitCode> {
-    let effect = &settings.task.effect;
-    let mut warnings = effect.validate()?;
-    // At any width, `Set` means that the mode has a strength which no flag gives.
-    if effect.box_path.is_some()
-        && settings.faces.is_none()
-        && let Strength::Set(name, _) = Strength::to_hide(0.0, effect)
-    {
-        warnings.push(format!(
-            "--boxes chooses no strength, and the default --{name} hides very little."
-        ));
-    }
+    let warnings = settings.task.effect.validate()?;
     let report = Report::new(plan, warnings, settings.json);
     let queue = Mutex::new(plan.jobs.iter().map(|job| (job, false)).collect());
     let work = || {
@@ -85,7 +77,6 @@ fn work(
             _ if job.output.is_dir() => {
                 Status::Failed(format!("Its output {:?} is a folder.", job.output)).into()
             }
-            _ if settings.must_skip(&job.output) => Status::Skipped.into(),
             _ => supervisor.run(job, |progress| file.show(progress)),
         };
         if let Status::Locked = outcome.status {

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
+use super::paths::hidden_beside;
+use super::permissions;
 use crate::file::WRITING;
 
 /// A hidden file beside the output. Its name is derived from the output's, so that concurrent runs
@@ -18,26 +20,20 @@ pub struct PartialFile {
 
 impl PartialFile {
     pub fn path_for(output: &Path) -> PathBuf {
-        let name = output.file_name().unwrap_or_default().as_encoded_bytes();
-        // The output's name is hashed because it may already have the maximum length.
-        let digest = glib::compute_checksum_for_data(glib::ChecksumType::Sha1, name);
-        output.with_file_name(format!(".rustpostfx-{}.part", digest.unwrap_or_default()))
+        hidden_beside(output, "part")
     }
 
-    /// Returns `None` while another run holds the lock.
-    pub fn lock(output: &Path) -> Result<Option<Self>> {
+    /// Returns `None` while another run holds the lock. The file is no more readable than `input`,
+    /// or than an output that exists.
+    pub fn lock(output: &Path, input: Option<&Path>) -> Result<Option<Self>> {
         let path = Self::path_for(output);
         output
             .parent()
             .map(fs::create_dir_all)
             .transpose()
             .context(WRITING)?;
-        let file = File::options()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .open(&path)
-            .context(WRITING)?;
+        let models = Vec::from_iter(input.into_iter().chain([output]));
+        let file = permissions::open_like(&path, &models).context(WRITING)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(None),
@@ -77,9 +73,11 @@ impl PartialFile {
     }
 }
 
-pub fn write_atomically(output: &Path, contents: &[u8]) -> Result<()> {
+/// Writes `contents` that were made from `input`.
+pub fn write_atomically(output: &Path, contents: &[u8], input: &Path) -> Result<()> {
     let write = || {
-        let partial = PartialFile::lock(output)?.context("Another run is writing it.")?;
+        let partial =
+            PartialFile::lock(output, Some(input))?.context("Another run is writing it.")?;
         let mut file = partial.file();
         (file.write_all(contents).and_then(|()| file.sync_all())).context(WRITING)?;
         partial.commit(output)

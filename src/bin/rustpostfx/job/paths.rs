@@ -28,6 +28,9 @@ pub struct Job {
     /// Whether the output's extension chooses its format. Otherwise it has the input's.
     pub follows_extension: bool,
     pub box_file: Option<OsString>,
+    /// In a batch, the settings as its records hash them. Without them, an output that exists is
+    /// never skipped.
+    pub recorded_settings: Option<String>,
     /// The size of the input, or why it cannot be used.
     pub size: Result<u64, String>,
 }
@@ -57,6 +60,7 @@ impl Job {
             output,
             follows_extension: false,
             box_file: None,
+            recorded_settings: None,
             size,
         }
     }
@@ -71,12 +75,6 @@ impl Job {
         self.pipes().contains(&true)
     }
 
-    pub fn is_newer_than_output(&self) -> bool {
-        let [input, output] = [&self.input, &self.output].map(|path| fingerprint(path)?.1);
-        // A modification time in the future is ignored, since a camera's clock may be ahead.
-        output.is_some() && input > output && input < Some(SystemTime::now())
-    }
-
     pub fn check_keeps_mask(&self, effect: &Effect) -> Result<()> {
         ensure!(
             !(effect.mask_path.as_ref()).is_some_and(|mask| is_same_file(mask, &self.output)),
@@ -85,6 +83,23 @@ impl Job {
         );
         Ok(())
     }
+}
+
+const HIDDEN_PREFIX: &str = ".rustpostfx-";
+
+/// The path of a hidden file that belongs to `output`.
+pub fn hidden_beside(output: &Path, extension: &str) -> PathBuf {
+    let name = output.file_name().unwrap_or_default().as_encoded_bytes();
+    // The output's name is hashed because it may already have the maximum length.
+    let digest = glib::compute_checksum_for_data(glib::ChecksumType::Sha1, name);
+    let digest = digest.unwrap_or_default();
+    output.with_file_name(format!("{HIDDEN_PREFIX}{digest}.{extension}"))
+}
+
+/// Whether [`hidden_beside`] has named this file.
+pub fn is_own_hidden_file(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(HIDDEN_PREFIX.as_bytes())
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {

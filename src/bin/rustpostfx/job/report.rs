@@ -10,7 +10,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
 use super::paths::{Job, Plan};
-use super::settings::{LOCATION_KEPT, Status};
+use super::settings::{LOCATION_DROPPED, Status};
 use super::supervisor::Outcome;
 use crate::face_search::describe_count;
 use crate::format::Format;
@@ -40,7 +40,7 @@ struct Counts {
     skipped: usize,
     failed: usize,
     warned: usize,
-    with_location: usize,
+    without_location: usize,
 }
 
 impl Counts {
@@ -126,13 +126,13 @@ impl Report {
             skipped,
             failed,
             warned,
-            with_location,
+            without_location,
         } = *counts;
-        match with_location {
+        match without_location {
             0 => {}
-            1 if self.files == 1 => self.print_line(format!("warning: {LOCATION_KEPT}")),
+            1 if self.files == 1 => self.print_line(format!("warning: {LOCATION_DROPPED}")),
             count => self.print_line(format!(
-                "warning: for {count} of the files: {LOCATION_KEPT}"
+                "warning: for {count} of the files: {LOCATION_DROPPED}"
             )),
         }
         let mut summary = format!("{done} done");
@@ -241,8 +241,8 @@ impl FileReport<'_> {
             Status::Done => {
                 warnings = outcome.warnings;
                 counts.done += 1;
-                counts.with_location +=
-                    usize::from(warnings.iter().any(|text| text == LOCATION_KEPT));
+                counts.without_location +=
+                    usize::from(warnings.iter().any(|text| text == LOCATION_DROPPED));
                 counts.warned += usize::from(!warnings.is_empty());
                 let unit = if frames == 1 { "frame" } else { "frames" };
                 let faces =
@@ -257,13 +257,7 @@ impl FileReport<'_> {
             }
             Status::Skipped => {
                 counts.skipped += 1;
-                if self.job.is_newer_than_output() {
-                    warnings.push("The file has changed since its output was written.".into());
-                }
-                (
-                    "skipped",
-                    ", since its output exists; --overwrite replaces it".into(),
-                )
+                ("skipped", ", since its output is up to date".into())
             }
             Status::Interrupted | Status::Locked => ("interrupted", String::new()),
             Status::Failed(cause) => {
@@ -275,7 +269,7 @@ impl FileReport<'_> {
         report.print_line(format!("[{position}] {name}: {status}{details}"));
         (warnings
             .iter()
-            .filter(|&text| text != LOCATION_KEPT && !report.warnings.contains(text)))
+            .filter(|&text| text != LOCATION_DROPPED && !report.warnings.contains(text)))
         .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
         report.total.set_message(format!("{position} files"));
         if report.json {

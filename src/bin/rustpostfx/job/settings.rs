@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::partial::PartialFile;
 use super::paths::Job;
+use super::record::{self, Record};
 use crate::face_search::{Found, Search};
 use crate::file::{READING, Source, WRITING};
 use crate::format::{Format, Reader, Writer};
@@ -20,8 +21,8 @@ use crate::time::Cut;
 use crate::video::{self, Task};
 use crate::{boxes, convert, still};
 
-pub const LOCATION_KEPT: &str =
-    "The output still says where it was recorded. --strip-metadata leaves that out.";
+pub const LOCATION_DROPPED: &str =
+    "Dropped: the place of the recording, or data that may hold it. --keep-location keeps that.";
 
 #[derive(Clone)]
 pub struct Settings {
@@ -30,6 +31,7 @@ pub struct Settings {
     pub overwrite: bool,
     pub salvage: bool,
     pub strip_metadata: bool,
+    pub keep_location: bool,
     pub stall_timeout: Duration,
     pub json: bool,
 }
@@ -51,8 +53,12 @@ impl From<anyhow::Error> for Status {
 }
 
 impl Settings {
-    pub fn must_skip(&self, output: &Path) -> bool {
-        !self.overwrite && output.exists()
+    /// Whether the job's output is there already. Fails if another file has its name.
+    fn is_up_to_date(&self, job: &Job, monitor: &Monitor) -> Result<bool> {
+        if self.overwrite || !job.output.exists() {
+            return Ok(false);
+        }
+        record::check(job, monitor).map(|()| true)
     }
 
     /// Calls `confirm` just before the rename. If that fails, the finished output is discarded.
@@ -66,20 +72,22 @@ impl Settings {
         if is_output_piped {
             return self.filter(job, monitor, None).map(|()| Status::Done);
         }
-        let Some(partial) = PartialFile::lock(output)? else {
+        if self.is_up_to_date(job, monitor)? {
+            return Ok(Status::Skipped);
+        }
+        let input = (!is_input_piped).then_some(job.input.as_path());
+        let Some(partial) = PartialFile::lock(output, input)? else {
             return Ok(Status::Locked);
         };
         // Another run may have finished the output just before the lock was taken.
-        if self.must_skip(output) {
+        if self.is_up_to_date(job, monitor)? {
             return Ok(Status::Skipped);
         }
-        let version = || {
-            (!is_input_piped)
-                .then(|| version_of(&job.input))
-                .transpose()
-        };
+        let version = || input.map(version_of).transpose();
         let before = version()?;
-        let outcome = self.filter(job, monitor, Some((partial.file(), &partial.path)));
+        let outcome = self
+            .filter(job, monitor, Some((partial.file(), &partial.path)))
+            .and_then(|()| Record::of(job, partial.file(), monitor));
         if outcome.is_ok() {
             confirm()?;
             // A full disk may be reported only now, and after a power cut the output must not exist
@@ -92,9 +100,13 @@ impl Settings {
             version()? == before,
             "The file changed while it was being read. If it is still being written, run again when it is complete."
         );
-        outcome?;
-        if self.must_skip(output) {
+        let record = outcome?;
+        if self.is_up_to_date(job, monitor)? {
             return Ok(Status::Skipped);
+        }
+        // The record comes first, so that no output is ever without one.
+        if let Some(record) = record {
+            record.write(job)?;
         }
         partial.commit(output).map(|()| Status::Done)
     }
@@ -105,16 +117,18 @@ impl Settings {
         monitor: &Arc<Monitor>,
         output: Option<(&File, &Path)>,
     ) -> Result<()> {
+        let (mut task, [is_input_piped, is_output_piped]) = (self.task.clone(), job.pipes());
+        if let Some(path) = &job.box_file {
+            task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
+        }
+        let is_hiding = task.effect.has_regions() || self.faces.is_some();
         let source = Source {
             path: job.input.clone(),
             monitor: monitor.clone(),
             salvage: self.salvage,
             strip_metadata: self.strip_metadata,
+            strip_location: is_hiding && !self.keep_location,
         };
-        let (mut task, [is_input_piped, is_output_piped]) = (self.task.clone(), job.pipes());
-        if let Some(path) = &job.box_file {
-            task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
-        }
         let from = if is_input_piped {
             Format::y4m()
         } else {
@@ -125,13 +139,19 @@ impl Settings {
             Some(format) if job.follows_extension => format,
             _ => from,
         };
+        let is_one_frame = matches!(to.writer, Some(Writer::Image(_)));
+        if let Some(mask) = &task.effect.mask
+            && !(is_input_piped || is_one_frame || from.is_image())
+        {
+            convert::check_mask_length(&**mask, &source, from, task.cut)?;
+            monitor.truncate_warnings(0);
+        }
         if let Some(search) = self.faces.as_ref().filter(|_| !from.is_image()) {
-            let is_one_frame = matches!(to.writer, Some(Writer::Image(_)));
             let found = search.in_video(&source, from, task.cut, is_one_frame, &|_, _, _| ())?;
             // Filtering gives those of the search's warnings that apply to the output.
             monitor.truncate_warnings(0);
             monitor.found_faces(found.values().map(|found| found.faces.len()).sum());
-            let hide = |(id, found): (_, Found)| (id, found.hidden_by(&task.effect, monitor));
+            let hide = |(id, found): (_, Found)| (id, found.hidden_by(&task.effect));
             task.track_effects = Some(found.into_iter().map(hide).collect());
         }
         monitor.take_location_note();
@@ -149,8 +169,8 @@ impl Settings {
             }
             _ => convert::run(&source, [from, to], &task, output)?,
         }
-        if monitor.take_location_note() && (task.effect.has_regions() || self.faces.is_some()) {
-            monitor.warn(LOCATION_KEPT);
+        if monitor.take_location_note() && !self.strip_metadata {
+            monitor.warn(LOCATION_DROPPED);
         }
         Ok(())
     }
@@ -171,7 +191,7 @@ impl Settings {
         let (file, quality) = (source.read_whole()?, task.encoding.quality);
         let hide = |found: Found| {
             source.monitor.found_faces(found.faces.len());
-            Some(found.hidden_by(&task.effect, &source.monitor))
+            Some(found.hidden_by(&task.effect))
         };
         let new = match &self.faces {
             Some(search) => {

@@ -63,7 +63,7 @@ impl Supervisor {
             });
         outcome.unwrap_or_else(|error| {
             // The worker has been killed. Locking and dropping its partial file removes that file.
-            drop(PartialFile::lock(&job.output));
+            drop(PartialFile::lock(&job.output, Some(&job.input)));
             match interrupt::is_requested() {
                 true => Status::Interrupted.into(),
                 false => Status::from(error).into(),

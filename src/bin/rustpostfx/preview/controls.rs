@@ -1,12 +1,13 @@
 //! The keyboard controls of the preview window, and the settings that they print.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use gst::prelude::*;
 use gstrustpostfx::strength_limit;
 
 use crate::boxes::Region;
-use crate::effect::Effect;
+use crate::effect::{Effect, Stats};
 use crate::pipeline::number_property;
 use crate::time::{SECOND, Time};
 
@@ -54,23 +55,32 @@ impl Action {
     }
 }
 
-pub fn switch_mode(filter: &gst::Element, step: isize) {
+/// Returns the strength that it had to lower, if any.
+pub fn switch_mode(filter: &gst::Element, step: isize) -> Option<&'static str> {
     let (modes, index) = modes(filter);
     let index = (index as isize + step).rem_euclid(modes.len() as isize);
     let mode = &modes[index as usize];
-    if let Some((name, limit)) = strength_limit(mode) {
-        filter.set_property(name, filter.property::<f64>(name).min(limit));
+    let exceeded =
+        strength_limit(mode).filter(|&(name, limit)| filter.property::<f64>(name) > limit);
+    if let Some((name, limit)) = exceeded {
+        filter.set_property(name, limit);
     }
     filter.set_property_from_str("mode", mode);
+    exceeded.map(|(name, _)| name)
 }
 
-pub fn change_strength(filter: &gst::Element, is_stronger: bool) {
+/// Returns the strength that it has set, if the mode has one.
+pub fn change_strength(filter: &gst::Element, is_stronger: bool) -> Option<&'static str> {
     let (modes, index) = modes(filter);
-    if let Some(name) = strength_of(&modes[index]) {
-        // A lower threshold draws more edges, so it counts as stronger.
-        let limit = strength_limit(&modes[index]).map_or(f64::INFINITY, |(_, limit)| limit);
-        step(filter, name, is_stronger != (name == "threshold"), limit);
+    let name = strength_of(&modes[index])?;
+    // A step starts from the strength that the element has chosen.
+    if let Some(chosen) = Stats::of(filter).strength() {
+        filter.set_property_from_str(name, &chosen.to_string());
     }
+    // A lower threshold draws more edges, so it counts as stronger.
+    let limit = strength_limit(&modes[index]).map_or(f64::INFINITY, |(_, limit)| limit);
+    step(filter, name, is_stronger != (name == "threshold"), limit);
+    Some(name)
 }
 
 /// The property that is a mode's strength.
@@ -137,24 +147,25 @@ pub fn print_line(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-pub fn mode(filter: &gst::Element) -> String {
-    let (mut modes, index) = modes(filter);
-    modes.remove(index)
+pub fn has_given_strength(filter: &gst::Element, given: &BTreeSet<&str>) -> bool {
+    let (modes, index) = modes(filter);
+    strength_of(&modes[index]).is_some_and(|name| given.contains(name))
 }
 
-/// Formats the current mode and strength as flags.
-pub fn describe(filter: &gst::Element) -> String {
+/// Formats the current mode as a flag, and its strength if that is among the `given` ones.
+pub fn describe(filter: &gst::Element, given: &BTreeSet<&str>) -> String {
     let (modes, index) = modes(filter);
     let strength = strength_of(&modes[index])
+        .filter(|name| given.contains(name))
         .and_then(|name| Some(format!(" --{name} {}", number_property(filter, name)?)));
     format!("--mode {}{}", modes[index], strength.unwrap_or_default())
 }
 
-/// Formats the whole effect as flags that `filter` and `batch` accept.
-pub fn flags(filter: &gst::Element, given: &Effect, regions: &[Region]) -> String {
+/// Formats the rest of the effect as flags that `filter` and `batch` accept.
+pub fn other_flags(filter: &gst::Element, given: &Effect, regions: &[Region]) -> Vec<String> {
     let (modes, _) = modes(filter);
     let is_strength = |name| modes.iter().any(|mode| strength_of(mode) == Some(name));
-    let mut flags = vec![describe(filter)];
+    let mut flags = Vec::new();
     let others =
         (given.properties.iter()).filter(|(name, _)| *name != "mode" && !is_strength(*name));
     flags.extend(others.map(|(name, value)| match value.parse::<u32>() {
@@ -172,5 +183,5 @@ pub fn flags(filter: &gst::Element, given: &Effect, regions: &[Region]) -> Strin
                 .map(|path| format!("--{name} {}", glib::shell_quote(path).display())),
         );
     }
-    flags.join(" ")
+    flags
 }

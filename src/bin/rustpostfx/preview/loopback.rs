@@ -34,18 +34,60 @@ pub fn open(path: &str) -> Result<gst::Bin> {
         .context("The device cannot be closed.")?;
     trial.remove(&sink)?;
 
+    // v4l2loopback has too few buffers to lend them to other elements.
+    let copy = pipeline::make("identity")?;
+    copy.set_property("drop-allocation", true);
+    pipeline::bin_of(&[webcam_converters()?, vec![copy, sink]].concat())
+}
+
+/// Returns elements that give frames the size, format and colours of a common webcam's.
+fn webcam_converters() -> Result<Vec<gst::Element>> {
+    // Limited range and BT.601's matrix on sRGB. With `bt601`, which has other primaries,
+    // GStreamer 1.26 and later fail on v4l2loopback 0.12.
+    const COLORIMETRY: &str = "2:4:7:1";
     // Browsers take this format from any camera, and ignore a pixel aspect ratio.
     let caps = VideoCapsBuilder::new()
         .format(VideoFormat::Yuy2)
         .field("width", gst::IntRange::with_step(2, 16384, 2))
+        .field("colorimetry", COLORIMETRY)
         .pixel_aspect_ratio((1, 1).into());
-    // v4l2loopback has too few buffers to lend them to other elements.
-    let copy = pipeline::make("identity")?;
-    copy.set_property("drop-allocation", true);
-    pipeline::bin_of(&[
-        pipeline::make("videoconvertscale")?,
+    Ok(vec![
+        pipeline::make("videoscale")?,
+        // `videoconvert` would only relabel an MJPEG camera's full range.
+        pipeline::make_with_settings("rustpostfx mode=none backend=cpu")?,
         pipeline::caps_filter(&caps.build())?,
-        copy,
-        sink,
     ])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_range_camera_of_an_odd_width_becomes_limited_range() {
+        gst::init().unwrap();
+        gstrustpostfx::plugin_register_static().unwrap();
+        let caps = "video/x-raw,format=Y444,width=7,height=2,framerate=30/1,\
+                    pixel-aspect-ratio=1/1,colorimetry=1:4:7:1";
+        for (full, limited) in [(0, 16), (255, 235)] {
+            let mut frame = Some(gst::Buffer::from_slice(
+                [[full; 16], [128; 16], [128; 16]].concat(),
+            ));
+            let source =
+                pipeline::app_src(&caps.parse().unwrap(), move || Ok(frame.take())).unwrap();
+            let sink = pipeline::app_sink().unwrap();
+            let mut elements = webcam_converters().unwrap();
+            elements.insert(0, source.upcast());
+            elements.push(sink.clone().upcast());
+            let pipeline = Pipeline::of(&elements).unwrap();
+            pipeline.start(gst::State::Playing).unwrap();
+            let sample = sink
+                .try_pull_sample(gst::ClockTime::from_seconds(60))
+                .unwrap();
+            let fields = sample.caps().unwrap().structure(0).unwrap();
+            assert_eq!(fields.get("colorimetry"), Ok("2:4:7:1"));
+            let bytes = sample.buffer().unwrap().map_readable().unwrap();
+            assert_eq!(bytes[4..8], [limited, 128, limited, 128]);
+        }
+    }
 }

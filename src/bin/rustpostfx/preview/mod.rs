@@ -19,7 +19,6 @@ use crate::effect::{Effect, FilterBin};
 use crate::face_search::HideFlags;
 use crate::{boxes, convert, interrupt, pipeline};
 use controls::print_line;
-use faces::Faces;
 use player::Player;
 use playhead::Playhead;
 use source::Source;
@@ -85,15 +84,10 @@ pub fn run(options: Options) -> Result<()> {
     let has_window = output.is_none() || !options.no_window && window::has_display();
     let window = has_window.then(Window::open).transpose()?;
 
-    let find = |search| {
-        Faces::find(
-            search,
-            options.faces.to_words(),
-            options.file.as_deref(),
-            &mut effect,
-        )
-    };
-    let faces = search.as_ref().map(find).transpose()?;
+    if let Some(search) = &search {
+        effect = faces::find(search, options.file.as_deref(), &effect)?;
+    }
+    effect.full_size = source.full_size;
 
     let playhead = Playhead::new(source.first_time, source.is_still());
     let playhead = Arc::new(Mutex::new(playhead));
@@ -110,8 +104,8 @@ pub fn run(options: Options) -> Result<()> {
         filter.bin.clone().upcast(),
         join(sinks.collect())?,
     ];
-    if let (Some(search), Some(faces), None) = (&search, &faces, &options.file) {
-        elements.insert(0, faces.clone().detector(search, filter.element.clone())?);
+    if let (Some(search), None) = (&search, &options.file) {
+        elements.insert(1, faces::detector(search)?);
     }
 
     print_line(&match output {
@@ -130,7 +124,7 @@ pub fn run(options: Options) -> Result<()> {
         window.as_ref(),
         &playhead,
         is_seekable,
-        faces.as_deref(),
+        options.faces.to_words(),
     )
     .run()
 }

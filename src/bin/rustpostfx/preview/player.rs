@@ -1,5 +1,6 @@
 //! Runs the preview: handles the pipeline's messages, and the user's keys and mouse.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -9,7 +10,6 @@ use gst_video::{NavigationEvent, NavigationEventMessage};
 use parking_lot::Mutex;
 
 use super::controls::{self, Action, print_line};
-use super::faces::Faces;
 use super::playhead::Playhead;
 use super::window::Window;
 use crate::boxes::Region;
@@ -30,7 +30,10 @@ pub struct Player<'a> {
     window: Option<&'a Window>,
     playhead: &'a Mutex<Playhead>,
     is_seekable: bool,
-    faces: Option<&'a Faces>,
+    /// The flags that ask for a search.
+    face_flags: Vec<String>,
+    /// The strengths that a flag or a key has set. The element chooses the others.
+    given: BTreeSet<&'static str>,
     is_paused: bool,
     regions: Vec<Region>,
     /// The corners of the box that is being dragged.
@@ -39,7 +42,6 @@ pub struct Player<'a> {
     pending_seek: Option<gst::ClockTime>,
     /// Where the last seek of this pause went. The next starts there, as a demuxer may land later.
     last_seek: Option<gst::ClockTime>,
-    was_changed: bool,
     should_print: bool,
     rate: Option<f64>,
 }
@@ -52,7 +54,7 @@ impl<'a> Player<'a> {
         window: Option<&'a Window>,
         playhead: &'a Mutex<Playhead>,
         is_seekable: bool,
-        faces: Option<&'a Faces>,
+        face_flags: Vec<String>,
     ) -> Self {
         Self {
             pipeline,
@@ -61,13 +63,13 @@ impl<'a> Player<'a> {
             window,
             playhead,
             is_seekable,
-            faces,
+            face_flags,
+            given: effect.properties.iter().map(|(name, _)| *name).collect(),
             is_paused: false,
             regions: effect.regions.clone(),
             drag: None,
             pending_seek: None,
             last_seek: None,
-            was_changed: false,
             should_print: false,
             rate: None,
         }
@@ -90,23 +92,17 @@ impl<'a> Player<'a> {
             }
             let is_settled = self.pipeline.pending_state() == gst::State::VoidPending;
             if std::mem::take(&mut self.should_print) {
-                let flags = controls::flags(&self.filter.element, self.effect, &self.regions);
-                print_line(
-                    &self.status(
-                        [
-                            &[flags][..],
-                            self.faces.map_or(&[][..], |faces| &faces.flags),
-                        ]
-                        .concat()
-                        .join(" "),
-                    ),
-                );
+                let element = &self.filter.element;
+                let mut flags = vec![controls::describe(element, &self.given)];
+                flags.extend(controls::other_flags(element, self.effect, &self.regions));
+                flags.extend_from_slice(&self.face_flags);
+                print_line(&self.status(flags.join(" ")));
             }
             if !goes_on {
                 break;
             }
             if let Some(window) = self.window {
-                let status = self.status(controls::describe(&self.filter.element));
+                let status = self.status(controls::describe(&self.filter.element, &self.given));
                 window.write(&status);
                 // The text is drawn into the frame, so a paused one must come again.
                 if std::mem::replace(&mut written, status) != written {
@@ -139,9 +135,6 @@ impl<'a> Player<'a> {
                 return Ok(false);
             }
             MessageView::Error(error) => return Err(pipeline::error_in(error)),
-            // After a mode switch, the element would warn about every setting of the other modes.
-            MessageView::Warning(w)
-                if self.was_changed && w.error().matches(gst::LibraryError::Settings) => {}
             // Warnings about late buffers add nothing to the frame rate in the window.
             MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
             MessageView::Warning(warning) => print_line(&format!("warning: {}", warning.error())),
@@ -155,6 +148,8 @@ impl<'a> Player<'a> {
 
     /// Returns false to quit.
     fn handle_input(&mut self, event: NavigationEvent, window: &Window) -> Result<bool> {
+        let full_size = self.effect.full_size;
+        let to_frame = |x, y| window.to_frame([x, y], full_size);
         match (event, self.drag) {
             (NavigationEvent::KeyPress { key, .. }, _) => match Action::for_key(&key) {
                 Some(Action::Quit) => return Ok(false),
@@ -169,9 +164,9 @@ impl<'a> Player<'a> {
                     ..
                 },
                 _,
-            ) => self.drag = Some([window.to_frame([x, y]); 2]),
+            ) => self.drag = Some([to_frame(x, y); 2]),
             (NavigationEvent::MouseMove { x, y, .. }, Some([start, _])) => {
-                self.drag = Some([start, window.to_frame([x, y])])
+                self.drag = Some([start, to_frame(x, y)])
             }
             (
                 NavigationEvent::MouseButtonRelease {
@@ -182,7 +177,7 @@ impl<'a> Player<'a> {
                 },
                 Some([start, _]),
             ) => {
-                let region = region_between([start, window.to_frame([x, y])]);
+                let region = region_between([start, to_frame(x, y)]);
                 self.regions.extend(region);
                 (self.drag, self.should_print) = (None, self.should_print || region.is_some());
             }
@@ -198,12 +193,9 @@ impl<'a> Player<'a> {
     fn apply(&mut self, action: Action) -> Result<()> {
         let element = &self.filter.element;
         match action {
-            Action::SwitchMode(step) => {
-                controls::switch_mode(element, step);
-                self.faces.inspect(|faces| faces.raise_strength(element));
-            }
-            Action::Stronger => controls::change_strength(element, true),
-            Action::Weaker => controls::change_strength(element, false),
+            Action::SwitchMode(step) => self.given.extend(controls::switch_mode(element, step)),
+            Action::Stronger => self.given.extend(controls::change_strength(element, true)),
+            Action::Weaker => self.given.extend(controls::change_strength(element, false)),
             Action::RemoveRegion => drop(self.regions.pop()),
             Action::Pause => self.set_paused(!self.is_paused)?,
             Action::Seek(distance) => {
@@ -218,7 +210,7 @@ impl<'a> Player<'a> {
             }
             Action::Quit => {}
         }
-        (self.should_print, self.was_changed) = (true, true);
+        self.should_print = true;
         Ok(())
     }
 
@@ -256,6 +248,12 @@ impl<'a> Player<'a> {
         let stats = position.map(|_| Stats::of(&self.filter.element));
         let time = position.unwrap_or(0.0);
         let mut parts = vec![flags];
+        let is_chosen = !controls::has_given_strength(&self.filter.element, &self.given);
+        let chosen = stats
+            .as_ref()
+            .and_then(Stats::strength)
+            .filter(|_| is_chosen);
+        parts.extend(chosen.map(|strength| format!("strength {strength}")));
         match self.is_paused {
             true => parts.push(format!("paused at {time:.2} s")),
             false => {

@@ -17,6 +17,8 @@ pub struct Source {
     pub description: String,
     /// The time of the first frame, as `filter` counts it.
     pub first_time: Time,
+    /// The size that boxes count in, if the video is a smaller copy of another track.
+    pub full_size: Option<[u32; 2]>,
     /// How the frames are cropped and rotated, or `None` to follow their tags.
     transform: Option<DisplayTransform>,
     kind: Kind,
@@ -39,10 +41,11 @@ impl Source {
             ..Default::default()
         };
         let format = Format::of(path).with_context(|| format!("{path:?} cannot be shown"))?;
+        let input = convert::Input::open(&source, format).ok();
+        let track = input.map(|mut input| input.videos.remove(0));
+        let full_size = track.as_ref().and_then(|track| track.full_size);
         let transform = match format.reader {
-            Reader::Container(_) => (convert::Input::open(&source, format))
-                .and_then(|mut input| input.videos.remove(0).display_transform())
-                .ok(),
+            Reader::Container(_) => track.and_then(|track| track.display_transform().ok()),
             Reader::Image(_) => Some(still::orientation(&source.read_whole()?).into()),
             _ => None,
         };
@@ -51,6 +54,7 @@ impl Source {
         Ok(Self {
             description: format!("{path:?}"),
             first_time: first_frame.map_or(0, |frame| frame.time),
+            full_size,
             transform,
             kind: Kind::File {
                 uri: pipeline::uri_of(path)?,
@@ -83,6 +87,7 @@ impl Source {
         Ok(Self {
             description: "a test pattern".into(),
             first_time: 0,
+            full_size: None,
             transform: None,
             kind: Kind::Live(Pipeline::of(&[pattern, filter.clone()])?, filter),
         })
@@ -94,7 +99,11 @@ impl Source {
             |camera: &gst::Device| output.is_none() || camera::path_of(camera).as_deref() != output;
         let camera = (camera::all().into_iter().find(is_input))
             .context("No camera was found. Connect one, name a file, or try --test-pattern.")?;
-        Self::camera(camera.create_element(None)?, &camera.display_name())
+        Self::camera(
+            camera.create_element(None)?,
+            &camera.display_name(),
+            camera.caps(),
+        )
     }
 
     pub fn camera_at(path: &str) -> Result<Self> {
@@ -104,15 +113,17 @@ impl Source {
         );
         let camera = pipeline::make("v4l2src")?;
         camera.set_property("device", path);
-        Self::camera(camera, path)
+        Self::camera(camera, path, None)
     }
 
-    fn camera(camera: gst::Element, name: &str) -> Result<Self> {
+    /// `modes` are those that the device lists. The sources for PipeWire and libcamera do not tell theirs.
+    fn camera(camera: gst::Element, name: &str, modes: Option<gst::Caps>) -> Result<Self> {
         let pipeline = Pipeline::of(std::slice::from_ref(&camera))?;
         pipeline
             .start(gst::State::Ready)
             .with_context(|| format!("The camera {name} cannot be opened"))?;
-        let mode = Mode::best(&pipeline::pad(&camera, "src")?.query_caps(None))?;
+        let pad = pipeline::pad(&camera, "src")?;
+        let mode = Mode::best(&modes.unwrap_or_else(|| pad.query_caps(None)))?;
         let (filter, decoder) = (
             pipeline::caps_filter(&mode.caps())?,
             pipeline::make("decodebin")?,
@@ -122,6 +133,7 @@ impl Source {
         Ok(Self {
             description: format!("{name}, {mode}"),
             first_time: 0,
+            full_size: None,
             transform: None,
             kind: Kind::Live(pipeline, decoder),
         })

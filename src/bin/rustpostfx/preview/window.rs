@@ -54,13 +54,18 @@ impl Window {
         Ok(Self { bin, sink, overlay })
     }
 
-    /// Converts the pointer's position from the sink's pixels, which are square, to the frame's.
-    pub fn to_frame(&self, position: [f64; 2]) -> [f64; 2] {
+    /// Converts the pointer's position from the sink's pixels, which are square, to the frame's,
+    /// or to those of a frame of `full_size`.
+    pub fn to_frame(&self, position: [f64; 2], full_size: Option<[u32; 2]>) -> [f64; 2] {
         let size_at = |element: &gst::Element| {
             let info = VideoInfo::from_caps(&*element.static_pad("sink")?.current_caps()?).ok()?;
             Some([info.width(), info.height()].map(f64::from))
         };
-        match (size_at(self.bin.upcast_ref()), size_at(&self.sink)) {
+        let frame = full_size.map(|size| size.map(f64::from));
+        match (
+            frame.or_else(|| size_at(self.bin.upcast_ref())),
+            size_at(&self.sink),
+        ) {
             (Some(frame), Some(sink)) => [0, 1].map(|i| position[i] * frame[i] / sink[i]),
             _ => position,
         }

@@ -143,7 +143,6 @@ impl Image {
             && !source.strip_metadata
         {
             source.monitor.warn_dropped("the Exif data");
-            source.monitor.take_location_note();
         }
         Ok(self.pixels.write_with_encoder(encoder)?)
     }

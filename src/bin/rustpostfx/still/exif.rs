@@ -3,12 +3,12 @@
 use std::io::Cursor;
 
 use exif::experimental::Writer;
-use exif::{Field, In, Reader, Tag, Value};
+use exif::{Context, Field, In, Reader, Tag, Value};
 
 use crate::display::Orientation;
 use crate::file::Source;
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{location, thumbnail};
 
 /// The prefix of the Exif data in a JPEG APP1 segment.
 pub const SIGNATURE: &[u8] = b"Exif\0\0";
@@ -55,10 +55,8 @@ pub fn sanitize(data: &[u8], source: &Source) -> (Option<Vec<u8>>, Orientation) 
     exif.fields()
         .filter(|field| !source.strip_metadata || DISPLAY_TAGS.contains(&field.tag))
         .filter(|field| may_keep(field, monitor))
+        .filter(|field| location::may_keep(source, || has_location(field)))
         .for_each(|field| writer.push_field(field));
-    if !source.strip_metadata && exif.get_field(Tag::GPSLatitude, In::PRIMARY).is_some() {
-        monitor.note_location();
-    }
     let mut kept = Cursor::new(Vec::new());
     // The writer fails if no field is left.
     let kept = writer
@@ -68,6 +66,18 @@ pub fn sanitize(data: &[u8], source: &Source) -> (Option<Vec<u8>>, Orientation) 
     let orientation =
         (exif.get_field(Tag::Orientation, In::PRIMARY)).and_then(|field| field.value.get_uint(0));
     (kept, Orientation::from_exif(orientation.unwrap_or(1)))
+}
+
+fn has_location(field: &Field) -> bool {
+    // XMP, IPTC and Photoshop's resources, which TIFF and some cameras keep in a field.
+    const OTHER_METADATA: [u16; 3] = [0x02bc, 0x83bb, 0x8649];
+    match &field.value {
+        _ if field.tag.context() == Context::Gps => true,
+        _ if OTHER_METADATA.contains(&field.tag.number()) => true,
+        Value::Byte(data) | Value::Undefined(data, _) => location::is_in(data),
+        Value::Ascii(lines) => location::is_in(&lines.concat()),
+        _ => false,
+    }
 }
 
 fn may_keep(field: &Field, monitor: &Monitor) -> bool {

@@ -220,8 +220,8 @@ fn sanitize(jpeg: &Jpeg, keeps_profile: bool, source: &Source) -> (Vec<JpegSegme
             markers::APP1 | markers::APP12 | markers::APP13 | markers::COM
                 if !contents.starts_with(b"http://ns.adobe.com/xmp/extension") =>
             {
-                (thumbnail::strip_images(contents, &name, monitor))
-                    .inspect(|kept| location::note_kept(kept, monitor))
+                thumbnail::strip_images(contents, &name, monitor)
+                    .and_then(|kept| location::strip(kept, source))
             }
             markers::APP0..=markers::APP15 | markers::COM => {
                 thumbnail::report_dropped(&name, monitor);
@@ -235,7 +235,7 @@ fn sanitize(jpeg: &Jpeg, keeps_profile: bool, source: &Source) -> (Vec<JpegSegme
                 .extend(contents.map(|contents| JpegSegment::new_with_contents(marker, contents))),
         }
     }
-    for piece in photoshop::sanitize(&resources, monitor).chunks(MAX_SEGMENT_SIZE - PHOTOSHOP.len())
+    for piece in photoshop::sanitize(&resources, source).chunks(MAX_SEGMENT_SIZE - PHOTOSHOP.len())
     {
         kept.push(JpegSegment::new_with_contents(
             markers::APP13,

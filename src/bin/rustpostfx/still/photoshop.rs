@@ -1,27 +1,36 @@
 //! Photoshop's image resources, which hold IPTC's authors and captions beside thumbnails.
 
+use std::ops::RangeInclusive;
+
+use crate::file::Source;
 use crate::monitor::Monitor;
-use crate::thumbnail;
+use crate::{location, thumbnail};
 
 const RESOURCE: &[u8] = b"8BIM";
 const IPTC: u16 = 0x404;
 const THUMBNAILS: [u16; 2] = [0x409, 0x40c];
+/// Copies of the Exif and XMP data, which may hold a place.
+const OTHER_METADATA: RangeInclusive<u16> = 0x422..=0x424;
+/// The fields of IPTC's second record for a location's code and name, city, district, state and country.
+const IPTC_PLACES: [u8; 7] = [26, 27, 90, 92, 95, 100, 101];
 const IPTC_MARKER: u8 = 0x1c;
 
-/// Removes images from a list of resources, or from bare IPTC data.
-pub fn sanitize(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
+/// Removes images, and on request places, from a list of resources, or from bare IPTC data.
+pub fn sanitize(mut rest: &[u8], source: &Source) -> Vec<u8> {
+    let monitor = &*source.monitor;
     if rest.first() == Some(&IPTC_MARKER) {
-        return sanitize_iptc(rest, monitor);
+        return sanitize_iptc(rest, source);
     }
     let mut kept = Vec::new();
     while let Some((header, id, data)) = take_resource(&mut rest) {
         let name = format!("the Photoshop resource {id}");
         let data = match id {
-            IPTC => sanitize_iptc(data, monitor),
+            IPTC => sanitize_iptc(data, source),
             _ if THUMBNAILS.contains(&id) => {
                 thumbnail::report_dropped("the Photoshop thumbnail", monitor);
                 continue;
             }
+            _ if !location::may_keep(source, || OTHER_METADATA.contains(&id)) => continue,
             _ if thumbnail::may_keep(data, name, monitor) => data.into(),
             _ => continue,
         };
@@ -44,7 +53,8 @@ fn take_resource<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], u16, &'a [u8])> {
     Some((header, u16::from_be_bytes([high, low]), data))
 }
 
-fn sanitize_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
+fn sanitize_iptc(mut rest: &[u8], source: &Source) -> Vec<u8> {
+    let monitor = &*source.monitor;
     const HEADER: usize = 5;
     let mut kept = Vec::new();
     // A size with its highest bit set begins data of over 32 KiB, which no text field may have.
@@ -52,7 +62,10 @@ fn sanitize_iptc(mut rest: &[u8], monitor: &Monitor) -> Vec<u8> {
         && let Some(field) = rest.split_off(..HEADER + usize::from(u16::from_be_bytes([high, low])))
     {
         let name = format!("the IPTC field {record}:{number}");
-        if thumbnail::may_keep(&field[HEADER..], name, monitor) {
+        let is_place = || record == 2 && IPTC_PLACES.contains(&number) || location::is_in(field);
+        if thumbnail::may_keep(&field[HEADER..], name, monitor)
+            && location::may_keep(source, is_place)
+        {
             kept.extend(field);
         }
     }

@@ -95,7 +95,9 @@ fn sanitize_text(
         &*source.monitor,
     );
     let is_exif = matches!(keyword, b"Raw profile type exif" | b"Raw profile type APP1");
-    if source.strip_metadata && !is_exif {
+    if source.strip_metadata && !is_exif
+        || !location::may_keep(source, || location::is_tag(keyword))
+    {
         return None;
     }
     let name = format!("the text \"{}\"", keyword.escape_ascii());
@@ -103,25 +105,28 @@ fn sanitize_text(
         thumbnail::report_dropped(name, monitor);
         return None;
     };
+    let sanitize =
+        |data: &Bytes| location::strip(thumbnail::strip_images(data, &name, monitor)?, source);
     let new = match keyword.strip_prefix(b"Raw profile type ") {
-        None => thumbnail::strip_images(&text, &name, monitor)?,
+        None => sanitize(&text)?,
         Some(kind) => {
             let profile = from_hexadecimal(&text);
             let kept = match kind {
-                b"8bim" | b"iptc" => photoshop::sanitize(&profile, monitor),
+                b"8bim" | b"iptc" => photoshop::sanitize(&profile, source),
                 b"exif" | b"APP1" if profile.starts_with(exif::SIGNATURE) => {
                     let (data, stated) = exif::sanitize(&profile[exif::SIGNATURE.len()..], source);
                     orientation.get_or_insert(stated);
                     [exif::SIGNATURE, &data?].concat()
                 }
+                // Some writers leave out the signature.
+                b"exif" => exif::sanitize(&profile, source).0?,
                 _ if source.strip_metadata => return None,
-                _ => thumbnail::strip_images(&profile, &name, monitor)?.into(),
+                _ => sanitize(&profile)?.into(),
             };
             let digits = String::from_iter(kept.iter().map(|byte| format!("{byte:02x}")));
             format!("\n{}\n{:8}\n{digits}\n", kind.escape_ascii(), kept.len()).into()
         }
     };
-    location::note_kept(&new, monitor);
     // The zeros end the keyword, and in `iTXt` also mean no compression and no language.
     let (kind, zeros) = match &chunk.kind() {
         b"iTXt" => (*b"iTXt", 5),

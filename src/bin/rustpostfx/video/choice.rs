@@ -251,11 +251,11 @@ fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
             && !is_converted
             && accepted.can_intersect(&caps.build())
     };
-    // A palette format would quantize the colours.
-    let others = VideoFormat::iter_raw().filter(|&format| format != VideoFormat::Rgb8p);
     [decoded.format()]
         .into_iter()
-        .chain(others)
+        .chain(VideoFormat::iter_raw())
+        // A palette format would quantize the colours.
+        .filter(|&format| format != VideoFormat::Rgb8p)
         .filter(is_accepted)
         .collect()
 }

@@ -1,5 +1,6 @@
 //! The first half of a track's pipeline: from its packets to raw frames.
 
+use std::mem;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -14,6 +15,10 @@ use crate::container::codec::THEORA;
 use crate::container::{Frame, Packets};
 use crate::pipeline::{self, Pipeline};
 use crate::raw;
+
+const PALETTE: &str = "palette_data";
+/// Ends an MPEG-1 or MPEG-2 stream. Without it, `mpeg2dec` keeps the last two frames.
+const SEQUENCE_END: [u8; 4] = [0, 0, 1, 0xb7];
 
 /// Adds the source and `decodebin`. Returns the latter, which gets a pad once it knows its caps.
 pub fn add(
@@ -69,6 +74,16 @@ fn source(
         if description.field_order.is_some() || fields.get("interlace-mode") == Ok("progressive") {
             fields.remove_fields(["interlace-mode", "field-order"]);
         }
+        if let Some(colors) = description
+            .palette
+            .as_ref()
+            .filter(|_| fields.has_field(PALETTE))
+        {
+            fields.set(
+                PALETTE,
+                gst::Buffer::from_slice(bytemuck::cast_slice::<_, u8>(colors).to_vec()),
+            );
+        }
         // Packets are whole frames. Unless the caps say so, `avdec_mjpeg` refuses them.
         fields.set_if("parsed", true, fields.has_name("image/jpeg"));
         // `avidemux` gives a negative pixel aspect ratio for top-down RGB, and `matroskademux`
@@ -90,6 +105,10 @@ fn source(
     let mut stream_headers = framing::stream_headers(&caps)
         .into_iter()
         .filter(move |_| is_theora);
+    let is_mpeg = caps
+        .iter()
+        .any(|fields| matches!(fields.get("mpegversion"), Ok(1i32 | 2)));
+    let mut lacks_end = false;
     pipeline::app_src(&caps, move || {
         if let Some(header) = stream_headers.next() {
             return Ok(Some(header));
@@ -101,8 +120,9 @@ fn source(
             headers,
         )) = packets.next()?
         else {
-            return Ok(None);
+            return Ok(mem::take(&mut lacks_end).then(|| gst::Buffer::from_slice(SEQUENCE_END)));
         };
+        lacks_end = is_mpeg && !data.ends_with(&SEQUENCE_END);
         if let Some(format) = start.take() {
             data = [format.config, data].concat().into();
         }

@@ -15,7 +15,7 @@ use super::target::Target;
 use super::timeline::{Rate, Timeline};
 use super::{framing, release};
 use crate::display::{DisplayTransform, Orientation};
-use crate::effect::{FilterBin, OBLIQUE};
+use crate::effect::{self, FilterBin, OBLIQUE};
 use crate::pipeline;
 
 #[derive(Clone)]
@@ -79,7 +79,7 @@ pub fn connect(
     let coded = (VideoCapsBuilder::new().format(choice.format))
         .field(colors::COLORIMETRY, colors.encoded.to_string());
     let (timeline, rate) = (timeline.clone(), Rate(first.fps()));
-    let locate = move |_: &_, buffer: &gst::BufferRef| {
+    let positions = move |buffer: &gst::BufferRef| {
         (timeline.lock()).positions_of(rate.number_at(buffer.pts().unwrap_or_default()))
     };
     let pixels = (setup.frames_to_filter(rate))
@@ -103,14 +103,18 @@ pub fn connect(
         elements.extend(pipeline::display_elements(Some(applied))?);
     }
     // The filter converts, since `videoconvert` would only relabel a range.
-    elements.extend([
-        FilterBin::new(&setup.task.effect.for_job(pixels), kept, locate)?
-            .bin
-            .upcast(),
-        pipeline::caps_filter(&coded.build())?,
-        pipeline::short_queue()?,
-        encoder,
-    ]);
+    let locate = positions.clone();
+    let effect = setup.task.effect.for_job(pixels);
+    let filter = FilterBin::new(&effect, kept, move |_, buffer| locate(buffer))?;
+    elements.extend([filter.bin.upcast(), pipeline::caps_filter(&coded.build())?]);
+    if effect.has_regions() && setup.target.is_original() {
+        let stored = VideoInfo::builder(choice.format, width, height)
+            .interlace_mode(first.interlace_mode())
+            .build()?;
+        let is_shown = move |buffer: &gst::BufferRef| !positions(buffer).is_empty();
+        elements.push(effect::cover_unseen(&stored, kept, is_shown)?);
+    }
+    elements.extend([pipeline::short_queue()?, encoder]);
     elements.extend(framing::parser(choice.encoder.codec, &setup.target)?);
 
     let bin = sink

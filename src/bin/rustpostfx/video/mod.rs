@@ -11,6 +11,7 @@ mod locator;
 mod normalize;
 mod packets;
 mod probe;
+mod proxies;
 mod release;
 mod request;
 mod setup;
@@ -28,6 +29,7 @@ use crate::display::DisplayTransform;
 use crate::file::Source;
 pub use decoders::missing_decoder;
 pub use framing::stream_headers;
+pub use proxies::mark_proxies;
 pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
 pub use setup::{Task, Track};
@@ -50,6 +52,7 @@ impl Track {
             frames: track.frames,
             description: track.description,
             packets: track.packets,
+            full_size: None,
         })
     }
 
@@ -72,12 +75,12 @@ pub fn transcode<T>(
     loop {
         let outcome = attempt(&|track, target| {
             let setup = Setup {
+                task: task.for_track(&track)?,
                 input_caps: track.caps,
                 description: track.description,
                 frames: track.frames,
                 largest_size: largest_sizes.get(&track.id).copied(),
                 target,
-                task: task.for_track(track.id)?,
                 source: source.clone(),
             };
             Transcoder::start(setup, track.id, track.packets)
@@ -99,13 +102,15 @@ pub fn transcode<T>(
 pub fn filter(source: &Source, container: Container, task: &Task, output: &File) -> Result<()> {
     let remuxer = container.open(source.clone())?;
     transcode(source, task, |start| {
-        let tracks = remuxer.videos()?;
+        let videos = remuxer.videos()?;
+        ensure!(videos.iter().all(|track| track.frames > 0), NO_FRAMES);
+        let open = |track| Track::from_container(container, track);
+        let mut tracks = videos.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+        mark_proxies(&mut tracks);
         ensure!(!tracks.is_empty(), NO_VIDEO);
         (source.monitor).expect_frames(tracks.iter().map(|track| track.frames).sum());
         let mut replacements = Vec::new();
         for track in tracks {
-            ensure!(track.frames > 0, NO_FRAMES);
-            let track = Track::from_container(container, track)?;
             replacements
                 .push(start(track, Target::Original(container))?.into_replacement(container)?);
         }

@@ -1,5 +1,6 @@
 //! What `--encoder` and `--quality` ask for.
 
+use std::fmt;
 use std::thread::available_parallelism;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -33,6 +34,8 @@ pub struct Encoding {
 pub struct EncoderRequest {
     /// The installed encoders that match the request, all for one codec.
     pub encoders: Vec<Encoder>,
+    /// The codec or the element that was asked for.
+    name: String,
     settings: String,
 }
 
@@ -67,12 +70,20 @@ impl EncoderRequest {
         }
         Ok(Self {
             encoders,
+            name: name.into(),
             settings: settings.into(),
         })
     }
 
     pub fn follows_quality(&self) -> bool {
         self.encoders[0].levels.is_some()
+    }
+}
+
+impl fmt::Display for EncoderRequest {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.name)?;
+        split(&self.settings).try_for_each(|setting| write!(formatter, " {setting}"))
     }
 }
 

@@ -35,11 +35,13 @@ impl Task {
         task
     }
 
-    pub(super) fn for_track(&self, id: u64) -> Result<Self> {
-        let effect = (self.track_effects.as_ref()).map_or(Some(&self.effect), |all| all.get(&id));
-        let effect = effect
+    pub(super) fn for_track(&self, track: &Track) -> Result<Self> {
+        let effect =
+            (self.track_effects.as_ref()).map_or(Some(&self.effect), |all| all.get(&track.id));
+        let mut effect = effect
             .context("A video track was not searched for faces.")?
             .clone();
+        effect.full_size = track.full_size;
         Ok(Self {
             effect,
             ..self.clone()
@@ -54,6 +56,8 @@ pub struct Track {
     pub caps: gst::Caps,
     pub description: Description,
     pub packets: Packets,
+    /// The displayed size of the file's largest track of this shape, if that is another.
+    pub full_size: Option<[u32; 2]>,
 }
 
 pub struct Setup {

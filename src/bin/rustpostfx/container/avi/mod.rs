@@ -1,6 +1,7 @@
 //! AVI. A frame's timestamp is its index among its stream's chunks, and an empty chunk repeats the
 //! previous frame.
 
+mod palette;
 mod riff;
 mod stream;
 mod write;
@@ -13,8 +14,8 @@ use bytes::Bytes;
 use super::video::Remuxer;
 use super::{Description, Frame, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
-use crate::monitor::Monitor;
 use crate::{location, thumbnail};
+use palette::Palette;
 use riff::{Chunk, Reader};
 use stream::Stream;
 use write::Writer;
@@ -38,7 +39,8 @@ impl Avi {
                     .context("The file is damaged: a chunk belongs to no stream.")?
                     .count(&chunk),
                 None if &chunk.id == b"idx1" => {
-                    for row in chunk.body.as_chunks::<16>().0 {
+                    let rows = chunk.body.as_chunks::<16>().0.iter();
+                    for row in rows.filter(|row| !riff::is_palette_change(*row)) {
                         let stream =
                             riff::stream_of(row).and_then(|number| streams.get_mut(number));
                         stream
@@ -50,8 +52,7 @@ impl Avi {
             }
         }
         metadata.retain(|_| !source.strip_metadata);
-        let metadata = Vec::from_iter(metadata.iter().filter_map(|chunk| sanitize(chunk, monitor)));
-        (metadata.iter()).for_each(|chunk| location::note_kept(&chunk.to_bytes(), monitor));
+        let metadata = Vec::from_iter(metadata.iter().filter_map(|chunk| sanitize(chunk, &source)));
         let is_interleaved_dv = |stream: &Stream| stream.header.body.starts_with(b"iavs");
         ensure!(
             !streams.iter().any(is_interleaved_dv),
@@ -63,7 +64,7 @@ impl Avi {
                 stream
                     .others
                     .iter()
-                    .filter_map(|chunk| sanitize(chunk, monitor)),
+                    .filter_map(|chunk| sanitize(chunk, &source)),
             );
             if stream.is_video() {
                 stream.check_length(reader.has_unknown_size, &source)?;
@@ -118,15 +119,18 @@ fn read_headers(reader: &mut Reader) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)>
     Ok((headers.get(b"avih")?, streams, metadata))
 }
 
-/// Removes metadata that may contain an image. An `INFO` list is checked tag by tag.
-fn sanitize(chunk: &Chunk, monitor: &Monitor) -> Option<Chunk> {
+/// Removes metadata that may contain an image or, on request, a place. An `INFO` list is checked tag by tag.
+fn sanitize(chunk: &Chunk, source: &Source) -> Option<Chunk> {
+    let monitor = &*source.monitor;
     let sanitize_chunk = |chunk: &Chunk| {
         let name = format!("the metadata \"{}\"", chunk.kind().escape_ascii());
         let kept = match &chunk.id {
             b"LIST" => thumbnail::may_keep(&chunk.body, name, monitor).then(|| chunk.body.clone()),
             _ => thumbnail::strip_images(&chunk.body, name, monitor),
         };
-        kept.map(|body| Chunk::new(&chunk.id, body))
+        let kept =
+            kept.filter(|_| location::may_keep(source, || location::is_tag(&chunk.kind())))?;
+        Some(Chunk::new(&chunk.id, location::strip(kept, source)?))
     };
     match chunk.children() {
         Ok(tags) if &chunk.id == b"LIST" && &chunk.kind() == b"INFO" => Some(Chunk::list(
@@ -154,29 +158,42 @@ fn video_track(
         Some(row) => Vec::from_iter(frame.chunks(row).rev()).concat().into(),
         None => frame,
     };
-    let packets = Reader::new(source)?
-        .filter(move |chunk| {
-            !chunk
-                .as_ref()
-                .is_ok_and(|chunk| chunk.stream() != Some(number))
-        })
-        .zip(0..)
-        .filter(|(chunk, _)| !chunk.as_ref().is_ok_and(|chunk| chunk.body.is_empty()))
-        .map(move |(chunk, time)| {
-            Ok(Frame {
-                timing: Timing::at(time),
-                // Only the index has this flag.
-                is_key: false,
-                data: flip(chunk?.body),
-            })
-        });
+    let format = read_bitmap_header(&stream.format.body).ok();
+    let mut palette = format.as_ref().and_then(Palette::of);
+    let mut times = 0..;
+    let mut to_frame = move |chunk: Chunk| {
+        if chunk.stream() != Some(number) {
+            return Ok(None);
+        }
+        if chunk.is_palette_change() {
+            palette
+                .iter_mut()
+                .try_for_each(|palette| palette.change(&chunk.body))?;
+            return Ok(None);
+        }
+        let Some(time) = times.next().filter(|_| !chunk.body.is_empty()) else {
+            return Ok(None);
+        };
+        let mut data = flip(chunk.body);
+        if let Some(palette) = &palette {
+            data = palette.complete(data);
+        }
+        Ok(Some(Frame {
+            timing: Timing::at(time),
+            // Only the index has this flag.
+            is_key: false,
+            data,
+        }))
+    };
+    let packets =
+        Reader::new(source)?.filter_map(move |chunk| chunk.and_then(&mut to_frame).transpose());
     Ok(VideoTrack {
         id: number as u64,
         frames: stream.frames,
         description: Description {
             clock: stream.clock()?,
             has_decoding_times: true,
-            format: read_bitmap_header(&stream.format.body).ok(),
+            format,
             ..Description::default()
         },
         excerpt: excerpt(main_header, stream),
@@ -221,6 +238,7 @@ impl Remuxer for Avi {
             match &mut videos[number] {
                 None if self.streams[number].is_copied() => writer.add(number, &chunk, true)?,
                 None => {}
+                Some(_) if chunk.is_palette_change() => {}
                 Some(frames) => {
                     let due = frames.next_if(|frame| {
                         !frame.as_ref().is_ok_and(|frame| frame.timing.time > now)

@@ -82,6 +82,15 @@ impl Chunk {
     pub fn stream(&self) -> Option<usize> {
         stream_of(&self.id)
     }
+
+    /// Such a chunk of a video stream is no frame.
+    pub fn is_palette_change(&self) -> bool {
+        is_palette_change(&self.id)
+    }
+}
+
+pub fn is_palette_change(id: &[u8]) -> bool {
+    id.get(2..4) == Some(b"pc")
 }
 
 /// Parses the two-digit stream number at the start of a chunk ID.

@@ -57,6 +57,9 @@ impl Stream {
     }
 
     pub fn count(&mut self, chunk: &Chunk) {
+        if chunk.is_palette_change() {
+            return;
+        }
         self.chunks += 1;
         self.frames += u64::from(!chunk.body.is_empty());
         self.has_image |= !self.is_video() && thumbnail::contains_image(&chunk.body);
@@ -69,11 +72,13 @@ impl Stream {
             .any(|kind| self.header.body.starts_with(*kind))
     }
 
-    /// Removes names, camera data and GPS tracks on request, or notes that a location is kept.
+    /// Removes names, camera data and GPS tracks on request, or only what may hold a place.
     pub fn strip(&mut self, source: &Source) {
         let is_subtitles = self.header.body.starts_with(b"txts");
-        self.is_stripped =
-            self.is_data() && !checks::keeps_data_track(is_subtitles, self.has_location, source);
+        let kind = checks::DataKind::new(is_subtitles, self.has_location);
+        self.is_stripped = self.is_data() && !checks::keeps_data_track(kind, source);
+        self.others
+            .retain(|chunk| location::may_keep(source, || is_exif(chunk)));
         (self.others).retain(|chunk| !source.strip_metadata || &chunk.id == b"vprp");
     }
 
@@ -155,11 +160,14 @@ impl Stream {
         // Uncompressed video may declare a fixed sample size, which the new frames do not have.
         self.header = self.header.with_word(SAMPLE_SIZE, 0)?;
         self.format.body = format;
-        // `strd` belongs to the old codec, except that cameras store their make and the date there.
-        let is_exif = |chunk: &Chunk| &chunk.id == b"strd" && chunk.body.starts_with(b"AVIF");
         (self.others).retain(|chunk| matches!(&chunk.id, b"strn" | b"vprp") || is_exif(chunk));
         Ok(())
     }
+}
+
+/// `strd` belongs to the codec, except that cameras store their make, the date and the place there.
+fn is_exif(chunk: &Chunk) -> bool {
+    &chunk.id == b"strd" && chunk.body.starts_with(b"AVIF")
 }
 
 pub fn read_bitmap_header(header: &Bytes) -> Result<Format> {

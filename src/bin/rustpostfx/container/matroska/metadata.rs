@@ -36,7 +36,7 @@ pub fn sanitize(header: Element, videos: &[u64], source: &Source) -> Result<Opti
             })
         })?,
         id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, source)?.then_some(file)))?,
-        id::TAGS => header.rewrite(|tag| sanitize_tag(&tag, videos, monitor))?,
+        id::TAGS => header.rewrite(|tag| sanitize_tag(&tag, videos, source))?,
         id::TRACKS => header,
         _ if thumbnail::contains_image(&header.body) => without_images(&header, monitor)?,
         _ => header,
@@ -83,14 +83,13 @@ fn may_keep(file: &Element, source: &Source) -> Result<bool> {
         return Ok(false);
     }
     let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
-    let is_kept = is_font || !source.strip_metadata && thumbnail::may_keep(&data, name, monitor);
-    if is_kept && !is_font {
-        location::note_kept(&data, monitor);
-    }
-    Ok(is_kept)
+    Ok(is_font
+        || !source.strip_metadata
+            && thumbnail::may_keep(&data, name, monitor)
+            && location::may_keep(source, || location::is_in(&data)))
 }
 
-fn sanitize_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Option<Element>> {
+fn sanitize_tag(tag: &Element, videos: &[u64], source: &Source) -> Result<Option<Element>> {
     let target = tag.number(&[id::TARGETS, id::TAG_TRACK_UID])?;
     let is_about_video = target.is_some_and(|target| videos.contains(&target));
     let tag = tag.rewrite(|entry| {
@@ -99,12 +98,21 @@ fn sanitize_tag(tag: &Element, videos: &[u64], monitor: &Monitor) -> Result<Opti
         }
         let name = entry.text(id::TAG_NAME)?;
         let is_outdated = is_about_video && STATISTICS.iter().any(|start| name.starts_with(start));
-        let is_kept =
-            !is_outdated && thumbnail::may_keep(&entry.body, format!("the tag {name:?}"), monitor);
-        if is_kept && location::is_tag(&name) {
-            monitor.note_location();
-        }
+        let is_kept = !is_outdated
+            && thumbnail::may_keep(&entry.body, format!("the tag {name:?}"), &source.monitor)
+            && location::may_keep(source, || has_location(&entry, 0));
         Ok(is_kept.then_some(entry))
     })?;
     Ok(tag.find(&[id::SIMPLE_TAG])?.map(|_| tag))
+}
+
+/// Whether a simple tag, or one that is nested in it, holds a place.
+fn has_location(entry: &Element, depth: usize) -> bool {
+    const MAX_DEPTH: usize = 8;
+    let is_place = |child: &Element| match child.id {
+        id::TAG_NAME => location::is_tag(&child.body),
+        id::SIMPLE_TAG => depth >= MAX_DEPTH || has_location(child, depth + 1),
+        _ => location::is_in(&child.body),
+    };
+    entry.children().unwrap_or_default().iter().any(is_place)
 }

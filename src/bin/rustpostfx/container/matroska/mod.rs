@@ -14,6 +14,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
+use super::checks::DataKind;
 use super::video::Remuxer;
 use super::{Clock, Description, Frame, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
@@ -190,7 +191,10 @@ fn read_tracks(
         } else if !is_video && (own.have_image || thumbnail::contains_image(&entry.body)) {
             checks::report_track_with_image(number, monitor);
         } else if matches!(kind, track::VIDEO | track::AUDIO)
-            || checks::keeps_data_track(kind == track::SUBTITLES, own.have_location, source)
+            || checks::keeps_data_track(
+                DataKind::new(kind == track::SUBTITLES, own.have_location),
+                source,
+            )
         {
             if is_video && own.have_additions {
                 monitor.warn_dropped(

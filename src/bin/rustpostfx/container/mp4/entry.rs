@@ -21,6 +21,24 @@ pub struct VideoEntry {
     boxes: Vec<Atom>,
 }
 
+/// The colours that a QuickTime entry has in place of the system's.
+pub fn palette(entry: &Atom) -> Option<Vec<u32>> {
+    let [0, 1..=8, 0, 0] = entry.body.array(DEPTH).ok()? else {
+        return None;
+    };
+    // The table has the first index, flags and the last index, and then four 16-bit fields a colour.
+    let first = entry.body.number(FIXED_FIELDS, 4).ok()? as usize;
+    let last = entry.body.number(FIXED_FIELDS + 6, 2).ok()? as usize;
+    let rows = entry.body.get(FIXED_FIELDS + 8..)?.as_chunks().0;
+    let mut colors = vec![0; 256];
+    for (color, &[_, _, red, _, green, _, blue, _]) in
+        colors.get_mut(first..=last)?.iter_mut().zip(rows)
+    {
+        *color = u32::from_be_bytes([0, red, green, blue]);
+    }
+    Some(colors)
+}
+
 impl VideoEntry {
     pub fn read(entry: &Atom) -> Result<Self> {
         Ok(Self {

@@ -1,6 +1,7 @@
 //! Removes the boxes that may contain an image.
 
 use anyhow::{Context, Result};
+use bytes::Bytes;
 
 use super::atom::{Atom, name};
 use super::track::Track;
@@ -17,8 +18,22 @@ pub fn without_images(atom: Atom, monitor: &Monitor) -> Result<Option<Atom>> {
     sanitize(atom, monitor, 0)
 }
 
+/// Returns the fields and the children of a box that may hold metadata in boxes of its own.
+pub fn split_container(atom: &Atom, depth: usize) -> Option<(Bytes, Vec<Atom>)> {
+    let start = match &atom.kind {
+        _ if depth >= MAX_DEPTH => return None,
+        // `meta` starts with a version and flags in MP4, but not in QuickTime.
+        b"meta" if atom.body.starts_with(&[0; 4]) => 4,
+        b"trak" | b"mdia" | b"minf" | b"stbl" | b"udta" | b"ilst" | b"meta" => 0,
+        _ => return None,
+    };
+    // Some cameras fill `udta` with something other than boxes.
+    let children = Atom::split(atom.body.slice(start..)).ok()?;
+    Some((atom.body.slice(..start), children))
+}
+
 fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
-    let children_start = match &atom.kind {
+    match &atom.kind {
         // Padding can hold what an editor meant to delete.
         b"free" | b"skip" | b"wide" => return Ok(None),
         b"covr" => {
@@ -33,20 +48,13 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
         {
             return Ok(Some(atom));
         }
-        b"trak" | b"mdia" | b"minf" | b"stbl" | b"udta" | b"ilst" => Some(0),
-        // `meta` starts with a version and flags in MP4, but not in QuickTime.
-        b"meta" => Some(if atom.body.starts_with(&[0; 4]) { 4 } else { 0 }),
-        _ => None,
-    };
-    // Some cameras fill `udta` with something other than boxes.
-    let children = (children_start.filter(|_| depth < MAX_DEPTH))
-        .and_then(|start| Some((start, atom.body.after(start).and_then(Atom::split).ok()?)));
-    let Some((start, children)) = children else {
+        _ => {}
+    }
+    let Some((fields, children)) = split_container(&atom, depth) else {
         let name = format!("the metadata {}", name(&atom.kind));
         let kept = thumbnail::strip_images(&atom.body, name, monitor);
         // An `ilst` item wraps its XMP in a `data` box, whose size would be wrong after a change.
-        let is_whole =
-            |body: &bytes::Bytes| *body == atom.body || atom.body.get(4..8) != Some(b"data");
+        let is_whole = |body: &Bytes| *body == atom.body || atom.body.get(4..8) != Some(b"data");
         return Ok(kept
             .filter(is_whole)
             .map(|body| Atom::new(&atom.kind, body)));
@@ -55,7 +63,7 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
     for child in children {
         kept.extend(sanitize(child, monitor, depth + 1)?);
     }
-    let body = [&atom.body[..start], &Atom::join(&kept)].concat();
+    let body = [&fields[..], &Atom::join(&kept)].concat();
     Ok(Some(Atom::new(&atom.kind, body)))
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 use bytes::Bytes;
 
 use super::atom::Atom;
-use super::entry::VideoEntry;
+use super::entry::{self, VideoEntry};
 use super::movie::Mp4;
 use super::track::{self, Track};
 use super::write;
@@ -29,6 +29,7 @@ pub fn describe(mp4: &Mp4, track: &Track, origin: Time) -> Result<Description> {
         field_order: entry.field_order(),
         has_multiple_edits: track.edits.has_multiple_edits(),
         format: Some(entry.format()),
+        palette: entry::palette(&track.entries()?[0]),
     })
 }
 

@@ -1,0 +1,95 @@
+//! Paints over what a file stores and does not show, since no search or box has looked at it.
+
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use gst::buffer::BufferMetaForeachAction;
+use gst::prelude::*;
+use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
+
+use super::settings::ELEMENT;
+use crate::display::DisplayTransform;
+use crate::pipeline;
+
+const ROI_TYPE: &str = "unseen";
+
+/// Returns an element that blackens what `transform` crops from frames like `info`, and all of a
+/// frame that is not shown.
+pub fn cover_unseen(
+    info: &VideoInfo,
+    transform: DisplayTransform,
+    is_shown: impl Fn(&gst::BufferRef) -> bool + Send + Sync + 'static,
+) -> Result<gst::Element> {
+    let element = pipeline::make(ELEMENT)?;
+    for (name, value) in [
+        ("mode", "fill"),
+        ("backend", "cpu"),
+        ("frames-in-flight", "1"),
+        ("roi-type", ROI_TYPE),
+        ("roi-hold", "0"),
+        ("roi-margin", "0"),
+    ] {
+        element.set_property_from_str(name, value);
+    }
+    let whole = [[0, 0, info.width(), info.height()]];
+    let borders = borders(info, transform);
+    let pad = pipeline::pad(&element, "sink")?;
+    // The effect's mask comes as a custom event and custom metas, and must not apply here too.
+    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, |_, probe| match probe
+        .event()
+        .map(|event| event.type_())
+    {
+        Some(gst::EventType::CustomDownstreamSticky) => gst::PadProbeReturn::Handled,
+        _ => gst::PadProbeReturn::Ok,
+    });
+    pad.add_probe(gst::PadProbeType::BUFFER, move |_, probe| {
+        if let Some(buffer) = probe.buffer_mut().map(gst::Buffer::make_mut) {
+            buffer.foreach_meta_mut(|meta| match meta.try_as_custom_meta() {
+                Some(_) => ControlFlow::Continue(BufferMetaForeachAction::Remove),
+                None => ControlFlow::Continue(BufferMetaForeachAction::Keep),
+            });
+            let unseen = if is_shown(buffer) {
+                &borders[..]
+            } else {
+                &whole[..]
+            };
+            for &[left, top, right, bottom] in unseen {
+                let rect = (left, top, right - left, bottom - top);
+                VideoRegionOfInterestMeta::add(buffer, ROI_TYPE, rect);
+            }
+        }
+        gst::PadProbeReturn::Ok
+    });
+    Ok(element)
+}
+
+/// The edges of the four sides that are cropped, less any pixels that share their chroma with a shown one.
+fn borders(info: &VideoInfo, transform: DisplayTransform) -> [[u32; 4]; 4] {
+    let format = info.format_info();
+    let [across, rows] =
+        [format.w_sub(), format.h_sub()].map(|shifts| 1 << shifts.get(1).unwrap_or(&0));
+    // Chroma rows alternate between the fields.
+    let down = if info.is_interlaced() && rows > 1 {
+        2 * rows
+    } else {
+        rows
+    };
+    let [[left, top], [right, bottom]] = transform.crop;
+    let [width, height] = [info.width(), info.height()];
+    [
+        [0, 0, left / across * across, height],
+        [0, 0, width, top / down * down],
+        [
+            (width - right).next_multiple_of(across).min(width),
+            0,
+            width,
+            height,
+        ],
+        [
+            0,
+            (height - bottom).next_multiple_of(down).min(height),
+            width,
+            height,
+        ],
+    ]
+}

@@ -1,0 +1,171 @@
+//! The hidden file beside each output of a batch, which shows a later run what that was made from.
+//!
+//! It is a stored format, which `docs/command.md` describes.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use blake3::Hash;
+use serde::{Deserialize, Serialize};
+
+use super::paths::{Job, hidden_beside};
+use super::permissions;
+use super::settings::Settings;
+use crate::file::{READING, WRITING};
+use crate::monitor::Monitor;
+use crate::quality::Quality;
+
+const EXTENSION: &str = "record";
+const VERSION: u32 = 1;
+/// Far more than a record has.
+const MAX_BYTES: u64 = 4096;
+
+/// The digests are in hexadecimal. Those of the input and the settings are keyed with the output's,
+/// so that they match no list of known files, and no other record.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    output: String,
+    input: String,
+    settings: String,
+}
+
+impl Record {
+    fn new(output: Hash, job: &Job, settings: &str, monitor: &Monitor) -> Result<Self> {
+        let input = File::open(&job.input).and_then(|file| digest(&file, monitor));
+        let keyed = |data| blake3::keyed_hash(output.as_bytes(), data).to_string();
+        Ok(Self {
+            version: VERSION,
+            output: output.to_string(),
+            input: keyed(input.context(READING)?.as_bytes()),
+            settings: keyed(settings.as_bytes()),
+        })
+    }
+
+    /// The record of the output in `partial`, or `None` if the job keeps none.
+    pub fn of(job: &Job, partial: &File, monitor: &Monitor) -> Result<Option<Self>> {
+        let Some(settings) = &job.recorded_settings else {
+            return Ok(None);
+        };
+        let output = digest(partial, monitor).context(WRITING)?;
+        Self::new(output, job, settings, monitor).map(Some)
+    }
+
+    /// The caller must hold the output's lock.
+    pub fn write(&self, job: &Job) -> Result<()> {
+        let line = serde_json::to_string(self)? + "\n";
+        let store = || {
+            let path = hidden_beside(&job.output, EXTENSION);
+            let mut file = permissions::open_like(&path, &[&job.input, &job.output])?;
+            file.set_len(0)?;
+            file.write_all(line.as_bytes())?;
+            file.sync_all()
+        };
+        store().context(WRITING)
+    }
+
+    fn read(output: &Path) -> Option<Self> {
+        let file = File::open(hidden_beside(output, EXTENSION)).ok()?;
+        let record: Self =
+            serde_json::from_reader(io::BufReader::new(file.take(MAX_BYTES))).ok()?;
+        (record.version == VERSION).then_some(record)
+    }
+}
+
+fn digest(mut file: &File, monitor: &Monitor) -> io::Result<Hash> {
+    const BYTES_PER_HEARTBEAT: u64 = 16 << 20;
+    let mut hasher = blake3::Hasher::new();
+    file.rewind()?;
+    loop {
+        let before = hasher.count();
+        hasher.update_reader(file.take(BYTES_PER_HEARTBEAT))?;
+        monitor.heartbeat();
+        if hasher.count() == before {
+            return Ok(hasher.finalize());
+        }
+    }
+}
+
+/// Fails unless the output that exists was made by a job like this one.
+pub fn check(job: &Job, monitor: &Monitor) -> Result<()> {
+    let path = &job.output;
+    let Some(settings) = &job.recorded_settings else {
+        bail!("The output {path:?} exists; --overwrite replaces it.");
+    };
+    let difference = match Record::read(path).filter(|_| path.is_file()) {
+        None => "there is no record that rustpostfx batch made it",
+        Some(old) => {
+            let output = File::open(path).and_then(|file| digest(&file, monitor));
+            let output = output.with_context(|| format!("The output {path:?} cannot be read"))?;
+            let new = Record::new(output, job, settings, monitor)?;
+            match (new.input == old.input, new.settings == old.settings) {
+                _ if new.output != old.output => "it is not the file that rustpostfx batch made",
+                (true, true) => return Ok(()),
+                (true, false) => "it was made with other settings",
+                (false, true) => "it was made from another input",
+                (false, false) => "it was made from another input, with other settings",
+            }
+        }
+    };
+    bail!("The output {path:?} exists, but {difference}; --overwrite replaces it.")
+}
+
+/// Gives each job its settings as sorted lines. A flag that changes nothing of an output has none,
+/// so that a new flag leaves old records valid.
+pub fn describe_settings(settings: &Settings, jobs: &mut [Job]) -> Result<()> {
+    let file_digest = |path: &Path| {
+        let hash = File::open(path).and_then(|file| digest(&file, &Monitor::default()));
+        hash.with_context(|| format!("{path:?} cannot be read"))
+    };
+    let task = &settings.task;
+    let mut common = task.effect.pixel_settings()?;
+    common.extend(
+        task.effect
+            .regions
+            .iter()
+            .map(|region| format!("region={region}")),
+    );
+    if let Some(path) = &task.effect.mask_path {
+        common.push(format!("mask={}", file_digest(path)?));
+    }
+    if let Some(search) = &settings.faces {
+        common.push(format!("face-model={}", file_digest(&search.model)?));
+        common.push(format!("face-threshold={}", search.settings.threshold));
+        common.push(format!("face-min-size={}", search.settings.min_size));
+    }
+    common.extend(task.cut.start.map(|time| format!("start={time}")));
+    common.extend(task.cut.end.map(|time| format!("end={time}")));
+    common.extend(
+        task.encoding
+            .request
+            .iter()
+            .map(|request| format!("encoder={request}")),
+    );
+    if task.encoding.quality != Quality::DEFAULT {
+        common.push(format!("quality={}", task.encoding.quality.0));
+    }
+    for (name, is_on) in [
+        ("keep-location", settings.keep_location),
+        ("salvage", settings.salvage),
+        ("strip-metadata", settings.strip_metadata),
+    ] {
+        common.extend(is_on.then(|| format!("{name}=true")));
+    }
+
+    let mut box_digests = HashMap::new();
+    for job in jobs {
+        let mut lines = common.clone();
+        if let Some(path) = &job.box_file {
+            if !box_digests.contains_key(path) {
+                box_digests.insert(path.clone(), file_digest(path.as_ref())?);
+            }
+            lines.push(format!("boxes={}", box_digests[path]));
+        }
+        lines.sort_unstable();
+        job.recorded_settings = Some(lines.join("\n"));
+    }
+    Ok(())
+}
