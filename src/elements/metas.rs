@@ -1,10 +1,13 @@
 //! How `rustpostfxmask` and `rustpostfxfaces` tell `rustpostfx` about each frame: with a meta, after an
 //! event that announces it. With the event, the filter notices when another element has dropped a meta.
 
+use std::ptr;
 use std::sync::Arc;
 
+use glib::translate::{IntoGlib, ToGlibPtr};
 use gst::meta::CustomMeta;
-use gst_video::{VideoCropMeta, VideoInfo};
+use gst_video::VideoCropMeta;
+use gst_video::ffi::GstVideoInfo;
 
 use crate::frame::Size;
 use crate::plan::MaskImage;
@@ -28,15 +31,29 @@ pub trait FrameMeta:
 {
     const NAME: &str;
 
-    /// The meta of the frame that a scaler makes. `videoconvert` counts as one.
-    fn scaled(self) -> Self {
-        self
-    }
+    /// The meta after a frame of the size `from` was scaled to the size `to`, with no borders.
+    fn scaled(self, from: Size, to: Size) -> Option<Self>;
 
     fn register() {
-        if !CustomMeta::is_registered(Self::NAME) {
-            let tags = ["video", "size", "orientation"];
-            CustomMeta::register_with_transform(Self::NAME, &tags, transform::<Self>);
+        if CustomMeta::is_registered(Self::NAME) {
+            return;
+        }
+        let mut tags = [
+            c"video".as_ptr(),
+            c"size".as_ptr(),
+            c"orientation".as_ptr(),
+            ptr::null(),
+        ];
+        // The bindings do not pass on a transform's data.
+        // SAFETY: the name and the list end in a null and are copied, and `transform` has no user data.
+        unsafe {
+            gst::ffi::gst_meta_register_custom(
+                Self::NAME.to_glib_none().0,
+                tags.as_mut_ptr(),
+                Some(transform::<Self>),
+                ptr::null_mut(),
+                None,
+            );
         }
     }
 
@@ -66,22 +83,47 @@ pub trait FrameMeta:
     }
 }
 
-/// An element may ask for a plain copy although it moves the pixels, so a copy must share the
-/// frame's memory.
-fn transform<M: FrameMeta>(
-    to: &mut gst::BufferRef,
-    _: &CustomMeta,
-    from: &gst::BufferRef,
-    kind: glib::Quark,
-) -> bool {
-    let memory =
-        |buffer: &gst::BufferRef| buffer.iter_memories().next().map(|memory| memory.as_ptr());
-    match M::from_buffer(from) {
-        Some(meta) if kind.as_str() == "gst-video-scale" => meta.scaled().attach(to),
-        Some(meta) if memory(to) == memory(from) => meta.attach(to),
-        _ => return false,
-    }
-    true
+unsafe extern "C" fn transform<M: FrameMeta>(
+    to: *mut gst::ffi::GstBuffer,
+    _: *mut gst::ffi::GstCustomMeta,
+    from: *mut gst::ffi::GstBuffer,
+    kind: glib::ffi::GQuark,
+    data: glib::ffi::gpointer,
+    _: glib::ffi::gpointer,
+) -> glib::ffi::gboolean {
+    // SAFETY: GStreamer passes a writable buffer.
+    let to = unsafe { gst::BufferRef::from_mut_ptr(to) };
+    // SAFETY: it passes another buffer that is alive.
+    let from = unsafe { gst::BufferRef::from_ptr(from) };
+    let meta = M::from_buffer(from);
+    let kept = if kind == glib::Quark::from_str("gst-video-scale").into_glib() {
+        // SAFETY: this kind's data is a `GstVideoMetaTransform`, with two valid infos.
+        let (old, new) = unsafe {
+            let scaling = &*data.cast::<gst_video::ffi::GstVideoMetaTransform>();
+            (&*scaling.in_info, &*scaling.out_info)
+        };
+        // A scaler scales the boxes too, but overlooks a crop, and the borders that it adds for another shape.
+        let is_cropped = size(old) != size(new) && from.meta::<VideoCropMeta>().is_some();
+        let has_same_shape = (aspect(old) / aspect(new) - 1.0).abs() < 0.01;
+        meta.filter(|_| has_same_shape && !is_cropped)
+            .and_then(|meta| meta.scaled(size(old), size(new)))
+    } else {
+        // An element may ask for a plain copy although it moves the pixels, so a copy must share
+        // the frame's memory.
+        let memory =
+            |buffer: &gst::BufferRef| buffer.iter_memories().next().map(|memory| memory.as_ptr());
+        meta.filter(|_| memory(to) == memory(from))
+    };
+    kept.map(|meta| meta.attach(to)).is_some().into_glib()
+}
+
+fn size(info: &GstVideoInfo) -> Size {
+    [info.width, info.height].map(i32::cast_unsigned)
+}
+
+/// The width over the height, as displayed.
+fn aspect(info: &GstVideoInfo) -> f64 {
+    f64::from(info.width) * f64::from(info.par_n) / (f64::from(info.height) * f64::from(info.par_d))
 }
 
 #[derive(Clone, glib::Boxed)]
@@ -95,47 +137,24 @@ pub struct MaskMeta {
 
 impl FrameMeta for MaskMeta {
     const NAME: &str = "GstRustPostFxMaskMeta";
+
+    fn scaled(self, from: Size, to: Size) -> Option<Self> {
+        (from == to).then_some(self)
+    }
 }
 
 /// Marks a frame that was searched for faces, so that its boxes are all that it has.
-#[derive(Clone, Copy, Default, glib::Boxed)]
+#[derive(Clone, Copy, glib::Boxed)]
 #[boxed_type(name = "GstRustPostFxSearch")]
 pub struct SearchMeta {
-    size: Size,
-    /// The width over the height, as displayed.
-    aspect: f64,
-    is_scaled: bool,
-}
-
-impl SearchMeta {
-    pub fn new(info: &VideoInfo) -> Self {
-        let width = f64::from(info.width()) * f64::from(info.par().numer());
-        let height = f64::from(info.height()) * f64::from(info.par().denom());
-        Self {
-            size: [info.width(), info.height()],
-            aspect: width / height,
-            is_scaled: false,
-        }
-    }
-
-    /// Whether the boxes still fit `buffer`, for which a search would now give the meta `now`.
-    pub fn fits(self, buffer: &gst::BufferRef, now: Self) -> bool {
-        if !self.is_scaled {
-            return self.size == now.size;
-        }
-        // A scaler scales the boxes too, but overlooks the borders that it adds for another shape.
-        let has_same_shape = (self.aspect / now.aspect - 1.0).abs() < 0.01;
-        has_same_shape && (self.size == now.size || buffer.meta::<VideoCropMeta>().is_none())
-    }
+    /// The size of the frame that the boxes fit.
+    pub frame_size: Size,
 }
 
 impl FrameMeta for SearchMeta {
     const NAME: &str = "GstRustPostFxSearchMeta";
 
-    fn scaled(self) -> Self {
-        Self {
-            is_scaled: true,
-            ..self
-        }
+    fn scaled(self, from: Size, to: Size) -> Option<Self> {
+        (self.frame_size == from).then_some(Self { frame_size: to })
     }
 }

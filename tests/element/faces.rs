@@ -287,6 +287,11 @@ fn a_frame_whose_boxes_are_lost_or_no_longer_fit_is_filtered_whole() {
             "videoscale ! video/x-raw,width=400,height=120,pixel-aspect-ratio=1/1",
             true,
         ),
+        (
+            "videoscale ! video/x-raw,width=400,height=120,pixel-aspect-ratio=1/1 \
+             ! videoscale ! video/x-raw,width=200,height=120,pixel-aspect-ratio=1/1",
+            true,
+        ),
         ("videoflip video-direction=horiz", true),
         ("videocrop left=20 top=12", true),
         ("videobox left=-20", true),

@@ -560,14 +560,25 @@ fn a_mask_in_limited_range_covers_fully_or_gives_a_warning_if_its_caps_hide_that
         assert_eq!(streams.take(3), [0; 3]);
         assert_eq!(streams.messages(MessageType::Warning), [""; 0]);
     }
-    let streams = Streams::new(&video(""), &app_masks(""), NEVER).play();
-    streams.send(235, 0, Some(120));
-    assert_eq!(streams.take(3), [235; 3]);
-    let warnings = streams.messages(MessageType::Warning);
-    assert!(
-        matches!(&warnings[..], [only] if only.contains("limited-range")),
-        "{warnings:?}"
-    );
+    for (caps, codes, warns) in [
+        ("", [235, 235], true),
+        (",colorimetry=1:0:0:0", [235, 235], false),
+        (",colorimetry=1:0:0:0", [16, 235], true),
+    ] {
+        let masks = format!(
+            "appsrc name=masks format=time caps=video/x-raw,format=GRAY8,width=4,height=1{caps}"
+        );
+        let streams = Streams::new(&video(""), &masks, NEVER).play();
+        let mask = gst::Buffer::from_slice(codes.repeat(2));
+        streams.masks().push_buffer(mask).unwrap();
+        streams.masks().end_of_stream().unwrap();
+        streams.take(3);
+        let warnings = streams.messages(MessageType::Warning);
+        let count = warnings
+            .iter()
+            .filter(|text| text.contains("limited-range"));
+        assert_eq!(count.count(), usize::from(warns), "{caps}: {warnings:?}");
+    }
 }
 
 #[test]

@@ -26,7 +26,8 @@ pub fn between(before: &Faces, after: &Faces, share: f32) -> Faces {
 }
 
 pub fn attach(buffer: &mut gst::Buffer, faces: &Faces, info: &VideoInfo) {
-    SearchMeta::new(info).attach(buffer.make_mut());
+    let frame_size = [info.width(), info.height()];
+    SearchMeta { frame_size }.attach(buffer.make_mut());
     for (&id, face) in faces {
         if let Some(pixels) = face.edges.pixels([info.width(), info.height()]) {
             let mut meta = VideoRegionOfInterestMeta::add(buffer.make_mut(), "face", pixels.into());

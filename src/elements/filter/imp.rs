@@ -299,7 +299,6 @@ impl BaseTransformImpl for RustPostFx {
                 if let Ok(info) = formats::video_info(event.caps()) {
                     let mut state = self.state.lock();
                     state.boxes.adapt_to(&info);
-                    state.upstream.adapt_to(&info);
                     state.timing.reset_for_caps(formats::frame_time(&info));
                 }
             }

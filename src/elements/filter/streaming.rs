@@ -62,7 +62,10 @@ impl RustPostFx {
             Ok(()) | Err(Eos | Posted | Flushing | NotLinked) => {}
             Err(flow) => self.post_error_message(Error::Flow(flow).to_message()),
         }
-        let warning = self.state.lock().boxes.none_found_warning();
+        let state = self.state.lock();
+        let is_explained = state.upstream.has_ever_lost_faces();
+        let warning = state.boxes.none_found_warning().filter(|_| !is_explained);
+        drop(state);
         self.warn(warning);
     }
 
@@ -148,7 +151,7 @@ impl RustPostFx {
         let takes_faces = settings
             .roi_types()
             .is_some_and(|types| types.includes(FACE));
-        if takes_faces && state.upstream.has_lost_faces(buffer, &mut warnings) {
+        if takes_faces && state.upstream.has_lost_faces(buffer, size, &mut warnings) {
             detected = None;
         }
         let mask = regions::mask(settings, detected.as_deref(), image, size, visible)?;

@@ -11,19 +11,20 @@ use crate::plan::MaskImage;
 /// Reads each pixel's brightness, from black to white in the caps' range, times its opacity.
 pub struct MaskReader {
     frames: FrameReader,
-    /// Whether the caps are grey and have no range, which GStreamer takes for the full one.
-    is_range_assumed: bool,
+    is_full_range_gray: bool,
+    has_colorimetry: bool,
 }
 
 impl MaskReader {
     pub fn new(caps: &gst::CapsRef) -> Result<Self, Error> {
         let (info, _, layout) = formats::of_input(caps)?;
-        let has_colorimetry = caps.iter().any(|fields| fields.has_field("colorimetry"));
-        let is_range_assumed = info.is_gray() && !has_colorimetry;
+        let is_full_range_gray =
+            info.is_gray() && info.colorimetry().range() != VideoColorRange::Range16_235;
         let target = full_range(&info).map_err(|_| Error::Caps(caps.to_owned()))?;
         Ok(Self {
             frames: FrameReader::new(info, &layout, target, Purpose::Output)?,
-            is_range_assumed,
+            is_full_range_gray,
+            has_colorimetry: caps.iter().any(|fields| fields.has_field("colorimetry")),
         })
     }
 
@@ -47,11 +48,14 @@ impl MaskReader {
         })
     }
 
-    /// Whether the caps give no range, and most of the mask is exactly the black or the white of a
-    /// limited one.
+    /// Whether most of a grey mask is exactly the black or the white of a limited range.
     pub fn may_misread_range(&self, image: &MaskImage) -> bool {
-        let at_limits = image.codes.iter().filter(|code| matches!(code, 16 | 235));
-        self.is_range_assumed && at_limits.count() > image.codes.len() / 2
+        let count = |limit| image.codes.iter().filter(|&&code| code == limit).count();
+        let black = count(16);
+        let white = count(235);
+        // `videoconvert` labels limited codes as full range, so the caps cannot excuse both limits.
+        let is_excused = self.has_colorimetry && black.min(white) == 0;
+        self.is_full_range_gray && black + white > image.codes.len() / 2 && !is_excused
     }
 }
 

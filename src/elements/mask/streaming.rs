@@ -199,7 +199,8 @@ impl RustPostFxMask {
         if is_doubtful {
             self.warn(
                 "The mask's black is 16 or its white is 235, as in limited-range video, but its \
-                 caps do not say so. Add colorimetry=2:0:0:0 to them, or use the codes 0 to 255.",
+                 caps do not say so. Link the video without converting it to grey, or add \
+                 colorimetry=2:0:0:0 to the caps.",
             );
         }
         let mut state = self.state.lock();

@@ -19,8 +19,6 @@ pub enum FrameMask {
 pub struct Upstream {
     masks: Announcement,
     searches: Announcement,
-    /// The meta that a search of the current frames would give.
-    current_search: SearchMeta,
 }
 
 impl Upstream {
@@ -29,8 +27,8 @@ impl Upstream {
         self.searches.handle_event::<SearchMeta>(event);
     }
 
-    pub fn adapt_to(&mut self, info: &gst_video::VideoInfo) {
-        self.current_search = SearchMeta::new(info);
+    pub fn has_ever_lost_faces(&self) -> bool {
+        self.searches.has_warned
     }
 
     pub fn mask(
@@ -53,10 +51,15 @@ impl Upstream {
     }
 
     /// Whether the frame was searched for faces, and their boxes are gone or no longer fit.
-    pub fn has_lost_faces(&mut self, buffer: &gst::BufferRef, warnings: &mut Vec<String>) -> bool {
+    pub fn has_lost_faces(
+        &mut self,
+        buffer: &gst::BufferRef,
+        size: Size,
+        warnings: &mut Vec<String>,
+    ) -> bool {
         let is_expected = self.searches.applies_to_frame();
         let is_lost = match SearchMeta::from_buffer(buffer) {
-            Some(meta) => !meta.fits(buffer, self.current_search),
+            Some(meta) => meta.frame_size != size,
             None => is_expected,
         };
         if is_lost {
