@@ -56,6 +56,7 @@ pub fn copy_video(container: Container, data: &[u8]) {
             path: input.path().into(),
             salvage: data.len() >> 6 & 1 == 1,
             strip_metadata: data.len() >> 7 & 1 == 1,
+            is_hiding: data.len() >> 8 & 1 == 1,
             strip_location: data.len() >> 8 & 1 == 1,
             ..Default::default()
         })?;

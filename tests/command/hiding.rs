@@ -3,7 +3,7 @@
 use crate::boxes::WHITE;
 use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
-use crate::support::{TestDir, VIDEO};
+use crate::support::{TestDir, VIDEO, find};
 
 const GRAY: &str = "-f lavfi -i color=gray:s=96x64:r=10:d=1";
 
@@ -93,6 +93,50 @@ fn frames_that_an_edit_list_keeps_from_view_are_black_if_anything_is_hidden() {
                 "{flags}: {number}"
             );
         }
+    }
+}
+
+#[test]
+fn sound_and_subtitles_that_an_edit_list_never_plays_are_dropped_if_anything_is_hidden() {
+    let dir = TestDir::new();
+    dir.write(
+        "a.srt",
+        "1\n00:00:00,000 --> 00:00:01,000\nSecret\n\n2\n00:00:02,000 --> 00:00:03,000\nShown\n",
+    );
+    for codec in ["pcm_s16le", "aac", "alac"] {
+        dir.ffmpeg(&format!(
+            "-f lavfi -i color=gray:s=96x64:r=10:d=6 -f lavfi -i anoisesrc=d=6:r=48000:seed=1 -i a.srt \
+             -c:a {codec} -c:s mov_text -bf 0 plain.mov"
+        ));
+        // Each track plays from 2 to 3 s, and then from 4.5 to 5 s.
+        let mut file = dir.read("plain.mov");
+        let starts = Vec::from_iter(memchr::memmem::find_iter(&file, b"edts"));
+        let scales = [10_240, 48_000, 1_000_000];
+        assert_eq!(starts.len(), scales.len());
+        for (start, scale) in starts.into_iter().zip(scales).rev() {
+            let words = [2, 1000, 2 * scale, 1 << 16, 500, 9 * scale / 2, 1 << 16];
+            file.splice(start + 16..start + 32, words.map(u32::to_be_bytes).concat());
+            let parent = |kind| memchr::memmem::rfind(&file[..start], kind).unwrap();
+            for kind_at in [start + 8, start, parent(b"trak"), parent(b"moov")] {
+                let size = &mut file[kind_at - 4..kind_at];
+                let grown = u32::from_be_bytes(size.try_into().unwrap()) + 12;
+                size.copy_from_slice(&grown.to_be_bytes());
+            }
+        }
+        dir.write("a.mov", file);
+        let sound = |input: &str| dir.ffmpeg(&format!("{input} -f s16le -"));
+        let seconds = |file| sound(&format!("-ignore_editlist 1 -i {file}")).len() as f64 / 96e3;
+        dir.run("filter a.mov kept.mov --overwrite").succeeded();
+        assert_eq!(seconds("kept.mov"), seconds("a.mov"));
+        dir.run("filter a.mov b.mov --overwrite --region 0,0,4,4")
+            .succeeded();
+        assert!((2.5..2.9).contains(&seconds("b.mov")), "{codec}");
+        let has = |text: &[u8]| find(&dir.read("b.mov"), text).is_some();
+        assert!(has(b"Shown") && !has(b"Secret"));
+        // AAC's decoder makes some noise at random, from a state that depends on all earlier frames.
+        let [old, new] = ["a.mov", "b.mov"].map(|file| sound(&format!("-i {file}")));
+        assert_eq!(old.len(), new.len(), "{codec}");
+        assert!(old == new || codec == "aac", "{codec}");
     }
 }
 

@@ -51,6 +51,37 @@ fn each_frame_gets_the_video_mask_of_its_time() {
 }
 
 #[test]
+fn a_video_masks_transparency_counts_as_black() {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i color=black:s=96x64:r=10:d=3 -pix_fmt gray -c:v ffv1 a.mkv");
+    let mask = "-f lavfi -i color=s=96x64:r=10:d=3,format=rgba,geq=r=255:g=255:b=255:a=8*N -g 5";
+    for (name, codec) in [
+        ("vp9.webm", "libvpx-vp9 -lossless 1 -pix_fmt yuva420p"),
+        (
+            "vp8.mkv",
+            "libvpx -crf 4 -qmax 4 -auto-alt-ref 0 -pix_fmt yuva420p",
+        ),
+        ("ffv1.mkv", "ffv1 -pix_fmt yuva420p"),
+        ("prores.mov", "prores_ks -pix_fmt yuva444p10le"),
+    ] {
+        dir.ffmpeg(&format!("{mask} -c:v {codec} {name}"));
+        for first in [0u8, 22] {
+            let start = f64::from(first) / 10.0;
+            dir.run(&format!(
+                "filter a.mkv b.y4m --overwrite {WHITE} --mask {name} --start {start}"
+            ))
+            .succeeded();
+            let pixels = dir.pixels("b.y4m", "gray");
+            assert_eq!(pixels.len(), usize::from(30 - first) * 96 * 64);
+            for (number, frame) in (first..).zip(pixels.chunks(96 * 64)) {
+                let code: u8 = frame[0];
+                assert!(code.abs_diff(8 * number) <= 2, "{name}: {code} in {number}");
+            }
+        }
+    }
+}
+
+#[test]
 fn a_mask_that_is_too_short_is_refused_or_for_a_pipe_gives_whole_frames() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{DARK} a.mp4 a.ts a.y4m"));

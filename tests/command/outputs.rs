@@ -248,6 +248,50 @@ fn an_output_is_no_more_readable_than_its_input_or_the_file_that_it_replaces() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_private_folder_a_redirected_input_and_an_access_list_limit_the_output_too() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -pix_fmt yuv420p a.y4m"));
+    for name in ["private/a.y4m", "open/a.y4m", "open/listed.y4m"] {
+        dir.write(format!("in/{name}"), dir.read("a.y4m"));
+    }
+    // The owner may read and write, user 1234 may read, and the group and others may not.
+    let entries: [[u16; 4]; 5] = [
+        [0x01, 6, !0, !0],
+        [0x02, 4, 1234, 0],
+        [0x04, 0, !0, !0],
+        [0x10, 4, !0, !0],
+        [0x20, 0, !0, !0],
+    ];
+    let list = [2, 0].into_iter().chain(entries.concat());
+    let list = Vec::from_iter(list.flat_map(u16::to_le_bytes));
+    xattr::set(
+        dir.path("in/open/listed.y4m"),
+        "system.posix_acl_access",
+        &list,
+    )
+    .unwrap();
+    let mut shell = dir.tool("bash", "-ec");
+    shell.args([
+        r#"umask 022; chmod 700 in/private; chmod 755 in/open; chmod 644 in/open/a.y4m; chmod 600 a.y4m
+        "$0" batch in -o out --all-formats; "$0" filter - out/redirected.y4m < a.y4m; cat a.y4m | "$0" filter - out/piped.y4m"#,
+        PROGRAM,
+    ]);
+    Running::start(shell).wait().succeeded();
+    for (name, expected) in [
+        ("private", 0o700),
+        ("open", 0o755),
+        ("open/a.y4m", 0o644),
+        ("open/listed.y4m", 0o600),
+        ("redirected.y4m", 0o600),
+        ("piped.y4m", 0o644),
+    ] {
+        let mode = dir.path("out").join(name).metadata().unwrap().mode() & 0o777;
+        assert_eq!(mode, expected, "{name}");
+    }
+}
+
+#[test]
 fn a_file_that_exhausts_a_limit_does_not_end_the_batch() {
     let dir = TestDir::new();
     dir.ffmpeg("-f lavfi -i color=s=8000x8000 -frames:v 1 -pix_fmt rgba64be -compression_level 1 large.png");

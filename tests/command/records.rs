@@ -72,8 +72,12 @@ fn only_flags_that_change_the_output_make_it_out_of_date() {
     assert_differs(FLAGS);
     assert!(dir.read("out/a.mp4") == output);
 
-    dir.batch("--overwrite --mode fill").succeeded();
-    dir.batch("--mode fill").succeeded().logged(&["1 skipped"]);
+    dir.batch("--overwrite --region 0,0,9,9@0-0.1001")
+        .succeeded();
+    dir.batch("--region 0,0,9,9@0-0.1001")
+        .succeeded()
+        .logged(&["1 skipped"]);
+    assert_differs("--region 0,0,9,9@0-0.1004");
 }
 
 #[test]

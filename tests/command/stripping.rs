@@ -174,6 +174,45 @@ fn a_run_that_hides_something_drops_only_the_location_and_says_so_once() {
 }
 
 #[test]
+fn a_position_is_recognised_however_it_is_written() {
+    let dir = TestDir::new();
+    let texts = [
+        ("Lat: 48.85 Lon: 2.29", true),
+        ("N48.8584 E2.2945 50km/h", true),
+        ("HOME(2.2945,48.8584)", true),
+        ("-0.1807, -78.4678", true),
+        ("+48.8584+002.2945/", true),
+        ("48°51'30 N 2°17'40 E", true),
+        ("$GPGLL,4851.50,N", true),
+        ("It is 21° in flat: 3", false),
+        ("0.3127, 0.3290", false),
+        ("From 12.50 to 13.75", false),
+    ];
+    for (number, (text, _)) in texts.iter().enumerate() {
+        dir.write(
+            "a.srt",
+            format!("1\n00:00:00,000 --> 00:00:01,000\n{text}\n"),
+        );
+        dir.ffmpeg(&format!(
+            "{DARK} -i a.srt -c:s mov_text in/{number}.mp4 \
+             -sn -attach a.srt -metadata:s:t mimetype=text/plain -metadata PLACE=Paris in/{number}.mkv"
+        ));
+    }
+    dir.batch(FILL).succeeded();
+    for (number, (text, is_position)) in texts.into_iter().enumerate() {
+        for extension in ["mp4", "mkv"] {
+            let output = dir.read(&format!("out/{number}.{extension}"));
+            assert_eq!(
+                find(&output, text.as_bytes()).is_none(),
+                is_position,
+                "{text}"
+            );
+            assert!(find(&output, b"Paris").is_none());
+        }
+    }
+}
+
+#[test]
 fn a_photo_with_something_hidden_loses_its_place_in_exif_xmp_and_iptc() {
     const XMP: &str = r#"<rdf:RDF><rdf:Description xmlns:exif="e" exif:GPSLatitude='48,51N' xmp:Rating="5"
         drone-dji:GpsLongtitude = "2.295"><photoshop:City>Paris</photoshop:City><exif:GPSAltitude/>
@@ -194,7 +233,7 @@ fn a_photo_with_something_hidden_loses_its_place_in_exif_xmp_and_iptc() {
     let mut png = img_parts::png::Png::from_bytes(dir.read("plain.png").into()).unwrap();
     for (kind, contents) in [
         (b"eXIf", exif_with_location()[10..].to_vec()),
-        (b"tEXt", b"exif:GPSLongitude\02.295".to_vec()),
+        (b"tEXt", b"exif:GPSLongitude\x002.295".to_vec()),
         (
             b"iTXt",
             [b"XML:com.adobe.xmp\0\0\0\0\0", XMP.as_bytes()].concat(),

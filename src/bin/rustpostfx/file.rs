@@ -28,6 +28,8 @@ pub struct Source {
     pub monitor: Arc<Monitor>,
     pub salvage: bool,
     pub strip_metadata: bool,
+    /// Whether boxes, faces or a mask are filtered, so that nothing may stay out of sight.
+    pub is_hiding: bool,
     /// Whether the place of the recording is left out, even if other metadata stays.
     pub strip_location: bool,
 }

@@ -1,36 +1,28 @@
 //! Finds the place of a recording in metadata, subtitles and data tracks, and leaves it out.
 
+use std::sync::LazyLock;
+
 use bytes::Bytes;
 use memchr::memmem;
+use regex::bytes::Regex;
 
 use crate::file::Source;
 
-/// What tags, XMP and the telemetry of cameras and drones call a position, in lower case.
-const MARKERS: &[&[u8]] = &[
-    b"latitude:",
-    b"latitude :",
-    b"latitude=",
-    b"gpslatitude",
-    b"gps(",
-    b"gps (",
-    // GPX and KML.
-    b"<trkpt",
-    b"<wpt",
-    b"<coordinates",
-    // QuickTime and 3GPP.
-    b"\xa9xyz",
-    b"loci\0",
-    b"location.iso6709",
-    // NMEA sentences.
-    b"gprmc,",
-    b"gnrmc,",
-    b"gpgga,",
-    b"gngga,",
-    // GoPro and dashcams.
-    b"gps5",
-    b"gps9",
-    b"gps0",
-];
+/// How tags, XMP, track logs and the telemetry of cameras and drones write a position.
+const POSITION: &str = r#"(?xi-u)
+      \blat(itude)? "? \s* [:=] \s* "? [-+NS\x20]* \d | gpslatitude | <latitude | <coordinates | gps \x20? \(
+    # Two numbers in degrees, which are not both fractions of one.
+    | (^|[^\d.]) 0*[1-9]\d{0,2}\.\d{4,} [-+,;/NSEW\x20\t\xc2\xb0]{1,8} \d{1,3}\.\d{4}
+    | (^|[^\d.]) 0+\.\d{4,} [-+,;/NSEW\x20\t\xc2\xb0]{1,8} 0*[1-9]\d{0,2}\.\d{4}
+    # Degrees and minutes.
+    | \d \xc2\xb0 \x20? [\d.]{1,9} ('|\xe2\x80\xb2)
+    # QuickTime and 3GPP.
+    | \xa9xyz | loci\x00 | location\.iso6709
+    # NMEA sentences.
+    | g[pn](rmc|gga|gll),
+    # GoPro and dashcams.
+    | gps[059]
+"#;
 
 /// Parts of the names of tags and XMP properties that hold a place, in lower case. DJI writes "longtitude".
 const NAME_PARTS: [&str; 7] = [
@@ -43,11 +35,22 @@ const NAME_PARTS: [&str; 7] = [
     "country",
 ];
 /// Whole names, without a prefix such as `photoshop:`.
-const NAMES: [&str; 4] = ["city", "state", "provincestate", "geotag"];
+const NAMES: &[&str] = &[
+    "city",
+    "coordinates",
+    "coverage",
+    "geo",
+    "geotag",
+    "place",
+    "provincestate",
+    "state",
+    "xyz",
+];
 
 pub fn is_in(data: &[u8]) -> bool {
-    let data = data.to_ascii_lowercase();
-    (MARKERS.iter()).any(|marker| memmem::find(&data, marker).is_some())
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(POSITION).expect("the pattern is valid"));
+    PATTERN.is_match(data)
 }
 
 /// Whether a tag with this name holds a place.

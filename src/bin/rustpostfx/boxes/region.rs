@@ -123,8 +123,8 @@ impl fmt::Display for Region {
             Length::Pixels(pixels) => pixels.to_string(),
             Length::Percent(percent) => format!("{percent}%"),
         });
-        let times = (self.times)
-            .map(|time| time.map_or(String::new(), |time| time::seconds(time).to_string()));
+        let seconds = |time: Time| (time as f64 / time::SECOND as f64).to_string();
+        let times = self.times.map(|time| time.map_or(String::new(), seconds));
         match self.is_timed() {
             true => write!(f, "{}@{}", lengths.join(","), times.join("-")),
             false => f.write_str(&lengths.join(",")),

@@ -20,7 +20,7 @@ use anyhow::Result;
 use crate::file::Source;
 pub use clock::Clock;
 pub use kind::Container;
-pub use matroska::salvaged_stream;
+pub use matroska::{alpha_track, salvaged_stream};
 use video::Remuxer;
 pub use video::{
     CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Replacement,

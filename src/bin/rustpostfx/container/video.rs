@@ -45,6 +45,8 @@ pub struct Description {
     pub field_order: Option<FieldOrder>,
     /// Whether an edit list plays the track in several pieces.
     pub has_multiple_edits: bool,
+    /// Whether the luma is another track's alpha channel, which has the full range whatever its tags say.
+    pub is_alpha: bool,
     pub format: Option<Format>,
     /// The 256 colours of a compressed video, each as 0x00RRGGBB, where a demuxer may miss them.
     pub palette: Option<Vec<u32>>,

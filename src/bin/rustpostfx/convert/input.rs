@@ -112,15 +112,18 @@ fn complete_frame_rate(track: &mut Track) {
     track.packets = Box::new(first.into_iter().chain(rest));
 }
 
-/// Decodes the first video track from `start` on, with no effect.
+pub fn first_video(source: &Source, format: &'static Format) -> Result<Track> {
+    Ok(Input::open(source, format)?.videos.remove(0))
+}
+
+/// Decodes the track that `open` gives from `start` on, with no effect.
 pub fn decode_gray(
     source: &Source,
-    format: &'static Format,
     start: Option<Time>,
+    open: impl Fn() -> Result<Track>,
 ) -> Result<Transcoder> {
     video::transcode(source, &Task::decoding_from(start), |start| {
-        let track = Input::open(source, format)?.videos.remove(0);
-        start(track, Target::Images(VideoFormat::Gray8))
+        start(open()?, Target::Images(VideoFormat::Gray8))
     })
 }
 

@@ -8,12 +8,13 @@ use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, GrayImage, Luma};
 
 use super::input::{self, Input};
+use crate::container::{self, Container};
 use crate::effect::{Effect, MaskFrames, MaskSource};
 use crate::file::{READING, Source};
 use crate::format::{Format, Reader};
 use crate::still::Image;
 use crate::time::{self, Cut, MILLISECOND, SECOND, Time};
-use crate::video::Track;
+use crate::video::{NO_VIDEO, Track};
 
 /// How far rounding may have moved a mask's first and last times.
 const TOLERANCE: Time = 2 * MILLISECOND;
@@ -42,7 +43,7 @@ pub fn open_mask(path: &Path) -> Result<Arc<dyn MaskSource>> {
             let image = Image::decode(&source.read_whole()?, format, &Effect::default(), &source)?;
             return Ok(Arc::new(StillMask(to_gray(image.pixels))));
         }
-        let times = mask_times(Input::open(&source, format)?.videos.remove(0))?;
+        let times = mask_times(input::first_video(&source, format)?)?;
         let mask = VideoMask {
             source,
             format,
@@ -103,7 +104,7 @@ pub fn check_mask_length(
         .unwrap_or(0);
     ensure!(
         last < times.end,
-        "The mask ends before the video: it lasts {} s, and there are frames until {} s. Use a longer mask, or --end.",
+        "The mask ends before the video: it lasts {} s, and the last frame begins at {} s. Use a longer mask, or --end.",
         time::seconds(times.end + TOLERANCE),
         time::seconds(last)
     );
@@ -117,9 +118,13 @@ fn to_gray(image: DynamicImage) -> GrayImage {
     }
     let image = image.into_luma_alpha8();
     GrayImage::from_fn(image.width(), image.height(), |x, y| {
-        let [luma, alpha] = image[(x, y)].0.map(u16::from);
-        Luma([((luma * alpha + 127) / 255) as u8])
+        let [luma, alpha] = image[(x, y)].0;
+        Luma([over_black(luma, alpha)])
     })
+}
+
+fn over_black(luma: u8, alpha: u8) -> u8 {
+    ((u16::from(luma) * u16::from(alpha) + 127) / 255) as u8
 }
 
 impl MaskSource for StillMask {
@@ -134,7 +139,34 @@ impl MaskSource for StillMask {
 
 impl VideoMask {
     fn decode_from(&self, start: Option<Time>) -> Result<MaskFrames> {
-        let frames = input::decode_gray(&self.source, self.format, start)?;
+        let source = &self.source;
+        let brightness = self.decode(start, || input::first_video(source, self.format))?;
+        let Reader::Container(kind @ (Container::Matroska | Container::WebM)) = self.format.reader
+        else {
+            return Ok(brightness);
+        };
+        if container::alpha_track(source)?.is_none() {
+            return Ok(brightness);
+        }
+        let opacity = self.decode(start, || {
+            Track::from_container(kind, container::alpha_track(source)?.context(NO_VIDEO)?)
+        })?;
+        Ok(Box::new(brightness.zip(opacity).map(|(frame, alpha)| {
+            let (time, mut image) = frame?;
+            let (alpha_time, alpha) = alpha?;
+            ensure!(
+                time == alpha_time && image.dimensions() == alpha.dimensions(),
+                "The mask cannot be used: its alpha channel does not match its frames."
+            );
+            for (luma, &alpha) in image.iter_mut().zip(alpha.iter()) {
+                *luma = over_black(*luma, alpha);
+            }
+            Ok((time, image))
+        })))
+    }
+
+    fn decode(&self, start: Option<Time>, open: impl Fn() -> Result<Track>) -> Result<MaskFrames> {
+        let frames = input::decode_gray(&self.source, start, open)?;
         let info = frames.video_info()?;
         Ok(Box::new(frames.map(move |frame| {
             let frame =

@@ -27,7 +27,7 @@ use crate::file::{Source, WRITING};
 use crate::format::{Format, Reader, Writer};
 use crate::still::Image;
 use crate::video::{self, Target, Task};
-pub use input::{Input, STANDARD_STREAM, decode_gray, to_image};
+pub use input::{Input, STANDARD_STREAM, decode_gray, first_video, to_image};
 pub use mask::{check_mask_length, open_mask};
 
 /// `output` is a file and its path, or `None` for standard output.

@@ -24,15 +24,14 @@ impl PartialFile {
     }
 
     /// Returns `None` while another run holds the lock. The file is no more readable than `input`,
-    /// or than an output that exists.
+    /// which is `None` for standard input, or than an output that exists.
     pub fn lock(output: &Path, input: Option<&Path>) -> Result<Option<Self>> {
         let path = Self::path_for(output);
-        output
-            .parent()
-            .map(fs::create_dir_all)
-            .transpose()
-            .context(WRITING)?;
-        let models = Vec::from_iter(input.into_iter().chain([output]));
+        if let Some(folder) = output.parent() {
+            let model = input.and_then(Path::parent);
+            permissions::create_folders_like(folder, model).context(WRITING)?;
+        }
+        let models = [input.unwrap_or(Path::new("/dev/stdin")), output];
         let file = permissions::open_like(&path, &models).context(WRITING)?;
         match file.try_lock() {
             Ok(()) => {}

@@ -127,6 +127,7 @@ impl Settings {
             monitor: monitor.clone(),
             salvage: self.salvage,
             strip_metadata: self.strip_metadata,
+            is_hiding,
             strip_location: is_hiding && !self.keep_location,
         };
         let from = if is_input_piped {

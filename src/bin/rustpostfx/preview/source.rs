@@ -49,8 +49,10 @@ impl Source {
             Reader::Image(_) => Some(still::orientation(&source.read_whole()?).into()),
             _ => None,
         };
-        let first_frame = (convert::decode_gray(&source, format, None).ok())
-            .and_then(|mut frames| frames.next()?.ok());
+        let first_frame =
+            convert::decode_gray(&source, None, || convert::first_video(&source, format))
+                .ok()
+                .and_then(|mut frames| frames.next()?.ok());
         Ok(Self {
             description: format!("{path:?}"),
             first_time: first_frame.map_or(0, |frame| frame.time),

@@ -153,6 +153,9 @@ impl Normalizer {
             );
         }
         (tags.primaries, tags.transfer) = (first.primaries, first.transfer);
+        if self.setup.description.is_alpha {
+            tags = tags.with_range(true);
+        }
         let colorimetry =
             colors::colorimetry(tags, FormatTraits::of(now.format()), self.first.height());
         let fields = caps.make_mut();

@@ -27,6 +27,8 @@ pub const BLOCK: u32 = 0xa1;
 pub const BLOCK_DURATION: u32 = 0x9b;
 pub const REFERENCE_BLOCK: u32 = 0xfb;
 pub const BLOCK_ADDITIONS: u32 = 0x75a1;
+pub const BLOCK_MORE: u32 = 0xa6;
+pub const BLOCK_ADDITIONAL: u32 = 0xa5;
 
 pub const TRACKS: u32 = 0x1654_ae6b;
 pub const TRACK_ENTRY: u32 = 0xae;

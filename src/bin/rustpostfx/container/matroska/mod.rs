@@ -289,6 +289,43 @@ pub fn videos(source: &Source) -> Result<Vec<VideoTrack>> {
     entries.iter().map(open).collect()
 }
 
+/// The first video's alpha channel, if it is a second stream beside the frames, as in VP8 and VP9.
+pub fn alpha_track(source: &Source) -> Result<Option<VideoTrack>> {
+    let (ebml, entries, clock) = read_start(source)?;
+    let Some(entry) = entries.first() else {
+        return Ok(None);
+    };
+    let mut track = video_track(source, &ebml, entry, 0, &clock)?;
+    let number = track.id;
+    let mut packets = Reader::new(source)?
+        .blocks()
+        .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
+        .map(|block| alpha_frame(block?))
+        .peekable();
+    // FFmpeg also declares an alpha channel for codecs that have it within their frames.
+    let is_declared = entry.number(&[id::VIDEO, id::ALPHA_MODE])? == Some(1);
+    if !is_declared || packets.peek().is_none_or(Result::is_err) {
+        return Ok(None);
+    }
+    track.description.is_alpha = true;
+    track.packets = Box::new(packets);
+    Ok(Some(track))
+}
+
+fn alpha_frame(block: Block) -> Result<Frame> {
+    let path = [id::BLOCK_ADDITIONS, id::BLOCK_MORE, id::BLOCK_ADDITIONAL];
+    let addition = match block.element.id {
+        id::BLOCK_GROUP => block.element.find(&path)?,
+        _ => None,
+    };
+    Ok(Frame {
+        timing: block.timing,
+        // The block's flag is that of the colours, whose key frames may be elsewhere.
+        is_key: false,
+        data: addition.context("A frame has no alpha channel.")?.body,
+    })
+}
+
 impl Remuxer for Matroska {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let ebml = self.headers.first().context("The file has no headers.")?;

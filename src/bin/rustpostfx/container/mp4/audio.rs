@@ -7,7 +7,7 @@ use crate::container::fields::Fields;
 
 /// Computes the real chunk sizes from the audio sample entry.
 pub fn correct_chunk_sizes(track: &mut Track) -> Result<()> {
-    if &track.handler != b"soun" || !matches!(track.table.sizes.runs(), [(_, 1)]) {
+    if &track.handler != b"soun" || track.table.has_byte_sizes() {
         return Ok(());
     }
     let entry = &track.entries()?[0];

@@ -86,6 +86,17 @@ impl Edits {
         }
     }
 
+    /// Moves each edit's start in the media.
+    pub fn map_media_times(&mut self, moved: impl Fn(i64) -> i64) {
+        for edit in &mut self.list {
+            edit.media_time = edit.media_time.map(&moved);
+        }
+    }
+
+    pub fn has_normal_rate(&self) -> bool {
+        self.list.iter().all(|edit| edit.rate == Self::NORMAL_RATE)
+    }
+
     /// Shortens the edits that reach past `end`, the end of the media.
     pub fn truncate(&mut self, end: i64) {
         for index in 0..self.list.len() {

@@ -11,6 +11,7 @@ mod runs;
 mod strip;
 mod table;
 mod track;
+mod unplayed;
 mod video;
 mod write;
 
@@ -39,6 +40,11 @@ impl Mp4 {
             }
         }
         strip::apply(&mut mp4)?;
+        if mp4.source.is_hiding {
+            for track in mp4.tracks.iter_mut().filter(|track| !track.is_video()) {
+                unplayed::drop_samples(track)?;
+            }
+        }
         Ok(mp4)
     }
 

@@ -36,7 +36,7 @@ impl<T: Copy + PartialEq> Runs<T> {
         self.0.iter().map(|&(count, _)| u64::from(count)).sum()
     }
 
-    pub fn values(&self) -> impl Iterator<Item = T> {
+    pub fn values(&self) -> impl Iterator<Item = T> + Clone {
         (self.0.iter()).flat_map(|&(count, value)| iter::repeat_n(value, count as usize))
     }
 }

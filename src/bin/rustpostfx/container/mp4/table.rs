@@ -19,8 +19,8 @@ const MISMATCH: &str = "The file is damaged: the tables of a track disagree.";
 pub struct Table {
     /// The decoding time of the first sample. It is nonzero only in fragmented files.
     pub start: u64,
-    durations: Runs<u32>,
-    /// The sum of `durations`.
+    pub durations: Runs<u32>,
+    /// The sum of `durations`, which `push_duration` and `pop_duration` keep.
     duration: u64,
     /// Each sample's presentation time minus its decoding time.
     pub composition_offsets: Runs<i32>,
@@ -69,6 +69,11 @@ impl Table {
         (self.durations.pop()).inspect(|&duration| self.duration -= u64::from(duration))
     }
 
+    /// In old QuickTime audio the sizes are not in bytes, so only whole chunks can be removed.
+    pub fn has_byte_sizes(&self) -> bool {
+        !matches!(self.sizes.runs(), [(_, 1)])
+    }
+
     /// Removes the last sample.
     pub fn pop_sample(&mut self) {
         let size = self.sizes.pop().unwrap_or(0);
@@ -88,8 +93,7 @@ impl Table {
 
     /// Removes the samples that a file of this `length` has lost.
     pub fn truncate(&mut self, length: u64) {
-        // In old QuickTime audio the sizes are not in bytes, so only whole chunks can go.
-        let has_sizes = !matches!(self.sizes.runs(), [(_, 1)]);
+        let has_sizes = self.has_byte_sizes();
         while let Some(&last) = self.chunks.last()
             && last.offset.saturating_add(last.size) > length
         {

@@ -28,6 +28,7 @@ pub fn describe(mp4: &Mp4, track: &Track, origin: Time) -> Result<Description> {
         color: entry.color(),
         field_order: entry.field_order(),
         has_multiple_edits: track.edits.has_multiple_edits(),
+        is_alpha: false,
         format: Some(entry.format()),
         palette: entry::palette(&track.entries()?[0]),
     })
