@@ -207,7 +207,7 @@ fn a_frame_that_is_filtered_again_keeps_its_own_settings_boxes_and_format() {
     with_faulty_driver(|depth| {
         driver().is_hardware = Some(true);
         let (frame, _) = numbered_frame(0);
-        let settings = format!("backend=auto {depth} roi-type=face roi-margin=0 roi-hold=0");
+        let settings = format!("backend=auto {depth} roi-type=plate roi-margin=0 roi-hold=0");
         let mut fixture =
             Fixture::with_output_caps(&settings, &frame.caps, "video/x-raw,format=I420");
         fixture.harness.set_live(false);
@@ -215,7 +215,7 @@ fn a_frame_that_is_filtered_again_keeps_its_own_settings_boxes_and_format() {
         driver().fault = Fault::LostWhileBusy;
         for number in 1..6 {
             let (mut input, rect) = (numbered_frame(number).1, (4 * number as u32, 6, 20, 16));
-            gst_video::VideoRegionOfInterestMeta::add(input.make_mut(), "face", rect);
+            gst_video::VideoRegionOfInterestMeta::add(input.make_mut(), "plate", rect);
             fixture.set(&format!("sigma={number}"));
             fixture.harness.push(input).unwrap();
         }
