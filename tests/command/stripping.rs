@@ -183,6 +183,7 @@ fn a_position_is_recognised_however_it_is_written() {
         ("-0.1807, -78.4678", true),
         ("+48.8584+002.2945/", true),
         ("48°51'30 N 2°17'40 E", true),
+        ("time,lat,lon", true),
         ("$GPGLL,4851.50,N", true),
         ("It is 21° in flat: 3", false),
         ("0.3127, 0.3290", false),

@@ -11,6 +11,8 @@ use crate::file::Source;
 /// How tags, XMP, track logs and the telemetry of cameras and drones write a position.
 const POSITION: &str = r#"(?xi-u)
       \blat(itude)? "? \s* [:=] \s* "? [-+NS\x20]* \d | gpslatitude | <latitude | <coordinates | gps \x20? \(
+    # The header of a table.
+    | \blat(itude)? ["\x20,;\t]{1,4} (lon|lng|long|longitude)\b
     # Two numbers in degrees, which are not both fractions of one.
     | (^|[^\d.]) 0*[1-9]\d{0,2}\.\d{4,} [-+,;/NSEW\x20\t\xc2\xb0]{1,8} \d{1,3}\.\d{4}
     | (^|[^\d.]) 0+\.\d{4,} [-+,;/NSEW\x20\t\xc2\xb0]{1,8} 0*[1-9]\d{0,2}\.\d{4}
