@@ -103,7 +103,8 @@ fn sound_and_subtitles_that_an_edit_list_never_plays_are_dropped_if_anything_is_
         "a.srt",
         "1\n00:00:00,000 --> 00:00:01,000\nSecret\n\n2\n00:00:02,000 --> 00:00:03,000\nShown\n",
     );
-    for codec in ["pcm_s16le", "aac", "alac"] {
+    // AAC's substituted noise is random, and depends on all earlier frames.
+    for codec in ["pcm_s16le", "aac -aac_pns 0", "alac"] {
         dir.ffmpeg(&format!(
             "-f lavfi -i color=gray:s=96x64:r=10:d=6 -f lavfi -i anoisesrc=d=6:r=48000:seed=1 -i a.srt \
              -c:a {codec} -c:s mov_text -bf 0 plain.mov"
@@ -133,10 +134,9 @@ fn sound_and_subtitles_that_an_edit_list_never_plays_are_dropped_if_anything_is_
         assert!((2.5..2.9).contains(&seconds("b.mov")), "{codec}");
         let has = |text: &[u8]| find(&dir.read("b.mov"), text).is_some();
         assert!(has(b"Shown") && !has(b"Secret"));
-        // AAC's decoder makes some noise at random, from a state that depends on all earlier frames.
         let [old, new] = ["a.mov", "b.mov"].map(|file| sound(&format!("-i {file}")));
         assert_eq!(old.len(), new.len(), "{codec}");
-        assert!(old == new || codec == "aac", "{codec}");
+        assert!(old == new, "{codec}");
     }
 }
 

@@ -69,7 +69,8 @@ fn a_face_is_hidden_by_its_width_and_any_other_box_as_text() {
 
 #[test]
 fn a_mask_or_a_missing_one_hides_a_face_that_fills_the_frame() {
-    let (frame, mask) = (frame(), mask((30, 19), 1));
+    let frame = frame();
+    let mask = mask((30, 19), 1);
     for (settings, expected) in [
         ("", "sigma=20"),
         ("mode=pixelate", "mode=pixelate block-size=30"),

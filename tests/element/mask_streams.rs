@@ -572,12 +572,11 @@ fn a_mask_in_limited_range_covers_fully_or_gives_a_warning_if_its_caps_hide_that
         let mask = gst::Buffer::from_slice(codes.repeat(2));
         streams.masks().push_buffer(mask).unwrap();
         streams.masks().end_of_stream().unwrap();
-        streams.take(3);
+        let levels = streams.take(3);
+        assert!(codes != [235, 235] || levels == [235; 3], "{levels:?}");
         let warnings = streams.messages(MessageType::Warning);
-        let count = warnings
-            .iter()
-            .filter(|text| text.contains("limited-range"));
-        assert_eq!(count.count(), usize::from(warns), "{caps}: {warnings:?}");
+        assert_eq!(warnings.len(), usize::from(warns), "{caps}: {warnings:?}");
+        assert!(warnings.iter().all(|text| text.contains("limited-range")));
     }
 }
 
