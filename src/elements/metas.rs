@@ -114,7 +114,11 @@ unsafe extern "C" fn transform<M: FrameMeta>(
             |buffer: &gst::BufferRef| buffer.iter_memories().next().map(|memory| memory.as_ptr());
         meta.filter(|_| memory(to) == memory(from))
     };
-    kept.map(|meta| meta.attach(to)).is_some().into_glib()
+    let Some(meta) = kept else {
+        return false.into_glib();
+    };
+    meta.attach(to);
+    true.into_glib()
 }
 
 fn size(info: &GstVideoInfo) -> Size {
@@ -143,7 +147,7 @@ impl FrameMeta for MaskMeta {
     }
 }
 
-/// Marks a frame that was searched for faces, so that its boxes are all that it has.
+/// Marks a frame that was searched for faces, so that having no box means having no face.
 #[derive(Clone, Copy, glib::Boxed)]
 #[boxed_type(name = "GstRustPostFxSearch")]
 pub struct SearchMeta {

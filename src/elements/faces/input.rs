@@ -11,7 +11,7 @@ use crate::frame::Layout;
 
 pub struct InputFormat {
     /// Of the working format, which `reader` gives.
-    layout: Layout,
+    pub layout: Layout,
     reader: FrameReader,
 }
 

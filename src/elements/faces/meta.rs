@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
+use gst_video::VideoRegionOfInterestMeta;
 
 use crate::detect::Face;
 use crate::elements::metas::{FrameMeta, SearchMeta};
+use crate::frame::Size;
 
 /// The faces of a frame, by their track's id.
 pub type Faces = BTreeMap<u32, Face>;
@@ -25,11 +26,10 @@ pub fn between(before: &Faces, after: &Faces, share: f32) -> Faces {
     before.iter().chain(after).map(estimate).collect()
 }
 
-pub fn attach(buffer: &mut gst::Buffer, faces: &Faces, info: &VideoInfo) {
-    let frame_size = [info.width(), info.height()];
+pub fn attach(buffer: &mut gst::Buffer, faces: &Faces, frame_size: Size) {
     SearchMeta { frame_size }.attach(buffer.make_mut());
     for (&id, face) in faces {
-        if let Some(pixels) = face.edges.pixels([info.width(), info.height()]) {
+        if let Some(pixels) = face.edges.pixels(frame_size) {
             let mut meta = VideoRegionOfInterestMeta::add(buffer.make_mut(), "face", pixels.into());
             meta.set_id(id.cast_signed());
             // Other detectors name the confidence in the same way.

@@ -100,10 +100,10 @@ impl Stream {
             meta::attach(
                 frame,
                 &meta::between(&before, &faces, share as f32),
-                format.info(),
+                format.layout.size,
             );
         }
-        meta::attach(&mut last, &faces, format.info());
+        meta::attach(&mut last, &faces, format.layout.size);
         self.searched = Some((now, faces));
         Ok(frames
             .into_iter()

@@ -30,6 +30,7 @@ impl RustPostFxMask {
 
     fn set_mask_caps(&self, caps: &gst::CapsRef) -> Result<(), Error> {
         gst::info!(CAT, imp = self, "The masks are {caps}");
+        // Masks must not be read with the old caps if the new ones are refused.
         *self.reader.lock() = None;
         *self.reader.lock() = Some(MaskReader::new(caps)?);
         Ok(())

@@ -53,9 +53,9 @@ impl MaskReader {
         let count = |limit| image.codes.iter().filter(|&&code| code == limit).count();
         let black = count(16);
         let white = count(235);
-        // `videoconvert` labels limited codes as full range, so the caps cannot excuse both limits.
-        let is_excused = self.has_colorimetry && black.min(white) == 0;
-        self.is_full_range_gray && black + white > image.codes.len() / 2 && !is_excused
+        // `videoconvert` labels limited codes as full range, so a mask with both limits is doubtful anyway.
+        let is_trusted = self.has_colorimetry && black.min(white) == 0;
+        self.is_full_range_gray && black + white > image.codes.len() / 2 && !is_trusted
     }
 }
 

@@ -52,7 +52,7 @@ pub fn read(path: &Path) -> Result<Tracks> {
             "it is past the limit of {MAX_BYTES} bytes"
         );
         // A byte order mark selects UTF-16, and is removed.
-        parse(&encoding_rs::UTF_8.decode(&read_lines(path)?).0)
+        parse(&encoding_rs::UTF_8.decode(&read_bytes(path)?).0)
     };
     read().with_context(|| format!("The box file {path:?} cannot be used"))
 }
@@ -61,8 +61,8 @@ fn row_too_long() -> String {
     format!("a row is past the limit of {MAX_ROW_BYTES} bytes, or a quote is not closed")
 }
 
-/// Reads a whole file, but stops early in one that has no lines.
-fn read_lines(path: &Path) -> Result<Vec<u8>> {
+/// Reads a whole file, but fails early at a long stretch with no line end.
+fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let file = File::open(path)?;
     let mut bytes = Vec::new();
     loop {
@@ -79,12 +79,12 @@ fn read_lines(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Text that fails once `budget` bytes have been read, since a CSV reader takes a row of any length.
-struct Rationed<'a> {
+struct LimitedText<'a> {
     rest: &'a [u8],
     budget: Rc<Cell<u64>>,
 }
 
-impl Read for Rationed<'_> {
+impl Read for LimitedText<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.rest.read(buffer)?;
         let left = self.budget.get().checked_sub(length as u64);
@@ -101,7 +101,7 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<(u32, StringRe
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
-        .from_reader(Rationed {
+        .from_reader(LimitedText {
             rest: text.as_bytes(),
             budget: budget.clone(),
         });

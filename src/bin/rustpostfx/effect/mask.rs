@@ -111,7 +111,7 @@ impl MaskFeed {
         Ok(latest)
     }
 
-    /// A warning if all masks since the last one were black.
+    /// A warning if all masks since the last such warning were black.
     pub fn black_warning(&mut self) -> Option<String> {
         self.is_black.take_if(|is_black| *is_black)?;
         Some("The mask is black or transparent all over. It must be white where it applies.".into())

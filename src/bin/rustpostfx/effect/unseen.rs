@@ -7,7 +7,6 @@ use gst::buffer::BufferMetaForeachAction;
 use gst::prelude::*;
 use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
-use super::settings::ELEMENT;
 use crate::display::DisplayTransform;
 use crate::pipeline;
 
@@ -20,27 +19,21 @@ pub fn cover_unseen(
     transform: DisplayTransform,
     is_shown: impl Fn(&gst::BufferRef) -> bool + Send + Sync + 'static,
 ) -> Result<gst::Element> {
-    let element = pipeline::make(ELEMENT)?;
-    for (name, value) in [
-        ("mode", "fill"),
-        ("backend", "cpu"),
-        ("frames-in-flight", "1"),
-        ("roi-type", ROI_TYPE),
-        ("roi-hold", "0"),
-        ("roi-margin", "0"),
-    ] {
-        element.set_property_from_str(name, value);
-    }
+    let element = pipeline::make_with_settings(
+        "rustpostfx mode=fill backend=cpu frames-in-flight=1 roi-hold=0 roi-margin=0",
+    )?;
+    element.set_property("roi-type", ROI_TYPE);
     let whole = [[0, 0, info.width(), info.height()]];
     let borders = borders(info, transform);
     let pad = pipeline::pad(&element, "sink")?;
     // The effect's mask comes as a custom event and custom metas, and must not apply here too.
-    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, |_, probe| match probe
-        .event()
-        .map(|event| event.type_())
-    {
-        Some(gst::EventType::CustomDownstreamSticky) => gst::PadProbeReturn::Handled,
-        _ => gst::PadProbeReturn::Ok,
+    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, |_, probe| {
+        let kind = probe.event().map(|event| event.type_());
+        if kind == Some(gst::EventType::CustomDownstreamSticky) {
+            gst::PadProbeReturn::Handled
+        } else {
+            gst::PadProbeReturn::Ok
+        }
     });
     pad.add_probe(gst::PadProbeType::BUFFER, move |_, probe| {
         if let Some(buffer) = probe.buffer_mut().map(gst::Buffer::make_mut) {

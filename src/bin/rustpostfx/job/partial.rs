@@ -28,11 +28,11 @@ impl PartialFile {
     pub fn lock(output: &Path, input: Option<&Path>) -> Result<Option<Self>> {
         let path = Self::path_for(output);
         if let Some(folder) = output.parent() {
-            let model = input.and_then(Path::parent);
-            permissions::create_folders_like(folder, model).context(WRITING)?;
+            let original = input.and_then(Path::parent);
+            permissions::create_folders_like(folder, original).context(WRITING)?;
         }
-        let models = [input.unwrap_or(Path::new("/dev/stdin")), output];
-        let file = permissions::open_like(&path, &models).context(WRITING)?;
+        let originals = [input.unwrap_or(Path::new("/dev/stdin")), output];
+        let file = permissions::open_like(&path, &originals).context(WRITING)?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Ok(None),

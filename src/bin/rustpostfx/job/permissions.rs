@@ -4,39 +4,39 @@ use std::fs::{DirBuilder, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-/// Opens or creates `path`, without emptying it. The `models` that exist limit its permissions.
+/// Opens or creates `path`, without emptying it. The `originals` that exist limit its permissions.
 #[cfg_attr(not(unix), expect(unused_variables))]
-pub fn open_like(path: &Path, models: &[&Path]) -> io::Result<File> {
+pub fn open_like(path: &Path, originals: &[&Path]) -> io::Result<File> {
     let mut options = File::options();
     options.read(true).write(true).create(true).truncate(false);
     #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, unix::allowed_by(models) & 0o666);
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, unix::allowed_by(originals) & 0o666);
     let file = options.open(path)?;
     #[cfg(unix)]
-    unix::restrict(&file, path, models)?;
+    unix::restrict(&file, path, originals)?;
     Ok(file)
 }
 
-/// Creates what is missing of `path`. Each new folder is limited by the one as far above `model`.
+/// Creates the folder `path`, limited by the folder `original`, and its parents by the original's.
 #[cfg_attr(not(unix), expect(unused_variables))]
-pub fn create_folders_like(path: &Path, model: Option<&Path>) -> io::Result<()> {
+pub fn create_folders_like(path: &Path, original: Option<&Path>) -> io::Result<()> {
     if path.as_os_str().is_empty() || path.is_dir() {
         return Ok(());
     }
     if let Some(parent) = path.parent() {
-        create_folders_like(parent, model.and_then(Path::parent))?;
+        create_folders_like(parent, original.and_then(Path::parent))?;
     }
-    let models = model.as_slice();
+    let originals = original.as_slice();
     let builder = &mut DirBuilder::new();
     #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(builder, unix::allowed_by(models));
+    std::os::unix::fs::DirBuilderExt::mode(builder, unix::allowed_by(originals));
     match builder.create(path) {
         // Another run was faster.
         Err(error) if error.kind() == ErrorKind::AlreadyExists && path.is_dir() => return Ok(()),
         outcome => outcome?,
     }
     #[cfg(unix)]
-    unix::restrict(&File::open(path)?, path, models)?;
+    unix::restrict(&File::open(path)?, path, originals)?;
     Ok(())
 }
 
@@ -51,8 +51,8 @@ mod unix {
     const OWNER: u32 = 0o700;
 
     /// The permissions of a pipe say nothing about its contents.
-    fn metadata(model: &Path) -> Option<Metadata> {
-        let found = model.metadata().ok()?;
+    fn metadata(original: &Path) -> Option<Metadata> {
+        let found = original.metadata().ok()?;
         (found.is_file() || found.is_dir()).then_some(found)
     }
 
@@ -60,27 +60,28 @@ mod unix {
         xattr::get_deref(path, "system.posix_acl_access").ok()?
     }
 
-    pub fn allowed_by(models: &[&Path]) -> u32 {
-        let found = models.iter().filter_map(|model| metadata(model));
-        found.fold(0o777, |all, model| all & model.mode()) | OWNER
+    pub fn allowed_by(originals: &[&Path]) -> u32 {
+        let found = originals.iter().filter_map(|original| metadata(original));
+        found.fold(0o777, |all, original| all & original.mode()) | OWNER
     }
 
-    /// Leaves `file` to its owner alone if its group's permissions mean other users than a model's.
-    pub fn restrict(file: &File, path: &Path, models: &[&Path]) -> io::Result<()> {
-        let mut allowed = allowed_by(models);
-        let found = models
+    /// Takes away what the originals do not allow. If an original is shared through a group or an
+    /// access list that `file` cannot have, only the owner keeps access.
+    pub fn restrict(file: &File, path: &Path, originals: &[&Path]) -> io::Result<()> {
+        let mut allowed = allowed_by(originals);
+        let found = originals
             .iter()
-            .filter_map(|model| Some((model, metadata(model)?)));
+            .filter_map(|original| Some((original, metadata(original)?)));
         let found = Vec::from_iter(found);
-        for (model_path, model) in &found {
-            let list = access_list(model_path);
-            let is_group_like_others = model.mode() >> 3 & 0o4 == model.mode() & 0o4;
+        for (original_path, original) in &found {
+            let list = access_list(original_path);
+            let is_group_like_others = original.mode() >> 3 & 0o4 == original.mode() & 0o4;
             if is_group_like_others && list.is_none() {
                 continue;
             }
-            let is_sole_group = found.iter().all(|(_, other)| other.gid() == model.gid());
-            let has_its_group = file.metadata()?.gid() == model.gid()
-                || is_sole_group && fchown(file, None, Some(model.gid())).is_ok();
+            let is_sole_group = found.iter().all(|(_, other)| other.gid() == original.gid());
+            let has_its_group = file.metadata()?.gid() == original.gid()
+                || is_sole_group && fchown(file, None, Some(original.gid())).is_ok();
             if !has_its_group || list != access_list(path) {
                 allowed = OWNER;
             }

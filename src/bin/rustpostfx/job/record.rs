@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use blake3::Hash;
 use serde::{Deserialize, Serialize};
 
@@ -35,7 +35,7 @@ pub struct Record {
 
 impl Record {
     fn new(output: Hash, job: &Job, settings: &str, monitor: &Monitor) -> Result<Self> {
-        let input = File::open(&job.input).and_then(|file| digest(&file, monitor));
+        let input = digest_of_path(&job.input, monitor);
         let keyed = |data| blake3::keyed_hash(output.as_bytes(), data).to_string();
         Ok(Self {
             version: VERSION,
@@ -67,12 +67,30 @@ impl Record {
         store().context(WRITING)
     }
 
+    fn difference_from(&self, old: &Self) -> Option<&'static str> {
+        let has_other_input = self.input != old.input;
+        let has_other_settings = self.settings != old.settings;
+        if self.output != old.output {
+            Some("it is not the file that rustpostfx batch made")
+        } else if has_other_input && has_other_settings {
+            Some("it was made from another input, with other settings")
+        } else if has_other_input {
+            Some("it was made from another input")
+        } else {
+            has_other_settings.then_some("it was made with other settings")
+        }
+    }
+
     fn read(output: &Path) -> Option<Self> {
         let file = File::open(hidden_beside(output, EXTENSION)).ok()?;
         let record: Self =
             serde_json::from_reader(io::BufReader::new(file.take(MAX_BYTES))).ok()?;
         (record.version == VERSION).then_some(record)
     }
+}
+
+fn digest_of_path(path: &Path, monitor: &Monitor) -> io::Result<Hash> {
+    digest(&File::open(path)?, monitor)
 }
 
 fn digest(mut file: &File, monitor: &Monitor) -> io::Result<Hash> {
@@ -95,30 +113,31 @@ pub fn check(job: &Job, monitor: &Monitor) -> Result<()> {
     let Some(settings) = &job.recorded_settings else {
         bail!("The output {path:?} exists; --overwrite replaces it.");
     };
-    let difference = match Record::read(path).filter(|_| path.is_file()) {
-        None => "there is no record that rustpostfx batch made it",
-        Some(old) => {
-            let output = File::open(path).and_then(|file| digest(&file, monitor));
-            let output = output.with_context(|| format!("The output {path:?} cannot be read"))?;
-            let new = Record::new(output, job, settings, monitor)?;
-            match (new.input == old.input, new.settings == old.settings) {
-                _ if new.output != old.output => "it is not the file that rustpostfx batch made",
-                (true, true) => return Ok(()),
-                (true, false) => "it was made with other settings",
-                (false, true) => "it was made from another input",
-                (false, false) => "it was made from another input, with other settings",
-            }
-        }
+    let Some(old) = Record::read(path).filter(|_| path.is_file()) else {
+        return Err(outdated(
+            path,
+            "there is no record that rustpostfx batch made it",
+        ));
     };
-    bail!("The output {path:?} exists, but {difference}; --overwrite replaces it.")
+    let output = digest_of_path(path, monitor)
+        .with_context(|| format!("The output {path:?} cannot be read"))?;
+    let new = Record::new(output, job, settings, monitor)?;
+    match new.difference_from(&old) {
+        Some(difference) => Err(outdated(path, difference)),
+        None => Ok(()),
+    }
+}
+
+fn outdated(output: &Path, reason: &str) -> anyhow::Error {
+    anyhow!("The output {output:?} exists, but {reason}; --overwrite replaces it.")
 }
 
 /// Gives each job its settings as sorted lines. A flag that changes nothing of an output has none,
 /// so that a new flag leaves old records valid.
 pub fn describe_settings(settings: &Settings, jobs: &mut [Job]) -> Result<()> {
     let file_digest = |path: &Path| {
-        let hash = File::open(path).and_then(|file| digest(&file, &Monitor::default()));
-        hash.with_context(|| format!("{path:?} cannot be read"))
+        digest_of_path(path, &Monitor::default())
+            .with_context(|| format!("{path:?} cannot be read"))
     };
     let task = &settings.task;
     let mut common = task.effect.pixel_settings()?;

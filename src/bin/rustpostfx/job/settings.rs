@@ -117,7 +117,8 @@ impl Settings {
         monitor: &Arc<Monitor>,
         output: Option<(&File, &Path)>,
     ) -> Result<()> {
-        let (mut task, [is_input_piped, is_output_piped]) = (self.task.clone(), job.pipes());
+        let mut task = self.task.clone();
+        let [is_input_piped, is_output_piped] = job.pipes();
         if let Some(path) = &job.box_file {
             task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
         }
@@ -145,6 +146,7 @@ impl Settings {
             && !(is_input_piped || is_one_frame || from.is_image())
         {
             convert::check_mask_length(&**mask, &source, from, task.cut)?;
+            // Filtering reads the input again, and repeats the warnings that apply.
             monitor.truncate_warnings(0);
         }
         if let Some(search) = self.faces.as_ref().filter(|_| !from.is_image()) {

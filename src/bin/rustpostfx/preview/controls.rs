@@ -147,16 +147,16 @@ pub fn print_line(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
-pub fn has_given_strength(filter: &gst::Element, given: &BTreeSet<&str>) -> bool {
+/// The current mode's strength, if it is among the `given` ones.
+pub fn given_strength(filter: &gst::Element, given: &BTreeSet<&str>) -> Option<&'static str> {
     let (modes, index) = modes(filter);
-    strength_of(&modes[index]).is_some_and(|name| given.contains(name))
+    strength_of(&modes[index]).filter(|name| given.contains(name))
 }
 
 /// Formats the current mode as a flag, and its strength if that is among the `given` ones.
 pub fn describe(filter: &gst::Element, given: &BTreeSet<&str>) -> String {
     let (modes, index) = modes(filter);
-    let strength = strength_of(&modes[index])
-        .filter(|name| given.contains(name))
+    let strength = given_strength(filter, given)
         .and_then(|name| Some(format!(" --{name} {}", number_property(filter, name)?)));
     format!("--mode {}{}", modes[index], strength.unwrap_or_default())
 }

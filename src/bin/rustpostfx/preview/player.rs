@@ -248,7 +248,7 @@ impl<'a> Player<'a> {
         let stats = position.map(|_| Stats::of(&self.filter.element));
         let time = position.unwrap_or(0.0);
         let mut parts = vec![flags];
-        let is_chosen = !controls::has_given_strength(&self.filter.element, &self.given);
+        let is_chosen = controls::given_strength(&self.filter.element, &self.given).is_none();
         let chosen = stats
             .as_ref()
             .and_then(Stats::strength)

@@ -41,8 +41,7 @@ impl Source {
             ..Default::default()
         };
         let format = Format::of(path).with_context(|| format!("{path:?} cannot be shown"))?;
-        let input = convert::Input::open(&source, format).ok();
-        let track = input.map(|mut input| input.videos.remove(0));
+        let track = convert::first_video(&source, format).ok();
         let full_size = track.as_ref().and_then(|track| track.full_size);
         let transform = match format.reader {
             Reader::Container(_) => track.and_then(|track| track.display_transform().ok()),

@@ -223,6 +223,12 @@ fn excerpt(ebml: &Element, entry: &Element) -> Bytes {
     [ebml.to_bytes(), segment.to_bytes()].concat().into()
 }
 
+/// The blocks of the track with this `number`, and any error.
+fn blocks_of(source: &Source, number: u64) -> Result<impl Iterator<Item = Result<Block>> + use<>> {
+    let blocks = Reader::new(source)?.blocks();
+    Ok(blocks.filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number)))
+}
+
 fn video_track(
     source: &Source,
     ebml: &Element,
@@ -231,16 +237,14 @@ fn video_track(
     clock: &Clock,
 ) -> Result<VideoTrack> {
     let (number, decode) = (track::number(entry)?, track::frame_decoder(entry)?);
-    let packets = (Reader::new(source)?.blocks())
-        .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
-        .map(move |block| {
-            let block = block?;
-            Ok(Frame {
-                timing: block.timing,
-                is_key: block.is_key()?,
-                data: decode(&block.frame()?)?,
-            })
-        });
+    let packets = blocks_of(source, number)?.map(move |block| {
+        let block = block?;
+        Ok(Frame {
+            timing: block.timing,
+            is_key: block.is_key()?,
+            data: decode(&block.frame()?)?,
+        })
+    });
     Ok(VideoTrack {
         id: number,
         frames,
@@ -295,16 +299,14 @@ pub fn alpha_track(source: &Source) -> Result<Option<VideoTrack>> {
     let Some(entry) = entries.first() else {
         return Ok(None);
     };
+    if entry.number(&[id::VIDEO, id::ALPHA_MODE])? != Some(1) {
+        return Ok(None);
+    }
     let mut track = video_track(source, &ebml, entry, 0, &clock)?;
-    let number = track.id;
-    let mut packets = Reader::new(source)?
-        .blocks()
-        .filter(move |block| !block.as_ref().is_ok_and(|block| block.track != number))
-        .map(|block| alpha_frame(block?))
-        .peekable();
+    let blocks = blocks_of(source, track.id)?;
+    let mut packets = blocks.map(|block| alpha_frame(block?)).peekable();
     // FFmpeg also declares an alpha channel for codecs that have it within their frames.
-    let is_declared = entry.number(&[id::VIDEO, id::ALPHA_MODE])? == Some(1);
-    if !is_declared || packets.peek().is_none_or(Result::is_err) {
+    if packets.peek().is_none_or(Result::is_err) {
         return Ok(None);
     }
     track.description.is_alpha = true;

@@ -13,9 +13,10 @@ const SOUND_MARGIN: f64 = 0.25;
 /// Optional boxes that have an entry for each sample.
 const SAMPLE_BOXES: [&FourCc; 3] = [b"sbgp", b"sdtp", b"subs"];
 
-/// The media time that was removed before `end`.
+/// A run of removed samples, in the media's timescale.
 struct Gap {
     end: i64,
+    /// The length of this gap and all earlier ones.
     removed: i64,
 }
 
@@ -71,6 +72,7 @@ fn played_samples(old: &Table, played: Vec<Range<i64>>) -> (Table, Vec<Gap>) {
     let mut gaps: Vec<Gap> = Vec::new();
     let mut end = 0;
     for chunk in &old.chunks {
+        // A part is the least that can be removed.
         let count = if old.has_byte_sizes() {
             1
         } else {
@@ -83,7 +85,7 @@ fn played_samples(old: &Table, played: Vec<Range<i64>>) -> (Table, Vec<Gap>) {
         let mut follows_kept = false;
         for _ in 0..chunk.samples / count.max(1) {
             let start = end;
-            let group = samples.clone().take(count as usize);
+            let part_samples = samples.clone().take(count as usize);
             let mut bytes = 0;
             for (duration, size) in samples.by_ref().take(count as usize) {
                 end += i64::from(duration);
@@ -99,19 +101,7 @@ fn played_samples(old: &Table, played: Vec<Range<i64>>) -> (Table, Vec<Gap>) {
             {}
             let is_kept = played.peek().is_some_and(|range| range.start < end);
             if is_kept {
-                for (duration, size) in group {
-                    new.push_duration(duration);
-                    new.sizes.push(1, size);
-                }
-                new.composition_offsets.push(count, 0);
-                new.sync_samples.push(count, true);
-                match new.chunks.last_mut().filter(|_| follows_kept) {
-                    Some(last) => {
-                        last.size += part.size;
-                        last.samples += count;
-                    }
-                    None => new.chunks.push(part),
-                }
+                append(&mut new, part, part_samples, follows_kept);
             } else {
                 gaps.pop_if(|gap| gap.end == start);
                 let removed = end - new.duration() as i64;
@@ -122,4 +112,26 @@ fn played_samples(old: &Table, played: Vec<Range<i64>>) -> (Table, Vec<Gap>) {
         }
     }
     (new, gaps)
+}
+
+/// Adds `part`, whose `samples` are each a duration and a size.
+fn append(
+    table: &mut Table,
+    part: Chunk,
+    samples: impl Iterator<Item = (u32, u32)>,
+    continues_chunk: bool,
+) {
+    for (duration, size) in samples {
+        table.push_duration(duration);
+        table.sizes.push(1, size);
+    }
+    table.composition_offsets.push(part.samples, 0);
+    table.sync_samples.push(part.samples, true);
+    match table.chunks.last_mut().filter(|_| continues_chunk) {
+        Some(last) => {
+            last.size += part.size;
+            last.samples += part.samples;
+        }
+        None => table.chunks.push(part),
+    }
 }

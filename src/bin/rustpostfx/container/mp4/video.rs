@@ -14,7 +14,8 @@ use crate::display::{DisplayTransform, Orientation};
 use crate::time::Time;
 
 pub fn describe(mp4: &Mp4, track: &Track, origin: Time) -> Result<Description> {
-    let entry = VideoEntry::read(&track.entries()?[0])?;
+    let atom = &track.entries()?[0];
+    let entry = VideoEntry::read(atom)?;
     Ok(Description {
         clock: Clock {
             origin,
@@ -30,7 +31,7 @@ pub fn describe(mp4: &Mp4, track: &Track, origin: Time) -> Result<Description> {
         has_multiple_edits: track.edits.has_multiple_edits(),
         is_alpha: false,
         format: Some(entry.format()),
-        palette: entry::palette(&track.entries()?[0]),
+        palette: entry::palette(atom),
     })
 }
 
