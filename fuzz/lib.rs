@@ -1,35 +1,18 @@
-//! Runs the command's readers and writers on any bytes. They may fail, but must not panic, hang or
+//! Runs the remuxer's readers and writers on any bytes. They may fail, but must not panic, hang or
 //! allocate out of proportion.
-
-// The command is a binary crate, so its GStreamer-independent modules are compiled again here.
-#[allow(dead_code, unused_imports)]
-#[path = "../src/bin/rustpostfx"]
-mod command {
-    pub mod bitstream;
-    pub mod color;
-    pub mod container;
-    pub mod display;
-    pub mod file;
-    pub mod lacing;
-    pub mod location;
-    pub mod monitor;
-    pub mod number;
-    pub mod quality;
-    pub mod still;
-    pub mod thumbnail;
-    pub mod time;
-    pub mod zlib;
-}
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
-use command::*;
-use container::codec::{AV1, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
-use container::{CodecParameters, FieldOrder, Frame, Replacement, VideoTrack};
 use image::DynamicImage;
+pub use image::ImageFormat;
 use monitor::Monitor;
 use peak_alloc::PeakAlloc;
-pub use {container::Container, image::ImageFormat};
+pub use remux::Container;
+use remux::codec::{AV1, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
+use remux::{
+    CodecParameters, FieldOrder, Frame, Replacement, VideoTrack, bitstream, file, monitor, quality,
+    still,
+};
 
 #[global_allocator]
 static ALLOCATOR: PeakAlloc = PeakAlloc;
@@ -105,7 +88,7 @@ impl still::Filter for Unfiltered {
     fn apply(
         &self,
         image: DynamicImage,
-        _: display::Orientation,
+        _: frame::Orientation,
         _: &Monitor,
     ) -> Result<DynamicImage> {
         Ok(image)

@@ -4,31 +4,19 @@
 //! [`plugin_register_static`] after `gst::init`.
 
 mod cpu;
-#[cfg(feature = "faces")]
-#[cfg_attr(
-    not(feature = "command"),
-    allow(dead_code, reason = "parts serve only the command")
-)]
-mod detect;
 mod effects;
 mod elements;
-mod frame;
 mod gpu;
 mod plan;
 mod threads;
 
 use elements::register;
+extern crate frame;
 
 // For the command, which is a crate of its own. They are no part of the API.
 #[cfg(feature = "command")]
 #[doc(hidden)]
-pub use {effects::strength_limit, frame::check_size, gpu::describe_adapters};
-
-#[cfg(feature = "command")]
-#[doc(hidden)]
-pub mod detection {
-    pub use crate::detect::*;
-}
+pub use {effects::strength_limit, gpu::describe_adapters};
 
 gst::plugin_define!(
     rustpostfx,

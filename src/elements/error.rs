@@ -16,12 +16,12 @@ pub enum Error {
 
     #[cfg(feature = "faces")]
     #[error(transparent)]
-    Detector(#[from] crate::detect::Error),
+    Detector(#[from] detect::Error),
 
     #[cfg(feature = "faces")]
     #[error(
         "There is no face model. Save {url} as {0:?}, or set the property model. `rustpostfx faces` does the first at its first use.",
-        url = crate::detect::YUNET.url()
+        url = detect::YUNET.url()
     )]
     NoFaceModel(std::path::PathBuf),
 

@@ -1,77 +1,19 @@
 //! The `rustpostfx` command. It uses the element as any application would: through GStreamer.
 
-mod batch;
-mod bitstream;
-mod boxes;
-mod camera;
-mod color;
-mod container;
-mod convert;
-mod devices;
-mod display;
+mod cli;
 mod effect;
-mod face_search;
 mod faces;
-mod file;
-mod filter;
-mod format;
-mod interrupt;
 mod job;
-mod lacing;
-mod location;
 mod monitor;
-mod number;
-mod packages;
+mod parse;
 mod pipeline;
 mod preview;
-mod quality;
-mod raw;
-mod still;
-mod thumbnail;
-mod time;
-mod video;
-mod zlib;
+mod transcode;
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use clap::{CommandFactory, Parser};
-
-const EXAMPLES: &str = "\
-Examples:
-  rustpostfx filter clip.mp4 blurred.mp4 --sigma 8
-  rustpostfx filter street.mp4 hidden.mp4 --faces
-  rustpostfx batch holiday/ -o edges/ --mode sobel
-  rustpostfx preview clip.mp4 --mode pixelate";
-
-/// Blurs, sharpens, pixelates or finds the edges of videos and images, on the GPU or the CPU
-#[derive(Parser)]
-#[command(name = "rustpostfx", version, max_term_width = 100, after_help = EXAMPLES)]
-enum Command {
-    /// Filters one file, or a part of it, into another
-    Filter(filter::Options),
-    /// Filters files and folders. Only the pixels change
-    Batch(batch::Options),
-    /// Lists the faces of a file as a box file, which you can edit and give to --boxes
-    Faces(faces::Options),
-    /// Shows the effect in a window, on a camera, a file or a test pattern
-    Preview(preview::Options),
-    /// Lists the adapters and cameras, and says which would be used
-    #[command(after_help = "Example:\n  rustpostfx devices")]
-    Devices,
-    /// Prints the completions for a shell
-    #[command(
-        after_help = "Example:\n  rustpostfx completions bash > ~/.local/share/bash-completion/completions/rustpostfx"
-    )]
-    Completions { shell: clap_complete::Shell },
-    /// Prints the manual page, or writes the pages of all subcommands to a folder
-    #[command(
-        after_help = "Examples:\n  rustpostfx man | man -l -\n  rustpostfx man ~/.local/share/man/man1"
-    )]
-    Man { folder: Option<PathBuf> },
-}
+use cli::run;
 
 fn main() -> ExitCode {
     // On macOS, windows need the main thread for their events.
@@ -81,34 +23,4 @@ fn main() -> ExitCode {
         let _ = writeln!(io::stderr(), "error: {error:#}");
         ExitCode::FAILURE
     })
-}
-
-fn run() -> Result<ExitCode> {
-    // The flags are generated from the element's properties, so it is registered before parsing.
-    gst::init().context("GStreamer cannot start")?;
-    gstrustpostfx::plugin_register_static().context(
-        "GStreamer has loaded the installed plugin into this process. Unset GST_REGISTRY_FORK",
-    )?;
-    match Command::parse() {
-        Command::Filter(options) => return filter::run(options),
-        Command::Batch(options) => return batch::run(options),
-        Command::Faces(options) => faces::run(options)?,
-        Command::Preview(options) => preview::run(options)?,
-        Command::Devices => devices::run()?,
-        Command::Completions { shell } => {
-            // Written directly, a closed pipe would make the crate panic.
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Command::command(), "rustpostfx", &mut script);
-            io::stdout().write_all(&script)?
-        }
-        Command::Man { folder: None } => {
-            clap_mangen::Man::new(Command::command()).render(&mut io::stdout())?
-        }
-        Command::Man {
-            folder: Some(folder),
-        } => std::fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Command::command(), &folder))
-            .with_context(|| format!("The pages cannot be written to {folder:?}"))?,
-    }
-    Ok(ExitCode::SUCCESS)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use detect::{Detector, Settings, default_model_path};
 use gst::ClockTime;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
@@ -12,7 +13,6 @@ use parking_lot::Mutex;
 use super::CAT;
 use super::schedule::MAX_QUEUED_FRAMES;
 use super::stream::Stream;
-use crate::detect::{Detector, Settings, default_model_path};
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::elements::metas::{FrameMeta, SearchMeta};

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use detect::{MIN_SIZES, Settings, THRESHOLDS};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 
 use super::detector::{self, DetectorElement};
-use crate::detect::{MIN_SIZES, Settings, THRESHOLDS};
 
 pub struct RustPostFxFaces {
     detector: DetectorElement,

@@ -1,8 +1,9 @@
 //! Searches a buffer in any raw format.
 
+use detect::{Detector, Face, Frame, Settings};
+use frame::Orientation;
 use gst_video::VideoInfo;
 
-use crate::detect::{Detector, Face, Frame, Orientation, Settings};
 use crate::elements::buffers::FrameReader;
 use crate::elements::buffers::convert::Purpose;
 use crate::elements::error::Error;
@@ -50,18 +51,14 @@ impl InputFormat {
 
 /// Reads an `image-orientation` tag, as `videoflip` does.
 pub fn orientation(tag: &str) -> Orientation {
-    let (mirrors, swaps_axes) = match tag {
-        "rotate-90" => ([false, true], true),
-        "rotate-180" => ([true, true], false),
-        "rotate-270" => ([true, false], true),
-        "flip-rotate-0" => ([true, false], false),
-        "flip-rotate-90" => ([true, true], true),
-        "flip-rotate-180" => ([false, true], false),
-        "flip-rotate-270" => ([false, false], true),
-        _ => ([false, false], false),
-    };
-    Orientation {
-        mirrors,
-        swaps_axes,
-    }
+    Orientation::from_exif(match tag {
+        "flip-rotate-0" => 2,
+        "rotate-180" => 3,
+        "flip-rotate-180" => 4,
+        "flip-rotate-270" => 5,
+        "rotate-90" => 6,
+        "flip-rotate-90" => 7,
+        "rotate-270" => 8,
+        _ => 1,
+    })
 }

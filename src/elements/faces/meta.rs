@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use detect::Face;
 use gst_video::VideoRegionOfInterestMeta;
 
-use crate::detect::Face;
 use crate::elements::metas::{FrameMeta, SearchMeta};
 use crate::frame::Size;
 

@@ -3,13 +3,14 @@
 use std::mem;
 use std::time::Instant;
 
+use detect::{Detector, Settings, Tracker};
+use frame::Orientation;
 use gst::EventView;
 
 use super::CAT;
 use super::input::{self, InputFormat};
 use super::meta::{self, Faces};
 use super::schedule::Schedule;
-use crate::detect::{Detector, Orientation, Settings, Tracker};
 use crate::elements::error::Error;
 use crate::elements::formats;
 

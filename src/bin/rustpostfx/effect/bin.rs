@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use frame::{DisplayTransform, Orientation};
 use gst::prelude::*;
 use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
 use super::mask::MaskFeed;
-use super::regions::{self, ROI_TYPES, RegionFeed};
+use super::regions;
+use super::regions::{ROI_TYPES, RegionFeed};
 use super::settings::Effect;
-use crate::boxes::{Position, Region};
-use crate::display::{DisplayTransform, Orientation};
+use crate::effect::boxes::{Position, Region};
 use crate::pipeline;
 
 pub const OBLIQUE: &str = "The frame is displayed tilted, or at an angle that is no multiple of 90°, so regions cannot be placed.";

@@ -11,10 +11,10 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use gst::prelude::*;
 use gstrustpostfx::strength_limit;
 
-use super::color;
 use super::settings::{ELEMENT, Effect};
-use crate::boxes::Region;
-use crate::{number, pipeline};
+use crate::effect::boxes::Region;
+use crate::parse::{color, number};
+use crate::pipeline;
 
 const REGION: &str = "region";
 const BOXES: &str = "boxes";

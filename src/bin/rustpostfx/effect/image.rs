@@ -1,19 +1,19 @@
 //! Sends one still image through the element.
 
 use anyhow::{Context, Result};
+use frame::Orientation;
+use frame::time::MILLISECOND;
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
 use image::{ColorType, DynamicImage};
+use remux::monitor::Monitor;
+use remux::still::Filter;
 
 use super::bin::FilterBin;
 use super::settings::Effect;
-use crate::boxes::Position;
-use crate::display::Orientation;
-use crate::monitor::Monitor;
-use crate::pipeline::{self, Pipeline};
-use crate::raw;
-use crate::still::Filter;
-use crate::time::MILLISECOND;
+use crate::effect::boxes::Position;
+use crate::pipeline;
+use crate::pipeline::{Pipeline, raw};
 
 impl Effect {
     /// Filters one pixel, and returns the element's warnings about its settings.
@@ -31,7 +31,7 @@ impl Effect {
 
 impl Filter for Effect {
     fn check_size(&self, size: [u32; 2]) -> Result<()> {
-        Ok(gstrustpostfx::check_size(size)?)
+        Ok(frame::check_size(size)?)
     }
 
     fn apply(

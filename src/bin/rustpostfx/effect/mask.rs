@@ -6,16 +6,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use frame::DisplayTransform;
+use frame::time::{MILLISECOND, SECOND, Time};
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
-use image::GrayImage;
-use image::imageops::{self, FilterType};
+use image::imageops::FilterType;
+use image::{GrayImage, imageops};
 
-use crate::boxes::Position;
-use crate::display::DisplayTransform;
+use crate::effect::boxes::Position;
 use crate::pipeline;
-use crate::raw;
-use crate::time::{MILLISECOND, SECOND, Time};
+use crate::pipeline::raw;
 
 const ABSENT: &str =
     "Some frames lie before the mask's start or after its end, and are filtered whole.";
@@ -139,7 +139,7 @@ impl MaskFeed {
 
 /// Turns a mask for the displayed frame into one for the stored frame.
 fn to_stored(mask: GrayImage, size: [u32; 2], transform: DisplayTransform) -> GrayImage {
-    let mask = (transform.orientation.inverse().apply(mask.into())).into_luma8();
+    let mask = remux::still::upright(mask.into(), transform.orientation.inverse()).into_luma8();
     if !transform.is_cropped() {
         return mask;
     }

@@ -1,7 +1,7 @@
 //! The effect that the flags ask for.
 
 mod bin;
-mod color;
+pub mod boxes;
 mod flags;
 mod image;
 mod mask;

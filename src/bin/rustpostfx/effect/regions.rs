@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
+use frame::DisplayTransform;
 use gst_video::VideoRegionOfInterestMeta;
 
 use super::settings::{Effect, FaceBoxes};
-use crate::boxes::{self, Edges, Position, Region, Tracks};
-use crate::display::DisplayTransform;
+use crate::effect::boxes;
+use crate::effect::boxes::{Edges, Position, Region, Tracks};
 
 /// The value of `roi-type` that takes all boxes of [`attach`].
 pub const ROI_TYPES: &str = "box,face";

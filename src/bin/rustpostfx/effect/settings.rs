@@ -8,8 +8,9 @@ use anyhow::Result;
 use gst::prelude::*;
 
 use super::mask::MaskSource;
-use crate::boxes::{Region, Tracks};
-use crate::pipeline::{self, Pipeline};
+use crate::effect::boxes::{Region, Tracks};
+use crate::pipeline;
+use crate::pipeline::Pipeline;
 
 pub const ELEMENT: &str = "rustpostfx";
 

@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
+use frame::DisplayTransform;
 use gst::buffer::BufferMetaForeachAction;
 use gst::prelude::*;
 use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
-use crate::display::DisplayTransform;
 use crate::pipeline;
 
 const ROI_TYPE: &str = "unseen";

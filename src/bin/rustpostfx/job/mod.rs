@@ -1,6 +1,5 @@
 //! Runs the files of `filter` and `batch`: each in a worker process, and to an atomic output.
 
-mod flags;
 mod in_process;
 mod partial;
 mod paths;
@@ -18,9 +17,6 @@ use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::Mutex;
-
-use crate::interrupt;
-pub use flags::Flags;
 pub use partial::write_atomically;
 pub use paths::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
 pub use record::describe_settings;
@@ -28,7 +24,9 @@ use report::Report;
 pub use settings::Settings;
 use settings::Status;
 use supervisor::Supervisor;
-pub use worker::run as run_worker;
+pub use worker::{FLAG as WORKER_FLAG, run as run_worker};
+
+use crate::monitor::interrupt;
 
 /// How often the lock on an output that another run is writing is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);

@@ -1,15 +1,16 @@
 //! The locked temporary file that an output is written to, and renamed from once it is complete.
 
-use std::fs::{self, File, TryLockError};
+use std::fs;
+use std::fs::{File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use remux::file::WRITING;
 use same_file::Handle;
 
 use super::paths::hidden_beside;
 use super::permissions;
-use crate::file::WRITING;
 
 /// A hidden file beside the output. Its name is derived from the output's, so that concurrent runs
 /// contend for one lock, and a rerun reuses the file that a killed run left.

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::convert::STANDARD_STREAM;
 use crate::effect::Effect;
+use crate::transcode::STANDARD_STREAM;
 
 #[derive(Default)]
 pub struct Plan {

@@ -1,7 +1,8 @@
 //! Keeps a new file or folder from those who may not read the ones that it comes from or replaces.
 
 use std::fs::{DirBuilder, File};
-use std::io::{self, ErrorKind};
+use std::io;
+use std::io::ErrorKind;
 use std::path::Path;
 
 /// Opens or creates `path`, without emptying it. The `originals` that exist limit its permissions.

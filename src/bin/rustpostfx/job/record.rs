@@ -4,19 +4,20 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Read, Seek, Write};
+use std::io;
+use std::io::{Read, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use blake3::Hash;
+use remux::file::{READING, WRITING};
+use remux::monitor::Monitor;
+use remux::quality::Quality;
 use serde::{Deserialize, Serialize};
 
 use super::paths::{Job, hidden_beside};
 use super::permissions;
 use super::settings::Settings;
-use crate::file::{READING, WRITING};
-use crate::monitor::Monitor;
-use crate::quality::Quality;
 
 const EXTENSION: &str = "record";
 const VERSION: u32 = 1;

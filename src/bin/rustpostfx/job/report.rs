@@ -1,21 +1,22 @@
 //! Progress and results: bars on a terminal and plain lines elsewhere, all on standard error.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
+use remux::monitor::Progress;
 
 use super::paths::{Job, Plan};
 use super::settings::{LOCATION_DROPPED, Status};
 use super::supervisor::Outcome;
-use crate::face_search::describe_count;
-use crate::format::Format;
-use crate::interrupt;
-use crate::monitor::Progress;
+use crate::faces::describe_count;
+use crate::monitor::interrupt;
+use crate::transcode::format::Format;
 
 const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(5);
 const FILE_BAR: &str = "{bar:30} {percent:>3}% {pos}/{len} frames  {wide_msg}";
@@ -88,7 +89,7 @@ impl Report {
         }
         for path in &plan.ignored {
             let cause = match Format::by_extension(path) {
-                Some(_) if !crate::format::has_usual_extension(path) => {
+                Some(_) if !crate::transcode::format::has_usual_extension(path) => {
                     "its format needs --all-formats or --format"
                 }
                 _ => "it has no video or image extension",

@@ -1,25 +1,30 @@
 //! Filters one file, and renames the result to the output only if it is complete.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
+use frame::time::Cut;
 use image::ImageFormat;
+use remux::file::{READING, Source, WRITING};
+use remux::monitor::Monitor;
+use remux::still;
 use serde::{Deserialize, Serialize};
 
 use super::partial::PartialFile;
 use super::paths::Job;
-use super::record::{self, Record};
-use crate::face_search::{Found, Search};
-use crate::file::{READING, Source, WRITING};
-use crate::format::{Format, Reader, Writer};
-use crate::monitor::Monitor;
-use crate::time::Cut;
-use crate::video::{self, Task};
-use crate::{boxes, convert, still};
+use super::record;
+use super::record::Record;
+use crate::effect::boxes;
+use crate::faces::{Found, Search};
+use crate::transcode;
+use crate::transcode::format::{Format, Reader, Writer};
+use crate::transcode::video;
+use crate::transcode::video::Task;
 
 pub const LOCATION_DROPPED: &str =
     "Dropped: the place of the recording, or data that may hold it. --keep-location keeps that.";
@@ -145,7 +150,7 @@ impl Settings {
         if let Some(mask) = &task.effect.mask
             && !(is_input_piped || is_one_frame || from.is_image())
         {
-            convert::check_mask_length(&**mask, &source, from, task.cut)?;
+            transcode::check_mask_length(&**mask, &source, from, task.cut)?;
             // Filtering reads the input again, and repeats the warnings that apply.
             monitor.truncate_warnings(0);
         }
@@ -170,7 +175,7 @@ impl Settings {
             (Reader::Image(from), Some(Writer::Gif), Some((file, _))) => {
                 self.filter_image(&source, [from, ImageFormat::Gif], &task, file)?
             }
-            _ => convert::run(&source, [from, to], &task, output)?,
+            _ => transcode::run(&source, [from, to], &task, output)?,
         }
         if monitor.take_location_note() && !self.strip_metadata {
             monitor.warn(LOCATION_DROPPED);

@@ -1,21 +1,22 @@
 //! Sends each file to a worker process, and replaces a worker that dies or stalls.
 
-use std::env;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
+use std::sync::mpsc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
+use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
+use remux::monitor::Progress;
 use wait_timeout::ChildExt;
 
 use super::partial::PartialFile;
 use super::paths::Job;
 use super::settings::Status;
-use super::worker::{self, Event, Request, TICK};
-use crate::interrupt;
-use crate::monitor::Progress;
+use super::worker;
+use super::worker::{Event, Request, TICK};
+use crate::monitor::interrupt;
 
 /// How long to wait for a killed worker, which cannot exit while its file system hangs.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);

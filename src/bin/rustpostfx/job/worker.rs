@@ -3,18 +3,17 @@
 //! GLib and Rust abort when memory or descriptors run out, and a decoder may crash or stall. In a
 //! separate process, that fails only one file. The two processes exchange lines of JSON.
 
-use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::mpsc;
-use std::thread;
+use std::io::Write;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
+use std::{io, thread};
 
 use anyhow::{Context, Result};
+use remux::monitor::{Monitor, Progress};
 use serde::{Deserialize, Serialize};
 
 use super::paths::Job;
 use super::settings::{Settings, Status};
-use crate::monitor::{Monitor, Progress};
 
 /// The hidden flag that makes `filter` or `batch` a worker.
 pub const FLAG: &str = "worker";

@@ -1,15 +1,16 @@
 //! The keyboard controls of the preview window, and the settings that they print.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
+use std::io::Write;
 
+use frame::time::{SECOND, Time};
 use gst::prelude::*;
 use gstrustpostfx::strength_limit;
 
-use crate::boxes::Region;
+use crate::effect::boxes::Region;
 use crate::effect::{Effect, Stats};
 use crate::pipeline::number_property;
-use crate::time::{SECOND, Time};
 
 pub const HELP: &str = "\
 In the window:

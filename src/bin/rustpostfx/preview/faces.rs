@@ -5,16 +5,16 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use detect::{EXTENSION, Edges, MARGIN};
 use gst::prelude::*;
 use gst_video::VideoRegionOfInterestMeta;
-use gstrustpostfx::detection::{EXTENSION, Edges, MARGIN};
 use parking_lot::Mutex;
+use remux::file::Source;
 
 use super::controls::print_line;
-use crate::effect::{self, Effect, FrameBox};
-use crate::face_search::{self, Found, Search};
-use crate::file::Source;
-use crate::pipeline;
+use crate::effect::{Effect, FrameBox};
+use crate::faces::{Found, Search};
+use crate::{effect, faces, pipeline};
 
 /// Returns `effect` with the faces of `file`. A camera has none yet.
 pub fn find(search: &Search, file: Option<&Path>, effect: &Effect) -> Result<Effect> {
@@ -26,9 +26,9 @@ pub fn find(search: &Search, file: Option<&Path>, effect: &Effect) -> Result<Eff
         ..Source::default()
     };
     let search = || search.in_file(&source, &|_, _, _| ());
-    let found = face_search::with_progress_bar(&source.monitor, search)?.remove(0);
+    let found = faces::with_progress_bar(&source.monitor, search)?.remove(0);
     source.monitor.found_faces(found.faces.len());
-    let count = face_search::describe_count(found.faces.len());
+    let count = faces::describe_count(found.faces.len());
     print_line(&format!("Found {count}."));
     for warning in source.monitor.warnings() {
         print_line(&format!("warning: {warning}"));

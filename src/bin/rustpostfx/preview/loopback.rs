@@ -6,7 +6,8 @@ use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoFormat};
 
-use crate::pipeline::{self, Pipeline};
+use crate::pipeline;
+use crate::pipeline::Pipeline;
 
 pub fn open(path: &str) -> Result<gst::Bin> {
     let number = (path

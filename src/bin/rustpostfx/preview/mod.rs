@@ -1,5 +1,6 @@
 //! `rustpostfx preview`: shows the effect in a window, or sends it to a virtual camera.
 
+pub mod camera;
 mod controls;
 mod faces;
 mod loopback;
@@ -12,17 +13,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
+use controls::print_line;
 use gst::prelude::*;
 use parking_lot::Mutex;
-
-use crate::effect::{Effect, FilterBin};
-use crate::face_search::HideFlags;
-use crate::{boxes, convert, interrupt, pipeline};
-use controls::print_line;
 use player::Player;
 use playhead::Playhead;
 use source::Source;
 use window::Window;
+
+use crate::effect::{Effect, FilterBin, boxes};
+use crate::faces::HideFlags;
+use crate::monitor::interrupt;
+use crate::{pipeline, transcode};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -71,7 +73,7 @@ pub fn run(options: Options) -> Result<()> {
     effect.mask = effect
         .mask_path
         .as_deref()
-        .map(convert::open_mask)
+        .map(transcode::open_mask)
         .transpose()?;
     let search = options.faces.open()?;
     let loopback = output.map(loopback::open).transpose()?;

@@ -4,19 +4,23 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use frame::time;
+use frame::time::Time;
 use gst::MessageView;
 use gst::prelude::*;
 use gst_video::{NavigationEvent, NavigationEventMessage};
 use parking_lot::Mutex;
 
-use super::controls::{self, Action, print_line};
+use super::controls;
+use super::controls::{Action, print_line};
 use super::playhead::Playhead;
 use super::window::Window;
-use crate::boxes::Region;
+use crate::effect::boxes::Region;
 use crate::effect::{Effect, FilterBin, Stats};
-use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
-use crate::time::{self, Time};
-use crate::{interrupt, video};
+use crate::monitor::interrupt;
+use crate::pipeline;
+use crate::pipeline::{POLL_INTERVAL, Pipeline};
+use crate::transcode::video;
 
 const RATE_INTERVAL: Duration = Duration::from_secs(1);
 const LEFT_BUTTON: i32 = 1;

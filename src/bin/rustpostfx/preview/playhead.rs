@@ -1,9 +1,9 @@
 //! Follows the time and the number of the frame that is being filtered.
 
+use frame::time::{SECOND, Time};
 use gst::prelude::*;
 
-use crate::boxes::Position;
-use crate::time::{SECOND, Time};
+use crate::effect::boxes::Position;
 
 #[derive(Default)]
 pub struct Playhead {

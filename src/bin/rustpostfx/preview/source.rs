@@ -4,14 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use frame::DisplayTransform;
+use frame::time::Time;
 use gst::prelude::*;
+use remux::{file, still};
 
-use crate::camera::{self, Mode};
-use crate::display::DisplayTransform;
-use crate::format::{Format, Reader};
-use crate::pipeline::{self, Pipeline};
-use crate::time::Time;
-use crate::{convert, file, still};
+use crate::pipeline::Pipeline;
+use crate::preview::camera;
+use crate::preview::camera::Mode;
+use crate::transcode::format::{Format, Reader};
+use crate::{pipeline, transcode};
 
 pub struct Source {
     pub description: String,
@@ -41,7 +43,7 @@ impl Source {
             ..Default::default()
         };
         let format = Format::of(path).with_context(|| format!("{path:?} cannot be shown"))?;
-        let track = convert::first_video(&source, format).ok();
+        let track = transcode::first_video(&source, format).ok();
         let full_size = track.as_ref().and_then(|track| track.full_size);
         let transform = match format.reader {
             Reader::Container(_) => track.and_then(|track| track.display_transform().ok()),
@@ -49,7 +51,7 @@ impl Source {
             _ => None,
         };
         let first_frame =
-            convert::decode_gray(&source, None, || convert::first_video(&source, format))
+            transcode::decode_gray(&source, None, || transcode::first_video(&source, format))
                 .ok()
                 .and_then(|mut frames| frames.next()?.ok());
         Ok(Self {

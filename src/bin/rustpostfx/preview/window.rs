@@ -5,8 +5,8 @@ use anyhow::{Context, Result, ensure};
 use gst::prelude::*;
 use gst_video::{NavigationEventMessage, VideoInfo};
 
-use crate::packages;
 use crate::pipeline;
+use crate::pipeline::packages;
 
 /// The video sinks that report key presses. `autovideosink` may choose one that shows nothing, and
 /// can crash when there is no display.

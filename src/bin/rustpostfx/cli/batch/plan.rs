@@ -1,0 +1,200 @@
+//! Finds the inputs and their outputs, and refuses a run that could lose a file.
+
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use walkdir::WalkDir;
+
+use crate::effect::{Effect, boxes};
+use crate::job::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
+use crate::transcode::format;
+use crate::transcode::format::Format;
+
+/// The extension for a video whose own container cannot be written. It takes the most codecs.
+const FALLBACK_EXTENSION: &str = "mkv";
+
+pub struct Request<'a> {
+    pub folder: &'a Path,
+    pub extension: Option<&'a str>,
+    pub takes_all_formats: bool,
+    pub effect: &'a Effect,
+}
+
+impl Request<'_> {
+    pub fn plan(&self, inputs: &[PathBuf]) -> Result<Plan> {
+        let folder = self.folder;
+        ensure!(
+            !folder.exists() || folder.is_dir(),
+            "The output {folder:?} is a file, not a folder."
+        );
+        let mut plan = Plan::default();
+        for input in inputs {
+            if input.is_dir() {
+                self.add_folder(input, &mut plan);
+            } else {
+                let name = input.file_name().unwrap_or_default();
+                plan.jobs.push(self.job(input.clone(), name.as_ref()));
+            }
+        }
+        ensure!(
+            !plan.jobs.is_empty(),
+            "There is no {} file in the input.{}",
+            if self.takes_all_formats {
+                "video or image"
+            } else {
+                "MP4, MOV, MKV, WebM, AVI, PNG or JPEG"
+            },
+            if self.takes_all_formats {
+                ""
+            } else {
+                " --all-formats takes the other formats too."
+            }
+        );
+        check_conflicts(&mut plan)?;
+        (plan.jobs.iter()).try_for_each(|job| job.check_keeps_mask(self.effect))?;
+        let box_files = plan.jobs.iter().flat_map(|job| &job.box_file);
+        (BTreeSet::from_iter(box_files).iter())
+            .try_for_each(|path| boxes::read(path.as_ref()).map(drop))?;
+        // `create_dir_all` fails on a new folder whose name ends in "/.".
+        fs::create_dir_all(folder.components().as_path())
+            .with_context(|| format!("The folder {folder:?} cannot be made"))?;
+        Ok(plan)
+    }
+
+    /// `relative` is the input's path under its folder.
+    fn job(&self, input: PathBuf, relative: &Path) -> Job {
+        let mut job = Job::new(input, self.folder.join(relative));
+        let own = Format::by_extension(relative).or_else(|| {
+            job.size
+                .as_ref()
+                .ok()
+                .and_then(|_| Format::of(&job.input).ok())
+        });
+        let is_for_this_kind = |extension: &&str| {
+            let new = Format::by_extension(&Path::new("-").with_extension(extension));
+            new.is_some_and(Format::is_image) == own.is_some_and(Format::is_image)
+        };
+        let fallback = own
+            .is_some_and(|own| own.writer.is_none())
+            .then_some(FALLBACK_EXTENSION);
+        if let Some(extension) = self.extension.filter(is_for_this_kind).or(fallback) {
+            job.follows_extension = job.output.set_extension(extension);
+        }
+        match &self.effect.box_path {
+            Some(folder) if folder.is_dir() => match boxes::find_in_folder(folder, relative) {
+                Ok(path) => job.box_file = Some(path.into()),
+                Err(error) => job.size = job.size.and(Err(error.to_string())),
+            },
+            path => job.box_file = path.clone().map(Into::into),
+        }
+        job
+    }
+
+    fn takes(&self, path: &Path) -> bool {
+        format::has_usual_extension(path)
+            || self.takes_all_formats && Format::by_extension(path).is_some()
+    }
+
+    fn add_folder(&self, root: &Path, plan: &mut Plan) {
+        let job_for = |path: &Path| self.job(path.into(), path.strip_prefix(root).unwrap_or(path));
+        let mut walk = WalkDir::new(root)
+            .min_depth(1)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                // A symbolic link to an ancestor folder contains no new files.
+                Err(error) if error.loop_ancestor().is_some() => continue,
+                Err(error) => {
+                    let input = error.path().unwrap_or(root).to_owned();
+                    let is_broken_link = error
+                        .io_error()
+                        .is_some_and(|e| e.kind() == ErrorKind::NotFound);
+                    if is_broken_link && !self.takes(&input) {
+                        plan.ignored.push(input);
+                        continue;
+                    }
+                    let cause = error
+                        .io_error()
+                        .map(ToString::to_string)
+                        .unwrap_or_default();
+                    plan.jobs.push(Job {
+                        size: Err(format!("It cannot be read: {cause}")),
+                        ..job_for(&input)
+                    });
+                    continue;
+                }
+            };
+            let path = entry.path();
+            // macOS keeps the attributes of "a.mp4" in "._a.mp4".
+            let is_apple_double = entry.file_name().as_encoded_bytes().starts_with(b"._");
+            if entry.file_type().is_dir() {
+                // The output folder is skipped, so that earlier results are not filtered again.
+                if is_same_file(path, self.folder) {
+                    walk.skip_current_dir();
+                }
+            } else if self.takes(path) && !is_apple_double {
+                plan.jobs.push(job_for(path));
+            } else if !is_own_hidden_file(path) {
+                plan.ignored.push(path.into());
+            }
+        }
+    }
+}
+
+/// Fails if an output would replace an input or another output. Removes duplicate jobs.
+fn check_conflicts(plan: &mut Plan) -> Result<()> {
+    // Hard links, mounts and case-insensitive file systems give one file different paths, so
+    // inputs are compared by identity.
+    let mut inputs: HashMap<_, Vec<PathBuf>> = HashMap::new();
+    for job in plan.jobs.iter().filter(|job| job.input.is_file()) {
+        (inputs.entry(fingerprint(&job.input)).or_default()).push(job.input.clone());
+    }
+    let mut outputs: HashMap<PathBuf, PathBuf> = HashMap::new();
+    for job in std::mem::take(&mut plan.jobs) {
+        let (input, output) = (&job.input, resolve(&job.output));
+        let mut candidates = inputs.get(&fingerprint(&output)).into_iter().flatten();
+        if let Some(replaced) = candidates.find(|suspect| is_same_file(suspect, &output)) {
+            bail!(
+                "The output of {input:?} would replace the input {replaced:?}. Choose another --output."
+            );
+        }
+        match outputs.entry(output) {
+            _ if job.size.is_err() => {}
+            Entry::Vacant(entry) => drop(entry.insert(input.clone())),
+            Entry::Occupied(other) if resolve(other.get()) == resolve(input) => continue,
+            Entry::Occupied(other) => bail!(
+                "{:?} and {input:?} would both become {:?}. Name a folder that holds both, or run twice.",
+                other.get(),
+                job.output
+            ),
+        }
+        plan.jobs.push(job);
+    }
+    Ok(())
+}
+
+/// Canonicalizes a path whose last components may not exist yet.
+fn resolve(path: &Path) -> PathBuf {
+    if let Ok(real) = path.canonicalize() {
+        return real;
+    }
+    let mut parts = path.components();
+    let last = parts.next_back();
+    let mut start = match (last, parts.as_path()) {
+        (None | Some(Component::CurDir), _) => return path.into(),
+        (_, start) if start.as_os_str().is_empty() => resolve(Path::new(".")),
+        (_, start) => resolve(start),
+    };
+    match last {
+        Some(Component::ParentDir) => drop(start.pop()),
+        _ => start.extend(last),
+    }
+    start.canonicalize().unwrap_or(start)
+}

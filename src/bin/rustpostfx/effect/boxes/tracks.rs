@@ -1,0 +1,108 @@
+//! The boxes of a box file, indexed by time or frame number.
+
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+use frame::time::Time;
+use intervaltree::IntervalTree;
+
+use super::position::{Edges, Position};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Time,
+    Frame,
+}
+
+pub struct KeyFrame {
+    /// The line in the file, for messages.
+    pub line: u32,
+    /// Key frames with one ID are a track. `None` is a box for one frame.
+    pub id: Option<u32>,
+    /// A time or a frame number.
+    pub at: i64,
+    pub edges: Edges,
+}
+
+pub struct Tracks {
+    unit: Unit,
+    /// Sorted by track, and then by time.
+    key_frames: Vec<KeyFrame>,
+    /// The span of each track, and its indices in `key_frames`.
+    index: IntervalTree<i64, Range<usize>>,
+}
+
+impl Tracks {
+    pub(super) fn new(unit: Unit, mut key_frames: Vec<KeyFrame>) -> Result<Self> {
+        key_frames.sort_unstable_by_key(|key| (key.id, key.at, key.line));
+        for (a, b) in key_frames.iter().zip(key_frames.iter().skip(1)) {
+            ensure!(
+                !is_one_track(a, b) || a.at != b.at || a.edges == b.edges,
+                "line {}: line {} puts the same id somewhere else at the same moment. Give each box its own id",
+                b.line,
+                a.line
+            );
+        }
+        key_frames.dedup_by(|a, b| is_one_track(a, b) && a.at == b.at);
+        Ok(Self::indexed(unit, key_frames))
+    }
+
+    /// Takes the id, time and edges of key frames, sorted by the first two.
+    pub fn in_time(key_frames: impl IntoIterator<Item = (u32, Time, Edges)>) -> Self {
+        let key_frame = |(id, at, edges)| KeyFrame {
+            line: 0,
+            id: Some(id),
+            at,
+            edges,
+        };
+        Self::indexed(Unit::Time, key_frames.into_iter().map(key_frame).collect())
+    }
+
+    fn indexed(unit: Unit, key_frames: Vec<KeyFrame>) -> Self {
+        let mut end = 0;
+        let spans = key_frames.chunk_by(is_one_track).map(|track| {
+            end += track.len();
+            (
+                track[0].at..track[track.len() - 1].at + 1,
+                end - track.len()..end,
+            )
+        });
+        Self {
+            unit,
+            index: spans.collect(),
+            key_frames,
+        }
+    }
+
+    pub fn counts_frames(&self) -> bool {
+        self.unit == Unit::Frame
+    }
+
+    pub fn boxes_at(&self, position: &Position) -> impl Iterator<Item = Edges> {
+        let number = position.number as i64;
+        let (now, own, nearest) = match self.unit {
+            Unit::Frame => (number, number..number + 1, number..number + 1),
+            Unit::Time => (
+                position.time,
+                position.rounded_times(),
+                position.nearest.clone(),
+            ),
+        };
+        self.index.query(nearest).filter_map(move |track| {
+            let (keys, span) = (&self.key_frames[track.value.clone()], &track.range);
+            let exists = keys.len() == 1 || span.start < own.end && own.start < span.end;
+            exists.then(|| interpolate(keys, now))
+        })
+    }
+}
+
+fn is_one_track(a: &KeyFrame, b: &KeyFrame) -> bool {
+    a.id.is_some() && a.id == b.id
+}
+
+fn interpolate(keys: &[KeyFrame], now: i64) -> Edges {
+    let next = keys.partition_point(|key| key.at <= now);
+    let (from, to) = (&keys[next.max(1) - 1], &keys[next.min(keys.len() - 1)]);
+    let share = (now - from.at) as f64 / (to.at - from.at).max(1) as f64;
+    std::array::from_fn(|edge| from.edges[edge] + share * (to.edges[edge] - from.edges[edge]))
+}

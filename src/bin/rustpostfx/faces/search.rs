@@ -1,0 +1,245 @@
+//! Searches all frames of a file, before any is filtered.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use bytes::Bytes;
+use detect::{Detector, Face, LOOK_AROUND, Sequence, Settings, TrackBuilder};
+use frame::Orientation;
+use frame::time::{Cut, SECOND, Time};
+use gst::prelude::*;
+use gst_video::VideoFormat;
+use image::{DynamicImage, ImageFormat, RgbImage};
+use remux::file::Source;
+use remux::monitor::Monitor;
+use remux::quality::Quality;
+use remux::still;
+use remux::still::Filter;
+
+use super::found::Found;
+use crate::effect::Effect;
+use crate::transcode::format::{Format, Reader};
+use crate::transcode::video::{Target, Task, Transcoder};
+use crate::transcode::{Input, video};
+use crate::{pipeline, transcode};
+
+/// Frames are searched in groups, which keep the threads busy. This bounds a group's memory.
+const MAX_GROUP_PIXELS: usize = 64 << 20;
+const MAX_GROUP_FRAMES: usize = 30;
+
+/// Sees each detection of a face: its id, its frame and its place.
+pub type Observer<'a> = &'a dyn Fn(u32, &RgbImage, Face);
+
+#[derive(Clone)]
+pub struct Search {
+    pub model: PathBuf,
+    pub settings: Settings,
+    detector: Arc<Detector>,
+}
+
+impl Search {
+    pub(super) fn new(model: PathBuf, settings: Settings) -> Result<Self> {
+        let detector = Arc::new(Detector::open(&model)?);
+        // A model that loads may still fail to run.
+        Sequence::new(&detector, settings, 1.0).detect(&[(0.0, &[0; 3])], [1, 1], &|| ())?;
+        Ok(Self {
+            model,
+            settings,
+            detector,
+        })
+    }
+
+    /// Returns an element with the same model and settings.
+    pub fn element(&self) -> Result<gst::Element> {
+        let element = pipeline::make("rustpostfxfaces")?;
+        element.set_properties(&[
+            ("model", &self.model),
+            ("threshold", &self.settings.threshold),
+            ("min-size", &self.settings.min_size),
+        ]);
+        Ok(element)
+    }
+
+    /// Returns the faces of an image, or of each whole track of a video.
+    pub fn in_file(&self, source: &Source, observer: Observer) -> Result<Vec<Found>> {
+        let format = Format::of(&source.path)?;
+        let Reader::Image(format) = format.reader else {
+            let tracks = self.in_video(source, format, Cut::default(), false, observer)?;
+            return Ok(tracks.into_values().collect());
+        };
+        // Rewriting reads the orientation in the same way as when the boxes are applied.
+        let (faces, file) = (RefCell::default(), source.read_whole()?);
+        let keep = |found| {
+            faces.replace(found);
+            None
+        };
+        self.rewrite_image(
+            &file,
+            [format; 2],
+            Quality::DEFAULT,
+            source,
+            observer,
+            &keep,
+        )?;
+        source.monitor.truncate_warnings(0);
+        Ok(vec![faces.take()])
+    }
+
+    /// Searches an image, and filters it with the effect that `choose` returns for its faces.
+    pub fn rewrite_image(
+        &self,
+        file: &Bytes,
+        formats: [ImageFormat; 2],
+        quality: Quality,
+        source: &Source,
+        observer: Observer,
+        choose: &dyn Fn(Found) -> Option<Effect>,
+    ) -> Result<Bytes> {
+        let filter = ImageSearch {
+            search: self,
+            observer,
+            choose,
+        };
+        still::rewrite(file, formats, &filter, quality, source)
+    }
+
+    /// Returns the faces within `cut`, or only in its first frame, by the id of their video track.
+    pub fn in_video(
+        &self,
+        source: &Source,
+        format: &'static Format,
+        cut: Cut,
+        is_one_frame: bool,
+        observer: Observer,
+    ) -> Result<BTreeMap<u64, Found>> {
+        let (around, monitor) = ((LOOK_AROUND * SECOND as f64) as Time, &*source.monitor);
+        let start = cut
+            .start
+            .map(|start| start - around)
+            .filter(|&start| start > 0);
+        video::transcode(source, &Task::decoding_from(start), |start_track| {
+            let input = Input::open(source, format)?;
+            let last = if is_one_frame {
+                cut.start.or(Some(0))
+            } else {
+                cut.end
+            };
+            monitor.expect_search(input.frames_in(Cut {
+                start,
+                end: last.map(|last| last + around),
+            }));
+            let (mut found, mut previous_id) = (BTreeMap::new(), 0);
+            for track in input.videos {
+                let (id, mut end) = (track.id, cut.end);
+                let full_size = track.full_size;
+                let is_needed = |time: Time| {
+                    // At a variable rate, the one frame may come long after the start.
+                    if is_one_frame && cut.contains(time) {
+                        end = Some(end.map_or(time, |end| end.min(time)));
+                    }
+                    end.is_none_or(|end| time <= end + around)
+                };
+                let frames = start_track(track, Target::Images(VideoFormat::Rgb))?;
+                let ratio = frames.video_info()?.par();
+                let pixel_aspect = ratio.numer() as f32 / ratio.denom() as f32;
+                let mut faces = self.in_frames(
+                    images(frames, is_needed)?,
+                    pixel_aspect,
+                    previous_id,
+                    monitor,
+                    observer,
+                )?;
+                faces.full_size = full_size;
+                previous_id += faces.faces.len() as u32;
+                found.insert(id, faces);
+            }
+            Ok(found)
+        })
+    }
+
+    fn in_frames(
+        &self,
+        frames: impl Iterator<Item = Result<(Time, RgbImage)>>,
+        pixel_aspect: f32,
+        previous_id: u32,
+        monitor: &Monitor,
+        observer: Observer,
+    ) -> Result<Found> {
+        let (mut builder, mut times, mut size) = (TrackBuilder::default(), Vec::new(), [0; 2]);
+        let (mut frames, mut sequence) = (
+            frames.peekable(),
+            Sequence::new(&self.detector, self.settings, pixel_aspect),
+        );
+        let seconds = |time: Time| time as f64 / SECOND as f64;
+        while let Some(first) = frames.peek() {
+            size = first
+                .as_ref()
+                .map_or([1; 2], |(_, image)| image.dimensions().into());
+            let count =
+                (MAX_GROUP_PIXELS / (size[0] * size[1]) as usize).clamp(1, MAX_GROUP_FRAMES);
+            let group = frames.by_ref().take(count).collect::<Result<Vec<_>>>()?;
+            let images =
+                Vec::from_iter(group.iter().map(|(time, image)| (seconds(*time), &**image)));
+            let found = sequence.detect(&images, size, &|| monitor.heartbeat())?;
+            for ((time, image), faces) in group.iter().zip(found) {
+                // The box file has microseconds.
+                let time = (time / 1000 * 1000).max(times.last().copied().unwrap_or(0));
+                times.push(time);
+                let ids = builder.add_frame(seconds(time), &faces, self.settings.threshold);
+                for (id, face) in ids.into_iter().zip(faces) {
+                    id.inspect(|id| observer(previous_id + id, image, face));
+                }
+            }
+        }
+        Ok(Found::new(&builder.finish(), &times, size, previous_id))
+    }
+}
+
+/// Returns the frames up to the first whose time is not needed.
+fn images(
+    frames: Transcoder,
+    mut is_needed: impl FnMut(Time) -> bool,
+) -> Result<impl Iterator<Item = Result<(Time, RgbImage)>>> {
+    let info = frames.video_info()?;
+    let needed =
+        frames.take_while(move |frame| frame.as_ref().map_or(true, |frame| is_needed(frame.time)));
+    Ok(needed.map(move |frame| {
+        let frame = frame?;
+        Ok((frame.time, transcode::to_image(&info, frame)?.into_rgb8()))
+    }))
+}
+
+struct ImageSearch<'a> {
+    search: &'a Search,
+    observer: Observer<'a>,
+    choose: &'a dyn Fn(Found) -> Option<Effect>,
+}
+
+impl Filter for ImageSearch<'_> {
+    fn check_size(&self, size: [u32; 2]) -> Result<()> {
+        Ok(frame::check_size(size)?)
+    }
+
+    fn apply(
+        &self,
+        image: DynamicImage,
+        orientation: Orientation,
+        monitor: &Monitor,
+    ) -> Result<DynamicImage> {
+        let upright = still::upright(image.to_rgb8().into(), orientation).into_rgb8();
+        let faces = (self.search).in_frames(
+            [Ok((0, upright))].into_iter(),
+            1.0,
+            0,
+            monitor,
+            self.observer,
+        )?;
+        match (self.choose)(faces) {
+            Some(effect) => effect.apply(image, orientation, monitor),
+            None => Ok(image),
+        }
+    }
+}

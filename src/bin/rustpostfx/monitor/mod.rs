@@ -1,0 +1,3 @@
+//! Watches a job.
+
+pub mod interrupt;

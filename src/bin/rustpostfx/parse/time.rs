@@ -1,0 +1,28 @@
+//! Times as people type them.
+
+use frame::time::{SECOND, Time};
+
+use super::number;
+
+/// Parses seconds, `minutes:seconds` or `hours:minutes:seconds`.
+pub fn parse(text: &str) -> Result<Time, String> {
+    const MAX_SECONDS: f64 = 1e8;
+    const USAGE: &str = "write a time in seconds, as in 12.5, or as in 1:02.5 or 1:00:02.5";
+    let text = text.trim().trim_end_matches(['s', 'S']);
+    let seconds = match text.rsplit_once(':') {
+        None if text.contains(',') => number::parse(text, &(0.0..=MAX_SECONDS))?,
+        None => text.trim().parse().map_err(|_| USAGE)?,
+        Some((rest, seconds)) => {
+            let (hours, minutes) = rest.split_once(':').unwrap_or(("0", rest));
+            let whole = |text: &str| text.trim().parse::<u32>().map_err(|_| USAGE);
+            let (hours, minutes) = (whole(hours)?, whole(minutes)?);
+            let seconds: Option<f64> = (seconds.trim().replace(',', ".").parse().ok())
+                .filter(|seconds| (0.0..60.0).contains(seconds) && (hours == 0 || minutes < 60));
+            3600.0 * f64::from(hours) + 60.0 * f64::from(minutes) + seconds.ok_or(USAGE)?
+        }
+    };
+    match (0.0..=MAX_SECONDS).contains(&seconds) {
+        true => Ok((seconds * SECOND as f64).round() as Time),
+        false => Err(format!("a time must be from 0 to {MAX_SECONDS} seconds")),
+    }
+}

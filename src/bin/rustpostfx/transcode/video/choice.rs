@@ -1,0 +1,262 @@
+//! Chooses the encoder and the pixel format that keep the most of a video.
+
+use anyhow::{Result, bail, ensure};
+use gst::prelude::*;
+use gst_video::{VideoFormat, VideoFormatInfo, VideoInfo};
+use remux::codec;
+
+use super::decoders::codec_name;
+use super::encoders;
+use super::encoders::{ENCODERS, Encoder};
+use super::setup::Setup;
+use super::target::Target;
+use crate::pipeline;
+use crate::pipeline::{Pipeline, packages};
+
+#[derive(Clone, Copy)]
+pub struct Choice {
+    pub encoder: Encoder,
+    pub format: VideoFormat,
+    pub keeps_codec: bool,
+}
+
+/// The properties of a pixel format that do not depend on its memory layout.
+#[derive(Clone, Copy, PartialEq)]
+pub struct FormatTraits {
+    pub depth: u32,
+    /// The log2 of the chroma subsampling on each axis. `None` for grey.
+    pub subsampling: Option<[u32; 2]>,
+    pub has_alpha: bool,
+    pub is_rgb: bool,
+}
+
+impl FormatTraits {
+    pub fn of(format: VideoFormat) -> Self {
+        let info = VideoFormatInfo::from_format(format);
+        Self {
+            depth: info.depth()[0],
+            subsampling: (!info.is_gray()).then(|| [info.w_sub()[1], info.h_sub()[1]]),
+            has_alpha: info.has_alpha() && !info.has_palette(),
+            is_rgb: info.is_rgb(),
+        }
+    }
+
+    pub fn is_gray(self) -> bool {
+        self.subsampling.is_none()
+    }
+
+    /// Returns what a conversion to `other` loses, with the most serious loss first.
+    fn loss(self, other: Self) -> [u32; 4] {
+        let chroma = (self.subsampling.zip(other.subsampling))
+            .map_or(0, |([x, y], [other_x, other_y])| {
+                other_x.saturating_sub(x) + other_y.saturating_sub(y)
+            });
+        let color = !self.is_gray() && other.is_gray();
+        let alpha = self.has_alpha && !other.has_alpha;
+        [
+            color.into(),
+            alpha.into(),
+            self.depth.saturating_sub(other.depth),
+            chroma,
+        ]
+    }
+}
+
+pub fn choose(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
+    let traits = FormatTraits::of(decoded.format());
+    let format = match setup.target {
+        Target::Images(_) if traits.has_alpha => VideoFormat::Rgba,
+        Target::Images(format) => format,
+        Target::Raw(ref formats) => {
+            let losses = |&&format: &&VideoFormat| {
+                let offered = FormatTraits::of(format);
+                (traits.loss(offered), offered.loss(traits))
+            };
+            let format = *formats.iter().min_by_key(losses).expect("there are some");
+            if FormatTraits::of(format) != traits {
+                let old = decoded.format();
+                (setup.monitor()).warn(format!("The pixel format is now {format}, and was {old}."));
+            }
+            format
+        }
+        _ => return choose_encoder(decoded, setup),
+    };
+    Ok(Choice {
+        encoder: Encoder::NONE,
+        format,
+        keeps_codec: false,
+    })
+}
+
+fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
+    use codec::{AV1, FFV1, H264, H265, PRORES, VP9};
+    let (input_caps, target) = (&setup.input_caps, &setup.target);
+    let (encoding, monitor) = (&setup.task.encoding, setup.monitor());
+    // In another container an old codec is replaced, since few players would expect it there.
+    let keeps_old_codecs = !matches!(
+        target,
+        Target::Muxer {
+            is_same_kind: false,
+            ..
+        }
+    );
+    let own_codec = encoders::codec_of(input_caps)
+        .filter(|own| keeps_old_codecs || [&H264, &H265, &VP9, &AV1, &PRORES, &FFV1].contains(own));
+    let is_own = |encoder: &Encoder| Some(encoder.codec) == own_codec;
+    let mut candidates = match &encoding.request {
+        Some(request) => request.encoders.clone(),
+        None => ENCODERS
+            .iter()
+            .filter(|e| e.is_fallback || is_own(e))
+            .copied()
+            .collect(),
+    };
+    let codec = candidates[0].codec.name;
+    candidates.retain(|encoder| target.takes(encoder.codec));
+    ensure!(
+        !candidates.is_empty(),
+        "{} does not take {codec}. Choose another --encoder.",
+        target.name()
+    );
+
+    candidates.retain(|encoder| encoder.is_fallback || accepts_caps(encoder, decoded));
+    ensure!(
+        !candidates.is_empty(),
+        "The encoder for {codec} refuses this video. Choose another --encoder."
+    );
+
+    let traits = FormatTraits::of(decoded.format());
+    // Players would not expect RGB, as from a GIF, in the new container either.
+    let is_new_codec = !keeps_old_codecs && own_codec.is_none() && encoding.request.is_none();
+    let wanted = match is_new_codec && traits.is_rgb {
+        true => FormatTraits {
+            is_rgb: false,
+            subsampling: Some([1, 1]),
+            ..traits
+        },
+        false => traits,
+    };
+    let choices = candidates.iter().flat_map(|&encoder| {
+        let keeps_codec = is_own(&encoder);
+        formats_of(&encoder, decoded)
+            .into_iter()
+            .map(move |format| Choice {
+                encoder,
+                format,
+                keeps_codec,
+            })
+    });
+    let best = choices.min_by_key(|choice| {
+        let (mut needed, offered) = (wanted, FormatTraits::of(choice.format));
+        // ProRes 4444 decodes to 12 bits and its encoder takes 10, but it should stay ProRes for
+        // editing.
+        if *choice.encoder.codec == PRORES {
+            needed.depth = needed.depth.min(10);
+        }
+        // Few players take H.264 of more than 8 bits.
+        let is_rare = *choice.encoder.codec == H264 && offered.depth > 8;
+        (
+            needed.loss(offered),
+            !choice.keeps_codec,
+            offered.is_rgb != wanted.is_rgb,
+            offered.loss(wanted),
+            is_rare,
+        )
+    });
+    let own = ENCODERS.iter().find(|encoder| is_own(encoder));
+    let Some(best) = best else {
+        let wanted = own
+            .filter(|_| encoding.request.is_none())
+            .unwrap_or(&candidates[0]);
+        bail!(
+            "The video cannot be encoded: {}.",
+            failure_reason(wanted, decoded)
+        );
+    };
+
+    if !best.keeps_codec && encoding.request.is_none() && (keeps_old_codecs || own.is_some()) {
+        let reason = match own.filter(|own| target.takes(own.codec)) {
+            Some(own) => failure_reason(own, decoded),
+            None => format!(
+                "{} cannot be written to {}",
+                codec_name(input_caps),
+                target.name()
+            ),
+        };
+        monitor.warn(format!(
+            "The video is now {}: {reason}.",
+            best.encoder.codec.name
+        ));
+    }
+    if FormatTraits::of(best.format) != wanted {
+        let (old, new, encoder) = (decoded.format(), best.format, best.encoder.element);
+        monitor.warn(format!(
+            "The pixel format is now {new}: {encoder} does not take this {old} video."
+        ));
+    }
+    Ok(best)
+}
+
+fn failure_reason(encoder: &Encoder, decoded: &VideoInfo) -> String {
+    let (format, width, height) = (decoded.format(), decoded.width(), decoded.height());
+    match encoder.factory() {
+        Some(_) => format!(
+            "{} does not take this {format} video of {width}x{height}",
+            encoder.element
+        ),
+        None => format!(
+            "the encoder {} is not installed",
+            packages::with_package(encoder.element)
+        ),
+    }
+}
+
+/// Tries the encoder, since those of old codecs refuse more than their template caps say, such as
+/// most frame rates.
+fn accepts_caps(encoder: &Encoder, decoded: &VideoInfo) -> bool {
+    let trial = || {
+        let format = *formats_of(encoder, decoded).first()?;
+        let info = VideoInfo::builder(format, decoded.width(), decoded.height());
+        let caps = info.fps(decoded.fps()).build().ok()?.to_caps().ok()?;
+        let element = pipeline::make(encoder.element).ok()?;
+        let pipeline = Pipeline::of(&[element.clone(), pipeline::make("fakesink").ok()?]).ok()?;
+        pipeline.start(gst::State::Paused).ok()?;
+        let events = [
+            gst::event::StreamStart::new("trial"),
+            gst::event::Caps::new(&caps),
+        ];
+        let sink_pad = element.static_pad("sink")?;
+        Some(events.into_iter().all(|event| sink_pad.send_event(event)))
+    };
+    trial() == Some(true)
+}
+
+/// Returns the formats that the encoder accepts at this size, with the decoder's first.
+fn formats_of(encoder: &Encoder, decoded: &VideoInfo) -> Vec<VideoFormat> {
+    let Some(factory) = encoder.factory() else {
+        return Vec::new();
+    };
+    let accepted = encoders::template_caps(&factory, gst::PadDirection::Sink);
+    let size = [decoded.width(), decoded.height()];
+    let is_accepted = |&format: &VideoFormat| {
+        let mut subsampling = FormatTraits::of(format).subsampling.unwrap_or_default();
+        subsampling[1] += u32::from(decoded.is_interlaced() && encoder.signals_field_order);
+        let is_whole = (0..2).all(|axis| size[axis].trailing_zeros() >= subsampling[axis]);
+        let caps = gst_video::VideoCapsBuilder::new()
+            .format(format)
+            .width(size[0] as i32)
+            .height(size[1] as i32);
+        // `jpegenc` accepts RGB, but converts it to YUV.
+        let is_converted = *encoder.codec == codec::MJPEG && FormatTraits::of(format).is_rgb;
+        (is_whole || !encoder.needs_even_size)
+            && !is_converted
+            && accepted.can_intersect(&caps.build())
+    };
+    [decoded.format()]
+        .into_iter()
+        .chain(VideoFormat::iter_raw())
+        // A palette format would quantize the colours.
+        .filter(|&format| format != VideoFormat::Rgb8p)
+        .filter(is_accepted)
+        .collect()
+}

@@ -1,0 +1,310 @@
+//! Carries each frame's timestamp past the decoder and the encoder, and detects lost frames.
+//!
+//! A decoder outputs frames in presentation order, whatever it does to their timestamps. The
+//! encoder gets them at a constant frame rate, because some encoders cannot take a variable one.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use anyhow::{Context, Result, ensure};
+use frame::time;
+use frame::time::{Cut, Time};
+use remux::Timing;
+use remux::bitstream::Headers;
+use remux::file::{Salvageable, Source};
+
+use super::locator::Locator;
+use super::setup::Setup;
+use crate::effect::boxes::Position;
+
+/// Added to the container's timestamps, because a buffer's PTS cannot be negative.
+const PTS_OFFSET: i64 = 1 << 40;
+
+/// The frame rate that the encoder sees.
+#[derive(Clone, Copy)]
+pub struct Rate(pub gst::Fraction);
+
+impl Rate {
+    /// Picks a plausible rate, since encoders derive their level and key frame interval from it.
+    /// MPEG-4 allows only 16 bits for the numerator.
+    pub fn constant(stated: gst::Fraction) -> Self {
+        let rate = Self(stated).per_second();
+        Self(match stated.numer() {
+            _ if !(1.0..=500.0).contains(&rate) => 30.into(),
+            ..=0xffff => stated,
+            _ => (rate.round() as i32).into(),
+        })
+    }
+
+    fn per_second(self) -> f64 {
+        f64::from(self.0.numer()) / f64::from(self.0.denom())
+    }
+
+    pub fn time_of(self, number: u64) -> gst::ClockTime {
+        gst::ClockTime::from_nseconds((number as f64 * 1e9 / self.per_second()).round() as u64)
+    }
+
+    pub fn frame_duration(self) -> Time {
+        self.time_of(1).nseconds() as Time
+    }
+
+    pub fn number_at(self, time: gst::ClockTime) -> u64 {
+        (time.seconds_f64() * self.per_second()).round() as u64
+    }
+}
+
+/// A frame between the decoder and the end of the encoder.
+pub struct InFlight {
+    pub timing: Timing,
+    pub headers: Headers,
+    pub positions: Vec<Position>,
+}
+
+#[derive(Default)]
+pub struct Timeline {
+    locator: Locator,
+    /// The frames to keep, or `None` for all, including those that an edit list hides.
+    cut: Option<Cut>,
+    /// Whether frames may be missing, and the decoder's timestamps can tell which.
+    expects_losses: bool,
+    has_skipped: bool,
+    /// The time of the last frame that is shown, whether it is kept or not.
+    latest_time: Option<Time>,
+    /// The times of the frames in the encoder, in presentation order.
+    times: VecDeque<Time>,
+    kept: u64,
+    /// The packets inside the decoder. At equal timestamps, those that must give a frame sort
+    /// first, and then they sort by arrival.
+    decoding: BTreeMap<(Timing, bool, u64), Headers>,
+    encoding: BTreeMap<u64, InFlight>,
+    packets: u64,
+    /// The number of packets that are not bidirectional.
+    reference_packets: u64,
+    /// The number of the second reference packet. B-frames before it may need a frame from before
+    /// the start of the file.
+    end_of_leading: u64,
+    decoded: u64,
+    /// The frames that would have been kept, but depend on frames before the start.
+    skipped_at_start: u64,
+    lost: u64,
+    /// With field pictures, a packet may hold one field, so every second packet may give no frame.
+    has_field_pictures: bool,
+    /// Packets that gave no frame, and may have held such a field.
+    unpaired_packets: u64,
+}
+
+impl Timeline {
+    pub fn new(setup: &Setup) -> Self {
+        Self {
+            locator: Locator::new(setup.description.clock.clone()),
+            cut: (!setup.target.is_original()).then_some(setup.task.cut),
+            expects_losses: setup.source.salvage && !setup.description.has_decoding_times,
+            ..Self::default()
+        }
+    }
+
+    /// Records a packet that lies before the cut, and is not decoded.
+    pub fn skip(&mut self, timing: Timing) {
+        self.has_skipped = true;
+        self.locator.skip(timing);
+    }
+
+    fn skip_undecodable(&mut self, timing: Timing) {
+        let mut times = self.locator.clock.times_of(timing.time);
+        let is_kept = (self.cut).is_none_or(|cut| times.any(|(_, time)| cut.contains(time)));
+        drop(times);
+        self.skipped_at_start += u64::from(is_kept);
+        // At the start of the file, players do not count such a frame either.
+        if self.has_skipped {
+            self.locator.skip(timing);
+        }
+    }
+
+    /// Records a packet that enters the decoder, and returns its PTS.
+    pub fn packet(&mut self, timing: Timing, headers: Headers) -> gst::ClockTime {
+        self.packets += 1;
+        self.reference_packets += u64::from(!headers.is_bidirectional);
+        if self.reference_packets < 2 {
+            self.end_of_leading = self.packets + 1;
+        }
+        self.has_field_pictures |= headers.may_be_field;
+        (self.decoding).insert((timing, headers.may_be_hidden, self.packets), headers);
+        gst::ClockTime::from_nseconds(timing.time.saturating_add(PTS_OFFSET).max(0) as u64)
+    }
+
+    /// Returns the headers of the first frame that the decoder will output. Packets before the
+    /// stream's first colour tags cannot be decoded.
+    pub fn first_headers(&self) -> Headers {
+        let mut all = self.decoding.values();
+        let with_tags = all.clone().find(|headers| headers.color.is_some());
+        with_tags.or(all.next()).cloned().unwrap_or_default()
+    }
+
+    /// Returns the timing and the headers of a frame that leaves the decoder.
+    fn take_decoded(&mut self, pts: Option<gst::ClockTime>) -> Result<(Timing, Headers)> {
+        let time = pts.map_or(i64::MIN, |pts| pts.nseconds() as i64 - PTS_OFFSET);
+        let mut field_may_follow = self.has_field_pictures;
+        let (timing, headers) = loop {
+            let ((timing, _, packet), headers) = (self.decoding.pop_first())
+                .context("The decoder gave more frames than the file has.")?;
+            let is_past = timing.time < time && !self.decoding.is_empty();
+            match self.decoded {
+                _ if !is_past => break (timing, headers),
+                _ if headers.may_be_hidden => {}
+                _ if headers.is_bidirectional && packet < self.end_of_leading => {
+                    self.skip_undecodable(timing)
+                }
+                // A key frame needs no earlier frame, so a missing one is lost and not skipped.
+                0 if headers.is_key == Some(true) => break (timing, headers),
+                0 => self.skip_undecodable(timing),
+                _ if field_may_follow => {
+                    field_may_follow = false;
+                    self.unpaired_packets += 1;
+                }
+                _ if self.has_field_pictures || self.expects_losses => self.lost += 1,
+                _ => break (timing, headers),
+            }
+        };
+        self.decoded += 1;
+        Ok((timing, headers))
+    }
+
+    /// Returns the number among the kept frames, and the headers, of a frame that leaves the
+    /// decoder. `None` if it is not kept.
+    pub fn decoded(
+        &mut self,
+        pts: Option<gst::ClockTime>,
+        usual_duration: Time,
+    ) -> Result<Option<(u64, Headers)>> {
+        let (timing, headers) = self.take_decoded(pts)?;
+        let positions = self.locator.locate(timing, usual_duration);
+        if let Some(cut) = self.cut {
+            let Some(&Position { time, .. }) = positions.first() else {
+                return Ok(None);
+            };
+            let is_in_order = Some(time) >= self.latest_time || self.locator.clock.edits.len() == 1;
+            ensure!(
+                positions.len() == 1 && is_in_order,
+                "The edit list repeats or reorders frames, which only the same container can keep, and with no --start or --end."
+            );
+            self.latest_time = Some(time);
+            if !cut.contains(time) {
+                return Ok(None);
+            }
+            self.times.push_back(time);
+        }
+        let frame = InFlight {
+            timing,
+            headers: headers.clone(),
+            positions,
+        };
+        self.encoding.insert(self.kept, frame);
+        self.kept += 1;
+        Ok(Some((self.kept - 1, headers)))
+    }
+
+    pub fn is_at_first_frame(&self) -> bool {
+        self.decoded == 1
+    }
+
+    pub fn positions_of(&self, number: u64) -> Vec<Position> {
+        (self.encoding.get(&number)).map_or(Vec::new(), |frame| frame.positions.clone())
+    }
+
+    /// Makes decoding begin these many `frames` before the first is shown.
+    pub fn delay_presentation(&mut self, frames: u64, usual_duration: Time) {
+        for _ in 0..frames {
+            let first = self.times.front().copied().unwrap_or(0);
+            self.times.push_front(first - usual_duration);
+        }
+    }
+
+    pub fn next_decoding_time(&mut self) -> Time {
+        self.times.pop_front().unwrap_or(0)
+    }
+
+    /// Says why the decoder has given no frame that is kept.
+    pub fn explain_no_frames(&self) -> String {
+        match self
+            .latest_time
+            .map(|time| (time, self.cut.is_some_and(|cut| cut.has_ended_at(time))))
+        {
+            Some((_, true)) => "No frame lies between --start and --end.".into(),
+            Some((time, false)) => format!(
+                "--start is past the video's last frame, which is at {} s.",
+                time::seconds(time)
+            ),
+            None => "No frame of the video can be decoded.".into(),
+        }
+    }
+
+    /// Returns the frame that leaves the encoder. An unknown `number`
+    /// means the oldest frame: in GStreamer 1.22, FFmpeg's encoders keep the order but not the PTS.
+    pub fn encoded(&mut self, number: Option<u64>) -> Result<InFlight> {
+        (number.and_then(|number| self.encoding.remove(&number)))
+            .or_else(|| self.encoding.pop_first().map(|(_, frame)| frame))
+            .context("The encoder gave more packets than frames.")
+    }
+
+    pub fn finish(&self, source: &Source) -> Result<()> {
+        let monitor = &source.monitor;
+        let left = (self.decoding.values()).filter(|headers| !headers.may_be_hidden);
+        let lost = self.lost + (left.count() as u64).saturating_sub(self.has_field_pictures.into());
+        let all = self.decoded + self.skipped_at_start + lost;
+        if lost > 0 {
+            let cause =
+                format!("The video is damaged: {lost} of its {all} frames cannot be decoded.");
+            source.tolerate(Salvageable(cause).into())?;
+        }
+        ensure!(
+            self.encoding.is_empty(),
+            "The encoder dropped {} of the {all} frames.",
+            self.encoding.len()
+        );
+        // Some frames had one packet and some had two, so a lost frame cannot be ruled out.
+        if (1..self.decoded - 1).contains(&self.unpaired_packets) {
+            monitor.warn(format!(
+                "{} packets gave no frame. They are single fields, or damaged.",
+                self.unpaired_packets
+            ));
+        }
+        if self.skipped_at_start > 0 {
+            monitor.warn_dropped(format!(
+                "the first {} of the {all} frames, which depend on frames before the start of the file",
+                self.skipped_at_start
+            ));
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the warnings for eight packets, of which only those in `shown` give a frame.
+    fn interlaced(shown: &[usize]) -> Result<Vec<String>> {
+        let (mut timeline, source) = (Timeline::default(), Source::default());
+        timeline.locator = Locator::new(Default::default());
+        let headers = Headers {
+            may_be_field: true,
+            ..Headers::default()
+        };
+        let packet = |time| timeline.packet(Timing::at(time), headers.clone());
+        let timestamps = Vec::from_iter((0..8).map(packet));
+        for &index in shown {
+            let (number, _) = timeline.decoded(Some(timestamps[index]), 1)?.unwrap();
+            assert_eq!(timeline.encoded(Some(number))?.timing.time, index as i64);
+        }
+        timeline.finish(&source)?;
+        Ok(source.monitor.warnings())
+    }
+
+    #[test]
+    fn interlaced_frames_may_have_one_packet_or_two_and_a_loss_is_reported() {
+        assert_eq!(interlaced(&[0, 1, 2, 3, 4, 5, 6, 7]).unwrap(), [""; 0]);
+        assert_eq!(interlaced(&[0, 2, 4, 6]).unwrap(), [""; 0]);
+        assert!(interlaced(&[0, 1, 3, 4, 5, 6, 7]).unwrap()[0].contains("gave no frame"));
+        let error = interlaced(&[0, 1, 5, 6, 7]).unwrap_err();
+        assert!(error.to_string().contains("damaged"));
+    }
+}

@@ -1,0 +1,9 @@
+//! Writes video tracks.
+
+pub mod audio;
+pub mod feed;
+pub mod mux;
+pub mod muxer_sink;
+pub mod others;
+pub mod pacing;
+pub mod tags;
