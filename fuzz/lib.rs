@@ -5,14 +5,10 @@ use anyhow::{Result, ensure};
 use bytes::Bytes;
 use image::DynamicImage;
 pub use image::ImageFormat;
-use monitor::Monitor;
 use peak_alloc::PeakAlloc;
 pub use remux::Container;
 use remux::codec::{AV1, H264, H265, MJPEG, MPEG2, MPEG4, PNG, PRORES, VP8, VP9};
-use remux::{
-    CodecParameters, FieldOrder, Frame, Replacement, VideoTrack, bitstream, file, monitor, quality,
-    still,
-};
+use remux::{CodecParameters, FieldOrder, Frame, Replacement, VideoTrack, bitstream, file, still};
 
 #[global_allocator]
 static ALLOCATOR: PeakAlloc = PeakAlloc;
@@ -89,7 +85,7 @@ impl still::Filter for Unfiltered {
         &self,
         image: DynamicImage,
         _: frame::Orientation,
-        _: &Monitor,
+        _: &dyn remux::Observer,
     ) -> Result<DynamicImage> {
         Ok(image)
     }
@@ -102,13 +98,7 @@ pub fn copy_image(format: ImageFormat, data: &[u8]) {
         ..Default::default()
     };
     with_memory_check(data, || {
-        still::rewrite(
-            &file,
-            [format; 2],
-            &Unfiltered,
-            quality::Quality::DEFAULT,
-            &source,
-        )
+        still::rewrite(&file, [format; 2], &Unfiltered, 95, &source)
     });
 }
 

@@ -3,15 +3,14 @@
 use anyhow::{Result, ensure};
 
 use crate::file::{Salvageable, Source};
-use crate::monitor::Monitor;
-use crate::{hidden_images, location};
+use crate::{Observer, hidden_images, location};
 
-pub fn report_trailer(monitor: &Monitor) {
-    hidden_images::report_dropped("data after the end of the container", monitor);
+pub fn report_trailer(observer: &dyn Observer) {
+    hidden_images::report_dropped("data after the end of the container", observer);
 }
 
-pub fn report_track_with_image(id: impl std::fmt::Display, monitor: &Monitor) {
-    hidden_images::report_dropped(format!("track {id} with an image in its data"), monitor);
+pub fn report_track_with_image(id: impl std::fmt::Display, observer: &dyn Observer) {
+    hidden_images::report_dropped(format!("track {id} with an image in its data"), observer);
 }
 
 pub fn check_track_count(count: usize) -> Result<()> {
@@ -32,7 +31,7 @@ pub fn check_duration(stated_seconds: f64, found_seconds: f64, source: &Source) 
             source.tolerate(Salvageable(format!("The file is truncated: {finding}")).into())?
         }
         0.1.. => source
-            .monitor
+            .observer
             .warn(format!("The file may be truncated: {finding}")),
         _ => {}
     }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
-use crate::monitor::Monitor;
+use crate::Observer;
 
 /// The largest single read, in bytes.
 const MAX_READ_SIZE: u64 = 1 << 30;
@@ -22,10 +22,10 @@ pub const WRITING: &str = "The output cannot be written";
 #[error("{0} --salvage filters what can be played.")]
 pub struct Salvageable(pub String);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
-    pub monitor: Arc<Monitor>,
+    pub observer: Arc<dyn Observer>,
     pub salvage: bool,
     pub strip_metadata: bool,
     /// Whether boxes, faces or a mask are filtered, so that nothing may stay out of sight.
@@ -34,19 +34,30 @@ pub struct Source {
     pub strip_location: bool,
 }
 
+impl Default for Source {
+    fn default() -> Self {
+        Self {
+            path: PathBuf::new(),
+            observer: Arc::new(()),
+            salvage: false,
+            strip_metadata: false,
+            is_hiding: false,
+            strip_location: false,
+        }
+    }
+}
+
 impl Source {
     /// With `salvage`, turns an error in the file's contents into a warning.
     pub fn tolerate(&self, error: anyhow::Error) -> Result<()> {
         if !self.salvage || error.is::<std::io::Error>() {
             return Err(error);
         }
-        // One fault shows in several places, so only the first is reported.
-        const RESULT: &str = "The output has what can be played.";
-        if !(self.monitor.warnings().iter()).any(|warning| warning.ends_with(RESULT)) {
-            let cause = (error.downcast())
-                .map_or_else(|error| format!("{error:#}"), |Salvageable(cause)| cause);
-            self.monitor.warn(format!("{cause} {RESULT}"));
-        }
+        let fault = match error.downcast() {
+            Ok(Salvageable(fault)) => fault,
+            Err(error) => format!("{error:#}"),
+        };
+        self.observer.report(crate::Loss::Salvaged(fault));
         Ok(())
     }
 
@@ -61,7 +72,7 @@ impl Source {
             length: file.metadata().context(READING)?.len(),
             reader: BufReader::new(file),
             position: 0,
-            monitor: self.monitor.clone(),
+            observer: self.observer.clone(),
         })
     }
 }
@@ -70,7 +81,7 @@ pub struct Input {
     reader: BufReader<File>,
     position: u64,
     length: u64,
-    monitor: Arc<Monitor>,
+    observer: Arc<dyn Observer>,
 }
 
 impl Input {
@@ -155,7 +166,7 @@ impl Input {
     }
 
     fn fill(&mut self, bytes: &mut [u8]) -> Result<()> {
-        self.monitor.heartbeat();
+        self.observer.heartbeat();
         self.position = self.end_of(self.position, bytes.len() as u64)?;
         self.reader.read_exact(bytes).context(READING)
     }

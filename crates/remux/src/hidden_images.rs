@@ -5,7 +5,7 @@ use std::fmt::Display;
 use bytes::Bytes;
 use memchr::memmem;
 
-use crate::monitor::Monitor;
+use crate::Observer;
 
 const JPEG: &[u8] = b"\xff\xd8\xff";
 /// The signatures of JPEG and PNG, raw and in Base64, and of GIF and WebP.
@@ -68,19 +68,19 @@ pub fn contains_image<'a>(data: &'a [u8]) -> bool {
 }
 
 /// Whether metadata may be kept. If not, warns that it is dropped.
-pub fn may_keep(data: &[u8], name: impl Display, monitor: &Monitor) -> bool {
+pub fn may_keep(data: &[u8], name: impl Display, observer: &dyn Observer) -> bool {
     let is_suspect = may_contain_image(data);
     if is_suspect {
-        report_dropped(name, monitor);
+        report_dropped(name, observer);
     }
     !is_suspect
 }
 
 /// Returns the part of the metadata that may be kept. XMP loses only its suspect values, and other
 /// data is kept or dropped whole.
-pub fn strip_images(data: &Bytes, name: impl Display, monitor: &Monitor) -> Option<Bytes> {
+pub fn strip_images(data: &Bytes, name: impl Display, observer: &dyn Observer) -> Option<Bytes> {
     let Some(start) = memmem::find(data, b"<rdf:RDF").filter(|_| may_contain_image(data)) else {
-        return may_keep(data, name, monitor).then(|| data.clone());
+        return may_keep(data, name, observer).then(|| data.clone());
     };
     let mut kept = data[..start].to_vec();
     for value in data[start..].split_inclusive(|byte| b"<>\"'".contains(byte)) {
@@ -91,12 +91,12 @@ pub fn strip_images(data: &Bytes, name: impl Display, monitor: &Monitor) -> Opti
         };
         kept.extend(&value[start..]);
     }
-    may_keep(&kept, &name, monitor).then(|| {
-        report_dropped(format!("a part of {name}"), monitor);
+    may_keep(&kept, &name, observer).then(|| {
+        report_dropped(format!("a part of {name}"), observer);
         kept.into()
     })
 }
 
-pub fn report_dropped(name: impl Display, monitor: &Monitor) {
-    monitor.warn_dropped(format!("{name}, which may show the unfiltered image"));
+pub fn report_dropped(name: impl Display, observer: &dyn Observer) {
+    observer.report(crate::Loss::HiddenImage(name.to_string()));
 }

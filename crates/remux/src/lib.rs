@@ -15,23 +15,25 @@ pub mod file;
 pub mod hidden_images;
 mod lacing;
 pub mod location;
+mod loss;
 mod matroska;
-pub mod monitor;
 mod mp4;
-pub mod quality;
 pub mod still;
 mod video;
 mod xiph;
 mod zlib;
 
 use anyhow::Result;
+pub use checks::check_duration;
 pub use clock::Clock;
 pub use container::Container;
+pub use loss::{Loss, Observer};
 pub use matroska::{alpha_track, salvaged_stream};
 pub use video::{
     CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Remuxer,
     Replacement, Timing, VideoTrack,
 };
+pub use xiph::sanitize_vorbis;
 
 use crate::file::Source;
 

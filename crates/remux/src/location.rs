@@ -67,8 +67,8 @@ pub fn is_tag(name: &[u8]) -> bool {
 /// Whether something may stay in the output. `has_location` is called only if that matters.
 pub fn may_keep(source: &Source, has_location: impl FnOnce() -> bool) -> bool {
     let is_dropped = (source.strip_location || source.strip_metadata) && has_location();
-    if is_dropped {
-        source.monitor.note_dropped_location();
+    if is_dropped && !source.strip_metadata {
+        source.observer.report(crate::Loss::Location);
     }
     !is_dropped
 }

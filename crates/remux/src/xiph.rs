@@ -29,7 +29,7 @@ pub fn sanitize_flac(header: &Bytes, source: &Source) -> Result<Bytes> {
             PADDING => continue,
             _ if kind != PICTURE && !hidden_images::may_contain_image(&body) => body,
             _ => {
-                hidden_images::report_dropped(COVER_ART, &source.monitor);
+                hidden_images::report_dropped(COVER_ART, &*source.observer);
                 continue;
             }
         };
@@ -82,8 +82,8 @@ fn sanitize_comments(list: &Bytes, source: &Source) -> Result<Bytes> {
         if source.strip_metadata || !location::may_keep(source, has_location) {
             continue;
         } else if is_cover_art(b"METADATA_BLOCK_PICTURE") || is_cover_art(b"COVERART") {
-            hidden_images::report_dropped(COVER_ART, &source.monitor);
-        } else if hidden_images::may_keep(&comment, COVER_ART, &source.monitor) {
+            hidden_images::report_dropped(COVER_ART, &*source.observer);
+        } else if hidden_images::may_keep(&comment, COVER_ART, &*source.observer) {
             kept.push(comment);
         }
     }

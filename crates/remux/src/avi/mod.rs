@@ -30,7 +30,7 @@ impl Avi {
     pub fn open(source: Source) -> Result<Self> {
         let mut reader = Reader::new(&source)?;
         let (main_header, mut streams, mut metadata) = read_headers(&mut reader)?;
-        let monitor = &*source.monitor;
+        let observer = &*source.observer;
         for chunk in reader.by_ref() {
             let chunk = chunk?;
             match chunk.stream() {
@@ -70,10 +70,10 @@ impl Avi {
             } else if !stream.is_of_known_kind() {
                 hidden_images::report_dropped(
                     format!("stream {number} of an unknown kind"),
-                    monitor,
+                    observer,
                 );
             } else if stream.has_image {
-                checks::report_track_with_image(number, monitor);
+                checks::report_track_with_image(number, observer);
             }
             // Streams are identified by position, so a dropped stream keeps its header, without the
             // image.
@@ -82,7 +82,7 @@ impl Avi {
             }
         }
         if reader.has_trailer {
-            checks::report_trailer(monitor);
+            checks::report_trailer(observer);
         }
         Ok(Self {
             source,
@@ -123,14 +123,14 @@ fn read_headers(reader: &mut Reader) -> Result<(Chunk, Vec<Stream>, Vec<Chunk>)>
 
 /// Removes metadata that may contain an image or, on request, a place. An `INFO` list is checked tag by tag.
 fn sanitize(chunk: &Chunk, source: &Source) -> Option<Chunk> {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     let sanitize_chunk = |chunk: &Chunk| {
         let name = format!("the metadata \"{}\"", chunk.kind().escape_ascii());
         let kept = match &chunk.id {
             b"LIST" => {
-                hidden_images::may_keep(&chunk.body, name, monitor).then(|| chunk.body.clone())
+                hidden_images::may_keep(&chunk.body, name, observer).then(|| chunk.body.clone())
             }
-            _ => hidden_images::strip_images(&chunk.body, name, monitor),
+            _ => hidden_images::strip_images(&chunk.body, name, observer),
         };
         let kept =
             kept.filter(|_| location::may_keep(source, || location::is_tag(&chunk.kind())))?;
@@ -223,7 +223,7 @@ impl Remuxer for Avi {
         let (mut streams, mut main_header) = (self.streams.clone(), self.main_header.clone());
         let mut videos = Vec::from_iter(streams.iter().map(|_| None));
         for ((number, _), replacement) in self.video_streams().zip(replacements) {
-            streams[number].describe(&replacement.parameters, &self.source.monitor)?;
+            streams[number].describe(&replacement.parameters, &*self.source.observer)?;
             for (at, side) in write::FRAME_SIZE
                 .into_iter()
                 .zip(replacement.parameters.size.into_iter().flatten())

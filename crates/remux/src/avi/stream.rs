@@ -7,8 +7,7 @@ use super::riff::Chunk;
 use crate::codec::FourCc;
 use crate::fields::Fields;
 use crate::file::{Salvageable, Source};
-use crate::monitor::Monitor;
-use crate::{Clock, CodecParameters, Format, checks, hidden_images, location};
+use crate::{Clock, CodecParameters, Format, Observer, checks, hidden_images, location};
 
 pub const BITMAP_HEADER: usize = 40;
 
@@ -104,7 +103,7 @@ impl Stream {
             return source.tolerate(Salvageable(cause).into());
         }
         if (stated + 1..UNKNOWN).contains(&in_header) {
-            source.monitor.warn(format!(
+            source.observer.warn(format!(
                 "The header states {in_header} frames, but the index and the data have {found}."
             ));
         }
@@ -142,13 +141,17 @@ impl Stream {
         Ok((self.fourcc() == Some([0; 4]) && height > 0 && row > 0).then_some(row))
     }
 
-    pub fn describe(&mut self, parameters: &CodecParameters, monitor: &Monitor) -> Result<()> {
+    pub fn describe(
+        &mut self,
+        parameters: &CodecParameters,
+        observer: &dyn Observer,
+    ) -> Result<()> {
         if parameters.field_order.is_some() {
-            monitor
+            observer
                 .warn_dropped("the field order, which neither the new stream nor AVI can signal");
         }
         if (parameters.color).is_some_and(|tags| tags.has_codes() || tags.is_full()) {
-            monitor.warn_dropped("colour tags that neither the new stream nor AVI can signal");
+            observer.warn_dropped("colour tags that neither the new stream nor AVI can signal");
         }
         let fourcc = self.fourcc().filter(|_| parameters.keeps_codec);
         let size = parameters

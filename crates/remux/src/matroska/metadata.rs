@@ -6,8 +6,7 @@ use anyhow::Result;
 use super::ebml::Element;
 use super::id;
 use crate::file::Source;
-use crate::monitor::Monitor;
-use crate::{hidden_images, location, xiph};
+use crate::{Observer, hidden_images, location, xiph};
 
 const FONT_SIGNATURES: [&[u8]; 7] = [
     b"\0\x01\0\0",
@@ -23,7 +22,7 @@ const STATISTICS: [&str; 4] = ["BPS", "NUMBER_OF_BYTES", "ENCODER", "_STATISTICS
 /// `videos` are the UIDs of the video tracks. Returns `None` if nothing is left, since an empty
 /// element is invalid.
 pub fn sanitize(header: Element, videos: &[u64], source: &Source) -> Result<Option<Element>> {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     let sanitized = match header.id {
         id::TAGS if source.strip_metadata => return Ok(None),
         id::INFO if source.strip_metadata => header.rewrite(|field| {
@@ -37,18 +36,18 @@ pub fn sanitize(header: Element, videos: &[u64], source: &Source) -> Result<Opti
         id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, source)?.then_some(file)))?,
         id::TAGS => header.rewrite(|tag| sanitize_tag(&tag, videos, source))?,
         id::TRACKS => header,
-        _ if hidden_images::contains_image(&header.body) => without_images(&header, monitor)?,
+        _ if hidden_images::contains_image(&header.body) => without_images(&header, observer)?,
         _ => header,
     };
     Ok((!sanitized.body.is_empty()).then_some(sanitized))
 }
 
 /// Removes the children that contain an image.
-pub fn without_images(parent: &Element, monitor: &Monitor) -> Result<Element> {
+pub fn without_images(parent: &Element, observer: &dyn Observer) -> Result<Element> {
     parent.rewrite(|child| {
         let has_image = hidden_images::contains_image(&child.body);
         if has_image {
-            hidden_images::report_dropped(format!("the element {:#x}", child.id), monitor);
+            hidden_images::report_dropped(format!("the element {:#x}", child.id), observer);
         }
         Ok((!has_image).then_some(child))
     })
@@ -71,20 +70,20 @@ pub fn sanitize_copied(entry: &Element, source: &Source) -> Result<Element> {
 }
 
 fn may_keep(file: &Element, source: &Source) -> Result<bool> {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     let data = file
         .find(&[id::FILE_DATA])?
         .map(|data| data.body)
         .unwrap_or_default();
     let name = format!("the attachment {:?}", file.text(id::FILE_NAME)?);
     if file.text(id::FILE_MEDIA_TYPE)?.starts_with("image/") {
-        hidden_images::report_dropped(name, monitor);
+        hidden_images::report_dropped(name, observer);
         return Ok(false);
     }
     let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
     Ok(is_font
         || !source.strip_metadata
-            && hidden_images::may_keep(&data, name, monitor)
+            && hidden_images::may_keep(&data, name, observer)
             && location::may_keep(source, || location::is_in(&data)))
 }
 
@@ -98,7 +97,7 @@ fn sanitize_tag(tag: &Element, videos: &[u64], source: &Source) -> Result<Option
         let name = entry.text(id::TAG_NAME)?;
         let is_outdated = is_about_video && STATISTICS.iter().any(|start| name.starts_with(start));
         let is_kept = !is_outdated
-            && hidden_images::may_keep(&entry.body, format!("the tag {name:?}"), &source.monitor)
+            && hidden_images::may_keep(&entry.body, format!("the tag {name:?}"), &*source.observer)
             && location::may_keep(source, || has_location(&entry, 0));
         Ok(is_kept.then_some(entry))
     })?;

@@ -134,7 +134,7 @@ impl Matroska {
             entries.push(
                 match track.is_video.then(|| replacements.next()).flatten() {
                     Some(new) => {
-                        track::describe(&track.entry, &new.parameters, &self.source.monitor)?
+                        track::describe(&track.entry, &new.parameters, &*self.source.observer)?
                     }
                     None => track.entry.clone(),
                 },
@@ -169,7 +169,7 @@ fn read_tracks(
     mut blocks: HashMap<u64, BlockStats>,
     source: &Source,
 ) -> Result<Vec<Track>> {
-    let (mut tracks, monitor) = (Vec::<Track>::new(), &*source.monitor);
+    let (mut tracks, observer) = (Vec::<Track>::new(), &*source.observer);
     for entry in track_entries(list)? {
         let kind = track::kind(&entry)?;
         let number = track::number(&entry)?;
@@ -183,13 +183,13 @@ fn read_tracks(
             track::is_video(&entry)?,
         );
         let entry = match is_video {
-            true => metadata::without_images(&entry, monitor)?,
+            true => metadata::without_images(&entry, observer)?,
             false => metadata::sanitize_copied(&entry, source)?,
         };
         if !track::is_of_known_kind(&entry)? {
-            hidden_images::report_dropped(format!("track {number} of an unknown kind"), monitor);
+            hidden_images::report_dropped(format!("track {number} of an unknown kind"), observer);
         } else if !is_video && (own.have_image || hidden_images::contains_image(&entry.body)) {
-            checks::report_track_with_image(number, monitor);
+            checks::report_track_with_image(number, observer);
         } else if matches!(kind, track::VIDEO | track::AUDIO)
             || checks::keeps_data_track(
                 DataKind::new(kind == track::SUBTITLES, own.have_location),
@@ -197,7 +197,7 @@ fn read_tracks(
             )
         {
             if is_video && own.have_additions {
-                monitor.warn_dropped(
+                observer.warn_dropped(
                     "the block additions of each frame, such as an alpha channel or HDR10+",
                 );
             }

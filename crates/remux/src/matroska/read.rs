@@ -196,7 +196,7 @@ impl Reader {
                     self.joins.add(&block);
                     return Ok(Some(Item::Block(block)));
                 }
-                (self.source.monitor)
+                (self.source.observer)
                     .warn_dropped("a joined recording whose tracks differ from the first one's");
             }
             id::EBML | id::INFO | id::TRACKS | id::CHAPTERS | id::ATTACHMENTS | id::TAGS => {
@@ -233,9 +233,9 @@ impl Reader {
     /// Warns of any data after the end of the segment.
     pub fn report_trailer(&mut self) {
         match self.input.array().map(u32::from_be_bytes) {
-            Ok(id::EBML) => (self.source.monitor)
+            Ok(id::EBML) => (self.source.observer)
                 .warn_dropped("a second recording after the first; --salvage filters both"),
-            _ if self.end < self.input.length() => checks::report_trailer(&self.source.monitor),
+            _ if self.end < self.input.length() => checks::report_trailer(&*self.source.observer),
             _ => {}
         }
     }

@@ -6,8 +6,7 @@ use bytes::Bytes;
 use super::ebml::Element;
 use super::{id, video};
 use crate::fields::Fields;
-use crate::monitor::Monitor;
-use crate::{CodecParameters, Description, Format, Frame, avi, codec, zlib};
+use crate::{CodecParameters, Description, Format, Frame, Observer, avi, codec, zlib};
 
 pub const VIDEO: u64 = 1;
 pub const AUDIO: u64 = 2;
@@ -140,7 +139,11 @@ impl Compression {
     }
 }
 
-pub fn describe(old: &Element, parameters: &CodecParameters, monitor: &Monitor) -> Result<Element> {
+pub fn describe(
+    old: &Element,
+    parameters: &CodecParameters,
+    observer: &dyn Observer,
+) -> Result<Element> {
     let (name, private) = match parameters.codec.matroska {
         Some(name) if *parameters.codec == codec::VP9 => (name, Bytes::new()),
         Some(name) if *parameters.codec == codec::PRORES => {
@@ -176,7 +179,7 @@ pub fn describe(old: &Element, parameters: &CodecParameters, monitor: &Monitor) 
             | id::CONTENT_ENCODINGS
             | id::MAX_BLOCK_ADDITION_ID => {}
             id::BLOCK_ADDITION_MAPPING => {
-                monitor.warn_dropped("the video's extension, such as Dolby Vision or HDR10+")
+                observer.warn_dropped("the video's extension, such as Dolby Vision or HDR10+")
             }
             id::VIDEO => children.push(video::replaced(&child, parameters)?),
             _ => children.push(child),

@@ -7,8 +7,7 @@ use frame::ColorTags;
 use super::atom::{Atom, name};
 use crate::codec::FourCc;
 use crate::fields::Fields;
-use crate::monitor::Monitor;
-use crate::{CodecParameters, Container, FieldOrder, Format};
+use crate::{CodecParameters, Container, FieldOrder, Format, Observer};
 
 const SIZE: usize = 24;
 const COMPRESSOR_NAME: usize = 42;
@@ -118,7 +117,7 @@ impl VideoEntry {
         self,
         parameters: &CodecParameters,
         container: Container,
-        monitor: &Monitor,
+        observer: &dyn Observer,
     ) -> Result<Atom> {
         let codec = parameters.codec;
         let kind = match container {
@@ -162,8 +161,8 @@ impl VideoEntry {
                 | b"SmDm" | b"CoLL" | b"amve" | b"st3d" | b"sv3d" => boxes.push(atom.clone()),
                 b"avcC" | b"hvcC" | b"av1C" | b"vpcC" | b"esds" | b"d263" | b"glbl" | b"btrt"
                 | b"m4ds" | b"ACLR" | b"APRG" | b"ARES" | b"ADHR" => {}
-                b"dvcC" | b"dvvC" | b"dvwC" => monitor.warn_dropped("Dolby Vision"),
-                other => monitor.warn_dropped(format!("the video's extension {}", name(other))),
+                b"dvcC" | b"dvvC" | b"dvwC" => observer.warn_dropped("Dolby Vision"),
+                other => observer.warn_dropped(format!("the video's extension {}", name(other))),
             }
         }
         let entry = Atom::new(kind, [&fields[..], &Atom::join(&boxes)].concat());

@@ -6,10 +6,9 @@ use bytes::Bytes;
 use super::atom::Atom;
 use super::table::{Chunk, Table};
 use super::track::Track;
-use crate::checks;
 use crate::fields::Fields;
 use crate::file::Input;
-use crate::monitor::Monitor;
+use crate::{Observer, checks};
 
 const IS_NON_SYNC: u64 = 1 << 16;
 
@@ -50,7 +49,7 @@ pub fn append_all(
     moov: &Atom,
     tracks: &mut [Track],
     input: &mut Input,
-    monitor: &Monitor,
+    observer: &dyn Observer,
 ) -> Result<()> {
     let (all_defaults, mut samples_left) = (moov.get(&[b"mvex"])?.all(b"trex")?, input.length());
     checks::check_track_count(all_defaults.len())?;
@@ -64,7 +63,7 @@ pub fn append_all(
             &all_defaults,
             tracks,
             &mut samples_left,
-            monitor,
+            observer,
         )?;
     }
     Ok(())
@@ -77,7 +76,7 @@ fn append(
     all_defaults: &[Atom],
     tracks: &mut [Track],
     samples_left: &mut u64,
-    monitor: &Monitor,
+    observer: &dyn Observer,
 ) -> Result<()> {
     const UNKNOWN: &str = "The file is damaged: a fragment belongs to no track.";
     const BASE_IS_MOOF: u64 = 0x2_0000;
@@ -126,7 +125,7 @@ fn append(
                 let size = trun.take(0x200, 4)?.unwrap_or(size);
                 let flags = trun.take(0x400, 4)?.or(first_flags.take()).unwrap_or(flags);
                 if let Some(time) = start.take() {
-                    resume_at(table, time, flags & IS_NON_SYNC == 0, monitor);
+                    resume_at(table, time, flags & IS_NON_SYNC == 0, observer);
                 }
                 table.push_duration(duration as u32);
                 table
@@ -144,7 +143,7 @@ fn append(
 }
 
 /// Adjusts the table to end at `time`, the decoding time of the next fragment.
-fn resume_at(table: &mut Table, time: u64, is_key: bool, monitor: &Monitor) {
+fn resume_at(table: &mut Table, time: u64, is_key: bool, observer: &dyn Observer) {
     let previous_start = std::mem::replace(&mut table.fragment_start, time);
     // A fragment that begins inside the one before replaces the rest of it, as in a browser.
     let replaces = is_key && time >= previous_start && time > table.start;
@@ -159,10 +158,10 @@ fn resume_at(table: &mut Table, time: u64, is_key: bool, monitor: &Monitor) {
             None if replaces => {
                 table.push_duration(old);
                 table.pop_sample();
-                monitor.warn_dropped("the end of a fragment that the next one overlaps");
+                observer.warn_dropped("the end of a fragment that the next one overlaps");
             }
             None => {
-                monitor.warn("A fragment goes back in time. It now follows the one before.");
+                observer.warn("A fragment goes back in time. It now follows the one before.");
                 return table.push_duration(old);
             }
         }

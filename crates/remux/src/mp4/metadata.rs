@@ -7,14 +7,13 @@ use super::atom::{Atom, name};
 use super::track::Track;
 use crate::fields::Fields;
 use crate::file::{Input, Source};
-use crate::monitor::Monitor;
-use crate::{hidden_images, xiph};
+use crate::{Observer, hidden_images, xiph};
 
 /// Real files nest metadata five deep.
 const MAX_DEPTH: usize = 8;
 
-pub fn without_images(atom: Atom, monitor: &Monitor) -> Result<Option<Atom>> {
-    sanitize(atom, monitor, 0)
+pub fn without_images(atom: Atom, observer: &dyn Observer) -> Result<Option<Atom>> {
+    sanitize(atom, observer, 0)
 }
 
 /// Returns the fields and the children of a box that may hold metadata in boxes of its own.
@@ -31,12 +30,12 @@ pub fn split_container(atom: &Atom, depth: usize) -> Option<(Bytes, Vec<Atom>)> 
     Some((atom.body.slice(..start), children))
 }
 
-fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>> {
+fn sanitize(atom: Atom, observer: &dyn Observer, depth: usize) -> Result<Option<Atom>> {
     match &atom.kind {
         // Padding can hold what an editor meant to delete.
         b"free" | b"skip" | b"wide" => return Ok(None),
         b"covr" => {
-            hidden_images::report_dropped("cover art", monitor);
+            hidden_images::report_dropped("cover art", observer);
             return Ok(None);
         }
         // These boxes are binary and may be large or resemble a signature, so only a definite image
@@ -51,7 +50,7 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
     }
     let Some((fields, children)) = split_container(&atom, depth) else {
         let name = format!("the metadata {}", name(&atom.kind));
-        let kept = hidden_images::strip_images(&atom.body, name, monitor);
+        let kept = hidden_images::strip_images(&atom.body, name, observer);
         // An `ilst` item wraps its XMP in a `data` box, whose size would be wrong after a change.
         let is_whole = |body: &Bytes| *body == atom.body || atom.body.get(4..8) != Some(b"data");
         return Ok(kept
@@ -60,7 +59,7 @@ fn sanitize(atom: Atom, monitor: &Monitor, depth: usize) -> Result<Option<Atom>>
     };
     let mut kept = Vec::new();
     for child in children {
-        kept.extend(sanitize(child, monitor, depth + 1)?);
+        kept.extend(sanitize(child, observer, depth + 1)?);
     }
     let body = [&fields[..], &Atom::join(&kept)].concat();
     Ok(Some(Atom::new(&atom.kind, body)))
@@ -90,6 +89,6 @@ pub fn sanitize_copied(track: &mut Track, input: &mut Input, source: &Source) ->
         return Ok(false);
     }
     let stbl = track.stbl.replace(&[], &stsd)?;
-    track.stbl = without_images(stbl, &source.monitor)?.context("A track cannot be read.")?;
+    track.stbl = without_images(stbl, &*source.observer)?.context("A track cannot be read.")?;
     Ok(!track.any_data(input, hidden_images::contains_image)?)
 }

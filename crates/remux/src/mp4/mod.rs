@@ -26,8 +26,7 @@ use super::fields::Fields;
 use super::video::Remuxer;
 use super::{Container, Frame, Overview, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Input, Output, Salvageable, Source};
-use crate::monitor::Monitor;
-use crate::{hidden_images, zlib};
+use crate::{Observer, hidden_images, zlib};
 
 impl Mp4 {
     pub fn open(source: Source, container: Container) -> Result<Self> {
@@ -36,7 +35,7 @@ impl Mp4 {
         for mut track in std::mem::take(&mut mp4.tracks) {
             match track.is_video() || metadata::sanitize_copied(&mut track, &mut input, source)? {
                 true => mp4.tracks.push(track),
-                false => checks::report_track_with_image(track.id, &source.monitor),
+                false => checks::report_track_with_image(track.id, &*source.observer),
             }
         }
         strip::apply(&mut mp4)?;
@@ -68,7 +67,7 @@ impl Mp4 {
     }
 
     pub fn read_index(source: Source, container: Container) -> Result<Self> {
-        let (mut input, monitor) = (source.open()?, &*source.monitor);
+        let (mut input, observer) = (source.open()?, &*source.observer);
         let TopLevel {
             moov,
             fragments,
@@ -86,7 +85,7 @@ impl Mp4 {
         let scale = track::first_field(&mvhd)?;
         let mut tracks = read_tracks(&moov, scale, input.length())?;
         if !fragments.is_empty() {
-            fragments::append_all(&fragments, &moov, &mut tracks, &mut input, monitor)?;
+            fragments::append_all(&fragments, &moov, &mut tracks, &mut input, observer)?;
         }
 
         if source.salvage {
@@ -97,11 +96,11 @@ impl Mp4 {
             tracks.retain(|track| !track.table.chunks.is_empty());
         }
         let chapters = Vec::from_iter(tracks.iter().flat_map(Track::chapter_tracks));
-        tracks.retain(|track| should_keep(track, &chapters, monitor));
+        tracks.retain(|track| should_keep(track, &chapters, observer));
         let has_new_durations = source.salvage || !fragments.is_empty();
         for track in &mut tracks {
             check(track, &input)?;
-            let trak = metadata::without_images(track.trak.clone(), monitor)?;
+            let trak = metadata::without_images(track.trak.clone(), observer)?;
             track.trak = trak.context("The file is damaged: a track cannot be read.")?;
             if !fragments.is_empty() {
                 let span = track.table.span();
@@ -128,7 +127,7 @@ impl Mp4 {
         let moov = moov.rewrite(|atom| match &atom.kind {
             b"mvhd" => Ok(Some(mvhd.clone())),
             b"trak" | b"mvex" => Ok(None),
-            _ => metadata::without_images(atom, monitor),
+            _ => metadata::without_images(atom, observer),
         })?;
         Ok(Self {
             source,
@@ -201,7 +200,7 @@ impl TopLevel {
     }
 
     fn read_boxes(&mut self, input: &mut Input, source: &Source) -> Result<()> {
-        let (found, monitor) = (self, &*source.monitor);
+        let (found, observer) = (self, &*source.observer);
         while input.remaining() >= Atom::HEADER as u64 {
             let offset = input.position();
             let header = Atom::read_header(input);
@@ -213,7 +212,7 @@ impl TopLevel {
                 && found.fragments.is_empty()
                 && !header.as_ref().is_ok_and(is_box)
             {
-                checks::report_trailer(monitor);
+                checks::report_trailer(observer);
                 break;
             }
             let (kind, size) = header?;
@@ -224,7 +223,7 @@ impl TopLevel {
                 }
                 b"moof" => found.fragments.push(offset),
                 b"moov" if found.fragments.is_empty() => {
-                    monitor
+                    observer
                         .warn_dropped("a second recording after the first, which players ignore");
                     break;
                 }
@@ -239,11 +238,11 @@ impl TopLevel {
                 // A top-level `meta` box locates items by file offset, as in HEIF.
                 b"meta" => {
                     found.has_items = true;
-                    hidden_images::report_dropped("a list of image items", monitor);
+                    hidden_images::report_dropped("a list of image items", observer);
                 }
                 _ => found.others.extend(metadata::without_images(
                     Atom::new(&kind, input.read(size)?),
-                    monitor,
+                    observer,
                 )?),
             }
             input.seek(end)?;
@@ -283,21 +282,21 @@ fn indexed_bytes(sidx: &Bytes) -> Result<u64> {
     })
 }
 
-fn should_keep(track: &Track, chapters: &[u64], monitor: &Monitor) -> bool {
+fn should_keep(track: &Track, chapters: &[u64], observer: &dyn Observer) -> bool {
     let id = track.id;
     match &track.handler {
         b"vide" if chapters.contains(&id) => {
-            hidden_images::report_dropped("the chapters' thumbnails", monitor)
+            hidden_images::report_dropped("the chapters' thumbnails", observer)
         }
         b"vide" if track.table.chunks.is_empty() => {
-            monitor.warn_dropped(format!("the empty video track {id}"))
+            observer.warn_dropped(format!("the empty video track {id}"))
         }
         b"vide" | b"soun" | b"text" | b"sbtl" | b"subt" | b"subp" | b"clcp" | b"tmcd" | b"meta"
         | b"camm" => return true,
-        b"hint" => monitor.warn_dropped(format!("the streaming hints of track {id}")),
+        b"hint" => observer.warn_dropped(format!("the streaming hints of track {id}")),
         other => hidden_images::report_dropped(
             format!("track {id} of the kind {}", name(other)),
-            monitor,
+            observer,
         ),
     }
     false

@@ -24,7 +24,7 @@ pub fn write(mp4: &Mp4, replacements: Vec<Replacement>, output: &mut Output) -> 
             if let Some(size) = parameters.size {
                 track.resize(entry.size(), size)?;
             }
-            let stsd = entry.replaced(parameters, mp4.container, &mp4.source.monitor)?;
+            let stsd = entry.replaced(parameters, mp4.container, &*mp4.source.observer)?;
             track.stbl = Atom::parent(b"stbl", &[stsd]);
         }
         videos.push(replacement.map(|replacement| NewVideo::new(replacement.frames)));

@@ -16,7 +16,6 @@ use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, Im
 use super::pixels::{DAMAGED, Filter, MAX_DECODED_BYTES};
 use super::{exif, jpeg, png};
 use crate::file::Source;
-use crate::quality::{JPEG_LEVELS, Quality};
 
 /// How coarsely the colours for a palette are sampled, from 1 to 30.
 pub const GIF_SPEED: i32 = 10;
@@ -45,10 +44,10 @@ impl Image {
         filter: &dyn Filter,
         source: &Source,
     ) -> Result<Self> {
-        let monitor = &*source.monitor;
+        let observer = &*source.observer;
         let damaged = |error| anyhow!("{DAMAGED}, or of a kind that is not supported: {error}");
         let (file, is_cmyk) = match format {
-            ImageFormat::Jpeg => jpeg::complete(file, filter, monitor)?,
+            ImageFormat::Jpeg => jpeg::complete(file, filter, observer)?,
             _ => (file.clone(), false),
         };
         let bytes = || Cursor::new(&file[..]);
@@ -69,7 +68,7 @@ impl Image {
             || decoder.iptc_metadata().is_ok_and(|data| data.is_some())
             || format == ImageFormat::Png && png::has_text(&file);
         if has_text && !source.strip_metadata {
-            monitor.warn_dropped("the image's XMP, IPTC or text metadata");
+            observer.still_dropped("the image's XMP, IPTC or text metadata");
         }
         if format == ImageFormat::Tiff {
             exif::report_tiff_losses(&file, source);
@@ -85,7 +84,7 @@ impl Image {
         let mut pixels = DynamicImage::from_decoder(decoder).map_err(damaged)?;
         pixels.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
         if matches!(pixels.color(), ColorType::Rgb32F | ColorType::Rgba32F) {
-            monitor.warn("The image now has 16 bits: floating point cannot be filtered.");
+            observer.still_warn("The image now has 16 bits: floating point cannot be filtered.");
         }
         Ok(Self {
             pixels,
@@ -97,16 +96,16 @@ impl Image {
     pub fn encode(
         mut self,
         format: ImageFormat,
-        quality: Quality,
+        jpeg_quality: u8,
         source: &Source,
     ) -> Result<Bytes> {
         let (color, mut file) = (self.pixels.color(), Cursor::new(Vec::new()));
         let is_deep = color.bytes_per_pixel() > color.channel_count();
         if is_deep && !matches!(format, ImageFormat::Png | ImageFormat::Tiff) {
-            source.monitor.warn("The image now has 8 bits.");
+            source.observer.still_warn("The image now has 8 bits.");
         }
         match format {
-            ImageFormat::Jpeg if color.has_alpha() => source.monitor.warn_dropped("transparency"),
+            ImageFormat::Jpeg if color.has_alpha() => source.observer.still_dropped("transparency"),
             ImageFormat::Tiff if color == ColorType::La16 => {
                 self.pixels = self.pixels.into_rgba16().into()
             }
@@ -116,11 +115,11 @@ impl Image {
             }
             _ => {}
         }
-        let level = quality.level(JPEG_LEVELS);
         match format {
-            ImageFormat::Jpeg => {
-                self.write(JpegEncoder::new_with_quality(&mut file, level), source)
-            }
+            ImageFormat::Jpeg => self.write(
+                JpegEncoder::new_with_quality(&mut file, jpeg_quality),
+                source,
+            ),
             ImageFormat::Png => self.write(PngEncoder::new(&mut file), source),
             ImageFormat::WebP => self.write(WebPEncoder::new_lossless(&mut file), source),
             ImageFormat::Tiff => self.write(TiffEncoder::new(&mut file), source),
@@ -138,13 +137,13 @@ impl Image {
             .profile
             .is_some_and(|data| encoder.set_icc_profile(data).is_err())
         {
-            source.monitor.warn_dropped("the colour profile");
+            source.observer.still_dropped("the colour profile");
         }
         if let Some(data) = self.exif.and_then(|data| exif::sanitize(&data, source).0)
             && encoder.set_exif_metadata(data).is_err()
             && !source.strip_metadata
         {
-            source.monitor.warn_dropped("the Exif data");
+            source.observer.still_dropped("the Exif data");
         }
         Ok(self.pixels.write_with_encoder(encoder)?)
     }

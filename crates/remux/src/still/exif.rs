@@ -7,8 +7,7 @@ use exif::{Context, Field, In, Reader, Tag, Value};
 use frame::Orientation;
 
 use crate::file::Source;
-use crate::monitor::Monitor;
-use crate::{hidden_images, location};
+use crate::{Observer, hidden_images, location};
 
 /// The prefix of the Exif data in a JPEG APP1 segment.
 pub const SIGNATURE: &[u8] = b"Exif\0\0";
@@ -32,29 +31,29 @@ pub fn report_tiff_losses(file: &[u8], source: &Source) {
         return;
     };
     if exif.fields().any(|field| field.ifd_num != In::PRIMARY) {
-        (source.monitor).warn_dropped("all pages and thumbnails after the first image");
+        (source.observer).still_dropped("all pages and thumbnails after the first image");
     }
     let is_descriptive =
         |field: &Field| matches!(field.value, Value::Ascii(_)) && field.tag != Tag::Software;
     if !source.strip_metadata && exif.fields().any(is_descriptive) {
-        (source.monitor).warn_dropped("the TIFF tags, such as place, time, device and author");
+        (source.observer).still_dropped("the TIFF tags, such as place, time, device and author");
     }
 }
 
 /// Returns the Exif data without anything that may contain an image, and its orientation.
 pub fn sanitize(data: &[u8], source: &Source) -> (Option<Vec<u8>>, Orientation) {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     let read = (Reader::new().continue_on_error(true).read_raw(data.into())).or_else(|error| {
-        error.distill_partial_result(|_| monitor.warn_dropped("damaged Exif fields"))
+        error.distill_partial_result(|_| observer.still_dropped("damaged Exif fields"))
     });
     let Ok(exif) = read else {
-        monitor.warn_dropped("the Exif data, which is damaged");
+        observer.still_dropped("the Exif data, which is damaged");
         return (None, Orientation::default());
     };
     let mut writer = Writer::new();
     exif.fields()
         .filter(|field| !source.strip_metadata || DISPLAY_TAGS.contains(&field.tag))
-        .filter(|field| may_keep(field, monitor))
+        .filter(|field| may_keep(field, observer))
         .filter(|field| location::may_keep(source, || has_location(field)))
         .for_each(|field| writer.push_field(field));
     let mut kept = Cursor::new(Vec::new());
@@ -80,26 +79,26 @@ fn has_location(field: &Field) -> bool {
     }
 }
 
-fn may_keep(field: &Field, monitor: &Monitor) -> bool {
+fn may_keep(field: &Field, observer: &dyn Observer) -> bool {
     let name = format!("the Exif field {}", field.tag);
     match &field.value {
         _ if field.ifd_num != In::PRIMARY => {
-            hidden_images::report_dropped("the Exif thumbnail", monitor)
+            hidden_images::report_dropped("the Exif thumbnail", observer)
         }
         // A maker note has offsets into the old file, often to a preview image.
-        _ if field.tag == Tag::MakerNote => hidden_images::report_dropped(name, monitor),
-        Value::Unknown(..) => monitor.warn_dropped(name),
+        _ if field.tag == Tag::MakerNote => hidden_images::report_dropped(name, observer),
+        Value::Unknown(..) => observer.still_dropped(name),
         // Windows keeps titles, comments and authors in UTF-16.
         Value::Byte(data) if (0x9c9b..=0x9c9f).contains(&field.tag.number()) => {
             if !hidden_images::contains_image(data) {
                 return true;
             }
-            hidden_images::report_dropped(name, monitor);
+            hidden_images::report_dropped(name, observer);
         }
         Value::Byte(data) | Value::Undefined(data, _) => {
-            return hidden_images::may_keep(data, name, monitor);
+            return hidden_images::may_keep(data, name, observer);
         }
-        Value::Ascii(lines) => return hidden_images::may_keep(&lines.concat(), name, monitor),
+        Value::Ascii(lines) => return hidden_images::may_keep(&lines.concat(), name, observer),
         _ => return true,
     }
     false

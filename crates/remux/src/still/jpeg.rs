@@ -14,9 +14,7 @@ use zune_jpeg::zune_core::options::DecoderOptions;
 use super::pixels::{DAMAGED, Filter, decode};
 use super::{exif, photoshop};
 use crate::file::Source;
-use crate::monitor::Monitor;
-use crate::quality::{JPEG_LEVELS, Quality};
-use crate::{hidden_images, location};
+use crate::{Observer, hidden_images, location};
 
 const PHOTOSHOP: &[u8] = b"Photoshop 3.0\0";
 const MAX_SEGMENT_SIZE: usize = 65533;
@@ -32,15 +30,15 @@ struct FrameHeader<'a> {
 pub fn rewrite(
     file: &Bytes,
     filter: &dyn Filter,
-    quality: Quality,
+    jpeg_quality: u8,
     source: &Source,
 ) -> Result<Bytes> {
-    let (old, monitor) = (
+    let (old, observer) = (
         Jpeg::from_bytes(file.clone()).context(DAMAGED)?,
-        &*source.monitor,
+        &*source.observer,
     );
     let header = FrameHeader::read(&old, filter)?;
-    let (file, is_cmyk) = complete(file, filter, monitor)?;
+    let (file, is_cmyk) = complete(file, filter, observer)?;
     let (metadata, orientation) = sanitize(&old, !is_cmyk, source);
 
     let image = decode(&file, ImageFormat::Jpeg, header.size).map_err(|error| match error {
@@ -50,11 +48,12 @@ pub fn rewrite(
             error.to_string().trim_end()
         ),
     })?;
-    let image = filter.apply(image, orientation, monitor)?;
+    let image = filter.apply(image, orientation, observer)?;
     let mut encoded = Vec::new();
-    let mut encoder = Encoder::new(&mut encoded, quality.level(JPEG_LEVELS));
+    let mut encoder = Encoder::new(&mut encoded, jpeg_quality);
     encoder.set_sampling_factor(sampling(header.components).unwrap_or_else(|| {
-        monitor.warn("The image now has full chroma: its old subsampling cannot be written.");
+        observer
+            .still_warn("The image now has full chroma: its old subsampling cannot be written.");
         SamplingFactor::F_1_1
     }));
     encoder.set_chroma_subsampling_method(jpeg_encoder::ChromaSubsamplingMethod::Average);
@@ -77,14 +76,19 @@ pub fn rewrite(
 }
 
 /// Returns the file with its end marker, and whether it is CMYK. Fails if it lacks pixels.
-pub fn complete(file: &Bytes, filter: &dyn Filter, monitor: &Monitor) -> Result<(Bytes, bool)> {
+pub fn complete(
+    file: &Bytes,
+    filter: &dyn Filter,
+    observer: &dyn Observer,
+) -> Result<(Bytes, bool)> {
     let jpeg = Jpeg::from_bytes(file.clone()).context(DAMAGED)?;
     let header = FrameHeader::read(&jpeg, filter)?;
     let is_cmyk = header.components.len() == 4;
     if is_cmyk {
-        monitor.warn("The image is now RGB, with no colour profile: CMYK cannot be filtered.");
+        observer
+            .still_warn("The image is now RGB, with no colour profile: CMYK cannot be filtered.");
     }
-    Ok((with_end_marker(file, &jpeg, &header, monitor)?, is_cmyk))
+    Ok((with_end_marker(file, &jpeg, &header, observer)?, is_cmyk))
 }
 
 impl<'a> FrameHeader<'a> {
@@ -128,13 +132,13 @@ fn with_end_marker(
     file: &Bytes,
     jpeg: &Jpeg,
     header: &FrameHeader,
-    monitor: &Monitor,
+    observer: &dyn Observer,
 ) -> Result<Bytes> {
     let scans = (jpeg.segments().last()).map_or(0, JpegSegment::len_with_entropy);
     let scans = &file[file.len().saturating_sub(scans)..];
     if let Some(end) = memmem::find(scans, &END) {
         if (scans[end + 2..].iter()).any(|byte| !matches!(byte, 0 | 0xff)) {
-            hidden_images::report_dropped("data after the end of the image", monitor);
+            hidden_images::report_dropped("data after the end of the image", observer);
         }
         return Ok(file.clone());
     }
@@ -181,7 +185,7 @@ fn sampling(components: &[[u8; 3]]) -> Option<SamplingFactor> {
 }
 
 fn sanitize(jpeg: &Jpeg, keeps_profile: bool, source: &Source) -> (Vec<JpegSegment>, Orientation) {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     let (mut kept, mut orientation, mut resources) = (Vec::new(), None, Vec::<u8>::new());
     for segment in jpeg.segments() {
         let (marker, contents) = (segment.marker(), segment.contents());
@@ -197,7 +201,7 @@ fn sanitize(jpeg: &Jpeg, keeps_profile: bool, source: &Source) -> (Vec<JpegSegme
             // The last two fields of JFIF are the size of a thumbnail.
             markers::APP0 if contents.starts_with(b"JFIF\0") => {
                 if contents.len() > 14 {
-                    hidden_images::report_dropped("the JFIF thumbnail", monitor);
+                    hidden_images::report_dropped("the JFIF thumbnail", observer);
                 }
                 (contents.get(..12)).map(|fields| [fields, &[0, 0]].concat().into())
             }
@@ -220,17 +224,17 @@ fn sanitize(jpeg: &Jpeg, keeps_profile: bool, source: &Source) -> (Vec<JpegSegme
             markers::APP1 | markers::APP12 | markers::APP13 | markers::COM
                 if !contents.starts_with(b"http://ns.adobe.com/xmp/extension") =>
             {
-                hidden_images::strip_images(contents, &name, monitor)
+                hidden_images::strip_images(contents, &name, observer)
                     .and_then(|kept| location::strip(kept, source))
             }
             markers::APP0..=markers::APP15 | markers::COM => {
-                hidden_images::report_dropped(&name, monitor);
+                hidden_images::report_dropped(&name, observer);
                 None
             }
             _ => None,
         };
         match contents {
-            Some(contents) if contents.len() > MAX_SEGMENT_SIZE => monitor.warn_dropped(name),
+            Some(contents) if contents.len() > MAX_SEGMENT_SIZE => observer.still_dropped(name),
             _ => kept
                 .extend(contents.map(|contents| JpegSegment::new_with_contents(marker, contents))),
         }

@@ -4,6 +4,7 @@
 mod convert;
 mod exif;
 mod jpeg;
+mod loss;
 mod photoshop;
 mod pixels;
 mod png;
@@ -14,10 +15,10 @@ pub use convert::{GIF_SPEED, Image};
 use frame::Orientation;
 use image::ImageFormat;
 use img_parts::ImageEXIF;
+pub use loss::StillLoss;
 pub use pixels::{Filter, upright};
 
 use crate::file::Source;
-use crate::quality::Quality;
 
 pub fn orientation(file: &Bytes) -> Orientation {
     let image = img_parts::DynImage::from_bytes(file.clone()).ok().flatten();
@@ -30,16 +31,16 @@ pub fn rewrite(
     file: &Bytes,
     [from, to]: [ImageFormat; 2],
     filter: &dyn Filter,
-    quality: Quality,
+    jpeg_quality: u8,
     source: &Source,
 ) -> Result<Bytes> {
     match (from, to) {
         (ImageFormat::Png, ImageFormat::Png) => png::rewrite(file, filter, source),
-        (ImageFormat::Jpeg, ImageFormat::Jpeg) => jpeg::rewrite(file, filter, quality, source),
+        (ImageFormat::Jpeg, ImageFormat::Jpeg) => jpeg::rewrite(file, filter, jpeg_quality, source),
         _ => {
             let mut image = Image::decode(file, from, filter, source)?;
-            image.pixels = filter.apply(image.pixels, Orientation::default(), &source.monitor)?;
-            image.encode(to, quality, source)
+            image.pixels = filter.apply(image.pixels, Orientation::default(), &*source.observer)?;
+            image.encode(to, jpeg_quality, source)
         }
     }
 }

@@ -3,8 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::file::Source;
-use crate::monitor::Monitor;
-use crate::{hidden_images, location};
+use crate::{Observer, hidden_images, location};
 
 const RESOURCE: &[u8] = b"8BIM";
 const IPTC: u16 = 0x404;
@@ -17,7 +16,7 @@ const IPTC_MARKER: u8 = 0x1c;
 
 /// Removes images, and on request places, from a list of resources, or from bare IPTC data.
 pub fn sanitize(mut rest: &[u8], source: &Source) -> Vec<u8> {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     if rest.first() == Some(&IPTC_MARKER) {
         return sanitize_iptc(rest, source);
     }
@@ -27,17 +26,17 @@ pub fn sanitize(mut rest: &[u8], source: &Source) -> Vec<u8> {
         let data = match id {
             IPTC => sanitize_iptc(data, source),
             _ if THUMBNAILS.contains(&id) => {
-                hidden_images::report_dropped("the Photoshop thumbnail", monitor);
+                hidden_images::report_dropped("the Photoshop thumbnail", observer);
                 continue;
             }
             _ if !location::may_keep(source, || OTHER_METADATA.contains(&id)) => continue,
-            _ if hidden_images::may_keep(data, name, monitor) => data.into(),
+            _ if hidden_images::may_keep(data, name, observer) => data.into(),
             _ => continue,
         };
         let size = (data.len() as u32).to_be_bytes();
         kept.extend([header, &size, &data, &[0][..data.len() % 2]].concat());
     }
-    report_rest(rest, "Photoshop", monitor);
+    report_rest(rest, "Photoshop", observer);
     kept
 }
 
@@ -54,7 +53,7 @@ fn take_resource<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], u16, &'a [u8])> {
 }
 
 fn sanitize_iptc(mut rest: &[u8], source: &Source) -> Vec<u8> {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     const HEADER: usize = 5;
     let mut kept = Vec::new();
     // A size with its highest bit set begins data of over 32 KiB, which no text field may have.
@@ -63,18 +62,18 @@ fn sanitize_iptc(mut rest: &[u8], source: &Source) -> Vec<u8> {
     {
         let name = format!("the IPTC field {record}:{number}");
         let is_place = || record == 2 && IPTC_PLACES.contains(&number) || location::is_in(field);
-        if hidden_images::may_keep(&field[HEADER..], name, monitor)
+        if hidden_images::may_keep(&field[HEADER..], name, observer)
             && location::may_keep(source, is_place)
         {
             kept.extend(field);
         }
     }
-    report_rest(rest, "IPTC", monitor);
+    report_rest(rest, "IPTC", observer);
     kept
 }
 
-fn report_rest(rest: &[u8], kind: &str, monitor: &Monitor) {
+fn report_rest(rest: &[u8], kind: &str, observer: &dyn Observer) {
     if rest.iter().any(|&byte| byte != 0) {
-        hidden_images::report_dropped(format!("unreadable {kind} data"), monitor);
+        hidden_images::report_dropped(format!("unreadable {kind} data"), observer);
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use frame::Orientation;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 
-use crate::monitor::Monitor;
+use crate::Observer;
 
 pub const DAMAGED: &str = "The image is truncated or damaged";
 /// Twice the size of the largest allowed image at 16 bits with alpha.
@@ -19,7 +19,7 @@ pub trait Filter {
         &self,
         image: DynamicImage,
         orientation: Orientation,
-        monitor: &Monitor,
+        observer: &dyn Observer,
     ) -> Result<DynamicImage>;
 }
 

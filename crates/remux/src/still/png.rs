@@ -16,7 +16,7 @@ use crate::{hidden_images, location, zlib};
 const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 
 pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Bytes> {
-    let monitor = &*source.monitor;
+    let observer = &*source.observer;
     let side = |at: usize| Some(u32::from_be_bytes(*file.get(at..)?.first_chunk()?));
     let size = side(16).zip(side(20)).context(DAMAGED)?.into();
     filter.check_size(size)?;
@@ -26,7 +26,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Byt
         "Animated PNG is not supported."
     );
     if old.len() < file.len() {
-        hidden_images::report_dropped("data after the end of the image", monitor);
+        hidden_images::report_dropped("data after the end of the image", observer);
     }
     let (mut kept, mut orientation) = (Vec::new(), None);
     for chunk in old.chunks() {
@@ -44,14 +44,14 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Byt
             b"tEXt" | b"iTXt" | b"zTXt" => {
                 kept.extend(sanitize_text(chunk, &mut orientation, source))
             }
-            _ => monitor.warn_dropped(format!("the metadata \"{}\"", kind.escape_ascii())),
+            _ => observer.still_dropped(format!("the metadata \"{}\"", kind.escape_ascii())),
         }
     }
 
     let image =
         decode(&file, ImageFormat::Png, size).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
     let mut encoded = Cursor::new(Vec::new());
-    (filter.apply(image, orientation.unwrap_or_default(), monitor)?)
+    (filter.apply(image, orientation.unwrap_or_default(), observer)?)
         .write_to(&mut encoded, ImageFormat::Png)?;
     let mut new = Png::from_bytes(encoded.into_inner().into())?;
     let depth_and_color = |png: &Png| {
@@ -62,7 +62,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Byt
             .map(<[u8]>::to_vec)
     };
     if depth_and_color(&old) != depth_and_color(&new) {
-        monitor.warn("The image now has a wider pixel format: a palette, a colour key or fewer than 8 bits cannot hold the result.");
+        observer.still_warn("The image now has a wider pixel format: a palette, a colour key or fewer than 8 bits cannot hold the result.");
     }
     new.chunks_mut().splice(1..1, kept);
     Ok(new.encoder().bytes())
@@ -90,9 +90,9 @@ fn sanitize_text(
     orientation: &mut Option<Orientation>,
     source: &Source,
 ) -> Option<PngChunk> {
-    let (keyword, monitor) = (
+    let (keyword, observer) = (
         chunk.contents().split(|&byte| byte == 0).next()?,
-        &*source.monitor,
+        &*source.observer,
     );
     let is_exif = matches!(keyword, b"Raw profile type exif" | b"Raw profile type APP1");
     if source.strip_metadata && !is_exif
@@ -102,11 +102,11 @@ fn sanitize_text(
     }
     let name = format!("the text \"{}\"", keyword.escape_ascii());
     let Some(text) = read_text(chunk, keyword.len() + 1) else {
-        hidden_images::report_dropped(name, monitor);
+        hidden_images::report_dropped(name, observer);
         return None;
     };
     let sanitize =
-        |data: &Bytes| location::strip(hidden_images::strip_images(data, &name, monitor)?, source);
+        |data: &Bytes| location::strip(hidden_images::strip_images(data, &name, observer)?, source);
     let new = match keyword.strip_prefix(b"Raw profile type ") {
         None => sanitize(&text)?,
         Some(kind) => {

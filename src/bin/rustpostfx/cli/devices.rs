@@ -5,9 +5,9 @@ use std::io::Write;
 
 use anyhow::Result;
 use gst::prelude::*;
-use remux::monitor::Monitor;
 
 use crate::effect::{Effect, Stats};
+use crate::monitor::Monitor;
 use crate::pipeline;
 use crate::pipeline::Pipeline;
 use crate::preview::camera;

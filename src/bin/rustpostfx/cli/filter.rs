@@ -93,7 +93,7 @@ fn check(job: &Job, settings: &Settings) -> Result<()> {
         Vec::from_iter(format::output_extensions()).join(", ")
     );
     ensure!(
-        matches!(writer, Some(Writer::Muxer(_))) || settings.task.encoding.request.is_none(),
+        matches!(writer, Some(Writer::Ffmpeg(_))) || settings.task.encoding.request.is_none(),
         "--encoder does not apply to an output of this format."
     );
     ensure!(

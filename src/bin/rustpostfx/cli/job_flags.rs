@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use frame::time::{Cut, Time};
-use remux::quality::Quality;
 
 use crate::effect::Effect;
 use crate::faces::HideFlags;
 use crate::job::{Settings, WORKER_FLAG};
 use crate::transcode;
+use crate::transcode::quality::Quality;
 use crate::transcode::video::{EncoderRequest, Encoding, Task};
 
 #[derive(clap::Args)]

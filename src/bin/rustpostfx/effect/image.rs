@@ -6,18 +6,17 @@ use frame::time::MILLISECOND;
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
 use image::{ColorType, DynamicImage};
-use remux::monitor::Monitor;
-use remux::still::Filter;
 
 use super::bin::FilterBin;
 use super::settings::Effect;
 use crate::effect::boxes::Position;
+use crate::monitor::Monitor;
 use crate::pipeline;
 use crate::pipeline::{Pipeline, raw};
 
 impl Effect {
     /// Filters one pixel, and returns the element's warnings about its settings.
-    pub fn validate(&self) -> Result<Vec<String>> {
+    pub fn validate(&self) -> Result<Vec<crate::monitor::Warning>> {
         let monitor = Monitor::default();
         let trial = Self {
             properties: self.properties.clone(),
@@ -27,14 +26,9 @@ impl Effect {
         trial.apply(pixel, Default::default(), &monitor)?;
         Ok(monitor.warnings())
     }
-}
 
-impl Filter for Effect {
-    fn check_size(&self, size: [u32; 2]) -> Result<()> {
-        Ok(frame::check_size(size)?)
-    }
-
-    fn apply(
+    /// Filters an image that is shown with this `orientation`.
+    pub fn apply(
         &self,
         image: DynamicImage,
         orientation: Orientation,

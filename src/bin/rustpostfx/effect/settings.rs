@@ -46,6 +46,14 @@ pub struct FaceBoxes {
 }
 
 impl Effect {
+    /// Only converts the frames, which expands the limited range of ordinary video.
+    pub fn conversion() -> Self {
+        Self {
+            properties: vec![("mode", "none".into()), ("backend", "cpu".into())],
+            ..Self::default()
+        }
+    }
+
     /// Creates an element for whole frames.
     pub fn element(&self) -> Result<gst::Element> {
         let element = pipeline::make(ELEMENT)?;

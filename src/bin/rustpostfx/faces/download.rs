@@ -7,8 +7,8 @@ use std::{fs, io};
 use anyhow::{Context, Result, ensure};
 use detect::{YUNET, default_model_path};
 use gst::prelude::*;
-use remux::monitor::Monitor;
 
+use crate::monitor::Monitor;
 use crate::pipeline;
 use crate::pipeline::Pipeline;
 

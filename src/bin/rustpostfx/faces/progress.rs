@@ -6,7 +6,8 @@ use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use remux::monitor::Monitor;
+
+use crate::monitor::Monitor;
 
 const INTERVAL: Duration = Duration::from_millis(100);
 

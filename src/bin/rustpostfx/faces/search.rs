@@ -1,29 +1,20 @@
 //! Searches all frames of a file, before any is filtered.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use bytes::Bytes;
 use detect::{Detector, Face, LOOK_AROUND, Sequence, Settings, TrackBuilder};
-use frame::Orientation;
 use frame::time::{Cut, SECOND, Time};
 use gst::prelude::*;
 use gst_video::VideoFormat;
-use image::{DynamicImage, ImageFormat, RgbImage};
-use remux::file::Source;
-use remux::monitor::Monitor;
-use remux::quality::Quality;
-use remux::still;
-use remux::still::Filter;
+use image::RgbImage;
 
 use super::found::Found;
-use crate::effect::Effect;
-use crate::transcode::format::{Format, Reader};
+use crate::monitor::Monitor;
 use crate::transcode::video::{Target, Task, Transcoder};
-use crate::transcode::{Input, video};
+use crate::transcode::{Input, MediaFile, still, video};
 use crate::{pipeline, transcode};
 
 /// Frames are searched in groups, which keep the threads busy. This bounds a group's memory.
@@ -64,53 +55,28 @@ impl Search {
     }
 
     /// Returns the faces of an image, or of each whole track of a video.
-    pub fn in_file(&self, source: &Source, observer: Observer) -> Result<Vec<Found>> {
-        let format = Format::of(&source.path)?;
-        let Reader::Image(format) = format.reader else {
-            let tracks = self.in_video(source, format, Cut::default(), false, observer)?;
-            return Ok(tracks.into_values().collect());
-        };
-        // Rewriting reads the orientation in the same way as when the boxes are applied.
-        let (faces, file) = (RefCell::default(), source.read_whole()?);
-        let keep = |found| {
-            faces.replace(found);
-            None
-        };
-        self.rewrite_image(
-            &file,
-            [format; 2],
-            Quality::DEFAULT,
-            source,
-            observer,
-            &keep,
-        )?;
-        source.monitor.truncate_warnings(0);
-        Ok(vec![faces.take()])
+    pub fn in_file(&self, file: &MediaFile, observer: Observer) -> Result<Vec<Found>> {
+        if file.format.is_image() {
+            let image = still::read(&file.aside())?.into_rgb8();
+            return Ok(vec![self.in_image(image, &file.monitor, observer)?]);
+        }
+        let tracks = self.in_video(file, Cut::default(), false, observer)?;
+        Ok(tracks.into_values().collect())
     }
 
-    /// Searches an image, and filters it with the effect that `choose` returns for its faces.
-    pub fn rewrite_image(
+    pub fn in_image(
         &self,
-        file: &Bytes,
-        formats: [ImageFormat; 2],
-        quality: Quality,
-        source: &Source,
+        upright: RgbImage,
+        monitor: &Monitor,
         observer: Observer,
-        choose: &dyn Fn(Found) -> Option<Effect>,
-    ) -> Result<Bytes> {
-        let filter = ImageSearch {
-            search: self,
-            observer,
-            choose,
-        };
-        still::rewrite(file, formats, &filter, quality, source)
+    ) -> Result<Found> {
+        self.in_frames([Ok((0, upright))].into_iter(), 1.0, 0, monitor, observer)
     }
 
     /// Returns the faces within `cut`, or only in its first frame, by the id of their video track.
     pub fn in_video(
         &self,
-        source: &Source,
-        format: &'static Format,
+        source: &MediaFile,
         cut: Cut,
         is_one_frame: bool,
         observer: Observer,
@@ -121,7 +87,7 @@ impl Search {
             .map(|start| start - around)
             .filter(|&start| start > 0);
         video::transcode(source, &Task::decoding_from(start), |start_track| {
-            let input = Input::open(source, format)?;
+            let input = Input::open(source, source.format)?;
             let last = if is_one_frame {
                 cut.start.or(Some(0))
             } else {
@@ -210,36 +176,4 @@ fn images(
         let frame = frame?;
         Ok((frame.time, transcode::to_image(&info, frame)?.into_rgb8()))
     }))
-}
-
-struct ImageSearch<'a> {
-    search: &'a Search,
-    observer: Observer<'a>,
-    choose: &'a dyn Fn(Found) -> Option<Effect>,
-}
-
-impl Filter for ImageSearch<'_> {
-    fn check_size(&self, size: [u32; 2]) -> Result<()> {
-        Ok(frame::check_size(size)?)
-    }
-
-    fn apply(
-        &self,
-        image: DynamicImage,
-        orientation: Orientation,
-        monitor: &Monitor,
-    ) -> Result<DynamicImage> {
-        let upright = still::upright(image.to_rgb8().into(), orientation).into_rgb8();
-        let faces = (self.search).in_frames(
-            [Ok((0, upright))].into_iter(),
-            1.0,
-            0,
-            monitor,
-            self.observer,
-        )?;
-        match (self.choose)(faces) {
-            Some(effect) => effect.apply(image, orientation, monitor),
-            None => Ok(image),
-        }
-    }
 }

@@ -5,14 +5,13 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 
 use anyhow::ensure;
-use remux::monitor::{Monitor, Progress};
 
 use super::partial::PartialFile;
 use super::paths::Job;
 use super::settings::{Settings, Status};
 use super::supervisor::Outcome;
 use super::worker::TICK;
-use crate::monitor::interrupt;
+use crate::monitor::{Monitor, Progress, interrupt};
 
 pub fn run(job: &Job, settings: &Settings, mut show: impl FnMut(Progress)) -> Outcome {
     let (monitor, (sender, receiver)) = (Arc::<Monitor>::default(), mpsc::channel());

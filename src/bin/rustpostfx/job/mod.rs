@@ -6,6 +6,7 @@ mod paths;
 mod permissions;
 mod record;
 mod report;
+mod route;
 mod settings;
 mod supervisor;
 mod worker;

@@ -11,13 +11,13 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail};
 use blake3::Hash;
 use remux::file::{READING, WRITING};
-use remux::monitor::Monitor;
-use remux::quality::Quality;
 use serde::{Deserialize, Serialize};
 
 use super::paths::{Job, hidden_beside};
 use super::permissions;
 use super::settings::Settings;
+use crate::monitor::Monitor;
+use crate::transcode::quality::Quality;
 
 const EXTENSION: &str = "record";
 const VERSION: u32 = 1;

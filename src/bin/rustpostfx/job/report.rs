@@ -9,13 +9,12 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
-use remux::monitor::Progress;
 
 use super::paths::{Job, Plan};
-use super::settings::{LOCATION_DROPPED, Status};
+use super::settings::Status;
 use super::supervisor::Outcome;
 use crate::faces::describe_count;
-use crate::monitor::interrupt;
+use crate::monitor::{Progress, Warning, interrupt};
 use crate::transcode::format::Format;
 
 const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(5);
@@ -30,7 +29,7 @@ pub struct Report {
     files: usize,
     ignored: usize,
     /// Those about the flags, which are printed once and not for each file.
-    warnings: Vec<String>,
+    warnings: Vec<crate::monitor::Warning>,
     counts: Mutex<Counts>,
     json: bool,
 }
@@ -67,7 +66,7 @@ fn printable(path: &Path) -> String {
 }
 
 impl Report {
-    pub fn new(plan: &Plan, warnings: Vec<String>, json: bool) -> Self {
+    pub fn new(plan: &Plan, warnings: Vec<crate::monitor::Warning>, json: bool) -> Self {
         let (bars, files) = (MultiProgress::new(), plan.jobs.len());
         let bytes = plan.jobs.iter().flat_map(|job| &job.size).sum();
         let total = bars.add(
@@ -84,7 +83,12 @@ impl Report {
             counts: Mutex::default(),
             json,
         };
-        for warning in report.warnings.iter().chain(&plan.warnings) {
+        for warning in report
+            .warnings
+            .iter()
+            .map(ToString::to_string)
+            .chain(plan.warnings.clone())
+        {
             report.print_line(format!("warning: {warning}"));
         }
         for path in &plan.ignored {
@@ -131,9 +135,10 @@ impl Report {
         } = *counts;
         match without_location {
             0 => {}
-            1 if self.files == 1 => self.print_line(format!("warning: {LOCATION_DROPPED}")),
+            1 if self.files == 1 => self.print_line(format!("warning: {}", Warning::LOCATION)),
             count => self.print_line(format!(
-                "warning: for {count} of the files: {LOCATION_DROPPED}"
+                "warning: for {count} of the files: {}",
+                Warning::LOCATION
             )),
         }
         let mut summary = format!("{done} done");
@@ -243,7 +248,7 @@ impl FileReport<'_> {
                 warnings = outcome.warnings;
                 counts.done += 1;
                 counts.without_location +=
-                    usize::from(warnings.iter().any(|text| text == LOCATION_DROPPED));
+                    usize::from(warnings.iter().any(|text| *text == Warning::LOCATION));
                 counts.warned += usize::from(!warnings.is_empty());
                 let unit = if frames == 1 { "frame" } else { "frames" };
                 let faces =
@@ -270,7 +275,7 @@ impl FileReport<'_> {
         report.print_line(format!("[{position}] {name}: {status}{details}"));
         (warnings
             .iter()
-            .filter(|&text| text != LOCATION_DROPPED && !report.warnings.contains(text)))
+            .filter(|&text| *text != Warning::LOCATION && !report.warnings.contains(text)))
         .for_each(|warning| report.print_line(format!("{name}: warning: {warning}")));
         report.total.set_message(format!("{position} files"));
         if report.json {
@@ -280,7 +285,7 @@ impl FileReport<'_> {
                 "status": status,
                 "frames": frames,
                 "seconds": (seconds * 1e3).round() / 1e3,
-                "warnings": warnings,
+                "warnings": Vec::from_iter(warnings.iter().map(ToString::to_string)),
                 "error": error,
             });
             if let Some(faces) = outcome.progress.faces {

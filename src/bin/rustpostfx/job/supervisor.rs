@@ -8,7 +8,6 @@ use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Context, Result, anyhow, bail};
-use remux::monitor::Progress;
 use wait_timeout::ChildExt;
 
 use super::partial::PartialFile;
@@ -16,7 +15,7 @@ use super::paths::Job;
 use super::settings::Status;
 use super::worker;
 use super::worker::{Event, Request, TICK};
-use crate::monitor::interrupt;
+use crate::monitor::{Progress, interrupt};
 
 /// How long to wait for a killed worker, which cannot exit while its file system hangs.
 const KILL_TIMEOUT: Duration = Duration::from_secs(2);
@@ -24,7 +23,7 @@ const KILL_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Outcome {
     pub status: Status,
     pub progress: Progress,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<crate::monitor::Warning>,
 }
 
 impl From<Status> for Outcome {

@@ -9,11 +9,11 @@ use std::time::Duration;
 use std::{io, thread};
 
 use anyhow::{Context, Result};
-use remux::monitor::{Monitor, Progress};
 use serde::{Deserialize, Serialize};
 
 use super::paths::Job;
 use super::settings::{Settings, Status};
+use crate::monitor::{Monitor, Progress};
 
 /// The hidden flag that makes `filter` or `batch` a worker.
 pub const FLAG: &str = "worker";
@@ -33,7 +33,7 @@ pub enum Event {
     /// interrupted run must not produce outputs.
     Written,
     /// The file's status, final progress and warnings.
-    Finished(Status, Progress, Vec<String>),
+    Finished(Status, Progress, Vec<crate::monitor::Warning>),
 }
 
 pub fn send(mut pipe: impl Write, message: &impl Serialize) -> io::Result<()> {

@@ -1,3 +1,126 @@
-//! Watches a job.
+//! Collects the progress and the warnings of the file that is being filtered.
 
+mod effect_warning;
 pub mod interrupt;
+mod warning;
+
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use effect_warning::EffectWarning;
+use parking_lot::Mutex;
+use remux::Loss;
+use serde::{Deserialize, Serialize};
+pub use warning::*;
+
+/// Limits the output for a file with very many dropped items.
+const MAX_WARNINGS: usize = 100;
+
+#[derive(Default)]
+pub struct Monitor {
+    heartbeats: Arc<AtomicU64>,
+    progress: Arc<Mutex<Progress>>,
+    warnings: Mutex<Vec<Warning>>,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Progress {
+    pub frames_done: u64,
+    /// 0 if it is unknown.
+    pub frames_expected: u64,
+    /// Whether the frames are being searched for faces, before they are filtered.
+    pub is_searching: bool,
+    /// How many faces the search has found, once it has ended.
+    pub faces: Option<usize>,
+}
+
+impl Monitor {
+    /// A monitor that shares this one's progress, and keeps its warnings to itself.
+    pub fn aside(&self) -> Self {
+        Self {
+            heartbeats: self.heartbeats.clone(),
+            progress: self.progress.clone(),
+            warnings: Mutex::default(),
+        }
+    }
+
+    /// Records activity, which resets the stall timeout.
+    pub fn heartbeat(&self) {
+        self.heartbeats.fetch_add(1, Relaxed);
+    }
+
+    pub fn heartbeats(&self) -> u64 {
+        self.heartbeats.load(Relaxed)
+    }
+
+    /// Sets the expected frame count, and resets the count of finished frames.
+    pub fn expect_frames(&self, frames_expected: u64) {
+        let mut progress = self.progress.lock();
+        *progress = Progress {
+            frames_expected,
+            faces: progress.faces,
+            ..Progress::default()
+        };
+    }
+
+    pub fn expect_search(&self, frames_expected: u64) {
+        self.expect_frames(frames_expected);
+        self.progress.lock().is_searching = true;
+    }
+
+    pub fn found_faces(&self, count: usize) {
+        *self.progress.lock() = Progress {
+            faces: Some(count),
+            ..Progress::default()
+        };
+        if count == 0 {
+            self.warn(Warning::NoFaces);
+        }
+    }
+
+    pub fn count_frame(&self) {
+        self.progress.lock().frames_done += 1;
+    }
+
+    pub fn progress(&self) -> Progress {
+        *self.progress.lock()
+    }
+
+    pub fn warn(&self, warning: impl Into<Warning>) {
+        let mut warnings = self.warnings.lock();
+        let warning = if warnings.len() < MAX_WARNINGS {
+            warning.into()
+        } else {
+            Warning::TooMany
+        };
+        if !warnings.iter().any(|earlier| warning.repeats(earlier)) {
+            warnings.push(warning);
+        }
+    }
+
+    pub fn warn_dropped(&self, what: impl std::fmt::Display) {
+        self.warn(format!("Dropped: {what}."));
+    }
+
+    pub fn warnings(&self) -> Vec<Warning> {
+        self.warnings.lock().clone()
+    }
+
+    /// Returns the progress and the warnings, and resets both for the next file.
+    pub fn take(&self) -> (Progress, Vec<Warning>) {
+        let progress = mem::take(&mut *self.progress.lock());
+        (progress, mem::take(&mut *self.warnings.lock()))
+    }
+}
+
+impl remux::Observer for Monitor {
+    fn heartbeat(&self) {
+        self.heartbeat();
+    }
+
+    fn report(&self, loss: Loss) {
+        self.warn(loss);
+    }
+}

@@ -11,8 +11,8 @@ use anyhow::{Context, Error, Result, anyhow};
 use frame::DisplayTransform;
 use gst::prelude::*;
 use parking_lot::Mutex;
-use remux::monitor::Monitor;
 
+use crate::monitor::Monitor;
 use crate::pipeline::packages::with_package;
 
 /// How often a blocking wait checks for an error or an interruption.

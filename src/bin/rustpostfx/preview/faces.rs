@@ -9,11 +9,11 @@ use detect::{EXTENSION, Edges, MARGIN};
 use gst::prelude::*;
 use gst_video::VideoRegionOfInterestMeta;
 use parking_lot::Mutex;
-use remux::file::Source;
 
 use super::controls::print_line;
 use crate::effect::{Effect, FrameBox};
 use crate::faces::{Found, Search};
+use crate::transcode::MediaFile;
 use crate::{effect, faces, pipeline};
 
 /// Returns `effect` with the faces of `file`. A camera has none yet.
@@ -21,10 +21,7 @@ pub fn find(search: &Search, file: Option<&Path>, effect: &Effect) -> Result<Eff
     let Some(path) = file else {
         return Ok(Found::default().hidden_by(effect));
     };
-    let source = Source {
-        path: path.into(),
-        ..Source::default()
-    };
+    let source = MediaFile::open(path)?;
     let search = || search.in_file(&source, &|_, _, _| ());
     let found = faces::with_progress_bar(&source.monitor, search)?.remove(0);
     source.monitor.found_faces(found.faces.len());

@@ -7,12 +7,12 @@ use anyhow::{Context, Result, ensure};
 use frame::DisplayTransform;
 use frame::time::Time;
 use gst::prelude::*;
-use remux::{file, still};
+use remux::still;
 
 use crate::pipeline::Pipeline;
 use crate::preview::camera;
 use crate::preview::camera::Mode;
-use crate::transcode::format::{Format, Reader};
+use crate::transcode::format::Reader;
 use crate::{pipeline, transcode};
 
 pub struct Source {
@@ -38,11 +38,9 @@ impl Source {
             metadata.is_file(),
             "{path:?} is not a file. Name a camera with --device."
         );
-        let source = file::Source {
-            path: path.into(),
-            ..Default::default()
-        };
-        let format = Format::of(path).with_context(|| format!("{path:?} cannot be shown"))?;
+        let source = transcode::MediaFile::open(path)
+            .with_context(|| format!("{path:?} cannot be shown"))?;
+        let format = source.format;
         let track = transcode::first_video(&source, format).ok();
         let full_size = track.as_ref().and_then(|track| track.full_size);
         let transform = match format.reader {

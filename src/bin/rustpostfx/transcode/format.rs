@@ -9,6 +9,8 @@ use image::ImageFormat;
 use remux::Container;
 use remux::file::READING;
 
+use super::write::muxers::{self, Muxer};
+
 pub const Y4M_SIGNATURE: &[u8] = b"YUV4MPEG2 ";
 /// The extensions that `batch` takes from a folder unless it is asked for all.
 const USUAL_EXTENSIONS: &str = "mp4 m4v mov mkv webm avi png jpg jpeg";
@@ -24,8 +26,8 @@ pub struct Format {
 pub enum Reader {
     /// The command's own, which can also copy the file and change only its frames.
     Container(Container),
-    /// GStreamer's, for files that its type finders give these caps.
-    Demuxer(&'static str),
+    /// FFmpeg's, for files to which GStreamer's type finders give these caps.
+    Ffmpeg(&'static str),
     Y4m,
     Gif,
     Image(ImageFormat),
@@ -33,54 +35,17 @@ pub enum Reader {
 
 #[derive(Clone, Copy)]
 pub enum Writer {
-    Muxer(Muxer),
+    Ffmpeg(&'static Muxer),
     Y4m,
     Gif,
     Image(ImageFormat),
 }
 
-#[derive(Clone, Copy)]
-pub struct Muxer {
-    /// The element and its properties, in the syntax of `gst-launch-1.0`.
-    pub element: &'static str,
-    /// The same for the encoder of audio that the container does not take as it is.
-    pub audio_encoder: &'static str,
-    pub timestamps: Timestamps,
-}
-
-/// How a container stores the times of frames.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Timestamps {
-    /// Presentation and decoding times, as B-frames need.
-    Both,
-    Presentation,
-    /// The rate is constant, and an empty packet repeats the frame before it.
-    Repeats,
-    /// The rate is constant.
-    None,
-}
-
-impl Muxer {
-    pub fn has_timestamps(&self) -> bool {
-        matches!(self.timestamps, Timestamps::Both | Timestamps::Presentation)
-    }
-}
-
-const AAC: &str = "avenc_aac";
-
-const fn muxer(
-    element: &'static str,
-    audio_encoder: &'static str,
-    timestamps: Timestamps,
-) -> Muxer {
-    Muxer {
-        element,
-        audio_encoder,
-        timestamps,
-    }
-}
-
-const fn container(container: Container, extensions: &'static str, muxer: Muxer) -> Format {
+const fn container(
+    container: Container,
+    extensions: &'static str,
+    muxer: &'static Muxer,
+) -> Format {
     video(
         container.name(),
         extensions,
@@ -93,13 +58,13 @@ const fn video(
     name: &'static str,
     extensions: &'static str,
     reader: Reader,
-    muxer: Muxer,
+    muxer: &'static Muxer,
 ) -> Format {
     Format {
         name,
         extensions,
         reader,
-        writer: Some(Writer::Muxer(muxer)),
+        writer: Some(Writer::Ffmpeg(muxer)),
     }
 }
 
@@ -114,20 +79,19 @@ const fn image(name: &'static str, extensions: &'static str, format: ImageFormat
 
 #[rustfmt::skip]
 static FORMATS: [Format; 19] = {
-    use {Reader::Demuxer, Timestamps::{Both, Presentation, Repeats}};
+    use Reader::Ffmpeg;
     [
-        container(Container::Mp4, "mp4 m4v 3gp", muxer("mp4mux", AAC, Both)),
-        container(Container::Mov, "mov", muxer("qtmux", AAC, Both)),
-        container(Container::Matroska, "mkv", muxer("matroskamux", "flacenc", Both)),
-        container(Container::WebM, "webm", muxer("webmmux", "opusenc bitrate=128000", Both)),
-        container(Container::Avi, "avi", muxer("avimux", "capsfilter caps=audio/x-raw,format=S16LE", Repeats)),
-        video("M2TS", "mts m2ts", Demuxer("video/mpegts, packetsize=192"), muxer("mpegtsmux m2ts-mode=true", "avenc_ac3", Both)),
-        video("MPEG-TS", "ts", Demuxer("video/mpegts"), muxer("mpegtsmux", AAC, Both)),
-        video("MPEG-PS", "mpg mpeg vob mod", Demuxer("video/mpeg, systemstream=true"), muxer("mpegpsmux", "avenc_mp2", Presentation)),
-        // With an index, `flvmux` writes a wrong duration, and padding that FFmpeg reports as an error.
-        video("FLV", "flv", Demuxer("video/x-flv"), muxer("flvmux streamable=true", AAC, Both)),
-        video("MXF", "mxf", Demuxer("application/mxf"), muxer("mxfmux", "capsfilter caps=audio/x-raw,format=S24LE,rate=48000", Timestamps::None)),
-        video("Ogg", "ogv ogg", Demuxer("application/ogg; video/ogg; audio/ogg"), muxer("oggmux max-tolerance=0", "vorbisenc quality=0.6", Repeats)),
+        container(Container::Mp4, "mp4 m4v 3gp", &muxers::MP4),
+        container(Container::Mov, "mov", &muxers::MOV),
+        container(Container::Matroska, "mkv", &muxers::MATROSKA),
+        container(Container::WebM, "webm", &muxers::WEBM),
+        container(Container::Avi, "avi", &muxers::AVI),
+        video("M2TS", "mts m2ts", Ffmpeg("video/mpegts, packetsize=192"), &muxers::M2TS),
+        video("MPEG-TS", "ts", Ffmpeg("video/mpegts"), &muxers::MPEG_TS),
+        video("MPEG-PS", "mpg mpeg vob mod", Ffmpeg("video/mpeg, systemstream=true"), &muxers::MPEG_PS),
+        video("FLV", "flv", Ffmpeg("video/x-flv"), &muxers::FLV),
+        video("MXF", "mxf", Ffmpeg("application/mxf"), &muxers::MXF),
+        video("Ogg", "ogv ogg", Ffmpeg("application/ogg; video/ogg; audio/ogg"), &muxers::OGG),
         Format { name: "Y4M", extensions: "y4m", reader: Reader::Y4m, writer: Some(Writer::Y4m) },
         Format { name: "GIF", extensions: "gif", reader: Reader::Gif, writer: Some(Writer::Gif) },
         image("PNG", "png", ImageFormat::Png),
@@ -135,7 +99,7 @@ static FORMATS: [Format; 19] = {
         image("WebP", "webp", ImageFormat::WebP),
         image("TIFF", "tif tiff", ImageFormat::Tiff),
         image("BMP", "bmp", ImageFormat::Bmp),
-        Format { name: "this kind of file", extensions: "wmv asf dv ivf rm rmvb nut m2v h264 264 h265 hevc", reader: Demuxer("ANY"), writer: None },
+        Format { name: "this kind of file", extensions: "wmv asf dv ivf rm rmvb nut m2v h264 264 h265 hevc", reader: Ffmpeg("ANY"), writer: None },
     ]
 };
 
@@ -199,7 +163,7 @@ impl Format {
             Reader::Y4m => start.starts_with(Y4M_SIGNATURE),
             Reader::Gif => image == Some(ImageFormat::Gif),
             Reader::Image(own) => image == Some(own),
-            Reader::Demuxer(_) => false,
+            Reader::Ffmpeg(_) => false,
         });
         (own.or_else(|| Self::for_demuxer(&start)))
             .context("The file is not a video or an image of a known kind.")
@@ -219,7 +183,7 @@ impl Format {
         let (caps, _) = gst_base::type_find_helper_for_data(gst::Object::NONE, start).ok()?;
         let name = caps.structure(0)?.name();
         let matches = |format: &&Self| match format.reader {
-            Reader::Demuxer(own) => own
+            Reader::Ffmpeg(own) => own
                 .parse()
                 .is_ok_and(|own: gst::Caps| own.can_intersect(&caps)),
             _ => false,

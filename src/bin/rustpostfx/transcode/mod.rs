@@ -2,7 +2,10 @@
 //! a pipeline of its own, so that no track's packets pile up while another's are awaited.
 
 pub mod format;
+mod media_file;
+pub mod quality;
 mod read;
+pub mod still;
 pub mod video;
 mod write;
 
@@ -14,9 +17,9 @@ use anyhow::{Context, Result};
 use gst_video::VideoFormat;
 pub use input::{Input, STANDARD_STREAM, decode_gray, first_video, to_image};
 pub use mask::{check_mask_length, open_mask};
+pub use media_file::MediaFile;
 use read::{contents, gif, input, mask, y4m};
-use remux::file::{Source, WRITING};
-use remux::still::Image;
+use remux::file::WRITING;
 use write::{mux, others};
 
 use crate::transcode::format::{Format, Reader, Writer};
@@ -24,7 +27,7 @@ use crate::transcode::video::{Target, Task};
 
 /// `output` is a file and its path, or `None` for standard output.
 pub fn run(
-    source: &Source,
+    source: &MediaFile,
     [from, to]: [&'static Format; 2],
     task: &Task,
     output: Option<(&File, &Path)>,
@@ -49,7 +52,7 @@ pub fn run(
                 .iter()
                 .for_each(|what| monitor.warn_dropped(what));
         }
-        let has_other_tracks = matches!(from.reader, Reader::Container(_) | Reader::Demuxer(_));
+        let has_other_tracks = matches!(from.reader, Reader::Container(_) | Reader::Ffmpeg(_));
         let others = match writer {
             Writer::Image(_) => Default::default(),
             _ if has_other_tracks => contents::probe(source, from)?,
@@ -59,12 +62,12 @@ pub fn run(
             others::report_all_dropped(&others, input.videos.len(), to, source);
         }
         match writer {
-            Writer::Muxer(muxer) => {
+            Writer::Ffmpeg(muxer) => {
                 let job = mux::Job {
                     source,
                     from,
                     to,
-                    muxer,
+                    muxer: *muxer,
                     cut: task.cut,
                 };
                 job.run(
@@ -82,18 +85,33 @@ pub fn run(
                 let frames = start(input.videos.remove(0), Target::Images(VideoFormat::Rgb))?;
                 gif::write(frames, input.repeat, &mut stream, monitor)?
             }
-            Writer::Image(format) => {
+            Writer::Image(_) => {
                 if task.cut.start.is_none() && task.effect.has_timed_boxes() {
                     monitor.warn("The image is the first frame, and has only the boxes of that time. --start chooses another.");
                 }
                 let mut frames = start(input.videos.remove(0), Target::Images(VideoFormat::Rgb))?;
                 let info = frames.video_info()?;
                 let first = frames.next().context("There is no frame.")??;
-                let image = Image::from(input::to_image(&info, first)?);
-                let file = image.encode(format, task.encoding.quality, source)?;
+                let frame = still::VideoFrame {
+                    pixels: input::to_image(&info, first)?,
+                    color: Default::default(),
+                    pixel_aspect: 1.0,
+                };
+                let file = still::from_video(frame, source, to, task.encoding.quality)?;
                 stream.write_all(&file).context(WRITING)?
             }
         }
         stream.flush().context(WRITING)
     })
+}
+
+/// Where an output is written.
+#[derive(Clone, Copy)]
+pub enum Destination<'a> {
+    /// An empty file, which other programs may also open by its `path`.
+    File {
+        file: &'a File,
+        path: &'a Path,
+    },
+    StandardOutput,
 }

@@ -9,12 +9,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use frame::time::SECOND;
 use image::ImageFormat;
-use remux::file::{Source, WRITING};
+use remux::file::WRITING;
 use sheet::Sheet;
 
 use crate::effect::boxes;
 use crate::faces::{Found, SearchFlags};
 use crate::job::Job;
+use crate::transcode::MediaFile;
 use crate::transcode::format::{Format, Writer};
 use crate::{faces, job};
 
@@ -58,11 +59,9 @@ pub fn run(mut options: Options) -> Result<()> {
     let sheet_format = options.sheet.as_deref().map(image_format).transpose()?;
     let search = options.search.open()?;
 
-    let source = Source {
-        path: options.input.clone(),
-        salvage: options.salvage,
-        ..Source::default()
-    };
+    let cannot_search = || format!("{:?} cannot be searched", options.input);
+    let mut source = MediaFile::open(&options.input).with_context(cannot_search)?;
+    source.source.salvage = options.salvage;
     let sheet = Sheet::default();
     let observer = |id, frame: &_, face| {
         if sheet_format.is_some() {

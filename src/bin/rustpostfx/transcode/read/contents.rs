@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 use frame::time::Time;
 use gst::prelude::*;
 use parking_lot::Mutex;
-use remux::file::Source;
 
 use super::parse;
 use super::parse::{Packet, discard, id_of, kind_of};
 use crate::pipeline;
 use crate::pipeline::POLL_INTERVAL;
+use crate::transcode::MediaFile;
 use crate::transcode::format::Format;
 
 /// Probing ends when all tracks have a packet and the video has the first number of them, or else
@@ -93,7 +93,7 @@ impl Contents {
 }
 
 /// Reads the start of a file, to find its tracks and tags.
-pub fn probe(source: &Source, format: &'static Format) -> Result<Contents> {
+pub fn probe(source: &MediaFile, format: &'static Format) -> Result<Contents> {
     let contents = Arc::<Mutex<Contents>>::default();
     let shared = contents.clone();
     let pipeline = parse::start(parse::file(source)?, None, move |bin, pad| {

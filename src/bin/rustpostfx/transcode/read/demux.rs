@@ -3,15 +3,16 @@
 use anyhow::{Context, Result, anyhow};
 use frame::time::{SECOND, Time};
 use gst::prelude::*;
-use remux::file::{Salvageable, Source};
-use remux::monitor::Monitor;
+use remux::file::Salvageable;
 use remux::{Clock, Description, Frame, Timing};
 
 use super::contents::{Contents, Stream, probe};
 use super::parse;
 use super::parse::{Packet, discard, id_of, kind_of};
+use crate::monitor::Monitor;
 use crate::pipeline;
 use crate::pipeline::Pipeline;
+use crate::transcode::MediaFile;
 use crate::transcode::format::Format;
 use crate::transcode::video::Track;
 
@@ -19,7 +20,7 @@ use crate::transcode::video::Track;
 pub struct Demuxer {
     pipeline: Pipeline,
     sink: gst_app::AppSink,
-    source: Source,
+    source: MediaFile,
     format: &'static Format,
     pub caps: gst::Caps,
     has_ended: bool,
@@ -27,7 +28,7 @@ pub struct Demuxer {
 
 impl Demuxer {
     pub fn open(
-        source: &Source,
+        source: &MediaFile,
         format: &'static Format,
         stream: &Stream,
         all: &Contents,
@@ -103,7 +104,7 @@ impl Demuxer {
     }
 }
 
-fn input(source: &Source, format: &Format) -> Result<gst::Element> {
+fn input(source: &MediaFile, format: &Format) -> Result<gst::Element> {
     // `matroskademux` stops at the first fault, or at the end of the first recording.
     if !(source.salvage && format.is_matroska()) {
         return parse::file(source);
@@ -136,7 +137,7 @@ impl Iterator for Demuxer {
     }
 }
 
-pub fn videos(source: &Source, format: &'static Format) -> Result<Vec<Track>> {
+pub fn videos(source: &MediaFile, format: &'static Format) -> Result<Vec<Track>> {
     let contents = probe(source, format)?;
     let of_kind = |kind| {
         (contents.streams.iter()).filter(move |stream| stream.kind == kind && stream.packets > 0)

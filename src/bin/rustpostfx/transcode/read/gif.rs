@@ -12,12 +12,13 @@ use gst_video::{VideoCapsBuilder, VideoFormat};
 use image::codecs::gif::{GifDecoder, GifEncoder, Repeat};
 use image::metadata::LoopCount;
 use image::{AnimationDecoder, Delay, ImageDecoder};
-use remux::file::{READING, Salvageable, Source, WRITING};
-use remux::monitor::Monitor;
+use remux::file::{READING, Salvageable, WRITING};
 use remux::still::GIF_SPEED;
 use remux::{Clock, Description, Frame, Timing};
 
 use super::input;
+use crate::monitor::Monitor;
+use crate::transcode::MediaFile;
 use crate::transcode::video::{Track, Transcoder};
 
 /// GIF counts time in hundredths of a second.
@@ -25,7 +26,7 @@ const TICK: Time = 10 * MILLISECOND;
 /// Browsers show a frame with a shorter delay than this for ten ticks.
 const MIN_TICKS: i64 = 2;
 
-pub fn read(source: &Source, repeat: &mut Repeat) -> Result<Track> {
+pub fn read(source: &MediaFile, repeat: &mut Repeat) -> Result<Track> {
     let file = BufReader::new(File::open(&source.path).context(READING)?);
     let decoder = GifDecoder::new(file).context("The GIF is damaged")?;
     let (width, height) = decoder.dimensions();

@@ -9,12 +9,12 @@ use frame::time::{Cut, SECOND, Time};
 use gst_video::{VideoFormat, VideoInfo};
 use image::codecs::gif::Repeat;
 use image::{DynamicImage, GrayImage, RgbImage, RgbaImage};
-use remux::file::{READING, Source};
+use remux::file::READING;
 
 use super::{demux, gif, y4m};
 use crate::transcode::format::{Format, Reader};
-use crate::transcode::video;
 use crate::transcode::video::{Encoded, NO_VIDEO, Target, Task, Track, Transcoder};
+use crate::transcode::{MediaFile, video};
 
 /// The name of standard input and output.
 pub const STANDARD_STREAM: &str = "-";
@@ -29,7 +29,7 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn open(source: &Source, format: &'static Format) -> Result<Self> {
+    pub fn open(source: &MediaFile, format: &'static Format) -> Result<Self> {
         let (mut unreported, mut repeat) = (Vec::new(), Repeat::Infinite);
         let mut videos = match format.reader {
             Reader::Container(container) => {
@@ -39,7 +39,7 @@ impl Input {
                     .map(|track| Track::from_container(container, track))
                     .collect::<Result<_>>()?
             }
-            Reader::Demuxer(_) => demux::videos(source, format)?,
+            Reader::Ffmpeg(_) => demux::videos(source, format)?,
             Reader::Y4m if source.path.as_os_str() == STANDARD_STREAM => {
                 vec![y4m::read(BufReader::new(io::stdin()), 0, source)?]
             }
@@ -114,13 +114,13 @@ fn complete_frame_rate(track: &mut Track) {
     track.packets = Box::new(first.into_iter().chain(rest));
 }
 
-pub fn first_video(source: &Source, format: &'static Format) -> Result<Track> {
+pub fn first_video(source: &MediaFile, format: &'static Format) -> Result<Track> {
     Ok(Input::open(source, format)?.videos.remove(0))
 }
 
 /// Decodes the track that `open` gives from `start` on, with no effect.
 pub fn decode_gray(
-    source: &Source,
+    source: &MediaFile,
     start: Option<Time>,
     open: impl Fn() -> Result<Track>,
 ) -> Result<Transcoder> {

@@ -9,12 +9,12 @@ use frame::time;
 use frame::time::{Cut, MILLISECOND, SECOND, Time};
 use image::{DynamicImage, GrayImage, Luma};
 use remux::Container;
-use remux::file::{READING, Source};
-use remux::still::Image;
+use remux::file::READING;
 
 use super::input;
 use super::input::Input;
-use crate::effect::{Effect, MaskFrames, MaskSource};
+use crate::effect::{MaskFrames, MaskSource};
+use crate::transcode::MediaFile;
 use crate::transcode::format::{Format, Reader};
 use crate::transcode::video::{NO_VIDEO, Track};
 
@@ -24,26 +24,23 @@ const TOLERANCE: Time = 2 * MILLISECOND;
 struct StillMask(GrayImage);
 
 struct VideoMask {
-    source: Source,
+    source: MediaFile,
     format: &'static Format,
     /// `None` if it has only one frame.
     times: Option<Range<Time>>,
 }
 
 pub fn open_mask(path: &Path) -> Result<Arc<dyn MaskSource>> {
-    let source = Source {
-        path: path.into(),
-        ..Source::default()
-    };
     let open = || -> Result<Arc<dyn MaskSource>> {
         ensure!(
             path.metadata().context(READING)?.is_file(),
             "It is not a file."
         );
-        let format = Format::of(path)?;
-        if let Reader::Image(format) = format.reader {
-            let image = Image::decode(&source.read_whole()?, format, &Effect::default(), &source)?;
-            return Ok(Arc::new(StillMask(to_gray(image.pixels))));
+        let source = MediaFile::open(path)?;
+        let format = source.format;
+        if format.is_image() {
+            let image = crate::transcode::still::read(&source)?;
+            return Ok(Arc::new(StillMask(to_gray(image))));
         }
         let times = mask_times(input::first_video(&source, format)?)?;
         let mask = VideoMask {
@@ -87,7 +84,7 @@ fn mask_times(track: Track) -> Result<Option<Range<Time>>> {
 /// Fails if a frame within `cut` comes after the mask's end.
 pub fn check_mask_length(
     mask: &dyn MaskSource,
-    source: &Source,
+    source: &MediaFile,
     format: &'static Format,
     cut: Cut,
 ) -> Result<()> {

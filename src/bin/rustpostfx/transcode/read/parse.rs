@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use frame::time::Time;
 use gst::prelude::*;
-use remux::file::Source;
 
 use crate::pipeline;
 use crate::pipeline::Pipeline;
+use crate::transcode::MediaFile;
 use crate::transcode::format::Format;
 
 /// A packet, with its presentation and decoding times on the container's clock.
@@ -42,7 +42,7 @@ impl Packet {
     }
 }
 
-pub fn file(source: &Source) -> Result<gst::Element> {
+pub fn file(source: &MediaFile) -> Result<gst::Element> {
     let file = pipeline::make("filesrc")?;
     let handler = file.dynamic_cast_ref::<gst::URIHandler>();
     (handler.context("filesrc is not GStreamer's own.")?)

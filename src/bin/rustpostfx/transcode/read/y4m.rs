@@ -7,11 +7,12 @@ use frame::ColorTags;
 use gst_video::{
     VideoChromaSite, VideoColorRange, VideoColorimetry, VideoFieldOrder, VideoFormat, VideoInfo,
 };
-use remux::file::{READING, Salvageable, Source, WRITING};
-use remux::monitor::Monitor;
+use remux::file::{READING, Salvageable, WRITING};
 use remux::{Clock, Description, FieldOrder, Frame, Timing};
 
+use crate::monitor::Monitor;
 use crate::pipeline::raw;
+use crate::transcode::MediaFile;
 use crate::transcode::format::Y4M_SIGNATURE;
 use crate::transcode::video::{Track, Transcoder};
 use crate::transcode::write::pacing::ConstantRate;
@@ -95,7 +96,7 @@ fn parse_header(line: &[u8]) -> Result<(VideoInfo, Description)> {
 pub fn read(
     mut input: impl BufRead + Send + 'static,
     length: u64,
-    source: &Source,
+    source: &MediaFile,
 ) -> Result<Track> {
     let header = read_line(&mut input)?;
     let (info, description) = parse_header(&header)?;

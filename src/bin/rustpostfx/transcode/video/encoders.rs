@@ -126,7 +126,7 @@ pub static ENCODERS: &[Encoder] = &[
         element: "jpegenc",
         codec: &codec::MJPEG,
         quality: "quality={level} idct-method=islow",
-        levels: Some(remux::quality::JPEG_LEVELS),
+        levels: Some(crate::transcode::quality::JPEG_LEVELS),
         range: Some(Range0_255),
         ..DEFAULTS
     },

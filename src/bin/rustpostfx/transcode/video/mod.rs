@@ -27,7 +27,6 @@ pub use decoders::missing_decoder;
 use frame::DisplayTransform;
 pub use framing::stream_headers;
 pub use proxies::mark_proxies;
-use remux::file::Source;
 use remux::{Container, VideoTrack};
 pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
@@ -36,6 +35,8 @@ pub use target::Target;
 pub use timeline::Rate;
 use transcoder::LargerFrames;
 pub use transcoder::{Encoded, Transcoder};
+
+use crate::transcode::MediaFile;
 
 pub const NO_VIDEO: &str = "The file has no video track.";
 const NO_FRAMES: &str = "A video track has no frames.";
@@ -66,11 +67,11 @@ impl Track {
 /// Calls `attempt`, and again whenever one of its tracks turns out to grow: only decoding reveals
 /// the frame sizes in every codec.
 pub fn transcode<T>(
-    source: &Source,
+    source: &MediaFile,
     task: &Task,
     mut attempt: impl FnMut(Starter) -> Result<T>,
 ) -> Result<T> {
-    let (mut largest_sizes, warnings) = (HashMap::new(), source.monitor.warnings().len());
+    let mut largest_sizes = HashMap::new();
     loop {
         let outcome = attempt(&|track, target| {
             let setup = Setup {
@@ -89,17 +90,15 @@ pub fn transcode<T>(
             .err()
             .and_then(|error| error.downcast_ref())
         {
-            Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {
-                source.monitor.truncate_warnings(warnings)
-            }
+            Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {}
             _ => return outcome,
         }
     }
 }
 
 /// Replaces the frames of a file, and keeps all else.
-pub fn filter(source: &Source, container: Container, task: &Task, output: &File) -> Result<()> {
-    let remuxer = container.open(source.clone())?;
+pub fn filter(source: &MediaFile, container: Container, task: &Task, output: &File) -> Result<()> {
+    let remuxer = container.open(source.source.clone())?;
     transcode(source, task, |start| {
         let videos = remuxer.videos()?;
         ensure!(videos.iter().all(|track| track.frames > 0), NO_FRAMES);

@@ -5,12 +5,12 @@ use std::thread::available_parallelism;
 
 use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
-use remux::quality::Quality;
 
 use super::encoders;
 use super::encoders::{ENCODERS, Encoder};
 use crate::pipeline;
 use crate::pipeline::packages;
+use crate::transcode::quality::Quality;
 
 /// Other names of codecs and encoders.
 const ALIASES: [(&str, &str); 9] = [

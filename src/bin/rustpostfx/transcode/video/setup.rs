@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use frame::time::{Cut, Time};
-use remux::file::Source;
-use remux::monitor::Monitor;
 use remux::{Description, Packets};
 
 use super::request::Encoding;
 use super::target::Target;
 use super::timeline::Rate;
 use crate::effect::Effect;
+use crate::monitor::Monitor;
+use crate::transcode::MediaFile;
 
 /// What the flags ask for.
 #[derive(Clone, Default)]
@@ -26,13 +26,11 @@ pub struct Task {
 impl Task {
     /// Decodes from `start` on, with no effect.
     pub fn decoding_from(start: Option<Time>) -> Self {
-        let mut task = Self {
+        Self {
+            effect: Effect::conversion(),
             cut: Cut { start, end: None },
             ..Self::default()
-        };
-        // The element only converts, which expands the limited range of ordinary video.
-        task.effect.properties = vec![("mode", "none".into()), ("backend", "cpu".into())];
-        task
+        }
     }
 
     pub(super) fn for_track(&self, track: &Track) -> Result<Self> {
@@ -70,7 +68,7 @@ pub struct Setup {
     pub largest_size: Option<[u32; 2]>,
     pub target: Target,
     pub task: Task,
-    pub source: Source,
+    pub source: MediaFile,
 }
 
 impl Setup {

@@ -10,11 +10,12 @@ use frame::time;
 use frame::time::{Cut, Time};
 use remux::Timing;
 use remux::bitstream::Headers;
-use remux::file::{Salvageable, Source};
+use remux::file::Salvageable;
 
 use super::locator::Locator;
 use super::setup::Setup;
 use crate::effect::boxes::Position;
+use crate::transcode::MediaFile;
 
 /// Added to the container's timestamps, because a buffer's PTS cannot be negative.
 const PTS_OFFSET: i64 = 1 << 40;
@@ -245,7 +246,7 @@ impl Timeline {
             .context("The encoder gave more packets than frames.")
     }
 
-    pub fn finish(&self, source: &Source) -> Result<()> {
+    pub fn finish(&self, source: &MediaFile) -> Result<()> {
         let monitor = &source.monitor;
         let left = (self.decoding.values()).filter(|headers| !headers.may_be_hidden);
         let lost = self.lost + (left.count() as u64).saturating_sub(self.has_field_pictures.into());
@@ -274,37 +275,5 @@ impl Timeline {
             ));
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Returns the warnings for eight packets, of which only those in `shown` give a frame.
-    fn interlaced(shown: &[usize]) -> Result<Vec<String>> {
-        let (mut timeline, source) = (Timeline::default(), Source::default());
-        timeline.locator = Locator::new(Default::default());
-        let headers = Headers {
-            may_be_field: true,
-            ..Headers::default()
-        };
-        let packet = |time| timeline.packet(Timing::at(time), headers.clone());
-        let timestamps = Vec::from_iter((0..8).map(packet));
-        for &index in shown {
-            let (number, _) = timeline.decoded(Some(timestamps[index]), 1)?.unwrap();
-            assert_eq!(timeline.encoded(Some(number))?.timing.time, index as i64);
-        }
-        timeline.finish(&source)?;
-        Ok(source.monitor.warnings())
-    }
-
-    #[test]
-    fn interlaced_frames_may_have_one_packet_or_two_and_a_loss_is_reported() {
-        assert_eq!(interlaced(&[0, 1, 2, 3, 4, 5, 6, 7]).unwrap(), [""; 0]);
-        assert_eq!(interlaced(&[0, 2, 4, 6]).unwrap(), [""; 0]);
-        assert!(interlaced(&[0, 1, 3, 4, 5, 6, 7]).unwrap()[0].contains("gave no frame"));
-        let error = interlaced(&[0, 1, 5, 6, 7]).unwrap_err();
-        assert!(error.to_string().contains("damaged"));
     }
 }

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use frame::time::{SECOND, Time};
 use gst::prelude::*;
-use remux::monitor::Monitor;
 
+use super::muxers::Muxer;
+use crate::monitor::Monitor;
 use crate::pipeline;
-use crate::transcode::format::Muxer;
 use crate::transcode::video;
 
 /// Returns caps whose stream headers have no comments, which may hold cover art. The muxer writes

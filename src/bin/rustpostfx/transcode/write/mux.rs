@@ -6,16 +6,17 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use frame::time::{Cut, MILLISECOND, ROUNDING, Time};
 use gst::prelude::*;
-use remux::file::Source;
 use remux::location;
 
 use super::muxer_sink::MuxerSink;
+use super::muxers::{Muxer, Timestamps};
 use super::others::{OtherTrack, Span};
 use super::pacing::ConstantRate;
 use super::{feed, others, tags};
 use crate::pipeline;
 use crate::pipeline::{POLL_INTERVAL, Pipeline};
-use crate::transcode::format::{Format, Muxer, Timestamps};
+use crate::transcode::MediaFile;
+use crate::transcode::format::Format;
 use crate::transcode::read::contents;
 use crate::transcode::read::contents::Contents;
 use crate::transcode::read::demux::Demuxer;
@@ -26,7 +27,7 @@ use crate::transcode::video::{Encoded, Rate, Starter, Target, Track, Transcoder}
 const MAX_PRIMING: Time = 100 * MILLISECOND;
 
 pub struct Job<'a> {
-    pub source: &'a Source,
+    pub source: &'a MediaFile,
     pub from: &'static Format,
     pub to: &'static Format,
     pub muxer: Muxer,
@@ -126,10 +127,7 @@ impl Job<'_> {
             }
         }
         drop(pipeline);
-        let written = Source {
-            path: path.into(),
-            ..Source::default()
-        };
+        let written = MediaFile::open(path)?;
         let written =
             contents::probe(&written, self.to).context("The muxer's output is not valid")?;
         tags::report_losses(contents, &carried, &written, self.to, source);

@@ -4,15 +4,15 @@ use std::iter::Peekable;
 
 use anyhow::Result;
 use frame::time::{MILLISECOND, ROUNDING, SECOND, Time};
-use remux::file::Source;
 use remux::{Container, location};
 
+use super::muxers::Muxer;
 use super::{audio, feed, tags};
-use crate::transcode::format::{Format, Muxer, Reader};
+use crate::transcode::format::{Format, Reader};
 use crate::transcode::read::contents::{Contents, Stream};
 use crate::transcode::read::demux::Demuxer;
 use crate::transcode::read::parse::Packet;
-use crate::transcode::video;
+use crate::transcode::{MediaFile, video};
 
 /// The part of the container's time that goes into the output.
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ pub fn named(contents: &Contents) -> impl Iterator<Item = (String, &Stream)> {
 }
 
 /// For a format that has one video track and nothing else.
-pub fn report_all_dropped(contents: &Contents, videos: usize, format: &Format, source: &Source) {
+pub fn report_all_dropped(contents: &Contents, videos: usize, format: &Format, source: &MediaFile) {
     let names = (2..=videos).map(|number| format!("video track {number}"));
     for name in names.chain(named(contents).map(|(name, _)| name)) {
         report_dropped(&name, format, source);
@@ -62,7 +62,7 @@ pub fn report_all_dropped(contents: &Contents, videos: usize, format: &Format, s
     tags::report_losses(contents, &[], &Contents::default(), format, source);
 }
 
-pub fn report_dropped(name: &str, format: &Format, source: &Source) {
+pub fn report_dropped(name: &str, format: &Format, source: &MediaFile) {
     (source.monitor).warn_dropped(format!(
         "{name}, which cannot be written to {}",
         format.name
@@ -120,7 +120,7 @@ impl OtherTrack {
         span: Span,
         (muxer, accepted): (&Muxer, &gst::Caps),
         format: &Format,
-        source: &Source,
+        source: &MediaFile,
     ) -> Result<Option<Vec<gst::Element>>> {
         match self.stream.kind {
             gst::StreamType::AUDIO => self.audio_elements(span, (muxer, accepted), format, source),
@@ -135,7 +135,7 @@ impl OtherTrack {
         mut span: Span,
         (muxer, accepted): (&Muxer, &gst::Caps),
         format: &Format,
-        source: &Source,
+        source: &MediaFile,
     ) -> Result<Option<Vec<gst::Element>>> {
         // Without timestamps, only silence can delay the start.
         let is_late =
@@ -211,7 +211,7 @@ impl OtherTrack {
         mut self,
         span: Span,
         accepted: &gst::Caps,
-        source: &Source,
+        source: &MediaFile,
     ) -> Result<Option<Vec<gst::Element>>> {
         // Demuxers give text as Pango markup, and muxers take only plain text.
         let is_markup = (self.caps.iter()).any(|fields| fields.get("format") == Ok("pango-markup"));

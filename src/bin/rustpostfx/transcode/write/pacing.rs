@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use frame::time::{SECOND, Time};
-use remux::monitor::Monitor;
 
+use crate::monitor::Monitor;
 use crate::transcode::video::Rate;
 
 pub struct ConstantRate {

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use gst::prelude::*;
-use remux::file::Source;
 use remux::{hidden_images, location};
 
+use crate::transcode::MediaFile;
 use crate::transcode::format::Format;
 use crate::transcode::read::contents::{Contents, Stream};
 
@@ -35,7 +35,7 @@ fn has_location(name: &str, value: &glib::SendValue) -> bool {
 }
 
 /// Returns the tags that go into the output.
-pub fn kept(tags: &gst::TagList, source: &Source) -> gst::TagList {
+pub fn kept(tags: &gst::TagList, source: &MediaFile) -> gst::TagList {
     let mut kept = gst::TagList::new();
     for (tag, value, name) in entries(tags) {
         let is_kept = match value.get::<&str>() {
@@ -44,7 +44,7 @@ pub fn kept(tags: &gst::TagList, source: &Source) -> gst::TagList {
             Ok(text) => hidden_images::may_keep(
                 text.as_bytes(),
                 format!("the tag {name:?}"),
-                &source.monitor,
+                &*source.monitor,
             ),
             Err(_) => !value.is::<gst::Sample>(),
         };
@@ -88,7 +88,7 @@ pub fn report_losses(
     carried: &[Stream],
     output: &Contents,
     format: &Format,
-    source: &Source,
+    source: &MediaFile,
 ) {
     let names = |contents: &Contents, streams: &[Stream]| {
         let lists = streams

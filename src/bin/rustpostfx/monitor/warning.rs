@@ -1,0 +1,52 @@
+//! What the report says about a file that is done.
+
+use remux::Loss;
+use serde::{Deserialize, Serialize};
+
+use super::EffectWarning;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+pub enum Warning {
+    #[error("{0}")]
+    Loss(Loss),
+    #[error(transparent)]
+    Effect(#[from] EffectWarning),
+    /// Posted by a GStreamer element.
+    #[error("{0}")]
+    Element(String),
+    #[error("No face was found.")]
+    NoFaces,
+    #[error("There are more warnings, which are not shown.")]
+    TooMany,
+}
+
+impl Warning {
+    /// The place of the recording has been left out. A run says so once, for all its files.
+    pub const LOCATION: Self = Self::Loss(Loss::Location);
+
+    pub(super) fn repeats(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            // One fault shows in several places.
+            (Self::Loss(Loss::Salvaged(_)), Self::Loss(Loss::Salvaged(_))) => true,
+            _ => self == earlier,
+        }
+    }
+}
+
+impl From<Loss> for Warning {
+    fn from(loss: Loss) -> Self {
+        Self::Loss(loss)
+    }
+}
+
+impl From<String> for Warning {
+    fn from(text: String) -> Self {
+        Self::Element(text)
+    }
+}
+
+impl From<&str> for Warning {
+    fn from(text: &str) -> Self {
+        Self::Element(text.into())
+    }
+}

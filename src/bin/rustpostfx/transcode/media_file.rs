@@ -1,0 +1,52 @@
+//! A video or an image that is being read.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Result;
+use remux::file::Source;
+
+use super::format::Format;
+use crate::monitor::Monitor;
+
+#[derive(Clone)]
+pub struct MediaFile {
+    /// Its path, and the rules for what is kept of it. It reports to `monitor`.
+    pub source: Source,
+    pub format: &'static Format,
+    pub monitor: Arc<Monitor>,
+}
+
+impl MediaFile {
+    pub fn new(mut source: Source, format: &'static Format, monitor: Arc<Monitor>) -> Self {
+        source.observer = monitor.clone();
+        Self {
+            source,
+            format,
+            monitor,
+        }
+    }
+
+    /// A file that is only read, with a monitor of its own.
+    pub fn open(path: &Path) -> Result<Self> {
+        let source = Source {
+            path: path.into(),
+            ..Source::default()
+        };
+        Ok(Self::new(source, Format::of(path)?, Arc::default()))
+    }
+
+    /// The same file for a first pass, whose warnings the pass that writes the output repeats.
+    pub fn aside(&self) -> Self {
+        let monitor = Arc::new(self.monitor.aside());
+        Self::new(self.source.clone(), self.format, monitor)
+    }
+}
+
+impl std::ops::Deref for MediaFile {
+    type Target = Source;
+
+    fn deref(&self) -> &Source {
+        &self.source
+    }
+}
