@@ -18,6 +18,8 @@ mod install;
 mod manual;
 mod masks;
 mod outputs;
+mod packaging;
+mod photos;
 mod pixels;
 mod playable;
 #[path = "../common/portrait.rs"]

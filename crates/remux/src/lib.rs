@@ -28,7 +28,7 @@ pub use checks::check_duration;
 pub use clock::Clock;
 pub use container::Container;
 pub use loss::{Loss, Observer};
-pub use matroska::{alpha_track, salvaged_stream};
+pub use matroska::{alpha_track, live, salvaged_stream};
 pub use video::{
     CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Remuxer,
     Replacement, Timing, VideoTrack,

@@ -2,6 +2,7 @@
 
 mod ebml;
 mod id;
+pub mod live;
 mod metadata;
 mod read;
 mod stream;

@@ -1,0 +1,1 @@
+//! Matroska for a pipe.

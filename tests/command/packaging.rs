@@ -1,0 +1,1 @@
+//! What FFmpeg reads and writes for the command.
