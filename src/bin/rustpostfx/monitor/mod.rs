@@ -1,5 +1,6 @@
 //! Collects the progress and the warnings of the file that is being filtered.
 
+pub mod bar;
 mod effect_warning;
 pub mod interrupt;
 mod warning;

@@ -1,0 +1,1 @@
+//! The progress bar of one file.
