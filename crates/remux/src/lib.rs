@@ -19,6 +19,7 @@ mod loss;
 mod matroska;
 mod mp4;
 pub mod still;
+mod summary;
 mod video;
 mod xiph;
 mod zlib;
@@ -28,7 +29,8 @@ pub use checks::check_duration;
 pub use clock::Clock;
 pub use container::Container;
 pub use loss::{Loss, Observer};
-pub use matroska::{alpha_track, live, salvaged_stream};
+pub use matroska::{alpha_track, live, may_keep_attachment, salvaged_stream};
+pub use summary::{TrackKind, TrackSummary};
 pub use video::{
     CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Remuxer,
     Replacement, Timing, VideoTrack,

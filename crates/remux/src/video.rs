@@ -8,6 +8,7 @@ use frame::{ColorTags, DisplayTransform};
 
 use super::clock::Clock;
 use super::codec::{Codec, FourCc};
+use crate::TrackSummary;
 use crate::file::Output;
 
 pub struct VideoTrack {
@@ -129,6 +130,9 @@ pub struct CodecParameters {
 
 pub trait Remuxer {
     fn videos(&self) -> Result<Vec<VideoTrack>>;
+
+    /// Lists the tracks that [`Self::write`] puts in the output, in their order.
+    fn summary(&self) -> Result<Vec<TrackSummary>>;
 
     /// Takes a replacement for each of [`Self::videos`], in their order.
     fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()>;

@@ -17,7 +17,7 @@ use write::Writer;
 use super::video::Remuxer;
 use super::{Description, Frame, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
-use crate::{hidden_images, location};
+use crate::{TrackSummary, hidden_images, location};
 
 pub struct Avi {
     source: Source,
@@ -193,7 +193,7 @@ fn video_track(
         Reader::new(source)?.filter_map(move |chunk| chunk.and_then(&mut to_frame).transpose());
     Ok(VideoTrack {
         id: number as u64,
-        frames: stream.frames,
+        frames: stream.tally.packets,
         description: Description {
             clock: stream.clock()?,
             has_decoding_times: true,
@@ -217,6 +217,17 @@ impl Remuxer for Avi {
     fn videos(&self) -> Result<Vec<VideoTrack>> {
         let open = |(number, stream)| video_track(&self.source, &self.main_header, number, stream);
         self.video_streams().map(open).collect()
+    }
+
+    /// A stream with no chunks is left out, since that is how a dropped stream is written.
+    fn summary(&self) -> Result<Vec<TrackSummary>> {
+        let mut summaries = Vec::new();
+        for stream in &self.streams {
+            if stream.is_video() || stream.is_copied() && stream.tally.packets > 0 {
+                summaries.push(stream.tally.summary(stream.kind(), &stream.clock()?));
+            }
+        }
+        Ok(summaries)
     }
 
     fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {

@@ -7,7 +7,8 @@ use super::riff::Chunk;
 use crate::codec::FourCc;
 use crate::fields::Fields;
 use crate::file::{Salvageable, Source};
-use crate::{Clock, CodecParameters, Format, Observer, checks, hidden_images, location};
+use crate::summary::Tally;
+use crate::{Clock, CodecParameters, Format, Observer, TrackKind, checks, hidden_images, location};
 
 pub const BITMAP_HEADER: usize = 40;
 
@@ -25,8 +26,8 @@ pub struct Stream {
     pub header: Chunk,
     pub format: Chunk,
     pub others: Vec<Chunk>,
-    /// The number of chunks that are not empty.
-    pub frames: u64,
+    pub tally: Tally,
+    bytes: u64,
     chunks: u64,
     /// The number of chunks in the `idx1` index, which covers only the first gigabyte.
     pub indexed_chunks: u64,
@@ -44,7 +45,8 @@ impl Stream {
             list: list.clone(),
             header: list.get(b"strh")?,
             others,
-            frames: 0,
+            tally: Tally::default(),
+            bytes: 0,
             chunks: 0,
             indexed_chunks: 0,
             has_image: hidden_images::contains_image(&format.body),
@@ -58,10 +60,27 @@ impl Stream {
         if chunk.is_palette_change() {
             return;
         }
+        // With a sample size, time is counted in samples and not in chunks.
+        let time = match self.header.word(SAMPLE_SIZE) {
+            Ok(size @ 1..) if !self.is_video() => self.bytes / u64::from(size),
+            _ => self.chunks,
+        };
+        if !self.is_video() || !chunk.body.is_empty() {
+            self.tally.add(time as i64, 1);
+        }
         self.chunks += 1;
-        self.frames += u64::from(!chunk.body.is_empty());
+        self.bytes += chunk.body.len() as u64;
         self.has_image |= !self.is_video() && hidden_images::contains_image(&chunk.body);
         self.has_location |= self.is_data() && location::is_in(&chunk.body);
+    }
+
+    pub fn kind(&self) -> TrackKind {
+        match self.header.body.first_chunk() {
+            _ if self.is_video() => TrackKind::Video,
+            Some(b"auds") => TrackKind::Audio,
+            Some(b"txts" | b"vids") => TrackKind::Subtitles,
+            _ => TrackKind::Data,
+        }
     }
 
     fn is_data(&self) -> bool {

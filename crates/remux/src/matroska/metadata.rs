@@ -70,21 +70,28 @@ pub fn sanitize_copied(entry: &Element, source: &Source) -> Result<Element> {
 }
 
 fn may_keep(file: &Element, source: &Source) -> Result<bool> {
+    let data = file.find(&[id::FILE_DATA])?.map(|data| data.body);
+    Ok(may_keep_attachment(
+        &file.text(id::FILE_NAME)?,
+        &file.text(id::FILE_MEDIA_TYPE)?,
+        &data.unwrap_or_default(),
+        source,
+    ))
+}
+
+/// Whether an attached file may stay in the output. If not, reports the loss.
+pub fn may_keep_attachment(name: &str, media_type: &str, data: &[u8], source: &Source) -> bool {
     let observer = &*source.observer;
-    let data = file
-        .find(&[id::FILE_DATA])?
-        .map(|data| data.body)
-        .unwrap_or_default();
-    let name = format!("the attachment {:?}", file.text(id::FILE_NAME)?);
-    if file.text(id::FILE_MEDIA_TYPE)?.starts_with("image/") {
+    let name = format!("the attachment {name:?}");
+    if media_type.starts_with("image/") {
         hidden_images::report_dropped(name, observer);
-        return Ok(false);
+        return false;
     }
     let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
-    Ok(is_font
+    is_font
         || !source.strip_metadata
-            && hidden_images::may_keep(&data, name, observer)
-            && location::may_keep(source, || location::is_in(&data)))
+            && hidden_images::may_keep(data, name, observer)
+            && location::may_keep(source, || location::is_in(data))
 }
 
 fn sanitize_tag(tag: &Element, videos: &[u64], source: &Source) -> Result<Option<Element>> {

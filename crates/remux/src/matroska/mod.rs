@@ -16,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 use ebml::Element;
 use frame::time::SECOND;
+pub use metadata::may_keep_attachment;
 use read::{Block, Item, Reader};
 pub use stream::salvaged_stream;
 use write::Writer;
@@ -24,7 +25,8 @@ use super::checks::DataKind;
 use super::video::Remuxer;
 use super::{Clock, Description, Frame, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Output, Source};
-use crate::{hidden_images, location};
+use crate::summary::Tally;
+use crate::{TrackKind, TrackSummary, hidden_images, location};
 
 pub struct Matroska {
     source: Source,
@@ -39,6 +41,7 @@ struct Track {
     number: u64,
     is_video: bool,
     blocks: u64,
+    tally: Tally,
     entry: Element,
 }
 
@@ -46,6 +49,7 @@ struct Track {
 #[derive(Default)]
 struct BlockStats {
     count: u64,
+    tally: Tally,
     first_time: Option<i64>,
     last_time: i64,
     have_additions: bool,
@@ -57,6 +61,9 @@ impl BlockStats {
     fn add(&mut self, block: &Block, kind: u64) -> Result<()> {
         let Timing { time, duration } = block.timing;
         self.count += 1;
+        if kind != track::VIDEO || !block.is_empty() {
+            self.tally.add(time, block.packets());
+        }
         self.first_time.get_or_insert(time);
         self.last_time = (self.last_time).max(time.saturating_add_unsigned(duration.unwrap_or(0)));
         self.have_additions |= block.element.id == id::BLOCK_GROUP
@@ -206,6 +213,7 @@ fn read_tracks(
                 number,
                 is_video,
                 blocks: own.count,
+                tally: own.tally,
                 entry,
             });
         }
@@ -336,6 +344,22 @@ impl Remuxer for Matroska {
         let open =
             |video: &Track| video_track(&self.source, ebml, &video.entry, video.blocks, &clock);
         self.video_tracks().map(open).collect()
+    }
+
+    fn summary(&self) -> Result<Vec<TrackSummary>> {
+        let none = Element::parent(id::INFO, &[]);
+        let info = self.headers.iter().find(|header| header.id == id::INFO);
+        let clock = Clock::new([timestamp_scale(info.unwrap_or(&none))?, SECOND as u64]);
+        let summarize = |track: &Track| {
+            let kind = match track::kind(&track.entry)? {
+                track::VIDEO => TrackKind::Video,
+                track::AUDIO => TrackKind::Audio,
+                track::SUBTITLES => TrackKind::Subtitles,
+                _ => TrackKind::Data,
+            };
+            Ok(track.tally.summary(kind, &clock))
+        };
+        self.tracks.iter().map(summarize).collect()
     }
 
     /// Writes a new frame at the position of each old one, which keeps the tracks interleaved.

@@ -57,6 +57,18 @@ impl Block {
         })
     }
 
+    /// A laced block holds several packets.
+    pub fn packets(&self) -> u64 {
+        match *self.contents {
+            [flags, more, ..] if flags & Self::LACING != 0 => u64::from(more) + 1,
+            _ => 1,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.contents.len() <= 1
+    }
+
     pub fn frame(&self) -> Result<Bytes> {
         let [flags] = self.contents.array(0)?;
         ensure!(

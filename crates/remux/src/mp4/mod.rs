@@ -26,7 +26,8 @@ use super::fields::Fields;
 use super::video::Remuxer;
 use super::{Container, Frame, Overview, Replacement, Timing, VideoTrack, checks};
 use crate::file::{Input, Output, Salvageable, Source};
-use crate::{Observer, hidden_images, zlib};
+use crate::summary::Tally;
+use crate::{Observer, TrackKind, TrackSummary, hidden_images, zlib};
 
 impl Mp4 {
     pub fn open(source: Source, container: Container) -> Result<Self> {
@@ -171,6 +172,30 @@ impl Remuxer for Mp4 {
             })
         };
         videos.map(open).collect()
+    }
+
+    fn summary(&self) -> Result<Vec<TrackSummary>> {
+        let chapters = Vec::from_iter(self.tracks.iter().flat_map(Track::chapter_tracks));
+        let summarize = |track: &Track| {
+            let kind = match &track.handler {
+                b"vide" => TrackKind::Video,
+                b"soun" => TrackKind::Audio,
+                _ if track.is_data() || chapters.contains(&track.id) => TrackKind::Data,
+                _ => TrackKind::Subtitles,
+            };
+            let mut tally = Tally::default();
+            for (time, size) in track
+                .table
+                .presentation_times()
+                .zip(track.table.sizes.values())
+            {
+                if size > 0 || !track.is_video() {
+                    tally.add(time, 1);
+                }
+            }
+            tally.summary(kind, &track.edits.clock(&[]))
+        };
+        Ok(self.tracks.iter().map(summarize).collect())
     }
 
     fn write(&self, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
