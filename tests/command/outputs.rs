@@ -274,7 +274,7 @@ fn a_private_folder_a_redirected_input_and_an_access_list_limit_the_output_too()
     let mut shell = dir.tool("bash", "-ec");
     shell.args([
         r#"umask 022; chmod 700 in/private; chmod 755 in/open; chmod 644 in/open/a.y4m; chmod 600 a.y4m
-        "$0" batch in -o out --all-formats; "$0" filter - out/redirected.y4m < a.y4m; cat a.y4m | "$0" filter - out/piped.y4m"#,
+        "$0" batch in -o out; "$0" filter - out/redirected.y4m < a.y4m; cat a.y4m | "$0" filter - out/piped.y4m"#,
         PROGRAM,
     ]);
     Running::start(shell).wait().succeeded();

@@ -19,7 +19,7 @@ fn the_stored_record_is_accepted_and_is_what_the_manual_describes() {
     dir.write("in/a.y4m", input);
     dir.write("out/a.y4m", output);
     dir.write(SAMPLE_NAME, SAMPLE);
-    let run = dir.batch(&format!("--all-formats {SAMPLE_FLAGS}"));
+    let run = dir.batch(SAMPLE_FLAGS);
     run.succeeded().logged(&["0 done, 1 skipped"]);
 
     let key = blake3::hash(output);
@@ -86,7 +86,7 @@ fn an_output_is_up_to_date_by_the_contents_of_both_files() {
     for name in ["input", "output", "record", "same"] {
         dir.ffmpeg(&format!("{VIDEO} in/{name}.y4m"));
     }
-    dir.batch("--all-formats").succeeded();
+    dir.batch("").succeeded();
     let change_one_byte = |name: &str| {
         let modified = dir.path(name).metadata().unwrap().modified().unwrap();
         let mut bytes = dir.read(name);
@@ -105,12 +105,12 @@ fn an_output_is_up_to_date_by_the_contents_of_both_files() {
     for name in dir.all_files("") {
         dir.write(format!("copy/{name}"), dir.read(&name));
     }
-    dir.run("batch copy/in -o copy/out --all-formats")
+    dir.run("batch copy/in -o copy/out")
         .exited(1)
         .logged(&["input.y4m: failed", "another input;", "--overwrite"])
         .logged(&["output.y4m: failed", "not the file", "--overwrite"])
         .logged(&["record.y4m: failed", "no record", "--overwrite"])
         .logged(&["0 done, 1 skipped, 3 failed"]);
-    let next = dir.run("batch out -o next --all-formats").succeeded();
+    let next = dir.run("batch out -o next").succeeded();
     assert!(!next.log.contains(".record"), "{}", next.log);
 }

@@ -1,19 +1,16 @@
 //! `rustpostfx filter`: filters one file into another.
 
-use std::io;
-use std::io::IsTerminal;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::job_flags::Flags;
 use crate::effect::boxes;
-use crate::job;
-use crate::job::{Job, Plan, Settings};
+use crate::job::{self, Job, Plan, Settings};
 use crate::monitor::interrupt;
-use crate::transcode::format;
-use crate::transcode::format::{Format, Writer};
+use crate::transcode::format::{self, Format, Writer};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -51,8 +48,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
         ..Job::new(options.input, options.output)
     };
     check(&job, &settings)?;
-    let [is_input_piped, _] = job.pipes();
-    if is_input_piped {
+    if job.reads_pipe() {
         job.size = Ok(0);
     }
     let plan = Plan {
@@ -63,27 +59,30 @@ pub fn run(options: Options) -> Result<ExitCode> {
 }
 
 fn check(job: &Job, settings: &Settings) -> Result<()> {
-    let (input, output, [is_input_piped, is_output_piped]) = (&job.input, &job.output, job.pipes());
+    let Job { input, output, .. } = job;
     ensure!(
         !(input.is_dir() || output.is_dir()),
         "filter takes one file to one file. For folders, use: rustpostfx batch INPUT --output DIR"
     );
     ensure!(
-        !(is_input_piped && io::stdin().is_terminal()
-            || is_output_piped && io::stdout().is_terminal()),
+        !(job.reads_pipe() && io::stdin().is_terminal()
+            || job.writes_pipe() && io::stdout().is_terminal()),
         "- stands for Y4M video in a pipe, and this is a terminal."
     );
     ensure!(
-        !(is_output_piped && settings.json),
+        !(job.writes_pipe() && settings.json),
         "--json needs standard output, which has the video."
     );
     ensure!(
-        !(is_input_piped && settings.faces.is_some()),
+        !(job.reads_pipe() && settings.faces.is_some()),
         "--faces reads the input twice, which a pipe does not allow. Name a file."
     );
-    let format = if is_output_piped {
+    let format = if job.writes_pipe() {
         Some(Format::y4m())
     } else {
+        job::check_output(output).map_err(|error| {
+            anyhow!("{error} To write Y4M into it, use: rustpostfx filter INPUT - > {output:?}")
+        })?;
         Format::by_extension(output)
     };
     let writer = format.and_then(|format| format.writer);
@@ -97,9 +96,12 @@ fn check(job: &Job, settings: &Settings) -> Result<()> {
         "--encoder does not apply to an output of this format."
     );
     ensure!(
-        !(input.is_file() && output.is_file() && job::is_same_file(input, output)),
+        !job::is_same_file(input, output),
         "The output would replace the input {input:?}. Choose another name."
     );
     job.check_keeps_mask(&settings.task.effect)?;
-    (job.box_file.iter()).try_for_each(|path| boxes::read(path.as_ref()).map(drop))
+    if let Some(path) = &job.box_file {
+        boxes::read(path.as_ref())?;
+    }
+    Ok(())
 }

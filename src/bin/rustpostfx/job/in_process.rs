@@ -6,7 +6,6 @@ use std::thread;
 
 use anyhow::ensure;
 
-use super::partial::PartialFile;
 use super::paths::Job;
 use super::settings::{Settings, Status};
 use super::supervisor::Outcome;
@@ -32,7 +31,6 @@ pub fn run(job: &Job, settings: &Settings, mut show: impl FnMut(Progress)) -> Ou
             Ok(Ok(status)) => break status,
             // The thread may be blocked in a pipe, and ends with the process.
             _ if interrupt::is_requested() => {
-                let _ = std::fs::remove_file(PartialFile::path_for(&job.output));
                 break Status::Interrupted;
             }
             Ok(Err(error)) => break error.into(),

@@ -4,6 +4,7 @@ mod in_process;
 mod partial;
 mod paths;
 mod permissions;
+mod progress;
 mod record;
 mod report;
 mod route;
@@ -14,12 +15,13 @@ mod worker;
 use std::collections::VecDeque;
 use std::process::ExitCode;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use parking_lot::Mutex;
 pub use partial::write_atomically;
-pub use paths::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
+pub use paths::{Job, Plan, check_output, fingerprint, is_own_hidden_file, is_same_file};
+use progress::JobBar;
 pub use record::describe_settings;
 use report::Report;
 pub use settings::Settings;
@@ -69,24 +71,27 @@ fn work(
             .filter(|_| !interrupt::is_requested())
     };
     while let Some((job, has_waited)) = next() {
-        let mut file = report.begin(job);
-        let outcome = match &job.size {
-            Err(cause) => Status::Failed(cause.clone()).into(),
-            _ if job.is_piped() => in_process::run(job, settings, |progress| file.show(progress)),
-            _ if job.output.is_dir() => {
-                Status::Failed(format!("Its output {:?} is a folder.", job.output)).into()
-            }
-            _ => supervisor.run(job, |progress| file.show(progress)),
+        let started = Instant::now();
+        let mut bar = JobBar::new(&report.bars, job);
+        let show = |progress| bar.show(progress);
+        let outcome = match job.size.clone() {
+            Err(cause) => Status::Failed { cause }.into(),
+            _ if job.reads_pipe() || job.writes_pipe() => in_process::run(job, settings, show),
+            _ => supervisor.run(job, show),
         };
         if let Status::Locked = outcome.status {
             if has_waited {
                 thread::sleep(RETRY_INTERVAL);
             } else {
-                file.report_waiting();
+                let name = paths::printable(&job.input);
+                report.bars.print(format!(
+                    "{name}: waiting for another run that is writing its output"
+                ));
             }
             queue.lock().push_back((job, true));
         } else {
-            file.end(outcome);
+            bar.finish();
+            report.add(job, &outcome, started.elapsed());
         }
     }
 }

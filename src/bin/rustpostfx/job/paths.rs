@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
+use same_file::Handle;
 use serde::{Deserialize, Serialize};
 
 use crate::effect::Effect;
 use crate::transcode::STANDARD_STREAM;
 
+/// All that a run has to do.
 #[derive(Default)]
 pub struct Plan {
     pub jobs: Vec<Job>,
@@ -19,6 +21,7 @@ pub struct Plan {
     pub warnings: Vec<String>,
 }
 
+/// One input and its output.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Job {
     #[serde(with = "any_bytes")]
@@ -67,22 +70,63 @@ impl Job {
 
     /// Whether the input and the output are standard input and output.
     pub fn pipes(&self) -> [bool; 2] {
-        [&self.input, &self.output]
-            .map(|path| self.follows_extension && path.as_os_str() == STANDARD_STREAM)
+        [self.reads_pipe(), self.writes_pipe()]
     }
 
-    pub fn is_piped(&self) -> bool {
-        self.pipes().contains(&true)
+    pub fn reads_pipe(&self) -> bool {
+        self.follows_extension && self.input.as_os_str() == STANDARD_STREAM
+    }
+
+    pub fn writes_pipe(&self) -> bool {
+        self.follows_extension && self.output.as_os_str() == STANDARD_STREAM
+    }
+
+    /// The size of the input, or 0 if it has none.
+    pub fn bytes(&self) -> u64 {
+        *self.size.as_ref().unwrap_or(&0)
     }
 
     pub fn check_keeps_mask(&self, effect: &Effect) -> Result<()> {
-        ensure!(
-            !(effect.mask_path.as_ref()).is_some_and(|mask| is_same_file(mask, &self.output)),
-            "The output {:?} would replace the mask.",
-            self.output
-        );
+        let output = &self.output;
+        if let Some(mask) = &effect.mask_path {
+            ensure!(
+                !is_same_file(mask, output),
+                "The output {output:?} would replace the mask."
+            );
+        }
         Ok(())
     }
+}
+
+/// Fails if `output` exists and is no file that a rename may replace.
+pub fn check_output(output: &Path) -> Result<()> {
+    if !output.exists() {
+        return Ok(());
+    }
+    ensure!(!output.is_dir(), "Its output {output:?} is a folder.");
+    // A link such as /dev/stdout leads to a plain file while its stream is redirected to one.
+    let is_stream = || {
+        let streams = [Handle::stdin(), Handle::stdout(), Handle::stderr()];
+        let target = Handle::from_path(output).ok();
+        output.is_symlink() && streams.iter().flatten().any(|s| Some(s) == target.as_ref())
+    };
+    ensure!(
+        output.is_file() && !is_stream(),
+        "The output {output:?} is a pipe or a device, not a file."
+    );
+    Ok(())
+}
+
+/// Escapes control characters, so that a file name cannot break a line or control the terminal.
+pub fn printable(path: &Path) -> String {
+    let escape = |c: char| {
+        if c.is_control() {
+            c.escape_debug().to_string()
+        } else {
+            c.into()
+        }
+    };
+    path.to_string_lossy().chars().map(escape).collect()
 }
 
 const HIDDEN_PREFIX: &str = ".rustpostfx-";
@@ -103,10 +147,22 @@ pub fn is_own_hidden_file(path: &Path) -> bool {
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    same_file::is_same_file(a, b).unwrap_or(false)
+    // The comparison opens both, and opening a named pipe would block.
+    let can_open = |path: &Path| path.is_file() || path.is_dir();
+    can_open(a) && can_open(b) && same_file::is_same_file(a, b).unwrap_or(false)
 }
 
-/// Returns a cheap key that is equal for all paths of one file, and rarely for different files.
-pub fn fingerprint(path: &Path) -> Option<(u64, Option<SystemTime>)> {
-    (fs::metadata(path).ok()).map(|file| (file.len(), file.modified().ok()))
+/// A cheap key that is equal for all paths of one file, and rarely for different files.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Fingerprint {
+    size: u64,
+    modified: Option<SystemTime>,
+}
+
+pub fn fingerprint(path: &Path) -> Option<Fingerprint> {
+    let metadata = fs::metadata(path).ok()?;
+    Some(Fingerprint {
+        size: metadata.len(),
+        modified: metadata.modified().ok(),
+    })
 }

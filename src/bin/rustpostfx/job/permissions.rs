@@ -1,8 +1,7 @@
 //! Keeps a new file or folder from those who may not read the ones that it comes from or replaces.
 
 use std::fs::{DirBuilder, File};
-use std::io;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 /// Opens or creates `path`, without emptying it. The `originals` that exist limit its permissions.
@@ -61,9 +60,12 @@ mod unix {
         xattr::get_deref(path, "system.posix_acl_access").ok()?
     }
 
+    /// Whoever may read all the originals may also write, as far as the umask allows.
     pub fn allowed_by(originals: &[&Path]) -> u32 {
         let found = originals.iter().filter_map(|original| metadata(original));
-        found.fold(0o777, |all, original| all & original.mode()) | OWNER
+        let common = found.fold(0o555, |all, original| all & original.mode());
+        let writers = (common & 0o444) >> 1;
+        common | writers | OWNER
     }
 
     /// Takes away what the originals do not allow. If an original is shared through a group or an
@@ -87,7 +89,7 @@ mod unix {
                 allowed = OWNER;
             }
         }
-        // A file that a killed run has left has its old permissions.
+        // A file that was there already has its old permissions.
         let mode = file.metadata()?.mode();
         let excess = mode & 0o777 & !allowed;
         if excess != 0 {

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 use remux::file::{READING, WRITING};
 use serde::{Deserialize, Serialize};
 
-use super::partial::PartialFile;
-use super::paths::Job;
+use super::partial::{PartialFile, remove_leftovers};
+use super::paths::{Job, check_output};
 use super::record::Record;
 use super::{record, route};
 use crate::faces::Search;
@@ -37,18 +37,22 @@ pub enum Status {
     /// Another run is writing the same output.
     Locked,
     Interrupted,
-    Failed(String),
+    Failed {
+        cause: String,
+    },
 }
 
 impl From<anyhow::Error> for Status {
     fn from(error: anyhow::Error) -> Self {
-        Self::Failed(format!("{error:#}"))
+        let cause = format!("{error:#}");
+        Self::Failed { cause }
     }
 }
 
 impl Settings {
     /// Whether the job's output is there already. Fails if another file has its name.
     fn is_up_to_date(&self, job: &Job, monitor: &Monitor) -> Result<bool> {
+        check_output(&job.output)?;
         if self.overwrite || !job.output.exists() {
             return Ok(false);
         }
@@ -68,10 +72,11 @@ impl Settings {
                 .map(|()| Status::Done);
         }
         if self.is_up_to_date(job, monitor)? {
+            remove_leftovers(output);
             return Ok(Status::Skipped);
         }
         let input = (!is_input_piped).then_some(job.input.as_path());
-        let Some(partial) = PartialFile::lock(output, input)? else {
+        let Some(partial) = PartialFile::create(output, input)? else {
             return Ok(Status::Locked);
         };
         // Another run may have finished the output just before the lock was taken.
@@ -82,7 +87,7 @@ impl Settings {
         let before = version()?;
         let destination = Destination::File {
             file: partial.file(),
-            path: &partial.path,
+            path: partial.path(),
         };
         let outcome = route::run(job, self, monitor, destination)
             .and_then(|()| Record::of(job, partial.file(), monitor));

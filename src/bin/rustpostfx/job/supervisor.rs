@@ -10,7 +10,7 @@ use std::{env, thread};
 use anyhow::{Context, Result, anyhow, bail};
 use wait_timeout::ChildExt;
 
-use super::partial::PartialFile;
+use super::partial::remove_leftovers;
 use super::paths::Job;
 use super::settings::Status;
 use super::worker;
@@ -62,8 +62,7 @@ impl Supervisor {
                 Ok(outcome)
             });
         outcome.unwrap_or_else(|error| {
-            // The worker has been killed. Locking and dropping its partial file removes that file.
-            drop(PartialFile::lock(&job.output, Some(&job.input)));
+            remove_leftovers(&job.output);
             match interrupt::is_requested() {
                 true => Status::Interrupted.into(),
                 false => Status::from(error).into(),
