@@ -54,7 +54,8 @@ fn an_unusable_input_fails_with_the_reason() {
         .wait()
         .succeeded();
     std::os::unix::fs::symlink("nowhere", dir.path("in/dangling.mp4")).unwrap();
-    (dir.run("batch in missing.mp4 -o out").exited(1))
+    dir.run("batch in missing.mp4 -o out")
+        .exited(1)
         .logged(&["empty.mp4", "is empty"])
         .logged(&["text.mkv", "is not a video or an image"])
         .logged(&["audio.mp4", "no video track"])
@@ -71,7 +72,8 @@ fn frames_that_cannot_be_decoded_fail_the_file() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{VIDEO} a.mp4"));
     let mut data = dir.read("a.mp4");
-    let (start, end) = (find(&data, b"mdat").unwrap(), find(&data, b"moov").unwrap());
+    let start = find(&data, b"mdat").unwrap();
+    let end = find(&data, b"moov").unwrap();
     data[(start + 2 * end) / 3..][..(end - start) / 5].fill(0);
     dir.write("in/a.mp4", data);
     dir.batch("")
@@ -123,7 +125,8 @@ fn a_damaged_file_never_leaks_unfiltered_frames() {
         let sizes = last(data, b"stsz");
         data[sizes + 18] += 4;
     });
-    (dir.batch("").exited(1))
+    dir.batch("")
+        .exited(1)
         .logged(&["logo.mkv", "unknown kind"])
         .logged(&["odd.avi", "unknown kind"])
         .logged(&["stray.mkv", "belongs to no track"])
@@ -159,7 +162,8 @@ fn an_impossible_size_fails_the_file() {
     }
     dir.write("in/crowded.mp4", data);
 
-    (dir.batch("").exited(1))
+    dir.batch("")
+        .exited(1)
         .logged(&["open.mkv", "has no size"])
         .logged(&["crowded.mp4", &format!("has {count} samples")]);
     assert_eq!(dir.files("out"), [""; 0]);
@@ -208,7 +212,8 @@ fn a_file_with_fewer_frames_than_it_states_fails() {
     dir.write("in/timed.mp4", &mp4[..last(&mp4, b"moof") - 4]);
 
     dir.ffmpeg(&format!("{VIDEO} -seekable 0 in/whole.avi"));
-    (dir.batch("").exited(1))
+    dir.batch("")
+        .exited(1)
         .logged(&["padded.avi", "states 25 frames, but has 24"])
         .logged(&["open.avi", "states 25 frames, but has 24"])
         .logged(&["open.mkv", "truncated", "3.0 s"])

@@ -1,17 +1,28 @@
 //! An output appears only when it is complete, whatever happens and however many runs there are.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 
 use crate::portrait::{YUNET, test_data};
-use crate::support::{PROGRAM, Running, TestDir, VIDEO, wait_until};
+use crate::support::{Finished, PROGRAM, Running, TestDir, VIDEO, wait_until};
+
+/// Runs `script`, in which `$0` is the command.
+fn shell(dir: &TestDir, script: &str) -> Finished {
+    let mut command = dir.tool("bash", "-ec");
+    command.args([script, PROGRAM]);
+    Running::start(command).wait()
+}
+
+fn mode_of(dir: &TestDir, name: &str) -> u32 {
+    dir.path(name).metadata().unwrap().mode() & 0o777
+}
 
 /// A run that has written a part of `out/a.mkv`, and is then suspended.
 fn suspended_midway(dir: &TestDir, flags: &str) -> Running {
     dir.ffmpeg("-f lavfi -i testsrc2=s=640x360:d=12 -preset ultrafast in/a.mkv");
     let run = Running::start(dir.command(&format!("batch in/a.mkv -o out --mode none {flags}")));
     let is_partial = |name: &String| {
-        name.ends_with(".part")
+        name.starts_with('.')
             && fs::metadata(dir.path("out").join(name)).is_ok_and(|file| file.len() > 0)
     };
     wait_until(|| dir.files("out").iter().any(is_partial));
@@ -49,14 +60,83 @@ fn nohup_keeps_a_run_going() {
 fn a_rerun_after_a_kill_finishes_the_file_and_cleans_up() {
     let dir = TestDir::new();
     drop(suspended_midway(&dir, ""));
-    assert!(
-        matches!(&dir.files("out")[..], [part] if part.starts_with('.') && part.ends_with(".part"))
-    );
+    let left = dir.files("out");
+    assert!(left.len() == 2 && left.iter().all(|name| name.starts_with('.')));
     dir.ffmpeg(&format!("{VIDEO} in/a.mkv"));
     dir.batch("").succeeded();
     assert_eq!(dir.files("out"), ["a.mkv"]);
     dir.run("batch in -o fresh").succeeded();
     assert!(dir.read("out/a.mkv") == dir.read("fresh/a.mkv"));
+
+    // A run may also be killed after the rename, or while it replaces an output.
+    for name in left {
+        dir.write(format!("out/{name}"), "");
+    }
+    dir.batch("").succeeded().logged(&["1 skipped"]);
+    assert_eq!(dir.files("out"), ["a.mkv"]);
+}
+
+#[test]
+fn the_file_with_the_data_is_not_the_locked_one() {
+    let dir = TestDir::new();
+    let _run = suspended_midway(&dir, "");
+    let names = dir.files("out");
+    assert_eq!(names.len(), 2);
+    for name in names {
+        let file = fs::File::open(dir.path("out").join(&name)).unwrap();
+        let is_lock = name.ends_with(".part");
+        assert_eq!(file.try_lock().is_err(), is_lock, "{name}");
+        assert_eq!(file.metadata().unwrap().len() == 0, is_lock, "{name}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_lock_that_is_denied_as_on_an_smb_share_is_waited_for() {
+    let dir = TestDir::new();
+    let first = suspended_midway(&dir, "");
+    let library = "#include <errno.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int flock(int file, int how) {
+            int result = syscall(SYS_flock, file, how);
+            if (result && errno == EWOULDBLOCK) errno = EACCES;
+            return result;
+        }";
+    dir.write("smb.c", library);
+    shell(&dir, "cc -shared -fPIC smb.c -o smb.so").succeeded();
+    let mut second = dir.command("batch in -o out --mode none");
+    second.env("LD_PRELOAD", dir.path("smb.so"));
+    let mut second = Running::start(second);
+    second.wait_for("another run");
+    first.signal("CONT");
+    first.wait().succeeded();
+    second.wait().succeeded().logged(&["1 skipped"]);
+    assert_eq!(dir.files("out"), ["a.mkv"]);
+}
+
+#[test]
+fn a_pipe_or_a_device_is_never_replaced() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    fs::copy(test_data(YUNET), dir.path("yunet.onnx")).unwrap();
+    let make = "mkdir fifo link null stream; mkfifo fifo/a.png; ln -s ../fifo/a.png link/a.png
+        ln -s /dev/null null/a.png; ln -s /dev/stdout stream/a.png; cp in/a.png mask.png";
+    shell(&dir, make).succeeded();
+    for folder in ["fifo", "link", "null", "stream"] {
+        for arguments in [
+            format!("filter in/a.png {folder}/a.png"),
+            format!("batch in -o {folder} --mask mask.png"),
+            format!("faces in/a.png --face-model yunet.onnx --sheet {folder}/a.png"),
+        ] {
+            let run = dir.run(&format!("{arguments} --overwrite"));
+            run.exited(1).logged(&["a.png", "a pipe or a device"]);
+            let output = dir.path(folder).join("a.png");
+            let kind = output.symlink_metadata().unwrap().file_type();
+            assert!(kind.is_fifo() || kind.is_symlink(), "{arguments}");
+            assert_eq!(dir.all_files(folder), [""; 0]);
+        }
+    }
 }
 
 #[test]
@@ -82,16 +162,28 @@ fn a_write_that_fails_leaves_no_output() {
     }
     dir.ffmpeg(&format!("{VIDEO} in/small.mp4"));
     // With the signal ignored, a limit on the size of files acts as a full disk does.
-    let mut limited = dir.tool("bash", "-c");
-    limited.args([
-        r#"trap '' XFSZ; ulimit -f 64; exec "$0" batch in -o out --mode none"#,
-        PROGRAM,
-    ]);
-    let mut finished = Running::start(limited).wait().exited(1);
+    let script = r#"trap '' XFSZ; ulimit -f 64; exec "$0" batch in -o out --mode none"#;
+    let mut finished = shell(&dir, script).exited(1);
     for name in ["a.mp4", "a.mkv", "a.avi", "a.png"] {
         finished = finished.logged(&[name, "cannot be written", "too large"]);
     }
     assert_eq!(dir.files("out"), ["small.mp4"]);
+}
+
+#[test]
+fn the_file_size_limit_is_named_as_the_cause() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} in/a.y4m in/b.y4m"));
+    for arguments in [
+        "filter in/a.y4m out/a.y4m",
+        "filter - out/a.y4m < in/a.y4m",
+        "batch in/a.y4m in/b.y4m -o out",
+    ] {
+        let script = format!(r#"ulimit -c 0 -f 40; exec "$0" {arguments} --backend cpu"#);
+        let run = shell(&dir, &script).exited(1).logged(&["file size limit"]);
+        assert!(!run.log.contains("--jobs"), "{}", run.log);
+        assert_eq!(dir.all_files("out"), [""; 0]);
+    }
 }
 
 #[test]
@@ -160,17 +252,19 @@ fn the_manuals_recipe_for_gnu_parallel_runs() {
 
 #[test]
 fn another_runs_partial_file_is_never_renamed() {
-    let dir = TestDir::new();
-    let run = suspended_midway(&dir, "");
-    let part = format!("out/{}", dir.files("out")[0]);
-    fs::remove_file(dir.path(&part)).unwrap();
-    dir.write(&part, "unfinished");
-    run.signal("CONT");
-    run.wait()
-        .exited(1)
-        .logged(&["a.mkv", "removed or replaced"]);
-    assert_eq!(dir.files("out").len(), 1);
-    assert_eq!(dir.read(&part), b"unfinished");
+    for index in [0, 1] {
+        let dir = TestDir::new();
+        let run = suspended_midway(&dir, "");
+        let hidden = format!("out/{}", dir.files("out")[index]);
+        fs::remove_file(dir.path(&hidden)).unwrap();
+        dir.write(&hidden, "unfinished");
+        run.signal("CONT");
+        run.wait()
+            .exited(1)
+            .logged(&["a.mkv", "removed or replaced"]);
+        assert_eq!(dir.files("out").len(), 1);
+        assert_eq!(dir.read(&hidden), b"unfinished");
+    }
 }
 
 #[test]
@@ -233,14 +327,10 @@ fn an_output_is_no_more_readable_than_its_input_or_the_file_that_it_replaces() {
                 dir.write(output, "old");
                 chmod(output, mode);
             }
-            let mut shell = dir.tool("bash", "-c");
-            shell.args([
-                &format!(r#"umask 022; exec "$0" {arguments} --overwrite"#),
-                PROGRAM,
-            ]);
-            Running::start(shell).wait().succeeded();
+            let script = format!(r#"umask 022; exec "$0" {arguments} --overwrite"#);
+            shell(&dir, &script).succeeded();
             for name in dir.all_files("out") {
-                let mode = dir.path("out").join(&name).metadata().unwrap().mode() & 0o777;
+                let mode = mode_of(&dir, &format!("out/{name}"));
                 assert_eq!(mode, expected, "{arguments}: {name}");
             }
         }
@@ -271,13 +361,9 @@ fn a_private_folder_a_redirected_input_and_an_access_list_limit_the_output_too()
         &list,
     )
     .unwrap();
-    let mut shell = dir.tool("bash", "-ec");
-    shell.args([
-        r#"umask 022; chmod 700 in/private; chmod 755 in/open; chmod 644 in/open/a.y4m; chmod 600 a.y4m
-        "$0" batch in -o out; "$0" filter - out/redirected.y4m < a.y4m; cat a.y4m | "$0" filter - out/piped.y4m"#,
-        PROGRAM,
-    ]);
-    Running::start(shell).wait().succeeded();
+    let script = r#"umask 022; chmod 700 in/private; chmod 755 in/open; chmod 644 in/open/a.y4m; chmod 600 a.y4m
+        "$0" batch in -o out; "$0" filter - out/redirected.y4m < a.y4m; cat a.y4m | "$0" filter - out/piped.y4m"#;
+    shell(&dir, script).succeeded();
     for (name, expected) in [
         ("private", 0o700),
         ("open", 0o755),
@@ -286,8 +372,29 @@ fn a_private_folder_a_redirected_input_and_an_access_list_limit_the_output_too()
         ("redirected.y4m", 0o600),
         ("piped.y4m", 0o644),
     ] {
-        let mode = dir.path("out").join(name).metadata().unwrap().mode() & 0o777;
-        assert_eq!(mode, expected, "{name}");
+        assert_eq!(mode_of(&dir, &format!("out/{name}")), expected, "{name}");
+    }
+}
+
+#[test]
+fn the_umask_decides_whether_those_who_may_read_may_write() {
+    let dir = TestDir::new();
+    for name in ["open", "team", "private"] {
+        dir.ffmpeg(&format!("{VIDEO} -frames:v 1 a.png"));
+        dir.write(format!("in/{name}/a.png"), dir.read("a.png"));
+    }
+    let script = r#"cd in; chmod 755 open; chmod 444 open/*; chmod 750 team; chmod 640 team/*
+        chmod 700 private; chmod 622 private/*; umask 002; exec "$0" batch . -o ../out"#;
+    shell(&dir, script).succeeded();
+    for (name, expected) in [
+        ("open", 0o775),
+        ("open/a.png", 0o664),
+        ("team", 0o770),
+        ("team/a.png", 0o660),
+        ("private", 0o700),
+        ("private/a.png", 0o600),
+    ] {
+        assert_eq!(mode_of(&dir, &format!("out/{name}")), expected, "{name}");
     }
 }
 
@@ -301,11 +408,12 @@ fn a_file_that_exhausts_a_limit_does_not_end_the_batch() {
     ));
     dir.ffmpeg(&format!("{VIDEO} -frames:v 1 small.png"));
     for (limit, name) in [("-v 1200000", "large.png"), ("-n 64", "tracks.mkv")] {
-        let mut limited = dir.tool("bash", "-c");
-        let script =
-            r#"ulimit -c 0 $1; exec "$0" batch "$2" small.png -o "$2.out" -j 1 --backend cpu"#;
-        limited.args([script, PROGRAM, limit, name]);
-        let finished = Running::start(limited).wait();
+        let arguments = format!("batch {name} small.png -o {name}.out -j 1 --backend cpu");
+        let finished = shell(
+            &dir,
+            &format!(r#"ulimit -c 0 {limit}; exec "$0" {arguments}"#),
+        );
+        assert!(!finished.log.contains("--jobs"), "{}", finished.log);
         assert_eq!(finished.code, Some(1), "{}", finished.log);
         finished
             .logged(&[name, "failed"])

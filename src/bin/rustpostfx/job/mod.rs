@@ -1,6 +1,13 @@
 //! Runs the files of `filter` and `batch`: each in a worker process, and to an atomic output.
+//!
+//! A [`Plan`] lists the [`Job`]s, which all have the same [`Settings`]. In the process that the user
+//! started, each thread of [`run`] takes jobs from a queue and has a [`Supervisor`], which sends them
+//! to its `worker` and gives each outcome to the [`Report`]. In the worker, `execute` locks the
+//! output, has `route` write a `partial` file, and renames that.
 
-mod in_process;
+mod channel;
+mod execute;
+mod outcome;
 mod partial;
 mod paths;
 mod permissions;
@@ -18,6 +25,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use outcome::Status;
 use parking_lot::Mutex;
 pub use partial::write_atomically;
 pub use paths::{Job, Plan, check_output, fingerprint, is_own_hidden_file, is_same_file};
@@ -25,7 +33,6 @@ use progress::JobBar;
 pub use record::describe_settings;
 use report::Report;
 pub use settings::Settings;
-use settings::Status;
 use supervisor::Supervisor;
 pub use worker::{FLAG as WORKER_FLAG, run as run_worker};
 
@@ -34,21 +41,28 @@ use crate::monitor::interrupt;
 /// How often the lock on an output that another run is writing is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
+struct Queued<'a> {
+    job: &'a Job,
+    /// Whether it has found its output locked before.
+    has_waited: bool,
+}
+
 /// Runs `plan`, with up to `parallel` files at once.
 pub fn run(plan: &Plan, settings: &Settings, parallel: usize) -> Result<ExitCode> {
     let warnings = settings.task.effect.validate()?;
     let report = Report::new(plan, warnings, settings.json);
-    let queue = Mutex::new(plan.jobs.iter().map(|job| (job, false)).collect());
+    let queue = plan.jobs.iter().map(|job| Queued {
+        job,
+        has_waited: false,
+    });
+    let queue = Mutex::new(queue.collect());
+    let threads = plan.jobs.len().min(parallel);
     let work = || {
-        work(
-            &queue,
-            settings,
-            Supervisor::new(settings.stall_timeout),
-            &report,
-        )
+        let supervisor = Supervisor::new(settings.stall_timeout, threads > 1);
+        run_queue(&queue, supervisor, &report);
     };
     thread::scope(|scope| {
-        for _ in 1..plan.jobs.len().min(parallel) {
+        for _ in 1..threads {
             // If a thread cannot be spawned, the other threads take its share of the jobs.
             let _ = thread::Builder::new().spawn_scoped(scope, work);
         }
@@ -57,38 +71,26 @@ pub fn run(plan: &Plan, settings: &Settings, parallel: usize) -> Result<ExitCode
     Ok(report.finish())
 }
 
-/// Runs jobs until the queue is empty. A job's flag is set once it has waited for another run.
-fn work(
-    queue: &Mutex<VecDeque<(&Job, bool)>>,
-    settings: &Settings,
-    mut supervisor: Supervisor,
-    report: &Report,
-) {
-    let next = || {
-        queue
-            .lock()
-            .pop_front()
-            .filter(|_| !interrupt::is_requested())
-    };
-    while let Some((job, has_waited)) = next() {
+fn run_queue(queue: &Mutex<VecDeque<Queued>>, mut supervisor: Supervisor, report: &Report) {
+    while !interrupt::is_requested() {
+        let Some(mut queued) = queue.lock().pop_front() else {
+            return;
+        };
+        let job = queued.job;
         let started = Instant::now();
         let mut bar = JobBar::new(&report.bars, job);
-        let show = |progress| bar.show(progress);
         let outcome = match job.size.clone() {
+            Ok(_) => supervisor.run(job, |progress| bar.show(progress)),
             Err(cause) => Status::Failed { cause }.into(),
-            _ if job.reads_pipe() || job.writes_pipe() => in_process::run(job, settings, show),
-            _ => supervisor.run(job, show),
         };
         if let Status::Locked = outcome.status {
-            if has_waited {
+            if queued.has_waited {
                 thread::sleep(RETRY_INTERVAL);
             } else {
-                let name = paths::printable(&job.input);
-                report.bars.print(format!(
-                    "{name}: waiting for another run that is writing its output"
-                ));
+                report.say_waiting(job);
             }
-            queue.lock().push_back((job, true));
+            queued.has_waited = true;
+            queue.lock().push_back(queued);
         } else {
             bar.finish();
             report.add(job, &outcome, started.elapsed());

@@ -72,17 +72,18 @@ mod unix {
     /// access list that `file` cannot have, only the owner keeps access.
     pub fn restrict(file: &File, path: &Path, originals: &[&Path]) -> io::Result<()> {
         let mut allowed = allowed_by(originals);
-        let found = originals
-            .iter()
-            .filter_map(|original| Some((original, metadata(original)?)));
-        let found = Vec::from_iter(found);
-        for (original_path, original) in &found {
+        let groups = originals.iter().filter_map(|original| metadata(original));
+        let groups = Vec::from_iter(groups.map(|original| original.gid()));
+        for original_path in originals {
+            let Some(original) = metadata(original_path) else {
+                continue;
+            };
             let list = access_list(original_path);
             let is_group_like_others = original.mode() >> 3 & 0o4 == original.mode() & 0o4;
             if is_group_like_others && list.is_none() {
                 continue;
             }
-            let is_sole_group = found.iter().all(|(_, other)| other.gid() == original.gid());
+            let is_sole_group = groups.iter().all(|&group| group == original.gid());
             let has_its_group = file.metadata()?.gid() == original.gid()
                 || is_sole_group && fchown(file, None, Some(original.gid())).is_ok();
             if !has_its_group || list != access_list(path) {

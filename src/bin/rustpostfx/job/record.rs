@@ -4,8 +4,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io;
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -114,23 +113,18 @@ pub fn check(job: &Job, monitor: &Monitor) -> Result<()> {
     let Some(settings) = &job.recorded_settings else {
         bail!("The output {path:?} exists; --overwrite replaces it.");
     };
-    let Some(old) = Record::read(path).filter(|_| path.is_file()) else {
-        return Err(outdated(
-            path,
-            "there is no record that rustpostfx batch made it",
-        ));
+    let outdated =
+        |reason| anyhow!("The output {path:?} exists, but {reason}; --overwrite replaces it.");
+    let Some(old) = Record::read(path) else {
+        return Err(outdated("there is no record that rustpostfx batch made it"));
     };
     let output = digest_of_path(path, monitor)
         .with_context(|| format!("The output {path:?} cannot be read"))?;
     let new = Record::new(output, job, settings, monitor)?;
     match new.difference_from(&old) {
-        Some(difference) => Err(outdated(path, difference)),
+        Some(difference) => Err(outdated(difference)),
         None => Ok(()),
     }
-}
-
-fn outdated(output: &Path, reason: &str) -> anyhow::Error {
-    anyhow!("The output {output:?} exists, but {reason}; --overwrite replaces it.")
 }
 
 /// Gives each job its settings as sorted lines. A flag that changes nothing of an output has none,
@@ -142,12 +136,9 @@ pub fn describe_settings(settings: &Settings, jobs: &mut [Job]) -> Result<()> {
     };
     let task = &settings.task;
     let mut common = task.effect.pixel_settings()?;
-    common.extend(
-        task.effect
-            .regions
-            .iter()
-            .map(|region| format!("region={region}")),
-    );
+    for region in &task.effect.regions {
+        common.push(format!("region={region}"));
+    }
     if let Some(path) = &task.effect.mask_path {
         common.push(format!("mask={}", file_digest(path)?));
     }
@@ -158,12 +149,9 @@ pub fn describe_settings(settings: &Settings, jobs: &mut [Job]) -> Result<()> {
     }
     common.extend(task.cut.start.map(|time| format!("start={time}")));
     common.extend(task.cut.end.map(|time| format!("end={time}")));
-    common.extend(
-        task.encoding
-            .request
-            .iter()
-            .map(|request| format!("encoder={request}")),
-    );
+    if let Some(request) = &task.encoding.request {
+        common.push(format!("encoder={request}"));
+    }
     if task.encoding.quality != Quality::DEFAULT {
         common.push(format!("quality={}", task.encoding.quality.0));
     }

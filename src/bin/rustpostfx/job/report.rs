@@ -6,10 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::outcome::{Outcome, Status};
 use super::paths::{Job, Plan, printable};
 use super::progress::Bars;
-use super::settings::Status;
-use super::supervisor::Outcome;
 use crate::faces::describe_count;
 use crate::monitor::{Warning, interrupt};
 
@@ -60,6 +59,13 @@ impl<'a> Report<'a> {
             counts: Mutex::default(),
             json,
         }
+    }
+
+    pub fn say_waiting(&self, job: &Job) {
+        let name = printable(&job.input);
+        self.bars.print(format!(
+            "{name}: waiting for another run that is writing its output"
+        ));
     }
 
     pub fn add(&self, job: &Job, outcome: &Outcome, time: Duration) {
