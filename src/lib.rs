@@ -1,7 +1,8 @@
 //! The `rustpostfx` GStreamer plugin: blur and edge filters that run on the GPU or the CPU.
 //!
 //! Put the built library on `GST_PLUGIN_PATH`, or link this crate and call
-//! [`plugin_register_static`] after `gst::init`.
+//! [`plugin_register_static`] after `gst::init`. The elements are then used through GStreamer alone.
+//! An application with one control for all modes finds the property to set in [`strengths`].
 
 mod cpu;
 mod effects;
@@ -10,13 +11,9 @@ mod gpu;
 mod plan;
 mod threads;
 
+pub use effects::{Strength, strengths};
 use elements::register;
 extern crate frame;
-
-// For the command, which is a crate of its own. They are no part of the API.
-#[cfg(feature = "command")]
-#[doc(hidden)]
-pub use {effects::strength_limit, gpu::describe_adapters};
 
 gst::plugin_define!(
     rustpostfx,

@@ -1,7 +1,8 @@
 //! Effects that composite a colour over the image.
 
+use frame::{ALPHA, Layout};
+
 use super::Settings;
-use crate::frame::{ALPHA, Layout};
 use crate::plan::{Formula, Image, Operand, Plan};
 
 pub struct Color {

@@ -1,7 +1,8 @@
 //! The filters that smooth an image and keep its edges. They leave alpha as it is.
 
+use frame::{ALPHA, PerAxis};
+
 use super::Settings;
-use crate::frame::{ALPHA, PerAxis};
 use crate::plan::{Image, Plan, Step};
 
 /// Under this range sigma, in codes, only the samples that equal the centre have any weight.

@@ -1,7 +1,8 @@
 //! The mean over a disc. A fractional radius mixes the discs of the whole radii on either side.
 
+use frame::PerAxis;
+
 use super::Settings;
-use crate::frame::PerAxis;
 use crate::plan::{Formula, Image, Plan, Step};
 
 pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {

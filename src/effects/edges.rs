@@ -1,9 +1,10 @@
 //! Edges from the Sobel gradient of luma.
 
+use frame::{ALPHA, ColorModel, Layout, Matrix};
+
 use super::Settings;
 use super::color::Color;
 use super::gaussian::{self, Precision};
-use crate::frame::{ALPHA, ColorModel, Layout, Matrix};
 use crate::plan::{Formula, Image, Operator, Plan, Reduction, Response};
 
 const TRANSPARENT: u32 = 0;

@@ -10,8 +10,9 @@
 
 use std::f64::consts::SQRT_2;
 
+use frame::{PerAxis, Size};
+
 use super::Settings;
-use crate::frame::{PerAxis, Size};
 use crate::plan::{Filter, Image, Kernel, Plan, Resampling, Window};
 
 /// How closely the definition is followed. Both fields are multiples of sigma.

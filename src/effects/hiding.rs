@@ -1,7 +1,8 @@
 //! How strong an effect must be to hide a face or text from a viewer.
 
+use frame::Size;
+
 use super::{Mode, Settings};
-use crate::frame::Size;
 use crate::plan::Bounds;
 
 /// A face is at least this wide for its height. A box that the frame's edge cuts may be narrower.
@@ -74,12 +75,8 @@ pub fn size_within(bounds: Bounds, frame: Size) -> [f64; 2] {
 impl Settings {
     /// The property that decides how well this mode hides, and its value.
     pub fn hiding_strength(&self) -> Option<(&'static str, f64)> {
-        match self.mode {
-            Mode::Gaussian => Some(("sigma", self.sigma)),
-            Mode::Box => Some(("radius", self.radius)),
-            Mode::Pixelate => Some(("block-size", self.block_size.into())),
-            _ => None,
-        }
+        let (strength, value) = self.strength()?;
+        strength.is_automatic.then_some((strength.property, value))
     }
 
     /// Raises the mode's strength until it hides `subjects`.

@@ -1,7 +1,8 @@
 //! The classic blurs of game engines: a few fixed weights, `spacing` apart.
 
+use frame::PerAxis;
+
 use super::{Settings, pyramid};
-use crate::frame::PerAxis;
 use crate::plan::{Filter, Image, Plan, Step, Tap, Window};
 
 /// Centred weights, which need not sum to one.

@@ -18,13 +18,11 @@ mod regions;
 mod settings;
 mod sharpen;
 
+use frame::{Field, Layout};
 pub use hiding::{Subjects, size_within};
 pub use regions::{RegionStyle, Shape};
-#[cfg(any(feature = "command", test))]
-pub use settings::strength_limit;
-pub use settings::{Mode, STRENGTH_LIMIT, Settings};
+pub use settings::{Mode, Settings, Strength, strengths};
 
-use crate::frame::{Field, Layout};
 use crate::plan::{Image, Plan};
 
 /// Everything that a plan depends on, besides the layout.

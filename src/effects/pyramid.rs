@@ -1,6 +1,7 @@
 //! Halving an image, and doubling it back.
 
-use crate::frame::Size;
+use frame::Size;
+
 use crate::plan::{Filter, Image, Kernel, Plan, Resampling};
 
 /// Sample i is the mean of samples 2i and 2i + 1.

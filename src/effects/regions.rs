@@ -1,6 +1,7 @@
 //! Where the effect applies.
 
-use crate::frame::Size;
+use frame::Size;
+
 use crate::plan::{Bounds, Mask};
 
 // The numbers are public interface, like the nicks.

@@ -1,6 +1,8 @@
 //! The effect and its strength.
 
-use crate::frame::PerAxis;
+use std::collections::BTreeMap;
+
+use frame::PerAxis;
 
 // The numbers are public interface, like the nicks: add new modes at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
@@ -78,22 +80,31 @@ impl Mode {
     ];
 }
 
-/// The largest strength of the modes whose time grows with its square.
-pub const STRENGTH_LIMIT: f64 = 16.0;
+/// The property that makes a mode stronger or weaker.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Strength {
+    /// The property's name.
+    pub property: &'static str,
+    /// The most that the mode takes, if that is less than the property's maximum. A larger value
+    /// stops the stream.
+    pub limit: Option<f64>,
+    /// Whether the element raises it, unless it has been set, to hide what boxes or a mask select.
+    pub is_automatic: bool,
+}
 
-/// For the mode with this nick, the property that [`STRENGTH_LIMIT`] applies to, and that limit.
-#[cfg(any(feature = "command", test))]
-pub fn strength_limit(nick: &str) -> Option<(&'static str, f64)> {
-    let mode = glib::EnumClass::new::<Mode>()
-        .to_value_by_nick(nick)?
-        .get()
-        .ok()?;
-    let (name, _) = Settings {
-        mode,
-        ..Settings::default()
-    }
-    .limited_strength()?;
-    Some((name, STRENGTH_LIMIT))
+/// The strength of each mode that has one, by the mode's nick.
+pub fn strengths() -> BTreeMap<String, Strength> {
+    let class = glib::EnumClass::new::<Mode>();
+    let entry = |value: &glib::EnumValue| {
+        let settings = Settings {
+            mode: value.to_value(&class).get().ok()?,
+            ..Settings::default()
+        };
+        let (strength, _) = settings.strength()?;
+        Some((value.nick().to_owned(), strength))
+    };
+    class.values().iter().filter_map(entry).collect()
 }
 
 /// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
@@ -125,13 +136,27 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// The property that [`STRENGTH_LIMIT`] applies to in this mode, and its value.
-    pub fn limited_strength(&self) -> Option<(&'static str, f64)> {
-        match self.mode {
-            Mode::Median => Some(("radius", self.radius)),
-            Mode::Bilateral => Some(("sigma", self.sigma)),
-            _ => None,
-        }
+    /// The mode's strength, and its value.
+    pub fn strength(&self) -> Option<(Strength, f64)> {
+        use Mode::*;
+        let (property, value) = match self.mode {
+            None | Fill => return Option::None,
+            Gaussian | Bilateral => ("sigma", self.sigma),
+            Box | Motion | Zoom | Disc | Median => ("radius", self.radius),
+            Mean2 | Cross | Mean3 | Gaussian3 | Gaussian5 | Gaussian7 => ("spacing", self.spacing),
+            Dual => ("iterations", self.iterations.into()),
+            Sobel => ("gain", self.gain),
+            Outline | Canny => ("threshold", self.threshold),
+            Sharpen => ("amount", self.amount),
+            Pixelate => ("block-size", self.block_size.into()),
+        };
+        let strength = Strength {
+            property,
+            // The time of these grows with the square of their strength.
+            limit: matches!(self.mode, Median | Bilateral).then_some(16.0),
+            is_automatic: matches!(self.mode, Gaussian | Box | Pixelate),
+        };
+        Some((strength, value))
     }
 }
 

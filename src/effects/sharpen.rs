@@ -1,7 +1,8 @@
 //! The unsharp mask: `source + amount · (source − blurred)`, with alpha unchanged.
 
+use frame::ALPHA;
+
 use super::{Settings, gaussian};
-use crate::frame::ALPHA;
 use crate::plan::Operator::{Add, Divide, Multiply};
 use crate::plan::{Formula, Image, Plan};
 

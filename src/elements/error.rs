@@ -1,6 +1,7 @@
 //! Why a stream stops, and how that reaches the bus.
 
-use crate::frame::{PerAxis, Size, TooLarge};
+use frame::{PerAxis, Size, TooLarge};
+
 use crate::{cpu, gpu};
 
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +22,7 @@ pub enum Error {
     #[cfg(feature = "faces")]
     #[error(
         "There is no face model. Save {url} as {0:?}, or set the property model. `rustpostfx faces` does the first at its first use.",
-        url = detect::YUNET.url()
+        url = detect::yunet_url()
     )]
     NoFaceModel(std::path::PathBuf),
 

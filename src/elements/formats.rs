@@ -1,5 +1,9 @@
-//! Translates GStreamer's description of video into that of [`crate::frame`].
+//! Translates GStreamer's description of video into that of [`frame`].
 
+use frame::{
+    ColorModel, Colorimetry, Conversion, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range,
+    Size, check_size,
+};
 use gst::ClockTime;
 use gst_video::VideoInterlaceMode::{Interleaved, Mixed, Progressive};
 use gst_video::prelude::*;
@@ -9,10 +13,6 @@ use gst_video::{
 };
 
 use super::error::Error;
-use crate::frame::{
-    ColorModel, Colorimetry, Conversion, FORMATS, Format, Layout, Matrix, PerAxis, Plane, Range,
-    Size, check_size,
-};
 
 /// The formats that are filtered as they are.
 fn native() -> impl Iterator<Item = VideoFormat> {

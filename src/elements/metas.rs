@@ -4,12 +4,12 @@
 use std::ptr;
 use std::sync::Arc;
 
+use frame::Size;
 use glib::translate::{IntoGlib, ToGlibPtr};
 use gst::meta::CustomMeta;
 use gst_video::VideoCropMeta;
 use gst_video::ffi::GstVideoInfo;
 
-use crate::frame::Size;
 use crate::plan::MaskImage;
 
 const FIELD: &str = "value";

@@ -15,9 +15,13 @@ fn all(instance: &wgpu::Instance) -> Vec<Adapter> {
     pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY))
 }
 
-/// The name and the kind of each adapter.
-#[cfg(feature = "command")]
-pub fn describe_adapters() -> Vec<(String, String)> {
+pub struct AdapterDescription {
+    pub name: String,
+    pub kind: &'static str,
+    pub api: Backend,
+}
+
+pub fn describe_adapters() -> Vec<AdapterDescription> {
     let describe = |adapter: &Adapter| {
         let info = adapter.get_info();
         let kind = match info.device_type {
@@ -26,7 +30,11 @@ pub fn describe_adapters() -> Vec<(String, String)> {
             DeviceType::VirtualGpu | DeviceType::Other => "GPU",
             DeviceType::Cpu => "software",
         };
-        (info.name, format!("{kind} on {:?}", info.backend))
+        AdapterDescription {
+            name: info.name,
+            kind,
+            api: info.backend,
+        }
     };
     all(&new_instance()).iter().map(describe).collect()
 }

@@ -19,7 +19,7 @@ pub enum Error {
     Open { adapter: String, cause: String },
 
     #[error(transparent)]
-    TooLarge(#[from] crate::frame::TooLarge),
+    TooLarge(#[from] frame::TooLarge),
 
     #[error("The GPU is out of memory.")]
     OutOfMemory,

@@ -23,7 +23,6 @@ mod submission;
 mod transfer;
 mod watchdog;
 
-#[cfg(feature = "command")]
 pub use adapter::describe_adapters;
 pub use device::Gpu;
 pub use engine::Engine;

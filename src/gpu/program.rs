@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::{iter, mem};
 
+use frame::{Conversion, Size, TooLarge, check_limit};
+
 use super::pass_timer::PassTimer;
 use super::passes::{self, Images, LANES, PARAMS_BYTES, Pass, Slot};
 use super::prerecorded::Prerecorded;
 use super::shaders::{Group, IMAGE_FORMAT, Shader, Variant};
 use super::transfer::{self, FrameBinding, ParamBuffer};
 use super::{Error, Gpu};
-use crate::frame::{Conversion, Size, TooLarge, check_limit};
 use crate::plan::{Mask, Plan};
 
 struct BoundPass {

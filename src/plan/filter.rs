@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::f64::consts::LOG2_E;
 use std::iter;
 
-use crate::frame::PerAxis;
+use frame::PerAxis;
 
 /// The weights of consecutive samples.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,8 @@
 //! The images that a plan's steps pass to each other.
 
+use frame::{PerAxis, Sample, Size};
+
 use super::Operand;
-use crate::frame::{PerAxis, Sample, Size};
 
 /// The result of one step. It has up to four channels of unrounded values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

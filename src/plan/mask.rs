@@ -3,8 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use frame::{PerAxis, Size};
+
 use super::hull;
-use crate::frame::{PerAxis, Size};
 
 /// The edges of a box, in pixels of the full frame. They may lie outside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,8 @@
 //! The primitives that every back end implements. Positions outside a channel are mirrored.
 
+use frame::{Field, PerAxis};
+
 use super::{Filter, Formula, Image, Scaling, Tap, Window};
-use crate::frame::{Field, PerAxis};
 
 /// Under this fraction of full alpha, which rounds to zero at 8 bits, premultiplied colour is
 /// mostly rounding noise. It is written as black.

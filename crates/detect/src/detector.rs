@@ -4,14 +4,14 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
+use frame::Edges;
 use rayon::prelude::*;
 use rten::ThreadPool;
 
-use super::face::{Edges, Face};
-use super::model::{Error, Model};
-use super::sample::{Frame, Image};
-use super::tiles;
-use super::tiles::Tile;
+use crate::decode::Face;
+use crate::model::{Error, Model};
+use crate::sample::{NetworkInput, SearchedFrame};
+use crate::tiles::{self, Tile};
 
 pub const THRESHOLDS: RangeInclusive<f64> = 0.1..=0.95;
 pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
@@ -22,6 +22,7 @@ const WEAK_SHARE: f32 = 0.5;
 const MAX_STRETCH: f32 = 4.0;
 const MAX_THREADS: usize = 16;
 
+/// Which faces to look for.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
     /// The confidence that a face must reach once in its track.
@@ -37,19 +38,20 @@ impl Settings {
     };
 }
 
+/// A loaded model, and the threads that run it.
 pub struct Detector {
     model: Model,
     pool: Arc<ThreadPool>,
 }
 
 impl Detector {
+    /// Loads YuNet or CenterFace from an ONNX file.
     pub fn open(model: &Path) -> Result<Self, Error> {
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self {
-            model: Model::open(model)?,
-            pool: Arc::new(ThreadPool::with_num_threads(
-                std::thread::available_parallelism()
-                    .map_or(1, |cores| cores.get().min(MAX_THREADS)),
-            )),
+            model: Model::load(model)
+                .map_err(|cause| Error::Model(model.into(), cause.to_string()))?,
+            pool: Arc::new(ThreadPool::with_num_threads(threads.min(MAX_THREADS))),
         })
     }
 
@@ -57,13 +59,13 @@ impl Detector {
     /// and are faces only if a [`Tracker`](super::Tracker) says so.
     pub fn detect(
         &self,
-        frames: &[Frame],
+        frames: &[SearchedFrame],
         settings: Settings,
         on_progress: &(dyn Fn() + Sync),
     ) -> Result<Vec<Vec<Face>>, Error> {
         let scale = tiles::MIN_FACE / settings.min_size as f32;
         let confidence = WEAK_SHARE * settings.threshold as f32;
-        let search = |frame: &Frame| {
+        let search = |frame: &SearchedFrame| {
             // Pixels become square, by stretching so that no face gets smaller.
             let aspect = frame.pixel_aspect.clamp(1.0 / MAX_STRETCH, MAX_STRETCH);
             let scale = [aspect, 1.0 / aspect].map(|stretch| scale * stretch.max(1.0));
@@ -77,14 +79,20 @@ impl Detector {
         self.pool.run(|| frames.par_iter().map(search).collect())
     }
 
-    fn search_tile(&self, frame: &Frame, tile: &Tile, confidence: f32) -> Result<Vec<Face>, Error> {
-        let image = Image::of(frame, tile, self.model.takes_bgr());
-        let mut faces = distinct(self.model.run(&image, confidence, &self.pool)?);
+    fn search_tile(
+        &self,
+        frame: &SearchedFrame,
+        tile: &Tile,
+        confidence: f32,
+    ) -> Result<Vec<Face>, Error> {
+        let image = NetworkInput::of(frame, tile, self.model.architecture.takes_bgr);
+        let candidates = self.model.run(&image, confidence, &self.pool);
+        let mut faces = distinct(candidates.map_err(|cause| Error::Inference(cause.to_string()))?);
         faces.retain(|face| face.edges.size()[1] >= tile.min_face);
         for face in &mut faces {
-            face.edges = super::sample::to_frame(face.edges, tile, frame.orientation);
+            face.edges = tile.to_frame(face.edges, frame.orientation);
         }
-        faces.retain(|face| face.edges.pixels(frame.layout.size).is_some());
+        faces.retain(|face| face.edges.pixels_within(frame.layout.size).is_some());
         Ok(faces)
     }
 }
@@ -94,10 +102,8 @@ fn distinct(mut candidates: Vec<Face>) -> Vec<Face> {
     candidates.sort_by(|a, b| b.confidence.total_cmp(&a.confidence));
     let mut faces = Vec::<Face>::new();
     for candidate in candidates {
-        if !faces
-            .iter()
-            .any(|face| is_same(face.edges, candidate.edges))
-        {
+        let is_known = |face: &Face| is_same(face.edges, candidate.edges);
+        if !faces.iter().any(is_known) {
             faces.push(candidate);
         }
     }
@@ -106,7 +112,8 @@ fn distinct(mut candidates: Vec<Face>) -> Vec<Face> {
 
 /// Boxes that lie in each other are one face too: a small face gets too large a box at a small scale.
 fn is_same(a: Edges, b: Edges) -> bool {
-    let (smaller, larger) = (a.area().min(b.area()), a.area().max(b.area()));
+    let smaller = a.area().min(b.area());
+    let larger = a.area().max(b.area());
     let shared = a.intersection(b).area();
     shared >= 0.3 * (smaller + larger - shared)
         || shared >= 0.7 * smaller && larger <= 9.0 * smaller

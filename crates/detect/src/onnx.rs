@@ -34,7 +34,7 @@ struct ValueInfoProto {
 }
 
 /// Returns `None` if `file` is no ONNX model.
-pub fn without_shapes(file: &[u8]) -> Option<Vec<u8>> {
+pub(crate) fn without_shapes(file: &[u8]) -> Option<Vec<u8>> {
     let model = ModelProto::decode(file).ok()?;
     (!model.graph.node.is_empty()).then(|| model.encode_to_vec())
 }

@@ -3,26 +3,28 @@
 //! Most of a search's time goes into the first scale, which only small faces need. So only some
 //! frames get it in full. Those between get it around the small faces of the two nearest.
 
-use frame::{Layout, Size};
+use frame::{Edges, Layout, Size};
 
-use super::detector::{Detector, Settings};
-use super::face::{Edges, Face};
-use super::model::Error;
-use super::sample::Frame;
-use super::tiles::SECOND_SCALE;
+use crate::decode::Face;
+use crate::detector::{Detector, Settings};
+use crate::model::Error;
+use crate::sample::SearchedFrame;
+use crate::tiles::SECOND_SCALE;
 
 /// The most seconds from one full search to the next: 0.2, with room for rounded timestamps.
 const INTERVAL: f64 = 0.201;
 /// A window reaches this many times the face's size on each side, which is as far as the tracker
 /// lets it move in half the interval.
-const WINDOW_MARGIN: f32 = 2.0;
+const WINDOW_MARGIN: f64 = 2.0;
 
+/// The search of one video's frames, in their order.
 pub struct Sequence<'a> {
     detector: &'a Detector,
     settings: Settings,
     pixel_aspect: f32,
-    /// The time and the candidates of the last frame, which had a full search.
-    previous: (f64, Vec<Face>),
+    /// Of the last frame, which had a full search.
+    previous_time: f64,
+    previous_faces: Vec<Face>,
 }
 
 impl<'a> Sequence<'a> {
@@ -31,7 +33,8 @@ impl<'a> Sequence<'a> {
             detector,
             settings,
             pixel_aspect,
-            previous: (f64::NEG_INFINITY, Vec::new()),
+            previous_time: f64::NEG_INFINITY,
+            previous_faces: Vec::new(),
         }
     }
 
@@ -46,7 +49,7 @@ impl<'a> Sequence<'a> {
         let mut layout = Layout::named("RGB", size);
         layout.planes[0].stride = 3 * size[0] as isize;
         let pixel_aspect = self.pixel_aspect;
-        let frame = |index: usize, windows| Frame {
+        let frame = |index: usize, windows| SearchedFrame {
             layout: &layout,
             planes: &layout.planes,
             bytes: images[index].1,
@@ -56,17 +59,19 @@ impl<'a> Sequence<'a> {
         };
         let mut full = Vec::new();
         for (index, &(time, _)) in images.iter().enumerate() {
-            if (images.get(index + 1)).is_none_or(|(next, _)| next - self.previous.0 > INTERVAL) {
-                self.previous.0 = time;
+            let next = images.get(index + 1);
+            if next.is_none_or(|(next, _)| next - self.previous_time > INTERVAL) {
+                self.previous_time = time;
                 full.push(index);
             }
         }
         let frames = Vec::from_iter(full.iter().map(|&index| frame(index, None)));
         let of_full = self.detector.detect(&frames, self.settings, on_progress)?;
 
-        let (mut frames, mut start) = (Vec::new(), 0);
+        let mut frames = Vec::new();
+        let mut start = 0;
         for (&end, faces) in full.iter().zip(&of_full) {
-            let before = std::mem::replace(&mut self.previous.1, faces.clone());
+            let before = std::mem::replace(&mut self.previous_faces, faces.clone());
             let windows = self.windows(before.iter().chain(faces));
             frames.extend((start..end).map(|index| frame(index, Some(windows.clone()))));
             start = end + 1;
@@ -80,14 +85,11 @@ impl<'a> Sequence<'a> {
 
     /// Returns windows that do not overlap, around the faces that the second scale may miss.
     fn windows<'f>(&self, faces: impl Iterator<Item = &'f Face>) -> Vec<Edges> {
-        let is_small =
-            |face: &&Face| face.edges.size()[1] * SECOND_SCALE < self.settings.min_size as f32;
+        let limit = f64::from(self.settings.min_size) / f64::from(SECOND_SCALE);
         let mut windows = Vec::<Edges>::new();
-        for face in faces.filter(is_small) {
+        for face in faces.filter(|face| face.edges.size()[1] < limit) {
             let mut window = face.edges.grown(WINDOW_MARGIN);
-            while let Some(index) =
-                (windows.iter()).position(|other| other.intersection(window).area() > 0.0)
-            {
+            while let Some(index) = windows.iter().position(|other| other.overlaps(window)) {
                 window = window.union(windows.swap_remove(index));
             }
             windows.push(window);

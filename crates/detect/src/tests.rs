@@ -1,17 +1,17 @@
-use super::face::{Edges, Face};
-use super::tiles;
-use super::tracks::{Track, TrackBuilder};
+use frame::Edges;
+
+use crate::{Face, FaceTrack, TrackBuilder, tiles};
 
 const RATE: f64 = 25.0;
 
-fn face(x: f32, size: f32, confidence: f32) -> Face {
+fn face(x: f64, size: f64, confidence: f32) -> Face {
     Face {
         edges: Edges::around([x, 100.0], [size; 2]),
         confidence,
     }
 }
 
-fn tracks_of(frames: usize, mut faces: impl FnMut(usize) -> Vec<Face>) -> Vec<Track> {
+fn tracks_of(frames: usize, mut faces: impl FnMut(usize) -> Vec<Face>) -> Vec<FaceTrack> {
     let mut builder = TrackBuilder::default();
     for frame in 0..frames {
         builder.add_frame(frame as f64 / RATE, &faces(frame), 0.5);
@@ -20,11 +20,11 @@ fn tracks_of(frames: usize, mut faces: impl FnMut(usize) -> Vec<Face>) -> Vec<Tr
 }
 
 fn contains(outer: Edges, inner: Edges) -> bool {
-    (0..2).all(|i| outer.0[i] <= inner.0[i] && inner.0[i + 2] <= outer.0[i + 2])
+    outer.union(inner) == outer
 }
 
-fn spans(tracks: &[Track]) -> Vec<[usize; 2]> {
-    let span = |track: &Track| [0, track.boxes.len() - 1].map(|index| track.boxes[index].frame);
+fn spans(tracks: &[FaceTrack]) -> Vec<[usize; 2]> {
+    let span = |track: &FaceTrack| [0, track.boxes.len() - 1].map(|index| track.boxes[index].frame);
     tracks.iter().map(span).collect()
 }
 
@@ -32,8 +32,9 @@ fn spans(tracks: &[Track]) -> Vec<[usize; 2]> {
 fn a_face_that_moves_evenly_is_covered_whichever_frames_are_missed() {
     let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..300 {
-        let (size, speed) = (20.0 + 200.0 * random.f32(), 1.6 * random.f32() - 0.8);
-        let truth = |frame: usize| face(speed * size * frame as f32, size, 0.9);
+        let size = 20.0 + 200.0 * random.f64();
+        let speed = 1.6 * random.f64() - 0.8;
+        let truth = |frame: usize| face(speed * size * frame as f64, size, 0.9);
         let gap = random.usize(24..40);
         let gap = gap..gap + random.usize(..=25);
         let is_seen = |frame| (20..70).contains(&frame) && !gap.contains(&frame);
@@ -53,17 +54,19 @@ fn a_face_that_moves_evenly_is_covered_whichever_frames_are_missed() {
 fn steadying_halves_the_jitter_and_never_shrinks_a_box_below_its_detection() {
     let mut random = fastrand::Rng::with_seed(6);
     let faces = Vec::from_iter(
-        (0..200).map(|_| face(20.0 * random.f32(), 50.0 + 45.0 * random.f32(), 0.9)),
+        (0..200).map(|_| face(20.0 * random.f64(), 50.0 + 45.0 * random.f64(), 0.9)),
     );
     let boxes = tracks_of(200, |frame| vec![faces[frame]]).remove(0).boxes;
-    assert!((boxes.iter().zip(&faces)).all(|(each, face)| contains(each.edges, face.edges)));
-    let jitter = |left: Vec<f32>| {
+    for (each, face) in boxes.iter().zip(&faces) {
+        assert!(contains(each.edges, face.edges));
+    }
+    let jitter = |left: Vec<f64>| {
         left.windows(2)
             .map(|pair| (pair[1] - pair[0]).abs())
-            .sum::<f32>()
+            .sum::<f64>()
     };
-    let before = jitter(faces.iter().map(|face| face.edges.0[0]).collect());
-    assert!(jitter(boxes.iter().map(|each| each.edges.0[0]).collect()) < before / 2.0);
+    let before = jitter(faces.iter().map(|face| face.edges.left).collect());
+    assert!(jitter(boxes.iter().map(|each| each.edges.left).collect()) < before / 2.0);
 }
 
 #[test]
@@ -81,7 +84,7 @@ fn doubtful_candidates_count_only_in_a_track_that_reaches_the_threshold() {
 fn faces_that_cross_keep_their_ids_and_a_long_gap_ends_a_track() {
     let crossing = |frame| {
         [1.0, -1.0]
-            .map(|side| face(side * (9.0 * frame as f32 - 140.0), 40.0, 0.9))
+            .map(|side| face(side * (9.0 * frame as f64 - 140.0), 40.0, 0.9))
             .into()
     };
     let [right, left] = &tracks_of(30, crossing)[..] else {
@@ -107,11 +110,12 @@ fn every_face_is_whole_in_a_tile_at_a_size_that_the_networks_know() {
                     [corner[axis], corner[axis] + face].map(|edge| edge as f32 * tile.scale[0]);
                 tile.spans[axis].start as f32 <= start && end <= tile.spans[axis].end as f32 + 1.0
             };
-            (tile.min_face.max(20.0)..=300.0).contains(&(face as f32 * tile.scale[0]))
+            (tile.min_face.max(20.0)..=300.0).contains(&f64::from(face as f32 * tile.scale[0]))
                 && holds(0)
                 && holds(1)
         };
         assert!(tiles.iter().any(shows), "{size:?} {face} {corner:?}");
-        assert!((tiles.iter().flat_map(|tile| &tile.spans)).all(|span| span.len() <= 1280));
+        let mut spans = tiles.iter().flat_map(|tile| &tile.spans);
+        assert!(spans.all(|span| span.len() <= 1280));
     }
 }

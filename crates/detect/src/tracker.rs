@@ -1,26 +1,26 @@
 //! Decides which faces of successive frames are the same.
 
-use frame::PerAxis;
+use frame::{Edges, PerAxis};
 
-use super::face::{Edges, Face};
+use crate::decode::Face;
 
 /// A face that was missed for longer than these seconds starts a new track.
-pub const MAX_GAP: f64 = 1.0;
+pub(crate) const MAX_GAP: f64 = 1.0;
 /// How far a face may be from where it was expected, in its own size.
-const MAX_DISTANCE: f32 = 1.0;
+const MAX_DISTANCE: f64 = 1.0;
 /// Where frames are far apart, a face of the previous one may have moved at this many sizes a second.
-const MAX_SPEED: f32 = 20.0;
+const MAX_SPEED: f64 = 20.0;
 /// The farthest that `MAX_SPEED` may take a face, in its own size.
-const MAX_STEP: f32 = 4.0;
-const MAX_SIZE_RATIO: f32 = 2.0;
+const MAX_STEP: f64 = 4.0;
+const MAX_SIZE_RATIO: f64 = 2.0;
 /// The seconds over which a face's velocity is averaged.
-const VELOCITY_TIME: f32 = 0.1;
+const VELOCITY_TIME: f64 = 0.1;
 
 /// Which track a candidate belongs to.
 #[derive(Clone, Copy, Debug)]
 pub struct Label {
     /// Counts all tracks, from 0.
-    pub track: usize,
+    pub(crate) track: usize,
     /// Counts, from 1, the tracks that have reached the threshold. Until then a track is no face.
     pub id: Option<u32>,
 }
@@ -30,9 +30,19 @@ struct OpenTrack {
     time: f64,
     edges: Edges,
     /// In pixels a second.
-    velocity: Option<PerAxis<f32>>,
+    velocity: Option<PerAxis<f64>>,
 }
 
+/// A track that a candidate could continue.
+struct Pairing {
+    /// How many of the two are below the threshold. They get only what the others leave.
+    doubts: u8,
+    distance: f64,
+    face: usize,
+    slot: usize,
+}
+
+/// Follows faces by their place, size and velocity.
 #[derive(Default)]
 pub struct Tracker {
     open: Vec<OpenTrack>,
@@ -50,28 +60,33 @@ impl Tracker {
             .retain(|track| (time - track.time).abs() <= 1.1 * MAX_GAP);
         let is_strong = |face: &Face| face.confidence >= threshold as f32;
         let previous = std::mem::replace(&mut self.time, time);
-        let step = (MAX_SPEED * (time - previous).abs() as f32).clamp(MAX_DISTANCE, MAX_STEP);
-        let mut pairs = Vec::new();
+        let step = (MAX_SPEED * (time - previous).abs()).clamp(MAX_DISTANCE, MAX_STEP);
+        let mut pairings = Vec::new();
         for (index, face) in faces.iter().enumerate() {
             for (slot, track) in self.open.iter().enumerate() {
-                let limit = if track.time == previous {
-                    step
-                } else {
-                    MAX_DISTANCE
-                };
-                // Doubtful candidates and tracks get only what the others leave.
-                let doubts = u8::from(!is_strong(face)) + u8::from(track.label.id.is_none());
-                pairs.extend(
-                    (track.distance(face.edges, time, limit))
-                        .map(|distance| (doubts, distance, index, slot)),
-                );
+                let was_just_seen = track.time == previous;
+                let limit = if was_just_seen { step } else { MAX_DISTANCE };
+                if let Some(distance) = track.distance(face.edges, time, limit) {
+                    pairings.push(Pairing {
+                        doubts: u8::from(!is_strong(face)) + u8::from(track.label.id.is_none()),
+                        distance,
+                        face: index,
+                        slot,
+                    });
+                }
             }
         }
-        pairs.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        let (mut slots, mut is_taken) = (vec![None; faces.len()], vec![false; self.open.len()]);
-        for (_, _, index, slot) in pairs {
-            if slots[index].is_none() && !std::mem::replace(&mut is_taken[slot], true) {
-                slots[index] = Some(slot);
+        pairings.sort_by(|a, b| {
+            a.doubts
+                .cmp(&b.doubts)
+                .then(a.distance.total_cmp(&b.distance))
+        });
+        let mut slots = vec![None; faces.len()];
+        let mut is_taken = vec![false; self.open.len()];
+        for Pairing { face, slot, .. } in pairings {
+            if slots[face].is_none() && !is_taken[slot] {
+                slots[face] = Some(slot);
+                is_taken[slot] = true;
             }
         }
         let label = |(face, slot): (&Face, Option<usize>)| {
@@ -93,11 +108,10 @@ impl Tracker {
     }
 
     /// Whether a later frame may still continue `track`.
-    pub(super) fn is_open(&self, track: usize) -> bool {
-        (self
-            .open
-            .binary_search_by_key(&track, |open| open.label.track))
-        .is_ok()
+    pub(crate) fn is_open(&self, track: usize) -> bool {
+        self.open
+            .binary_search_by_key(&track, |open| open.label.track)
+            .is_ok()
     }
 
     fn start_track(&mut self, edges: Edges, time: f64) -> usize {
@@ -118,32 +132,32 @@ impl Tracker {
 
 impl OpenTrack {
     /// `None` if `edges` cannot be this face.
-    fn distance(&self, edges: Edges, time: f64, limit: f32) -> Option<f32> {
+    fn distance(&self, edges: Edges, time: f64, limit: f64) -> Option<f64> {
         let [old, new] = [self.edges, edges].map(|edges| edges.area().sqrt());
-        let (elapsed, velocity) = ((time - self.time) as f32, self.velocity.unwrap_or_default());
+        let elapsed = time - self.time;
+        let velocity = self.velocity.unwrap_or_default();
         let from = |expected: Edges| {
             let [x, y] = [0, 1].map(|axis| edges.centre()[axis] - expected.centre()[axis]);
             x.hypot(y) / old.max(new)
         };
         // The face may have gone on, or stopped.
-        let distance =
-            from(self.edges.moved(velocity.map(|speed| speed * elapsed))).min(from(self.edges));
+        let moved = self.edges.moved(velocity.map(|speed| speed * elapsed));
+        let distance = from(moved).min(from(self.edges));
         let is_near = distance <= limit && old.max(new) <= MAX_SIZE_RATIO * old.min(new);
         // Of two tracks in one place, the more recent is the likelier.
         is_near.then_some(distance + elapsed.abs())
     }
 
     fn advance(&mut self, edges: Edges, time: f64) {
-        let elapsed = (time - self.time) as f32;
+        let elapsed = time - self.time;
         if elapsed != 0.0 {
             let latest =
                 [0, 1].map(|axis| (edges.centre()[axis] - self.edges.centre()[axis]) / elapsed);
-            let (old, share) = (
-                self.velocity.unwrap_or(latest),
-                (elapsed.abs() / VELOCITY_TIME).min(1.0),
-            );
+            let old = self.velocity.unwrap_or(latest);
+            let share = (elapsed.abs() / VELOCITY_TIME).min(1.0);
             self.velocity = Some([0, 1].map(|axis| old[axis] + share * (latest[axis] - old[axis])));
         }
-        (self.edges, self.time) = (edges, time);
+        self.edges = edges;
+        self.time = time;
     }
 }

@@ -3,32 +3,36 @@
 
 use std::collections::BTreeMap;
 
-use super::face::{Edges, Face};
-use super::tracker::{MAX_GAP, Tracker};
+use frame::{Edges, PerAxis};
+
+use crate::decode::Face;
+use crate::tracker::{MAX_GAP, Tracker};
 
 /// The seconds for which a track goes on before its first detection and after its last.
 pub const EXTENSION: f64 = 0.5;
 /// The seconds at the end of a track that give its velocity there.
 const MOTION_TIME: f64 = 0.2;
 /// A box grows by this fraction on each side for every second since the face was seen.
-const GROWTH: f32 = 0.5;
+const GROWTH: f64 = 0.5;
 /// The seconds before and after a frame over which its box is steadied.
 const STEADYING: f64 = 0.07;
 /// The detector's box lacks the ears and the hairline. With 0.21, an ellipse would just contain it.
-pub const MARGIN: f32 = 0.25;
+pub const MARGIN: f64 = 0.25;
 
 /// Detections within these seconds of a frame can give it a box.
 pub const LOOK_AROUND: f64 = MAX_GAP + STEADYING;
 
-pub struct Track {
+/// One face, through all frames in which it is hidden.
+pub struct FaceTrack {
     /// From 1.
     pub id: u32,
     /// The largest width and height of the face, without the margin.
-    pub size: [f32; 2],
+    pub size: PerAxis<f64>,
     /// One for each of a run of frames.
     pub boxes: Vec<TrackedBox>,
 }
 
+/// Where a face is in one frame.
 #[derive(Clone, Copy)]
 pub struct TrackedBox {
     /// The frame's index.
@@ -44,6 +48,7 @@ struct Detections {
     boxes: Vec<TrackedBox>,
 }
 
+/// Collects the candidates of all frames of a video.
 #[derive(Default)]
 pub struct TrackBuilder {
     tracker: Tracker,
@@ -57,10 +62,8 @@ impl TrackBuilder {
     /// Takes the candidates of the next frame, whose `time` must not be earlier than the last one's.
     /// Returns the id of each that is already known to be a face.
     pub fn add_frame(&mut self, time: f64, faces: &[Face], threshold: f64) -> Vec<Option<u32>> {
-        let (labels, frame) = (
-            self.tracker.update(time, faces, threshold),
-            self.times.len(),
-        );
+        let labels = self.tracker.update(time, faces, threshold);
+        let frame = self.times.len();
         self.times.push(time);
         for (face, label) in faces.iter().zip(&labels) {
             let track = self.open.entry(label.track).or_default();
@@ -71,25 +74,22 @@ impl TrackBuilder {
                 confidence: Some(face.confidence),
             });
         }
-        let ended = self
-            .open
-            .extract_if(.., |&track, _| !self.tracker.is_open(track));
-        (self.ended).extend(
-            ended
-                .map(|(_, track)| track)
-                .filter(|track| track.id.is_some()),
-        );
+        let has_ended = |&track: &usize, _: &mut _| !self.tracker.is_open(track);
+        for (_, track) in self.open.extract_if(.., has_ended) {
+            if track.id.is_some() {
+                self.ended.push(track);
+            }
+        }
         labels.iter().map(|label| label.id).collect()
     }
 
     /// Returns the tracks in the order of their ids.
-    pub fn finish(self) -> Vec<Track> {
+    pub fn finish(self) -> Vec<FaceTrack> {
         let complete = |Detections { id, boxes }| {
-            Some(Track {
+            let sizes = boxes.iter().map(|seen| seen.edges.size());
+            Some(FaceTrack {
                 id: id?,
-                size: [0, 1].map(|axis| {
-                    (boxes.iter().map(|seen| seen.edges.size()[axis])).fold(0.0, f32::max)
-                }),
+                size: sizes.fold([0.0; 2], |a, b| [a[0].max(b[0]), a[1].max(b[1])]),
                 boxes: steady(&fill(&boxes, &self.times), &self.times),
             })
         };
@@ -102,30 +102,32 @@ impl TrackBuilder {
 
 /// Adds boxes for the frames before, between and after those in which the face was `seen`.
 fn fill(seen: &[TrackedBox], times: &[f64]) -> Vec<TrackedBox> {
-    let (first, last) = (seen[0], seen[seen.len() - 1]);
-    let velocities = [
-        velocity(seen.iter(), times),
-        velocity(seen.iter().rev(), times),
-    ];
+    let first = seen[0];
+    let last = seen[seen.len() - 1];
+    let first_velocity = velocity(seen.iter(), times);
+    let last_velocity = velocity(seen.iter().rev(), times);
     let start = times.partition_point(|&time| time < times[first.frame] - EXTENSION);
     let end = times.partition_point(|&time| time <= times[last.frame] + EXTENSION);
     let at_frame = |frame: usize| {
-        let since = |other: TrackedBox| (times[frame] - times[other.frame]) as f32;
+        let since = |other: TrackedBox| times[frame] - times[other.frame];
         // The face may have moved on, or have stayed and turned away.
-        let extended = |end: TrackedBox, velocity: [f32; 2]| {
+        let extended = |end: TrackedBox, velocity: PerAxis<f64>| {
             let moved = end.edges.moved(velocity.map(|speed| speed * since(end)));
-            (end.edges.grown(GROWTH * since(end).abs()))
-                .union(moved.grown(GROWTH * since(end).abs()))
+            let margin = GROWTH * since(end).abs();
+            end.edges.grown(margin).union(moved.grown(margin))
         };
         let edges = match seen.binary_search_by_key(&frame, |seen| seen.frame) {
             Ok(index) => return seen[index],
-            Err(0) => extended(first, velocities[0]),
-            Err(next) if next == seen.len() => extended(last, velocities[1]),
+            Err(0) => extended(first, first_velocity),
+            Err(next) if next == seen.len() => extended(last, last_velocity),
             Err(next) => {
-                let (before, after) = (seen[next - 1], seen[next]);
-                let (past, left) = (since(before), -since(after));
-                let share = past / (past + left).max(f32::MIN_POSITIVE);
-                (before.edges.towards(after.edges, share)).grown(GROWTH * past.min(left))
+                let before = seen[next - 1];
+                let after = seen[next];
+                let past = since(before);
+                let left = -since(after);
+                let share = past / (past + left).max(f64::MIN_POSITIVE);
+                let between = before.edges.towards(after.edges, share);
+                between.grown(GROWTH * past.min(left))
             }
         };
         TrackedBox {
@@ -138,12 +140,12 @@ fn fill(seen: &[TrackedBox], times: &[f64]) -> Vec<TrackedBox> {
 }
 
 /// The velocity, in pixels a second, at the end of a track from which `seen` starts.
-fn velocity<'a>(seen: impl Iterator<Item = &'a TrackedBox>, times: &[f64]) -> [f32; 2] {
+fn velocity<'a>(seen: impl Iterator<Item = &'a TrackedBox>, times: &[f64]) -> PerAxis<f64> {
     let mut seen = seen.map(|seen| (times[seen.frame], seen.edges.centre()));
     let (time, centre) = seen.next().expect("a track has a detection");
     let mut velocity = [0.0; 2];
     for (other_time, other) in seen.filter(|&(other, _)| other != time) {
-        velocity = [0, 1].map(|axis| (other[axis] - centre[axis]) / (other_time - time) as f32);
+        velocity = [0, 1].map(|axis| (other[axis] - centre[axis]) / (other_time - time));
         if (other_time - time).abs() >= MOTION_TIME {
             break;
         }
@@ -160,13 +162,14 @@ fn steady(boxes: &[TrackedBox], times: &[f64]) -> Vec<TrackedBox> {
             ..boxes.partition_point(|other| later_by(other) <= STEADYING)
     };
     let union = |of: &TrackedBox| {
-        (boxes[neighbours(of)].iter()).fold(of.edges, |all, other| all.union(other.edges))
+        let edges = boxes[neighbours(of)].iter().map(|other| other.edges);
+        edges.fold(of.edges, Edges::union)
     };
     let unions = Vec::from_iter(boxes.iter().map(union));
     let steadied = |of: &TrackedBox| {
         let counted = unions[neighbours(of)].iter().zip(1..);
         let mean = counted.fold(of.edges, |mean, (&union, count)| {
-            mean.towards(union, 1.0 / count as f32)
+            mean.towards(union, 1.0 / f64::from(count))
         });
         TrackedBox {
             edges: mean.grown(MARGIN),

@@ -2,6 +2,7 @@
 
 use super::{ColorModel, Format};
 
+/// The codes that lie between black and white.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Range {
     Full,
@@ -27,6 +28,7 @@ impl Matrix {
     }
 }
 
+/// What turns colours into codes, and back.
 #[derive(Clone, Copy, Debug)]
 pub struct Colorimetry {
     pub range: Range,
@@ -69,7 +71,8 @@ impl Colorimetry {
 
     /// The unrounded code value of each colour component, for `rgb` from 0 to 1.
     pub fn encode(self, format: &Format, rgb: [f64; 3]) -> Vec<f64> {
-        let (luma, chroma) = (self.luma_scale(format), self.chroma_scale(format));
+        let luma = self.luma_scale(format);
+        let chroma = self.chroma_scale(format);
         let weights = self.matrix.luma_weights();
         let y: f64 = rgb.iter().zip(weights).map(|(v, w)| v * w).sum();
         let difference = |of: usize| chroma.encode((rgb[of] - y) / (2.0 * (1.0 - weights[of])));
@@ -82,19 +85,28 @@ impl Colorimetry {
 
     /// The reverse of [`Self::encode`]. It does not clamp.
     pub fn decode(self, format: &Format, codes: &[f64]) -> [f64; 3] {
-        let (luma, chroma) = (self.luma_scale(format), self.chroma_scale(format));
-        let (y, weights) = (luma.decode(codes[0]), self.matrix.luma_weights());
+        let luma = self.luma_scale(format);
+        let chroma = self.chroma_scale(format);
+        let y = luma.decode(codes[0]);
+        let weights = self.matrix.luma_weights();
         let primary = |of: usize, code| y + 2.0 * (1.0 - weights[of]) * chroma.decode(code);
         match format.model {
             ColorModel::Rgb => [0, 1, 2].map(|channel| luma.decode(codes[channel])),
             ColorModel::Yuv => {
-                let (red, blue) = (primary(0, codes[2]), primary(2, codes[1]));
+                let red = primary(0, codes[2]);
+                let blue = primary(2, codes[1]);
                 let green = (y - weights[0] * red - weights[2] * blue) / weights[1];
                 [red, green, blue]
             }
             ColorModel::Gray => [y; 3],
         }
     }
+}
+
+/// The brightness of a full-range `luma` of opacity `alpha`, in front of black.
+#[inline]
+pub fn over_black(luma: u8, alpha: u8) -> u8 {
+    ((u16::from(luma) * u16::from(alpha) + 127) / 255) as u8
 }
 
 fn scale(zero: f64, span: f64) -> Scale {

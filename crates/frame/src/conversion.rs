@@ -35,7 +35,8 @@ impl Conversion {
     /// Whether any colour has other codes in `target`, or the x of RGBx becomes alpha there.
     pub fn changes_codes(source: &Layout, target: &Layout) -> bool {
         let coding = |layout: &Layout| {
-            let (model, colorimetry) = (layout.format.model, layout.colorimetry);
+            let model = layout.format.model;
+            let colorimetry = layout.colorimetry;
             let matrix = (model == ColorModel::Yuv).then_some(colorimetry.matrix);
             (model, layout.stream_sample.bits, colorimetry.range, matrix)
         };
@@ -51,7 +52,7 @@ fn convert(source: &Layout, target: &Layout, codes: [f64; 4]) -> [f64; 4] {
         ..*layout.format
     });
     let mut colorimetry = target.colorimetry;
-    if (from.model, to.model) == (ColorModel::Yuv, ColorModel::Gray) {
+    if from.model == ColorModel::Yuv && to.model == ColorModel::Gray {
         // With the source's matrix, grey is exactly the source's luma.
         colorimetry.matrix = source.colorimetry.matrix;
     }

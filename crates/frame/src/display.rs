@@ -1,11 +1,12 @@
 //! How a player crops, rotates and mirrors a stored frame to display it.
 
-use crate::Orientation;
+use crate::{Edges, Orientation, PerAxis, Size};
 
+/// A crop of the stored frame, and then a turn of what is left.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DisplayTransform {
     /// The stored pixels that are not shown: at the left and top, and at the right and bottom.
-    pub crop: [[u32; 2]; 2],
+    pub crop: [PerAxis<u32>; 2],
     pub orientation: Orientation,
 }
 
@@ -23,7 +24,7 @@ impl DisplayTransform {
     }
 
     /// Removes a crop that leaves nothing of a frame of this `size`, as players ignore it.
-    pub fn within(mut self, size: [u32; 2]) -> Self {
+    pub fn within(mut self, size: Size) -> Self {
         let [before, after] = self.crop;
         if (0..2).any(|axis| before[axis].saturating_add(after[axis]) >= size[axis]) {
             self.crop = Default::default();
@@ -31,25 +32,29 @@ impl DisplayTransform {
         self
     }
 
-    pub fn cropped_size(self, stored: [u32; 2]) -> [u32; 2] {
+    pub fn cropped_size(self, stored: Size) -> Size {
         [0, 1].map(|axis| stored[axis] - self.crop[0][axis] - self.crop[1][axis])
     }
 
-    pub fn displayed_size(self, stored: [u32; 2]) -> [u32; 2] {
+    pub fn displayed_size(self, stored: Size) -> Size {
         self.orientation.transpose(self.cropped_size(stored))
     }
 
-    /// Converts the left, top, right and bottom of a box in a frame that is displayed at `size`.
-    pub fn to_stored(self, edges: [f64; 4], size: [u32; 2]) -> [f64; 4] {
-        let spans = [0, 1].map(|axis| {
-            let (start, end, side) = (edges[axis], edges[axis + 2], f64::from(size[axis]));
-            match self.orientation.mirrors[axis] {
-                true => [side - end, side - start],
-                false => [start, end],
-            }
-        });
-        let spans = self.orientation.transpose(spans);
-        std::array::from_fn(|edge| spans[edge % 2][edge / 2] + f64::from(self.crop[0][edge % 2]))
+    /// Converts a box in a frame that is displayed at `size`.
+    pub fn to_stored(self, edges: Edges, size: Size) -> Edges {
+        let mut spans = [[edges.left, edges.right], [edges.top, edges.bottom]];
+        for axis in (0..2).filter(|&axis| self.orientation.mirrors[axis]) {
+            let [start, end] = spans[axis];
+            spans[axis] = [end, start].map(|edge| f64::from(size[axis]) - edge);
+        }
+        let [[left, right], [top, bottom]] = self.orientation.transpose(spans);
+        let turned = Edges {
+            left,
+            top,
+            right,
+            bottom,
+        };
+        turned.moved(self.crop[0].map(f64::from))
     }
 }
 

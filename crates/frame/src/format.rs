@@ -7,6 +7,7 @@ use super::PerAxis;
 /// The index of the alpha component, in formats that have one.
 pub const ALPHA: usize = 3;
 
+/// What the components stand for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColorModel {
     Rgb,
@@ -53,6 +54,7 @@ impl Sample {
     }
 }
 
+/// A pixel format, of which [`FORMATS`] has all.
 #[derive(Debug)]
 pub struct Format {
     /// The name in caps.

@@ -51,6 +51,7 @@ impl Field {
     }
 }
 
+/// The format, size and colours of a stream, and where its planes lie by default.
 #[derive(Clone, Debug)]
 pub struct Layout {
     pub format: &'static Format,
@@ -89,9 +90,12 @@ impl Layout {
     /// For each axis, how many pixels a sample of `channel` lies from the centre of its first.
     pub fn site(&self, channel: usize) -> PerAxis<f64> {
         let subsampling = self.format.components[channel].subsampling;
-        [0, 1].map(|axis| match self.is_cosited[axis] {
-            true => 0.0,
-            false => f64::from(subsampling[axis] - 1) / 2.0,
+        [0, 1].map(|axis| {
+            if self.is_cosited[axis] {
+                0.0
+            } else {
+                f64::from(subsampling[axis] - 1) / 2.0
+            }
         })
     }
 
@@ -115,7 +119,8 @@ impl Layout {
 
     /// From the first to the last byte that holds a sample, in a frame with these `planes`.
     pub fn span(&self, planes: &[Plane]) -> Range<usize> {
-        let (mut start, mut end) = (usize::MAX, 0);
+        let mut start = usize::MAX;
+        let mut end = 0;
         for (index, plane) in planes.iter().enumerate() {
             for row in [0, self.rows(index) - 1] {
                 start = start.min(plane.row_start(row));
@@ -132,9 +137,8 @@ impl Layout {
         let end = next.map_or(self.bytes, |next| next.offset);
         ((end - offset) / stride.unsigned_abs()) as u32
     }
-}
-impl Layout {
-    /// A full-range frame in the native format of this name.
+
+    /// A full-range frame in the native format of this name. Panics if there is none.
     pub fn named(format: &str, size: Size) -> Self {
         let format = super::FORMATS.iter().find(|f| f.name == format).unwrap();
         let mut layout = Self {
@@ -151,7 +155,8 @@ impl Layout {
             bytes: 0,
         };
         for plane in (0..4).filter(|&plane| format.components_in(plane).count() > 0) {
-            let (offset, stride) = (layout.bytes, layout.row_bytes(plane).next_multiple_of(4));
+            let offset = layout.bytes;
+            let stride = layout.row_bytes(plane).next_multiple_of(4);
             layout.bytes += (stride * layout.rows(plane)) as usize;
             let stride = stride as isize;
             layout.planes.push(Plane { offset, stride });

@@ -6,6 +6,7 @@ use super::Size;
 const MAX_PIXELS: u64 = 8192 * 8192;
 const MAX_SIDE: u64 = 16384;
 
+/// The error for a frame that is past a limit.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("A frame of {}×{} is past the limit of {limit} {unit}.", size[0], size[1])]
 pub struct TooLarge {
@@ -28,7 +29,8 @@ pub fn check_limit(
     limit: u64,
     unit: &'static str,
 ) -> Result<(), TooLarge> {
-    (needed <= limit)
-        .then_some(())
-        .ok_or(TooLarge { size, limit, unit })
+    if needed > limit {
+        return Err(TooLarge { size, limit, unit });
+    }
+    Ok(())
 }

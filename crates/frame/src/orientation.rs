@@ -15,10 +15,8 @@ impl Orientation {
         // FFmpeg rounds the angle to whole degrees.
         const TANGENT_OF_HALF_A_DEGREE: f64 = 0.0087;
         let swaps_axes = b.abs() > a.abs();
-        let (factors, rest) = match swaps_axes {
-            true => ([c, b], [d, a]),
-            false => ([a, d], [c, b]),
-        };
+        let factors = if swaps_axes { [c, b] } else { [a, d] };
+        let rest = if swaps_axes { [d, a] } else { [c, b] };
         Self {
             swaps_axes,
             mirrors: factors.map(|factor| factor < 0.0),
@@ -35,10 +33,9 @@ impl Orientation {
 
     /// Returns the flips, and whether a rotation by 90° anticlockwise follows them.
     pub fn to_flips_and_rotation(self) -> ([bool; 2], bool) {
-        match (self.mirrors, self.swaps_axes) {
-            ([x, y], true) => ([!y, x], true),
-            other => other,
-        }
+        let [x, y] = self.mirrors;
+        let flips = if self.swaps_axes { [!y, x] } else { [x, y] };
+        (flips, self.swaps_axes)
     }
 
     pub fn from_exif(value: u32) -> Self {
@@ -55,7 +52,7 @@ impl Orientation {
     pub fn to_exif(self) -> u8 {
         let is_own = |&value: &u8| {
             let other = Self::from_exif(value.into());
-            (other.swaps_axes, other.mirrors) == (self.swaps_axes, self.mirrors)
+            other.swaps_axes == self.swaps_axes && other.mirrors == self.mirrors
         };
         (1..=8).find(is_own).unwrap_or(1)
     }

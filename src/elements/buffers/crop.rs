@@ -4,6 +4,7 @@
 //! smaller one is for the sink to crop to, so the meta stays, and the coordinates in `regions` are
 //! relative to it.
 
+use frame::{PerAxis, Plane, Size};
 use gst_video::prelude::*;
 use gst_video::{VideoCropMeta, VideoFormat, VideoInfo, VideoMeta};
 
@@ -11,7 +12,6 @@ use super::convert::{Packer, Purpose, with_flags};
 use super::{new_buffer, planes};
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::{PerAxis, Plane, Size};
 use crate::plan::Bounds;
 
 fn crop_rect(buffer: &gst::BufferRef) -> Option<(PerAxis<u32>, Size)> {

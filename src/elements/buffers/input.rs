@@ -1,11 +1,11 @@
 //! An input buffer that has been checked to hold a whole frame.
 
+use frame::Plane;
 use gst_video::VideoInfo;
 
 use super::{crop, planes};
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::Plane;
 
 pub struct Input {
     pub buffer: gst::Buffer,

@@ -1,10 +1,10 @@
 //! Finds a buffer's planes, and checks that they lie within it, which GStreamer does not.
 
+use frame::Plane;
 use gst_video::{VideoInfo, VideoMeta};
 
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::Plane;
 
 pub fn locate(buffer: &gst::BufferRef, info: &VideoInfo) -> Result<Vec<Plane>, Error> {
     let size = buffer.size();

@@ -1,5 +1,6 @@
 //! Reads frames of any raw format in one that the caller chooses.
 
+use frame::Layout;
 use gst_video::VideoInfo;
 use gst_video::prelude::*;
 
@@ -7,7 +8,6 @@ use super::convert::{self, Converter, Purpose};
 use super::{Input, new_buffer};
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::Layout;
 
 pub struct FrameReader {
     pub source: VideoInfo,

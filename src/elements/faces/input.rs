@@ -1,14 +1,13 @@
 //! Searches a buffer in any raw format.
 
-use detect::{Detector, Face, Frame, Settings};
-use frame::Orientation;
+use detect::{Detector, Face, SearchedFrame, Settings};
+use frame::{Layout, Orientation};
 use gst_video::VideoInfo;
 
 use crate::elements::buffers::FrameReader;
 use crate::elements::buffers::convert::Purpose;
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::Layout;
 
 pub struct InputFormat {
     /// Of the working format, which `reader` gives.
@@ -37,7 +36,7 @@ impl InputFormat {
         let input = self.reader.read(buffer)?;
         let bytes = &input.buffer.map_readable().or(Err(Error::Unmappable))?;
         let ratio = self.info().par();
-        let frame = Frame {
+        let frame = SearchedFrame {
             layout: &self.layout,
             planes: &input.planes,
             bytes,

@@ -100,7 +100,7 @@ impl Stream {
             let share = ((*time - then) / (now - then).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
             meta::attach(
                 frame,
-                &meta::between(&before, &faces, share as f32),
+                &meta::between(&before, &faces, share),
                 format.layout.size,
             );
         }

@@ -9,6 +9,18 @@ use super::imp::RustPostFx;
 use super::negotiation::Formats;
 use super::params::FrameParams;
 use crate::elements::error::Error;
+use crate::gpu;
+
+/// The action signal `list-adapters`: a structure for each GPU that `adapter` can name.
+pub fn list_adapters() -> gst::Array {
+    gst::Array::new(gpu::describe_adapters().into_iter().map(|adapter| {
+        gst::Structure::builder("adapter")
+            .field("name", adapter.name)
+            .field("kind", adapter.kind)
+            .field("api", format!("{:?}", adapter.api))
+            .build()
+    }))
+}
 
 impl RustPostFx {
     /// Records the device that frames now run on, and warns if a GPU's failure is the reason.

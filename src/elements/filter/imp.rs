@@ -3,6 +3,7 @@
 use std::mem;
 use std::sync::{Arc, LazyLock};
 
+use glib::subclass::Signal;
 use gst::prelude::*;
 use gst_base::prelude::*;
 use gst_base::subclass::BaseTransformMode;
@@ -118,6 +119,17 @@ impl ObjectImpl for RustPostFx {
         static SPECS: LazyLock<Vec<glib::ParamSpec>> =
             LazyLock::new(|| PROPERTIES.iter().map(Property::spec).collect());
         &SPECS
+    }
+
+    fn signals() -> &'static [Signal] {
+        static SIGNALS: LazyLock<[Signal; 1]> = LazyLock::new(|| {
+            let list_adapters = Signal::builder("list-adapters")
+                .action()
+                .return_type::<gst::Array>()
+                .class_handler(|_| Some(super::device_choice::list_adapters().into()));
+            [list_adapters.build()]
+        });
+        &*SIGNALS
     }
 
     fn set_property(&self, id: usize, value: &glib::Value, spec: &glib::ParamSpec) {

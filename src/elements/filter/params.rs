@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
+use frame::Layout;
+
 use super::properties::Settings;
 use super::schedule::FrameTimes;
 use crate::effects::{self, PlanParams};
 use crate::elements::error::Error;
-use crate::frame::Layout;
 use crate::plan::Mask;
 
 #[derive(Clone)]

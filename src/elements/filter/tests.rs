@@ -8,7 +8,7 @@ use gst::subclass::prelude::*;
 use super::RustPostFx;
 use super::backend::Device;
 use super::properties::BackendType;
-use crate::effects::{Mode, strength_limit};
+use crate::effects::{Mode, strengths};
 use crate::elements::metas::{self, FrameMeta, MaskMeta};
 use crate::gpu::Gpu;
 use crate::plan::MaskImage;
@@ -71,8 +71,8 @@ fn settings_that_were_used_before_compile_and_allocate_nothing() {
             // From weak to strong, which takes each mode through all its methods.
             for strength in [0.5_f64, 3.0, 9.0, 50.0, 256.0] {
                 for name in ["sigma", "radius", "spacing"] {
-                    let limit = strength_limit(mode.nick()).map_or(strength, |(_, limit)| limit);
-                    element.set_property(name, strength.min(limit));
+                    let limit = strengths().get(mode.nick()).and_then(|own| own.limit);
+                    element.set_property(name, strength.min(limit.unwrap_or(strength)));
                 }
                 element.set_property("pre-blur", strength / 4.0);
                 element.set_property("block-size", 2 + strength as u32);

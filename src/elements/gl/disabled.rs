@@ -4,10 +4,10 @@
 
 use std::sync::Arc;
 
+use frame::Layout;
 use gst_video::VideoInfo;
 
 use super::error::Error;
-use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
 
 pub enum GlStream {}

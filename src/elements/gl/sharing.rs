@@ -5,13 +5,13 @@
 
 use std::sync::{Arc, Weak};
 
+use frame::Layout;
 use gst_gl::{GLContext, GLMemory, GLMemoryRef, GLSyncMeta, GLTextureTarget, GLVideoFrameRef};
 use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
 use super::calls::{Direction, Gl, GlThread, ImportedBuffer, TexturePlane, on_gl_thread};
 use crate::elements::error::Error;
-use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
 
 /// An input and an output, each as GL and as the engine see it.

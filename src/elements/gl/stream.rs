@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use frame::Layout;
 use gst::prelude::*;
 use gst_gl::{GLBaseMemory, GLBufferPool, GLContext, GLSyncMeta, GLVideoFrameRef};
 use gst_video::{VideoFrameRef, VideoInfo};
@@ -10,7 +11,6 @@ use super::CAT;
 use super::calls::on_gl_thread;
 use super::sharing::{SharedBufferPair, Sharing};
 use crate::elements::error::Error;
-use crate::frame::Layout;
 use crate::gpu::{DeviceFrame, Gpu};
 
 pub struct GlStream {

@@ -37,7 +37,8 @@ impl MaskReader {
         for y in 0..info.height() {
             let row = &bytes[frame.planes[0].row_start(y)..];
             if info.has_alpha() {
-                codes.extend(row.as_chunks().0[..width].iter().map(over_black));
+                let pixels = row.as_chunks().0[..width].iter();
+                codes.extend(pixels.map(|&[alpha, luma, _, _]| frame::over_black(luma, alpha)));
             } else {
                 codes.extend_from_slice(&row[..width]);
             }
@@ -78,8 +79,4 @@ fn full_range(info: &VideoInfo) -> Result<VideoInfo, glib::BoolError> {
     VideoInfo::builder_from_info(&reshaped)
         .colorimetry(&colorimetry)
         .build()
-}
-
-fn over_black(&[alpha, luma, _, _]: &[u8; 4]) -> u8 {
-    ((u16::from(alpha) * u16::from(luma) + 127) / 255) as u8
 }

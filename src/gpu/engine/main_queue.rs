@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use frame::Plane;
+
 use super::Engine;
-use crate::frame::Plane;
 use crate::gpu::driver::Ownership;
 use crate::gpu::pass_timer::PassTimer;
 use crate::gpu::submission::{Resources, Shared};

@@ -7,12 +7,13 @@ mod tests;
 
 use std::sync::Arc;
 
+use frame::{Conversion, Layout, Plane, TooLarge, check_limit};
+
 use super::pass_timer::PassTimer;
 use super::program::{Program, check_buffer};
 use super::submission::{Resources, Shared, Submission};
 use super::transfer::{DeviceInputBuffer, FrameBinding, ImportedOutput};
 use super::{Error, Frame, Gpu};
-use crate::frame::{Conversion, Layout, Plane, TooLarge, check_limit};
 use crate::plan::{Mask, Plan};
 
 pub struct Engine {

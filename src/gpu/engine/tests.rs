@@ -1,5 +1,6 @@
+use frame::{Field, Size};
+
 use super::*;
-use crate::frame::{Field, Size};
 
 type Frame = crate::gpu::HostFrame<Vec<u8>>;
 

@@ -1,8 +1,9 @@
 //! The dispatch of `convert.wgsl`.
 
+use frame::{Conversion, Field, Layout};
+
 use super::WORKGROUP;
 use super::params::Dispatch;
-use crate::frame::{Conversion, Field, Layout};
 use crate::gpu::shaders::Shader;
 
 pub fn dispatch(source: &Layout, conversion: &Conversion) -> Dispatch {

@@ -3,10 +3,10 @@
 use std::{array, iter};
 
 use bytemuck::Zeroable;
+use frame::{PerAxis, Size};
 
 use super::params::{self, Dispatch};
 use super::{LANES, WORKGROUP};
-use crate::frame::{PerAxis, Size};
 use crate::gpu::shaders::Variant;
 use crate::plan::{Filter, Kernel, gaussian_exponent};
 

@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 
+use frame::{ALPHA, Field};
+
 use super::{filter, mean};
-use crate::frame::{ALPHA, Field};
 use crate::plan::{Formula, Image, Operator, Plan, Reduction, Step};
 
 /// The steps of one pass, or one step that takes several.

@@ -1,9 +1,9 @@
 //! The dispatch of `mask.wgsl`, and the mask as the shaders read it.
 
 use bytemuck::{Pod, Zeroable};
+use frame::Size;
 
 use super::LANES;
-use crate::frame::Size;
 use crate::plan::Mask;
 
 /// `TILE` in `mask.wgsl`.

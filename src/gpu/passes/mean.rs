@@ -1,9 +1,10 @@
 //! The mean over a window: a filter while it is narrow, and then `running_mean.wgsl`. The mean over
 //! any other shape is `shape_mean.wgsl`.
 
+use frame::{PerAxis, Size};
+
 use super::LANES;
 use super::params::Dispatch;
-use crate::frame::{PerAxis, Size};
 use crate::plan::ImageType;
 
 /// Up to this width, adding up the whole window is faster than keeping a running sum.

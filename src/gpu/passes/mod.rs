@@ -12,16 +12,16 @@ mod slots;
 mod tests;
 mod tile;
 
+use frame::Conversion;
+use fusion::Fused;
 pub use mask::{mask_byte_count, mask_bytes};
+use params::Dispatch;
 pub use params::PARAMS_BYTES;
+use slots::Slots;
 pub use slots::{Images, Slot};
 
 use super::shaders::Shader;
-use crate::frame::Conversion;
 use crate::plan::{Operator, Plan, Step};
-use fusion::Fused;
-use params::Dispatch;
-use slots::Slots;
 
 /// Samples in a quad, and rows in a block.
 pub const LANES: u32 = 4;

@@ -1,8 +1,8 @@
 //! The parameters of one dispatch. `params.wgsl` describes each field.
 
 use bytemuck::{Pod, Zeroable};
+use frame::{self, ALPHA, Field, Layout, PerAxis, Sample, Size};
 
-use crate::frame::{self, ALPHA, Field, Layout, PerAxis, Sample, Size};
 use crate::gpu::shaders::{Shader, Variant};
 use crate::plan::MIN_ALPHA;
 

@@ -1,8 +1,9 @@
 //! Which steps share a pass, and how much the passes store.
 
+use frame::Layout;
+
 use super::{Pass, lower};
 use crate::effects::{self, Mode, PlanParams, Settings};
-use crate::frame::Layout;
 
 fn passes(layout: &Layout, mode: Mode, sigma: f64) -> Vec<Pass> {
     let settings = Settings {

@@ -1,9 +1,10 @@
 //! The dispatch of `tile.wgsl`: its step, its formulas and the size of its tiles.
 
+use frame::Field;
+
 use super::fusion::Fused;
 use super::params::{Dispatch, Plane};
 use super::{LANES, WORKGROUP, filter, formula, mean};
-use crate::frame::Field;
 use crate::gpu::shaders::Neighbourhood;
 use crate::plan::{
     Formula, Plan, Reduction, Response, Scaling, Step, Tap, bilateral_reach, gaussian_exponent,

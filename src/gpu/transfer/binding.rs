@@ -1,6 +1,7 @@
 //! Frames as `frame.wgsl` sees them.
 
-use crate::frame::Plane;
+use frame::Plane;
+
 use crate::gpu::Gpu;
 use crate::gpu::shaders::Group;
 

@@ -4,9 +4,10 @@
 //! the bus carries both directions at once, and the shaders do not need it. With a queue for each
 //! direction, three frames make progress at a time, though each takes longer.
 
+use frame::Layout;
+
 use super::CopySource;
 use super::binding::{BoundBuffer, FrameBinding};
-use crate::frame::Layout;
 use crate::gpu::driver::{CopyCommands, CopyQueues};
 use crate::gpu::shaders::Group;
 use crate::gpu::{Error, Gpu};

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use frame::Layout;
+
 use super::binding::{BoundBuffer, FrameBinding};
-use crate::frame::Layout;
 use crate::gpu::driver::ExportedBuffer;
 use crate::gpu::{Error, Gpu};
 

@@ -3,11 +3,11 @@
 //! A shader could read imported memory directly, but reads wait for the bus's round trip, and
 //! the copy engine keeps more of them under way. Writes do not wait, so shaders write directly.
 
+use frame::{Layout, Plane};
 use wgpu::{BufferUsages, COPY_BUFFER_ALIGNMENT};
 
 use super::binding::{BoundBuffer, FrameBinding};
 use super::buffer;
-use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 use crate::gpu::driver::BufferRange;
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use frame::{Layout, Plane};
+
 use super::CopySource;
 use super::binding::{BoundBuffer, FrameBinding};
-use crate::frame::{Layout, Plane};
 use crate::gpu::Gpu;
 use crate::gpu::driver::{BufferRange, SharedBuffer};
 

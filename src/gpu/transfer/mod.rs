@@ -15,14 +15,13 @@ pub use copier::Copier;
 pub use copy_queue::CopyQueueTransfer;
 pub use device_frame::DeviceFrame;
 pub use device_input::{CopySource, DeviceInputBuffer};
+use frame::Plane;
 pub use import::{Import, ImportedOutput};
 pub use param_buffer::ParamBuffer;
 pub use staging::{DownloadBuffer, UploadBuffer};
-
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use crate::frame::Plane;
 
 /// A device buffer that passes can write in place of the output, and read in place of the input.
 pub fn intermediate(gpu: &Gpu, label: &str, bytes: usize, planes: &[Plane]) -> FrameBinding {

@@ -1,10 +1,10 @@
 //! Staging buffers, for frames that cannot be imported. They have the default planes.
 
+use frame::{Layout, Plane};
 use wgpu::{BufferUsages, MapMode};
 
 use super::binding::{BoundBuffer, FrameBinding};
 use super::{Copier, CopySource, buffer};
-use crate::frame::{Layout, Plane};
 use crate::gpu::{Error, Gpu};
 
 pub struct UploadBuffer {

@@ -6,10 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use frame::time::{Cut, Time};
 
-use crate::effect::Effect;
-use crate::faces::HideFlags;
+use super::effect_flags::EffectFlags;
+use super::face_flags::HideFlags;
 use crate::job::{Settings, WORKER_FLAG};
-use crate::transcode;
 use crate::transcode::quality::Quality;
 use crate::transcode::video::{EncoderRequest, Encoding, Task};
 
@@ -60,7 +59,7 @@ pub struct Flags {
     pub worker: bool,
 
     #[command(flatten)]
-    effect: Effect,
+    effect: EffectFlags,
 
     #[command(flatten)]
     faces: HideFlags,
@@ -68,28 +67,21 @@ pub struct Flags {
 
 impl Flags {
     pub fn into_settings(self) -> Result<Settings> {
-        let (quality, mut effect) = (Quality(self.quality), self.effect);
+        let quality = Quality(self.quality);
+        let request = self.encoder;
         ensure!(
             quality == Quality::DEFAULT
-                || (self.encoder.as_ref()).is_none_or(EncoderRequest::follows_quality),
+                || request.as_ref().is_none_or(EncoderRequest::follows_quality),
             "--quality does not apply to this --encoder. Give the encoder's own properties after its name."
         );
         ensure!(
             self.end.is_none_or(|end| end > self.start.unwrap_or(0)),
             "--end must be later than --start. Both count from the start of the input."
         );
-        effect.mask = effect
-            .mask_path
-            .as_deref()
-            .map(transcode::open_mask)
-            .transpose()?;
         Ok(Settings {
             task: Task {
-                effect,
-                encoding: Encoding {
-                    quality,
-                    request: self.encoder,
-                },
+                effect: self.effect.open()?,
+                encoding: Encoding { quality, request },
                 cut: Cut {
                     start: self.start.filter(|&start| start > 0),
                     end: self.end,

@@ -2,9 +2,12 @@
 
 mod batch;
 mod devices;
+mod effect_flags;
+mod face_flags;
 mod faces;
 mod filter;
 mod job_flags;
+mod preview;
 
 use std::io;
 use std::io::Write;
@@ -13,8 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-
-use crate::preview;
+pub use effect_flags::looks_like_flag_or_value;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -8,21 +8,23 @@ use gst::prelude::*;
 use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
+use super::boxes::{Position, Region};
 use super::mask::MaskFeed;
-use super::regions;
 use super::regions::{ROI_TYPES, RegionFeed};
 use super::settings::Effect;
-use crate::effect::boxes::{Position, Region};
+use crate::monitor::EffectWarning;
 use crate::pipeline;
 
 pub const OBLIQUE: &str = "The frame is displayed tilted, or at an angle that is no multiple of 90°, so regions cannot be placed.";
 
+/// An [`Effect`] as a part of a pipeline.
 pub struct FilterBin {
     pub bin: gst::Bin,
     pub element: gst::Element,
     feeds: Arc<Mutex<Feeds>>,
 }
 
+/// What the streaming thread needs to prepare a frame.
 struct Feeds {
     element: gst::Element,
     transform: DisplayTransform,
@@ -46,22 +48,23 @@ impl FilterBin {
         orient(&element, effect, transform.orientation);
         element.set_properties(&[("roi-hold", &0u32), ("roi-margin", &0.0)]);
 
-        let (mut elements, bin) = (vec![element.clone()], gst::Bin::new());
-        if effect.mask.is_some() {
-            elements.insert(0, pipeline::make("rustpostfxmask")?);
+        let bin = gst::Bin::new();
+        bin.add(&element)?;
+        let mut first_pad = pipeline::pad(&element, "sink")?;
+        let mut mask = None;
+        if let Some(source) = &effect.mask {
+            let combiner = pipeline::make("rustpostfxmask")?;
+            bin.add(&combiner)?;
+            combiner.link(&element)?;
+            first_pad = pipeline::pad(&combiner, "video")?;
+            mask = Some(MaskFeed::new(source.clone(), &combiner)?);
         }
-        pipeline::chain(&bin, &elements)?;
-        let mask = (effect.mask.clone())
-            .map(|source| MaskFeed::new(source, &elements[0]))
-            .transpose()?;
-        let first = pipeline::pad(&elements[0], if mask.is_some() { "video" } else { "sink" })?;
-        let sink_pad = gst::GhostPad::builder_with_target(&first)?
+        let sink_pad = gst::GhostPad::builder_with_target(&first_pad)?
             .name("sink")
             .build();
+        let src_pad = gst::GhostPad::with_target(&pipeline::pad(&element, "src")?)?;
         bin.add_pad(&sink_pad)?;
-        bin.add_pad(&gst::GhostPad::with_target(&pipeline::pad(
-            &element, "src",
-        )?)?)?;
+        bin.add_pad(&src_pad)?;
 
         let feeds = Arc::new(Mutex::new(Feeds {
             element: element.clone(),
@@ -107,12 +110,8 @@ impl Feeds {
     /// Without `roi-type`, a frame that has no boxes is filtered whole.
     fn update_roi_type(&self) {
         let wanted = self.regions.is_used().then_some(ROI_TYPES);
-        if self
-            .element
-            .property::<Option<String>>("roi-type")
-            .as_deref()
-            != wanted
-        {
+        let current: Option<String> = self.element.property("roi-type");
+        if current.as_deref() != wanted {
             self.element.set_property("roi-type", wanted);
         }
     }
@@ -134,8 +133,8 @@ impl Feeds {
         if self.regions.is_used() {
             let warnings = self.regions.warnings_at_start(size);
             self.warn(warnings);
-            let boxes = self.regions.boxes(positions, size)?;
-            regions::attach(buffer.make_mut(), boxes, size, transform);
+            self.regions
+                .attach(buffer.make_mut(), positions, size, transform)?;
         }
         if let Some(mask) = &mut self.mask {
             let is_inverted = self.element.property("invert-regions");
@@ -145,9 +144,9 @@ impl Feeds {
         Ok(())
     }
 
-    fn warn(&self, warnings: impl IntoIterator<Item = String>) {
-        for text in warnings {
-            gst::element_warning!(self.element, gst::StreamError::Failed, ("{text}"));
+    fn warn(&self, warnings: impl IntoIterator<Item = EffectWarning>) {
+        for warning in warnings {
+            pipeline::warn(&self.element, warning.into());
         }
     }
 }
@@ -161,30 +160,27 @@ fn orient(element: &gst::Element, effect: &Effect, orientation: Orientation) {
             element.set_property(name, value);
         }
     };
-    let (spreads, centre) = (["spread-x", "spread-y"], ["center-x", "center-y"]);
-    let mirrored = [0, 1].map(|axis| match orientation.mirrors[axis] {
-        true => 1.0 - get(centre[axis]),
-        false => get(centre[axis]),
-    });
-    for (names, values) in [(spreads, spreads.map(get)), (centre, mirrored)] {
-        for (name, value) in names.into_iter().zip(orientation.transpose(values)) {
-            set(name, value);
-        }
+    let spread = [get("spread-x"), get("spread-y")];
+    let [spread_x, spread_y] = orientation.transpose(spread);
+    set("spread-x", spread_x);
+    set("spread-y", spread_y);
+
+    let mut centre = [get("center-x"), get("center-y")];
+    for axis in (0..2).filter(|&axis| orientation.mirrors[axis]) {
+        centre[axis] = 1.0 - centre[axis];
     }
-    if effect.mode() == "motion" {
-        let is_mirrored = orientation.mirrors[0] != orientation.mirrors[1];
-        let angle = if is_mirrored {
-            -get("angle")
-        } else {
-            get("angle")
-        };
-        set(
-            "angle",
-            if orientation.swaps_axes {
-                (90.0 - angle) % 180.0
-            } else {
-                angle
-            },
-        );
+    let [centre_x, centre_y] = orientation.transpose(centre);
+    set("center-x", centre_x);
+    set("center-y", centre_y);
+
+    if effect.choice("mode") == Some("motion") {
+        let mut angle = get("angle");
+        if orientation.mirrors[0] != orientation.mirrors[1] {
+            angle = -angle;
+        }
+        if orientation.swaps_axes {
+            angle = (90.0 - angle) % 180.0;
+        }
+        set("angle", angle);
     }
 }

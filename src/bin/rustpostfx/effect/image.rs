@@ -1,22 +1,27 @@
 //! Sends one still image through the element.
 
+#[cfg(target_endian = "big")]
+use VideoFormat::{Gray16Be as GRAY16, Rgba64Be as RGBA64};
+// The formats of `image`'s 16-bit samples, which are in the machine's byte order.
+#[cfg(target_endian = "little")]
+use VideoFormat::{Gray16Le as GRAY16, Rgba64Le as RGBA64};
 use anyhow::{Context, Result};
-use frame::Orientation;
 use frame::time::MILLISECOND;
+use frame::{Orientation, Size};
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
 use image::{ColorType, DynamicImage};
 
 use super::bin::FilterBin;
+use super::boxes::Position;
 use super::settings::Effect;
-use crate::effect::boxes::Position;
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, Warning};
 use crate::pipeline;
 use crate::pipeline::{Pipeline, raw};
 
 impl Effect {
     /// Filters one pixel, and returns the element's warnings about its settings.
-    pub fn validate(&self) -> Result<Vec<crate::monitor::Warning>> {
+    pub fn validate(&self) -> Result<Vec<Warning>> {
         let monitor = Monitor::default();
         let trial = Self {
             properties: self.properties.clone(),
@@ -30,69 +35,40 @@ impl Effect {
     /// Filters an image that is shown with this `orientation`.
     pub fn apply(
         &self,
-        image: DynamicImage,
+        mut image: DynamicImage,
         orientation: Orientation,
         monitor: &Monitor,
     ) -> Result<DynamicImage> {
-        filter(image, self, orientation, monitor)
-    }
-}
-
-fn filter(
-    image: DynamicImage,
-    effect: &Effect,
-    orientation: Orientation,
-    monitor: &Monitor,
-) -> Result<DynamicImage> {
-    let (color, size) = (image.color(), [image.width(), image.height()]);
-    let at_start = |_: &_, _: &_| vec![Position::new(0, 0, MILLISECOND)];
-    let effect = effect.for_job(Some(u64::from(size[0]) * u64::from(size[1])));
-    let element = FilterBin::new(&effect, orientation.into(), at_start)?
-        .bin
-        .upcast();
-    let native = |little, big| {
-        if cfg!(target_endian = "little") {
-            little
-        } else {
-            big
+        let color = image.color();
+        let size = [image.width(), image.height()];
+        let effect = self.for_job(Some(u64::from(size[0]) * u64::from(size[1])));
+        let at_start = |_: &_, _: &_| vec![Position::new(0, 0, MILLISECOND)];
+        let filter = FilterBin::new(&effect, orientation.into(), at_start)?
+            .bin
+            .upcast();
+        let run = |format, samples: &mut [u8]| run(&filter, format, size, samples, monitor);
+        match &mut image {
+            DynamicImage::ImageLuma8(grey) => run(VideoFormat::Gray8, grey)?,
+            DynamicImage::ImageRgb8(rgb) => run(VideoFormat::Rgb, rgb)?,
+            DynamicImage::ImageLuma16(grey) => run(GRAY16, bytemuck::cast_slice_mut(grey))?,
+            DynamicImage::ImageRgba8(_) | DynamicImage::ImageLumaA8(_) => {
+                let mut rgba = image.into_rgba8();
+                run(VideoFormat::Rgba, &mut rgba)?;
+                image = rgba.into();
+            }
+            _ => {
+                let mut rgba = image.into_rgba16();
+                run(RGBA64, bytemuck::cast_slice_mut(&mut rgba))?;
+                image = rgba.into();
+            }
         }
-    };
-    let run = |format, samples: &mut [u8]| run(&element, format, size, samples, monitor);
-    Ok(match image {
-        DynamicImage::ImageLuma8(mut grey) => {
-            run(VideoFormat::Gray8, &mut grey).map(|()| grey)?.into()
-        }
-        DynamicImage::ImageRgb8(mut rgb) => run(VideoFormat::Rgb, &mut rgb).map(|()| rgb)?.into(),
-        DynamicImage::ImageLuma16(mut grey) => {
-            run(
-                native(VideoFormat::Gray16Le, VideoFormat::Gray16Be),
-                bytemuck::cast_slice_mut(&mut grey),
-            )?;
-            grey.into()
-        }
-        _ if matches!(color, ColorType::Rgba8 | ColorType::La8) => {
-            let mut rgba = image.into_rgba8();
-            run(VideoFormat::Rgba, &mut rgba)?;
-            restore_color_type(color, rgba.into())
-        }
-        _ => {
-            let mut rgba = image.into_rgba16();
-            run(
-                native(VideoFormat::Rgba64Le, VideoFormat::Rgba64Be),
-                bytemuck::cast_slice_mut(&mut rgba),
-            )?;
-            restore_color_type(color, rgba.into())
-        }
-    })
-}
-
-/// Converts back to the colour types that GStreamer has no format for.
-fn restore_color_type(color: ColorType, rgba: DynamicImage) -> DynamicImage {
-    match color {
-        ColorType::La8 => rgba.into_luma_alpha8().into(),
-        ColorType::La16 => rgba.into_luma_alpha16().into(),
-        ColorType::Rgb16 => rgba.into_rgb16().into(),
-        _ => rgba,
+        // GStreamer has no format for these.
+        Ok(match color {
+            ColorType::La8 => image.into_luma_alpha8().into(),
+            ColorType::La16 => image.into_luma_alpha16().into(),
+            ColorType::Rgb16 => image.into_rgb16().into(),
+            _ => image,
+        })
     }
 }
 
@@ -100,15 +76,13 @@ fn restore_color_type(color: ColorType, rgba: DynamicImage) -> DynamicImage {
 fn run(
     element: &gst::Element,
     format: VideoFormat,
-    [width, height]: [u32; 2],
+    [width, height]: Size,
     samples: &mut [u8],
     monitor: &Monitor,
 ) -> Result<()> {
     let info = VideoInfo::builder(format, width, height).build()?;
-    let (source, sink) = (
-        pipeline::make_as::<gst_app::AppSrc>("appsrc")?,
-        pipeline::app_sink()?,
-    );
+    let source: gst_app::AppSrc = pipeline::make_as("appsrc")?;
+    let sink = pipeline::app_sink()?;
     source.set_caps(Some(&info.to_caps()?));
     source.set_format(gst::Format::Time);
     let pipeline = Pipeline::of(&[

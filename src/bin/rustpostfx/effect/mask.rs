@@ -6,23 +6,21 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use frame::DisplayTransform;
 use frame::time::{MILLISECOND, SECOND, Time};
+use frame::{DisplayTransform, Size};
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
 use image::imageops::FilterType;
 use image::{GrayImage, imageops};
 
-use crate::effect::boxes::Position;
-use crate::pipeline;
-use crate::pipeline::raw;
-
-const ABSENT: &str =
-    "Some frames lie before the mask's start or after its end, and are filtered whole.";
+use super::boxes::Position;
+use crate::monitor::EffectWarning;
+use crate::pipeline::{self, raw};
 
 /// Masks in the order of their times.
 pub type MaskFrames = Box<dyn Iterator<Item = Result<(Time, GrayImage)>> + Send>;
 
+/// The file of `--mask`.
 pub trait MaskSource: Send + Sync {
     /// The times of the frames that have a mask, or `None` for a still one.
     fn times(&self) -> Option<Range<Time>>;
@@ -31,6 +29,7 @@ pub trait MaskSource: Send + Sync {
     fn frames_from(&self, time: Time) -> Result<MaskFrames>;
 }
 
+/// Reads the masks in step with the video.
 pub struct MaskFeed {
     source: Arc<dyn MaskSource>,
     frames: Option<Peekable<MaskFrames>>,
@@ -62,10 +61,10 @@ impl MaskFeed {
     pub fn advance(
         &mut self,
         positions: &[Position],
-        stored_size: [u32; 2],
+        stored_size: Size,
         transform: DisplayTransform,
         is_inverted: bool,
-    ) -> Result<Option<String>> {
+    ) -> Result<Option<EffectWarning>> {
         let times = self.source.times();
         let time = match (positions, &times) {
             (_, None) => 0,
@@ -76,7 +75,7 @@ impl MaskFeed {
                 self.push(&GrayImage::from_pixel(1, 1, [code].into()))?;
                 let is_news =
                     positions.len() == 1 && !mem::replace(&mut self.has_warned_of_absence, true);
-                return Ok(is_news.then(|| ABSENT.into()));
+                return Ok(is_news.then_some(EffectWarning::MaskAbsent));
             }
         };
         if let Some(image) = self.new_mask_at(time)? {
@@ -97,30 +96,31 @@ impl MaskFeed {
             Some(frames) if !has_seeked => frames,
             frames => {
                 let frames = frames.insert(self.source.frames_from(time)?.peekable());
-                let first = frames
-                    .next()
-                    .context("The mask has no frame at this time.")?;
-                latest = Some(first?.1);
+                let first = frames.next();
+                let (_, image) = first.context("The mask has no frame at this time.")??;
+                latest = Some(image);
                 frames
             }
         };
         let is_later = |(start, _): &(Time, _)| *start > time + MILLISECOND;
         while let Some(mask) = frames.next_if(|mask| !mask.as_ref().is_ok_and(is_later)) {
-            latest = Some(mask?.1);
+            let (_, image) = mask?;
+            latest = Some(image);
         }
         Ok(latest)
     }
 
     /// A warning if all masks since the last such warning were black.
-    pub fn black_warning(&mut self) -> Option<String> {
+    pub fn black_warning(&mut self) -> Option<EffectWarning> {
         self.is_black.take_if(|is_black| *is_black)?;
-        Some("The mask is black or transparent all over. It must be white where it applies.".into())
+        Some(EffectWarning::MaskBlack)
     }
 
     /// A mask without a timestamp applies from the next frame on.
     fn push(&self, image: &GrayImage) -> Result<()> {
         let info = VideoInfo::builder(VideoFormat::Gray8, image.width(), image.height()).build()?;
-        let (caps, old_caps) = (info.to_caps()?, self.pad.current_caps());
+        let caps = info.to_caps()?;
+        let old_caps = self.pad.current_caps();
         if old_caps.is_none() {
             self.pad.push_event(gst::event::StreamStart::new("mask"));
         }
@@ -129,8 +129,7 @@ impl MaskFeed {
             self.pad.push_event(gst::event::Caps::new(&caps));
             self.pad.push_event(gst::event::Segment::new(&segment));
         }
-        let outcome = self.pad.push(raw::buffer_from_rows(&info, image));
-        match outcome {
+        match self.pad.push(raw::buffer_from_rows(&info, image)) {
             Ok(_) | Err(gst::FlowError::Flushing) => Ok(()),
             Err(error) => Err(error).context("The mask was refused"),
         }
@@ -138,18 +137,18 @@ impl MaskFeed {
 }
 
 /// Turns a mask for the displayed frame into one for the stored frame.
-fn to_stored(mask: GrayImage, size: [u32; 2], transform: DisplayTransform) -> GrayImage {
+fn to_stored(mask: GrayImage, size: Size, transform: DisplayTransform) -> GrayImage {
     let mask = remux::still::upright(mask.into(), transform.orientation.inverse()).into_luma8();
     if !transform.is_cropped() {
         return mask;
     }
-    let ([width, height], [left, top]) = (transform.cropped_size(size), transform.crop[0]);
+    let [width, height] = transform.cropped_size(size);
+    let [left, top] = transform.crop[0];
     let mask = imageops::resize(&mask, width, height, FilterType::Triangle);
     // The mask's edges extend over what the crop hides.
     GrayImage::from_fn(size[0], size[1], |x, y| {
-        mask[(
-            x.saturating_sub(left).min(width - 1),
-            y.saturating_sub(top).min(height - 1),
-        )]
+        let x = x.saturating_sub(left).min(width - 1);
+        let y = y.saturating_sub(top).min(height - 1);
+        mask[(x, y)]
     })
 }

@@ -3,38 +3,22 @@
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use frame::DisplayTransform;
+use frame::{DisplayTransform, Edges, PerAxis, Size};
 use gst_video::VideoRegionOfInterestMeta;
 
+use super::boxes::{BoxTracks, Position, Region};
 use super::settings::{Effect, FaceBoxes};
-use crate::effect::boxes;
-use crate::effect::boxes::{Edges, Position, Region, Tracks};
+use crate::monitor::EffectWarning;
 
-/// The value of `roi-type` that takes all boxes of [`attach`].
+/// The value of `roi-type` that takes all these boxes.
 pub const ROI_TYPES: &str = "box,face";
-/// Edges are clamped to this, so that a box's size fits its meta.
-const FAR: f64 = 1e9;
 
-pub struct FrameBox {
-    pub edges: Edges,
-    /// The width and the height of the face, if the box is around one.
-    pub face_size: Option<[f64; 2]>,
-}
-
-impl From<Edges> for FrameBox {
-    fn from(edges: Edges) -> Self {
-        Self {
-            edges,
-            face_size: None,
-        }
-    }
-}
-
+/// The boxes of an effect, and which of them have been used.
 pub struct RegionFeed {
     pub regions: Vec<Region>,
-    tracks: Option<Arc<Tracks>>,
+    tracks: Option<Arc<BoxTracks>>,
     faces: Option<Arc<FaceBoxes>>,
-    full_size: Option<[u32; 2]>,
+    full_size: Option<Size>,
     has_checked_regions: bool,
     /// Whether a box of the box file has been in any frame.
     was_track_shown: bool,
@@ -59,61 +43,83 @@ impl RegionFeed {
         !self.regions.is_empty() || self.tracks.is_some() || self.faces.is_some()
     }
 
-    /// Returns the boxes of a frame that is displayed at `size`, and shown at these positions.
-    pub fn boxes(&mut self, positions: &[Position], size: [u32; 2]) -> Result<Vec<FrameBox>> {
+    /// Attaches the boxes of a frame that is displayed at `size`, and shown at these positions.
+    pub fn attach(
+        &mut self,
+        buffer: &mut gst::BufferRef,
+        positions: &[Position],
+        size: Size,
+        transform: DisplayTransform,
+    ) -> Result<()> {
+        // An empty box covers nothing. It keeps the element from warning that it has found no boxes.
+        VideoRegionOfInterestMeta::add(buffer, "box", (0, 0, 0, 0));
         let full_size = self.full_size.unwrap_or(size);
-        let mut given = Vec::new();
-        for (tracks, position) in (self.tracks.iter().cycle()).zip(positions) {
-            given.extend(tracks.boxes_at(position));
+        for edges in self.given_boxes(positions, full_size) {
+            let stored = transform.to_stored(edges.scaled(full_size, size), size);
+            VideoRegionOfInterestMeta::add(buffer, "box", stored.rounded_out().to_rect());
         }
-        self.was_track_shown |= given.iter().any(|&edges| is_inside(edges, full_size));
+        if let Some(faces) = &self.faces {
+            for edges in positions.iter().flat_map(|at| faces.tracks.boxes_at(at)) {
+                let scale = scale_between(faces.size, size)?;
+                let stored = transform.to_stored(edges.scaled([1.0; 2], [scale; 2]), size);
+                attach_face(buffer, stored, faces.largest.map(|side| side * scale));
+            }
+        }
+        Ok(())
+    }
+
+    /// The boxes of the box file and of the regions, in a frame of `size`.
+    fn given_boxes(&mut self, positions: &[Position], size: Size) -> Vec<Edges> {
+        let mut boxes = Vec::new();
+        if let Some(tracks) = &self.tracks {
+            boxes.extend(positions.iter().flat_map(|at| tracks.boxes_at(at)));
+        }
+        let frame = Edges::of_frame(size);
+        self.was_track_shown |= boxes.iter().any(|edges| edges.overlaps(frame));
         for (index, region) in self.regions.iter().enumerate() {
             if positions.iter().any(|at| region.exists_at(at)) {
-                given.push(region.edges(full_size));
+                boxes.push(region.edges(size));
                 if let Some(was_shown) = self.was_region_shown.get_mut(index) {
                     *was_shown = true;
                 }
             }
         }
-        let in_frame = |edges| FrameBox::from(boxes::scaled(edges, full_size, size));
-        let mut all = Vec::from_iter(given.into_iter().map(in_frame));
-        for (faces, position) in (self.faces.iter().cycle()).zip(positions) {
-            for edges in faces.tracks.boxes_at(position) {
-                let scale = scale_between(faces.size, size)?;
-                all.push(FrameBox {
-                    edges: edges.map(|edge| edge * scale),
-                    face_size: Some(faces.largest.map(|side| side * scale)),
-                });
-            }
-        }
-        Ok(all)
+        boxes
     }
 
     /// Returns warnings for the first frame, which is displayed at `size`.
-    pub fn warnings_at_start(&mut self, size: [u32; 2]) -> Vec<String> {
+    pub fn warnings_at_start(&mut self, size: Size) -> Vec<EffectWarning> {
+        let mut warnings = Vec::new();
         if std::mem::replace(&mut self.has_checked_regions, true) {
-            return Vec::new();
+            return warnings;
         }
-        let size @ [width, height] = self.full_size.unwrap_or(size);
-        let outside = (self.regions.iter()).filter(|region| !is_inside(region.edges(size), size));
-        outside
-            .map(|region| format!("The region {region} is outside the {width}x{height} frame."))
-            .collect()
+        let frame = self.full_size.unwrap_or(size);
+        for region in &self.regions {
+            if !region.edges(frame).overlaps(Edges::of_frame(frame)) {
+                let region = region.to_string();
+                warnings.push(EffectWarning::RegionOutside { region, frame });
+            }
+        }
+        warnings
     }
 
-    pub fn warnings_at_end(&self) -> Vec<String> {
-        let unused =
-            (self.regions.iter().zip(&self.was_region_shown)).filter(|(_, shown)| !**shown);
-        let file_was_unused = self.tracks.is_some() && !self.was_track_shown;
-        unused
-            .map(|(region, _)| format!("No frame lies within the times of the region {region}."))
-            .chain(file_was_unused.then(|| "No box of the box file lies in any frame.".into()))
-            .collect()
+    pub fn warnings_at_end(&self) -> Vec<EffectWarning> {
+        let mut warnings = Vec::new();
+        for (region, was_shown) in self.regions.iter().zip(&self.was_region_shown) {
+            if !was_shown {
+                let region = region.to_string();
+                warnings.push(EffectWarning::RegionUnused { region });
+            }
+        }
+        if self.tracks.is_some() && !self.was_track_shown {
+            warnings.push(EffectWarning::BoxFileUnused);
+        }
+        warnings
     }
 }
 
 /// In a video that changes its size, the search may have seen larger frames than a cut or the preview.
-fn scale_between(searched: [u32; 2], size: [u32; 2]) -> Result<f64> {
+fn scale_between(searched: Size, size: Size) -> Result<f64> {
     let [x, y] = [0, 1].map(|axis| f64::from(size[axis]) / f64::from(searched[axis]));
     ensure!(
         x <= 1.0 && (x / y - 1.0).abs() < 0.005,
@@ -122,33 +128,11 @@ fn scale_between(searched: [u32; 2], size: [u32; 2]) -> Result<f64> {
     Ok(x)
 }
 
-fn is_inside([left, top, right, bottom]: Edges, [width, height]: [u32; 2]) -> bool {
-    left < width.into() && top < height.into() && right > 0.0 && bottom > 0.0
-}
-
-/// Attaches boxes to a frame that is displayed at `size`.
-pub fn attach(
-    buffer: &mut gst::BufferRef,
-    boxes: impl IntoIterator<Item = FrameBox>,
-    size: [u32; 2],
-    transform: DisplayTransform,
-) {
-    // An empty box covers nothing. It keeps the element from warning that it has found no boxes.
-    VideoRegionOfInterestMeta::add(buffer, "box", (0, 0, 0, 0));
-    for FrameBox { edges, face_size } in boxes {
-        let [left, top, right, bottom] =
-            (transform.to_stored(edges, size)).map(|edge| edge.clamp(-FAR, FAR));
-        // Edges are rounded outwards, but not for an error in their last digits.
-        let [x, y] = [left, top].map(|edge| (edge + 1e-6).floor() as i32);
-        let [right, bottom] = [right, bottom].map(|edge| (edge - 1e-6).ceil() as i32);
-        let rect = [x, y, right - x, bottom - y].map(i32::cast_unsigned).into();
-        let Some([width, height]) = face_size else {
-            VideoRegionOfInterestMeta::add(buffer, "box", rect);
-            continue;
-        };
-        let subject = gst::Structure::builder("subject")
-            .field("width", width)
-            .field("height", height);
-        VideoRegionOfInterestMeta::add(buffer, "face", rect).add_param(subject.build());
-    }
+/// Attaches a box in the stored frame. The element chooses a strength for a face of the given size.
+pub fn attach_face(buffer: &mut gst::BufferRef, edges: Edges, [width, height]: PerAxis<f64>) {
+    let subject = gst::Structure::builder("subject")
+        .field("width", width)
+        .field("height", height);
+    let mut meta = VideoRegionOfInterestMeta::add(buffer, "face", edges.rounded_out().to_rect());
+    meta.add_param(subject.build());
 }

@@ -1,75 +1,103 @@
-//! The values of the effect's flags, and an element with those properties.
+//! The effect as a value, and an element with its properties.
 
+use std::cmp::Ordering;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::thread::available_parallelism;
 
 use anyhow::Result;
+use frame::{PerAxis, Size};
 use gst::prelude::*;
 
+use super::boxes::{BoxTracks, Region};
 use super::mask::MaskSource;
-use crate::effect::boxes::{Region, Tracks};
-use crate::pipeline;
-use crate::pipeline::Pipeline;
+use super::properties::{self, ELEMENT, Properties, PropertyValue};
+use crate::pipeline::{self, Pipeline};
 
-pub const ELEMENT: &str = "rustpostfx";
-
-/// What one core filters while a GPU opens. Beyond eight cores, a job this small gains little.
+/// What one core filters in the time that a GPU takes to open.
 const PIXELS_PER_CORE: u64 = 200_000_000;
+/// More cores than these hardly speed up a job of a few seconds.
 const MAX_CORES: usize = 8;
 
+/// What is done to the frames, and where in them.
 #[derive(Clone, Default)]
 pub struct Effect {
-    /// Validated values in GStreamer's string syntax. Only the flags that were given are set, so
-    /// that the element can warn about those that its mode ignores.
-    pub properties: Vec<(&'static str, String)>,
+    /// Only those that were given, since the element chooses a strength that was not, and warns of
+    /// a property that its mode ignores.
+    pub properties: Properties,
     pub regions: Vec<Region>,
     pub box_path: Option<PathBuf>,
     pub mask_path: Option<PathBuf>,
-    /// The contents of the two files, once the caller has loaded them.
-    pub tracks: Option<Arc<Tracks>>,
+    /// The contents of the box file, once the caller has read it.
+    pub tracks: Option<Arc<BoxTracks>>,
     pub mask: Option<Arc<dyn MaskSource>>,
     /// The boxes of `--faces`, once they have been found.
     pub faces: Option<Arc<FaceBoxes>>,
     /// The size that `regions` and `tracks` count in, if the frames are a smaller copy of that.
-    pub full_size: Option<[u32; 2]>,
+    pub full_size: Option<Size>,
     /// An idle element, which keeps a GPU open for the jobs after the first that needs it.
     pub device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
 
+/// The faces that a search has found in one video track or image.
 pub struct FaceBoxes {
-    pub tracks: Tracks,
+    pub tracks: BoxTracks,
     /// The size of the frames that were searched.
-    pub size: [u32; 2],
+    pub size: Size,
     /// The largest width and height of any face. Its boxes are larger, and change with each frame.
-    pub largest: [f64; 2],
+    pub largest: PerAxis<f64>,
 }
 
 impl Effect {
     /// Only converts the frames, which expands the limited range of ordinary video.
     pub fn conversion() -> Self {
-        Self {
-            properties: vec![("mode", "none".into()), ("backend", "cpu".into())],
-            ..Self::default()
-        }
+        Self::default().with("mode", "none").with("backend", "cpu")
+    }
+
+    /// Chooses the value with this `nick` for an enum property.
+    pub fn with(mut self, property: &'static str, nick: &str) -> Self {
+        self.properties
+            .insert(property, PropertyValue::Choice(nick.into()));
+        self
     }
 
     /// Creates an element for whole frames.
     pub fn element(&self) -> Result<gst::Element> {
         let element = pipeline::make(ELEMENT)?;
         for (name, value) in &self.properties {
-            element.set_property_from_str(name, value);
+            value.set_on(&element, name);
         }
         Ok(element)
     }
 
-    /// The value of a property's flag, if it was given.
-    pub fn given(&self, property: &str) -> Option<&str> {
-        (self.properties.iter().find(|(name, _)| *name == property)).map(|(_, value)| &**value)
+    /// The nick that was given for an enum property, if any.
+    pub fn choice(&self, property: &str) -> Option<&str> {
+        match self.properties.get(property)? {
+            PropertyValue::Choice(nick) => Some(nick),
+            _ => None,
+        }
     }
 
-    pub fn mode(&self) -> &str {
-        self.given("mode").unwrap_or("gaussian")
+    /// The properties that decide the pixels, as `name=value`. One that repeats its default has no
+    /// effect, unless it keeps the element from choosing a strength.
+    pub fn pixel_settings(&self) -> Result<Vec<String>> {
+        let element = self.element()?;
+        let mut automatic = gstrustpostfx::strengths();
+        automatic.retain(|_, strength| strength.is_automatic);
+        let mut settings = Vec::new();
+        for spec in properties::specs() {
+            let name = spec.name();
+            let order = element.property_value(name).compare(spec.default_value());
+            let has_effect = order != Some(Ordering::Equal)
+                || automatic.values().any(|strength| strength.property == name);
+            if let Some(value) = self.properties.get(name)
+                && properties::decides_pixels(&spec)
+                && has_effect
+            {
+                settings.push(format!("{name}={value}"));
+            }
+        }
+        Ok(settings)
     }
 
     /// Whether boxes or a mask limit the effect.
@@ -85,7 +113,7 @@ impl Effect {
     }
 
     pub fn counts_frames(&self) -> bool {
-        (self.tracks.as_ref()).is_some_and(|tracks| tracks.counts_frames())
+        self.tracks.as_deref().is_some_and(BoxTracks::counts_frames)
     }
 
     /// The effect for a job of so many `pixels` in all frames, if that is known. Unless the flags
@@ -93,18 +121,14 @@ impl Effect {
     pub fn for_job(&self, pixels: Option<u64>) -> Self {
         let cores = available_parallelism().map_or(1, |cores| cores.get().min(MAX_CORES));
         let is_small = pixels.is_some_and(|pixels| pixels <= PIXELS_PER_CORE * cores as u64);
-        let is_automatic = self.given("adapter").is_none()
-            && self
-                .given("backend")
-                .is_none_or(|backend| backend == "auto");
-        let mut effect = self.clone();
+        let is_automatic = !self.properties.contains_key("adapter")
+            && matches!(self.choice("backend"), None | Some("auto"));
         if is_automatic && is_small {
-            effect.properties.push(("backend", "cpu".into()));
-        } else {
-            // An error is ignored here, since the job then fails with the same error.
-            self.device_holder.get_or_init(|| self.hold_device().ok());
+            return self.clone().with("backend", "cpu");
         }
-        effect
+        // An error is ignored here, since the job then fails with the same error.
+        self.device_holder.get_or_init(|| self.hold_device().ok());
+        self.clone()
     }
 
     fn hold_device(&self) -> Result<Pipeline> {

@@ -2,6 +2,7 @@
 
 use gst::prelude::*;
 
+/// What the element has run on so far.
 pub struct Stats(gst::Structure);
 
 impl Stats {
@@ -23,9 +24,7 @@ impl Stats {
     }
 
     pub fn is_zero_copy(&self) -> bool {
-        let fields = ["zero-copy-in", "zero-copy-out"];
-        fields
-            .iter()
-            .all(|field| self.0.get::<u64>(*field).is_ok_and(|frames| frames > 0))
+        let has_frames = |field| self.0.get::<u64>(field).is_ok_and(|frames| frames > 0);
+        has_frames("zero-copy-in") && has_frames("zero-copy-out")
     }
 }

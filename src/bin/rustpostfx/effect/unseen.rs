@@ -3,11 +3,12 @@
 use std::ops::ControlFlow;
 
 use anyhow::Result;
-use frame::DisplayTransform;
+use frame::{DisplayTransform, Edges};
 use gst::buffer::BufferMetaForeachAction;
 use gst::prelude::*;
 use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
+use super::settings::Effect;
 use crate::pipeline;
 
 const ROI_TYPE: &str = "unseen";
@@ -19,11 +20,17 @@ pub fn cover_unseen(
     transform: DisplayTransform,
     is_shown: impl Fn(&gst::BufferRef) -> bool + Send + Sync + 'static,
 ) -> Result<gst::Element> {
-    let element = pipeline::make_with_settings(
-        "rustpostfx mode=fill backend=cpu frames-in-flight=1 roi-hold=0 roi-margin=0",
-    )?;
-    element.set_property("roi-type", ROI_TYPE);
-    let whole = [[0, 0, info.width(), info.height()]];
+    let fill = Effect::default()
+        .with("mode", "fill")
+        .with("backend", "cpu");
+    let element = fill.element()?;
+    element.set_properties(&[
+        ("frames-in-flight", &1u32),
+        ("roi-type", &ROI_TYPE),
+        ("roi-hold", &0u32),
+        ("roi-margin", &0.0),
+    ]);
+    let whole = [Edges::of_frame([info.width(), info.height()])];
     let borders = borders(info, transform);
     let pad = pipeline::pad(&element, "sink")?;
     // The effect's mask comes as a custom event and custom metas, and must not apply here too.
@@ -46,9 +53,8 @@ pub fn cover_unseen(
             } else {
                 &whole[..]
             };
-            for &[left, top, right, bottom] in unseen {
-                let rect = (left, top, right - left, bottom - top);
-                VideoRegionOfInterestMeta::add(buffer, ROI_TYPE, rect);
+            for edges in unseen {
+                VideoRegionOfInterestMeta::add(buffer, ROI_TYPE, edges.to_rect());
             }
         }
         gst::PadProbeReturn::Ok
@@ -56,8 +62,9 @@ pub fn cover_unseen(
     Ok(element)
 }
 
-/// The edges of the four sides that are cropped, less any pixels that share their chroma with a shown one.
-fn borders(info: &VideoInfo, transform: DisplayTransform) -> [[u32; 4]; 4] {
+/// The four sides that are cropped, less any pixels that share their chroma with a shown one.
+#[rustfmt::skip]
+fn borders(info: &VideoInfo, transform: DisplayTransform) -> [Edges; 4] {
     let format = info.format_info();
     let [across, rows] =
         [format.w_sub(), format.h_sub()].map(|shifts| 1 << shifts.get(1).unwrap_or(&0));
@@ -68,21 +75,17 @@ fn borders(info: &VideoInfo, transform: DisplayTransform) -> [[u32; 4]; 4] {
         rows
     };
     let [[left, top], [right, bottom]] = transform.crop;
-    let [width, height] = [info.width(), info.height()];
+    let frame = Edges::of_frame([info.width(), info.height()]);
+    let shown = Edges {
+        left: (left / across * across).into(),
+        top: (top / down * down).into(),
+        right: (info.width() - right).next_multiple_of(across).into(),
+        bottom: (info.height() - bottom).next_multiple_of(down).into(),
+    };
     [
-        [0, 0, left / across * across, height],
-        [0, 0, width, top / down * down],
-        [
-            (width - right).next_multiple_of(across).min(width),
-            0,
-            width,
-            height,
-        ],
-        [
-            0,
-            (height - bottom).next_multiple_of(down).min(height),
-            width,
-            height,
-        ],
+        Edges { right: shown.left, ..frame },
+        Edges { bottom: shown.top, ..frame },
+        Edges { left: shown.right, ..frame },
+        Edges { top: shown.bottom, ..frame },
     ]
 }

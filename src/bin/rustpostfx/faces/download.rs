@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
-use detect::{YUNET, default_model_path};
+use detect::{YUNET_SHA256, default_model_path, yunet_url};
 use gst::prelude::*;
 
 use crate::monitor::Monitor;
@@ -16,7 +16,8 @@ use crate::pipeline::Pipeline;
 const MAX_BYTES: usize = 1 << 20;
 
 pub fn default_model() -> Result<PathBuf> {
-    let (path, url) = (default_model_path(), YUNET.url());
+    let path = default_model_path();
+    let url = yunet_url();
     if !fs::read(&path).is_ok_and(|file| is_yunet(&file)) {
         let _ = writeln!(io::stderr(), "Fetching the face model from {url}");
         fetch_to(&path, &url).with_context(|| {
@@ -37,22 +38,19 @@ fn fetch_to(path: &Path, url: &str) -> Result<()> {
 
 fn is_yunet(file: &[u8]) -> bool {
     glib::compute_checksum_for_data(glib::ChecksumType::Sha256, file)
-        .is_some_and(|hash| hash == YUNET.sha256)
+        .is_some_and(|hash| hash == YUNET_SHA256)
 }
 
 fn fetch(url: &str) -> Result<Vec<u8>> {
-    let (source, sink) = (pipeline::make("souphttpsrc")?, pipeline::app_sink()?);
+    let source = pipeline::make("souphttpsrc")?;
+    let sink = pipeline::app_sink()?;
     source.set_property("location", url);
     let pipeline = Pipeline::of(&[source, sink.clone().upcast()])?;
     pipeline.start(gst::State::Playing)?;
     let mut file = Vec::new();
     while let Some(sample) = pipeline.pull(&sink, &Monitor::default())? {
-        file.extend_from_slice(
-            &sample
-                .buffer()
-                .context("There is no data.")?
-                .map_readable()?,
-        );
+        let buffer = sample.buffer().context("There is no data.")?;
+        file.extend_from_slice(&buffer.map_readable()?);
         ensure!(
             file.len() <= MAX_BYTES,
             "The server's file is too large to be the model."
@@ -60,8 +58,7 @@ fn fetch(url: &str) -> Result<Vec<u8>> {
     }
     ensure!(
         is_yunet(&file),
-        "The server's file does not have the SHA-256 hash {}.",
-        YUNET.sha256
+        "The server's file does not have the SHA-256 hash {YUNET_SHA256}."
     );
     Ok(file)
 }

@@ -2,28 +2,32 @@
 
 use std::sync::Arc;
 
-use detect::Track;
+use detect::{FaceTrack, TrackedBox};
 use frame::time::Time;
+use frame::{Edges, PerAxis, Size};
 
-use crate::effect::boxes::{Edges, Tracks};
+use crate::effect::boxes::{BoxTracks, KeyFrame};
 use crate::effect::{Effect, FaceBoxes};
 
+/// The result of a search.
 #[derive(Default)]
 pub struct Found {
-    pub faces: Vec<FaceTrack>,
+    pub faces: Vec<FoundFace>,
     /// The size of the frames that were searched.
-    pub size: [u32; 2],
+    pub size: Size,
     /// The size that a box file counts in, if these frames are a smaller copy of another track's.
-    pub full_size: Option<[u32; 2]>,
+    pub full_size: Option<Size>,
     /// The largest width and height of any face, without the margin.
-    largest: [f32; 2],
+    largest: PerAxis<f64>,
 }
 
-pub struct FaceTrack {
+/// One face, with its boxes in the order of their times.
+pub struct FoundFace {
     pub id: u32,
     pub boxes: Vec<FaceBox>,
 }
 
+/// A row of the box file.
 pub struct FaceBox {
     pub time: Time,
     /// In whole pixels. It is not clipped to the frame, which would shrink an ellipse in it.
@@ -34,47 +38,45 @@ pub struct FaceBox {
 
 impl Found {
     /// `times` are those of the frames. Ids follow `previous_id`.
-    pub(super) fn new(tracks: &[Track], times: &[Time], size: [u32; 2], previous_id: u32) -> Self {
-        let convert = |track: &Track| {
-            // A box file cannot have one id twice at one time.
-            let moments = (track.boxes).chunk_by(|a, b| times[a.frame] == times[b.frame]);
-            let boxes = moments.map(|same| {
-                let [left, top, right, bottom] = (same.iter())
-                    .fold(same[0].edges, |all, each| all.union(each.edges))
-                    .0;
-                FaceBox {
-                    time: times[same[0].frame],
-                    edges: [left.floor(), top.floor(), right.ceil(), bottom.ceil()].map(f64::from),
-                    confidence: same[0].confidence,
-                }
-            });
-            FaceTrack {
-                id: previous_id + track.id,
-                boxes: boxes.collect(),
+    pub(super) fn new(tracks: &[FaceTrack], times: &[Time], size: Size, previous_id: u32) -> Self {
+        // A box file cannot have one id twice at one time.
+        let is_same_time = |a: &TrackedBox, b: &TrackedBox| times[a.frame] == times[b.frame];
+        let merge = |same: &[TrackedBox]| {
+            let all = same.iter().map(|each| each.edges);
+            FaceBox {
+                time: times[same[0].frame],
+                edges: all.fold(same[0].edges, Edges::union).rounded_out(),
+                confidence: same[0].confidence,
             }
         };
-        let longest = |axis: usize| {
-            tracks
-                .iter()
-                .map(|track| track.size[axis])
-                .fold(0.0, f32::max)
-        };
-        Self {
-            faces: tracks.iter().map(convert).collect(),
+        let mut found = Self {
             size,
-            full_size: None,
-            largest: [longest(0), longest(1)],
+            ..Self::default()
+        };
+        for track in tracks {
+            found.faces.push(FoundFace {
+                id: previous_id + track.id,
+                boxes: track.boxes.chunk_by(is_same_time).map(merge).collect(),
+            });
+            found.largest = [0, 1].map(|axis| found.largest[axis].max(track.size[axis]));
         }
+        found
     }
 
     /// Returns `effect` with these faces among its boxes.
     pub fn hidden_by(&self, effect: &Effect) -> Effect {
-        let key_frames = (self.faces.iter())
-            .flat_map(|face| (face.boxes.iter()).map(|each| (face.id, each.time, each.edges)));
+        let key_frames = self.faces.iter().flat_map(|face| {
+            face.boxes.iter().map(|each| KeyFrame {
+                line: 0,
+                id: Some(face.id),
+                at: each.time,
+                edges: each.edges,
+            })
+        });
         let faces = FaceBoxes {
-            tracks: Tracks::in_time(key_frames),
+            tracks: BoxTracks::in_time(key_frames.collect()),
             size: self.size,
-            largest: self.largest.map(f64::from),
+            largest: self.largest,
         };
         Effect {
             faces: Some(Arc::new(faces)),

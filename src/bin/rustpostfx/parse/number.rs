@@ -14,9 +14,9 @@ where
     T: FromStr + PartialOrd + Display,
 {
     let text = text.trim();
-    if text
-        .split_once(',')
-        .is_some_and(|(whole, rest)| whole != "0" && rest.len() == 3)
+    if let Some((whole, rest)) = text.split_once(',')
+        && whole != "0"
+        && rest.len() == 3
     {
         return Err(
             "the comma could mark thousands or decimals; leave it out, or write a point".into(),
@@ -28,7 +28,8 @@ where
     } else {
         "whole number"
     };
-    (text.replace(',', ".").parse().ok())
-        .filter(|number| range.contains(number))
-        .ok_or_else(|| format!("it is not a {kind} from {}", describe(range)))
+    match text.replace(',', ".").parse() {
+        Ok(number) if range.contains(&number) => Ok(number),
+        _ => Err(format!("it is not a {kind} from {}", describe(range))),
+    }
 }

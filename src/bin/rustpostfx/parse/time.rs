@@ -15,14 +15,17 @@ pub fn parse(text: &str) -> Result<Time, String> {
         Some((rest, seconds)) => {
             let (hours, minutes) = rest.split_once(':').unwrap_or(("0", rest));
             let whole = |text: &str| text.trim().parse::<u32>().map_err(|_| USAGE);
-            let (hours, minutes) = (whole(hours)?, whole(minutes)?);
-            let seconds: Option<f64> = (seconds.trim().replace(',', ".").parse().ok())
-                .filter(|seconds| (0.0..60.0).contains(seconds) && (hours == 0 || minutes < 60));
-            3600.0 * f64::from(hours) + 60.0 * f64::from(minutes) + seconds.ok_or(USAGE)?
+            let hours = whole(hours)?;
+            let minutes = whole(minutes)?;
+            let seconds: f64 = seconds.trim().replace(',', ".").parse().or(Err(USAGE))?;
+            if !(0.0..60.0).contains(&seconds) || hours > 0 && minutes >= 60 {
+                return Err(USAGE.into());
+            }
+            3600.0 * f64::from(hours) + 60.0 * f64::from(minutes) + seconds
         }
     };
-    match (0.0..=MAX_SECONDS).contains(&seconds) {
-        true => Ok((seconds * SECOND as f64).round() as Time),
-        false => Err(format!("a time must be from 0 to {MAX_SECONDS} seconds")),
+    if !(0.0..=MAX_SECONDS).contains(&seconds) {
+        return Err(format!("a time must be from 0 to {MAX_SECONDS} seconds"));
     }
+    Ok((seconds * SECOND as f64).round() as Time)
 }

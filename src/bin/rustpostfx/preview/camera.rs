@@ -5,13 +5,14 @@ use std::collections::HashSet;
 use std::fmt;
 
 use anyhow::{Context, Result};
+use frame::PerAxis;
 use gst::prelude::*;
 
 /// The lowest frame rate at which motion looks smooth.
 const SMOOTH_RATE: f64 = 23.9;
 const PREFERRED_RATE: i32 = 30;
 /// Larger frames do not fit most screens.
-const PREFERRED_SIZE: [i32; 2] = [1920, 1080];
+const PREFERRED_SIZE: PerAxis<i32> = [1920, 1080];
 /// The supported media types, ordered by the cost of decoding.
 const ENCODINGS: [&str; 3] = ["video/x-raw", "image/jpeg", "video/x-h264"];
 
@@ -43,9 +44,10 @@ pub fn path_of(camera: &gst::Device) -> Option<String> {
         .find_map(|name| properties.get(*name).ok())
 }
 
+/// An encoding, a size and a frame rate that a camera offers.
 pub struct Mode {
     fields: gst::Structure,
-    size: [i32; 2],
+    size: PerAxis<i32>,
     rate: f64,
     /// An index into [`ENCODINGS`].
     encoding: usize,
@@ -55,7 +57,7 @@ impl Mode {
     /// Picks the largest mode with a smooth frame rate, or else the fastest. Over USB, large modes
     /// often exist only as MJPEG.
     pub fn best(offered: &gst::Caps) -> Result<Self> {
-        let in_memory = (offered.iter_with_features()).filter(|(_, features)| {
+        let in_memory = offered.iter_with_features().filter(|(_, features)| {
             features.is_any() || features.contains(gst::CAPS_FEATURE_MEMORY_SYSTEM_MEMORY)
         });
         let modes = in_memory.filter_map(|(fields, _)| Self::nearest(fields));
@@ -66,13 +68,11 @@ impl Mode {
 
     fn nearest(offered: &gst::StructureRef) -> Option<Self> {
         let encoding = ENCODINGS.iter().position(|name| offered.has_name(name))?;
+        let rates = gst::FractionRange::new(((SMOOTH_RATE * 10.0) as i32, 10), (i32::MAX, 1));
         let smooth = gst::Structure::builder(offered.name())
-            .field(
-                "framerate",
-                gst::FractionRange::new(((SMOOTH_RATE * 10.0) as i32, 10), (i32::MAX, 1)),
-            )
+            .field("framerate", rates)
             .build();
-        let mut fields = (offered.intersect(&smooth)).unwrap_or_else(|| offered.to_owned());
+        let mut fields = offered.intersect(&smooth).unwrap_or(offered.to_owned());
         fields.fixate_field_nearest_int("width", PREFERRED_SIZE[0]);
         fields.fixate_field_nearest_int("height", PREFERRED_SIZE[1]);
         if fields.has_field("framerate") {
@@ -90,21 +90,14 @@ impl Mode {
     }
 
     fn cost(&self) -> impl Ord + use<> {
-        let area = |[width, height]: [i32; 2]| i64::from(width) * i64::from(height);
-        let (area, wanted) = (area(self.size), area(PREFERRED_SIZE));
+        let area = |[width, height]: PerAxis<i32>| i64::from(width) * i64::from(height);
+        let pixels = area(self.size);
+        let excess = (pixels - area(PREFERRED_SIZE)).max(0);
         let slowness = ((SMOOTH_RATE - self.rate).max(0.0) * 10.0) as u32;
         // A grey mode usually belongs to a laptop's infrared camera.
-        let is_grey = self
-            .fields
-            .get::<&str>("format")
-            .is_ok_and(|format| format.starts_with("GRAY"));
-        (
-            is_grey,
-            slowness,
-            (area - wanted).max(0),
-            Reverse(area),
-            self.encoding,
-        )
+        let format: &str = self.fields.get("format").unwrap_or_default();
+        let is_grey = format.starts_with("GRAY");
+        (is_grey, slowness, excess, Reverse(pixels), self.encoding)
     }
 
     pub fn caps(&self) -> gst::Caps {
@@ -119,12 +112,10 @@ impl Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let ([width, height], rate) = (self.size, self.rate);
-        let encoding = self
-            .fields
-            .get("format")
-            .unwrap_or(["raw", "MJPEG", "H.264"][self.encoding]);
-        write!(f, "{width}x{height} {encoding} at {rate:.0} fps")
+        let [width, height] = self.size;
+        let name = ["raw", "MJPEG", "H.264"][self.encoding];
+        let encoding = self.fields.get("format").unwrap_or(name);
+        write!(f, "{width}x{height} {encoding} at {:.0} fps", self.rate)
     }
 }
 

@@ -1,18 +1,17 @@
-//! The keyboard controls of the preview window, and the settings that they print.
+//! The keys of the preview window, the effect that they change, and the flags that give the same.
 
 use std::collections::BTreeSet;
-use std::io;
-use std::io::Write;
+use std::io::{self, Write};
 
 use frame::time::{SECOND, Time};
 use gst::prelude::*;
-use gstrustpostfx::strength_limit;
+use gstrustpostfx::{Strength, strengths};
 
 use crate::effect::boxes::Region;
-use crate::effect::{Effect, Stats};
-use crate::pipeline::number_property;
+use crate::effect::properties::PropertyValue;
+use crate::effect::{Effect, FilterBin, Stats};
 
-pub const HELP: &str = "\
+pub const KEYS: &str = "\
 In the window:
   Left, Right  Switch the mode      Space        Pause
   Up, Down     Change its strength  J, L         Go 5 s back or on
@@ -24,6 +23,7 @@ const STEP: f64 = 1.25;
 /// The smallest nonzero value: a step up from 0 gives it, and a step down past it gives 0.
 const SMALLEST: f64 = 0.1;
 
+/// What a key does.
 pub enum Action {
     SwitchMode(isize),
     Stronger,
@@ -56,133 +56,153 @@ impl Action {
     }
 }
 
-/// Returns the strength that it had to lower, if any.
-pub fn switch_mode(filter: &gst::Element, step: isize) -> Option<&'static str> {
-    let (modes, index) = modes(filter);
-    let index = (index as isize + step).rem_euclid(modes.len() as isize);
-    let mode = &modes[index as usize];
-    let exceeded =
-        strength_limit(mode).filter(|&(name, limit)| filter.property::<f64>(name) > limit);
-    if let Some((name, limit)) = exceeded {
-        filter.set_property(name, limit);
+/// The running effect, as the user has changed it so far.
+pub struct Controls {
+    filter: FilterBin,
+    /// As the flags gave it, but with the current regions.
+    pub effect: Effect,
+    face_flags: Vec<String>,
+    /// The properties that a flag or a key has set. The element may choose another strength itself.
+    given: BTreeSet<&'static str>,
+}
+
+impl Controls {
+    pub fn new(filter: FilterBin, effect: Effect, face_flags: Vec<String>) -> Self {
+        Self {
+            given: effect.properties.keys().copied().collect(),
+            filter,
+            effect,
+            face_flags,
+        }
     }
-    filter.set_property_from_str("mode", mode);
-    exceeded.map(|(name, _)| name)
-}
 
-/// Returns the strength that it has set, if the mode has one.
-pub fn change_strength(filter: &gst::Element, is_stronger: bool) -> Option<&'static str> {
-    let (modes, index) = modes(filter);
-    let name = strength_of(&modes[index])?;
-    // A step starts from the strength that the element has chosen.
-    if let Some(chosen) = Stats::of(filter).strength() {
-        filter.set_property_from_str(name, &chosen.to_string());
+    pub fn stats(&self) -> Stats {
+        Stats::of(&self.filter.element)
     }
-    // A lower threshold draws more edges, so it counts as stronger.
-    let limit = strength_limit(&modes[index]).map_or(f64::INFINITY, |(_, limit)| limit);
-    step(filter, name, is_stronger != (name == "threshold"), limit);
-    Some(name)
+
+    /// Shows the regions from the next frame on, with one that is still being `dragged`.
+    pub fn show_regions(&self, dragged: Option<Region>) {
+        let regions = self.effect.regions.iter().copied().chain(dragged);
+        self.filter.set_regions(regions.collect());
+    }
+
+    /// The nick of the mode that lies `distance` after the current one.
+    fn mode_at(&self, distance: isize) -> String {
+        let value = self.filter.element.property_value("mode");
+        let (class, current) = glib::EnumValue::from_value(&value).expect("the mode is an enum");
+        let modes = class.values();
+        let index = modes.iter().position(|mode| mode == current).unwrap_or(0);
+        let index = (index as isize + distance).rem_euclid(modes.len() as isize);
+        modes[index as usize].nick().into()
+    }
+
+    fn strength(&self) -> Option<Strength> {
+        strengths().remove(&self.mode_at(0))
+    }
+
+    /// Reads a property of any numeric type.
+    fn number(&self, name: &str) -> f64 {
+        let value = self.filter.element.property_value(name).transform::<f64>();
+        value.map_or(0.0, |value| value.get().unwrap_or(0.0))
+    }
+
+    pub fn switch_mode(&mut self, distance: isize) {
+        let mode = self.mode_at(distance);
+        if let Some(strength) = strengths().get(&mode)
+            && let Some(limit) = strength.limit
+            && self.number(strength.property) > limit
+        {
+            self.filter.element.set_property(strength.property, limit);
+            self.given.insert(strength.property);
+        }
+        self.filter.element.set_property_from_str("mode", &mode);
+    }
+
+    pub fn change_strength(&mut self, is_stronger: bool) {
+        let Some(strength) = self.strength() else {
+            return;
+        };
+        let name = strength.property;
+        // A step starts from the strength that the element has chosen.
+        let old = self.stats().strength().unwrap_or(self.number(name));
+        // A lower threshold draws more edges, so it counts as stronger.
+        let is_up = is_stronger != (name == "threshold");
+        let element = &self.filter.element;
+        let spec = element.find_property(name).expect("it is a property");
+        if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
+            let limit = strength.limit.unwrap_or(spec.maximum());
+            element.set_property(name, step(old, is_up).clamp(spec.minimum(), limit));
+        } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
+            let new = if is_up {
+                (old * STEP).ceil()
+            } else {
+                old / STEP
+            };
+            element.set_property(name, (new as u32).clamp(spec.minimum(), spec.maximum()));
+        }
+        self.given.insert(name);
+    }
+
+    /// The property that is the current mode's strength, if a flag or a key has set it.
+    pub fn given_strength(&self) -> Option<&'static str> {
+        let name = self.strength()?.property;
+        self.given.contains(name).then_some(name)
+    }
+
+    /// The flags for the current mode and its given strength.
+    pub fn mode_flags(&self) -> String {
+        let mode = self.mode_at(0);
+        match self.given_strength() {
+            Some(name) => format!("--mode {mode} --{name} {}", self.number(name)),
+            None => format!("--mode {mode}"),
+        }
+    }
+
+    /// The flags with which `filter` and `batch` give the current effect.
+    pub fn all_flags(&self) -> String {
+        let effect = &self.effect;
+        let mut flags = vec![self.mode_flags()];
+        let strengths = strengths();
+        for (&name, value) in &effect.properties {
+            if name != "mode" && strengths.values().all(|each| each.property != name) {
+                flags.push(flag(name, value));
+            }
+        }
+        for region in &effect.regions {
+            flags.push(format!("--region {region}"));
+        }
+        for (name, path) in [("boxes", &effect.box_path), ("mask", &effect.mask_path)] {
+            if let Some(path) = path {
+                flags.push(format!("--{name} {}", glib::shell_quote(path).display()));
+            }
+        }
+        flags.extend_from_slice(&self.face_flags);
+        flags.join(" ")
+    }
 }
 
-/// The property that is a mode's strength.
-fn strength_of(mode: &str) -> Option<&'static str> {
-    Some(match mode {
-        "none" | "fill" => return None,
-        "gaussian" | "bilateral" => "sigma",
-        "box" | "motion" | "zoom" | "disc" | "median" => "radius",
-        "dual" => "iterations",
-        "sobel" => "gain",
-        "outline" | "canny" => "threshold",
-        "sharpen" => "amount",
-        "pixelate" => "block-size",
-        _ => "spacing",
-    })
+/// The next value up or down, with two decimals.
+fn step(old: f64, is_up: bool) -> f64 {
+    let new = if is_up {
+        (old * STEP).max(SMALLEST)
+    } else {
+        old / STEP
+    };
+    if new < SMALLEST {
+        return 0.0;
+    }
+    (new * 100.0).round() / 100.0
 }
 
-/// Returns the nicks of all modes, and the index of the current one.
-fn modes(filter: &gst::Element) -> (Vec<String>, usize) {
-    let value = filter.property_value("mode");
-    let (class, current) = glib::EnumValue::from_value(&value).expect("the mode is an enum");
-    let index = class
-        .values()
-        .iter()
-        .position(|mode| mode == current)
-        .unwrap_or(0);
-    (
-        class
-            .values()
-            .iter()
-            .map(|mode| mode.nick().into())
-            .collect(),
-        index,
-    )
-}
-
-fn step(filter: &gst::Element, name: &str, is_up: bool, limit: f64) {
-    let spec = filter.find_property(name).expect("it is a property");
-    if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
-        let old: f64 = filter.property(name);
-        let new = if is_up {
-            (old * STEP).max(SMALLEST)
-        } else {
-            old / STEP
-        };
-        let new = if new < SMALLEST {
-            0.0
-        } else {
-            (new * 100.0).round() / 100.0
-        };
-        filter.set_property(name, new.clamp(spec.minimum(), spec.maximum().min(limit)));
-    } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
-        let old = f64::from(filter.property::<u32>(name));
-        let new = if is_up {
-            (old * STEP).ceil()
-        } else {
-            (old / STEP).floor()
-        };
-        filter.set_property(name, (new as u32).clamp(spec.minimum(), spec.maximum()));
+fn flag(name: &str, value: &PropertyValue) -> String {
+    match value {
+        PropertyValue::Color(color) => format!("--{name} {color:#010x}"),
+        PropertyValue::Switch(true) => format!("--{name}"),
+        PropertyValue::Text(text) => format!("--{name}={}", glib::shell_quote(text).display()),
+        _ => format!("--{name}={value}"),
     }
 }
 
 pub fn print_line(line: &str) {
     let _ = writeln!(io::stderr(), "{line}");
-}
-
-/// The current mode's strength, if it is among the `given` ones.
-pub fn given_strength(filter: &gst::Element, given: &BTreeSet<&str>) -> Option<&'static str> {
-    let (modes, index) = modes(filter);
-    strength_of(&modes[index]).filter(|name| given.contains(name))
-}
-
-/// Formats the current mode as a flag, and its strength if that is among the `given` ones.
-pub fn describe(filter: &gst::Element, given: &BTreeSet<&str>) -> String {
-    let (modes, index) = modes(filter);
-    let strength = given_strength(filter, given)
-        .and_then(|name| Some(format!(" --{name} {}", number_property(filter, name)?)));
-    format!("--mode {}{}", modes[index], strength.unwrap_or_default())
-}
-
-/// Formats the rest of the effect as flags that `filter` and `batch` accept.
-pub fn other_flags(filter: &gst::Element, given: &Effect, regions: &[Region]) -> Vec<String> {
-    let (modes, _) = modes(filter);
-    let is_strength = |name| modes.iter().any(|mode| strength_of(mode) == Some(name));
-    let mut flags = Vec::new();
-    let others =
-        (given.properties.iter()).filter(|(name, _)| *name != "mode" && !is_strength(*name));
-    flags.extend(others.map(|(name, value)| match value.parse::<u32>() {
-        Ok(color) if name.ends_with("-color") => format!("--{name} {color:#010x}"),
-        _ if value == "true" => format!("--{name}"),
-        _ if value.contains(|c: char| !c.is_ascii_alphanumeric() && c != '.') => {
-            format!("--{name}={}", glib::shell_quote(value).display())
-        }
-        _ => format!("--{name}={value}"),
-    }));
-    flags.extend(regions.iter().map(|region| format!("--region {region}")));
-    for (name, path) in [("boxes", &given.box_path), ("mask", &given.mask_path)] {
-        flags.extend(
-            path.iter()
-                .map(|path| format!("--{name} {}", glib::shell_quote(path).display())),
-        );
-    }
-    flags
 }

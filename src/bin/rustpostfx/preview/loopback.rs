@@ -2,18 +2,17 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoFormat};
 
+use crate::effect::Effect;
 use crate::pipeline;
 use crate::pipeline::Pipeline;
 
 pub fn open(path: &str) -> Result<gst::Bin> {
-    let number = (path
-        .strip_prefix("/dev/video")
-        .and_then(|number| number.parse().ok()))
-    .unwrap_or(10u32);
+    let digits = path.strip_prefix("/dev/video").unwrap_or_default();
+    let number: u32 = digits.parse().unwrap_or(10);
     let advice = format!(
         "Install v4l2loopback (usually in the package v4l2loopback-dkms), and make /dev/video{number} with: \
          sudo modprobe v4l2loopback video_nr={number} card_label=rustpostfx exclusive_caps=1"
@@ -25,11 +24,11 @@ pub fn open(path: &str) -> Result<gst::Bin> {
     let sink = pipeline::make("v4l2sink")?;
     sink.set_property("device", path);
     let trial = Pipeline::of(std::slice::from_ref(&sink))?;
-    (trial.start(gst::State::Ready)).map_err(|error| {
-        anyhow::anyhow!(
+    if let Err(error) = trial.start(gst::State::Ready) {
+        bail!(
             "{path:?} does not take video, or another program is sending to it: {error:#} {advice}"
-        )
-    })?;
+        );
+    }
     trial
         .set_state(gst::State::Null)
         .context("The device cannot be closed.")?;
@@ -55,7 +54,7 @@ fn webcam_converters() -> Result<Vec<gst::Element>> {
     Ok(vec![
         pipeline::make("videoscale")?,
         // `videoconvert` would only relabel an MJPEG camera's full range.
-        pipeline::make_with_settings("rustpostfx mode=none backend=cpu")?,
+        Effect::conversion().element()?,
         pipeline::caps_filter(&caps.build())?,
     ])
 }

@@ -1,25 +1,22 @@
 //! Runs the preview: handles the pipeline's messages, and the user's keys and mouse.
 
-use std::collections::BTreeSet;
+use std::mem;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use frame::time;
-use frame::time::Time;
+use frame::PerAxis;
+use frame::time::{self, Time};
 use gst::MessageView;
 use gst::prelude::*;
 use gst_video::{NavigationEvent, NavigationEventMessage};
 use parking_lot::Mutex;
 
-use super::controls;
-use super::controls::{Action, print_line};
+use super::controls::{Action, Controls, print_line};
 use super::playhead::Playhead;
 use super::window::Window;
 use crate::effect::boxes::Region;
-use crate::effect::{Effect, FilterBin, Stats};
 use crate::monitor::interrupt;
-use crate::pipeline;
-use crate::pipeline::{POLL_INTERVAL, Pipeline};
+use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
 use crate::transcode::video;
 
 const RATE_INTERVAL: Duration = Duration::from_secs(1);
@@ -27,21 +24,18 @@ const LEFT_BUTTON: i32 = 1;
 /// A shorter drag is a click, which only gives the window the focus.
 const MIN_SIDE: i32 = 4;
 
+/// The state of the preview between two messages.
 pub struct Player<'a> {
     pipeline: &'a Pipeline,
-    effect: &'a Effect,
-    filter: &'a FilterBin,
+    controls: Controls,
     window: Option<&'a Window>,
     playhead: &'a Mutex<Playhead>,
     is_seekable: bool,
-    /// The flags that ask for a search.
-    face_flags: Vec<String>,
-    /// The strengths that a flag or a key has set. The element chooses the others.
-    given: BTreeSet<&'static str>,
     is_paused: bool,
-    regions: Vec<Region>,
-    /// The corners of the box that is being dragged.
-    drag: Option<[[f64; 2]; 2]>,
+    has_ended: bool,
+    /// The first corner of the box that is being dragged.
+    drag_start: Option<PerAxis<f64>>,
+    dragged: Option<Region>,
     /// Where to seek, once the pipeline is ready.
     pending_seek: Option<gst::ClockTime>,
     /// Where the last seek of this pause went. The next starts there, as a demuxer may land later.
@@ -53,25 +47,21 @@ pub struct Player<'a> {
 impl<'a> Player<'a> {
     pub fn new(
         pipeline: &'a Pipeline,
-        effect: &'a Effect,
-        filter: &'a FilterBin,
+        controls: Controls,
         window: Option<&'a Window>,
         playhead: &'a Mutex<Playhead>,
         is_seekable: bool,
-        face_flags: Vec<String>,
     ) -> Self {
         Self {
             pipeline,
-            effect,
-            filter,
+            controls,
             window,
             playhead,
             is_seekable,
-            face_flags,
-            given: effect.properties.iter().map(|(name, _)| *name).collect(),
             is_paused: false,
-            regions: effect.regions.clone(),
-            drag: None,
+            has_ended: false,
+            drag_start: None,
+            dragged: None,
             pending_seek: None,
             last_seek: None,
             should_print: false,
@@ -80,40 +70,33 @@ impl<'a> Player<'a> {
     }
 
     pub fn run(mut self) -> Result<()> {
-        let (mut last_measured, mut written) = (Instant::now(), String::new());
+        let mut last_measured = Instant::now();
+        let mut written = String::new();
         while !interrupt::is_requested() {
-            let message = self.pipeline.next_message(POLL_INTERVAL);
-            let goes_on = message.map_or(Ok(true), |message| self.handle_message(&message))?;
+            if let Some(message) = self.pipeline.next_message(POLL_INTERVAL) {
+                self.handle_message(&message)?;
+            }
             if last_measured.elapsed() >= RATE_INTERVAL {
-                let seconds = std::mem::replace(&mut last_measured, Instant::now())
-                    .elapsed()
-                    .as_secs_f64();
-                let frames = std::mem::take(&mut self.playhead.lock().frames);
-                self.should_print |= self.rate.is_none() && frames > 0;
-                self.rate = (frames > 0)
-                    .then_some(frames as f64 / seconds)
-                    .or(self.rate);
+                self.measure_rate(last_measured.elapsed());
+                last_measured = Instant::now();
             }
             let is_settled = self.pipeline.pending_state() == gst::State::VoidPending;
-            if std::mem::take(&mut self.should_print) {
-                let element = &self.filter.element;
-                let mut flags = vec![controls::describe(element, &self.given)];
-                flags.extend(controls::other_flags(element, self.effect, &self.regions));
-                flags.extend_from_slice(&self.face_flags);
-                print_line(&self.status(flags.join(" ")));
+            if mem::take(&mut self.should_print) {
+                print_line(&self.status(self.controls.all_flags()));
             }
-            if !goes_on {
+            if self.has_ended {
                 break;
             }
             if let Some(window) = self.window {
-                let status = self.status(controls::describe(&self.filter.element, &self.given));
-                window.write(&status);
-                // The text is drawn into the frame, so a paused one must come again.
-                if std::mem::replace(&mut written, status) != written {
+                let status = self.status(self.controls.mode_flags());
+                if status != written {
+                    window.write(&status);
+                    written = status;
+                    // The text is drawn into the frame, so a paused one must come again.
                     self.redraw();
                 }
             }
-            if let Some(target) = self.pending_seek.take_if(|_| is_settled) {
+            if is_settled && let Some(target) = self.pending_seek.take() {
                 let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE;
                 self.last_seek = self.is_paused.then_some(target);
                 if self.pipeline.seek_simple(flags, target).is_err() {
@@ -124,117 +107,107 @@ impl<'a> Player<'a> {
         Ok(())
     }
 
-    /// Returns false at the end.
-    fn handle_message(&mut self, message: &gst::Message) -> Result<bool> {
-        let input = NavigationEventMessage::parse(message)
-            .and_then(|input| NavigationEvent::parse(&input.event));
-        if let (Ok(input), Some(window)) = (input, self.window) {
-            return self.handle_input(input, window);
+    fn measure_rate(&mut self, elapsed: Duration) {
+        let frames = mem::take(&mut self.playhead.lock().frames);
+        if frames > 0 {
+            self.should_print |= self.rate.is_none();
+            self.rate = Some(frames as f64 / elapsed.as_secs_f64());
         }
+    }
+
+    fn handle_message(&mut self, message: &gst::Message) -> Result<()> {
+        if let Some(window) = self.window
+            && let Ok(input) = NavigationEventMessage::parse(message)
+            && let Ok(event) = NavigationEvent::parse(&input.event)
+        {
+            return self.handle_input(event, window);
+        }
+        let was_closed = |error| self.window.is_some_and(|window| window.was_closed(error));
         match message.view() {
-            MessageView::Eos(_) => return Ok(false),
-            MessageView::Error(error)
-                if self.window.is_some_and(|window| window.was_closed(error)) =>
-            {
-                return Ok(false);
-            }
+            MessageView::Eos(_) => self.has_ended = true,
+            MessageView::Error(error) if was_closed(error) => self.has_ended = true,
             MessageView::Error(error) => return Err(pipeline::error_in(error)),
             // Warnings about late buffers add nothing to the frame rate in the window.
             MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
             MessageView::Warning(warning) => print_line(&format!("warning: {}", warning.error())),
             // The filter raises its latency when it cannot keep up with a camera.
             MessageView::Latency(_) => drop(self.pipeline.recalculate_latency()),
-            MessageView::Element(_) => missing_video_decoder(message).map_or(Ok(()), Err)?,
+            MessageView::Element(_) => check_video_decoder(message)?,
             _ => {}
         }
-        Ok(true)
+        Ok(())
     }
 
-    /// Returns false to quit.
-    fn handle_input(&mut self, event: NavigationEvent, window: &Window) -> Result<bool> {
-        let full_size = self.effect.full_size;
+    fn handle_input(&mut self, event: NavigationEvent, window: &Window) -> Result<()> {
+        use NavigationEvent::{KeyPress, MouseButtonPress, MouseButtonRelease, MouseMove};
+        let full_size = self.controls.effect.full_size;
         let to_frame = |x, y| window.to_frame([x, y], full_size);
-        match (event, self.drag) {
-            (NavigationEvent::KeyPress { key, .. }, _) => match Action::for_key(&key) {
-                Some(Action::Quit) => return Ok(false),
+        match (event, self.drag_start) {
+            (KeyPress { key, .. }, _) => match Action::for_key(&key) {
                 Some(action) => self.apply(action)?,
-                None => return Ok(true),
+                None => return Ok(()),
             },
-            (
-                NavigationEvent::MouseButtonPress {
-                    button: LEFT_BUTTON,
-                    x,
-                    y,
-                    ..
-                },
-                _,
-            ) => self.drag = Some([to_frame(x, y); 2]),
-            (NavigationEvent::MouseMove { x, y, .. }, Some([start, _])) => {
-                self.drag = Some([start, to_frame(x, y)])
+            (MouseButtonPress { button, x, y, .. }, _) if button == LEFT_BUTTON => {
+                self.drag_start = Some(to_frame(x, y));
+                self.dragged = None;
             }
-            (
-                NavigationEvent::MouseButtonRelease {
-                    button: LEFT_BUTTON,
-                    x,
-                    y,
-                    ..
-                },
-                Some([start, _]),
-            ) => {
-                let region = region_between([start, to_frame(x, y)]);
-                self.regions.extend(region);
-                (self.drag, self.should_print) = (None, self.should_print || region.is_some());
+            (MouseMove { x, y, .. }, Some(start)) => {
+                self.dragged = region_between(start, to_frame(x, y));
             }
-            _ => return Ok(true),
+            (MouseButtonRelease { button, x, y, .. }, Some(start)) if button == LEFT_BUTTON => {
+                self.drag_start = None;
+                self.dragged = None;
+                if let Some(region) = region_between(start, to_frame(x, y)) {
+                    self.controls.effect.regions.push(region);
+                    self.should_print = true;
+                }
+            }
+            _ => return Ok(()),
         }
-        let dragged = self.drag.and_then(region_between);
-        self.filter
-            .set_regions(self.regions.iter().copied().chain(dragged).collect());
+        self.controls.show_regions(self.dragged);
         self.redraw();
-        Ok(true)
+        Ok(())
     }
 
     fn apply(&mut self, action: Action) -> Result<()> {
-        let element = &self.filter.element;
+        self.should_print |= !matches!(
+            action,
+            Action::Seek(_) | Action::StepFrames(_) | Action::Quit
+        );
         match action {
-            Action::SwitchMode(step) => self.given.extend(controls::switch_mode(element, step)),
-            Action::Stronger => self.given.extend(controls::change_strength(element, true)),
-            Action::Weaker => self.given.extend(controls::change_strength(element, false)),
-            Action::RemoveRegion => drop(self.regions.pop()),
+            Action::SwitchMode(distance) => self.controls.switch_mode(distance),
+            Action::Stronger => self.controls.change_strength(true),
+            Action::Weaker => self.controls.change_strength(false),
+            Action::RemoveRegion => drop(self.controls.effect.regions.pop()),
             Action::Pause => self.set_paused(!self.is_paused)?,
-            Action::Seek(distance) => {
-                self.seek(distance);
-                return Ok(());
-            }
+            Action::Seek(distance) => self.seek(distance),
             Action::StepFrames(frames) => {
                 self.set_paused(true)?;
                 let duration = self.playhead.lock().frame_duration;
                 self.seek(frames * duration);
-                return Ok(());
             }
-            Action::Quit => {}
+            Action::Quit => self.has_ended = true,
         }
-        self.should_print = true;
         Ok(())
     }
 
     fn set_paused(&mut self, is_paused: bool) -> Result<()> {
         self.is_paused = is_paused;
-        self.last_seek.take_if(|_| !is_paused);
-        match (self.is_seekable, is_paused) {
-            (true, true) => self.pipeline.start(gst::State::Paused)?,
-            (true, false) => self.pipeline.start(gst::State::Playing)?,
-            (false, _) => self.playhead.lock().is_paused = is_paused,
+        if !self.is_seekable {
+            self.playhead.lock().is_paused = is_paused;
+        } else if is_paused {
+            self.pipeline.start(gst::State::Paused)?;
+        } else {
+            self.last_seek = None;
+            self.pipeline.start(gst::State::Playing)?;
         }
         Ok(())
     }
 
     fn seek(&mut self, distance: Time) {
         if self.is_seekable {
-            let (from, end) = (
-                self.pending_seek.or(self.last_seek),
-                self.pipeline.query_duration(),
-            );
+            let from = self.pending_seek.or(self.last_seek);
+            let end = self.pipeline.query_duration();
             self.pending_seek = Some(self.playhead.lock().seek_target(from, distance, end));
         }
     }
@@ -247,23 +220,21 @@ impl<'a> Player<'a> {
     }
 
     fn status(&self, flags: String) -> String {
-        let position = (self.playhead.lock().position.as_ref()).map(|at| time::seconds(at.time));
+        let position = self.playhead.lock().position.clone();
+        let time = position.as_ref().map_or(0.0, |at| time::seconds(at.time));
         // Before the first frame, asking for the stats would make that frame wait for the GPU.
-        let stats = position.map(|_| Stats::of(&self.filter.element));
-        let time = position.unwrap_or(0.0);
+        let stats = position.map(|_| self.controls.stats());
         let mut parts = vec![flags];
-        let is_chosen = controls::given_strength(&self.filter.element, &self.given).is_none();
-        let chosen = stats
-            .as_ref()
-            .and_then(Stats::strength)
-            .filter(|_| is_chosen);
-        parts.extend(chosen.map(|strength| format!("strength {strength}")));
-        match self.is_paused {
-            true => parts.push(format!("paused at {time:.2} s")),
-            false => {
-                parts.extend(self.is_seekable.then(|| format!("{time:.1} s")));
-                parts.extend(self.rate.map(|rate| format!("{rate:.0} fps")));
-            }
+        if let Some(strength) = stats.as_ref().and_then(|stats| stats.strength())
+            && self.controls.given_strength().is_none()
+        {
+            parts.push(format!("strength {strength}"));
+        }
+        if self.is_paused {
+            parts.push(format!("paused at {time:.2} s"));
+        } else {
+            parts.extend(self.is_seekable.then(|| format!("{time:.1} s")));
+            parts.extend(self.rate.map(|rate| format!("{rate:.0} fps")));
         }
         parts.extend(stats.map(|stats| match stats.backend() {
             "gpu" => format!("GPU, {}", stats.adapter()),
@@ -273,21 +244,21 @@ impl<'a> Player<'a> {
     }
 }
 
-fn region_between(corners: [[f64; 2]; 2]) -> Option<Region> {
-    let [[x0, y0], [x1, y1]] =
-        corners.map(|corner| corner.map(|edge| edge.clamp(0.0, 1e6).round() as i32));
-    let (width, height) = ((x1 - x0).abs(), (y1 - y0).abs());
-    (width.min(height) >= MIN_SIDE).then(|| Region::new([x0.min(x1), y0.min(y1), width, height]))
+fn region_between(a: PerAxis<f64>, b: PerAxis<f64>) -> Option<Region> {
+    let pixel = |edge: f64| edge.clamp(0.0, 1e6).round() as i32;
+    let corner = [0, 1].map(|axis| pixel(a[axis].min(b[axis])));
+    let size = [0, 1].map(|axis| pixel(a[axis].max(b[axis])) - corner[axis]);
+    (size[0].min(size[1]) >= MIN_SIDE).then(|| Region::new(corner, size))
 }
 
 /// Turns a missing video decoder into an error, since `playbin` would play the audio alone.
-fn missing_video_decoder(message: &gst::Message) -> Option<anyhow::Error> {
-    let fields = message
-        .structure()
-        .filter(|fields| fields.has_name("missing-plugin"))?;
-    let caps = fields.get::<gst::Caps>("detail").ok()?;
-    let is_video = ["video/", "image/"]
-        .iter()
-        .any(|kind| caps.to_string().starts_with(kind));
-    is_video.then(|| video::missing_decoder(&caps))
+fn check_video_decoder(message: &gst::Message) -> Result<()> {
+    if let Some(fields) = message.structure()
+        && fields.has_name("missing-plugin")
+        && let Ok(caps) = fields.get::<gst::Caps>("detail")
+        && let Some(("video" | "image", _)) = caps.to_string().split_once('/')
+    {
+        return Err(video::missing_decoder(&caps));
+    }
+    Ok(())
 }

@@ -5,6 +5,7 @@ use gst::prelude::*;
 
 use crate::effect::boxes::Position;
 
+/// Shared between the streaming thread and the player.
 #[derive(Default)]
 pub struct Playhead {
     /// The first frame's time in the file. Its stream time may differ, as in MPEG-TS.
@@ -13,6 +14,7 @@ pub struct Playhead {
     pub position: Option<Position>,
     stream_time: Time,
     pub frame_duration: Time,
+    /// The frames since the player last measured their rate.
     pub frames: u64,
     is_still: bool,
     /// Set while a live source is paused.
@@ -30,20 +32,17 @@ impl Playhead {
 
     pub fn advance(&mut self, pad: &gst::Pad, buffer: &gst::BufferRef) -> Position {
         self.frames += 1;
-        if let Some(position) = self
-            .position
-            .clone()
-            .filter(|_| self.is_still || self.is_paused)
+        if let Some(position) = &self.position
+            && (self.is_still || self.is_paused)
         {
-            return position;
+            return position.clone();
         }
-        let segment = pad.sticky_event::<gst::event::Segment>(0);
-        let segment = segment
-            .as_ref()
-            .and_then(|event| event.segment().downcast_ref::<gst::ClockTime>());
+        let event = pad.sticky_event::<gst::event::Segment>(0);
+        let segment = event.as_ref().map(|event| event.segment());
+        let segment = segment.and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
         let time = segment.and_then(|segment| segment.to_stream_time(buffer.pts()));
-        let rate = (pad.current_caps())
-            .and_then(|caps| caps.structure(0)?.get::<gst::Fraction>("framerate").ok());
+        let caps = pad.current_caps();
+        let rate = caps.and_then(|caps| caps.structure(0)?.get::<gst::Fraction>("framerate").ok());
         let rate = rate.filter(|rate| rate.numer() > 0).unwrap_or(30.into());
         self.frame_duration = (SECOND * Time::from(rate.denom()) / Time::from(rate.numer())).max(1);
         self.stream_time = time.map_or(self.stream_time + self.frame_duration, |time| {
@@ -57,12 +56,10 @@ impl Playhead {
         }
         let elapsed = self.stream_time - first;
         let number = (elapsed + self.frame_duration / 2).max(0) / self.frame_duration;
-        (self.position.insert(Position::new(
-            number as u64,
-            self.first_time + elapsed,
-            self.frame_duration,
-        )))
-        .clone()
+        let time = self.first_time + elapsed;
+        let position = Position::new(number as u64, time, self.frame_duration);
+        self.position = Some(position.clone());
+        position
     }
 
     /// Returns the stream time to seek to for the frame at `distance` from the one at `from`, or from
@@ -73,10 +70,8 @@ impl Playhead {
         distance: Time,
         end: Option<gst::ClockTime>,
     ) -> gst::ClockTime {
-        let (first, duration) = (
-            self.first_stream_time.unwrap_or(0),
-            self.frame_duration.max(1),
-        );
+        let first = self.first_stream_time.unwrap_or(0);
+        let duration = self.frame_duration.max(1);
         let from = from.map_or(self.stream_time + duration / 2, |from| {
             from.nseconds() as Time
         });

@@ -2,6 +2,7 @@
 //! navigation messages.
 
 use anyhow::{Context, Result, ensure};
+use frame::{PerAxis, Size};
 use gst::prelude::*;
 use gst_video::{NavigationEventMessage, VideoInfo};
 
@@ -12,6 +13,7 @@ use crate::pipeline::packages;
 /// can crash when there is no display.
 const SINKS: [&str; 4] = ["d3d11videosink", "xvimagesink", "glimagesink", "ximagesink"];
 
+/// The end of the pipeline that is seen.
 pub struct Window {
     pub bin: gst::Bin,
     sink: gst::Element,
@@ -30,9 +32,9 @@ impl Window {
             ("xpad", "8"),
             ("ypad", "8"),
         ];
-        style
-            .into_iter()
-            .for_each(|(name, value)| overlay.set_property_from_str(name, value));
+        for (name, value) in style {
+            overlay.set_property_from_str(name, value);
+        }
         let elements = [
             pipeline::make("videoconvertscale")?,
             overlay.clone(),
@@ -56,34 +58,28 @@ impl Window {
 
     /// Converts the pointer's position from the sink's pixels, which are square, to the frame's,
     /// or to those of a frame of `full_size`.
-    pub fn to_frame(&self, position: [f64; 2], full_size: Option<[u32; 2]>) -> [f64; 2] {
+    pub fn to_frame(&self, position: PerAxis<f64>, full_size: Option<Size>) -> PerAxis<f64> {
         let size_at = |element: &gst::Element| {
             let info = VideoInfo::from_caps(&*element.static_pad("sink")?.current_caps()?).ok()?;
             Some([info.width(), info.height()].map(f64::from))
         };
         let frame = full_size.map(|size| size.map(f64::from));
-        match (
-            frame.or_else(|| size_at(self.bin.upcast_ref())),
-            size_at(&self.sink),
-        ) {
-            (Some(frame), Some(sink)) => [0, 1].map(|i| position[i] * frame[i] / sink[i]),
-            _ => position,
+        let frame = frame.or_else(|| size_at(self.bin.upcast_ref()));
+        match frame.zip(size_at(&self.sink)) {
+            Some((frame, sink)) => [0, 1].map(|i| position[i] * frame[i] / sink[i]),
+            None => position,
         }
     }
 
     pub fn write(&self, text: &str) {
-        let markup = glib::markup_escape_text(text);
-        if self.overlay.property::<Option<String>>("text").as_deref() != Some(&markup) {
-            self.overlay.set_property("text", markup);
-        }
+        self.overlay
+            .set_property("text", glib::markup_escape_text(text));
     }
 
     /// Video sinks report a closed window as an error.
     pub fn was_closed(&self, error: &gst::message::Error) -> bool {
-        error.error().matches(gst::ResourceError::NotFound)
-            && error
-                .src()
-                .is_some_and(|source| source.has_as_ancestor(&self.sink))
+        let is_own = |source: &gst::Object| source.has_as_ancestor(&self.sink);
+        error.error().matches(gst::ResourceError::NotFound) && error.src().is_some_and(is_own)
     }
 }
 
@@ -104,13 +100,8 @@ fn find_sink() -> Result<gst::Element> {
         has_display(),
         "There is no display: neither DISPLAY nor WAYLAND_DISPLAY is set. `rustpostfx filter` needs none, and can write one frame as an image."
     );
-    let is_enabled = |factory: &gst::ElementFactory| factory.rank() > gst::Rank::NONE;
-    let installed = Vec::from_iter(
-        SINKS
-            .into_iter()
-            .filter_map(gst::ElementFactory::find)
-            .filter(is_enabled),
-    );
+    let mut installed = Vec::from_iter(SINKS.into_iter().filter_map(gst::ElementFactory::find));
+    installed.retain(|factory| factory.rank() > gst::Rank::NONE);
     ensure!(
         !installed.is_empty(),
         "No window can be opened: {} is not installed.",
@@ -120,9 +111,7 @@ fn find_sink() -> Result<gst::Element> {
         let opens = sink.set_state(gst::State::Ready).is_ok();
         sink.set_state(gst::State::Null).is_ok() && opens
     };
-    (installed
-        .iter()
-        .flat_map(|factory| factory.create().build())
-        .find(opens))
-    .context("The display cannot be opened. Check DISPLAY or WAYLAND_DISPLAY.")
+    let mut sinks = installed.iter().flat_map(|each| each.create().build());
+    let sink = sinks.find(opens);
+    sink.context("The display cannot be opened. Check DISPLAY or WAYLAND_DISPLAY.")
 }

@@ -6,12 +6,12 @@
 use std::num::NonZero;
 use std::sync::Arc;
 
+use frame::{Conversion, Layout, Plane};
 use gst_video::VideoInfo;
 
 use crate::cpu::{Cpu, Engine};
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::{Conversion, Layout, Plane};
 use crate::plan::Mask;
 use crate::threads;
 

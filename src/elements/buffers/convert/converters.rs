@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use frame::Layout;
 use gst_video::VideoInfo;
 use parking_lot::Mutex;
 
 use super::{Converter, Purpose};
 use crate::elements::error::Error;
-use crate::frame::Layout;
 
 /// Frames in flight use it from the thread that pushes them.
 pub type SharedConverter = Arc<Mutex<Converter>>;

@@ -9,21 +9,20 @@ mod repack;
 mod v210;
 mod video_frame;
 
-use gst_video::VideoInfo;
-use gst_video::prelude::*;
-
+use color::ColorConverter;
 pub use config::Purpose;
 pub use converters::{Converters, SharedConverter};
+use frame::{Conversion, Layout, Plane};
+use gst_video::VideoInfo;
+use gst_video::prelude::*;
 pub use packer::Packer;
 pub use repack::repack;
+use v210::V210;
 pub use video_frame::with_flags;
 
 use super::new_buffer;
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::{Conversion, Layout, Plane};
-use color::ColorConverter;
-use v210::V210;
 
 enum Step {
     Pack(Box<Packer>),

@@ -1,5 +1,6 @@
 //! GStreamer's converter, for changes of packing and subsampling that leave the codes as they are.
 
+use frame::Plane;
 use gst_video::prelude::*;
 use gst_video::{VideoConverter, VideoInfo};
 
@@ -7,7 +8,6 @@ use super::video_frame::{read, view, with_flags, write};
 use super::{Purpose, config, missing_row, repack};
 use crate::elements::buffers::new_buffer;
 use crate::elements::formats;
-use crate::frame::Plane;
 
 /// GStreamer's converter keeps the last rows that it read, up to a group of chroma rows in both
 /// fields. In a frame with no other rows, it takes them for those of the next frame.

@@ -3,13 +3,13 @@
 //! GStreamer's converter would dither some formats on the way, and its frame copy leaves out the
 //! last chroma sample of packed 4:2:2 at odd widths.
 
+use frame::Plane;
 use gst_video::VideoInfo;
 
 use super::missing_row;
 use super::video_frame::{read, view, write};
 use crate::elements::buffers::planes;
 use crate::elements::formats;
-use crate::frame::Plane;
 
 /// `planes` must have been checked.
 pub fn repack(

@@ -3,11 +3,11 @@
 
 use std::array;
 
+use frame::Plane;
 use gst_video::{VideoFormat, VideoInfo};
 
 use crate::elements::error::Error;
 use crate::elements::formats;
-use crate::frame::Plane;
 use crate::threads::{self, Workers};
 
 /// Four words hold six pixels, three samples to a word, in the order U Y V Y.

@@ -1,10 +1,9 @@
 //! Presents buffers to GStreamer's converter as video frames.
 
+use frame::Plane;
 use glib::translate::IntoGlib;
 use gst_video::prelude::*;
 use gst_video::{VideoBufferFlags, VideoFrameRef, VideoInfo};
-
-use crate::frame::Plane;
 
 /// The frame at `planes`, in one memory: GStreamer maps only the one in which a plane begins.
 pub fn view(

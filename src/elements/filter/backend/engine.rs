@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use frame::Plane;
 use gst::DebugLogger;
 use gst::buffer::{MappedBuffer, Writable};
 use gst::memory::{MappedMemory, Readable};
@@ -15,7 +16,6 @@ use crate::elements::error::Error;
 use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
-use crate::frame::Plane;
 use crate::gpu::{DeviceFrame, Frame, HostFrame};
 use crate::plan::Plan;
 use crate::{cpu, gpu};

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use frame::Plane;
 use gst::buffer::{MappedBuffer, Writable};
 use gst::memory::{MappedMemory, Readable};
 
@@ -11,7 +12,6 @@ use crate::elements::error::Error;
 use crate::elements::filter::params::FrameParams;
 use crate::elements::filter::schedule::FrameTimes;
 use crate::elements::gl::GlOutput;
-use crate::frame::Plane;
 use crate::gpu;
 
 pub static PASSES_CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use frame::Layout;
 use gst_video::prelude::*;
 use gst_video::{VideoCropMeta, VideoMeta};
 
@@ -18,7 +19,6 @@ use crate::elements::filter::negotiation::{Formats, copy_metadata, is_meta_kept}
 use crate::elements::filter::params::FrameParams;
 use crate::elements::formats;
 use crate::elements::gl::GlStream;
-use crate::frame::Layout;
 
 pub struct Stream {
     formats: Arc<Formats>,

@@ -3,13 +3,13 @@
 pub mod caps;
 pub mod pools;
 
+use frame::Layout;
 use gst_video::VideoInfo;
 
 use crate::elements::buffers::convert::Converter;
 use crate::elements::buffers::new_buffer;
 use crate::elements::error::Error;
 use crate::elements::{formats, metas};
-use crate::frame::Layout;
 
 /// The formats of a stream with one pair of caps.
 pub struct Formats {

@@ -10,15 +10,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use glib::prelude::*;
-
+use region_list::RegionList;
 pub use roi_types::RoiTypes;
 pub use table::PROPERTIES;
 pub use warnings::Warnings;
 
-use crate::effects::{self, Mode, RegionStyle, STRENGTH_LIMIT, Shape, Subjects};
+use crate::effects::{self, Mode, RegionStyle, Shape, Subjects};
 use crate::elements::error::Error;
 use crate::plan::Bounds;
-use region_list::RegionList;
 
 // The numbers are public interface, like the nicks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
@@ -103,13 +102,16 @@ impl Settings {
         if let Some(name) = self.nan_properties.first() {
             return Err(Error::Settings(format!("{name} is not a number.")));
         }
-        match self.effect.limited_strength() {
-            Some((name, value)) if value > STRENGTH_LIMIT => Err(Error::Settings(format!(
-                "{name}={value} is past the limit of {STRENGTH_LIMIT} for mode={}.",
+        if let Some((strength, value)) = self.effect.strength()
+            && let Some(limit) = strength.limit.filter(|&limit| value > limit)
+        {
+            return Err(Error::Settings(format!(
+                "{}={value} is past the limit of {limit} for mode={}.",
+                strength.property,
                 nick(self.effect.mode)
-            ))),
-            _ => Ok(()),
+            )));
         }
+        Ok(())
     }
 }
 

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use gst::prelude::*;
 
 use super::{PROPERTIES, Property, Scope, Settings};
+use crate::effects;
 
 pub struct Preset {
     pub name: &'static str,
@@ -79,9 +80,9 @@ impl Settings {
 
     /// The strengths that nobody has given, separated by spaces.
     pub fn automatic_strengths(&self) -> String {
-        let mut names = vec!["sigma", "radius", "block-size"];
-        names.retain(|name| !self.is_given(name));
-        names.join(" ")
+        let mut strengths = effects::strengths();
+        strengths.retain(|_, strength| strength.is_automatic && !self.is_given(strength.property));
+        Vec::from_iter(strengths.values().map(|strength| strength.property)).join(" ")
     }
 
     /// Takes the properties that are set in `preset`, and undoes the preset before it: a region that

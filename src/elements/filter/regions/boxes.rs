@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::mem;
 
+use frame::Size;
 use gst::ClockTime;
 use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
@@ -12,7 +13,6 @@ use crate::effects::{self, Subjects};
 use crate::elements::error::Error;
 use crate::elements::filter::properties::Settings;
 use crate::elements::formats;
-use crate::frame::Size;
 use crate::plan::Bounds;
 
 /// The most boxes for one frame, held ones included. Above it the whole frame is filtered, because

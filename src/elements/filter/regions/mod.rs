@@ -5,12 +5,12 @@ mod boxes;
 mod upstream;
 
 pub use boxes::{DetectedBoxes, FACE};
+use frame::Size;
 pub use upstream::{FrameMask, Upstream};
 
 use super::properties::Settings;
 use crate::effects::{Subjects, size_within};
 use crate::elements::error::Error;
-use crate::frame::Size;
 use crate::plan::{Bounds, Mask};
 
 /// `None` if nothing limits the effect. `detected` is `None` if those boxes are unknown.

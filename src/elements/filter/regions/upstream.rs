@@ -3,8 +3,9 @@
 use std::mem;
 use std::sync::Arc;
 
+use frame::Size;
+
 use crate::elements::metas::{FrameMeta, MaskMeta, SearchMeta};
-use crate::frame::Size;
 use crate::plan::MaskImage;
 
 pub enum FrameMask {

@@ -4,13 +4,13 @@
 use std::ffi::CString;
 use std::ptr;
 
+use frame::Plane;
 use glib::translate::IntoGlib;
 use gst_gl::{GLFormat, GLVideoFrameExt};
 
 use super::functions::*;
 use super::{Gl, GlThread};
 use crate::elements::error::Error;
-use crate::frame::Plane;
 
 /// That of `copy.comp`.
 const WORKGROUP_SIZE: [u32; 2] = [32, 8];

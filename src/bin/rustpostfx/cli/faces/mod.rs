@@ -6,17 +6,19 @@ use std::io;
 use std::io::{Cursor, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use frame::Edges;
 use frame::time::SECOND;
 use image::ImageFormat;
 use remux::file::WRITING;
 use sheet::Sheet;
 
-use crate::effect::boxes;
-use crate::faces::{Found, SearchFlags};
+use super::face_flags::SearchFlags;
+use crate::faces::{Found, FoundFace};
 use crate::job::Job;
-use crate::transcode::MediaFile;
+use crate::monitor::EffectWarning;
 use crate::transcode::format::{Format, Writer};
+use crate::transcode::{MediaFile, STANDARD_STREAM};
 use crate::{faces, job};
 
 const EXAMPLES: &str = "\
@@ -54,28 +56,27 @@ pub struct Options {
 pub fn run(mut options: Options) -> Result<()> {
     options
         .output
-        .take_if(|path| path.as_os_str() == crate::transcode::STANDARD_STREAM);
+        .take_if(|path| path.as_os_str() == STANDARD_STREAM);
     options.check()?;
     let sheet_format = options.sheet.as_deref().map(image_format).transpose()?;
     let search = options.search.open()?;
 
     let cannot_search = || format!("{:?} cannot be searched", options.input);
-    let mut source = MediaFile::open(&options.input).with_context(cannot_search)?;
-    source.source.salvage = options.salvage;
+    let mut file = MediaFile::open(&options.input).with_context(cannot_search)?;
+    file.source.salvage = options.salvage;
     let sheet = Sheet::default();
     let observer = |id, frame: &_, face| {
         if sheet_format.is_some() {
             sheet.offer(id, frame, face)
         }
     };
-    let found = faces::with_progress_bar(&source.monitor, || search.in_file(&source, &observer))
-        .with_context(|| format!("{:?} cannot be searched", options.input))?;
+    let found = faces::with_progress_bar(&file.monitor, || search.in_file(&file, &observer));
+    let found = found.with_context(cannot_search)?;
 
+    let rows = box_file(&found)?;
     match &options.output {
-        Some(path) => job::write_atomically(path, &box_file(&found)?, &options.input)?,
-        None => io::stdout()
-            .write_all(&box_file(&found)?)
-            .context(WRITING)?,
+        Some(path) => job::write_atomically(path, &rows, &options.input)?,
+        None => io::stdout().write_all(&rows).context(WRITING)?,
     }
     if let Some((path, format)) = options.sheet.as_ref().zip(sheet_format) {
         let mut file = Cursor::new(Vec::new());
@@ -86,23 +87,16 @@ pub fn run(mut options: Options) -> Result<()> {
         job::write_atomically(path, file.get_ref(), &options.input)?;
     }
     let count = found.iter().map(|found| found.faces.len()).sum();
-    source.monitor.found_faces(count);
+    file.monitor.found_faces(count);
     if found.len() > 1 {
-        source.monitor.warn(
-            "The boxes of all video tracks are in one file, and --boxes applies them to each.",
-        );
+        file.monitor.warn(EffectWarning::BoxesOfSeveralTracks);
     }
-    let mut lines = Vec::from_iter(
-        source
-            .monitor
-            .warnings()
-            .iter()
-            .map(|text| format!("warning: {text}")),
-    );
+    for warning in file.monitor.warnings() {
+        let _ = writeln!(io::stderr(), "warning: {warning}");
+    }
     if count > 0 {
-        lines.push(format!("Found {}.", faces::describe_count(count)));
+        let _ = writeln!(io::stderr(), "Found {}.", faces::describe_count(count));
     }
-    let _ = writeln!(io::stderr(), "{}", lines.join("\n"));
     Ok(())
 }
 
@@ -113,8 +107,9 @@ impl Options {
             !input.is_dir(),
             "{input:?} is a folder. Name one video or image."
         );
-        (Job::new(input.clone(), PathBuf::new()).size)
-            .map_err(|cause| anyhow::anyhow!("{input:?}: {cause}"))?;
+        if let Err(cause) = Job::new(input.clone(), PathBuf::new()).size {
+            bail!("{input:?}: {cause}");
+        }
         for output in self.output.iter().chain(&self.sheet) {
             ensure!(!output.is_dir(), "The output {output:?} is a folder.");
             ensure!(
@@ -126,11 +121,9 @@ impl Options {
                 "The output {output:?} exists; --overwrite replaces it."
             );
         }
+        let media_format = self.output.as_deref().and_then(Format::by_extension);
         ensure!(
-            self.output
-                .as_deref()
-                .and_then(Format::by_extension)
-                .is_none(),
+            media_format.is_none(),
             "--output is a box file, such as boxes.csv. To hide the faces, use: rustpostfx filter INPUT OUTPUT --faces"
         );
         Ok(())
@@ -141,31 +134,28 @@ fn image_format(path: &Path) -> Result<ImageFormat> {
     match Format::by_extension(path).and_then(|format| format.writer) {
         Some(Writer::Image(format)) => Ok(format),
         _ => {
-            anyhow::bail!("The sheet {path:?} needs the extension of an image, such as png or jpg.")
+            bail!("The sheet {path:?} needs the extension of an image, such as png or jpg.")
         }
     }
 }
 
-fn box_file(found: &[Found]) -> Result<Vec<u8>> {
+fn box_file(video_tracks: &[Found]) -> Result<Vec<u8>> {
     let mut file = b"id,time,x,y,width,height,confidence\n".to_vec();
-    let faces = found
-        .iter()
-        .flat_map(|track| track.faces.iter().map(move |face| (track, face)));
-    for (track, face) in faces {
-        for each in &face.boxes {
-            let seconds = each.time as f64 / SECOND as f64;
-            let full_size = track.full_size.unwrap_or(track.size);
-            let [x, y, right, bottom] = boxes::scaled(each.edges, track.size, full_size);
-            let [x, y, right, bottom] = [x.floor(), y.floor(), right.ceil(), bottom.ceil()];
-            let [width, height] = [right - x, bottom - y];
-            let confidence = each
-                .confidence
-                .map_or(String::new(), |value| format!("{value:.2}"));
-            writeln!(
-                file,
-                "{},{seconds},{x},{y},{width},{height},{confidence}",
-                face.id
-            )?;
+    for found in video_tracks {
+        let full_size = found.full_size.unwrap_or(found.size);
+        for FoundFace { id, boxes } in &found.faces {
+            for each in boxes {
+                let time = each.time as f64 / SECOND as f64;
+                let edges = each.edges.scaled(found.size, full_size).rounded_out();
+                let Edges { left, top, .. } = edges;
+                let [width, height] = edges.size();
+                let confidence = each.confidence.map(|value| format!("{value:.2}"));
+                let confidence = confidence.unwrap_or_default();
+                writeln!(
+                    file,
+                    "{id},{time},{left},{top},{width},{height},{confidence}"
+                )?;
+            }
         }
     }
     Ok(file)

@@ -9,11 +9,10 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use csv::StringRecord;
 use parking_lot::Mutex;
 
-use super::rows::{Columns, RowParser};
-use super::tracks::Tracks;
+use super::rows::{Columns, Row, RowParser};
+use super::tracks::BoxTracks;
 
 const MAX_ROWS: usize = 5_000_000;
 const MAX_BYTES: u64 = 1 << 30;
@@ -28,23 +27,23 @@ pub fn find_in_folder(folder: &Path, relative: &Path) -> Result<PathBuf> {
     let whole_names = names.map(|extension| path.with_added_extension(extension));
     let stems = names.map(|extension| path.with_extension(extension));
     let missing = format!("It has no box file: there is no {:?}.", stems[0]);
-    (whole_names.into_iter().chain(stems))
-        .find(|path| path.exists())
-        .context(missing)
+    let mut paths = whole_names.into_iter().chain(stems);
+    paths.find(|path| path.exists()).context(missing)
 }
 
 /// Reads a box file, unless it is the one that was read last.
-pub fn read_cached(path: &Path) -> Result<Arc<Tracks>> {
-    static LAST: Mutex<Option<(PathBuf, Arc<Tracks>)>> = Mutex::new(None);
+pub fn read_cached(path: &Path) -> Result<Arc<BoxTracks>> {
+    static LAST: Mutex<Option<(PathBuf, Arc<BoxTracks>)>> = Mutex::new(None);
     let mut last = LAST.lock();
     let tracks = match last.take().filter(|(last, _)| last == path) {
         Some((_, tracks)) => tracks,
         None => Arc::new(read(path)?),
     };
-    Ok(last.insert((path.into(), tracks)).1.clone())
+    *last = Some((path.into(), tracks.clone()));
+    Ok(tracks)
 }
 
-pub fn read(path: &Path) -> Result<Tracks> {
+pub fn read(path: &Path) -> Result<BoxTracks> {
     let read = || {
         let metadata = fs::metadata(path)?;
         ensure!(metadata.is_file(), "it is a folder or a pipe, not a file");
@@ -52,8 +51,10 @@ pub fn read(path: &Path) -> Result<Tracks> {
             metadata.len() <= MAX_BYTES,
             "it is past the limit of {MAX_BYTES} bytes"
         );
+        let bytes = read_bytes(path)?;
         // A byte order mark selects UTF-16, and is removed.
-        parse(&encoding_rs::UTF_8.decode(&read_bytes(path)?).0)
+        let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
+        parse(&text)
     };
     read().with_context(|| format!("The box file {path:?} cannot be used"))
 }
@@ -89,16 +90,16 @@ impl Read for LimitedText<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.rest.read(buffer)?;
         let left = self.budget.get().checked_sub(length as u64);
-        self.budget
-            .set(left.ok_or_else(|| io::Error::other(row_too_long()))?);
+        let left = left.ok_or_else(|| io::Error::other(row_too_long()))?;
+        self.budget.set(left);
         Ok(length)
     }
 }
 
-/// Returns the rows that are not empty, each with the number of its first line.
-fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<(u32, StringRecord)>> {
+fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
     let budget = Rc::new(Cell::new(MAX_ROW_BYTES));
-    let reader = (csv::ReaderBuilder::new().delimiter(delimiter))
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
@@ -106,88 +107,91 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = Result<(u32, StringRe
             rest: text.as_bytes(),
             budget: budget.clone(),
         });
-    let (mut line, mut counted) = (1, 0);
+    let mut line = 1;
+    let mut counted = 0;
     // The crate's own line numbers point at the empty lines before a row, and are one short after
     // CR LF.
-    let numbered = reader.into_records().map(move |row| {
-        let row = row.with_context(|| format!("after line {line}"))?;
+    let numbered = reader.into_records().map(move |cells| {
+        let cells = cells.with_context(|| format!("after line {line}"))?;
         budget.set(MAX_ROW_BYTES);
-        let after_previous = row
-            .position()
-            .map_or(0, |position| position.byte() as usize);
+        let after_previous = cells.position().map_or(0, |at| at.byte() as usize);
         let rest = text.get(after_previous..).unwrap_or_default();
         let start = text.len() - rest.trim_start_matches(['\r', '\n']).len();
-        let skipped = &text[std::mem::replace(&mut counted, start).min(start)..start];
+        let skipped = &text[counted.min(start)..start];
+        counted = start;
         line += (skipped.matches(['\r', '\n']).count() - skipped.matches("\r\n").count()) as u32;
-        Ok((line, row))
+        Ok(Row { line, cells })
     });
-    numbered.filter(|row| {
-        !row.as_ref()
-            .is_ok_and(|(_, row)| row.iter().all(str::is_empty))
-    })
+    let is_empty = |row: &Row| row.cells.iter().all(str::is_empty);
+    numbered.filter(move |row| !row.as_ref().is_ok_and(is_empty))
 }
 
-fn parse(text: &str) -> Result<Tracks> {
-    let first_rows = [b';', b'\t', b','].into_iter().filter_map(|delimiter| {
-        let mut is_below_table = false;
-        let found = rows(text, delimiter)
-            .map_while(Result::ok)
-            .take(MAX_TITLE_ROWS)
-            .find(|(_, row)| {
-                // Numbers under a header with other names are no MOT file.
-                let is_first =
-                    Columns::is_header(row) || !is_below_table && Columns::is_mot_row(row);
-                is_below_table |= row.iter().filter(|cell| !cell.is_empty()).count() >= 4;
-                is_first
-            });
-        found.map(|(line, row)| (line, row, delimiter))
-    });
-    let Some((first_line, first, delimiter)) = first_rows.min_by_key(|(line, ..)| *line) else {
+/// Finds the header, or the first row of a MOT file.
+fn first_row(text: &str, delimiter: u8) -> Option<Row> {
+    let mut is_below_table = false;
+    for row in rows(text, delimiter).take(MAX_TITLE_ROWS) {
+        let row = row.ok()?;
+        // Numbers under a header with other names are no MOT file.
+        if Columns::is_header(&row.cells) || !is_below_table && Columns::is_mot_row(&row.cells) {
+            return Some(row);
+        }
+        is_below_table |= row.cells.iter().filter(|cell| !cell.is_empty()).count() >= 4;
+    }
+    None
+}
+
+fn parse(text: &str) -> Result<BoxTracks> {
+    let with_first_row = |delimiter| Some((delimiter, first_row(text, delimiter)?));
+    let readings = [b';', b'\t', b','].into_iter().filter_map(with_first_row);
+    let Some((delimiter, first)) = readings.min_by_key(|(_, first)| first.line) else {
         bail!(
             "it needs a header with the columns time or frame, x, y, width and height, or the rows of a MOT Challenge file"
         );
     };
-    let (columns, start) = match Columns::is_header(&first) {
-        true => (
-            Columns::from_header(&first).with_context(|| format!("line {first_line}"))?,
-            first_line + 1,
-        ),
-        false => (Columns::MOT, first_line),
+    let has_header = Columns::is_header(&first.cells);
+    let columns = if has_header {
+        Columns::from_header(&first.cells).with_context(|| format!("line {}", first.line))?
+    } else {
+        Columns::MOT
     };
 
-    let (mut parser, mut key_frames) = (RowParser::new(columns, delimiter), Vec::new());
+    let mut parser = RowParser::new(columns, delimiter);
+    let mut key_frames = Vec::new();
     for row in rows(text, delimiter) {
-        let (line, row) = row?;
-        if line < start {
+        let row = row?;
+        if row.line < first.line + u32::from(has_header) {
             continue;
         }
         ensure!(
             key_frames.len() < MAX_ROWS,
             "it is past the limit of {MAX_ROWS} rows"
         );
-        // An unquoted decimal comma would move all later values into other columns.
-        ensure!(
-            row.iter().skip(first.len()).all(str::is_empty),
-            "line {line}: it has {} cells, and line {first_line} has {}",
-            row.len(),
-            first.len()
-        );
-        // A quote that is never closed would swallow all later rows.
-        let swallows_rows = |cell: &str| {
-            let has_columns = |line: &str| line.split(char::from(delimiter)).count() >= first.len();
-            cell.lines().skip(1).any(has_columns)
-        };
-        ensure!(
-            !row.iter().any(swallows_rows),
-            "line {line}: a quote is not closed"
-        );
-        key_frames.push((parser.parse(&row, line)).with_context(|| format!("line {line}"))?);
+        let key_frame = check_cells(&row, &first, delimiter).and_then(|()| parser.parse(&row));
+        key_frames.push(key_frame.with_context(|| format!("line {}", row.line))?);
     }
-    let is_fraction = |edge: &f64| edge.abs() < 2.0;
-    let mut edges = key_frames.iter().flat_map(|key| &key.edges);
+    let boxes = key_frames.iter().map(|key| key.edges);
+    let mut edges = boxes.flat_map(|each| [each.left, each.top, each.right, each.bottom]);
+    let are_small = edges.clone().all(|edge| edge.abs() < 2.0);
     ensure!(
-        !(edges.clone().all(is_fraction) && edges.any(|edge| edge.fract() != 0.0)),
+        !(are_small && edges.any(|edge| edge.fract() != 0.0)),
         "its boxes look like fractions of the frame, and must be in pixels"
     );
-    Tracks::new(columns.unit, key_frames)
+    BoxTracks::new(columns.unit, key_frames)
+}
+
+/// Refuses a row that has been split at the wrong places.
+fn check_cells(row: &Row, first: &Row, delimiter: u8) -> Result<()> {
+    let count = first.cells.len();
+    // An unquoted decimal comma would move all later values into other columns.
+    ensure!(
+        row.cells.iter().skip(count).all(str::is_empty),
+        "it has {} cells, and line {} has {count}",
+        row.cells.len(),
+        first.line
+    );
+    // A quote that is never closed would swallow all later rows.
+    let is_row = |line: &str| line.split(char::from(delimiter)).count() >= count;
+    let mut later_lines = row.cells.iter().flat_map(|cell| cell.lines().skip(1));
+    ensure!(!later_lines.any(is_row), "a quote is not closed");
+    Ok(())
 }

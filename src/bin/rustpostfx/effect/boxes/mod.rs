@@ -1,4 +1,5 @@
-//! Which boxes a frame has: those of `--region`, and those of a box file. Does not use GStreamer.
+//! Which boxes a frame has: those of `--region`, and those of a box file. They are in pixels of the
+//! frame as it is displayed.
 
 mod file;
 mod position;
@@ -7,6 +8,6 @@ mod rows;
 mod tracks;
 
 pub use file::{find_in_folder, read, read_cached};
-pub use position::{Edges, Position, scaled};
+pub use position::Position;
 pub use region::Region;
-pub use tracks::Tracks;
+pub use tracks::{BoxTracks, KeyFrame};

@@ -1,17 +1,10 @@
-//! Where a box is in a frame, and a frame in its video.
+//! Where a frame is in its video.
 
 use std::ops::Range;
 
 use frame::time::{MILLISECOND, Time};
 
-/// The left, top, right and bottom edges, in pixels of the frame as it is displayed.
-pub type Edges = [f64; 4];
-
-/// The same box after its frame has been scaled from one size to another.
-pub fn scaled(edges: Edges, from: [u32; 2], to: [u32; 2]) -> Edges {
-    std::array::from_fn(|edge| edges[edge] * f64::from(to[edge % 2]) / f64::from(from[edge % 2]))
-}
-
+/// When a frame is shown.
 #[derive(Clone)]
 pub struct Position {
     /// The number of frames that are shown before it.

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use frame::time;
-use frame::time::Time;
+use frame::time::{SECOND, Time};
+use frame::{Edges, PerAxis, Size};
 
-use super::position::{Edges, Position};
+use super::position::Position;
 
 const USAGE: &str = "write four whole numbers or percentages: left, top, width and height, as in \
                      40,40,100,80 or 100x80+40+40, and then any times, as in @1.5-1:02";
@@ -16,12 +16,13 @@ enum Length {
     Percent(f64),
 }
 
+/// A box that stands still. It exists from its `first` time to its `last`, both included.
 #[derive(Clone, Copy)]
 pub struct Region {
-    /// X, Y, width and height.
-    lengths: [Length; 4],
-    /// The first and the last time, both included.
-    times: [Option<Time>; 2],
+    corner: PerAxis<Length>,
+    size: PerAxis<Length>,
+    first: Option<Time>,
+    last: Option<Time>,
 }
 
 impl Length {
@@ -42,10 +43,12 @@ impl Length {
 }
 
 impl Region {
-    pub fn new(pixels: [i32; 4]) -> Self {
+    pub fn new(corner: PerAxis<i32>, size: PerAxis<i32>) -> Self {
         Self {
-            lengths: pixels.map(Length::Pixels),
-            times: [None; 2],
+            corner: corner.map(Length::Pixels),
+            size: size.map(Length::Pixels),
+            first: None,
+            last: None,
         }
     }
 
@@ -53,36 +56,43 @@ impl Region {
         let text = text.to_lowercase().replace(['–', '−'], "-");
         let (lengths, times) = text.split_once('@').unwrap_or((&text, "-"));
         let lengths = lengths.replace(" %", "%").replace("px", "");
-        let lengths = match lengths.split_once(['x', '×']) {
+        let [x, y, width, height] = match lengths.split_once(['x', '×']) {
             Some((width, rest)) => parse_geometry(width, rest)?,
             None => parse_list(&lengths).ok_or(USAGE)?,
         };
-        if lengths[2..].iter().any(|size| size.in_pixels(1) <= 0.0) {
+        if width.in_pixels(1) <= 0.0 || height.in_pixels(1) <= 0.0 {
             return Err("the width and the height must be positive".into());
         }
-        let (first, last) =
-            (times.split_once('-')).ok_or("write the times as @START-END, @START- or @-END")?;
-        let [first, last] =
-            [first, last].map(|text| (!text.trim().is_empty()).then(|| crate::parse::time(text)));
-        match [first.transpose()?, last.transpose()?] {
-            [Some(first), Some(last)] if last < first => Err("it ends before it starts".into()),
-            times => Ok(Self { lengths, times }),
+        let Some((first, last)) = times.split_once('-') else {
+            return Err("write the times as @START-END, @START- or @-END".into());
+        };
+        let time = |text: &str| (!text.trim().is_empty()).then(|| crate::parse::time(text));
+        let first = time(first).transpose()?;
+        let last = time(last).transpose()?;
+        if first.zip(last).is_some_and(|(first, last)| last < first) {
+            return Err("it ends before it starts".into());
         }
+        Ok(Self {
+            corner: [x, y],
+            size: [width, height],
+            first,
+            last,
+        })
     }
 
     pub fn is_timed(&self) -> bool {
-        self.times != [None; 2]
+        self.first.is_some() || self.last.is_some()
     }
 
     pub fn exists_at(&self, position: &Position) -> bool {
-        let ([first, last], now) = (self.times, position.rounded_times());
-        first.is_none_or(|first| first < now.end) && last.is_none_or(|last| last >= now.start)
+        let now = position.rounded_times();
+        self.first.is_none_or(|first| first < now.end)
+            && self.last.is_none_or(|last| last >= now.start)
     }
 
-    pub fn edges(&self, frame_size: [u32; 2]) -> Edges {
-        let [x, y, width, height] =
-            std::array::from_fn(|index| self.lengths[index].in_pixels(frame_size[index % 2]));
-        [x, y, x + width, y + height]
+    pub fn edges(&self, [width, height]: Size) -> Edges {
+        let in_pixels = |[x, y]: PerAxis<Length>| [x.in_pixels(width), y.in_pixels(height)];
+        Edges::new(in_pixels(self.corner), in_pixels(self.size))
     }
 }
 
@@ -90,9 +100,8 @@ impl Region {
 fn parse_list(text: &str) -> Option<[Length; 4]> {
     let split_at = |separators: &[char]| {
         let parts = text.split(|c: char| c.is_whitespace() || separators.contains(&c));
-        let lengths: Option<Vec<_>> = (parts.filter(|part| !part.is_empty()))
-            .map(Length::parse)
-            .collect();
+        let parts = parts.filter(|part| !part.is_empty());
+        let lengths: Option<Vec<_>> = parts.map(Length::parse).collect();
         lengths?.try_into().ok()
     };
     split_at(&[',', ';']).or_else(|| split_at(&[';']))
@@ -119,17 +128,22 @@ fn parse_geometry(width: &str, rest: &str) -> Result<[Length; 4], String> {
     }
 }
 
+/// The records of `batch` hold this text, so it must not change.
 impl fmt::Display for Region {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let lengths = self.lengths.map(|length| match length {
+        let length = |length| match length {
             Length::Pixels(pixels) => pixels.to_string(),
             Length::Percent(percent) => format!("{percent}%"),
-        });
-        let seconds = |time: Time| (time as f64 / time::SECOND as f64).to_string();
-        let times = self.times.map(|time| time.map_or(String::new(), seconds));
-        match self.is_timed() {
-            true => write!(f, "{}@{}", lengths.join(","), times.join("-")),
-            false => f.write_str(&lengths.join(",")),
+        };
+        let [x, y] = self.corner.map(length);
+        let [width, height] = self.size.map(length);
+        write!(f, "{x},{y},{width},{height}")?;
+        if self.is_timed() {
+            let seconds = |time: Time| (time as f64 / SECOND as f64).to_string();
+            let first = self.first.map_or(String::new(), seconds);
+            let last = self.last.map_or(String::new(), seconds);
+            write!(f, "@{first}-{last}")?;
         }
+        Ok(())
     }
 }

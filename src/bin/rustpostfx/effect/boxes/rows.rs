@@ -4,12 +4,20 @@ use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::StringRecord;
+use frame::Edges;
 
 use super::tracks::{KeyFrame, Unit};
 use crate::parse::number;
 
 const BOX_COLUMNS: [&str; 4] = ["x", "y", "width", "height"];
 const MAX_COORDINATE: f64 = 1e9;
+
+/// A row that is not empty.
+pub struct Row {
+    /// The number of its first line.
+    pub line: u32,
+    pub cells: StringRecord,
+}
 
 /// The index of each column.
 #[derive(Clone, Copy)]
@@ -51,12 +59,10 @@ impl Columns {
             Ok(first)
         };
         let (unit, at) = match find("frame")? {
-            Some(at) => (Unit::Frame, at),
-            None => (
-                Unit::Time,
-                find("time")?.context("no column is named time or frame")?,
-            ),
+            Some(at) => (Unit::Frame, Some(at)),
+            None => (Unit::Time, find("time")?),
         };
+        let at = at.context("no column is named time or frame")?;
         let [x, y, width, height] = BOX_COLUMNS
             .map(|name| find(name)?.with_context(|| format!("no column is named {name}")));
         Ok(Self {
@@ -69,13 +75,15 @@ impl Columns {
     }
 }
 
+/// Remembers the ids and the decimal marks of the rows so far.
 pub struct RowParser {
     columns: Columns,
     /// Spreadsheets write semicolons where the comma is the decimal mark.
     has_semicolons: bool,
-    /// The first line with a decimal comma, and the first with a number such as 1.234, whose point
-    /// would then mark thousands.
-    mark_lines: [Option<u32>; 2],
+    /// The first line with a decimal comma.
+    comma_line: Option<u32>,
+    /// The first line with a number such as 1.234, whose point could mark thousands.
+    point_line: Option<u32>,
     ids: HashMap<String, u32>,
 }
 
@@ -84,72 +92,62 @@ impl RowParser {
         Self {
             columns,
             has_semicolons: delimiter == b';',
-            mark_lines: [None; 2],
+            comma_line: None,
+            point_line: None,
             ids: HashMap::new(),
         }
     }
 
-    pub fn parse(&mut self, row: &StringRecord, line: u32) -> Result<KeyFrame> {
+    pub fn parse(&mut self, row: &Row) -> Result<KeyFrame> {
         let columns = self.columns;
+        let frame = |text: &str| parse_frame(text, columns.first_frame);
         let at = match columns.unit {
-            Unit::Time => self.cell(row, line, columns.at, "time", crate::parse::time)?,
-            Unit::Frame => self.cell(row, line, columns.at, "frame", |text| {
-                let frame: f64 = number::parse(text, &(columns.first_frame as f64..=1e12))?;
-                match frame.fract() == 0.0 {
-                    true => Ok(frame as i64 - columns.first_frame),
-                    false => Err("write a whole number, with no mark for thousands".into()),
-                }
-            })?,
+            Unit::Time => self.cell(row, columns.at, "time", crate::parse::time)?,
+            Unit::Frame => self.cell(row, columns.at, "frame", frame)?,
         };
-        let mut bounds = [0.0; 4];
-        for (index, name) in BOX_COLUMNS.into_iter().enumerate() {
-            bounds[index] =
-                self.cell(
-                    row,
-                    line,
-                    columns.bounds[index],
-                    name,
-                    |text| match number::parse(text, &(-MAX_COORDINATE..=MAX_COORDINATE))? {
-                        ..=0.0 if index >= 2 => Err("it must be positive".into()),
-                        length => Ok(length),
-                    },
-                )?;
-        }
-        let [x, y, width, height] = bounds;
+        let [x, y, width, height] = columns.bounds;
+        let x = self.cell(row, x, "x", parse_coordinate)?;
+        let y = self.cell(row, y, "y", parse_coordinate)?;
+        let width = self.cell(row, width, "width", parse_side)?;
+        let height = self.cell(row, height, "height", parse_side)?;
+        let id = columns.id.and_then(|column| row.cells.get(column));
         Ok(KeyFrame {
-            line,
-            id: self.id(columns.id.and_then(|at| row.get(at)).unwrap_or_default()),
+            line: row.line,
+            id: self.id(id.unwrap_or_default()),
             at,
-            edges: [x, y, x + width, y + height],
+            edges: Edges::new([x, y], [width, height]),
         })
     }
 
     fn cell<T>(
         &mut self,
-        row: &StringRecord,
-        line: u32,
+        row: &Row,
         column: usize,
         name: &str,
         parse: impl Fn(&str) -> Result<T, String>,
     ) -> Result<T> {
-        let text = (row.get(column).filter(|text| !text.is_empty()))
-            .with_context(|| format!("{name} is missing"))?;
-        let marks = [text.contains(','), may_have_thousands_point(text)];
-        ensure!(
-            !(marks[1] && self.has_semicolons && name == "frame"),
-            "frame is {text:?}: write it with no mark for thousands"
-        );
-        for (first_line, has_mark) in self.mark_lines.iter_mut().zip(marks) {
-            *first_line = first_line.or(has_mark.then_some(line));
+        let text = row.cells.get(column).unwrap_or_default();
+        ensure!(!text.is_empty(), "{name} is missing");
+        if may_have_thousands_point(text) {
+            ensure!(
+                !(self.has_semicolons && name == "frame"),
+                "frame is {text:?}: write it with no mark for thousands"
+            );
+            self.point_line.get_or_insert(row.line);
         }
-        if let [Some(comma), Some(point)] = self.mark_lines {
+        let has_comma = text.contains(',');
+        if has_comma {
+            self.comma_line.get_or_insert(row.line);
+        }
+        if let Some((comma, point)) = self.comma_line.zip(self.point_line) {
             bail!(
                 "line {comma} has a decimal comma, so a point in line {point} could mark thousands. Use one decimal mark, and none for thousands"
             );
         }
-        let parsed = match self.has_semicolons && marks[0] {
-            true => parse(&text.replace(',', ".")),
-            false => parse(text),
+        let parsed = if self.has_semicolons && has_comma {
+            parse(&text.replace(',', "."))
+        } else {
+            parse(text)
         };
         parsed.map_err(|cause| anyhow!("{name} is {text:?}: {cause}"))
     }
@@ -161,14 +159,33 @@ impl RowParser {
             Ok(-1.0) => return None,
             _ if text.is_empty() => return None,
             Ok(number) if number.abs() < 1e15 => number.to_string(),
-            _ => glib::normalize(
-                text.replace('\0', "").trim_end_matches('.'),
-                glib::NormalizeMode::All,
-            )
-            .to_lowercase(),
+            _ => {
+                let text = text.replace('\0', "");
+                glib::normalize(text.trim_end_matches('.'), glib::NormalizeMode::All).to_lowercase()
+            }
         };
         let next = self.ids.len() as u32;
         Some(*self.ids.entry(name).or_insert(next))
+    }
+}
+
+/// Returns the number of frames before it, in a file that counts from `first`.
+fn parse_frame(text: &str, first: i64) -> Result<i64, String> {
+    let frame: f64 = number::parse(text, &(first as f64..=1e12))?;
+    if frame.fract() != 0.0 {
+        return Err("write a whole number, with no mark for thousands".into());
+    }
+    Ok(frame as i64 - first)
+}
+
+fn parse_coordinate(text: &str) -> Result<f64, String> {
+    number::parse(text, &(-MAX_COORDINATE..=MAX_COORDINATE))
+}
+
+fn parse_side(text: &str) -> Result<f64, String> {
+    match parse_coordinate(text)? {
+        ..=0.0 => Err("it must be positive".into()),
+        side => Ok(side),
     }
 }
 
@@ -176,5 +193,6 @@ fn may_have_thousands_point(text: &str) -> bool {
     let is_grouped = |(whole, rest): (&str, &str)| {
         (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
     };
-    (text.trim_start_matches('-').split_once('.')).is_some_and(is_grouped)
+    let digits = text.trim_start_matches('-');
+    digits.split_once('.').is_some_and(is_grouped)
 }

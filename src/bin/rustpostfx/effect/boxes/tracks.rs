@@ -3,17 +3,19 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use frame::time::Time;
+use frame::Edges;
 use intervaltree::IntervalTree;
 
-use super::position::{Edges, Position};
+use super::position::Position;
 
+/// What says when a box exists.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
     Time,
     Frame,
 }
 
+/// Where a box is at one moment.
 pub struct KeyFrame {
     /// The line in the file, for messages.
     pub line: u32,
@@ -24,7 +26,8 @@ pub struct KeyFrame {
     pub edges: Edges,
 }
 
-pub struct Tracks {
+/// Boxes that move in straight lines from one key frame to the next.
+pub struct BoxTracks {
     unit: Unit,
     /// Sorted by track, and then by time.
     key_frames: Vec<KeyFrame>,
@@ -32,7 +35,7 @@ pub struct Tracks {
     index: IntervalTree<i64, Range<usize>>,
 }
 
-impl Tracks {
+impl BoxTracks {
     pub(super) fn new(unit: Unit, mut key_frames: Vec<KeyFrame>) -> Result<Self> {
         key_frames.sort_unstable_by_key(|key| (key.id, key.at, key.line));
         for (a, b) in key_frames.iter().zip(key_frames.iter().skip(1)) {
@@ -47,25 +50,17 @@ impl Tracks {
         Ok(Self::indexed(unit, key_frames))
     }
 
-    /// Takes the id, time and edges of key frames, sorted by the first two.
-    pub fn in_time(key_frames: impl IntoIterator<Item = (u32, Time, Edges)>) -> Self {
-        let key_frame = |(id, at, edges)| KeyFrame {
-            line: 0,
-            id: Some(id),
-            at,
-            edges,
-        };
-        Self::indexed(Unit::Time, key_frames.into_iter().map(key_frame).collect())
+    /// The key frames must be sorted by their id, and then by their time.
+    pub fn in_time(key_frames: Vec<KeyFrame>) -> Self {
+        Self::indexed(Unit::Time, key_frames)
     }
 
     fn indexed(unit: Unit, key_frames: Vec<KeyFrame>) -> Self {
         let mut end = 0;
         let spans = key_frames.chunk_by(is_one_track).map(|track| {
+            let start = end;
             end += track.len();
-            (
-                track[0].at..track[track.len() - 1].at + 1,
-                end - track.len()..end,
-            )
+            (track[0].at..track[track.len() - 1].at + 1, start..end)
         });
         Self {
             unit,
@@ -79,19 +74,17 @@ impl Tracks {
     }
 
     pub fn boxes_at(&self, position: &Position) -> impl Iterator<Item = Edges> {
-        let number = position.number as i64;
-        let (now, own, nearest) = match self.unit {
-            Unit::Frame => (number, number..number + 1, number..number + 1),
-            Unit::Time => (
-                position.time,
-                position.rounded_times(),
-                position.nearest.clone(),
-            ),
+        let position = match self.unit {
+            Unit::Time => position.clone(),
+            // As if each frame lasted one unit of time.
+            Unit::Frame => Position::new(position.number, position.number as i64, 1),
         };
-        self.index.query(nearest).filter_map(move |track| {
-            let (keys, span) = (&self.key_frames[track.value.clone()], &track.range);
+        let own = position.rounded_times();
+        self.index.query(position.nearest).filter_map(move |track| {
+            let keys = &self.key_frames[track.value.clone()];
+            let span = &track.range;
             let exists = keys.len() == 1 || span.start < own.end && own.start < span.end;
-            exists.then(|| interpolate(keys, now))
+            exists.then(|| interpolate(keys, position.time))
         })
     }
 }
@@ -102,7 +95,8 @@ fn is_one_track(a: &KeyFrame, b: &KeyFrame) -> bool {
 
 fn interpolate(keys: &[KeyFrame], now: i64) -> Edges {
     let next = keys.partition_point(|key| key.at <= now);
-    let (from, to) = (&keys[next.max(1) - 1], &keys[next.min(keys.len() - 1)]);
+    let from = &keys[next.max(1) - 1];
+    let to = &keys[next.min(keys.len() - 1)];
     let share = (now - from.at) as f64 / (to.at - from.at).max(1) as f64;
-    std::array::from_fn(|edge| from.edges[edge] + share * (to.edges[edge] - from.edges[edge]))
+    from.edges.towards(to.edges, share)
 }

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 use detect::{MIN_SIZES, Settings, THRESHOLDS};
 
-use super::download;
-use super::search::Search;
+use crate::faces::{self, Search};
 use crate::parse::number;
 
 const HEADING: &str = "Faces";
 
+/// How faces are searched for.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct SearchFlags {
     /// A YuNet or CenterFace file in ONNX format [default: YuNet, which is fetched at the first use]
@@ -32,6 +32,7 @@ pub struct SearchFlags {
     face_min_size: Option<u32>,
 }
 
+/// Whether faces are hidden, and how they are searched for.
 #[derive(clap::Args)]
 pub struct HideFlags {
     /// Filter the faces that the detector finds, which may not be all. Each of the --face- flags implies this
@@ -43,17 +44,12 @@ pub struct HideFlags {
 }
 
 impl SearchFlags {
-    /// Loads the model, after fetching it if need be.
     pub fn open(&self) -> Result<Search> {
         let settings = Settings {
             threshold: self.face_threshold.unwrap_or(Settings::DEFAULT.threshold),
             min_size: self.face_min_size.unwrap_or(Settings::DEFAULT.min_size),
         };
-        let model = self
-            .face_model
-            .clone()
-            .map_or_else(download::default_model, Ok)?;
-        Search::new(model, settings)
+        faces::open(self.face_model.clone(), settings)
     }
 }
 
@@ -68,17 +64,17 @@ impl HideFlags {
 
     /// Formats the flags that were given.
     pub fn to_words(&self) -> Vec<String> {
-        let SearchFlags {
-            face_model,
-            face_threshold,
-            face_min_size,
-        } = &self.search;
+        let search = &self.search;
+        let model = search.face_model.as_ref().map(glib::shell_quote);
         let words = [
             self.is_on().then(|| "--faces".into()),
-            (face_model.as_ref())
-                .map(|path| format!("--face-model {}", glib::shell_quote(path).display())),
-            face_threshold.map(|value| format!("--face-threshold {value}")),
-            face_min_size.map(|value| format!("--face-min-size {value}")),
+            model.map(|path| format!("--face-model {}", path.display())),
+            search
+                .face_threshold
+                .map(|value| format!("--face-threshold {value}")),
+            search
+                .face_min_size
+                .map(|value| format!("--face-min-size {value}")),
         ];
         words.into_iter().flatten().collect()
     }
