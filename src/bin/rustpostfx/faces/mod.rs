@@ -5,14 +5,12 @@
 
 mod download;
 mod found;
-mod progress;
 mod search;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 pub use found::{Found, FoundFace};
-pub use progress::with_progress_bar;
 pub use search::Search;
 
 /// Loads `model`, or else YuNet, which is fetched if need be.

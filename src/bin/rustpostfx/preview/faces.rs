@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 
 use super::controls::print_line;
 use crate::faces::{Found, Search};
+use crate::monitor::bar::with_bar;
 use crate::transcode::MediaFile;
 use crate::{effect, faces, pipeline};
 
@@ -20,7 +21,7 @@ use crate::{effect, faces, pipeline};
 pub fn find(search: &Search, path: &Path) -> Result<Found> {
     let file = MediaFile::open(path)?;
     let search = || search.in_file(&file, &|_, _, _| ());
-    let found = faces::with_progress_bar(&file.monitor, search)?.remove(0);
+    let found = with_bar(&file.monitor, search)?.remove(0);
     file.monitor.found_faces(found.faces.len());
     let count = faces::describe_count(found.faces.len());
     print_line(&format!("Found {count}."));

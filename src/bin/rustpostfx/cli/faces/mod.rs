@@ -17,6 +17,7 @@ use super::face_flags::SearchFlags;
 use crate::faces::{Found, FoundFace};
 use crate::job::Job;
 use crate::monitor::EffectWarning;
+use crate::monitor::bar::with_bar;
 use crate::transcode::format::{Format, Writer};
 use crate::transcode::{MediaFile, STANDARD_STREAM};
 use crate::{faces, job};
@@ -70,7 +71,7 @@ pub fn run(mut options: Options) -> Result<()> {
             sheet.offer(id, frame, face)
         }
     };
-    let found = faces::with_progress_bar(&file.monitor, || search.in_file(&file, &observer));
+    let found = with_bar(&file.monitor, || search.in_file(&file, &observer));
     let found = found.with_context(cannot_search)?;
 
     let rows = box_file(&found)?;
