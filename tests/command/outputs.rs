@@ -187,6 +187,25 @@ fn the_file_size_limit_is_named_as_the_cause() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn fewer_jobs_are_suggested_only_if_several_run_at_once() {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i testsrc2=s=640x360:d=12 -preset ultrafast in/a.mkv");
+    dir.write("in/b.mkv", dir.read("in/a.mkv"));
+    for (inputs, is_suggested) in [("in", true), ("in/a.mkv", false)] {
+        let _ = fs::remove_dir_all(dir.path("out"));
+        let script = format!(
+            r#""$0" batch {inputs} -o out --jobs 2 &
+            timeout 60 bash -c 'until compgen -G "out/.*.part"; do sleep 0.01; done'
+            kill -KILL $(cat /proc/$!/task/*/children); wait $!"#
+        );
+        let run = shell(&dir, &script).exited(1).logged(&["was killed"]);
+        assert_eq!(run.log.contains("--jobs"), is_suggested, "{}", run.log);
+        assert!(dir.files("out").iter().all(|name| name.ends_with(".mkv")));
+    }
+}
+
+#[test]
 fn a_second_run_does_the_rest_and_waits_for_the_first() {
     let dir = TestDir::new();
     let first = suspended_midway(&dir, "");

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, ensure};
 use remux::file::{READING, WRITING};
 use same_file::Handle;
 
+use super::files::{Fingerprint, check_output, fingerprint};
 use super::outcome::Status;
 use super::partial::{PartialFile, remove_leftovers};
-use super::paths::{Fingerprint, Job, check_output, fingerprint};
+use super::paths::Job;
 use super::record::{self, Record};
 use super::route;
 use super::settings::Settings;

@@ -7,6 +7,7 @@
 
 mod channel;
 mod execute;
+mod files;
 mod outcome;
 mod partial;
 mod paths;
@@ -25,10 +26,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+pub use files::{check_output, fingerprint, is_own_hidden_file, is_same_file};
 use outcome::Status;
 use parking_lot::Mutex;
 pub use partial::write_atomically;
-pub use paths::{Job, Plan, check_output, fingerprint, is_own_hidden_file, is_same_file};
+pub use paths::{Job, Plan};
 use progress::JobBar;
 pub use record::describe_settings;
 use report::Report;

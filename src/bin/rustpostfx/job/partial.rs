@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use remux::file::WRITING;
 use same_file::Handle;
 
-use super::paths::{check_output, hidden_beside};
+use super::files::{check_output, hidden_beside};
 use super::permissions;
 
 const LOCK_EXTENSION: &str = "part";

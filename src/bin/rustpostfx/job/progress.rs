@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar};
 
-use super::paths::{Job, printable};
+use super::files::printable;
+use super::paths::Job;
 use crate::monitor::{Progress, bar};
 
 const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(5);

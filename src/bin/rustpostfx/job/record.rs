@@ -12,7 +12,8 @@ use blake3::Hash;
 use remux::file::{READING, WRITING};
 use serde::{Deserialize, Serialize};
 
-use super::paths::{Job, hidden_beside};
+use super::files::hidden_beside;
+use super::paths::Job;
 use super::permissions;
 use super::settings::Settings;
 use crate::monitor::Monitor;

@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 
+use super::files::printable;
 use super::outcome::{Outcome, Status};
-use super::paths::{Job, Plan, printable};
+use super::paths::{Job, Plan};
 use super::progress::Bars;
 use crate::faces::describe_count;
 use crate::monitor::{Warning, interrupt};

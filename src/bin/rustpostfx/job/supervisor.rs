@@ -107,7 +107,7 @@ impl Supervisor {
             Some(libc::SIGXFSZ) => return "The output is past the file size limit.".into(),
             Some(libc::SIGXCPU) => return "It reached the limit on CPU time.".into(),
             Some(libc::SIGKILL) => {
-                return format!("It was killed, as when memory runs out{advice}.");
+                return format!("It was killed. CPU time or memory may have run out{advice}.");
             }
             _ => {}
         }
