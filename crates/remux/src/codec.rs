@@ -2,6 +2,7 @@
 
 use super::container::Container;
 
+/// A four-character code.
 pub type FourCc = [u8; 4];
 
 /// Whether the bytes can be the type of a box or the ID of a chunk.
@@ -9,6 +10,7 @@ pub fn is_printable(name: &FourCc) -> bool {
     name.iter().all(|c| (b' '..=b'~').contains(c))
 }
 
+/// A video codec. An identifier is `None` if that container does not take it.
 pub struct Codec {
     pub name: &'static str,
     /// The caps of a stream in this codec.

@@ -1,5 +1,6 @@
 //! The supported container formats.
 
+/// A format that this crate reads and writes whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
     Mp4,
@@ -10,6 +11,7 @@ pub enum Container {
 }
 
 impl Container {
+    /// Tells the format by the first bytes of a file.
     pub fn recognize(start: &[u8]) -> Option<Self> {
         let has = |at: usize, text: &[u8]| start.get(at..at + text.len()) == Some(text);
         let old_quicktime = [b"moov", b"mdat", b"wide", b"free", b"skip", b"pnot"];

@@ -1,58 +1,78 @@
-//! Remuxes a file: replaces the frames of its video tracks and copies everything else. Does not use
-//! GStreamer.
+//! Replaces the pixels of a video or an image, and keeps the rest of its file. It does not decode or
+//! encode video, and does not use GStreamer, whose demuxers and muxers lose chapters, edit lists,
+//! fonts and track flags.
 //!
-//! GStreamer's demuxers and muxers cannot do that: they lose MP4 chapters, edit lists, fonts and
-//! track flags, and they rewrite or refuse many kinds of subtitles and audio.
+//! # A video's way
+//!
+//! 1. [`Container::recognize`] tells MP4, MOV, Matroska, WebM and AVI by their first bytes.
+//! 2. [`Container::open`] reads the structure of a [`file::Source`] into a [`Remuxer`], and decides
+//!    what may stay: nothing that could show the unfiltered image, and on request no metadata.
+//! 3. [`Remuxer::videos`] gives each [`VideoTrack`], whose packets the caller decodes, filters and
+//!    encodes into a [`Replacement`].
+//! 4. [`Remuxer::write`] puts the new frames where the old ones were, and copies all else.
+//! 5. [`Remuxer::summary`] says what the output must hold, so that the caller can check it.
+//!
+//! Whatever is left out reaches the source's [`Observer`] as a [`Loss`]. A damaged file gives an
+//! error that names the fault. It never causes a panic, or an allocation out of proportion.
+//!
+//! # Modules
+//!
+//! Each row builds on those below it.
+//!
+//! | Modules | Job |
+//! |---|---|
+//! | `mp4`, `matroska`, `avi` | One [`Remuxer`] each |
+//! | [`bitstream`] | The colour tags, orientation and HDR metadata inside the frames |
+//! | [`still`] | Images |
+//! | `privacy` | Finds [`hidden_images`] and the [`location`] of a recording |
+//! | `track`, [`codec`] | The types that are the same in every container |
+//! | [`mod@file`], `binary` | Reading and writing bytes, with every bound checked |
 
 mod avi;
+mod binary;
 pub mod bitstream;
-mod checks;
-mod clock;
 pub mod codec;
 mod container;
-mod fields;
 pub mod file;
-pub mod hidden_images;
-mod lacing;
-pub mod location;
 mod loss;
 mod matroska;
 mod mp4;
+mod privacy;
 pub mod still;
-mod summary;
-mod video;
-mod xiph;
-mod zlib;
+mod track;
 
 use anyhow::Result;
-pub use checks::check_duration;
-pub use clock::Clock;
+use binary::{fields, lacing, zlib};
 pub use container::Container;
+use file::Source;
 pub use loss::{Loss, Observer};
 pub use matroska::{alpha_track, live, may_keep_attachment, salvaged_stream};
-pub use summary::{TrackKind, TrackSummary};
-pub use video::{
-    CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Remuxer,
-    Replacement, Timing, VideoTrack,
+use privacy::xiph;
+pub use privacy::xiph::sanitize_vorbis;
+pub use privacy::{hidden_images, location};
+pub use track::checks::check_duration;
+pub use track::clock::Clock;
+pub use track::remuxer::Remuxer;
+pub use track::summary::{TrackKind, TrackSummary};
+pub use track::video::{
+    CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Replacement,
+    Timing, VideoTrack,
 };
-pub use xiph::sanitize_vorbis;
-
-use crate::file::Source;
 
 impl Container {
     /// Reads the structure of the whole file, so that a truncated file fails here.
     pub fn open(self, source: Source) -> Result<Box<dyn Remuxer>> {
         Ok(match self {
-            Self::Mp4 | Self::Mov => Box::new(mp4::Mp4::open(source, self)?),
-            Self::Matroska | Self::WebM => Box::new(matroska::Matroska::open(source)?),
-            Self::Avi => Box::new(avi::Avi::open(source)?),
+            Self::Mp4 | Self::Mov => Box::new(mp4::open(source, self)?),
+            Self::Matroska | Self::WebM => Box::new(matroska::open(source)?),
+            Self::Avi => Box::new(avi::open(source)?),
         })
     }
 
     /// Reads only the headers, so a fault later in the file shows only when its packets are read.
     pub fn overview(self, source: &Source) -> Result<Overview> {
         let videos = match self {
-            Self::Mp4 | Self::Mov => return mp4::Mp4::read_index(source.clone(), self)?.overview(),
+            Self::Mp4 | Self::Mov => return mp4::overview(source, self),
             Self::Matroska | Self::WebM => matroska::videos(source)?,
             Self::Avi => avi::videos(source)?,
         };

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use crate::Format;
 use crate::fields::Fields;
 
+/// The current colours of a stream.
 pub struct Palette {
     /// Each as 0x00RRGGBB.
     colors: [u32; 256],
@@ -50,8 +51,7 @@ impl Palette {
         if !self.is_uncompressed {
             return frame;
         }
-        [&frame[..], self.colors.map(u32::to_ne_bytes).as_flattened()]
-            .concat()
-            .into()
+        let colors = self.colors.map(u32::to_ne_bytes);
+        [&frame[..], colors.as_flattened()].concat().into()
     }
 }

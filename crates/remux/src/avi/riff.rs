@@ -7,7 +7,8 @@ use crate::codec::{FourCc, is_printable};
 use crate::fields::Fields;
 use crate::file::{Input, Salvageable, Source};
 
-#[derive(Clone)]
+/// An ID and its data.
+#[derive(Clone, Default)]
 pub struct Chunk {
     pub id: FourCc,
     pub body: Bytes,
@@ -22,38 +23,36 @@ impl Chunk {
     }
 
     pub fn list(kind: &FourCc, children: &[Self]) -> Self {
-        let children = children.iter().flat_map(Self::to_bytes);
-        Self::new(
-            b"LIST",
-            Vec::from_iter(kind.iter().copied().chain(children)),
-        )
+        let mut body = kind.to_vec();
+        body.extend(children.iter().flat_map(Self::to_bytes));
+        Self::new(b"LIST", body)
     }
 
     /// Returns the list type of a `LIST`, or else the chunk ID.
     pub fn kind(&self) -> FourCc {
-        (self.body.array(0).ok().filter(|_| &self.id == b"LIST")).unwrap_or(self.id)
+        match self.body.first_chunk() {
+            Some(kind) if &self.id == b"LIST" => *kind,
+            _ => self.id,
+        }
     }
 
     pub fn word(&self, start: usize) -> Result<u32> {
-        self.body.array(start).map(u32::from_le_bytes)
+        self.body.little_word(start)
     }
 
-    pub fn with_word(&self, start: usize, word: u32) -> Result<Self> {
-        Ok(Self::new(
-            &self.id,
-            self.body.patched(start, &word.to_le_bytes())?,
-        ))
+    pub fn set_word(&mut self, start: usize, word: u32) -> Result<()> {
+        self.body = self.body.patched(start, &word.to_le_bytes())?;
+        Ok(())
     }
 
     /// Returns the chunks of a list, except `JUNK`.
     pub fn children(&self) -> Result<Vec<Self>> {
-        let (mut children, mut position) = (Vec::new(), 4);
+        let mut children = Vec::new();
+        let mut position = 4;
         while position + 8 <= self.body.len() {
             let size = self.word(position + 4)? as usize;
-            children.push(Self::new(
-                &self.body.array(position)?,
-                self.body.part(position + 8, size)?,
-            ));
+            let body = self.body.part(position + 8, size)?;
+            children.push(Self::new(&self.body.array(position)?, body));
             position += 8 + size.next_multiple_of(2);
         }
         children.retain(|child| &child.id != b"JUNK");
@@ -61,48 +60,32 @@ impl Chunk {
     }
 
     pub fn get(&self, kind: &FourCc) -> Result<Self> {
-        let found = self
-            .children()?
-            .into_iter()
-            .find(|child| child.kind() == *kind);
-        found.with_context(|| {
-            format!(
-                "The file is damaged: it has no {} header.",
-                kind.escape_ascii()
-            )
-        })
+        let mut children = self.children()?.into_iter();
+        let found = children.find(|child| child.kind() == *kind);
+        let name = kind.escape_ascii();
+        found.with_context(|| format!("The file is damaged: it has no {name} header."))
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let (size, padding) = (self.body.len() as u32, &[0][..self.body.len() % 2]);
+        let size = self.body.len() as u32;
+        let padding = &[0][..self.body.len() % 2];
         [&self.id, &size.to_le_bytes()[..], &self.body, padding].concat()
-    }
-
-    /// Returns the stream number of a data chunk.
-    pub fn stream(&self) -> Option<usize> {
-        stream_of(&self.id)
-    }
-
-    /// Such a chunk of a video stream is no frame.
-    pub fn is_palette_change(&self) -> bool {
-        is_palette_change(&self.id)
     }
 }
 
+/// Whether a chunk with this ID holds colours, and is no frame.
 pub fn is_palette_change(id: &[u8]) -> bool {
     id.get(2..4) == Some(b"pc")
 }
 
-/// Parses the two-digit stream number at the start of a chunk ID.
+/// Parses the two-digit stream number at the start of a data chunk's ID.
 pub fn stream_of(id: &[u8]) -> Option<usize> {
-    let [tens, ones] = id
-        .first_chunk()?
-        .map(|digit| char::from(digit).to_digit(10));
-    Some((10 * tens? + ones?) as usize)
+    let digit = |index: usize| char::from(*id.get(index)?).to_digit(10);
+    Some((10 * digit(0)? + digit(1)?) as usize)
 }
 
 /// Iterates over a file's header and data chunks, and skips its OpenDML indexes.
-pub struct Reader {
+pub struct ChunkReader {
     source: Source,
     input: Input,
     /// The declared end of the current RIFF chunk. Some recorders write past it.
@@ -112,7 +95,7 @@ pub struct Reader {
     pub has_unknown_size: bool,
 }
 
-impl Reader {
+impl ChunkReader {
     pub fn new(source: &Source) -> Result<Self> {
         Ok(Self {
             source: source.clone(),
@@ -123,10 +106,12 @@ impl Reader {
         })
     }
 
+    /// Returns `None` for a chunk that is skipped, or a list that is entered.
     fn step(&mut self) -> Result<Option<Chunk>> {
         let input = &mut self.input;
         let start = input.position();
-        let (id, size): (FourCc, _) = (input.array()?, u32::from_le_bytes(input.array()?));
+        let id: FourCc = input.array()?;
+        let size = u32::from_le_bytes(input.array()?);
         let is_padding = id == [0; 4] && size == 0;
         let is_chunk = is_padding || is_printable(&id);
         if &id == b"RIFF" {
@@ -151,7 +136,8 @@ impl Reader {
         }
         let chunk = match &id {
             b"JUNK" | [b'i', b'x', ..] | [_, _, b'i', b'x'] | [0, ..] => {
-                input.skip(size.into()).map(|()| None)?
+                input.skip(size.into())?;
+                None
             }
             _ => Some(Chunk::new(&id, input.read(size.into())?)),
         };
@@ -160,7 +146,7 @@ impl Reader {
     }
 }
 
-impl Iterator for Reader {
+impl Iterator for ChunkReader {
     type Item = Result<Chunk>;
 
     fn next(&mut self) -> Option<Self::Item> {

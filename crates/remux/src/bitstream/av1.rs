@@ -5,7 +5,7 @@ use std::ops::Range;
 use frame::ColorTags;
 
 use super::bits::{BitWriter, Bits};
-use super::headers::{HdrData, Headers, REGISTERED_USER_DATA};
+use super::headers::{HdrData, Headers, REGISTERED_USER_DATA, SeiMessage};
 use super::sei;
 
 const SEQUENCE_HEADER: u8 = 1;
@@ -27,7 +27,8 @@ struct Obu<'a> {
 
 fn split(mut rest: &[u8]) -> impl Iterator<Item = Obu<'_>> {
     std::iter::from_fn(move || {
-        let (start, header) = (rest, *rest.split_off_first()?);
+        let start = rest;
+        let header = *rest.split_off_first()?;
         rest.split_off(..usize::from(header & HAS_EXTENSION != 0))?;
         let mut size = rest.len();
         if header & HAS_SIZE != 0 {
@@ -60,23 +61,26 @@ impl SequenceHeader {
     fn read(payload: &[u8]) -> Option<Self> {
         let bits = &mut Bits::new(payload);
         let profile = bits.read(3)?;
-        let (level, tier) = skip_to_color_config(bits)?;
+        let level_and_tier = skip_to_color_config(bits)?;
         let is_high_bitdepth = bits.flag()?;
         let is_12_bit = profile == 2 && is_high_bitdepth && bits.flag()?;
         let is_gray = profile != 1 && bits.flag()?;
 
         let start = bits.position;
-        let mut color = match bits.flag()? {
-            true => ColorTags::from_codes(bits.bytes()?),
-            false => ColorTags::default(),
-        };
+        let mut color = ColorTags::default();
+        if bits.flag()? {
+            color = ColorTags::from_codes(bits.bytes()?);
+        }
         let is_rgb = !is_gray && color.codes() == SRGB;
         color = color.with_range(is_rgb || bits.flag()?);
         let description = start..bits.position;
         let [x, y] = match profile {
             _ if is_gray => [true; 2],
             _ if is_rgb => [false; 2],
-            2 if is_12_bit => (bits.flag()).and_then(|x| Some([x, x && bits.flag()?]))?,
+            2 if is_12_bit => {
+                let x = bits.flag()?;
+                [x, x && bits.flag()?]
+            }
             _ => [profile != 1, profile == 0],
         };
         let is_420 = x && y && !is_gray;
@@ -84,8 +88,8 @@ impl SequenceHeader {
         color.chroma_location = LOCATIONS[position as usize];
 
         let mut summary = BitWriter::default();
-        summary.write(profile, 3).write(level, 5);
-        for flag in [tier, is_high_bitdepth, is_12_bit, is_gray, x, y] {
+        summary.write(profile, 3).write(level_and_tier, 6);
+        for flag in [is_high_bitdepth, is_12_bit, is_gray, x, y] {
             summary.write(flag, 1);
         }
         Some(Self {
@@ -108,30 +112,28 @@ impl SequenceHeader {
         }
         bits.write(color.is_full(), (color.codes() != SRGB).into());
         let position_bits = 2 * usize::from(self.is_420);
-        bits.copy(
-            old,
-            self.description.end..self.end_of_layout - position_bits,
-        );
+        let position_start = self.end_of_layout - position_bits;
+        bits.copy(old, self.description.end..position_start);
         let position = LOCATIONS.iter().position(|&at| at == color.chroma_location);
         bits.write(position.unwrap_or(0) as u32, position_bits as u32);
-        let payload = (bits.copy(old, self.end_of_layout..self.end).write(true, 1)).finish();
-        let size = [payload.len() as u8 | 0x80, (payload.len() >> 7) as u8];
-        let size = if size[1] == 0 {
-            &[size[0] & 0x7f][..]
-        } else {
-            &size
+        bits.copy(old, self.end_of_layout..self.end);
+        let payload = bits.write(true, 1).finish();
+        let size = match payload.len() {
+            size @ ..0x80 => vec![size as u8],
+            size => vec![size as u8 | 0x80, (size >> 7) as u8],
         };
-        [&[SEQUENCE_HEADER << 3 | HAS_SIZE], size, &payload].concat()
+        [vec![SEQUENCE_HEADER << 3 | HAS_SIZE], size, payload].concat()
     }
 }
 
-/// Returns the level and the tier of the first operating point.
-fn skip_to_color_config(bits: &mut Bits) -> Option<(u32, bool)> {
+/// Returns the six bits of the level and the tier of the first operating point.
+fn skip_to_color_config(bits: &mut Bits) -> Option<u32> {
     bits.flag()?; // Still picture
     let is_reduced = bits.flag()?;
-    let first_point = match is_reduced {
-        true => (bits.read(5)?, false),
-        false => read_operating_points(bits)?,
+    let first_point = if is_reduced {
+        bits.read(5)? << 1
+    } else {
+        read_operating_points(bits)?
     };
     let size_bits = bits.read(4)? + bits.read(4)? + 2;
     bits.read(size_bits)?;
@@ -152,7 +154,7 @@ fn skip_to_color_config(bits: &mut Bits) -> Option<(u32, bool)> {
     Some(first_point)
 }
 
-fn read_operating_points(bits: &mut Bits) -> Option<(u32, bool)> {
+fn read_operating_points(bits: &mut Bits) -> Option<u32> {
     let mut delay_bits = None;
     // Timing, and the decoder model
     if bits.skip_optional(64)? {
@@ -164,11 +166,13 @@ fn read_operating_points(bits: &mut Bits) -> Option<(u32, bool)> {
             bits.read(32 + 5 + 5)?;
         }
     }
-    let (has_display_delay, mut first) = (bits.flag()?, None);
+    let has_display_delay = bits.flag()?;
+    let mut first = None;
     for _ in 0..=bits.read(5)? {
         bits.read(12)?; // Layers
         let level = bits.read(5)?;
-        first.get_or_insert((level, level > 7 && bits.flag()?));
+        let is_high_tier = level > 7 && bits.flag()?;
+        first.get_or_insert(level << 1 | u32::from(is_high_tier));
         if let Some(delay_bits) = delay_bits {
             bits.skip_optional(2 * delay_bits + 1)?;
         }
@@ -195,30 +199,37 @@ pub fn read(packet: &[u8], headers: &mut Headers) -> Option<()> {
     Some(())
 }
 
-/// Converts an HDR metadata OBU to the equivalent SEI type and payload.
-fn as_sei(metadata: &[u8]) -> Option<(u32, Vec<u8>)> {
+/// Converts an HDR metadata OBU to the equivalent SEI message.
+fn as_sei(metadata: &[u8]) -> Option<SeiMessage> {
     let end = metadata.iter().rposition(|&byte| byte == 0x80)?;
-    match metadata[..end].split_first()? {
-        (1, levels) => Some((sei::CONTENT_LIGHT_LEVEL, levels.into())),
-        (2, display) => {
-            // Fixed-point numbers become multiples of 0.00002, and luminances of 0.0001 cd/m².
-            let (mut bits, mut message) = (Bits::new(display), BitWriter::default());
-            let units = [(16, 16, 50_000); 8].into_iter();
-            for (width, fraction, scale) in units.chain([(32, 8, 10_000), (32, 14, 10_000)]) {
-                let value =
-                    (u64::from(bits.read(width)?) * scale + (1 << fraction >> 1)) >> fraction;
-                message.write(value as u32, width);
-            }
-            let mut message = message.finish();
-            // AV1 orders the primaries red, green, blue; SEI orders them green, blue, red.
-            message[..12].rotate_left(4);
-            Some((sei::MASTERING_DISPLAY, message))
-        }
-        (4, data) if data.starts_with(&sei::HDR10_PLUS) => {
-            Some((REGISTERED_USER_DATA, data.into()))
-        }
-        _ => None,
+    let (kind, payload) = match metadata[..end].split_first()? {
+        (1, levels) => (sei::CONTENT_LIGHT_LEVEL, levels.into()),
+        (2, display) => (sei::MASTERING_DISPLAY, convert_mastering_display(display)?),
+        (4, data) if data.starts_with(&sei::HDR10_PLUS) => (REGISTERED_USER_DATA, data.into()),
+        _ => return None,
+    };
+    Some(SeiMessage { kind, payload })
+}
+
+/// Fixed-point chromaticities become multiples of 0.00002, and luminances of 0.0001 cd/m².
+fn convert_mastering_display(display: &[u8]) -> Option<Vec<u8>> {
+    let mut bits = Bits::new(display);
+    let mut message = BitWriter::default();
+    let mut convert = |width, fraction_bits: u32, scale: u64| {
+        let scaled = u64::from(bits.read(width)?) * scale;
+        let rounded = (scaled + (1 << fraction_bits >> 1)) >> fraction_bits;
+        message.write(rounded as u32, width);
+        Some(())
+    };
+    for _ in 0..8 {
+        convert(16, 16, 50_000)?;
     }
+    convert(32, 8, 10_000)?;
+    convert(32, 14, 10_000)?;
+    let mut message = message.finish();
+    // AV1 orders the primaries red, green, blue; SEI orders them green, blue, red.
+    message[..12].rotate_left(4);
+    Some(message)
 }
 
 /// Returns the temporal unit with new colour tags and HDR metadata, and without the temporal
@@ -228,7 +239,8 @@ pub fn write<'a>(
     color: ColorTags,
     hdr: impl Iterator<Item = &'a HdrData>,
 ) -> Option<Vec<u8>> {
-    let (mut new, mut metadata) = (Vec::new(), hdr.flat_map(|data| &data.obu).flatten());
+    let mut metadata = hdr.flat_map(|data| &data.obu).flatten();
+    let mut new = Vec::new();
     for obu in split(packet) {
         match obu.kind {
             TEMPORAL_DELIMITER => {}

@@ -50,6 +50,7 @@ impl<'a> Bits<'a> {
     }
 }
 
+/// Builds a header bit by bit.
 #[derive(Default)]
 pub struct BitWriter {
     bytes: Vec<u8>,

@@ -13,16 +13,18 @@ pub fn read(packet: &[u8], headers: &mut Headers) -> Option<()> {
 }
 
 pub fn write(packet: &Bytes, orientation: Orientation) -> Option<Vec<u8>> {
-    let value =
-        Some(orientation.to_exif()).filter(|&value| value != 1 && !orientation.is_oblique)?;
+    let value = orientation.to_exif();
+    if value == 1 || orientation.is_oblique {
+        return None;
+    }
     // A TIFF header and a directory whose one field is the orientation.
     let start = b"MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0";
     let data = [&start[..], &[value, 0, 0, 0, 0, 0, 0]].concat();
     if let Some(rest) = packet.strip_prefix(b"\xff\xd8") {
         return Some([b"\xff\xd8\xff\xe1\0\x22Exif\0\0", &data[..], rest].concat());
     }
-    let mut png = (Png::from_bytes(packet.clone()).ok()).filter(|png| !png.chunks().is_empty())?;
-    png.chunks_mut()
-        .insert(1, PngChunk::new(*b"eXIf", data.into()));
+    let mut png = Png::from_bytes(packet.clone()).ok()?;
+    let chunks = Some(png.chunks_mut()).filter(|chunks| !chunks.is_empty())?;
+    chunks.insert(1, PngChunk::new(*b"eXIf", data.into()));
     Some(png.encoder().bytes().into())
 }

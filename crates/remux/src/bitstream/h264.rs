@@ -42,7 +42,8 @@ pub fn read(unit: &[u8], slices: &mut SliceLayout, headers: &mut Headers) -> Opt
 fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<SliceLayout> {
     let [profile, _constraints, _level] = bits.bytes()?;
     bits.golomb()?; // ID
-    let (mut chroma_format, mut plane_bits) = (1, 0);
+    let mut chroma_format = 1;
+    let mut plane_bits = 0;
     if !matches!(profile, 66 | 77 | 88) {
         chroma_format = bits.golomb()?;
         let is_444 = chroma_format == 3;
@@ -50,7 +51,8 @@ fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<SliceLayout>
         bits.skip_golombs(2)?; // Bit depths
         bits.flag()?; // Transform bypass
         if bits.flag()? {
-            for list in 0..if is_444 { 12 } else { 8 } {
+            let lists = if is_444 { 12 } else { 8 };
+            for list in 0..lists {
                 skip_scaling_list(bits, if list < 6 { 16 } else { 64 })?;
             }
         }
@@ -81,15 +83,16 @@ fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<SliceLayout>
 
 /// A scaling list ends early at a scale of 0.
 fn skip_scaling_list(bits: &mut Bits, length: u32) -> Option<()> {
+    let length = if bits.flag()? { length } else { 0 };
     let mut scale = 8u8;
-    for _ in 0..if bits.flag()? { length } else { 0 } {
+    for _ in 0..length {
         let code = bits.golomb()?;
         let step = code.div_ceil(2) as u8;
-        scale = scale.wrapping_add(if code % 2 == 1 {
-            step
+        if code % 2 == 1 {
+            scale = scale.wrapping_add(step);
         } else {
-            step.wrapping_neg()
-        });
+            scale = scale.wrapping_sub(step);
+        }
         if scale == 0 {
             break;
         }

@@ -9,8 +9,9 @@ pub fn read(unit: &[u8], headers: &mut Headers) -> Option<()> {
     // Match on `nal_unit_type` and `nuh_layer_id`. Only the base layer is decoded.
     match (header[0] >> 1, u16::from_be_bytes(header) >> 3 & 0x3f) {
         (kind @ 0..=31, 0) => {
-            let is_leading = (6..=9).contains(&kind);
-            (headers.is_key, headers.is_bidirectional) = (Some(kind >= 16), is_leading);
+            headers.is_key = Some(kind >= 16);
+            // These are the leading pictures.
+            headers.is_bidirectional = (6..=9).contains(&kind);
         }
         (33, 0) => {
             let payload = nal::unescape(payload);
@@ -42,7 +43,8 @@ fn read_up_to_vui(bits: &mut Bits, headers: &mut Headers) -> Option<()> {
     if chroma_format == 3 {
         bits.flag()?; // Separate planes
     }
-    let (width, _height) = (bits.golomb()?, bits.golomb()?);
+    let width = bits.golomb()?;
+    bits.golomb()?; // Height
     sps::read_crop(bits, width, chroma_format, headers)?;
     bits.skip_golombs(2)?; // Bit depths
     let order_count_bits = bits.golomb()?.min(12) + 4;

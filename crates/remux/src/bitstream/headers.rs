@@ -30,24 +30,31 @@ pub struct Headers {
     pub cropped_width: Option<u32>,
 }
 
+/// One kind of HDR metadata.
 #[derive(Clone)]
 pub struct HdrData {
-    /// The type and the payload of an SEI message, which H.264 and H.265 share.
-    pub(super) sei: (u32, Vec<u8>),
+    pub(super) sei: SeiMessage,
     /// The whole OBU, if it came from AV1.
     pub(super) obu: Option<Vec<u8>>,
+}
+
+/// A message in the form that H.264 and H.265 share.
+#[derive(Clone)]
+pub struct SeiMessage {
+    pub kind: u32,
+    pub payload: Vec<u8>,
 }
 
 impl HdrData {
     /// HDR10+ applies to one frame. Static metadata persists until it is replaced.
     pub(super) fn is_dynamic(&self) -> bool {
-        self.sei.0 == REGISTERED_USER_DATA
+        self.sei.kind == REGISTERED_USER_DATA
     }
 }
 
 impl Headers {
     pub(super) fn add_hdr(&mut self, new: HdrData) {
-        self.hdr.retain(|old| old.sei.0 != new.sei.0);
+        self.hdr.retain(|old| old.sei.kind != new.sei.kind);
         self.hdr.push(new);
     }
 }

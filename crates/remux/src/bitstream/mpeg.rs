@@ -22,7 +22,8 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
     if let Some(start) = memmem::find(packet, &PICTURE) {
         // Skip `temporal_reference` and read `picture_coding_type`.
         let kind = Bits::new(&packet[start + PICTURE.len()..]).read(10 + 3)? & 7;
-        (headers.is_key, headers.is_bidirectional) = ((kind == 1).then_some(true), kind == 3);
+        headers.is_key = (kind == 1).then_some(true);
+        headers.is_bidirectional = kind == 3;
     }
     for start in memmem::find_iter(packet, &EXTENSION) {
         let mut bits = Bits::new(&packet[start + EXTENSION.len()..]);
@@ -34,11 +35,13 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
             }
             PICTURE_CODING => {
                 bits.read(16 + 2)?; // Ranges of motion vectors, precision
-                let (structure, is_top_first) = (bits.read(2)?, bits.flag()?);
+                let structure = bits.read(2)?;
+                let is_top_first = bits.flag()? || structure == TOP_FIELD;
                 headers.may_be_field = structure != FRAME_PICTURE;
-                headers.field_order = Some(match is_top_first || structure == TOP_FIELD {
-                    true => FieldOrder::TopFirst,
-                    false => FieldOrder::BottomFirst,
+                headers.field_order = Some(if is_top_first {
+                    FieldOrder::TopFirst
+                } else {
+                    FieldOrder::BottomFirst
                 });
                 break;
             }
@@ -48,6 +51,7 @@ pub fn read_mpeg2(packet: &[u8], headers: &mut Headers) -> Option<()> {
     Some(())
 }
 
+/// What earlier packets of an MPEG-4 stream say about later ones.
 #[derive(Default)]
 pub struct Mpeg4 {
     time_bits: u32,
@@ -67,7 +71,8 @@ impl Mpeg4 {
                 VIDEO_OBJECT_PLANE => {
                     let kind = bits.read(2)?;
                     if frames == 0 {
-                        (headers.is_key, headers.is_bidirectional) = (Some(kind == 0), kind == 2);
+                        headers.is_key = Some(kind == 0);
+                        headers.is_bidirectional = kind == 2;
                     }
                     frames += u32::from(self.is_coded(bits).unwrap_or(false));
                 }

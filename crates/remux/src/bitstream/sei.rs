@@ -3,8 +3,8 @@
 use frame::Orientation;
 
 use super::bits::{BitWriter, Bits};
-use super::headers::{HdrData, Headers, REGISTERED_USER_DATA};
-use super::nal;
+use super::headers::{HdrData, Headers, REGISTERED_USER_DATA, SeiMessage};
+use super::nal::{self, Standard};
 use crate::lacing;
 
 const DISPLAY_ORIENTATION: u32 = 47;
@@ -21,14 +21,15 @@ const FULL_ROTATION: u32 = 1 << 16;
 pub fn read(payload: &[u8], headers: &mut Headers) -> Option<()> {
     let mut rest = &nal::unescape(payload)[..];
     loop {
-        let (kind, size) = (lacing::read(&mut rest)?, lacing::read(&mut rest)?);
-        let (kind, message) = (kind as u32, rest.split_off(..size)?);
+        let kind = lacing::read(&mut rest)? as u32;
+        let size = lacing::read(&mut rest)?;
+        let payload = rest.split_off(..size)?.to_vec();
         match kind {
-            DISPLAY_ORIENTATION => headers.orientation = read_orientation(message)?,
-            REGISTERED_USER_DATA if !message.starts_with(&HDR10_PLUS) => {}
+            DISPLAY_ORIENTATION => headers.orientation = read_orientation(&payload)?,
+            REGISTERED_USER_DATA if !payload.starts_with(&HDR10_PLUS) => {}
             REGISTERED_USER_DATA | MASTERING_DISPLAY | CONTENT_LIGHT_LEVEL
             | ALTERNATIVE_TRANSFER | AMBIENT_VIEWING => headers.add_hdr(HdrData {
-                sei: (kind, message.into()),
+                sei: SeiMessage { kind, payload },
                 obu: None,
             }),
             _ => {}
@@ -49,7 +50,7 @@ fn read_orientation(message: &[u8]) -> Option<Orientation> {
 
 /// Builds an SEI NAL unit. Returns `None` if it would have no messages.
 pub fn unit<'a>(
-    is_h265: bool,
+    standard: Standard,
     hdr: impl Iterator<Item = &'a HdrData>,
     orientation: Orientation,
 ) -> Option<Vec<u8>> {
@@ -61,14 +62,23 @@ pub fn unit<'a>(
         bits.write(u32::from(is_rotated) * FULL_ROTATION / 4, 16);
         // H.265's persistence flag, or H.264's repetition period of 1 and extension flag, make the
         // orientation hold for later frames. The last bit ends the message.
-        let (rest, width) = if is_h265 { (0b11u8, 2) } else { (0b01001, 5) };
-        messages.push((DISPLAY_ORIENTATION, bits.write(rest, width).finish()));
+        match standard {
+            Standard::H264 => bits.write(0b01001u8, 5),
+            Standard::H265 => bits.write(0b11u8, 2),
+        };
+        messages.push(SeiMessage {
+            kind: DISPLAY_ORIENTATION,
+            payload: bits.finish(),
+        });
     }
     messages.first()?;
-    let mut unit = if is_h265 { vec![39 << 1, 1] } else { vec![6] };
-    for (kind, message) in messages {
-        unit.extend(lacing::encode(kind as usize).chain(lacing::encode(message.len())));
-        unit.extend(message);
+    let mut unit = match standard {
+        Standard::H264 => vec![6],
+        Standard::H265 => vec![39 << 1, 1],
+    };
+    for SeiMessage { kind, payload } in messages {
+        unit.extend(lacing::encode(kind as usize).chain(lacing::encode(payload.len())));
+        unit.extend(payload);
     }
     unit.push(0x80);
     Some(nal::escape(&unit))

@@ -14,11 +14,12 @@ pub fn read_crop(
     headers.cropped_width = None;
     if bits.flag()? {
         let unit = if matches!(chroma_format, 1 | 2) { 2 } else { 1 };
-        let [left, right] =
-            [bits.golomb()?, bits.golomb()?].map(|margin| margin.saturating_mul(unit));
+        let left = bits.golomb()?.saturating_mul(unit);
+        let right = bits.golomb()?.saturating_mul(unit);
         bits.skip_golombs(2)?;
-        headers.cropped_width =
-            (width.checked_sub(left.saturating_add(right))).filter(|_| left > 0);
+        if left > 0 {
+            headers.cropped_width = width.checked_sub(left.saturating_add(right));
+        }
     }
     Some(())
 }
@@ -41,9 +42,8 @@ pub fn read_vui(bits: &mut Bits) -> Option<ColorTags> {
         tags = tags.with_range(is_full);
     }
     if bits.flag()? {
-        tags.chroma_location = Some(bits.golomb()?)
-            .filter(|&at| at <= 5)
-            .map(|at| at as u8);
+        let location = bits.golomb()?;
+        tags.chroma_location = (location <= 5).then_some(location as u8);
     }
     Some(tags)
 }

@@ -17,7 +17,7 @@ pub fn read_vp8(packet: &[u8], headers: &mut Headers) -> Option<()> {
 
 pub fn read_vp9(packet: &[u8], headers: &mut Headers) -> Option<()> {
     let mut bits = Bits::new(packet);
-    let (is_shown, is_key) = read_up_to_color(&mut bits)?;
+    let FrameKind { is_shown, is_key } = read_up_to_color(&mut bits)?;
     // A superframe begins with hidden frames, but ends with one that is shown.
     let is_superframe = packet.last()? & 0xe0 == 0xc0 && packet.last()? & 7 > 0;
     headers.may_be_hidden = !is_shown && !is_superframe;
@@ -29,26 +29,28 @@ pub fn read_vp9(packet: &[u8], headers: &mut Headers) -> Option<()> {
     Some(())
 }
 
-/// Returns whether the first frame is shown, and whether it is a key frame. Only key frames have a
-/// colour space.
-fn read_up_to_color(bits: &mut Bits) -> Option<(bool, bool)> {
+struct FrameKind {
+    is_shown: bool,
+    /// Only key frames have a colour space.
+    is_key: bool,
+}
+
+fn read_up_to_color(bits: &mut Bits) -> Option<FrameKind> {
     bits.read(2)?; // Frame marker
     let profile = bits.read(1)? + 2 * bits.read(1)?;
     bits.read((profile == 3).into())?;
     let repeats_a_frame = bits.flag()?;
-    if repeats_a_frame {
-        return Some((true, false));
-    }
-    let (is_key, is_shown) = (!bits.flag()?, bits.flag()?);
+    let is_key = !repeats_a_frame && !bits.flag()?;
+    let is_shown = repeats_a_frame || bits.flag()?;
     if is_key {
         bits.read(1 + 24 + u32::from(profile >= 2))?; // Resilience, sync code, bit depth
     }
-    Some((is_shown, is_key))
+    Some(FrameKind { is_shown, is_key })
 }
 
 pub fn write_vp9(packet: &[u8], color: ColorTags) -> Option<Vec<u8>> {
     let mut bits = Bits::new(packet);
-    let (_, is_key) = read_up_to_color(&mut bits)?;
+    let is_key = read_up_to_color(&mut bits)?.is_key;
     let start = bits.position;
     // An RGB header has different fields, so the colour space cannot be changed to or from RGB.
     if !is_key || bits.read(3)? == RGB {
@@ -57,7 +59,8 @@ pub fn write_vp9(packet: &[u8], color: ColorTags) -> Option<Vec<u8>> {
     let is_wanted = |&matrix: &u8| Some(matrix) == color.matrix;
     let space = MATRICES[..RGB as usize].iter().position(is_wanted);
     let end = (start + 4).next_multiple_of(8);
-    let header = (BitWriter::default().copy(packet, 0..start))
+    let header = BitWriter::default()
+        .copy(packet, 0..start)
         .write(space.unwrap_or(0) as u32, 3)
         .write(color.is_full(), 1)
         .copy(packet, start + 4..end)

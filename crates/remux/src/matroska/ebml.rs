@@ -1,20 +1,22 @@
-//! The elements that Matroska is made of.
+//! The elements that Matroska is made of. IDs and sizes are variable-size integers (VINTs), whose
+//! first set bit marks their length.
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 
 use super::id;
-use crate::fields::Fields;
+use crate::fields::{Fields, big_endian};
 use crate::file::Input;
 
+/// An ID and its data, which may be further elements.
 #[derive(Clone)]
 pub struct Element {
     pub id: u32,
     pub body: Bytes,
 }
 
-/// Returns the length of the variable-size integer (VINT) that begins with `first`.
-pub fn width(first: u8) -> Result<usize> {
+/// Returns the length of the VINT that begins with `first`.
+fn width(first: u8) -> Result<usize> {
     ensure!(
         first != 0,
         "The file is damaged: an element has no valid header."
@@ -22,15 +24,18 @@ pub fn width(first: u8) -> Result<usize> {
     Ok(first.leading_zeros() as usize + 1)
 }
 
-/// Returns a VINT with its marker bit, and its length.
-fn read_raw_vint(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
-    let width = width(bytes.array::<1>(start)?[0])?;
-    Ok((bytes.number(start, width)?, width))
+/// Reads a VINT with its marker bit, and advances `bytes` past it.
+fn take_marked(bytes: &mut Bytes) -> Result<u64> {
+    let width = width(bytes.array::<1>(0)?[0])?;
+    let number = bytes.number(0, width)?;
+    *bytes = bytes.after(width)?;
+    Ok(number)
 }
 
-pub fn read_vint(bytes: &Bytes, start: usize) -> Result<(u64, usize)> {
-    let (number, width) = read_raw_vint(bytes, start)?;
-    Ok((number ^ 1 << (7 * width), width))
+/// Reads a VINT, and advances `bytes` past it.
+pub fn take_vint(bytes: &mut Bytes) -> Result<u64> {
+    let marked = take_marked(bytes)?;
+    Ok(marked ^ 1 << marked.ilog2())
 }
 
 /// Encodes a size as an 8-byte VINT, which can be overwritten later.
@@ -40,9 +45,8 @@ pub fn wide_size(size: u64) -> [u8; 8] {
 
 pub fn encode_vint(number: u64) -> Vec<u8> {
     // A number of all ones would mean "unknown".
-    let width = (1..8)
-        .find(|width| number < (1 << (7 * width)) - 1)
-        .unwrap_or(8);
+    let width = (1..8).find(|width| number < (1 << (7 * width)) - 1);
+    let width = width.unwrap_or(8);
     (number | 1 << (7 * width)).to_be_bytes()[8 - width..].into()
 }
 
@@ -53,28 +57,26 @@ pub fn encode_id(id: u32) -> Vec<u8> {
 /// Reads the ID and the size of the next element. The size is `None` if it is unknown, as in a live
 /// recording.
 pub fn read_header(input: &mut Input) -> Result<(u32, Option<u64>)> {
-    let mut read = || -> Result<(u64, usize)> {
-        let [first] = input.array()?;
-        let (width, mut number) = (width(first)?, u64::from(first));
-        for _ in 1..width {
-            number = number << 8 | u64::from(input.array::<1>()?[0]);
-        }
-        Ok((number, width))
-    };
-    let ((id, _), (size, width)) = (read()?, read()?);
-    let marker = 1 << (7 * width);
-    Ok((
-        id as u32,
-        Some(size ^ marker).filter(|&size| size != marker - 1),
-    ))
+    let id = read_marked(input)? as u32;
+    let marked = read_marked(input)?;
+    let marker = 1 << marked.ilog2();
+    let size = marked ^ marker;
+    Ok((id, (size != marker - 1).then_some(size)))
+}
+
+fn read_marked(input: &mut Input) -> Result<u64> {
+    let [first] = input.array()?;
+    let mut number = u64::from(first);
+    for _ in 1..width(first)? {
+        number = number << 8 | u64::from(input.array::<1>()?[0]);
+    }
+    Ok(number)
 }
 
 impl Element {
     pub fn new(id: u32, body: impl Into<Bytes>) -> Self {
-        Self {
-            id,
-            body: body.into(),
-        }
+        let body = body.into();
+        Self { id, body }
     }
 
     pub fn from_number(id: u32, number: u64) -> Self {
@@ -86,27 +88,22 @@ impl Element {
         Self::new(id, Vec::from_iter(children.iter().flat_map(Self::to_bytes)))
     }
 
-    pub fn header(&self) -> Vec<u8> {
-        [encode_id(self.id), encode_vint(self.body.len() as u64)].concat()
-    }
-
     pub fn to_bytes(&self) -> Vec<u8> {
-        [&self.header()[..], &self.body].concat()
+        let size = encode_vint(self.body.len() as u64);
+        [&encode_id(self.id)[..], &size, &self.body].concat()
     }
 
     /// Returns the children, except Void and CRC-32 elements. Any change would invalidate a CRC.
     pub fn children(&self) -> Result<Vec<Self>> {
-        let (mut children, mut position) = (Vec::new(), 0);
-        while position < self.body.len() {
-            let (id, id_width) = read_raw_vint(&self.body, position)?;
-            let (size, size_width) = read_vint(&self.body, position + id_width)?;
-            let body = self
-                .body
-                .part(position + id_width + size_width, size as usize)?;
-            position += id_width + size_width + body.len();
-            if !matches!(id as u32, id::VOID | id::CRC) {
-                children.push(Self::new(id as u32, body));
+        let mut children = Vec::new();
+        let mut rest = self.body.clone();
+        while !rest.is_empty() {
+            let id = take_marked(&mut rest)? as u32;
+            let size = take_vint(&mut rest)? as usize;
+            if !matches!(id, id::VOID | id::CRC) {
+                children.push(Self::new(id, rest.part(0, size)?));
             }
+            rest = rest.after(size)?;
         }
         Ok(children)
     }
@@ -115,24 +112,27 @@ impl Element {
         let [first, rest @ ..] = path else {
             return Ok(Some(self.clone()));
         };
-        let child = self
-            .children()?
-            .into_iter()
-            .find(|child| child.id == *first);
+        let mut children = self.children()?.into_iter();
+        let child = children.find(|child| child.id == *first);
         child.map_or(Ok(None), |child| child.find(rest))
     }
 
-    pub fn as_number(&self) -> Result<u64> {
-        self.body.number(0, self.body.len())
+    /// Returns an empty element if the child is missing.
+    pub fn child(&self, id: u32) -> Result<Self> {
+        Ok(self.find(&[id])?.unwrap_or(Self::new(id, Bytes::new())))
+    }
+
+    pub fn as_number(&self) -> u64 {
+        big_endian(&self.body)
     }
 
     pub fn number(&self, path: &[u32]) -> Result<Option<u64>> {
-        self.find(path)?.map(|found| found.as_number()).transpose()
+        Ok(self.find(path)?.map(|found| found.as_number()))
     }
 
-    /// Returns 0 if the element is missing.
-    pub fn float(&self, path: &[u32]) -> Result<f64> {
-        let body = self.find(path)?.map(|found| found.body).unwrap_or_default();
+    /// Returns 0 if the child is missing.
+    pub fn float(&self, id: u32) -> Result<f64> {
+        let body = self.child(id)?.body;
         Ok(match body.len() {
             4 => f32::from_be_bytes(body.array(0)?).into(),
             8 => f64::from_be_bytes(body.array(0)?),
@@ -140,12 +140,9 @@ impl Element {
         })
     }
 
-    /// Returns an empty string if the element is missing.
+    /// Returns an empty string if the child is missing.
     pub fn text(&self, id: u32) -> Result<String> {
-        let body = self
-            .find(&[id])?
-            .map(|found| found.body)
-            .unwrap_or_default();
+        let body = self.child(id)?.body;
         Ok(String::from_utf8_lossy(&body).trim_end_matches('\0').into())
     }
 
@@ -156,16 +153,17 @@ impl Element {
         Ok(Self::parent(self.id, &[&children, new].concat()))
     }
 
+    /// Returns a copy with only the children for which `is_kept` holds.
+    pub fn filtered(&self, mut is_kept: impl FnMut(&Self) -> Result<bool>) -> Result<Self> {
+        self.rewrite(|child| Ok(is_kept(&child)?.then_some(child)))
+    }
+
     /// Returns a copy in which each child is replaced or removed by `change`.
-    pub fn rewrite(&self, change: impl FnMut(Self) -> Result<Option<Self>>) -> Result<Self> {
-        let children = self
-            .children()?
-            .into_iter()
-            .map(change)
-            .filter_map(Result::transpose);
-        Ok(Self::parent(
-            self.id,
-            &children.collect::<Result<Vec<_>>>()?,
-        ))
+    pub fn rewrite(&self, mut change: impl FnMut(Self) -> Result<Option<Self>>) -> Result<Self> {
+        let mut children = Vec::new();
+        for child in self.children()? {
+            children.extend(change(child)?);
+        }
+        Ok(Self::parent(self.id, &children))
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use super::ebml::Element;
 use super::id;
 use crate::file::Source;
-use crate::{Observer, hidden_images, location, xiph};
+use crate::{hidden_images, location, xiph};
 
 const FONT_SIGNATURES: [&[u8]; 7] = [
     b"\0\x01\0\0",
@@ -22,7 +22,6 @@ const STATISTICS: [&str; 4] = ["BPS", "NUMBER_OF_BYTES", "ENCODER", "_STATISTICS
 /// `videos` are the UIDs of the video tracks. Returns `None` if nothing is left, since an empty
 /// element is invalid.
 pub fn sanitize(header: Element, videos: &[u64], source: &Source) -> Result<Option<Element>> {
-    let observer = &*source.observer;
     let sanitized = match header.id {
         id::TAGS if source.strip_metadata => return Ok(None),
         id::INFO if source.strip_metadata => header.rewrite(|field| {
@@ -33,23 +32,28 @@ pub fn sanitize(header: Element, videos: &[u64], source: &Source) -> Result<Opti
                 _ => None,
             })
         })?,
-        id::ATTACHMENTS => header.rewrite(|file| Ok(may_keep(&file, source)?.then_some(file)))?,
+        id::ATTACHMENTS => header.filtered(|file| {
+            let name = file.text(id::FILE_NAME)?;
+            let media_type = file.text(id::FILE_MEDIA_TYPE)?;
+            let data = file.child(id::FILE_DATA)?.body;
+            Ok(may_keep_attachment(&name, &media_type, &data, source))
+        })?,
         id::TAGS => header.rewrite(|tag| sanitize_tag(&tag, videos, source))?,
         id::TRACKS => header,
-        _ if hidden_images::contains_image(&header.body) => without_images(&header, observer)?,
+        _ if hidden_images::contains_image(&header.body) => without_images(&header, source)?,
         _ => header,
     };
     Ok((!sanitized.body.is_empty()).then_some(sanitized))
 }
 
 /// Removes the children that contain an image.
-pub fn without_images(parent: &Element, observer: &dyn Observer) -> Result<Element> {
-    parent.rewrite(|child| {
+pub fn without_images(parent: &Element, source: &Source) -> Result<Element> {
+    parent.filtered(|child| {
         let has_image = hidden_images::contains_image(&child.body);
         if has_image {
-            hidden_images::report_dropped(format!("the element {:#x}", child.id), observer);
+            source.report_image(format!("the element {:#x}", child.id));
         }
-        Ok((!has_image).then_some(child))
+        Ok(!has_image)
     })
 }
 
@@ -60,53 +64,40 @@ pub fn sanitize_copied(entry: &Element, source: &Source) -> Result<Element> {
         "A_VORBIS" => xiph::sanitize_vorbis,
         _ => return Ok(entry.clone()),
     };
-    entry.rewrite(|child| {
-        let sanitized = (child.id == id::CODEC_PRIVATE).then(|| sanitize(&child.body, source).ok());
-        Ok(Some(Element::new(
-            child.id,
-            sanitized.flatten().unwrap_or(child.body),
-        )))
+    entry.rewrite(|mut child| {
+        if child.id == id::CODEC_PRIVATE {
+            child.body = sanitize(&child.body, source).unwrap_or(child.body);
+        }
+        Ok(Some(child))
     })
-}
-
-fn may_keep(file: &Element, source: &Source) -> Result<bool> {
-    let data = file.find(&[id::FILE_DATA])?.map(|data| data.body);
-    Ok(may_keep_attachment(
-        &file.text(id::FILE_NAME)?,
-        &file.text(id::FILE_MEDIA_TYPE)?,
-        &data.unwrap_or_default(),
-        source,
-    ))
 }
 
 /// Whether an attached file may stay in the output. If not, reports the loss.
 pub fn may_keep_attachment(name: &str, media_type: &str, data: &[u8], source: &Source) -> bool {
-    let observer = &*source.observer;
     let name = format!("the attachment {name:?}");
     if media_type.starts_with("image/") {
-        hidden_images::report_dropped(name, observer);
+        source.report_image(name);
         return false;
     }
     let is_font = FONT_SIGNATURES.iter().any(|start| data.starts_with(start));
     is_font
         || !source.strip_metadata
-            && hidden_images::may_keep(data, name, observer)
+            && hidden_images::may_keep(data, name, &*source.observer)
             && location::may_keep(source, || location::is_in(data))
 }
 
 fn sanitize_tag(tag: &Element, videos: &[u64], source: &Source) -> Result<Option<Element>> {
     let target = tag.number(&[id::TARGETS, id::TAG_TRACK_UID])?;
     let is_about_video = target.is_some_and(|target| videos.contains(&target));
-    let tag = tag.rewrite(|entry| {
+    let tag = tag.filtered(|entry| {
         if entry.id != id::SIMPLE_TAG {
-            return Ok(Some(entry));
+            return Ok(true);
         }
         let name = entry.text(id::TAG_NAME)?;
         let is_outdated = is_about_video && STATISTICS.iter().any(|start| name.starts_with(start));
-        let is_kept = !is_outdated
+        Ok(!is_outdated
             && hidden_images::may_keep(&entry.body, format!("the tag {name:?}"), &*source.observer)
-            && location::may_keep(source, || has_location(&entry, 0));
-        Ok(is_kept.then_some(entry))
+            && location::may_keep(source, || has_location(entry, 0)))
     })?;
     Ok(tag.find(&[id::SIMPLE_TAG])?.map(|_| tag))
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::ebml::Element;
-use super::read::{Item, Reader};
+use super::read::{Item, SegmentReader};
 use super::{ebml, id};
 use crate::file::Source;
 
@@ -31,5 +31,5 @@ pub fn salvaged_stream(source: &Source) -> Result<impl Iterator<Item = Result<Ve
             }
         })
     };
-    Ok(Reader::new(source)?.filter_map(move |item| item.and_then(&mut piece).transpose()))
+    Ok(SegmentReader::new(source)?.filter_map(move |item| item.and_then(&mut piece).transpose()))
 }

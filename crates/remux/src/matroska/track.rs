@@ -1,63 +1,59 @@
 //! Reads and rewrites a TrackEntry.
 
-use anyhow::{Context, Result, bail};
+use anyhow::Result;
 use bytes::Bytes;
 
 use super::ebml::Element;
 use super::{id, video};
 use crate::fields::Fields;
-use crate::{CodecParameters, Description, Format, Frame, Observer, avi, codec, zlib};
+use crate::track::bitmap_header;
+use crate::track::checks::check_track_count;
+use crate::{CodecParameters, Description, Format, Frame, Loss, Observer, TrackKind, codec};
 
+// Values of TrackType.
 pub const VIDEO: u64 = 1;
-pub const AUDIO: u64 = 2;
-pub const SUBTITLES: u64 = 0x11;
-const PRORES_FRAME_ID: &[u8] = b"icpf";
+const AUDIO: u64 = 2;
+const SUBTITLES: u64 = 0x11;
+const BUTTONS: u64 = 0x12;
+const CONTROL: u64 = 0x20;
+const METADATA: u64 = 0x21;
+
+pub const PRORES_FRAME_ID: &[u8] = b"icpf";
 /// With this codec ID, CodecPrivate holds a BITMAPINFOHEADER as in AVI.
 const VFW_CODEC_ID: &str = "V_MS/VFW/FOURCC";
 
-pub fn number(entry: &Element) -> Result<u64> {
-    Ok(entry.number(&[id::TRACK_NUMBER])?.unwrap_or(0))
-}
-
-pub fn is_video(entry: &Element) -> Result<bool> {
-    Ok(kind(entry)? == VIDEO)
-}
-
-/// Whether the track is video, audio, subtitles, buttons, control or metadata. Other kinds may
-/// contain images.
-pub fn is_of_known_kind(entry: &Element) -> Result<bool> {
-    Ok(matches!(
-        kind(entry)?,
-        VIDEO | AUDIO | SUBTITLES | 0x12 | 0x20 | 0x21
-    ))
-}
-
-/// Returns what must be equal in two lists of tracks for their blocks to be interchangeable.
-pub fn codecs(list: &Element) -> Result<Vec<Option<Bytes>>> {
-    let mut values = Vec::new();
-    for entry in list.children()? {
-        for id in [
-            id::TRACK_NUMBER,
-            id::TRACK_TYPE,
-            id::CODEC_ID,
-            id::CODEC_PRIVATE,
-        ] {
-            values.push(entry.find(&[id])?.map(|found| found.body));
-        }
+/// Returns no entries unless `header` is the list of tracks.
+pub fn entries(header: &Element) -> Result<Vec<Element>> {
+    if header.id != id::TRACKS {
+        return Ok(Vec::new());
     }
-    Ok(values)
+    let mut entries = header.children()?;
+    entries.retain(|entry| entry.id == id::TRACK_ENTRY);
+    check_track_count(entries.len())?;
+    Ok(entries)
 }
 
-pub fn kind(entry: &Element) -> Result<u64> {
-    Ok(entry.number(&[id::TRACK_TYPE])?.unwrap_or(0))
+pub fn number(entry: &Element) -> Result<u64> {
+    Ok(entry.child(id::TRACK_NUMBER)?.as_number())
+}
+
+/// Returns `None` for any other kind, such as a logo, which may contain images.
+pub fn kind(entry: &Element) -> Result<Option<TrackKind>> {
+    Ok(match entry.child(id::TRACK_TYPE)?.as_number() {
+        VIDEO => Some(TrackKind::Video),
+        AUDIO => Some(TrackKind::Audio),
+        SUBTITLES => Some(TrackKind::Subtitles),
+        BUTTONS | CONTROL | METADATA => Some(TrackKind::Data),
+        _ => None,
+    })
 }
 
 pub fn read_description(entry: &Element) -> Result<Description> {
     const QUICKTIME_FOURCC: usize = 4;
-    let private = (entry.find(&[id::CODEC_PRIVATE])?).map_or(Bytes::new(), |found| found.body);
-    let video = video::of(entry)?;
+    let private = entry.child(id::CODEC_PRIVATE)?.body;
+    let video = entry.child(id::VIDEO)?;
     let format = match &*entry.text(id::CODEC_ID)? {
-        VFW_CODEC_ID => avi::read_bitmap_header(&private).ok(),
+        VFW_CODEC_ID => bitmap_header::read(&private).ok(),
         "V_QUICKTIME" => Some(Format {
             fourcc: private.array(QUICKTIME_FOURCC).unwrap_or_default(),
             size: video::size(&video)?,
@@ -72,26 +68,45 @@ pub fn read_description(entry: &Element) -> Result<Description> {
     })
 }
 
-/// Returns a function that undoes a frame's ContentCompression, and restores a ProRes header.
-pub fn frame_decoder(entry: &Element) -> Result<impl Fn(&[u8]) -> Result<Bytes> + use<>> {
-    let compression = Compression::of(entry)?;
-    let is_prores = Some(&*entry.text(id::CODEC_ID)?) == codec::PRORES.matroska;
-    Ok(move |stored: &[u8]| {
-        let frame = match &compression {
-            Compression::HeaderStripping(start) => [start, stored].concat(),
-            Compression::Zlib => zlib::decompress_frame(stored)?,
-        };
-        Ok(match is_prores && !has_prores_header(&frame) {
-            true => [
-                &(frame.len() as u32 + 8).to_be_bytes(),
-                PRORES_FRAME_ID,
-                &frame,
-            ]
-            .concat(),
-            false => frame,
+/// Returns the entry for the re-encoded track.
+pub fn describe(old: &Element, new: &CodecParameters, observer: &dyn Observer) -> Result<Element> {
+    let private = codec_private(old, new)?;
+    let mut children = Vec::new();
+    for child in old.children()? {
+        match child.id {
+            id::CODEC_ID => {
+                let name = new.codec.matroska.unwrap_or(VFW_CODEC_ID);
+                children.push(Element::new(id::CODEC_ID, name));
+                if !private.is_empty() {
+                    children.push(Element::new(id::CODEC_PRIVATE, private.clone()));
+                }
+            }
+            id::CODEC_PRIVATE
+            | id::CODEC_NAME
+            | id::CONTENT_ENCODINGS
+            | id::MAX_BLOCK_ADDITION_ID => {}
+            id::BLOCK_ADDITION_MAPPING => observer.report(Loss::BlockAdditionMapping),
+            id::VIDEO => children.push(video::replaced(&child, new)?),
+            _ => children.push(child),
         }
-        .into())
-    })
+    }
+    Ok(Element::parent(id::TRACK_ENTRY, &children))
+}
+
+fn codec_private(old: &Element, new: &CodecParameters) -> Result<Bytes> {
+    if new.codec.matroska.is_none() {
+        let size = new.size.unwrap_or(video::size(&old.child(id::VIDEO)?)?);
+        bitmap_header::build(size, None, new)
+    } else if *new.codec == codec::PRORES {
+        // It is the FourCC of the ProRes variant.
+        let variant = old.find(&[id::CODEC_PRIVATE])?.filter(|_| new.keeps_codec);
+        let usual = Bytes::from_iter(new.codec.mov.into_iter().flatten().copied());
+        Ok(variant.map_or(usual, |variant| variant.body))
+    } else if *new.codec == codec::VP9 {
+        Ok(Bytes::new())
+    } else {
+        Ok(new.config.clone())
+    }
 }
 
 pub fn strip_prores_header(parameters: &CodecParameters, mut frame: Frame) -> Frame {
@@ -102,88 +117,6 @@ pub fn strip_prores_header(parameters: &CodecParameters, mut frame: Frame) -> Fr
 }
 
 /// A ProRes frame begins with its size and `icpf`, which Matroska does not store.
-fn has_prores_header(frame: &[u8]) -> bool {
+pub fn has_prores_header(frame: &[u8]) -> bool {
     frame.get(4..8) == Some(PRORES_FRAME_ID)
-}
-
-enum Compression {
-    /// These bytes, which may be none, were removed from the start of every frame.
-    HeaderStripping(Bytes),
-    Zlib,
-}
-
-impl Compression {
-    fn of(entry: &Element) -> Result<Self> {
-        const FRAMES: u64 = 1;
-        let mut found = Vec::new();
-        let list = entry.find(&[id::CONTENT_ENCODINGS])?;
-        for encoding in list.map_or(Ok(Vec::new()), |list| list.children())? {
-            if encoding.number(&[id::CONTENT_SCOPE])?.unwrap_or(FRAMES) & FRAMES != 0 {
-                let compression = encoding.find(&[id::CONTENT_COMPRESSION])?;
-                found.push(compression.context("The video is encrypted.")?);
-            }
-        }
-        let Some(compression) = found.pop() else {
-            return Ok(Self::HeaderStripping(Bytes::new()));
-        };
-        let settings = compression.find(&[id::COMPRESSION_SETTINGS])?;
-        match compression.number(&[id::COMPRESSION_ALGORITHM])? {
-            None | Some(0) if found.is_empty() => Ok(Self::Zlib),
-            Some(3) if found.is_empty() => Ok(Self::HeaderStripping(
-                settings.map(|settings| settings.body).unwrap_or_default(),
-            )),
-            _ => bail!(
-                "The container compresses the video with bzip2, LZO or twice, which is not supported."
-            ),
-        }
-    }
-}
-
-pub fn describe(
-    old: &Element,
-    parameters: &CodecParameters,
-    observer: &dyn Observer,
-) -> Result<Element> {
-    let (name, private) = match parameters.codec.matroska {
-        Some(name) if *parameters.codec == codec::VP9 => (name, Bytes::new()),
-        Some(name) if *parameters.codec == codec::PRORES => {
-            let variant = old
-                .find(&[id::CODEC_PRIVATE])?
-                .filter(|_| parameters.keeps_codec);
-            let usual = parameters.codec.mov.map(|name| Bytes::from_static(name));
-            (
-                name,
-                variant
-                    .map(|variant| variant.body)
-                    .or(usual)
-                    .unwrap_or_default(),
-            )
-        }
-        Some(name) => (name, parameters.config.clone()),
-        None => {
-            let size = parameters.size.unwrap_or(video::size(&video::of(old)?)?);
-            (VFW_CODEC_ID, avi::bitmap_header(size, None, parameters)?)
-        }
-    };
-    let mut children = Vec::new();
-    for child in old.children()? {
-        match child.id {
-            id::CODEC_ID => {
-                children.push(Element::new(id::CODEC_ID, name));
-                children.extend(
-                    (!private.is_empty()).then(|| Element::new(id::CODEC_PRIVATE, private.clone())),
-                );
-            }
-            id::CODEC_PRIVATE
-            | id::CODEC_NAME
-            | id::CONTENT_ENCODINGS
-            | id::MAX_BLOCK_ADDITION_ID => {}
-            id::BLOCK_ADDITION_MAPPING => {
-                observer.warn_dropped("the video's extension, such as Dolby Vision or HDR10+")
-            }
-            id::VIDEO => children.push(video::replaced(&child, parameters)?),
-            _ => children.push(child),
-        }
-    }
-    Ok(Element::parent(id::TRACK_ENTRY, &children))
 }

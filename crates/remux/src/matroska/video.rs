@@ -11,50 +11,43 @@ const INTERLACED: u64 = 1;
 const LIMITED_RANGE: u64 = 1;
 const FULL_RANGE: u64 = 2;
 /// ChromaSitingHorz and ChromaSitingVert for each H.273 chroma location that Matroska supports.
-const SITINGS: [[u64; 2]; 4] = [[1, 2], [2, 2], [1, 1], [2, 1]];
-
-fn child_or_empty(parent: &Element, id: u32) -> Result<Element> {
-    Ok(parent.find(&[id])?.unwrap_or(Element::parent(id, &[])))
-}
-
-pub fn of(entry: &Element) -> Result<Element> {
-    child_or_empty(entry, id::VIDEO)
-}
+const SITINGS: [[u32; 2]; 4] = [[1, 2], [2, 2], [1, 1], [2, 1]];
+const PIXEL_SIZE: [u32; 2] = [id::PIXEL_WIDTH, id::PIXEL_HEIGHT];
+const DISPLAY_SIZE: [u32; 2] = [id::DISPLAY_WIDTH, id::DISPLAY_HEIGHT];
 
 /// Reads two numbers. A missing one is 0.
-fn pair(parent: &Element, ids: [u32; 2]) -> Result<[u32; 2]> {
-    let [x, y] = ids.map(|id| parent.number(&[id]));
-    Ok([x?, y?].map(|number| number.unwrap_or(0) as u32))
+fn pair(parent: &Element, [x, y]: [u32; 2]) -> Result<[u32; 2]> {
+    Ok([parent.child(x)?, parent.child(y)?].map(|child| child.as_number() as u32))
 }
 
 pub fn size(video: &Element) -> Result<[u32; 2]> {
-    pair(video, [id::PIXEL_WIDTH, id::PIXEL_HEIGHT])
+    pair(video, PIXEL_SIZE)
 }
 
 pub fn read(video: &Element) -> Result<Description> {
-    let [before, after] = id::PIXEL_CROP.map(|ids| pair(video, ids));
+    let [before, after] = id::PIXEL_CROP;
     let is_interlaced = video.number(&[id::FLAG_INTERLACED])? == Some(INTERLACED);
     let order = video.number(&[id::FIELD_ORDER])?.filter(|_| is_interlaced);
     Ok(Description {
         transform: DisplayTransform {
-            crop: [before?, after?],
-            orientation: orientation(&child_or_empty(video, id::PROJECTION)?)?,
+            crop: [pair(video, before)?, pair(video, after)?],
+            orientation: read_orientation(&video.child(id::PROJECTION)?)?,
         },
-        color: read_color(&child_or_empty(video, id::COLOUR)?)?,
+        color: read_color(&video.child(id::COLOUR)?)?,
         field_order: order.and_then(FieldOrder::from_code),
         ..Description::default()
     })
 }
 
-fn orientation(projection: &Element) -> Result<Orientation> {
+fn read_orientation(projection: &Element) -> Result<Orientation> {
     // In spherical video the angles say where the viewer looks.
-    if projection.number(&[id::PROJECTION_TYPE])?.unwrap_or(0) != 0 {
+    if projection.child(id::PROJECTION_TYPE)?.as_number() != 0 {
         return Ok(Orientation::default());
     }
-    let [yaw, pitch, roll] =
-        [id::POSE_YAW, id::POSE_PITCH, id::POSE_ROLL].map(|id| projection.float(&[id]));
-    let (yaw, pitch) = (yaw?, pitch?);
-    let mut orientation = Orientation::from_flips_and_angle([yaw.abs() > 90.0, false], roll?);
+    let yaw = projection.float(id::POSE_YAW)?;
+    let pitch = projection.float(id::POSE_PITCH)?;
+    let roll = projection.float(id::POSE_ROLL)?;
+    let mut orientation = Orientation::from_flips_and_angle([yaw.abs() > 90.0, false], roll);
     orientation.is_oblique |= pitch != 0.0 || yaw % 180.0 != 0.0;
     Ok(orientation)
 }
@@ -64,70 +57,64 @@ fn read_color(colour: &Element) -> Result<ColorTags> {
     for (code, id) in codes.iter_mut().zip(id::COLOUR_CODES) {
         *code = colour.number(&[id])?.map_or(*code, |stated| stated as u8);
     }
-    let range = colour.number(&[id::RANGE])?;
-    let siting = pair(colour, id::CHROMA_SITING)?.map(u64::from);
+    let range = colour.child(id::RANGE)?.as_number();
+    let siting = pair(colour, id::CHROMA_SITING)?;
+    let location = SITINGS.iter().position(|&known| known == siting);
     Ok(ColorTags {
-        is_full_range: (range.filter(|range| [LIMITED_RANGE, FULL_RANGE].contains(range)))
-            .map(|range| range == FULL_RANGE),
-        chroma_location: SITINGS
-            .iter()
-            .position(|&at| at == siting)
-            .map(|at| at as u8),
+        is_full_range: matches!(range, LIMITED_RANGE | FULL_RANGE).then_some(range == FULL_RANGE),
+        chroma_location: location.map(|location| location as u8),
         ..ColorTags::from_codes(codes)
     })
 }
 
 /// Returns the Video element for the re-encoded track.
-pub fn replaced(old: &Element, parameters: &CodecParameters) -> Result<Element> {
-    let mut colour = child_or_empty(old, id::COLOUR)?;
-    if !parameters.keeps_pixel_format {
-        colour =
-            colour.rewrite(|tag| Ok((!id::DEPTH_AND_CHROMA.contains(&tag.id)).then_some(tag)))?;
+pub fn replaced(old: &Element, new: &CodecParameters) -> Result<Element> {
+    let mut colour = old.child(id::COLOUR)?;
+    if !new.keeps_pixel_format {
+        colour = colour.filtered(|tag| Ok(!id::DEPTH_AND_CHROMA.contains(&tag.id)))?;
     }
-    if let Some(tags) = parameters.color {
-        let codes = (id::COLOUR_CODES.into_iter()).zip(tags.codes().map(u64::from));
-        let range =
-            (tags.is_full_range).map(|is_full| if is_full { FULL_RANGE } else { LIMITED_RANGE });
-        let siting = (tags.chroma_location).and_then(|at| SITINGS.get(usize::from(at)));
-        let siting = (id::CHROMA_SITING.into_iter()).zip(siting.into_iter().flatten().copied());
-        colour = colour.with(&numbers(
-            codes.chain([(id::RANGE, range.unwrap_or(0))]).chain(siting),
-        ))?;
+    if let Some(tags) = new.color {
+        colour = colour.with(&color_elements(tags))?;
     }
-
-    let mut new = Vec::from_iter((!colour.body.is_empty()).then_some(colour));
-    if let Some(order) = parameters.field_order {
-        new.extend(numbers([
-            (id::FLAG_INTERLACED, INTERLACED),
-            (id::FIELD_ORDER, order.code().into()),
-        ]));
+    let mut fields = Vec::from_iter((!colour.body.is_empty()).then_some(colour));
+    if let Some(order) = new.field_order {
+        fields.push(Element::from_number(id::FLAG_INTERLACED, INTERLACED));
+        fields.push(Element::from_number(id::FIELD_ORDER, order.code().into()));
     }
-    if let Some(new_size) = parameters.size {
-        let (old_size, shown) = (
-            size(old)?,
-            pair(old, [id::DISPLAY_WIDTH, id::DISPLAY_HEIGHT])?,
-        );
-        let ids = [
-            [id::PIXEL_WIDTH, id::DISPLAY_WIDTH],
-            [id::PIXEL_HEIGHT, id::DISPLAY_HEIGHT],
-        ];
-        for (axis, [stored_id, shown_id]) in ids.into_iter().enumerate() {
+    if let Some(new_size) = new.size {
+        let old_size = size(old)?;
+        let display_size = pair(old, DISPLAY_SIZE)?;
+        for axis in 0..2 {
             let side = u64::from(new_size[axis]);
-            let shown = u64::from(shown[axis]) * side / u64::from(old_size[axis].max(1));
-            new.extend(numbers([(stored_id, side)]));
+            let shown = u64::from(display_size[axis]) * side / u64::from(old_size[axis].max(1));
+            fields.push(Element::from_number(PIXEL_SIZE[axis], side));
             if shown > 0 {
-                new.extend(numbers([(shown_id, shown)]));
+                fields.push(Element::from_number(DISPLAY_SIZE[axis], shown));
             }
         }
     }
     let outdated = [id::ALPHA_MODE, id::UNCOMPRESSED_FOURCC, id::COLOUR];
-    (old.rewrite(|field| Ok((!outdated.contains(&field.id)).then_some(field)))?).with(&new)
+    let kept = old.filtered(|field| Ok(!outdated.contains(&field.id)))?;
+    kept.with(&fields)
 }
 
-fn numbers(values: impl IntoIterator<Item = (u32, u64)>) -> Vec<Element> {
-    Vec::from_iter(
-        values
-            .into_iter()
-            .map(|(id, number)| Element::from_number(id, number)),
-    )
+fn color_elements(tags: ColorTags) -> Vec<Element> {
+    let mut elements = Vec::new();
+    for (id, code) in id::COLOUR_CODES.into_iter().zip(tags.codes()) {
+        elements.push(Element::from_number(id, code.into()));
+    }
+    let range = match tags.is_full_range {
+        None => 0,
+        Some(false) => LIMITED_RANGE,
+        Some(true) => FULL_RANGE,
+    };
+    elements.push(Element::from_number(id::RANGE, range));
+    if let Some(location) = tags.chroma_location
+        && let Some(&siting) = SITINGS.get(usize::from(location))
+    {
+        for (id, place) in id::CHROMA_SITING.into_iter().zip(siting) {
+            elements.push(Element::from_number(id, place.into()));
+        }
+    }
+    elements
 }

@@ -2,21 +2,64 @@
 
 use anyhow::{Context, Result};
 
-use super::ebml::Element;
-use super::read::{Block, KEY_FRAME};
-use super::{ebml, id};
-use crate::Frame;
+use super::block::{self, Block, KEY_FRAME};
+use super::ebml::{self, Element};
+use super::read::{Matroska, SegmentReader};
+use super::{id, track};
 use crate::file::Output;
+use crate::{Frame, Replacement};
 
 /// Some players hold a whole cluster in memory.
 const MAX_CLUSTER_SIZE: u64 = 5 << 20;
 
-pub struct Writer<'a> {
+/// Writes a new frame at the position of each old one, which keeps the tracks interleaved.
+pub fn write(file: &Matroska, replacements: Vec<Replacement>, output: &mut Output) -> Result<()> {
+    let mut replacements = replacements.into_iter();
+    let mut videos = Vec::new();
+    let mut entries = Vec::new();
+    for track in &file.tracks {
+        let replacement = track.is_video().then(|| replacements.next()).flatten();
+        entries.push(match &replacement {
+            Some(new) => track::describe(&track.entry, &new.parameters, &*file.source.observer)?,
+            None => track.entry.clone(),
+        });
+        videos.push(replacement.map(|Replacement { parameters, frames }| {
+            frames.map(move |frame| anyhow::Ok(track::strip_prores_header(&parameters, frame?)))
+        }));
+    }
+    let headers = file.headers.iter().map(|header| match header.id {
+        id::TRACKS => Element::parent(id::TRACKS, &entries),
+        _ => header.clone(),
+    });
+
+    let mut writer = SegmentWriter::new(output, &Vec::from_iter(headers))?;
+    for block in SegmentReader::new(&file.source)?.blocks() {
+        let block = block?;
+        let mut tracks = file.tracks.iter().zip(&mut videos);
+        match tracks.find(|(track, _)| track.number == block.track) {
+            Some((_, Some(frames))) => {
+                if let Some(frame) = frames.next() {
+                    writer.add_frame(block.track, &frame?)?;
+                }
+            }
+            Some((track, None)) if !track.is_video() => writer.copy(&block)?,
+            _ => {}
+        }
+    }
+    for (track, frames) in file.tracks.iter().zip(videos) {
+        for frame in frames.into_iter().flatten() {
+            writer.add_frame(track.number, &frame?)?;
+        }
+    }
+    writer.finish()
+}
+
+struct SegmentWriter<'a> {
     output: &'a mut Output,
     /// The offset of the segment's data, which seek and cue positions are relative to.
     segment: u64,
-    /// The ID and position of each top-level element, for the SeekHead.
-    seek_entries: Vec<(u32, u64)>,
+    /// The children of the SeekHead, one for each top-level element.
+    seeks: Vec<Element>,
     cluster: Option<Cluster>,
     cues: Vec<u8>,
     previous_frame_time: i64,
@@ -29,70 +72,59 @@ struct Cluster {
     time: i64,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(output: &'a mut Output, headers: &[Element]) -> Result<Self> {
+impl<'a> SegmentWriter<'a> {
+    fn new(output: &'a mut Output, headers: &[Element]) -> Result<Self> {
         let (ebml, headers) = headers.split_first().context("The file has no headers.")?;
         output.write(&ebml.to_bytes())?;
         let segment = begin(output, id::SEGMENT)?;
-        output.write(&seek_head(&vec![(id::CUES, 0); headers.len() + 1]))?;
-        let mut seek_entries = Vec::new();
-        for header in headers {
-            seek_entries.push((header.id, output.position() - segment));
-            output.write(&header.to_bytes())?;
-        }
-        Ok(Self {
+        let placeholders = vec![seek(id::CUES, 0); headers.len() + 1];
+        output.write(&Element::parent(id::SEEK_HEAD, &placeholders).to_bytes())?;
+        let mut writer = Self {
             output,
             segment,
-            seek_entries,
+            seeks: Vec::new(),
             cluster: None,
             cues: Vec::new(),
             previous_frame_time: 0,
-        })
+        };
+        for header in headers {
+            writer.add_top_level(header)?;
+        }
+        Ok(writer)
     }
 
-    pub fn copy(&mut self, block: &Block) -> Result<()> {
-        let (_, relative_time) = self.cluster_for(block.timing.time)?;
-        self.output
-            .write(&block.moved_to(relative_time)?.to_bytes())
+    fn add_top_level(&mut self, element: &Element) -> Result<()> {
+        let position = self.output.position() - self.segment;
+        self.seeks.push(seek(element.id, position));
+        self.output.write(&element.to_bytes())
     }
 
-    pub fn add_frame(&mut self, track: u64, frame: &Frame) -> Result<()> {
+    fn copy(&mut self, block: &Block) -> Result<()> {
+        let cluster = self.cluster_for(block.timing.time)?;
+        let moved = block.moved_to((block.timing.time - cluster.time).try_into()?)?;
+        self.output.write(&moved.to_bytes())
+    }
+
+    fn add_frame(&mut self, track: u64, frame: &Frame) -> Result<()> {
         let time = frame.timing.time;
         if frame.is_key {
             self.end_cluster()?;
         }
-        let (cluster, relative_time) = self.cluster_for(time)?;
+        let cluster = self.cluster_for(time)?;
         if frame.is_key {
-            let positions = [
-                Element::from_number(id::CUE_TRACK, track),
-                Element::from_number(id::CUE_CLUSTER_POSITION, cluster.position),
-            ];
-            let point = [
-                Element::from_number(id::CUE_TIME, cluster.time as u64),
-                Element::parent(id::CUE_TRACK_POSITIONS, &positions),
-            ];
-            self.cues
-                .extend(Element::parent(id::CUE_POINT, &point).to_bytes());
+            self.cues.extend(cue_point(track, cluster).to_bytes());
         }
-
-        let block = |id, flags: u8| {
-            let parts: [&[u8]; 4] = [
-                &ebml::encode_vint(track),
-                &relative_time.to_be_bytes(),
-                &[flags],
-                &frame.data,
-            ];
-            Element::new(id, parts.concat())
-        };
+        let relative_time = (time - cluster.time).try_into()?;
+        let block = |id, flags| block::build(id, track, relative_time, &[&[flags], &frame.data]);
         let element = match frame.timing.duration {
             None => block(id::SIMPLE_BLOCK, if frame.is_key { KEY_FRAME } else { 0 }),
             Some(duration) => {
-                let mut parts = vec![
-                    block(id::BLOCK, 0),
-                    Element::from_number(id::BLOCK_DURATION, duration),
-                ];
-                let reference = (self.previous_frame_time - time).to_be_bytes().to_vec();
-                parts.extend((!frame.is_key).then(|| Element::new(id::REFERENCE_BLOCK, reference)));
+                let duration = Element::from_number(id::BLOCK_DURATION, duration);
+                let mut parts = vec![block(id::BLOCK, 0), duration];
+                if !frame.is_key {
+                    let distance = (self.previous_frame_time - time).to_be_bytes();
+                    parts.push(Element::new(id::REFERENCE_BLOCK, distance.to_vec()));
+                }
                 Element::parent(id::BLOCK_GROUP, &parts)
             }
         };
@@ -100,13 +132,13 @@ impl<'a> Writer<'a> {
         self.output.write(&element.to_bytes())
     }
 
-    /// Returns the cluster for a block at `time`, and the block's relative timestamp.
-    fn cluster_for(&mut self, time: i64) -> Result<(Cluster, i16)> {
+    /// Returns the cluster for a block at `time`, which is a new one if the last cannot hold it.
+    fn cluster_for(&mut self, time: i64) -> Result<Cluster> {
         if let Some(cluster) = self.cluster
-            && let Ok(relative_time) = i16::try_from(time - cluster.time)
+            && i16::try_from(time - cluster.time).is_ok()
             && self.output.position() - cluster.body < MAX_CLUSTER_SIZE
         {
-            return Ok((cluster, relative_time));
+            return Ok(cluster);
         }
         self.end_cluster()?;
         let cluster = Cluster {
@@ -114,24 +146,23 @@ impl<'a> Writer<'a> {
             body: begin(self.output, id::CLUSTER)?,
             time: time.max(0),
         };
-        self.output
-            .write(&Element::from_number(id::TIMESTAMP, cluster.time as u64).to_bytes())?;
+        let timestamp = Element::from_number(id::TIMESTAMP, cluster.time as u64);
+        self.output.write(&timestamp.to_bytes())?;
         self.cluster = Some(cluster);
-        Ok((cluster, (time - cluster.time).try_into()?))
+        Ok(cluster)
     }
 
     fn end_cluster(&mut self) -> Result<()> {
-        (self.cluster.take()).map_or(Ok(()), |cluster| end(self.output, cluster.body))
+        let cluster = self.cluster.take();
+        cluster.map_or(Ok(()), |cluster| end(self.output, cluster.body))
     }
 
-    pub fn finish(mut self) -> Result<()> {
+    fn finish(mut self) -> Result<()> {
         self.end_cluster()?;
-        self.seek_entries
-            .push((id::CUES, self.output.position() - self.segment));
-        self.output
-            .write(&Element::new(id::CUES, self.cues).to_bytes())?;
-        self.output
-            .patch(self.segment, &seek_head(&self.seek_entries))?;
+        let cues = Element::new(id::CUES, std::mem::take(&mut self.cues));
+        self.add_top_level(&cues)?;
+        let seek_head = Element::parent(id::SEEK_HEAD, &self.seeks);
+        self.output.patch(self.segment, &seek_head.to_bytes())?;
         end(self.output, self.segment)
     }
 }
@@ -146,14 +177,17 @@ fn end(output: &mut Output, body: u64) -> Result<()> {
     output.patch(body - 8, &ebml::wide_size(output.position() - body))
 }
 
-/// Builds the SeekHead. Its size depends only on the number of entries, so it can be overwritten.
-fn seek_head(seek_entries: &[(u32, u64)]) -> Vec<u8> {
-    let entries = seek_entries.iter().map(|&(id, position)| {
-        let position = Element::new(id::SEEK_POSITION, position.to_be_bytes().to_vec());
-        Element::parent(
-            id::SEEK,
-            &[Element::new(id::SEEK_ID, ebml::encode_id(id)), position],
-        )
-    });
-    Element::parent(id::SEEK_HEAD, &Vec::from_iter(entries)).to_bytes()
+/// Builds an entry of the SeekHead. Its size is fixed, so that it can be overwritten.
+fn seek(id: u32, position: u64) -> Element {
+    let target = Element::new(id::SEEK_ID, ebml::encode_id(id));
+    let position = Element::new(id::SEEK_POSITION, position.to_be_bytes().to_vec());
+    Element::parent(id::SEEK, &[target, position])
+}
+
+fn cue_point(track: u64, cluster: Cluster) -> Element {
+    let time = Element::from_number(id::CUE_TIME, cluster.time as u64);
+    let track = Element::from_number(id::CUE_TRACK, track);
+    let position = Element::from_number(id::CUE_CLUSTER_POSITION, cluster.position);
+    let positions = Element::parent(id::CUE_TRACK_POSITIONS, &[track, position]);
+    Element::parent(id::CUE_POINT, &[time, positions])
 }

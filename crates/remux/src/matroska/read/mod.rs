@@ -1,0 +1,11 @@
+//! Reads a file: element by element, as a structure, and as video tracks.
+
+mod frames;
+mod joins;
+mod open;
+mod segment;
+mod videos;
+
+pub use open::{Matroska, MatroskaTrack, clock, open};
+pub use segment::{Item, SegmentReader};
+pub use videos::{alpha_track, video_tracks, videos};
