@@ -2,14 +2,18 @@
 
 use std::io::Cursor;
 
+use anyhow::{Result, ensure};
+use bytes::Bytes;
 use exif::experimental::Writer;
-use exif::{Context, Field, In, Reader, Tag, Value};
-use frame::Orientation;
+use exif::{Context, Exif, Field, In, Reader, Tag, Value};
+use frame::{Orientation, Size};
 
+use super::loss::StillLoss;
+use super::pixels::report;
 use crate::file::Source;
-use crate::{Observer, hidden_images, location};
+use crate::{hidden_images, location};
 
-/// The prefix of the Exif data in a JPEG APP1 segment.
+/// The prefix of the Exif data in a JPEG APP1 segment. Some writers copy it to other formats.
 pub const SIGNATURE: &[u8] = b"Exif\0\0";
 
 /// The fields that say how an image is displayed.
@@ -25,46 +29,79 @@ const DISPLAY_TAGS: [Tag; 9] = [
     Tag::InteroperabilityIndex,
 ];
 
-/// Warns of what a TIFF file has beside its first image.
-pub fn report_tiff_losses(file: &[u8], source: &Source) {
-    let Ok(exif) = Reader::new().read_raw(file.into()) else {
-        return;
+/// Reads the fields that are intact.
+fn parse(data: &[u8], source: &Source) -> Option<Exif> {
+    let data = data.strip_prefix(SIGNATURE).unwrap_or(data);
+    let read = Reader::new().continue_on_error(true).read_raw(data.into());
+    let report_damage = |_| report(StillLoss::DamagedExifFields, source);
+    read.or_else(|error| error.distill_partial_result(report_damage))
+        .ok()
+}
+
+fn number(exif: &Exif, tag: Tag) -> Option<u32> {
+    exif.get_field(tag, In::PRIMARY)?.value.get_uint(0)
+}
+
+pub fn orientation(data: Option<&Bytes>) -> Orientation {
+    let exif = data.and_then(|data| parse(data, &Source::default()));
+    let value = exif.and_then(|exif| number(&exif, Tag::Orientation));
+    Orientation::from_exif(value.unwrap_or(1))
+}
+
+/// Warns of what a TIFF file has beside its first image. Refuses a raw photo, in which that image
+/// is only a preview.
+pub fn inspect_tiff(file: &[u8], source: &Source) -> Result<()> {
+    const DNG_VERSION: Tag = Tag(Context::Tiff, 0xc612);
+    let Some(exif) = parse(file, &Source::default()) else {
+        return Ok(());
     };
+    ensure!(
+        number(&exif, DNG_VERSION).is_none(),
+        "It is a raw photo, which cannot be read."
+    );
     if exif.fields().any(|field| field.ifd_num != In::PRIMARY) {
-        (source.observer).still_dropped("all pages and thumbnails after the first image");
+        report(StillLoss::TiffPages, source);
     }
     let is_descriptive =
         |field: &Field| matches!(field.value, Value::Ascii(_)) && field.tag != Tag::Software;
     if !source.strip_metadata && exif.fields().any(is_descriptive) {
-        (source.observer).still_dropped("the TIFF tags, such as place, time, device and author");
+        report(StillLoss::TiffTags, source);
     }
+    Ok(())
 }
 
-/// Returns the Exif data without anything that may contain an image, and its orientation.
-pub fn sanitize(data: &[u8], source: &Source) -> (Option<Vec<u8>>, Orientation) {
-    let observer = &*source.observer;
-    let read = (Reader::new().continue_on_error(true).read_raw(data.into())).or_else(|error| {
-        error.distill_partial_result(|_| observer.still_dropped("damaged Exif fields"))
-    });
-    let Ok(exif) = read else {
-        observer.still_dropped("the Exif data, which is damaged");
-        return (None, Orientation::default());
+/// Returns the Exif data without anything that may contain an image. `upright_size` is that of
+/// pixels which have been turned, so that a viewer must not turn them again.
+pub fn sanitize(data: &[u8], upright_size: Option<Size>, source: &Source) -> Option<Vec<u8>> {
+    let Some(exif) = parse(data, source) else {
+        report(StillLoss::DamagedExif, source);
+        return None;
     };
-    let mut writer = Writer::new();
-    exif.fields()
+    let mut fields: Vec<Field> = exif
+        .fields()
         .filter(|field| !source.strip_metadata || DISPLAY_TAGS.contains(&field.tag))
-        .filter(|field| may_keep(field, observer))
+        .filter(|field| may_keep(field, source))
         .filter(|field| location::may_keep(source, || has_location(field)))
-        .for_each(|field| writer.push_field(field));
+        .cloned()
+        .collect();
+    let mut writer = Writer::new();
+    for field in &mut fields {
+        match (field.tag, upright_size) {
+            (Tag::Orientation, Some(_)) => field.value = Value::Short(vec![1]),
+            (Tag::PixelXDimension | Tag::ImageWidth, Some([width, _])) => {
+                field.value = Value::Long(vec![width])
+            }
+            (Tag::PixelYDimension | Tag::ImageLength, Some([_, height])) => {
+                field.value = Value::Long(vec![height])
+            }
+            _ => {}
+        }
+        writer.push_field(field);
+    }
     let mut kept = Cursor::new(Vec::new());
     // The writer fails if no field is left.
-    let kept = writer
-        .write(&mut kept, exif.little_endian())
-        .is_ok()
-        .then(|| kept.into_inner());
-    let orientation =
-        (exif.get_field(Tag::Orientation, In::PRIMARY)).and_then(|field| field.value.get_uint(0));
-    (kept, Orientation::from_exif(orientation.unwrap_or(1)))
+    writer.write(&mut kept, exif.little_endian()).ok()?;
+    Some(kept.into_inner())
 }
 
 fn has_location(field: &Field) -> bool {
@@ -79,7 +116,8 @@ fn has_location(field: &Field) -> bool {
     }
 }
 
-fn may_keep(field: &Field, observer: &dyn Observer) -> bool {
+fn may_keep(field: &Field, source: &Source) -> bool {
+    let observer = &*source.observer;
     let name = format!("the Exif field {}", field.tag);
     match &field.value {
         _ if field.ifd_num != In::PRIMARY => {
@@ -87,7 +125,7 @@ fn may_keep(field: &Field, observer: &dyn Observer) -> bool {
         }
         // A maker note has offsets into the old file, often to a preview image.
         _ if field.tag == Tag::MakerNote => hidden_images::report_dropped(name, observer),
-        Value::Unknown(..) => observer.still_dropped(name),
+        Value::Unknown(..) => report(StillLoss::ExifField(field.tag.to_string()), source),
         // Windows keeps titles, comments and authors in UTF-16.
         Value::Byte(data) if (0x9c9b..=0x9c9f).contains(&field.tag.number()) => {
             if !hidden_images::contains_image(data) {

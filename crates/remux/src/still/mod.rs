@@ -1,30 +1,30 @@
 //! Images. These do not use GStreamer's codecs, which lose 16-bit colour, chroma subsampling and
 //! metadata.
+//!
+//! [`rewrite`] passes the pixels of a file through a [`Filter`]. A PNG or a JPEG that keeps its
+//! format also keeps its metadata, and the way it is stored. Any other image becomes a [`Photo`],
+//! which is upright and has only a colour description and Exif data. What an image loses is
+//! reported as a [`StillLoss`].
 
-mod convert;
+mod color;
 mod exif;
 mod jpeg;
 mod loss;
+mod photo;
 mod photoshop;
 mod pixels;
 mod png;
 
 use anyhow::Result;
 use bytes::Bytes;
-pub use convert::{GIF_SPEED, Image};
+pub use color::to_srgb;
 use frame::Orientation;
 use image::ImageFormat;
-use img_parts::ImageEXIF;
 pub use loss::StillLoss;
-pub use pixels::{Filter, upright};
+pub use photo::{GIF_SPEED, Photo, orientation};
+pub use pixels::{DAMAGED, Filter, upright};
 
 use crate::file::Source;
-
-pub fn orientation(file: &Bytes) -> Orientation {
-    let image = img_parts::DynImage::from_bytes(file.clone()).ok().flatten();
-    let data = image.and_then(|image| image.exif()).unwrap_or_default();
-    exif::sanitize(&data, &Source::default()).1
-}
 
 /// Filters the image `file`, and returns it in the format `to`.
 pub fn rewrite(
@@ -38,9 +38,9 @@ pub fn rewrite(
         (ImageFormat::Png, ImageFormat::Png) => png::rewrite(file, filter, source),
         (ImageFormat::Jpeg, ImageFormat::Jpeg) => jpeg::rewrite(file, filter, jpeg_quality, source),
         _ => {
-            let mut image = Image::decode(file, from, filter, source)?;
-            image.pixels = filter.apply(image.pixels, Orientation::default(), &*source.observer)?;
-            image.encode(to, jpeg_quality, source)
+            let mut photo = Photo::decode(file, from, filter, source)?.without_color_tags(source);
+            photo.pixels = filter.apply(photo.pixels, Orientation::default(), &*source.observer)?;
+            photo.encode(to, jpeg_quality, source)
         }
     }
 }

@@ -53,8 +53,8 @@ fn take_resource<'a>(rest: &mut &'a [u8]) -> Option<(&'a [u8], u16, &'a [u8])> {
 }
 
 fn sanitize_iptc(mut rest: &[u8], source: &Source) -> Vec<u8> {
-    let observer = &*source.observer;
     const HEADER: usize = 5;
+    let observer = &*source.observer;
     let mut kept = Vec::new();
     // A size with its highest bit set begins data of over 32 KiB, which no text field may have.
     while let &[IPTC_MARKER, record, number, high @ ..0x80, low, ..] = rest

@@ -4,23 +4,44 @@ use anyhow::Result;
 use frame::Orientation;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 
-use crate::Observer;
+use super::loss::StillLoss;
+use crate::file::Source;
+use crate::{Loss, Observer};
 
 pub const DAMAGED: &str = "The image is truncated or damaged";
 /// Twice the size of the largest allowed image at 16 bits with alpha.
 pub const MAX_DECODED_BYTES: u64 = 1 << 30;
 
+/// Changes the pixels of an image. Any function of an image and its orientation is one.
 pub trait Filter {
     /// Called before anything is decoded, to refuse an image that is too large. The fuzz targets have
     /// a limit of their own.
-    fn check_size(&self, size: [u32; 2]) -> Result<()>;
+    fn check_size(&self, size: [u32; 2]) -> Result<()> {
+        Ok(frame::check_size(size)?)
+    }
 
+    /// Takes an image as it is stored, and how it is turned to be shown.
     fn apply(
         &self,
         image: DynamicImage,
         orientation: Orientation,
         observer: &dyn Observer,
     ) -> Result<DynamicImage>;
+}
+
+impl<F: Fn(DynamicImage, Orientation) -> Result<DynamicImage>> Filter for F {
+    fn apply(
+        &self,
+        image: DynamicImage,
+        turn: Orientation,
+        _: &dyn Observer,
+    ) -> Result<DynamicImage> {
+        self(image, turn)
+    }
+}
+
+pub fn report(loss: StillLoss, source: &Source) {
+    source.observer.report(Loss::Still(loss));
 }
 
 /// Rotates and mirrors a stored image, to show it.
@@ -34,7 +55,8 @@ pub fn upright(mut image: DynamicImage, orientation: Orientation) -> DynamicImag
 /// may find another header with a larger size.
 pub fn decode(file: &[u8], format: ImageFormat, size: [u32; 2]) -> ImageResult<DynamicImage> {
     let mut limits = image::Limits::default();
-    [limits.max_image_width, limits.max_image_height] = size.map(Some);
+    limits.max_image_width = Some(size[0]);
+    limits.max_image_height = Some(size[1]);
     limits.max_alloc = Some(MAX_DECODED_BYTES);
     let mut reader = ImageReader::with_format(std::io::Cursor::new(file), format);
     reader.limits(limits);

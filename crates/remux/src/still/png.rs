@@ -1,26 +1,33 @@
 //! Filters a PNG file, keeping its metadata.
 
 use std::io::Cursor;
+use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bytes::Bytes;
-use frame::Orientation;
+use frame::ColorTags;
 use image::ImageFormat;
 use img_parts::png::{Png, PngChunk};
 
-use super::pixels::{DAMAGED, Filter, decode};
+use super::loss::StillLoss;
+use super::pixels::{DAMAGED, Filter, decode, report};
 use super::{exif, photoshop};
 use crate::file::Source;
 use crate::{hidden_images, location, zlib};
 
 const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
+/// Where a file states its depth and its colour type.
+const DEPTH_AND_COLOR: Range<usize> = 24..26;
+/// The keywords under which ImageMagick keeps Exif data as text.
+const EXIF_KEYWORDS: [&[u8]; 2] = [b"Raw profile type exif", b"Raw profile type APP1"];
 
 pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Bytes> {
     let observer = &*source.observer;
     let side = |at: usize| Some(u32::from_be_bytes(*file.get(at..)?.first_chunk()?));
     let size = side(16).zip(side(20)).context(DAMAGED)?.into();
     filter.check_size(size)?;
-    let (file, old) = with_end_marker(file).context(DAMAGED)?;
+    let file = with_end_marker(file).context(DAMAGED)?;
+    let old = Png::from_bytes(file.clone())?;
     ensure!(
         old.chunk_by_type(*b"acTL").is_none(),
         "Animated PNG is not supported."
@@ -28,80 +35,99 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Byt
     if old.len() < file.len() {
         hidden_images::report_dropped("data after the end of the image", observer);
     }
-    let (mut kept, mut orientation) = (Vec::new(), None);
+    let mut kept = Vec::new();
     for chunk in old.chunks() {
-        let (kind, contents) = (chunk.kind(), chunk.contents());
+        let kind = chunk.kind();
         match &kind {
             b"IHDR" | b"PLTE" | b"tRNS" | b"IDAT" | b"IEND" | b"iDOT" => {}
             b"tIME" if source.strip_metadata => {}
             b"cHRM" | b"gAMA" | b"iCCP" | b"sRGB" | b"cICP" | b"mDCV" | b"cLLI" | b"mDCv"
             | b"cLLi" | b"pHYs" | b"oFFs" | b"sCAL" | b"tIME" => kept.push(chunk.clone()),
             b"eXIf" => {
-                let (data, stated) = exif::sanitize(contents, source);
-                orientation = Some(stated);
+                let data = exif::sanitize(chunk.contents(), None, source);
                 kept.extend(data.map(|data| PngChunk::new(kind, data.into())));
             }
-            b"tEXt" | b"iTXt" | b"zTXt" => {
-                kept.extend(sanitize_text(chunk, &mut orientation, source))
-            }
-            _ => observer.still_dropped(format!("the metadata \"{}\"", kind.escape_ascii())),
+            _ if is_text(chunk) => kept.extend(sanitize_text(chunk, source)),
+            _ => report(StillLoss::Metadata(kind.escape_ascii().to_string()), source),
         }
     }
 
     let image =
         decode(&file, ImageFormat::Png, size).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
+    let image = filter.apply(image, exif::orientation(exif_of(&file).as_ref()), observer)?;
     let mut encoded = Cursor::new(Vec::new());
-    (filter.apply(image, orientation.unwrap_or_default(), observer)?)
-        .write_to(&mut encoded, ImageFormat::Png)?;
-    let mut new = Png::from_bytes(encoded.into_inner().into())?;
-    let depth_and_color = |png: &Png| {
-        png.chunks()
-            .first()?
-            .contents()
-            .get(8..10)
-            .map(<[u8]>::to_vec)
-    };
-    if depth_and_color(&old) != depth_and_color(&new) {
-        observer.still_warn("The image now has a wider pixel format: a palette, a colour key or fewer than 8 bits cannot hold the result.");
+    image.write_to(&mut encoded, ImageFormat::Png)?;
+    let encoded = Bytes::from(encoded.into_inner());
+    if file.get(DEPTH_AND_COLOR) != encoded.get(DEPTH_AND_COLOR) {
+        report(StillLoss::PixelFormat, source);
     }
+    let mut new = Png::from_bytes(encoded)?;
     new.chunks_mut().splice(1..1, kept);
     Ok(new.encoder().bytes())
 }
 
+fn is_text(chunk: &PngChunk) -> bool {
+    matches!(&chunk.kind(), b"tEXt" | b"iTXt" | b"zTXt")
+}
+
 pub fn has_text(file: &Bytes) -> bool {
-    let is_text = |chunk: &PngChunk| matches!(&chunk.kind(), b"tEXt" | b"iTXt" | b"zTXt");
     Png::from_bytes(file.clone()).is_ok_and(|png| png.chunks().iter().any(is_text))
+}
+
+pub fn color_tags(file: &Bytes) -> Option<ColorTags> {
+    let png = Png::from_bytes(file.clone()).ok()?;
+    let codes = png.chunk_by_type(*b"cICP")?.contents().first_chunk()?;
+    Some(ColorTags::from_codes(*codes))
+}
+
+/// Returns the Exif data from its own chunk, or else from a text chunk.
+pub fn exif_of(file: &Bytes) -> Option<Bytes> {
+    let png = Png::from_bytes(with_end_marker(file)?).ok()?;
+    if let Some(chunk) = png.chunk_by_type(*b"eXIf") {
+        return Some(chunk.contents().clone());
+    }
+    png.chunks().iter().find_map(|chunk| {
+        let keyword = keyword_of(chunk).filter(|keyword| EXIF_KEYWORDS.contains(keyword))?;
+        Some(from_hexadecimal(&read_text(chunk, keyword)?)).filter(|profile| is_exif(profile))
+    })
+}
+
+/// An APP1 profile may also be XMP, and some writers leave out the signature of Exif data.
+fn is_exif(profile: &[u8]) -> bool {
+    let starts = [exif::SIGNATURE, b"II*\0", b"MM\0*"];
+    starts.iter().any(|start| profile.starts_with(start))
 }
 
 /// Completes a missing or partial IEND chunk, as viewers tolerate that. Missing pixels still fail
 /// in the decoder.
-fn with_end_marker(file: &Bytes) -> Option<(Bytes, Png)> {
-    let is_ended = |png: &Png| png.chunk_by_type(*b"IEND").is_some();
-    let read = |file: Bytes| Some((file.clone(), Png::from_bytes(file).ok().filter(is_ended)?));
-    read(file.clone()).or_else(|| {
-        let mut present = (0..END.len()).filter(|&length| file.ends_with(&END[..length]));
-        present.find_map(|length| read([file, &END[length..]].concat().into()))
-    })
+pub fn with_end_marker(file: &Bytes) -> Option<Bytes> {
+    let is_ended = |file: &Bytes| {
+        Png::from_bytes(file.clone()).is_ok_and(|png| png.chunk_by_type(*b"IEND").is_some())
+    };
+    if is_ended(file) {
+        return Some(file.clone());
+    }
+    (0..END.len())
+        .filter(|&length| file.ends_with(&END[..length]))
+        .map(|length| [file, &END[length..]].concat().into())
+        .find(is_ended)
+}
+
+fn keyword_of(chunk: &PngChunk) -> Option<&[u8]> {
+    chunk.contents().split(|&byte| byte == 0).next()
 }
 
 /// Removes images from a text chunk. A chunk without any is returned unchanged.
-fn sanitize_text(
-    chunk: &PngChunk,
-    orientation: &mut Option<Orientation>,
-    source: &Source,
-) -> Option<PngChunk> {
-    let (keyword, observer) = (
-        chunk.contents().split(|&byte| byte == 0).next()?,
-        &*source.observer,
-    );
-    let is_exif = matches!(keyword, b"Raw profile type exif" | b"Raw profile type APP1");
-    if source.strip_metadata && !is_exif
+fn sanitize_text(chunk: &PngChunk, source: &Source) -> Option<PngChunk> {
+    let observer = &*source.observer;
+    let keyword = keyword_of(chunk)?;
+    if source.strip_metadata && !EXIF_KEYWORDS.contains(&keyword)
         || !location::may_keep(source, || location::is_tag(keyword))
     {
         return None;
     }
     let name = format!("the text \"{}\"", keyword.escape_ascii());
-    let Some(text) = read_text(chunk, keyword.len() + 1) else {
+    let Some(text) = read_text(chunk, keyword) else {
         hidden_images::report_dropped(name, observer);
         return None;
     };
@@ -113,13 +139,9 @@ fn sanitize_text(
             let profile = from_hexadecimal(&text);
             let kept = match kind {
                 b"8bim" | b"iptc" => photoshop::sanitize(&profile, source),
-                b"exif" | b"APP1" if profile.starts_with(exif::SIGNATURE) => {
-                    let (data, stated) = exif::sanitize(&profile[exif::SIGNATURE.len()..], source);
-                    orientation.get_or_insert(stated);
-                    [exif::SIGNATURE, &data?].concat()
+                _ if kind == b"exif" || kind == b"APP1" && is_exif(&profile) => {
+                    [exif::SIGNATURE, &exif::sanitize(&profile, None, source)?].concat()
                 }
-                // Some writers leave out the signature.
-                b"exif" => exif::sanitize(&profile, source).0?,
                 _ if source.strip_metadata => return None,
                 _ => sanitize(&profile)?.into(),
             };
@@ -127,19 +149,20 @@ fn sanitize_text(
             format!("\n{}\n{:8}\n{digits}\n", kind.escape_ascii(), kept.len()).into()
         }
     };
+    if new == text {
+        return Some(chunk.clone());
+    }
     // The zeros end the keyword, and in `iTXt` also mean no compression and no language.
     let (kind, zeros) = match &chunk.kind() {
         b"iTXt" => (*b"iTXt", 5),
         _ => (*b"tEXt", 1),
     };
-    Some(match new == text {
-        true => chunk.clone(),
-        false => PngChunk::new(kind, [keyword, &vec![0; zeros], &new].concat().into()),
-    })
+    let contents = [keyword, &vec![0; zeros], &new].concat();
+    Some(PngChunk::new(kind, contents.into()))
 }
 
-fn read_text(chunk: &PngChunk, after_keyword: usize) -> Option<Bytes> {
-    let (is_compressed, text) = match (&chunk.kind(), chunk.contents().get(after_keyword..)?) {
+fn read_text(chunk: &PngChunk, keyword: &[u8]) -> Option<Bytes> {
+    let (is_compressed, text) = match (&chunk.kind(), chunk.contents().get(keyword.len() + 1..)?) {
         (b"tEXt", text) => (false, text),
         (b"zTXt", [_method, text @ ..]) => (true, text),
         // The language and the translated keyword come before the text.
@@ -148,10 +171,11 @@ fn read_text(chunk: &PngChunk, after_keyword: usize) -> Option<Bytes> {
         }
         _ => return None,
     };
-    Some(match is_compressed {
-        true => zlib::decompress_metadata(text).ok()?.into(),
-        false => Bytes::copy_from_slice(text),
-    })
+    if is_compressed {
+        Some(zlib::decompress_metadata(text).ok()?.into())
+    } else {
+        Some(Bytes::copy_from_slice(text))
+    }
 }
 
 /// Decodes ImageMagick's raw profile: an empty line, a name, a length, and then hexadecimal bytes.
@@ -160,15 +184,10 @@ fn from_hexadecimal(text: &[u8]) -> Bytes {
         .splitn(4, |&byte| byte == b'\n')
         .nth(3)
         .unwrap_or_default();
-    let digits = Vec::from_iter(
-        lines
-            .iter()
-            .filter_map(|&digit| char::from(digit).to_digit(16)),
-    );
-    (digits
-        .as_chunks()
-        .0
+    let digits: Vec<u32> = lines
         .iter()
-        .map(|[high, low]| (high << 4 | low) as u8))
-    .collect()
+        .filter_map(|&digit| char::from(digit).to_digit(16))
+        .collect();
+    let pairs = digits.as_chunks().0.iter();
+    pairs.map(|[high, low]| (high << 4 | low) as u8).collect()
 }

@@ -11,8 +11,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::job_flags::Flags;
 use crate::monitor::interrupt;
-use crate::transcode::format;
-use crate::transcode::format::Format;
+use crate::transcode::format::{self, Format};
 use crate::transcode::video::EncoderRequest;
 use crate::{effect, job};
 
@@ -22,10 +21,11 @@ Examples:
   rustpostfx batch dashcam/ -o out/ --format mp4 --mode fill --region 0,90%,100%,10%
   rustpostfx batch clips/ -o hidden/ --mode pixelate --boxes boxes/ --strip-metadata";
 
+/// The command line of `batch`.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Options {
-    /// Videos and images, or folders, of which MP4, MOV, MKV, WebM, AVI, PNG and JPEG files are taken
+    /// Videos and images, or folders of them
     #[arg(required = true, value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
@@ -33,13 +33,9 @@ pub struct Options {
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 
-    /// Write all videos, or all images, in the format with this extension. Implies --all-formats
+    /// Write all videos, or all images, in the format with this extension
     #[arg(long, value_name = "EXTENSION", ignore_case = true, value_parser = extension_parser())]
     format: Option<String>,
-
-    /// Also take MPEG-TS, FLV, GIF, WebP and the other formats from folders
-    #[arg(long)]
-    all_formats: bool,
 
     /// How many files are processed at once
     #[arg(short, long, value_name = "N", default_value = "2")]
@@ -65,13 +61,12 @@ pub fn run(options: Options) -> Result<ExitCode> {
     }
     reject_misplaced_flags(&options.inputs)?;
     let is_new = !options.output.exists();
-    let request = plan::Request {
+    let planner = plan::Planner {
         folder: &options.output,
         extension: options.format.as_deref(),
-        takes_all_formats: options.all_formats || options.format.is_some(),
         effect: &settings.task.effect,
     };
-    let mut plan = request.plan(&options.inputs)?;
+    let mut plan = planner.plan(&options.inputs)?;
     job::describe_settings(&settings, &mut plan.jobs)?;
     if is_new && Format::by_extension(&options.output).is_some() {
         plan.warnings.push(format!(

@@ -11,20 +11,19 @@ use walkdir::WalkDir;
 
 use crate::effect::{Effect, boxes};
 use crate::job::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
-use crate::transcode::format;
-use crate::transcode::format::Format;
+use crate::transcode::format::{self, Format};
+use crate::transcode::still;
 
-/// The extension for a video whose own container cannot be written. It takes the most codecs.
-const FALLBACK_EXTENSION: &str = "mkv";
-
-pub struct Request<'a> {
+/// What `batch` is asked for, apart from its inputs.
+pub struct Planner<'a> {
+    /// For the outputs.
     pub folder: &'a Path,
+    /// From `--format`.
     pub extension: Option<&'a str>,
-    pub takes_all_formats: bool,
     pub effect: &'a Effect,
 }
 
-impl Request<'_> {
+impl Planner<'_> {
     pub fn plan(&self, inputs: &[PathBuf]) -> Result<Plan> {
         let folder = self.folder;
         ensure!(
@@ -42,23 +41,17 @@ impl Request<'_> {
         }
         ensure!(
             !plan.jobs.is_empty(),
-            "There is no {} file in the input.{}",
-            if self.takes_all_formats {
-                "video or image"
-            } else {
-                "MP4, MOV, MKV, WebM, AVI, PNG or JPEG"
-            },
-            if self.takes_all_formats {
-                ""
-            } else {
-                " --all-formats takes the other formats too."
-            }
+            "There is no video or image file in the input."
         );
+        self.separate_fallbacks(&mut plan.jobs);
         check_conflicts(&mut plan)?;
-        (plan.jobs.iter()).try_for_each(|job| job.check_keeps_mask(self.effect))?;
-        let box_files = plan.jobs.iter().flat_map(|job| &job.box_file);
-        (BTreeSet::from_iter(box_files).iter())
-            .try_for_each(|path| boxes::read(path.as_ref()).map(drop))?;
+        for job in &plan.jobs {
+            job.check_keeps_mask(self.effect)?;
+        }
+        let box_files: BTreeSet<_> = plan.jobs.iter().flat_map(|job| &job.box_file).collect();
+        for path in box_files {
+            boxes::read(path.as_ref())?;
+        }
         // `create_dir_all` fails on a new folder whose name ends in "/.".
         fs::create_dir_all(folder.components().as_path())
             .with_context(|| format!("The folder {folder:?} cannot be made"))?;
@@ -68,19 +61,23 @@ impl Request<'_> {
     /// `relative` is the input's path under its folder.
     fn job(&self, input: PathBuf, relative: &Path) -> Job {
         let mut job = Job::new(input, self.folder.join(relative));
-        let own = Format::by_extension(relative).or_else(|| {
-            job.size
-                .as_ref()
-                .ok()
-                .and_then(|_| Format::of(&job.input).ok())
-        });
+        // A photo's name often hides that it is HEIC, for which there may be no encoder.
+        let own = match Format::by_extension(relative) {
+            Some(named) if !named.is_image() => Some(named),
+            named if job.size.is_ok() => Format::of(&job.input).ok().or(named),
+            named => named,
+        };
+        let is_photo = format::is_rare_photo(relative) || own.is_some_and(Format::is_image);
         let is_for_this_kind = |extension: &&str| {
             let new = Format::by_extension(&Path::new("-").with_extension(extension));
-            new.is_some_and(Format::is_image) == own.is_some_and(Format::is_image)
+            new.is_some_and(Format::is_image) == is_photo
         };
-        let fallback = own
-            .is_some_and(|own| own.writer.is_none())
-            .then_some(FALLBACK_EXTENSION);
+        let fallback = match own {
+            Some(own) if is_photo => (!still::can_write(own)).then_some("jpg"),
+            // Matroska takes the most codecs.
+            Some(own) => own.writer.is_none().then_some("mkv"),
+            None => None,
+        };
         if let Some(extension) = self.extension.filter(is_for_this_kind).or(fallback) {
             job.follows_extension = job.output.set_extension(extension);
         }
@@ -94,9 +91,25 @@ impl Request<'_> {
         job
     }
 
-    fn takes(&self, path: &Path) -> bool {
-        format::has_usual_extension(path)
-            || self.takes_all_formats && Format::by_extension(path).is_some()
+    /// A folder may have a.heic beside a.JPG. If the first has to become JPEG, it is a.heic.jpg.
+    fn separate_fallbacks(&self, jobs: &mut [Job]) {
+        let key = |job: &Job| job.output.as_os_str().to_ascii_lowercase();
+        let mut inputs: HashMap<_, BTreeSet<PathBuf>> = HashMap::new();
+        for job in &*jobs {
+            inputs
+                .entry(key(job))
+                .or_default()
+                .insert(resolve(&job.input));
+        }
+        for job in jobs {
+            let extension = job.output.extension().unwrap_or_default().to_owned();
+            let is_fallback = job.follows_extension && extension.to_str() != self.extension;
+            if is_fallback && inputs[&key(job)].len() > 1 {
+                job.output
+                    .set_file_name(job.input.file_name().unwrap_or_default());
+                job.output.add_extension(extension);
+            }
+        }
     }
 
     fn add_folder(&self, root: &Path, plan: &mut Plan) {
@@ -116,7 +129,7 @@ impl Request<'_> {
                     let is_broken_link = error
                         .io_error()
                         .is_some_and(|e| e.kind() == ErrorKind::NotFound);
-                    if is_broken_link && !self.takes(&input) {
+                    if is_broken_link && !format::is_video_or_photo(&input) {
                         plan.ignored.push(input);
                         continue;
                     }
@@ -139,7 +152,7 @@ impl Request<'_> {
                 if is_same_file(path, self.folder) {
                     walk.skip_current_dir();
                 }
-            } else if self.takes(path) && !is_apple_double {
+            } else if format::is_video_or_photo(path) && !is_apple_double {
                 plan.jobs.push(job_for(path));
             } else if !is_own_hidden_file(path) {
                 plan.ignored.push(path.into());
@@ -154,11 +167,15 @@ fn check_conflicts(plan: &mut Plan) -> Result<()> {
     // inputs are compared by identity.
     let mut inputs: HashMap<_, Vec<PathBuf>> = HashMap::new();
     for job in plan.jobs.iter().filter(|job| job.input.is_file()) {
-        (inputs.entry(fingerprint(&job.input)).or_default()).push(job.input.clone());
+        inputs
+            .entry(fingerprint(&job.input))
+            .or_default()
+            .push(job.input.clone());
     }
     let mut outputs: HashMap<PathBuf, PathBuf> = HashMap::new();
     for job in std::mem::take(&mut plan.jobs) {
-        let (input, output) = (&job.input, resolve(&job.output));
+        let input = &job.input;
+        let output = resolve(&job.output);
         let mut candidates = inputs.get(&fingerprint(&output)).into_iter().flatten();
         if let Some(replaced) = candidates.find(|suspect| is_same_file(suspect, &output)) {
             bail!(

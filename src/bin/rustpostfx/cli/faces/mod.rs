@@ -133,7 +133,7 @@ impl Options {
 
 fn image_format(path: &Path) -> Result<ImageFormat> {
     match Format::by_extension(path).and_then(|format| format.writer) {
-        Some(Writer::Image(format)) => Ok(format),
+        Some(Writer::Image(crate::transcode::format::ImageCodec::BuiltIn(format))) => Ok(format),
         _ => {
             bail!("The sheet {path:?} needs the extension of an image, such as png or jpg.")
         }

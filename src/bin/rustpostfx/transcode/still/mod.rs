@@ -1,65 +1,28 @@
 //! Reads and writes images.
+//!
+//! [`rewrite`] filters an image file, and [`from_video`] makes one of a [`VideoFrame`]. An
+//! [`ImageCodec`] says who codes the pixels: `remux::still`, or libheif for HEIC and AVIF. Between
+//! the two, an image travels as a [`Photo`].
+
+mod heif;
+
+use std::io::Cursor;
 
 use anyhow::{Result, bail};
 use bytes::Bytes;
 use frame::{ColorTags, Orientation};
-use image::{DynamicImage, ImageFormat};
-use remux::Observer;
-use remux::still::{self, Image};
+use image::imageops::FilterType;
+use image::{DynamicImage, ImageFormat, ImageReader};
+use remux::Loss;
+use remux::file::Source;
+use remux::still::{self, Photo, StillLoss};
 
-use super::MediaFile;
-use super::format::{Format, Reader, Writer};
+use super::format::{Format, ImageCodec, Reader, Writer};
+use super::media_file::MediaFile;
 use super::quality::{JPEG_LEVELS, Quality};
 
 /// Takes an image as it is stored, and how it is turned to be shown.
 pub type Filter<'a> = &'a dyn Fn(DynamicImage, Orientation) -> Result<DynamicImage>;
-
-struct Adapter<'a>(Filter<'a>);
-
-impl still::Filter for Adapter<'_> {
-    fn check_size(&self, size: [u32; 2]) -> Result<()> {
-        Ok(frame::check_size(size)?)
-    }
-
-    fn apply(
-        &self,
-        image: DynamicImage,
-        turn: Orientation,
-        _: &dyn Observer,
-    ) -> Result<DynamicImage> {
-        (self.0)(image, turn)
-    }
-}
-
-fn format_of(file: &MediaFile) -> Result<ImageFormat> {
-    match file.format.reader {
-        Reader::Image(format) => Ok(format),
-        _ => bail!("It is no image."),
-    }
-}
-
-fn encoding_of(to: &Format) -> Result<ImageFormat> {
-    match to.writer {
-        Some(Writer::Image(format)) => Ok(format),
-        Some(Writer::Gif) => Ok(ImageFormat::Gif),
-        _ => bail!("An image can only become another image."),
-    }
-}
-
-/// Returns the image as it is shown, turned in the same way as [`rewrite`] tells its filter.
-pub fn read(file: &MediaFile) -> Result<DynamicImage> {
-    let bytes = file.source.read_whole()?;
-    let unchanged = Adapter(&|image, _| Ok(image));
-    Ok(Image::decode(&bytes, format_of(file)?, &unchanged, &file.source)?.pixels)
-}
-
-/// Returns the filtered file, in the format `to`.
-pub fn rewrite(file: &MediaFile, to: &Format, quality: Quality, filter: Filter) -> Result<Bytes> {
-    let formats = [format_of(file)?, encoding_of(to)?];
-    let bytes = file.source.read_whole()?;
-    let quality = quality.level(JPEG_LEVELS);
-    still::rewrite(&bytes, formats, &Adapter(filter), quality, &file.source)
-}
 
 /// A filtered, upright frame of a video.
 pub struct VideoFrame {
@@ -70,6 +33,95 @@ pub struct VideoFrame {
     pub pixel_aspect: f64,
 }
 
+fn decoder_of(file: &MediaFile) -> Result<ImageCodec> {
+    match file.format.reader {
+        Reader::Image(codec) => Ok(codec),
+        _ => bail!("It is no image."),
+    }
+}
+
+fn encoder_of(format: &Format) -> Result<ImageCodec> {
+    match format.writer {
+        Some(Writer::Image(ImageCodec::Heif(codec))) if !heif::has_encoder(codec) => bail!(
+            "{} cannot be written without libheif and its encoder (usually in the packages {} and {}). Install them, or choose another format, such as JPEG.",
+            format.name,
+            heif::PACKAGE,
+            codec.encoder_package()
+        ),
+        Some(Writer::Image(codec)) => Ok(codec),
+        Some(Writer::Gif) => Ok(ImageCodec::BuiltIn(ImageFormat::Gif)),
+        _ => bail!("An image can only become another image."),
+    }
+}
+
+/// Whether this is a format for images, and its encoder is installed.
+pub fn can_write(format: &Format) -> bool {
+    encoder_of(format).is_ok()
+}
+
+fn decode(file: &MediaFile) -> Result<Photo> {
+    let bytes = file.source.read_whole()?;
+    match decoder_of(file)? {
+        ImageCodec::BuiltIn(format) => {
+            Photo::decode(&bytes, format, &|image, _| Ok(image), &file.source)
+        }
+        ImageCodec::Heif(codec) => heif::decode(&bytes, codec, &file.source),
+    }
+}
+
+/// Returns an image file in the format `to`. Its losses are reported to `source`.
+pub fn encode(photo: Photo, to: &Format, quality: Quality, source: &Source) -> Result<Bytes> {
+    match encoder_of(to)? {
+        ImageCodec::BuiltIn(format) => photo.encode(format, quality.level(JPEG_LEVELS), source),
+        ImageCodec::Heif(codec) => heif::encode(photo, codec, quality, source),
+    }
+}
+
+/// Returns the image as it is shown, turned in the same way as [`rewrite`] tells its filter.
+pub fn read(file: &MediaFile) -> Result<DynamicImage> {
+    Ok(decode(file)?.without_color_tags(&file.source).pixels)
+}
+
+/// Returns the filtered file, in the format `to`.
+pub fn rewrite(file: &MediaFile, to: &Format, quality: Quality, filter: Filter) -> Result<Bytes> {
+    let source = &file.source;
+    let mut photo = match (decoder_of(file)?, encoder_of(to)?) {
+        (ImageCodec::BuiltIn(from), ImageCodec::BuiltIn(to)) => {
+            let level = quality.level(JPEG_LEVELS);
+            return still::rewrite(&source.read_whole()?, [from, to], &filter, level, source);
+        }
+        (ImageCodec::Heif(from), ImageCodec::BuiltIn(to)) => {
+            let photo = decode(file)?;
+            if to == ImageFormat::Jpeg && !heif::has_encoder(from) {
+                let package = from.encoder_package().into();
+                file.monitor
+                    .warn(Loss::Still(StillLoss::Format { package }));
+            }
+            photo.without_color_tags(source)
+        }
+        (_, ImageCodec::Heif(_)) => decode(file)?,
+    };
+    photo.pixels = filter(photo.pixels, Orientation::default())?;
+    encode(photo, to, quality, source)
+}
+
+/// Returns the frame as a player shows it: in 8-bit sRGB, with square pixels.
+pub fn as_displayed(frame: VideoFrame) -> DynamicImage {
+    let pixels = still::to_srgb(frame.pixels, frame.color);
+    let scaled = |side: u32, factor: f64| (f64::from(side) * factor).round().max(1.0) as u32;
+    let mut width = scaled(pixels.width(), frame.pixel_aspect);
+    let mut height = pixels.height();
+    if width == pixels.width() {
+        return pixels;
+    }
+    // Fewer rows give the same shape.
+    if frame::check_size([width, height]).is_err() {
+        width = pixels.width();
+        height = scaled(height, frame.pixel_aspect.recip());
+    }
+    pixels.resize_exact(width, height, FilterType::CatmullRom)
+}
+
 /// Returns an image file, in the format `to`, that looks like this frame of `file`.
 pub fn from_video(
     frame: VideoFrame,
@@ -77,12 +129,15 @@ pub fn from_video(
     to: &Format,
     quality: Quality,
 ) -> Result<Bytes> {
-    let _ = (frame.color, frame.pixel_aspect);
-    Image::from(frame.pixels).encode(encoding_of(to)?, quality.level(JPEG_LEVELS), &file.source)
+    encode(as_displayed(frame).into(), to, quality, &file.source)
 }
 
 /// Fails unless `file`, which has just been written, has the headers of an image.
 pub fn check(file: &MediaFile) -> Result<()> {
-    let reader = image::ImageReader::open(&file.source.path)?.with_guessed_format()?;
+    let bytes = file.source.read_whole()?;
+    if let Reader::Image(ImageCodec::Heif(_)) = file.format.reader {
+        return heif::check(&bytes);
+    }
+    let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
     Ok(reader.into_dimensions().map(drop)?)
 }
