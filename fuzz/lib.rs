@@ -27,6 +27,7 @@ fn with_memory_check<T>(data: &[u8], work: impl FnOnce() -> T) {
     );
 }
 
+/// Writes the file again with dummy frames. The bits of its length select the options.
 pub fn copy_video(container: Container, data: &[u8]) {
     let input = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&input, data).unwrap();
@@ -39,6 +40,7 @@ pub fn copy_video(container: Container, data: &[u8]) {
             strip_location: data.len() >> 8 & 1 == 1,
             ..Default::default()
         })?;
+        remuxer.summary()?;
         let replace = |track| replacement(track, data.len());
         let replacements = remuxer.videos()?.into_iter().map(replace).collect();
         remuxer.save(replacements, &tempfile::tempfile().unwrap())
@@ -91,6 +93,7 @@ impl still::Filter for Unfiltered {
     }
 }
 
+/// Writes the image again in its own format.
 pub fn copy_image(format: ImageFormat, data: &[u8]) {
     let file = Bytes::copy_from_slice(data);
     let source = file::Source {

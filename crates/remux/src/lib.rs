@@ -17,8 +17,6 @@
 //!
 //! # Modules
 //!
-//! Each row builds on those below it.
-//!
 //! | Modules | Job |
 //! |---|---|
 //! | `mp4`, `matroska`, `avi` | One [`Remuxer`] each |
