@@ -1,4 +1,6 @@
-//! PNG and JPEG.
+//! Images other than HEIC and AVIF.
+
+use img_parts::png::{Png, PngChunk};
 
 use crate::pixels::{assert_filled, fill};
 use crate::support::edit::{jpeg_segment, words};
@@ -93,7 +95,8 @@ fn a_photo_keeps_its_orientation_and_metadata_but_no_thumbnail() {
     let dir = TestDir::new();
     dir.ffmpeg("-f lavfi -i color=0x404040:s=96x64 -frames:v 1 photo.jpg");
     dir.ffmpeg(&format!("{IMAGE} small.jpg"));
-    let (photo, small) = (dir.read("photo.jpg"), dir.read("small.jpg"));
+    let photo = dir.read("photo.jpg");
+    let small = dir.read("small.jpg");
     let profile = jpeg_segment(0xe2, b"ICC_PROFILE\0\x01\x01 some colours");
     let xmp = jpeg_segment(
         0xe1,
@@ -121,10 +124,73 @@ fn a_photo_keeps_its_orientation_and_metadata_but_no_thumbnail() {
             None
         );
     }
-    (dir.batch("--overwrite").succeeded())
+    dir.batch("--overwrite")
+        .succeeded()
         .logged(&["1.jpg", "warning", "Exif thumbnail"])
         .logged(&["1.jpg", "warning", "ns.adobe.com"])
         .logged(&["1.jpg", "warning", "after the end"]);
+}
+
+#[test]
+fn every_reader_finds_the_same_orientation_in_a_png() {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i color=0x404040:s=96x64 -frames:v 1 plain.png");
+    let signed = exif(6, b"thumbnail").split_off(4);
+    let bare = &signed[6..];
+    let profile = |kind: &str, data: &[u8]| {
+        let digits: String = data.iter().map(|byte| format!("{byte:02x}")).collect();
+        format!(
+            "Raw profile type {kind}\0\n{kind}\n{}\n{digits}\n",
+            data.len()
+        )
+        .into_bytes()
+    };
+    let chunks = [
+        (b"eXIf", bare.to_vec()),
+        (b"eXIf", signed.clone()),
+        (b"tEXt", profile("exif", bare)),
+        (b"tEXt", profile("exif", &signed)),
+        (b"tEXt", profile("APP1", &signed)),
+    ];
+    for (index, (kind, contents)) in chunks.into_iter().enumerate() {
+        let mut png = Png::from_bytes(dir.read("plain.png").into()).unwrap();
+        png.chunks_mut()
+            .insert(1, PngChunk::new(*kind, contents.into()));
+        dir.write(format!("in/{index}.png"), png.encoder().bytes());
+    }
+    fill(&dir);
+    // A conversion turns the pixels, as the search for faces does.
+    dir.run("batch out -o upright --format bmp --mode none")
+        .succeeded();
+    for name in dir.files("upright") {
+        assert_filled(&dir, &format!("upright/{name}"), 64);
+    }
+    assert_eq!(dir.files("upright").len(), 5);
+}
+
+#[test]
+fn a_jpeg_that_stores_rgb_still_does() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{IMAGE} -vf gblur -pix_fmt yuvj444p plain.jpg"));
+    let plain = dir.read("plain.jpg");
+    let adobe = jpeg_segment(0xee, b"Adobe\0\x64\0\0\0\0\0");
+    let mut file = [
+        &plain[..2],
+        &adobe,
+        &plain[find(&plain, &[0xff, 0xdb]).unwrap()..],
+    ]
+    .concat();
+    let frame_header = find(&file, &[0xff, 0xc0]).unwrap();
+    let scan_header = find(&file, &[0xff, 0xda]).unwrap();
+    for (index, &id) in b"RGB".iter().enumerate() {
+        file[frame_header + 10 + 3 * index] = id;
+        file[scan_header + 5 + 2 * index] = id;
+    }
+    dir.write("in/a.jpg", file);
+    dir.batch("--mode none").without_warnings();
+    assert_eq!(dir.probe("out/a.jpg").video("pix_fmt"), "gbrp");
+    let [old, new] = ["in/a.jpg", "out/a.jpg"].map(|name| dir.pixels(name, "rgb24"));
+    assert!(psnr(&old, &new) > 40.0);
 }
 
 #[test]
@@ -134,7 +200,8 @@ fn a_png_keeps_its_colour_tags_and_density() {
         "{IMAGE} -vf setparams=color_primaries=bt709:color_trc=iec61966-2-1 -dpi 300 in/a.png"
     ));
     dir.batch("").without_warnings();
-    let (old, new) = (dir.read("in/a.png"), dir.read("out/a.png"));
+    let old = dir.read("in/a.png");
+    let new = dir.read("out/a.png");
     let headers = find(&old, b"IDAT").unwrap() - 4;
     assert!(find(&old[..headers], b"sRGB").is_some() && old[..headers] == new[..headers]);
 }

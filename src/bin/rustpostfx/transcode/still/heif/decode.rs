@@ -233,7 +233,7 @@ impl Primary {
     }
 }
 
-/// With `deep_bits`, each sample is two bytes, little-endian, of which so many bits are used.
+/// With `deep_bits`, each sample is two bytes, big-endian, of which so many bits are used.
 fn to_image(
     samples: Vec<u8>,
     [width, height]: [u32; 2],
@@ -247,7 +247,7 @@ fn to_image(
             ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgb8)
         };
     };
-    let widen = |bytes: &[u8; 2]| library::rescale(u16::from_le_bytes(*bytes), bits, 16);
+    let widen = |bytes: &[u8; 2]| library::rescale(u16::from_be_bytes(*bytes), bits, 16);
     let samples = samples.as_chunks().0.iter().map(widen).collect();
     if has_alpha {
         ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgba16)

@@ -119,6 +119,11 @@ fn write(
         )
         .check()?;
         (heif.encoder_set_lossy_quality)(encoder.pointer, quality.level(LEVELS).into()).check()?;
+        // An older libheif gives 10-bit AV1 the profile for 4:2:2, and libaom aborts on other chroma.
+        if codec == HeifCodec::Av1 && photo.bits == 10 && (heif.get_version_number_minor)() < 17 {
+            (heif.encoder_set_parameter)(encoder.pointer, c"chroma".as_ptr(), c"422".as_ptr())
+                .check()?;
+        }
         // The defaults take several times as long. Each encoder knows only one of these.
         for (name, value) in [(c"preset", c"veryfast"), (c"speed", c"8")] {
             let _ = (heif.encoder_set_parameter)(encoder.pointer, name.as_ptr(), value.as_ptr());
@@ -170,7 +175,7 @@ fn to_heif_image(heif: &Libheif, pixels: DynamicImage, bits: u8) -> Result<Owned
         let narrowed = samples
             .iter()
             .map(|&sample| library::rescale(sample, 16, bits));
-        narrowed.flat_map(u16::to_le_bytes).collect()
+        narrowed.flat_map(u16::to_be_bytes).collect()
     };
     let samples: Vec<u8> = match (bits, has_alpha) {
         (8, false) => pixels.into_rgb8().into_raw(),

@@ -130,6 +130,7 @@ macro_rules! functions {
 
 functions! {
     init(Object) -> Verdict;
+    get_version_number_minor() -> c_int;
     have_decoder_for_format(c_int) -> c_int;
     have_encoder_for_format(c_int) -> c_int;
     context_alloc() -> Object;
@@ -206,9 +207,9 @@ impl Libheif {
     }
 }
 
-/// The `heif_chroma` for RGB or RGBA, with samples of one byte or of two in little-endian order.
+/// The `heif_chroma` for RGB or RGBA, with samples of one byte or of two in big-endian order.
 pub fn interleaved_chroma(is_deep: bool, has_alpha: bool) -> c_int {
-    let without_alpha = if is_deep { 14 } else { 10 };
+    let without_alpha = if is_deep { 12 } else { 10 };
     without_alpha + c_int::from(has_alpha)
 }
 
