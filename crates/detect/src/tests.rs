@@ -1,6 +1,7 @@
-use frame::Edges;
+use frame::{Edges, Layout, Orientation};
 
-use crate::{Face, FaceTrack, TrackBuilder, tiles};
+use crate::sample::NetworkInput;
+use crate::{Face, FaceTrack, SearchedFrame, TrackBuilder, tiles};
 
 const RATE: f64 = 25.0;
 
@@ -117,5 +118,41 @@ fn every_face_is_whole_in_a_tile_at_a_size_that_the_networks_know() {
         assert!(tiles.iter().any(shows), "{size:?} {face} {corner:?}");
         let mut spans = tiles.iter().flat_map(|tile| &tile.spans);
         assert!(spans.all(|span| span.len() <= 1280));
+    }
+}
+
+#[test]
+fn a_box_in_the_upright_image_is_found_in_the_stored_frame() {
+    let layout = Layout::named("GRAY8", [64, 40]);
+    let white = Edges::new([20.0, 12.0], [12.0, 6.0]);
+    let mut bytes = vec![0; layout.bytes];
+    for row in 12..18 {
+        bytes[64 * row..][20..32].fill(255);
+    }
+    let tile = tiles::Tile {
+        scale: [0.5; 2],
+        spans: [4..30, 2..20],
+        min_face: 0.0,
+    };
+    for orientation in (1..=8).map(Orientation::from_exif) {
+        let frame = SearchedFrame {
+            layout: &layout,
+            planes: &layout.planes,
+            bytes: &bytes,
+            orientation,
+            pixel_aspect: 1.0,
+            windows: None,
+        };
+        let image = NetworkInput::of(&frame, &tile, false);
+        let [width, height] = image.size;
+        let bright = (0..width * height).filter(|&at| image.planes[at] > 128.0);
+        let pixels =
+            bright.map(|at| Edges::new([at % width, at / width].map(|n| n as f64), [1.0; 2]));
+        let upright = pixels.reduce(Edges::union).unwrap();
+        assert_eq!(
+            tile.to_frame(upright, orientation),
+            white,
+            "{orientation:?}"
+        );
     }
 }

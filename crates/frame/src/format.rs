@@ -80,7 +80,7 @@ impl Format {
         (0..self.components[0].step).find(|&byte| !self.components_in(0).any(|c| holds(c, byte)))
     }
 
-    pub fn components_in(&self, plane: usize) -> impl Iterator<Item = &Component> {
+    pub(crate) fn components_in(&self, plane: usize) -> impl Iterator<Item = &Component> {
         self.components.iter().filter(move |c| c.plane == plane)
     }
 }

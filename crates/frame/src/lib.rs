@@ -16,7 +16,7 @@ mod limits;
 mod orientation;
 pub mod time;
 
-pub use color::{Colorimetry, Matrix, Range, over_black};
+pub use color::{Colorimetry, Matrix, Range, Scale, over_black};
 pub use color_tags::{BT470BG_MATRIX, ColorTags, RGB_MATRIX};
 pub use conversion::Conversion;
 pub use display::DisplayTransform;

@@ -147,3 +147,29 @@ const fn property(
         kind,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::effects::Settings;
+
+    #[test]
+    fn each_strength_is_a_property_that_its_mode_uses() {
+        let modes = glib::EnumClass::new::<Mode>();
+        for value in modes.values() {
+            let mode = value.to_value(&modes).get().unwrap();
+            let settings = Settings {
+                mode,
+                ..Settings::default()
+            };
+            let Some((strength, _)) = settings.strength() else {
+                assert!(matches!(mode, Mode::None | Fill), "{mode:?}");
+                continue;
+            };
+            let property = PROPERTIES
+                .iter()
+                .find(|each| each.name == strength.property);
+            assert!(!property.unwrap().scope.excludes(mode), "{mode:?}");
+        }
+    }
+}
