@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Cpu;
-use super::partition::{BAND_UNIT, field_rows, useful_threads};
+use super::bands::{BAND_UNIT, field_rows, useful_threads};
 use super::ring::whole_units;
 use super::strip;
 use crate::frame::{Field, Layout, PerAxis, Plane};

@@ -6,6 +6,7 @@
 //! commonest plans have a shorter way, in `fixed_point`.
 
 mod area;
+mod bands;
 mod engine;
 mod error;
 mod fixed_point;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 
 use super::Cpu;
-use super::partition::useful_threads;
+use super::bands::useful_threads;
 use crate::frame::{ALPHA, Layout, Plane};
 
 /// Holds a whole number of pixels in every format with alpha.

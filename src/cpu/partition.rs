@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::area::Area;
+use super::bands::{BAND_UNIT, useful_threads};
 use super::node::Node;
 use super::pass::{Band, Pass};
-use super::program::Program;
 use super::ring::CacheLine;
-use crate::frame::{Field, Layout, Plane};
+use crate::frame::Layout;
 
 /// The memory for stored channels and ring buffers, in frames. Threads whose ring buffers do not
 /// fit stay idle, except the first two.
@@ -16,18 +16,8 @@ const MEMORY_BUDGET: f64 = 3.25;
 /// The part of it that ring buffers get however much is stored.
 const MIN_RING_MEMORY: f64 = 0.25;
 
-/// Fewer pixels are filtered in less time than it takes to wake a thread.
-const MIN_PIXELS_PER_THREAD: usize = 1 << 15;
-
 /// With several bands each, other threads can take over from one that is descheduled.
 const MAX_BANDS_PER_THREAD: usize = 4;
-
-/// Bands are a multiple of this many rows, which holds whole batches of every plane.
-pub const BAND_UNIT: usize = 8;
-
-pub fn useful_threads(available: usize, pixels: usize) -> usize {
-    (pixels / MIN_PIXELS_PER_THREAD).clamp(1, available)
-}
 
 pub struct Partition {
     pub threads: usize,
@@ -38,19 +28,19 @@ pub struct Partition {
 impl Partition {
     pub fn new(
         layout: &Layout,
-        program: &Program,
+        nodes: &[Node],
+        peak_stored_bytes: usize,
         pass: &Pass,
         Area(area): &Area,
         available: usize,
     ) -> Self {
-        let greatest = |measure: fn(&Node) -> usize| {
-            (pass.nodes(&program.nodes).map(measure).max()).unwrap_or(0)
-        };
+        let greatest =
+            |measure: fn(&Node) -> usize| (pass.nodes(nodes).map(measure).max()).unwrap_or(0);
         let [all, least] =
             [MEMORY_BUDGET, MIN_RING_MEMORY].map(|frames| (frames * layout.bytes as f64) as usize);
-        let memory = all.saturating_sub(program.peak_stored_bytes).max(least);
+        let memory = all.saturating_sub(peak_stored_bytes).max(least);
         let affordable = memory / (pass.lines() * size_of::<CacheLine>());
-        let size = program.nodes[pass.targets[0].nodes[0]].size;
+        let size = nodes[pass.targets[0].nodes[0]].size;
         let [across, down] =
             [0, 1].map(|axis| area[axis].len().min(size[axis]) as f64 / size[axis] as f64);
         let pixels = (greatest(|node| node.size[0] * node.size[1]) as f64 * across * down) as usize;
@@ -96,20 +86,4 @@ impl Partition {
         };
         rows.clone().step_by(band_height).map(band).collect()
     }
-}
-
-/// For each plane of `frame`, the rows that belong to `field`.
-pub fn field_rows<'a>(
-    layout: &Layout,
-    field: Field,
-    mut frame: &'a mut [u8],
-) -> Vec<Vec<&'a mut [u8]>> {
-    let rows_of = |(index, plane): (usize, &Plane)| {
-        let stride = plane.stride.unsigned_abs();
-        let length = stride * layout.allocated_rows(index) as usize;
-        let bytes = (frame.split_off_mut(..length)).expect("the frame has the default planes");
-        let rows = bytes.chunks_mut(stride).skip(field.first_row as usize);
-        rows.step_by(field.row_step as usize).collect()
-    };
-    layout.planes.iter().enumerate().map(rows_of).collect()
 }

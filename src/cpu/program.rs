@@ -5,11 +5,12 @@ use std::ops::Range;
 use fearless_simd::Level;
 
 use super::area::Area;
+use super::bands::field_rows;
 use super::error::allocate;
 use super::graph::Graph;
 use super::node::{Context, Node, NodeId};
 use super::packing::Packing;
-use super::partition::{Partition, field_rows};
+use super::partition::Partition;
 use super::pass::{Destination, Pass, Target};
 use super::ring::CacheLine;
 use super::stages::Storage;
@@ -120,11 +121,15 @@ impl Program {
     ) -> Result<(), Error> {
         let mut partitions = Vec::new();
         for ((pass, _), (area, strips)) in self.passes.iter().zip(self.areas_for(area)) {
-            partitions.push((
+            let partition = Partition::new(
+                layout,
+                &self.nodes,
+                self.peak_stored_bytes,
                 pass,
-                Partition::new(layout, self, pass, &area, cpu.workers.count()),
-                strips,
-            ));
+                &area,
+                cpu.workers.count(),
+            );
+            partitions.push((pass, partition, strips));
         }
         let stored_lines = self.peak_stored_bytes.div_ceil(size_of::<CacheLine>());
         let ring_lines =

@@ -11,7 +11,7 @@ mod running_sum;
 use fearless_simd::dispatch;
 
 use super::Cpu;
-use super::partition::{field_rows, useful_threads};
+use super::bands::{field_rows, useful_threads};
 use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::{Filter, Plan, Step, Window};
 use median::PlaneMedian;
