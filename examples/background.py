@@ -145,6 +145,10 @@ def build(source: str, sink: str, is_live: bool, segment: Callable[[Image], Imag
 def check(message: Gst.Message) -> None:
     if message.type == Gst.MessageType.ERROR:
         error, details = message.parse_error()
+        # For a file that ends within its first frame, decodebin may speak before the parser does,
+        # and then only of "a general stream error".
+        if "all streams without buffers" in (details or ""):
+            raise Failure("No valid frames found before end of stream")
         # The first line of the details is a place in GStreamer's code.
         raise Failure("\n".join([error.message, *(details or "").splitlines()[1:]]))
     if message.type == Gst.MessageType.WARNING:

@@ -122,6 +122,14 @@ class Command(support.TestCase):
             with self.subTest(arguments):
                 self.assert_fails(arguments, cause, LC_ALL="C.UTF-8")
 
+    def test_a_cut_file_is_named_whichever_element_notices_first(self):
+        cut = self.folder / "cut.png"
+        cut.write_bytes(PHOTO.read_bytes()[:9000])
+        # The parser races decodebin, which wins in a few runs of a hundred.
+        for _ in range(100):
+            with self.assertRaisesRegex(support.background.Failure, "No valid frames"):
+                support.blur(cut, lambda _: self.fail("A frame was decoded."))
+
     def test_a_display_that_cannot_be_opened_is_named(self):
         # On a console with no display server, kmssink would show the frames.
         only_windows = {"GST_PLUGIN_FEATURE_RANK": "kmssink:NONE"}
