@@ -1,7 +1,5 @@
 //! The blurs, on one component. `k` is its horizontal and vertical subsampling factor.
 
-use std::collections::HashMap;
-
 use super::sampling::{Kernel, extended, interpolate, sample, separable};
 use super::{Settings, lines};
 use crate::support::Grid;
@@ -53,16 +51,20 @@ pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (usize, usize)) -> 
 
 fn fixed(mode: &str, grid: &Grid, (sx, sy): (f64, f64)) -> Grid {
     let apply = |grid: &Grid, radius: (i64, i64), weight: &dyn Fn(i64, i64) -> f64| {
-        grid.map(|_, x, y| {
-            let mut sum = 0.0;
-            for j in -radius.1..=radius.1 {
-                for i in -radius.0..=radius.0 {
-                    let (x, y) = (x as f64 + i as f64 * sx, y as f64 + j as f64 * sy);
-                    sum += weight(i.abs(), j.abs()) * interpolate(grid, x, y);
+        let mut sums = grid.map(|_, _, _| 0.0);
+        for j in -radius.1..=radius.1 {
+            for i in -radius.0..=radius.0 {
+                let weight = weight(i.abs(), j.abs());
+                if weight > 0.0 {
+                    let dx = i as f64 * sx;
+                    let dy = j as f64 * sy;
+                    sums = sums.map(|sum, x, y| {
+                        sum + weight * interpolate(grid, x as f64 + dx, y as f64 + dy)
+                    });
                 }
             }
-            sum
-        })
+        }
+        sums
     };
     // A weight's index is the tap's Manhattan distance from the centre.
     let square = |weights: [f64; 3]| apply(grid, (1, 1), &|i, j| weights[(i + j) as usize]);
@@ -134,15 +136,18 @@ fn dual(grid: &Grid, depth: usize, spacing: (f64, f64)) -> Grid {
 }
 
 fn pixelate(grid: &Grid, side: usize, k: (usize, usize)) -> Grid {
-    let block = |x: usize, y: usize| (x * k.0 / side, y * k.1 / side);
-    let mut totals = HashMap::new();
-    for (i, value) in grid.values.iter().enumerate() {
-        let key = block(i % grid.width, i / grid.width);
-        let (sum, count) = totals.entry(key).or_insert((0.0, 0.0));
-        *sum += value;
-        *count += 1.0;
+    let columns = (grid.width * k.0).div_ceil(side);
+    let rows = (grid.height * k.1).div_ceil(side);
+    let block = |x: usize, y: usize| y * k.1 / side * columns + x * k.0 / side;
+    let mut sums = vec![0.0; columns * rows];
+    let mut counts = vec![0.0; columns * rows];
+    for y in 0..grid.height {
+        for x in 0..grid.width {
+            sums[block(x, y)] += grid.at(x, y);
+            counts[block(x, y)] += 1.0;
+        }
     }
-    grid.map(|_, x, y| totals[&block(x, y)].0 / totals[&block(x, y)].1)
+    grid.map(|_, x, y| sums[block(x, y)] / counts[block(x, y)])
 }
 
 pub fn gaussian(sigma: f64) -> Kernel {

@@ -47,16 +47,17 @@ pub fn canny(settings: &Settings, source: &Frame) -> Vec<Grid> {
             false => !outcomes.contains(&false) && own > -3.0 * slack,
         }
     };
-    let reaches =
-        |x, y, name| magnitude.at(x, y) + slack >= settings.number(name) && is_maximum(x, y);
+    let high = settings.number("threshold");
+    let low = settings.number("low-threshold");
+    let reaches = |x, y, threshold| magnitude.at(x, y) + slack >= threshold && is_maximum(x, y);
 
-    let mut edges = magnitude.map(|_, x, y| f64::from(reaches(x, y, "threshold")));
+    let mut edges = magnitude.map(|_, x, y| f64::from(reaches(x, y, high)));
     let mut pending = Vec::from_iter((0..edges.values.len()).filter(|&i| edges.values[i] == 1.0));
     while let Some(i) = pending.pop() {
         for step in 0..9 {
             let x = reflect((i % edges.width) as i64 + step % 3 - 1, edges.width);
             let y = reflect((i / edges.width) as i64 + step / 3 - 1, edges.height);
-            if edges.at(x, y) == 0.0 && reaches(x, y, "low-threshold") {
+            if edges.at(x, y) == 0.0 && reaches(x, y, low) {
                 edges.values[y * edges.width + x] = 1.0;
                 pending.push(y * edges.width + x);
             }
@@ -81,8 +82,9 @@ pub fn outline(settings: &Settings, source: &Frame) -> Vec<Grid> {
 fn luma(frame: &Frame) -> Grid {
     let (black, white) = levels(frame);
     let grids = &frame.components;
+    let is_rgb = frame.info.is_rgb();
     grids[0].map(|first, x, y| {
-        let code = if frame.info.is_rgb() {
+        let code = if is_rgb {
             0.2126 * first + 0.7152 * grids[1].at(x, y) + 0.0722 * grids[2].at(x, y)
         } else {
             first

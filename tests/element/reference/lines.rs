@@ -65,6 +65,7 @@ pub fn zoom(settings: &Settings, grid: &Grid, k: (usize, usize)) -> Grid {
                 ]
                 .concat();
             }
+            let total: f64 = scales.iter().map(|s| s.abs()).sum();
             grid.map(|_, x, y| {
                 let (x, y) = (x as f64, y as f64);
                 let (dx, dy) = (x + 0.5 - cx / k.0 as f64, y + 0.5 - cy / k.1 as f64);
@@ -76,7 +77,7 @@ pub fn zoom(settings: &Settings, grid: &Grid, k: (usize, usize)) -> Grid {
                             y + (s - 1.0) * spread_y * dy,
                         )
                 };
-                scales.iter().map(term).sum::<f64>() / scales.iter().map(|s| s.abs()).sum::<f64>()
+                scales.iter().map(term).sum::<f64>() / total
             })
         })
 }

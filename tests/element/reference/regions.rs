@@ -26,7 +26,8 @@ pub fn mask(settings: &Settings, source: &Frame, image: Option<&Grid>) -> Frame 
         if inverted { 1.0 - m } else { m }
     });
     let fields = if source.interlaced { 2 } else { 1 };
-    source.map(|_, c, x, y| largest(&pixels, (x, y), source.subsampling(c), fields))
+    let subsampling = Vec::from_iter((0..source.components.len()).map(|c| source.subsampling(c)));
+    source.map(|_, c, x, y| largest(&pixels, (x, y), subsampling[c], fields))
 }
 
 /// `text` with the strength that hides its regions or a mask, unless it gives one.
@@ -83,9 +84,14 @@ fn fade(distance: f64, feather: f64) -> f64 {
 
 /// The largest mask value among the pixels that one sample covers in its own field.
 fn largest(pixels: &Grid, (x, y): (usize, usize), sub: (usize, usize), fields: usize) -> f64 {
-    let rows = (0..sub.1).map(|row| (y / fields * sub.1 + row) * fields + y % fields);
-    let columns = x * sub.0..((x + 1) * sub.0).min(pixels.width);
-    (rows.filter(|&row| row < pixels.height))
-        .flat_map(|row| columns.clone().map(move |column| pixels.at(column, row)))
-        .fold(0.0, f64::max)
+    let mut largest: f64 = 0.0;
+    for step in 0..sub.1 {
+        let row = (y / fields * sub.1 + step) * fields + y % fields;
+        for column in x * sub.0..(x + 1) * sub.0 {
+            if row < pixels.height && column < pixels.width {
+                largest = largest.max(pixels.at(column, row));
+            }
+        }
+    }
+    largest
 }

@@ -1,13 +1,11 @@
 //! Sampling with mirrored borders and bilinear interpolation, and separable convolution.
 
-use std::collections::BTreeMap;
-
 use crate::support::Grid;
 
 #[inline(always)]
 pub fn reflect(mut index: i64, length: usize) -> usize {
     let length = length as i64;
-    if !(0..length).contains(&index) {
+    if index < 0 || index >= length {
         index = index.rem_euclid(2 * length);
     }
     if index >= length {
@@ -29,34 +27,44 @@ pub fn extended(grid: &Grid, (across, down): (usize, usize)) -> Grid {
 }
 
 pub fn interpolate(grid: &Grid, x: f64, y: f64) -> f64 {
-    let (left, top) = (x.floor(), y.floor());
-    let row = |dy: i64| {
-        let at = |dx: i64| sample(grid, left as i64 + dx, top as i64 + dy);
-        at(0) + (x - left) * (at(1) - at(0))
-    };
-    row(0) + (y - top) * (row(1) - row(0))
+    let left = x.floor();
+    let top = y.floor();
+    let x0 = reflect(left as i64, grid.width);
+    let x1 = reflect(left as i64 + 1, grid.width);
+    let y0 = reflect(top as i64, grid.height);
+    let y1 = reflect(top as i64 + 1, grid.height);
+    let upper = grid.at(x0, y0) + (x - left) * (grid.at(x1, y0) - grid.at(x0, y0));
+    let lower = grid.at(x0, y1) + (x - left) * (grid.at(x1, y1) - grid.at(x0, y1));
+    upper + (y - top) * (lower - upper)
 }
 
-/// Pairs of an integer offset and its weight.
+/// Pairs of an offset and its weight. The offsets are consecutive.
 pub type Kernel = Vec<(i64, f64)>;
 
 /// Applies one kernel along each axis, normalised.
 pub fn separable(grid: &Grid, across: &Kernel, down: &Kernel) -> Grid {
-    let pass = |grid: &Grid, kernel: &Kernel, (dx, dy): (i64, i64)| {
-        let total: f64 = kernel.iter().map(|(_, weight)| weight).sum();
-        // The mirrored grid repeats, so taps a period apart read the same sample.
-        let period = 2 * (grid.width as i64 * dx + grid.height as i64 * dy);
-        let mut taps = BTreeMap::new();
-        for &(n, weight) in kernel {
-            *taps.entry(n % period).or_insert(0.0) += weight / total;
+    let turned = along_rows_and_transposed(grid, across);
+    along_rows_and_transposed(&turned, down)
+}
+
+fn along_rows_and_transposed(grid: &Grid, kernel: &Kernel) -> Grid {
+    let total: f64 = kernel.iter().map(|(_, weight)| weight).sum();
+    // The mirrored grid repeats, so taps a period apart read the same sample.
+    let period = 2 * grid.width as i64;
+    let first = kernel[0].0;
+    let mut weights = vec![0.0; kernel.len().min(period as usize)];
+    for &(offset, weight) in kernel {
+        weights[((offset - first) % period) as usize] += weight / total;
+    }
+    let wide = Grid::new(grid.width + weights.len(), grid.height, |x, y| {
+        grid.at(reflect(x as i64 + first, grid.width), y)
+    });
+    Grid::new(grid.height, grid.width, |y, x| {
+        let window = &wide.values[y * wide.width + x..][..weights.len()];
+        let mut sum = 0.0;
+        for (weight, value) in weights.iter().zip(window) {
+            sum += weight * value;
         }
-        let taps = Kernel::from_iter(taps);
-        grid.map(|_, x, y| {
-            let tap = |&(n, weight): &(i64, f64)| {
-                weight * sample(grid, x as i64 + n * dx, y as i64 + n * dy)
-            };
-            taps.iter().map(tap).sum()
-        })
-    };
-    pass(&pass(grid, across, (1, 0)), down, (0, 1))
+        sum
+    })
 }

@@ -3,7 +3,7 @@
 use super::{Frame, Grid, filter};
 use crate::reference;
 
-/// Filters `frame` on both transfer paths, and compares the result with the reference.
+/// Filters `frame` on each transfer path, and compares the result with the reference.
 pub fn check(settings: &str, frame: &Frame) -> Frame {
     let result = filter(settings, &frame.caps, frame.to_buffer());
     assert_matches(settings, frame, &result);
@@ -60,11 +60,12 @@ pub fn mismatch(
         _ => 1.0,
     };
 
+    let is_graded = parsed.is_graded();
     let mix = |effect: &Frame, c: usize, i: usize| {
         let (before, m) = (source.components[c].values[i], mask.components[c].values[i]);
         match m {
             0.0 => before,
-            _ if parsed.is_graded() => effect.components[c].values[i],
+            _ if is_graded => effect.components[c].values[i],
             _ => (before + m * (effect.components[c].values[i] - before)).clamp(0.0, max),
         }
     };
@@ -74,7 +75,8 @@ pub fn mismatch(
     };
     for (c, result) in result.components.iter().enumerate() {
         for (i, &value) in result.values.iter().enumerate() {
-            let [a, b] = bounds.each_ref().map(|effect| mix(effect, c, i));
+            let a = mix(&bounds[0], c, i);
+            let b = mix(&bounds[1], c, i);
             let range = a.min(b).round() - allowed..=a.max(b).round() + allowed;
             let is_right = match mask.components[c].values[i] {
                 0.0 => value == a,

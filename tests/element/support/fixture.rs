@@ -114,9 +114,29 @@ fn set(element: &gst::Element, settings: &str) {
     }
 }
 
-/// Filters `buffer` once staged and once imported, and checks that the bytes are the same.
+/// Filters `buffer` on each transfer path that the back end has.
 pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Frame {
     let mut fixture = Fixture::new(settings, caps);
+    let output = if super::ON_GPU {
+        push_staged_and_imported(&mut fixture, settings, buffer)
+    } else {
+        let output = fixture.push(buffer);
+        // The CPU never copies, and the GPU would have copied new memory. So this also shows
+        // which was in use.
+        let stats = Stats::of(&fixture.element);
+        assert_eq!(stats.zero_copy_in, stats.frames, "{caps}");
+        assert_eq!(stats.zero_copy_out, stats.frames, "{caps}");
+        output
+    };
+    Frame::from_buffer(caps, &output)
+}
+
+/// Checks that both paths give the same bytes.
+fn push_staged_and_imported(
+    fixture: &mut Fixture,
+    settings: &str,
+    buffer: gst::Buffer,
+) -> gst::Buffer {
     fixture.set("zero-copy=false");
     let staged = fixture.push(buffer.clone());
     fixture.set("zero-copy=true");
@@ -127,21 +147,12 @@ pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Frame {
     let stats = Stats::of(&fixture.element);
     // In passthrough, no frame is transferred or counted.
     if stats.frames > 0 {
-        // The CPU back end never copies, so its counts also show that it was the one in use.
-        let expected = if crate::BACKEND == "cpu" {
-            (3, 3)
-        } else {
-            (1, 2)
-        };
-        assert_eq!(
-            (stats.zero_copy_in, stats.zero_copy_out),
-            expected,
-            "{caps}"
-        );
+        let caps = fixture.output_caps();
+        assert_eq!((stats.zero_copy_in, stats.zero_copy_out), (1, 2), "{caps}");
         assert!(
             *staged.map_readable().unwrap() == *imported.map_readable().unwrap(),
             "the transfer paths differ for {settings} on {caps}"
         );
     }
-    Frame::from_buffer(caps, &imported)
+    imported
 }

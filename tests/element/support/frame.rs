@@ -11,14 +11,20 @@ pub struct Grid {
 
 impl Grid {
     pub fn new(width: usize, height: usize, mut value: impl FnMut(usize, usize) -> f64) -> Self {
-        let values = (0..width * height).map(|i| value(i % width, i / width));
+        let mut values = Vec::with_capacity(width * height);
+        for y in 0..height {
+            for x in 0..width {
+                values.push(value(x, y));
+            }
+        }
         Self {
             width,
             height,
-            values: values.collect(),
+            values,
         }
     }
 
+    #[inline(always)]
     pub fn at(&self, x: usize, y: usize) -> f64 {
         self.values[y * self.width + x]
     }
@@ -79,15 +85,25 @@ impl Frame {
         let mut rng = fastrand::Rng::with_seed(seed);
         let blank = Self::new(format, size, |_, _, _| 0.0);
         let max = blank.max_code();
+        let patches = |c: usize, side: usize| {
+            let grid = &blank.components[c];
+            Grid::new(
+                grid.width.div_ceil(side),
+                grid.height.div_ceil(side),
+                |x, y| {
+                    let cell = [c, x, y, side];
+                    let key = cell
+                        .iter()
+                        .fold(seed, |key, &n| key * 31 % 1000003 + n as u64);
+                    fastrand::Rng::with_seed(key).f64() - 0.5
+                },
+            )
+        };
+        let large = Vec::from_iter((0..blank.components.len()).map(|c| patches(c, 41)));
+        let small = Vec::from_iter((0..blank.components.len()).map(|c| patches(c, 7)));
         blank.map(|_, c, x, y| {
-            let patch = |side: usize| {
-                let cell = [c, x / side, y / side, side];
-                let key = cell
-                    .iter()
-                    .fold(seed, |key, &n| key * 31 % 1000003 + n as u64);
-                fastrand::Rng::with_seed(key).f64() - 0.5
-            };
-            let level = 0.5 + patch(41) + 0.6 * patch(7) + 0.4 * (rng.f64() - 0.5);
+            let patch = 0.5 + large[c].at(x / 41, y / 41) + 0.6 * small[c].at(x / 7, y / 7);
+            let level = patch + 0.4 * (rng.f64() - 0.5);
             (level.clamp(0.0, 1.0) * max).round()
         })
     }
@@ -97,8 +113,10 @@ impl Frame {
         let components = (self.components.iter().enumerate())
             .map(|(c, grid)| grid.map(|value, x, y| change(value, c, x, y)));
         Self {
+            caps: self.caps.clone(),
+            info: self.info.clone(),
             components: components.collect(),
-            ..self.clone()
+            interlaced: self.interlaced,
         }
     }
 
@@ -124,14 +142,19 @@ impl Frame {
         // Mapping the buffer itself would replace the textures of its planes with one copy.
         let memory = buffer.all_memory().unwrap();
         let bytes = memory.map_readable().unwrap();
+        let places = Place::of_each_component(&info, &offsets, &strides);
+        let bytes = bytes.as_slice();
+        let is_8_bit = info.comp_depth(0) == 8;
+        let unit = f64::from(1 << shift(&info));
         Self::with_caps(caps.clone(), |c, x, y| {
-            let at = address(&info, &offsets, &strides, c, x, y);
-            let stored = match info.comp_depth(0) {
-                8 => u16::from(bytes[at]),
-                _ => u16::from_le_bytes([bytes[at], bytes[at + 1]]),
+            let at = places[c].address(x, y);
+            let stored = if is_8_bit {
+                u16::from(bytes[at])
+            } else {
+                u16::from_le_bytes([bytes[at], bytes[at + 1]])
             };
             // Not masked: stray bits around a value must show up as a wrong value.
-            f64::from(stored) / f64::from(1 << shift(&info))
+            f64::from(stored) / unit
         })
     }
 
@@ -174,19 +197,19 @@ impl Frame {
     fn encode(&self, offsets: &[usize], strides: &[i32], size: usize) -> gst::Buffer {
         // The padding is filled with junk, so that reading it gives a wrong result.
         let mut bytes: Vec<u8> = (0..size).map(|i| (i * 151) as u8).collect();
-        let width = self.info.comp_depth(0).div_ceil(8) as usize;
-        for (c, grid) in self.components.iter().enumerate() {
-            for (i, &value) in grid.values.iter().enumerate() {
-                let at = address(
-                    &self.info,
-                    offsets,
-                    strides,
-                    c,
-                    i % grid.width,
-                    i / grid.width,
-                );
-                let stored = (value as u16) << shift(&self.info);
-                bytes[at..at + width].copy_from_slice(&stored.to_le_bytes()[..width]);
+        let places = Place::of_each_component(&self.info, offsets, strides);
+        let is_8_bit = self.info.comp_depth(0) == 8;
+        let shift = shift(&self.info);
+        for (grid, place) in self.components.iter().zip(places) {
+            for y in 0..grid.height {
+                for x in 0..grid.width {
+                    let at = place.address(x, y);
+                    let [low, high] = ((grid.at(x, y) as u16) << shift).to_le_bytes();
+                    bytes[at] = low;
+                    if !is_8_bit {
+                        bytes[at + 1] = high;
+                    }
+                }
             }
         }
         gst::Buffer::from_mut_slice(bytes)
@@ -225,23 +248,35 @@ fn shift(info: &VideoInfo) -> u32 {
     }
 }
 
-fn address(
-    info: &VideoInfo,
-    offsets: &[usize],
-    strides: &[i32],
-    component: usize,
-    x: usize,
-    y: usize,
-) -> usize {
-    let c = component as u8;
-    let plane = info.comp_plane(c) as usize;
-    let first = match (info.format(), c) {
-        // GStreamer 1.22's table disagrees with its own converter on these.
-        (VideoFormat::P01010le | VideoFormat::P012Le | VideoFormat::P016Le, 2) => 2,
-        (VideoFormat::Vyuy, _) => [1, 2, 0][component],
-        (VideoFormat::Y210 | VideoFormat::Y212Le, _) => [0, 2, 6][component],
-        _ => info.comp_poffset(c) as usize,
-    };
-    let row = offsets[plane] as isize + y as isize * strides[plane] as isize;
-    row as usize + first + x * info.comp_pstride(c) as usize
+/// Where the samples of one component lie in a buffer, in bytes.
+struct Place {
+    first: usize,
+    step: usize,
+    stride: isize,
+}
+
+impl Place {
+    fn of_each_component(info: &VideoInfo, offsets: &[usize], strides: &[i32]) -> Vec<Self> {
+        let place = |c: u8| {
+            let plane = info.comp_plane(c) as usize;
+            let in_row = match (info.format(), c) {
+                // GStreamer 1.22's table disagrees with its own converter on these.
+                (VideoFormat::P01010le | VideoFormat::P012Le | VideoFormat::P016Le, 2) => 2,
+                (VideoFormat::Vyuy, _) => [1, 2, 0][usize::from(c)],
+                (VideoFormat::Y210 | VideoFormat::Y212Le, _) => [0, 2, 6][usize::from(c)],
+                _ => info.comp_poffset(c) as usize,
+            };
+            Self {
+                first: offsets[plane] + in_row,
+                step: info.comp_pstride(c) as usize,
+                stride: strides[plane] as isize,
+            }
+        };
+        (0..info.n_components() as u8).map(place).collect()
+    }
+
+    #[inline(always)]
+    fn address(&self, x: usize, y: usize) -> usize {
+        (self.first as isize + y as isize * self.stride) as usize + x * self.step
+    }
 }

@@ -29,7 +29,7 @@ pub fn gl_counts(element: &gst::Element) -> [u64; 2] {
 
 /// The counts after `frames` that can be shared. Only a GPU shares them.
 pub fn all_shared(frames: u64) -> [u64; 2] {
-    if crate::BACKEND == "gpu" {
+    if super::ON_GPU {
         [frames, 0]
     } else {
         [0, frames]

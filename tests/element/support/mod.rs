@@ -11,7 +11,6 @@ pub mod gl;
 mod inspect;
 mod pipeline;
 mod process;
-mod simulation;
 mod streaming;
 mod tools;
 
@@ -27,10 +26,13 @@ pub use fixture::{Fixture, Stats, filter};
 pub use frame::{Frame, Grid, Padding, add_video_meta};
 pub use inspect::{modes, modes_using, own_properties, range};
 pub use pipeline::{TIMEOUT, play_to_end, run};
-pub use process::{at_both_queue_depths, in_subprocess, run_command, wait_until, with_timeout};
-pub use simulation::play_on_test_clock;
+pub use process::{
+    at_both_queue_depths, in_subprocess, is_subprocess, run_command, wait_until, with_timeout,
+};
 pub use streaming::{FRAME_TIME, numbered_frame};
 pub use tools::{gst_tool, without_driver};
+
+pub const ON_GPU: bool = matches!(crate::BACKEND.as_bytes(), b"gpu");
 
 #[rustfmt::skip]
 pub const FORMATS: &[&str] = &[
@@ -133,7 +135,7 @@ pub fn init() {
         glib::log_set_always_fatal(glib::LogLevels::LEVEL_CRITICAL);
         gstrustpostfx::plugin_register_static().unwrap();
         let element = make_element();
-        if !process::is_subprocess() {
+        if !is_subprocess() {
             element
                 .set_state(gst::State::Paused)
                 .expect("the tests need a Vulkan driver, such as mesa-vulkan-drivers");

@@ -1,0 +1,54 @@
+//! The CPU back end's threads and working memory.
+
+use fastrand::Rng;
+
+use crate::both::random::{regions, settings};
+use crate::support::{EFFECTS, FORMATS, Fixture, Frame, LONG_CHAINS, in_subprocess};
+
+/// Counts Rust's allocations, which include the engine's memory but not GStreamer's buffers.
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+fn noise(format: &str, (width, height): (u32, u32), rng: &mut Rng) -> (gst::Caps, gst::Buffer) {
+    let mut caps = Frame::pattern(format, (1, 1), 0).caps;
+    caps.make_mut().set("width", width as i32);
+    caps.make_mut().set("height", height as i32);
+    let mut bytes = vec![0; gst_video::VideoInfo::from_caps(&caps).unwrap().size()];
+    rng.fill(&mut bytes);
+    (caps, gst::Buffer::from_slice(bytes))
+}
+
+#[test]
+fn the_bytes_do_not_depend_on_the_number_of_threads() {
+    for seed in 0..120 {
+        let rng = &mut Rng::with_seed(seed);
+        let size = (rng.u32(130..260), rng.u32(900..1300));
+        let scan = ["progressive", "interleaved"][usize::from(rng.u8(..4) == 0)];
+        let format = format!("{},interlace-mode={scan}", rng.choice(FORMATS).unwrap());
+        let settings = format!("{} {}", settings(rng), regions(rng, size));
+        let (caps, input) = noise(&format, size, rng);
+        let [single, shared] = [1, rng.u32(2..8)].map(|threads| {
+            Fixture::new(&format!("{settings} n-threads={threads}"), &caps).push(input.clone())
+        });
+        let is_same = single.map_readable().unwrap() == shared.map_readable().unwrap();
+        assert!(is_same, "seed {seed}: {settings} on {caps}");
+    }
+}
+
+#[test]
+fn working_memory_is_at_most_four_frames() {
+    in_subprocess(vec![], || {
+        for format in ["NV12", "RGBA"] {
+            let (caps, input) = noise(format, (1920, 1080), &mut Rng::with_seed(1));
+            for settings in EFFECTS.iter().chain(LONG_CHAINS) {
+                let mut fixture = Fixture::new(&format!("{settings} n-threads=16"), &caps);
+                let before = HEAP.current_usage();
+                HEAP.reset_peak_usage();
+                fixture.push(input.clone());
+                let frames = (HEAP.peak_usage() - before) as f64 / input.size() as f64;
+                println!("{frames:.2} frames of {format} for {settings}");
+                assert!(frames > 0.0 && frames <= 4.0);
+            }
+        }
+    });
+}
