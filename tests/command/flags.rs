@@ -1,30 +1,61 @@
 //! The effect's flags.
 
+use std::collections::{BTreeSet, HashMap};
+
 use gst::prelude::*;
 
 use crate::support::{Running, TestDir, VIDEO};
+
+/// Scripts rely on these names, so they are written out and not taken from the element.
+const PROPERTY_FLAGS: &str = "mode sigma radius spacing iterations downsample spread-x spread-y \
+    angle center-x center-y range-sigma amount block-size gain threshold low-threshold pre-blur \
+    edge-color background-color fill-color region-shape feather invert-regions isolate graded \
+    backend adapter n-threads zero-copy disable-passthrough frames-in-flight";
+
+const PROPERTIES_WITHOUT_FLAG: &str = "regions reference-height roi-type roi-margin roi-hold stats";
+
+/// What `--help` says of each flag that has no short form, with its lines joined.
+fn help_by_flag(subcommand: &str) -> HashMap<String, String> {
+    let help = TestDir::new()
+        .run(&format!("{subcommand} --help"))
+        .succeeded()
+        .text();
+    let mut entries = HashMap::new();
+    for entry in help.split("\n      --").skip(1) {
+        let name = entry.split([' ', '[', '\n']).next().unwrap();
+        let words = Vec::from_iter(entry.split_whitespace());
+        entries.insert(name.to_owned(), words.join(" "));
+    }
+    entries
+}
 
 #[test]
 fn every_property_is_a_flag_with_its_own_help() {
     gst::init().unwrap();
     gstrustpostfx::plugin_register_static().unwrap();
     let element = gst::ElementFactory::make("rustpostfx").build().unwrap();
-    for subcommand in ["batch", "preview"] {
-        let help = TestDir::new()
-            .run(&format!("{subcommand} --help"))
-            .succeeded()
-            .text();
-        let help = Vec::from_iter(help.split_whitespace()).join(" ");
-        for spec in element
-            .list_properties()
-            .iter()
-            .filter(|spec| spec.owner_type() == element.type_())
-        {
-            let name = spec.name();
-            let is_flag = !name.starts_with("roi-")
-                && !["stats", "regions", "reference-height"].contains(&name);
-            assert_eq!(help.contains(&format!("--{name}")), is_flag, "{name}");
-            assert_eq!(help.contains(spec.blurb().unwrap()), is_flag, "{name}");
+    let properties = element.list_properties();
+    let own = properties
+        .iter()
+        .filter(|spec| spec.owner_type() == element.type_());
+    let listed = PROPERTY_FLAGS
+        .split(' ')
+        .chain(PROPERTIES_WITHOUT_FLAG.split(' '));
+    assert_eq!(
+        BTreeSet::from_iter(own.map(|spec| spec.name())),
+        BTreeSet::from_iter(listed)
+    );
+
+    for subcommand in ["filter", "batch", "preview"] {
+        let help = help_by_flag(subcommand);
+        for name in PROPERTY_FLAGS.split(' ') {
+            let spec = element.find_property(name).unwrap();
+            let entry = help.get(name);
+            let is_described = entry.is_some_and(|text| text.contains(spec.blurb().unwrap()));
+            assert!(is_described, "{subcommand} --{name}: {entry:?}");
+        }
+        for name in PROPERTIES_WITHOUT_FLAG.split(' ') {
+            assert!(!help.contains_key(name), "{subcommand} --{name}");
         }
     }
 }
@@ -153,10 +184,7 @@ fn a_small_job_opens_a_gpu_only_on_request() {
             .map(|name| dir.read(&format!("{expected}/{name}")));
         let log = String::from_utf8(logs.flatten().collect()).unwrap();
         let backends = log.split("Opening backend=").skip(1).map(|rest| &rest[..3]);
-        assert_eq!(
-            std::collections::BTreeSet::from_iter(backends),
-            [expected].into()
-        );
+        assert_eq!(BTreeSet::from_iter(backends), [expected].into());
     }
 }
 

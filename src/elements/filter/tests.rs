@@ -28,15 +28,23 @@ fn start(frames_in_flight: u32) -> (RustPostFx, gst_check::Harness, Arc<Gpu>) {
     (element, harness, gpu)
 }
 
+fn bytes(buffer: &gst::Buffer) -> Vec<u8> {
+    buffer.map_readable().unwrap().to_vec()
+}
+
 #[test]
 fn a_destroyed_device_is_one_error_and_a_new_start_opens_another() {
     for depth in [1, 3] {
         let (element, mut harness, gpu) = start(depth);
         let bus = gst::Bus::new();
         element.set_bus(Some(&bus));
-        let frame = gst::Buffer::from_slice([77; 128]);
+        let frame = gst::Buffer::from_slice([0, 200].repeat(64));
         harness.set_src_caps_str(CAPS);
-        (0..5).for_each(|_| _ = harness.push(frame.clone()).unwrap());
+        let blurred = bytes(&harness.push_and_pull(frame.clone()).unwrap());
+        assert_ne!(blurred, bytes(&frame));
+        for _ in 0..5 {
+            harness.push(frame.clone()).unwrap();
+        }
         gpu.destroy();
         assert_eq!(harness.push(frame.clone()), Err(gst::FlowError::Error));
 
@@ -46,16 +54,17 @@ fn a_destroyed_device_is_one_error_and_a_new_start_opens_another() {
         }));
         let is_named = matches!(&errors[..], [only] if only.starts_with("The GPU was lost"));
         assert!(is_named, "{errors:?}");
-        assert!((3..=5).contains(&harness.buffers_in_queue()));
+        let delivered = harness.buffers_in_queue();
+        assert!((3..=5).contains(&delivered), "{delivered}");
+        for _ in 0..delivered {
+            assert_eq!(bytes(&harness.pull().unwrap()), blurred);
+        }
 
         element.set_state(gst::State::Null).unwrap();
         element.set_state(gst::State::Playing).unwrap();
         harness.push_event(gst::event::StreamStart::new("again"));
         harness.set_src_caps_str(CAPS);
-        harness.push(frame).unwrap();
-        while let Some(output) = harness.try_pull() {
-            assert_eq!(*output.map_readable().unwrap(), [77; 128]);
-        }
+        assert_eq!(bytes(&harness.push_and_pull(frame).unwrap()), blurred);
     }
 }
 
@@ -91,7 +100,9 @@ fn settings_that_were_used_before_compile_and_allocate_nothing() {
         ]
         .map(|counter| counter.read())
     };
-    assert_eq!(sweep(), sweep());
+    let first = sweep();
+    assert!(!first.contains(&0), "wgpu does not count: {first:?}");
+    assert_eq!(sweep(), first);
 }
 
 #[test]
@@ -110,5 +121,6 @@ fn a_mask_that_changes_on_every_frame_adds_no_gpu_object() {
         [counters.textures, counters.buffers, counters.bind_groups].map(|counter| counter.read())
     };
     let first = objects_after(0);
+    assert!(!first.contains(&0), "wgpu does not count: {first:?}");
     assert!((1..20).all(|code| objects_after(code) == first));
 }

@@ -37,28 +37,25 @@ fn narrow_effects_take_one_pass_in_every_kind_of_format() {
     }
 }
 
-/// The upload writes the frame, the passes read it and write the result, and the download reads
-/// that. An image between passes is written and read once.
+/// Memory traffic limits a GPU's speed, and an image between passes is both written and read.
 #[test]
-fn a_1080p_blur_moves_under_15_megabytes_in_the_gpu() {
+fn a_wide_blur_stores_few_samples_between_its_passes_and_in_16_bits() {
     let layout = Layout::named("NV12", [1920, 1080]);
-    let stored_bytes = |Pass { dispatch, .. }: &Pass| {
-        let samples: u32 = dispatch
-            .params
-            .channels
-            .iter()
-            .map(|c| c.size[0] * c.size[1])
-            .sum();
-        samples as usize * if dispatch.variant.is_narrow { 2 } else { 4 }
-    };
-    for (sigma, expected) in [(2.0, 12_441_600), (20.0, 13_584_000)] {
-        let passes = passes(&layout, Mode::Gaussian, sigma);
-        let storing = passes
-            .iter()
-            .filter(|pass| !pass.dispatch.variant.writes_frame);
-        assert_eq!(
-            4 * layout.bytes + 2 * storing.map(stored_bytes).sum::<usize>(),
-            expected
+    let frame_samples = 1920 * 1080 * 3 / 2;
+    for sigma in [20.0, 60.0, 240.0, 1024.0] {
+        let mut stored_samples = 0;
+        for Pass { dispatch, .. } in passes(&layout, Mode::Gaussian, sigma) {
+            if dispatch.variant.writes_frame {
+                continue;
+            }
+            assert!(dispatch.variant.is_narrow, "sigma {sigma}");
+            for channel in &dispatch.params.channels {
+                stored_samples += channel.size[0] * channel.size[1];
+            }
+        }
+        assert!(
+            (1..frame_samples / 5).contains(&stored_samples),
+            "{stored_samples} samples at sigma {sigma}"
         );
     }
 }
