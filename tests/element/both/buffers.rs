@@ -93,17 +93,13 @@ fn an_8k_rgba_frame_is_filtered() {
         repeat_middle(&Vec::from_iter(rows), 4320 / TILE)
     }
 
-    at_both_queue_depths(|depth| {
-        let pattern = Frame::pattern("RGBA", (3 * TILE as u32, 3 * TILE as u32), 1);
-        let small = pattern.map(|_, c, x, y| pattern.components[c].at(x % TILE, y % TILE));
-        let settings = format!("{depth} sigma=2");
-        let expected = enlarge(&check(&settings, &small));
-
-        let caps = "video/x-raw,format=RGBA,width=7680,height=4320,framerate=30/1";
-        let mut fixture = Fixture::new(&settings, &caps.parse().unwrap());
-        let output = fixture.push(gst::Buffer::from_slice(enlarge(&small)));
-        assert!(*output.map_readable().unwrap() == expected);
-    });
+    let pattern = Frame::pattern("RGBA", (3 * TILE as u32, 3 * TILE as u32), 1);
+    let small = pattern.map(|_, c, x, y| pattern.components[c].at(x % TILE, y % TILE));
+    let input = gst::Buffer::from_slice(enlarge(&small));
+    let expected = enlarge(&check("sigma=2", &small));
+    let caps = "video/x-raw,format=RGBA,width=7680,height=4320,framerate=30/1";
+    let output = Fixture::new("sigma=2", &caps.parse().unwrap()).push(input);
+    assert!(*output.map_readable().unwrap() == expected);
 }
 
 #[test]

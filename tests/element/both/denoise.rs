@@ -1,7 +1,7 @@
 //! `median` and `bilateral`.
 
 use crate::reference;
-use crate::support::{Frame, check};
+use crate::support::{Frame, check, filter};
 
 #[test]
 fn the_median_is_exact_at_every_depth_and_radius() {
@@ -13,7 +13,7 @@ fn the_median_is_exact_at_every_depth_and_radius() {
             );
             let exact = reference::apply(&settings, &frame);
             assert!(
-                check(&settings, &frame).components == exact.components,
+                filter(&settings, &frame.caps, frame.to_buffer()).components == exact.components,
                 "{settings} on {format}"
             );
         }
@@ -46,7 +46,8 @@ fn the_median_is_exact_in_every_small_window() {
                 let settings = format!("mode=median radius={radius} {spreads}");
                 let exact = reference::apply(&settings, frame);
                 assert!(
-                    check(&settings, frame).components == exact.components,
+                    filter(&settings, &frame.caps, frame.to_buffer()).components
+                        == exact.components,
                     "{settings} on {format}"
                 );
             }

@@ -1,6 +1,6 @@
 //! The blurs, on one component. `k` is its horizontal and vertical subsampling factor.
 
-use super::sampling::{Kernel, extended, interpolate, sample, separable};
+use super::sampling::{Kernel, dot, interpolate, sample, separable};
 use super::{Settings, lines};
 use crate::support::Grid;
 
@@ -36,10 +36,15 @@ pub fn blur(mode: &str, settings: &Settings, grid: &Grid, k: (usize, usize)) -> 
         "zoom" => lines::zoom(settings, grid, k),
         "disc" => {
             let radius = settings.number("radius");
-            let [inner, outer] = [radius.floor(), radius.ceil()].map(|radius| {
+            let disc = |radius| {
                 let (x, y) = settings.in_samples(radius, (1, 1));
                 ellipse(grid, ((x.round() + 0.5) / kx, (y.round() + 0.5) / ky))
-            });
+            };
+            let inner = disc(radius.floor());
+            if radius.fract() == 0.0 {
+                return inner;
+            }
+            let outer = disc(radius.ceil());
             inner.map(|value, x, y| value + radius.fract() * (outer.at(x, y) - value))
         }
         "dual" => dual(grid, iterations, spacing),
@@ -85,22 +90,30 @@ fn fixed(mode: &str, grid: &Grid, (sx, sy): (f64, f64)) -> Grid {
 
 /// The mean of the samples inside an ellipse with these semi-axes.
 fn ellipse(grid: &Grid, (a, b): (f64, f64)) -> Grid {
-    let (across, down) = (a as usize, b as usize);
-    let wide = extended(grid, (across, down));
-    let rows = Vec::from_iter((0..=2 * down).map(|y| {
-        let is_inside =
-            |&x: &usize| ((x as f64 - across as f64) / a).hypot((y as f64 - down as f64) / b) < 1.0;
-        let count = (0..=2 * across).filter(is_inside).count();
-        (y * wide.width + across - count / 2, count)
-    }));
-    let area: usize = rows.iter().map(|(_, count)| count).sum();
+    let across = a as usize;
+    let down = b as usize;
+    // The mirrored grid repeats, so taps a period apart read the same sample.
+    let columns = (2 * across + 1).min(2 * grid.width);
+    let rows = (2 * down + 1).min(2 * grid.height);
+    let mut counts = vec![0.0; columns * rows];
+    for y in 0..=2 * down {
+        for x in 0..=2 * across {
+            if ((x as f64 - across as f64) / a).hypot((y as f64 - down as f64) / b) < 1.0 {
+                counts[y % rows * columns + x % columns] += 1.0;
+            }
+        }
+    }
+    let area: f64 = counts.iter().sum();
+    let wide = Grid::new(grid.width + columns, grid.height + rows, |x, y| {
+        sample(grid, x as i64 - across as i64, y as i64 - down as i64)
+    });
     grid.map(|_, x, y| {
-        let sum = |&(start, count): &(usize, usize)| {
-            wide.values[y * wide.width + x + start..][..count]
-                .iter()
-                .sum::<f64>()
-        };
-        rows.iter().map(sum).sum::<f64>() / area as f64
+        let mut sum = 0.0;
+        for row in 0..rows {
+            let window = &wide.values[(y + row) * wide.width + x..][..columns];
+            sum += dot(&counts[row * columns..][..columns], window);
+        }
+        sum / area
     })
 }
 

@@ -61,10 +61,14 @@ fn along_rows_and_transposed(grid: &Grid, kernel: &Kernel) -> Grid {
     });
     Grid::new(grid.height, grid.width, |y, x| {
         let window = &wide.values[y * wide.width + x..][..weights.len()];
-        let mut sum = 0.0;
-        for (weight, value) in weights.iter().zip(window) {
-            sum += weight * value;
-        }
-        sum
+        dot(&weights, window)
     })
+}
+
+pub fn dot(weights: &[f64], values: &[f64]) -> f64 {
+    let mut sum = 0.0;
+    for (weight, value) in weights.iter().zip(values) {
+        sum += weight * value;
+    }
+    sum
 }

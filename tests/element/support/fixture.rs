@@ -140,19 +140,33 @@ fn push_staged_and_imported(
     fixture.set("zero-copy=false");
     let staged = fixture.push(buffer.clone());
     fixture.set("zero-copy=true");
-    // Memory from outside a pool is imported when it comes a second time.
-    fixture.push(buffer.clone());
-    let imported = fixture.push(buffer.clone());
+    let imported = fixture.push(from_a_pool(&buffer));
 
     let stats = Stats::of(&fixture.element);
     // In passthrough, no frame is transferred or counted.
     if stats.frames > 0 {
         let caps = fixture.output_caps();
-        assert_eq!((stats.zero_copy_in, stats.zero_copy_out), (1, 2), "{caps}");
+        assert_eq!((stats.zero_copy_in, stats.zero_copy_out), (1, 1), "{caps}");
         assert!(
             *staged.map_readable().unwrap() == *imported.map_readable().unwrap(),
             "the transfer paths differ for {settings} on {caps}"
         );
     }
     imported
+}
+
+/// The same memory and metas in a pool's buffer, which the GPU imports at its first use.
+fn from_a_pool(buffer: &gst::Buffer) -> gst::Buffer {
+    let pool = gst::BufferPool::new();
+    let mut config = pool.config();
+    config.set_params(None, 1, 0, 0);
+    pool.set_config(config).unwrap();
+    pool.set_active(true).unwrap();
+    let mut pooled = pool.acquire_buffer(None).unwrap();
+    let contents = pooled.get_mut().unwrap();
+    contents.remove_all_memory();
+    buffer
+        .copy_into(contents, gst::BUFFER_COPY_ALL, ..)
+        .unwrap();
+    pooled
 }
