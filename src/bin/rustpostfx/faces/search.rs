@@ -13,9 +13,9 @@ use image::RgbImage;
 
 use super::found::Found;
 use crate::monitor::Monitor;
+use crate::pipeline;
 use crate::transcode::video::{Target, Task, Transcoder};
-use crate::transcode::{Input, MediaFile, still, video};
-use crate::{pipeline, transcode};
+use crate::transcode::{MediaFile, Videos, still, video};
 
 /// Frames are searched in groups, which keep the threads busy. This bounds a group's memory.
 const MAX_GROUP_PIXELS: usize = 64 << 20;
@@ -76,30 +76,33 @@ impl Search {
     /// Returns the faces within `cut`, or only in its first frame, by the id of their video track.
     pub fn in_video(
         &self,
-        source: &MediaFile,
+        file: &MediaFile,
         cut: Cut,
         is_one_frame: bool,
         observer: Observer,
     ) -> Result<BTreeMap<u64, Found>> {
-        let (around, monitor) = ((LOOK_AROUND * SECOND as f64) as Time, &*source.monitor);
+        let around = (LOOK_AROUND * SECOND as f64) as Time;
+        let monitor = &*file.monitor;
         let start = cut
             .start
             .map(|start| start - around)
             .filter(|&start| start > 0);
-        video::transcode(source, &Task::decoding_from(start), |start_track| {
-            let input = Input::open(source, source.format)?;
+        video::transcode(file, &Task::decoding_from(start), |start_track| {
             let last = if is_one_frame {
                 cut.start.or(Some(0))
             } else {
                 cut.end
             };
+            let input = Videos::open(file, last.map(|last| last + around))?;
             monitor.expect_search(input.frames_in(Cut {
                 start,
                 end: last.map(|last| last + around),
             }));
-            let (mut found, mut previous_id) = (BTreeMap::new(), 0);
-            for track in input.videos {
-                let (id, mut end) = (track.id, cut.end);
+            let mut found = BTreeMap::new();
+            let mut previous_id = 0;
+            for track in input.tracks {
+                let id = track.id;
+                let mut end = cut.end;
                 let full_size = track.full_size;
                 let is_needed = |time: Time| {
                     // At a variable rate, the one frame may come long after the start.
@@ -109,10 +112,10 @@ impl Search {
                     end.is_none_or(|end| time <= end + around)
                 };
                 let frames = start_track(track, Target::Images(VideoFormat::Rgb))?;
-                let ratio = frames.video_info()?.par();
+                let ratio = frames.video_info().par();
                 let pixel_aspect = ratio.numer() as f32 / ratio.denom() as f32;
                 let mut faces = self.in_frames(
-                    images(frames, is_needed)?,
+                    images(frames, is_needed),
                     pixel_aspect,
                     previous_id,
                     monitor,
@@ -134,11 +137,11 @@ impl Search {
         monitor: &Monitor,
         observer: Observer,
     ) -> Result<Found> {
-        let (mut builder, mut times, mut size) = (TrackBuilder::default(), Vec::new(), [0; 2]);
-        let (mut frames, mut sequence) = (
-            frames.peekable(),
-            Sequence::new(&self.detector, self.settings, pixel_aspect),
-        );
+        let mut builder = TrackBuilder::default();
+        let mut times = Vec::new();
+        let mut size = [0; 2];
+        let mut frames = frames.peekable();
+        let mut sequence = Sequence::new(&self.detector, self.settings, pixel_aspect);
         let seconds = |time: Time| time as f64 / SECOND as f64;
         while let Some(first) = frames.peek() {
             size = first
@@ -166,14 +169,12 @@ impl Search {
 
 /// Returns the frames up to the first whose time is not needed.
 fn images(
-    frames: Transcoder,
+    mut frames: Transcoder,
     mut is_needed: impl FnMut(Time) -> bool,
-) -> Result<impl Iterator<Item = Result<(Time, RgbImage)>>> {
-    let info = frames.video_info()?;
-    let needed =
-        frames.take_while(move |frame| frame.as_ref().map_or(true, |frame| is_needed(frame.time)));
-    Ok(needed.map(move |frame| {
-        let frame = frame?;
-        Ok((frame.time, transcode::to_image(&info, frame)?.into_rgb8()))
-    }))
+) -> impl Iterator<Item = Result<(Time, RgbImage)>> {
+    std::iter::from_fn(move || {
+        let frame = frames.next_image().transpose()?;
+        let frame = frame.map(|(times, image)| (times.start, image.into_rgb8()));
+        (!frame.as_ref().is_ok_and(|(time, _)| !is_needed(*time))).then_some(frame)
+    })
 }

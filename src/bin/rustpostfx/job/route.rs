@@ -1,20 +1,59 @@
 //! Chooses the way from a job's input to its output.
 
+use std::fs::File;
 use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use frame::time::Cut;
+use image::DynamicImage;
+use remux::Container;
 use remux::file::{Source, WRITING};
 
-use super::paths::Job;
-use super::settings::Settings;
+use super::{Job, Settings};
 use crate::effect::boxes;
 use crate::faces::Found;
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, Warning};
 use crate::transcode::format::{Format, Reader, Writer};
-use crate::transcode::{self, Destination, MediaFile, still, video};
+use crate::transcode::muxers::Muxer;
+use crate::transcode::video::Task;
+use crate::transcode::{self, Destination, MediaFile, Outline, Witness, ffmpeg, still, write};
 
+#[derive(Clone, Copy)]
+enum Route {
+    /// An image becomes another image.
+    Image,
+    /// A whole video stays in its container, and only its frames are replaced.
+    Remux(Container),
+    /// FFmpeg joins the new frames with the other tracks.
+    Package(&'static Muxer),
+    /// One frame of a video becomes an image.
+    Frame,
+    Gif,
+    Y4m,
+}
+
+impl Route {
+    fn choose(from: &Format, to: &Format, cut: Cut) -> Result<Self> {
+        Ok(match (from.reader, to.writer) {
+            (Reader::Image(_), Some(Writer::Image(_) | Writer::Gif)) => Self::Image,
+            (Reader::Image(_), _) => bail!("An image can only become another image."),
+            (Reader::Container(container), _) if from == to && cut == Cut::default() => {
+                Self::Remux(container)
+            }
+            (_, Some(Writer::Ffmpeg(muxer))) => Self::Package(muxer),
+            (_, Some(Writer::Image(_))) => Self::Frame,
+            (_, Some(Writer::Gif)) => Self::Gif,
+            (_, Some(Writer::Y4m)) => Self::Y4m,
+            (_, None) => bail!(
+                "The output cannot be written in the container of {}. Choose one with --format.",
+                to.name
+            ),
+        })
+    }
+}
+
+/// Writes the job's output, and checks it.
 pub fn run(
     job: &Job,
     settings: &Settings,
@@ -22,10 +61,49 @@ pub fn run(
     destination: Destination,
 ) -> Result<()> {
     let mut task = settings.task.clone();
-    let [is_input_piped, is_output_piped] = job.pipes();
     if let Some(path) = &job.box_file {
         task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
     }
+    let input = open_input(job, settings, &task, monitor)?;
+    let to = match Format::by_extension(&job.output) {
+        _ if job.writes_pipe() => Format::y4m(),
+        Some(format) if job.follows_extension => format,
+        _ => input.format,
+    };
+    let route = Route::choose(input.format, to, task.cut)?;
+    if matches!(route, Route::Package(_)) || matches!(input.format.reader, Reader::Ffmpeg(_)) {
+        ffmpeg::require()?;
+    }
+    if !matches!(route, Route::Image) {
+        make_first_passes(&input, settings, &mut task, matches!(route, Route::Frame))?;
+    }
+
+    let Destination::File { file, path } = destination else {
+        // What has gone down a pipe cannot be read back.
+        return write::y4m(&input, &task, None).map(drop);
+    };
+    let outline = match route {
+        Route::Image => filter_image(&input, to, settings, &task, file)?,
+        Route::Remux(container) => write::remux(&input, container, &task, file)?,
+        Route::Package(muxer) => write::package(&input, to, muxer, &task, path)?,
+        Route::Frame => write::frame(&input, to, &task, file)?,
+        Route::Gif => write::gif(&input, to, &task, file)?,
+        Route::Y4m => write::y4m(&input, &task, Some(file))?,
+    };
+    let witness = if matches!(route, Route::Package(_)) {
+        Witness::Ffmpeg
+    } else {
+        Witness::OwnReader
+    };
+    outline.check(path, to, witness, monitor)
+}
+
+fn open_input(
+    job: &Job,
+    settings: &Settings,
+    task: &Task,
+    monitor: &Arc<Monitor>,
+) -> Result<MediaFile> {
     let is_hiding = task.effect.has_regions() || settings.faces.is_some();
     let source = Source {
         path: job.input.clone(),
@@ -35,60 +113,62 @@ pub fn run(
         strip_location: is_hiding && !settings.keep_location,
         ..Source::default()
     };
-    let from = if is_input_piped {
+    let format = if job.reads_pipe() {
         Format::y4m()
     } else {
         Format::of(&job.input)?
     };
-    let source = MediaFile::new(source, from, monitor.clone());
-    let to = match Format::by_extension(&job.output) {
-        _ if is_output_piped => Format::y4m(),
-        Some(format) if job.follows_extension => format,
-        _ => from,
-    };
-    let is_one_frame = to.is_image();
+    Ok(MediaFile::new(source, format, monitor.clone()))
+}
+
+/// Before a video is filtered, checks that its mask is long enough, and finds its faces.
+fn make_first_passes(
+    input: &MediaFile,
+    settings: &Settings,
+    task: &mut Task,
+    is_one_frame: bool,
+) -> Result<()> {
     if let Some(mask) = &task.effect.mask
-        && !(is_input_piped || is_one_frame || from.is_image())
+        && !(input.is_piped() || is_one_frame)
     {
-        transcode::check_mask_length(&**mask, &source.aside(), from, task.cut)?;
+        transcode::check_mask_length(&**mask, &input.aside(), task.cut)?;
     }
-    if let Some(search) = settings.faces.as_ref().filter(|_| !from.is_image()) {
-        let found = search.in_video(&source.aside(), task.cut, is_one_frame, &|_, _, _| ())?;
-        monitor.found_faces(found.values().map(|found| found.faces.len()).sum());
+    if let Some(search) = &settings.faces {
+        let found = search.in_video(&input.aside(), task.cut, is_one_frame, &|_, _, _| ())?;
+        input
+            .monitor
+            .found_faces(found.values().map(|found| found.faces.len()).sum());
         let hide = |(id, found): (_, Found)| (id, found.hidden_by(&task.effect));
         task.track_effects = Some(found.into_iter().map(hide).collect());
     }
-    let output = match destination {
-        Destination::File { file, path } => Some((file, path)),
-        Destination::StandardOutput => None,
-    };
-    match (from.reader, to.writer, output) {
-        (Reader::Container(container), _, Some((file, _)))
-            if from == to && task.cut == Cut::default() =>
-        {
-            video::filter(&source, container, &task, file)
-        }
-        (_, Some(Writer::Image(_) | Writer::Gif), Some((mut file, _))) if from.is_image() => {
-            if task.cut != Cut::default() {
-                monitor.warn("--start and --end do not apply to an image.");
-            }
-            monitor.expect_frames(1);
-            let filter = |image: image::DynamicImage, orientation| {
-                let Some(search) = &settings.faces else {
-                    return task.effect.apply(image, orientation, monitor);
-                };
-                let upright = remux::still::upright(image.to_rgb8().into(), orientation);
-                let found = search.in_image(upright.into_rgb8(), monitor, &|_, _, _| ())?;
-                monitor.found_faces(found.faces.len());
-                found
-                    .hidden_by(&task.effect)
-                    .apply(image, orientation, monitor)
-            };
-            let new = still::rewrite(&source, to, task.encoding.quality, &filter)?;
-            monitor.count_frame();
-            file.write_all(&new).context(WRITING)?;
-            still::check(&MediaFile::open(output.context("It needs a file.")?.1)?)
-        }
-        _ => transcode::run(&source, [from, to], &task, output),
+    Ok(())
+}
+
+fn filter_image(
+    input: &MediaFile,
+    to: &Format,
+    settings: &Settings,
+    task: &Task,
+    mut output: &File,
+) -> Result<Outline> {
+    let monitor = &input.monitor;
+    if task.cut != Cut::default() {
+        monitor.warn(Warning::CutOfImage);
     }
+    monitor.expect_frames(1);
+    let filter = |image: DynamicImage, orientation| {
+        let Some(search) = &settings.faces else {
+            return task.effect.apply(image, orientation, monitor);
+        };
+        let upright = remux::still::upright(image.to_rgb8().into(), orientation);
+        let found = search.in_image(upright.into_rgb8(), monitor, &|_, _, _| ())?;
+        monitor.found_faces(found.faces.len());
+        found
+            .hidden_by(&task.effect)
+            .apply(image, orientation, monitor)
+    };
+    let image = still::rewrite(input, to, task.encoding.quality, &filter)?;
+    monitor.count_frame();
+    output.write_all(&image).context(WRITING)?;
+    Ok(Outline::of_frames(1))
 }

@@ -3,6 +3,8 @@
 pub mod bar;
 mod effect_warning;
 pub mod interrupt;
+mod packaging_loss;
+mod video_loss;
 mod warning;
 
 use std::mem;
@@ -11,10 +13,12 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use effect_warning::EffectWarning;
+pub use packaging_loss::{EncodingCause, PackagingLoss};
 use parking_lot::Mutex;
 use remux::Loss;
 use serde::{Deserialize, Serialize};
-pub use warning::*;
+pub use video_loss::VideoLoss;
+pub use warning::Warning;
 
 /// Limits the output for a file with very many dropped items.
 const MAX_WARNINGS: usize = 100;

@@ -3,7 +3,7 @@
 use remux::Loss;
 use serde::{Deserialize, Serialize};
 
-use super::EffectWarning;
+use super::{EffectWarning, PackagingLoss, VideoLoss};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum Warning {
@@ -11,6 +11,20 @@ pub enum Warning {
     Loss(Loss),
     #[error(transparent)]
     Effect(#[from] EffectWarning),
+    #[error(transparent)]
+    Video(#[from] VideoLoss),
+    #[error(transparent)]
+    Packaging(#[from] PackagingLoss),
+    #[error(
+        "The video stream signals a rotation or mirroring, which some players ignore. Regions refer to the rotated frame."
+    )]
+    OrientationInStream,
+    #[error(
+        "The image is the first frame, and has only the boxes of that time. --start chooses another."
+    )]
+    FirstFrameOnly,
+    #[error("--start and --end do not apply to an image.")]
+    CutOfImage,
     /// Posted by a GStreamer element.
     #[error("{0}")]
     Element(String),

@@ -41,15 +41,15 @@ impl Source {
         let source = transcode::MediaFile::open(path)
             .with_context(|| format!("{path:?} cannot be shown"))?;
         let format = source.format;
-        let track = transcode::first_video(&source, format).ok();
+        let track = transcode::first_video(&source, Some(0)).ok();
         let full_size = track.as_ref().and_then(|track| track.full_size);
         let transform = match format.reader {
             Reader::Container(_) => track.and_then(|track| track.display_transform().ok()),
-            Reader::Image(_) => Some(still::orientation(&source.read_whole()?).into()),
+            Reader::Image(_) => Some(still::orientation(&source.source.read_whole()?).into()),
             _ => None,
         };
         let first_frame =
-            transcode::decode_gray(&source, None, || transcode::first_video(&source, format))
+            transcode::decode_gray(&source, None, || transcode::first_video(&source, Some(0)))
                 .ok()
                 .and_then(|mut frames| frames.next()?.ok());
         Ok(Self {
@@ -98,7 +98,9 @@ impl Source {
     pub fn default_camera(output: Option<&str>) -> Result<Self> {
         let is_input =
             |camera: &gst::Device| output.is_none() || camera::path_of(camera).as_deref() != output;
-        let camera = (camera::all().into_iter().find(is_input))
+        let camera = camera::all()
+            .into_iter()
+            .find(is_input)
             .context("No camera was found. Connect one, name a file, or try --test-pattern.")?;
         Self::camera(
             camera.create_element(None)?,
@@ -125,10 +127,8 @@ impl Source {
             .with_context(|| format!("The camera {name} cannot be opened"))?;
         let pad = pipeline::pad(&camera, "src")?;
         let mode = Mode::best(&modes.unwrap_or_else(|| pad.query_caps(None)))?;
-        let (filter, decoder) = (
-            pipeline::caps_filter(&mode.caps())?,
-            pipeline::make("decodebin")?,
-        );
+        let filter = pipeline::caps_filter(&mode.caps())?;
+        let decoder = pipeline::make("decodebin")?;
         pipeline::chain(&*pipeline, &[filter.clone(), decoder.clone()])?;
         camera.link(&filter)?;
         Ok(Self {

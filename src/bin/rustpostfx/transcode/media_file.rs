@@ -9,6 +9,10 @@ use remux::file::Source;
 use super::format::Format;
 use crate::monitor::Monitor;
 
+/// The name of standard input and output.
+pub const STANDARD_STREAM: &str = "-";
+
+/// A file, its format, and the monitor that hears of its progress and its losses.
 #[derive(Clone)]
 pub struct MediaFile {
     /// Its path, and the rules for what is kept of it. It reports to `monitor`.
@@ -36,17 +40,13 @@ impl MediaFile {
         Ok(Self::new(source, Format::of(path)?, Arc::default()))
     }
 
+    pub fn is_piped(&self) -> bool {
+        self.source.path.as_os_str() == STANDARD_STREAM
+    }
+
     /// The same file for a first pass, whose warnings the pass that writes the output repeats.
     pub fn aside(&self) -> Self {
         let monitor = Arc::new(self.monitor.aside());
         Self::new(self.source.clone(), self.format, monitor)
-    }
-}
-
-impl std::ops::Deref for MediaFile {
-    type Target = Source;
-
-    fn deref(&self) -> &Source {
-        &self.source
     }
 }

@@ -4,19 +4,17 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use frame::time;
-use frame::time::{Cut, MILLISECOND, SECOND, Time};
+use anyhow::{Context, Result, anyhow, ensure};
+use frame::time::{self, Cut, MILLISECOND, SECOND, Time};
 use image::{DynamicImage, GrayImage, Luma};
 use remux::Container;
-use remux::file::READING;
+use remux::file::{READING, Salvageable};
 
-use super::input;
-use super::input::Input;
+use super::videos::{Videos, decode_gray, first_video};
 use crate::effect::{MaskFrames, MaskSource};
-use crate::transcode::MediaFile;
-use crate::transcode::format::{Format, Reader};
-use crate::transcode::video::{NO_VIDEO, Track};
+use crate::transcode::format::Reader;
+use crate::transcode::video::{CodedTrack, NO_VIDEO};
+use crate::transcode::{MediaFile, still};
 
 /// How far rounding may have moved a mask's first and last times.
 const TOLERANCE: Time = 2 * MILLISECOND;
@@ -24,8 +22,7 @@ const TOLERANCE: Time = 2 * MILLISECOND;
 struct StillMask(GrayImage);
 
 struct VideoMask {
-    source: MediaFile,
-    format: &'static Format,
+    file: MediaFile,
     /// `None` if it has only one frame.
     times: Option<Range<Time>>,
 }
@@ -36,25 +33,29 @@ pub fn open_mask(path: &Path) -> Result<Arc<dyn MaskSource>> {
             path.metadata().context(READING)?.is_file(),
             "It is not a file."
         );
-        let source = MediaFile::open(path)?;
-        let format = source.format;
-        if format.is_image() {
-            let image = crate::transcode::still::read(&source)?;
-            return Ok(Arc::new(StillMask(to_gray(image))));
+        let file = MediaFile::open(path)?;
+        if file.format.is_image() {
+            return Ok(Arc::new(StillMask(to_gray(still::read(&file)?))));
         }
-        let times = mask_times(input::first_video(&source, format)?)?;
-        let mask = VideoMask {
-            source,
-            format,
-            times,
-        };
+        let times = mask_times(first_video(&file, None)?)?;
+        let mask = VideoMask { file, times };
         mask.decode_from(None).map(|_| Arc::new(mask) as _)
     };
-    open().with_context(|| format!("The mask {path:?} cannot be used"))
+    open()
+        .map_err(without_advice)
+        .with_context(|| format!("The mask {path:?} cannot be used"))
+}
+
+/// `--salvage` does not apply to a mask, since the frames that it lacks could not be filtered.
+fn without_advice(error: anyhow::Error) -> anyhow::Error {
+    match error.downcast() {
+        Ok(Salvageable(fault)) => anyhow!(fault),
+        Err(error) => error,
+    }
 }
 
 /// The time of each frame that is shown, in decoding order, and its duration if that is stored.
-fn shown_frames(track: Track) -> impl Iterator<Item = Result<(Time, Option<Time>)>> {
+fn shown_frames(track: CodedTrack) -> impl Iterator<Item = Result<(Time, Option<Time>)>> {
     let clock = track.description.clock;
     track.packets.flat_map(move |packet| match packet {
         Ok(packet) => {
@@ -69,7 +70,7 @@ fn shown_frames(track: Track) -> impl Iterator<Item = Result<(Time, Option<Time>
     })
 }
 
-fn mask_times(track: Track) -> Result<Option<Range<Time>>> {
+fn mask_times(track: CodedTrack) -> Result<Option<Range<Time>>> {
     let mut frames = shown_frames(track).collect::<Result<Vec<_>>>()?;
     frames.sort_unstable();
     let [.., (before, _), (last, duration)] = frames[..] else {
@@ -82,16 +83,11 @@ fn mask_times(track: Track) -> Result<Option<Range<Time>>> {
 }
 
 /// Fails if a frame within `cut` comes after the mask's end.
-pub fn check_mask_length(
-    mask: &dyn MaskSource,
-    source: &MediaFile,
-    format: &'static Format,
-    cut: Cut,
-) -> Result<()> {
+pub fn check_mask_length(mask: &dyn MaskSource, file: &MediaFile, cut: Cut) -> Result<()> {
     let Some(times) = mask.times().filter(|times| !cut.has_ended_at(times.end)) else {
         return Ok(());
     };
-    let videos = Input::open(source, format)?.videos;
+    let videos = Videos::open(file, cut.end)?.tracks;
     // Filtering reports a damaged input.
     let frames = videos
         .into_iter()
@@ -138,9 +134,10 @@ impl MaskSource for StillMask {
 
 impl VideoMask {
     fn decode_from(&self, start: Option<Time>) -> Result<MaskFrames> {
-        let source = &self.source;
-        let brightness = self.decode(start, || input::first_video(source, self.format))?;
-        let Reader::Container(kind @ (Container::Matroska | Container::WebM)) = self.format.reader
+        let source = &self.file.source;
+        let brightness = self.decode(start, || first_video(&self.file, None))?;
+        let Reader::Container(kind @ (Container::Matroska | Container::WebM)) =
+            self.file.format.reader
         else {
             return Ok(brightness);
         };
@@ -148,7 +145,7 @@ impl VideoMask {
             return Ok(brightness);
         }
         let opacity = self.decode(start, || {
-            Track::from_container(kind, remux::alpha_track(source)?.context(NO_VIDEO)?)
+            CodedTrack::from_container(kind, remux::alpha_track(source)?.context(NO_VIDEO)?)
         })?;
         Ok(Box::new(brightness.zip(opacity).map(|(frame, alpha)| {
             let (time, mut image) = frame?;
@@ -164,13 +161,18 @@ impl VideoMask {
         })))
     }
 
-    fn decode(&self, start: Option<Time>, open: impl Fn() -> Result<Track>) -> Result<MaskFrames> {
-        let frames = input::decode_gray(&self.source, start, open)?;
-        let info = frames.video_info()?;
-        Ok(Box::new(frames.map(move |frame| {
-            let frame =
-                frame.map_err(|error| anyhow::anyhow!("The mask cannot be used: {error:#}"))?;
-            Ok((frame.time, to_gray(input::to_image(&info, frame)?)))
+    fn decode(
+        &self,
+        start: Option<Time>,
+        open: impl Fn() -> Result<CodedTrack>,
+    ) -> Result<MaskFrames> {
+        let mut frames = decode_gray(&self.file, start, open)?;
+        let images = std::iter::from_fn(move || frames.next_image().transpose());
+        Ok(Box::new(images.map(|frame| {
+            let (times, image) = frame
+                .map_err(without_advice)
+                .context("The mask cannot be used")?;
+            Ok((times.start, to_gray(image)))
         })))
     }
 }
@@ -187,12 +189,13 @@ impl MaskSource for VideoMask {
         let is_in_time =
             |frame: &Result<(Time, _)>| frame.as_ref().is_ok_and(|(at, _)| *at <= time);
         // The mask that applies is older if the masks are slow.
-        match nearby
+        if nearby
             .as_mut()
             .is_ok_and(|frames| frames.peek().is_some_and(is_in_time))
         {
-            true => Ok(Box::new(nearby?)),
-            false => self.decode_from(None),
+            Ok(Box::new(nearby?))
+        } else {
+            self.decode_from(None)
         }
     }
 }

@@ -1,9 +1,8 @@
-//! Reads video tracks.
+//! Opens the video tracks of a file in any format, as [`Videos`], and the file of `--mask`.
 
-pub mod contents;
-pub mod demux;
-pub mod gif;
-pub mod input;
-pub mod mask;
-pub mod parse;
-pub mod y4m;
+mod demuxed;
+mod mask;
+mod videos;
+
+pub use mask::{check_mask_length, open_mask};
+pub use videos::{Videos, decode_gray, first_video};

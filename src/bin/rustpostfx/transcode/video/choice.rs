@@ -10,9 +10,11 @@ use super::encoders;
 use super::encoders::{ENCODERS, Encoder};
 use super::setup::Setup;
 use super::target::Target;
+use crate::monitor::VideoLoss;
 use crate::pipeline;
 use crate::pipeline::{Pipeline, packages};
 
+/// The encoder for a track, and the pixel format that it is given.
 #[derive(Clone, Copy)]
 pub struct Choice {
     pub encoder: Encoder,
@@ -47,7 +49,9 @@ impl FormatTraits {
 
     /// Returns what a conversion to `other` loses, with the most serious loss first.
     fn loss(self, other: Self) -> [u32; 4] {
-        let chroma = (self.subsampling.zip(other.subsampling))
+        let chroma = self
+            .subsampling
+            .zip(other.subsampling)
             .map_or(0, |([x, y], [other_x, other_y])| {
                 other_x.saturating_sub(x) + other_y.saturating_sub(y)
             });
@@ -65,7 +69,9 @@ impl FormatTraits {
 pub fn choose(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
     let traits = FormatTraits::of(decoded.format());
     let format = match setup.target {
-        Target::Images(_) if traits.has_alpha => VideoFormat::Rgba,
+        Target::Picture if traits.depth > 8 => VideoFormat::Rgba64Le,
+        Target::Images(_) | Target::Picture if traits.has_alpha => VideoFormat::Rgba,
+        Target::Picture => VideoFormat::Rgb,
         Target::Images(format) => format,
         Target::Raw(ref formats) => {
             let losses = |&&format: &&VideoFormat| {
@@ -74,8 +80,7 @@ pub fn choose(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
             };
             let format = *formats.iter().min_by_key(losses).expect("there are some");
             if FormatTraits::of(format) != traits {
-                let old = decoded.format();
-                (setup.monitor()).warn(format!("The pixel format is now {format}, and was {old}."));
+                warn_of_format(decoded, format, "the output", setup);
             }
             format
         }
@@ -90,13 +95,15 @@ pub fn choose(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
 
 fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
     use codec::{AV1, FFV1, H264, H265, PRORES, VP9};
-    let (input_caps, target) = (&setup.input_caps, &setup.target);
-    let (encoding, monitor) = (&setup.task.encoding, setup.monitor());
+    let Setup {
+        input_caps, target, ..
+    } = setup;
+    let encoding = &setup.task.encoding;
     // In another container an old codec is replaced, since few players would expect it there.
     let keeps_old_codecs = !matches!(
         target,
-        Target::Muxer {
-            is_same_kind: false,
+        Target::Packaged {
+            is_same_format: false,
             ..
         }
     );
@@ -128,14 +135,11 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
     let traits = FormatTraits::of(decoded.format());
     // Players would not expect RGB, as from a GIF, in the new container either.
     let is_new_codec = !keeps_old_codecs && own_codec.is_none() && encoding.request.is_none();
-    let wanted = match is_new_codec && traits.is_rgb {
-        true => FormatTraits {
-            is_rgb: false,
-            subsampling: Some([1, 1]),
-            ..traits
-        },
-        false => traits,
-    };
+    let mut wanted = traits;
+    if is_new_codec && traits.is_rgb {
+        wanted.is_rgb = false;
+        wanted.subsampling = Some([1, 1]);
+    }
     let choices = candidates.iter().flat_map(|&encoder| {
         let keeps_codec = is_own(&encoder);
         formats_of(&encoder, decoded)
@@ -147,7 +151,8 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
             })
     });
     let best = choices.min_by_key(|choice| {
-        let (mut needed, offered) = (wanted, FormatTraits::of(choice.format));
+        let mut needed = wanted;
+        let offered = FormatTraits::of(choice.format);
         // ProRes 4444 decodes to 12 bits and its encoder takes 10, but it should stay ProRes for
         // editing.
         if *choice.encoder.codec == PRORES {
@@ -183,22 +188,29 @@ fn choose_encoder(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {
                 target.name()
             ),
         };
-        monitor.warn(format!(
-            "The video is now {}: {reason}.",
-            best.encoder.codec.name
-        ));
+        setup.warn(VideoLoss::Codec {
+            codec: best.encoder.codec.name.into(),
+            reason,
+        });
     }
     if FormatTraits::of(best.format) != wanted {
-        let (old, new, encoder) = (decoded.format(), best.format, best.encoder.element);
-        monitor.warn(format!(
-            "The pixel format is now {new}: {encoder} does not take this {old} video."
-        ));
+        warn_of_format(decoded, best.format, best.encoder.element, setup);
     }
     Ok(best)
 }
 
+fn warn_of_format(decoded: &VideoInfo, new: VideoFormat, taker: &str, setup: &Setup) {
+    setup.warn(VideoLoss::PixelFormat {
+        old: decoded.format().to_string(),
+        new: new.to_string(),
+        taker: taker.into(),
+    });
+}
+
 fn failure_reason(encoder: &Encoder, decoded: &VideoInfo) -> String {
-    let (format, width, height) = (decoded.format(), decoded.width(), decoded.height());
+    let format = decoded.format();
+    let width = decoded.width();
+    let height = decoded.height();
     match encoder.factory() {
         Some(_) => format!(
             "{} does not take this {format} video of {width}x{height}",

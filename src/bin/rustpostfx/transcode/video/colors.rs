@@ -13,7 +13,8 @@ use remux::{Container, codec};
 use super::choice::{Choice, FormatTraits};
 use super::encoders;
 use super::setup::Setup;
-use super::target::Target;
+use crate::monitor::VideoLoss;
+use crate::transcode::ffmpeg::Stream;
 
 pub const COLORIMETRY: &str = "colorimetry";
 pub const CHROMA_SITE: &str = "chroma-site";
@@ -24,12 +25,52 @@ const SITES: [VideoChromaSite; 3] = [
     VideoChromaSite::DV,
 ];
 
+/// x264's options for the primaries, the transfer and the matrix, and its names for their codes,
+/// which FFmpeg shares.
+const CODE_NAMES: [(&str, &str); 3] = [
+    (
+        "colorprim",
+        "- bt709 undef - bt470m bt470bg smpte170m smpte240m film bt2020 smpte428 smpte431 smpte432",
+    ),
+    (
+        "transfer",
+        "- bt709 undef - bt470m bt470bg smpte170m smpte240m linear log100 log316 iec61966-2-4 bt1361e iec61966-2-1 bt2020-10 bt2020-12 smpte2084 smpte428 arib-std-b67",
+    ),
+    (
+        "colormatrix",
+        "GBR bt709 undef - fcc bt470bg smpte170m smpte240m YCgCo bt2020nc bt2020c smpte2085 chroma-derived-nc chroma-derived-c ICtCp",
+    ),
+];
+
+/// Returns the tags that FFmpeg has found for a stream.
+pub fn of_stream(stream: &Stream) -> ColorTags {
+    let stated = [
+        &stream.color_primaries,
+        &stream.color_transfer,
+        &stream.color_space,
+    ];
+    let mut codes = ColorTags::default().codes();
+    for (index, (_, names)) in CODE_NAMES.iter().enumerate() {
+        let code = names
+            .split(' ')
+            .position(|name| name.eq_ignore_ascii_case(stated[index]));
+        codes[index] = code.map_or(codes[index], |code| code as u8);
+    }
+    let is_full_range =
+        matches!(&*stream.color_range, "pc" | "tv").then(|| stream.color_range == "pc");
+    ColorTags {
+        is_full_range,
+        ..ColorTags::from_codes(codes)
+    }
+}
+
 /// Returns the tags in a decoder's caps, for codecs whose headers `bitstream` does not parse.
 /// Except for JPEG they may be guesses, so the container's tags take precedence.
 pub fn tags_in(caps: &gst::CapsRef, setup: &Setup) -> ColorTags {
-    match encoders::codec_of(&setup.input_caps) == Some(&codec::MJPEG) {
-        true => reported(caps),
-        false => setup.description.color.or(reported(caps)),
+    if encoders::codec_of(&setup.input_caps) == Some(&codec::MJPEG) {
+        reported(caps)
+    } else {
+        setup.description.color.or(reported(caps))
     }
 }
 
@@ -84,6 +125,7 @@ pub fn colorimetry(tags: ColorTags, traits: FormatTraits, height: u32) -> VideoC
     )
 }
 
+/// The colour tags of the new frames, and where they are stated.
 #[derive(Clone, Copy)]
 pub struct Colors {
     /// All tags that apply to the new frames.
@@ -99,18 +141,17 @@ pub struct Colors {
 impl Colors {
     /// `own` are the input stream's tags, which take precedence over the container's.
     pub fn new(own: ColorTags, info: &VideoInfo, choice: &Choice, setup: &Setup) -> Self {
-        let (from, to) = (
-            FormatTraits::of(info.format()),
-            FormatTraits::of(choice.format),
-        );
+        let from = FormatTraits::of(info.format());
+        let to = FormatTraits::of(choice.format);
         let old = own.or(setup.description.color);
-        let mut implied = match *choice.encoder.codec == codec::MJPEG {
-            _ if to.is_gray() && matches!(setup.target, Target::Images(_)) => {
-                ColorTags::default().with_range(true)
-            }
-            _ if to.is_rgb => ColorTags::from_matrix(RGB_MATRIX).with_range(true),
-            true => ColorTags::from_matrix(BT470BG_MATRIX),
-            false => ColorTags::default(),
+        let mut implied = if to.is_gray() && setup.target.takes_images() {
+            ColorTags::default().with_range(true)
+        } else if to.is_rgb {
+            ColorTags::from_matrix(RGB_MATRIX).with_range(true)
+        } else if *choice.encoder.codec == codec::MJPEG {
+            ColorTags::from_matrix(BT470BG_MATRIX)
+        } else {
+            ColorTags::default()
         };
         // Some encoders have only one range. With an unchanged codec the old range holds instead,
         // except in JPEG, where only a comment segment can state the limited range.
@@ -136,8 +177,9 @@ impl Colors {
             choice.keeps_codec && from == to && !is_converted && setup.target.is_original();
         if is_unchanged {
             implied.chroma_location = own.chroma_location;
-            implied.is_full_range =
-                (implied.is_full_range).or(own.is_full_range.filter(|_| to.is_gray()));
+            implied.is_full_range = implied
+                .is_full_range
+                .or(own.is_full_range.filter(|_| to.is_gray()));
         }
         Self {
             tags,
@@ -157,26 +199,23 @@ impl Colors {
         choice: &Choice,
         setup: &Setup,
     ) -> Option<ColorTags> {
-        let (tags, found) = (
-            self.tags,
-            stated.or(self.implied).or(setup.description.color),
-        );
+        let tags = self.tags;
+        let found = stated.or(self.implied).or(setup.description.color);
         let lacks_tags = (found.codes(), found.is_full()) != (tags.codes(), tags.is_full());
         // x264 signals limited range only together with other tags.
         let lacks_range = tags.is_full_range.is_some() && found.is_full_range.is_none();
         let is_outdated = self.is_converted || !choice.keeps_codec || lacks_range;
         // In the MPEG codecs, the default chroma location is left.
         let mpeg = [&codec::H264, &codec::H265, &codec::MPEG2, &codec::MPEG4];
-        let location =
-            (found.chroma_location).or(mpeg.contains(&choice.encoder.codec).then_some(0));
+        let location = found
+            .chroma_location
+            .or(mpeg.contains(&choice.encoder.codec).then_some(0));
         let lacks_location = tags.chroma_location.is_some_and(|at| location != Some(at));
         let is_needed = match container {
             Container::Matroska | Container::WebM => lacks_tags || is_outdated || lacks_location,
             container => {
                 if lacks_location && FormatTraits::of(choice.format).subsampling == Some([1, 1]) {
-                    setup
-                        .monitor()
-                        .warn_dropped("the chroma location, which the new stream cannot signal");
+                    setup.warn(VideoLoss::ChromaLocation);
                 }
                 lacks_tags || is_outdated && container != Container::Avi
             }
@@ -184,63 +223,30 @@ impl Colors {
         (is_needed && tags != ColorTags::default()).then_some(tags)
     }
 
-    /// Puts the tags into the caps for a muxer, in place of the encoder's guesses.
-    pub fn write_to(&self, fields: &mut gst::StructureRef) {
-        let [primaries, transfer, matrix] = self.tags.codes().map(u32::from);
-        let range =
-            (self.tags.is_full_range).map(|is_full| if is_full { Range0_255 } else { Range16_235 });
-        let colorimetry = VideoColorimetry::new(
-            range.unwrap_or(gst_video::VideoColorRange::Unknown),
-            VideoColorMatrix::from_iso(matrix),
-            VideoTransferFunction::from_iso(transfer),
-            VideoColorPrimaries::from_iso(primaries),
-        );
-        let site = (self.tags.chroma_location).and_then(|at| SITES.get(usize::from(at)));
-        fields.remove_fields([COLORIMETRY, CHROMA_SITE]);
-        fields.set_if_some(CHROMA_SITE, site.map(ToString::to_string));
-        if self.tags.has_codes() || range.is_some() {
-            fields.set(COLORIMETRY, colorimetry.to_string());
-        }
-    }
-
     /// Returns the options that make x264 or x265 signal these tags. From the caps they would also
     /// take guessed values, and lose the code points that GStreamer has no name for.
     pub fn options_for(&self, encoder: &str) -> Vec<String> {
-        const NAMES: [(&str, &str); 3] = [
-            (
-                "colorprim",
-                "- bt709 undef - bt470m bt470bg smpte170m smpte240m film bt2020 smpte428 smpte431 smpte432",
-            ),
-            (
-                "transfer",
-                "- bt709 undef - bt470m bt470bg smpte170m smpte240m linear log100 log316 iec61966-2-4 bt1361e iec61966-2-1 bt2020-10 bt2020-12 smpte2084 smpte428 arib-std-b67",
-            ),
-            (
-                "colormatrix",
-                "GBR bt709 undef - fcc bt470bg smpte170m smpte240m YCgCo bt2020nc bt2020c smpte2085 chroma-derived-nc chroma-derived-c ICtCp",
-            ),
-        ];
-        let (tags, is_x264) = (self.in_stream, encoder == "x264enc");
-        let options = NAMES
-            .iter()
-            .zip(tags.codes())
-            .map(|((option, names), code)| {
-                match names
-                    .split(' ')
-                    .nth(code.into())
-                    .filter(|&name| name != "-")
-                {
-                    name if is_x264 => format!("{option}={}", name.unwrap_or("undef")),
-                    name => format!("{option}={}", name.map_or(2, |_| code)),
-                }
+        let tags = self.in_stream;
+        let is_x264 = encoder == "x264enc";
+        let mut options = Vec::new();
+        for ((option, names), code) in CODE_NAMES.iter().zip(tags.codes()) {
+            let name = names
+                .split(' ')
+                .nth(code.into())
+                .filter(|&name| name != "-");
+            options.push(if is_x264 {
+                format!("{option}={}", name.unwrap_or("undef"))
+            } else {
+                format!("{option}={}", name.map_or(2, |_| code))
             });
-        let range = match (is_x264, tags.is_full()) {
-            (true, true) => "fullrange=on",
-            (true, false) => "fullrange=off",
-            (false, true) => "range=full",
-            (false, false) => "range=limited",
+        }
+        let ranges = if is_x264 {
+            ["fullrange=off", "fullrange=on"]
+        } else {
+            ["range=limited", "range=full"]
         };
-        let location = tags.chroma_location.map(|at| format!("chromaloc={at}"));
-        options.chain([range.into()]).chain(location).collect()
+        options.push(ranges[usize::from(tags.is_full())].into());
+        options.extend(tags.chroma_location.map(|at| format!("chromaloc={at}")));
+        options
     }
 }

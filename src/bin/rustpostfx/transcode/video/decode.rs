@@ -66,7 +66,8 @@ fn source(
     packets: Packets,
     timeline: Arc<Mutex<Timeline>>,
 ) -> Result<gst_app::AppSrc> {
-    let (input_caps, description) = (&setup.input_caps, &setup.description);
+    let input_caps = &setup.input_caps;
+    let description = &setup.description;
     let mut caps = input_caps.clone();
     for fields in caps.make_mut().iter_mut() {
         // Remove the container's values, so that the decoder's caps report only the stream's own.
@@ -94,12 +95,14 @@ fn source(
         }
     }
     let mut packets = Selection::new(packets, setup.clone(), &mut timeline.lock())?;
-    let raw = (gst_video::VideoInfo::from_caps(input_caps).ok()).filter(|info| info.n_planes() > 0);
+    let raw = gst_video::VideoInfo::from_caps(input_caps)
+        .ok()
+        .filter(|info| info.n_planes() > 0);
     // AVI may have the parameter sets of a byte stream only in its header.
     let is_byte_stream = caps
         .iter()
         .any(|fields| fields.get("stream-format") == Ok("byte-stream"));
-    let mut start = (description.format.clone()).filter(|_| is_byte_stream);
+    let mut start = description.format.clone().filter(|_| is_byte_stream);
     // Theora's decoder reads its headers only from the stream.
     let is_theora = caps.iter().any(|fields| fields.has_name(THEORA.caps));
     let mut stream_headers = framing::stream_headers(&caps)
@@ -127,7 +130,9 @@ fn source(
             data = [format.config, data].concat().into();
         }
         let mut buffer = gst::Buffer::from_slice(data);
-        (buffer.make_mut()).set_pts(timeline.lock().packet(timing, headers));
+        buffer
+            .make_mut()
+            .set_pts(timeline.lock().packet(timing, headers));
         if let Some(info) = &raw {
             raw::add_video_meta(buffer.make_mut(), info);
         }

@@ -1,30 +1,25 @@
-//! Finds decoders for the codecs whose FourCC GStreamer's demuxers do not know.
+//! Finds decoders for the codecs that FFmpeg reads, or whose FourCC GStreamer's demuxers do not know.
 
 use anyhow::anyhow;
 use remux::Format;
-use remux::codec::H265;
+use remux::codec::{H264, H265};
 
 use super::encoders;
 use crate::pipeline::packages;
+use crate::transcode::ffmpeg::{Stream, ratio};
 
 /// Each codec's FourCCs, in any letter case, and either its caps or its decoder's name in
 /// gst-libav.
 const CODECS: &[(&str, &str)] = &[
-    (
-        "HEVC HEV1",
-        "video/x-h265, stream-format=byte-stream, alignment=au",
-    ),
+    ("HEVC HEV1", H265_BYTE_STREAM),
     ("NV12", "video/x-raw, format=NV12"),
     ("NV21", "video/x-raw, format=NV21"),
     ("Y42B", "video/x-raw, format=Y42B"),
     ("444P", "video/x-raw, format=Y444"),
     ("yuvs", "video/x-raw, format=YUY2"),
     ("VP90", "video/x-vp9"),
-    (
-        "AV01",
-        "video/x-av1, stream-format=obu-stream, alignment=tu",
-    ),
-    ("m1v m1v1", "video/mpeg, mpegversion=1, systemstream=false"),
+    ("AV01", AV1_STREAM),
+    ("m1v m1v1", MPEG1_STREAM),
     ("apco apcs apcn apch ap4h ap4x", "prores"),
     ("AVdh AVdn", "dnxhd"),
     ("AMVF", "amv"),
@@ -52,6 +47,37 @@ const CODECS: &[(&str, &str)] = &[
     ("ZMBV", "zmbv"),
 ];
 
+/// The same by FFmpeg's names, of codecs and of uncompressed formats, where that is not the decoder's.
+const FFMPEG_CODECS: &[(&str, &str)] = &[
+    (
+        "h264",
+        "video/x-h264, stream-format=byte-stream, alignment=au",
+    ),
+    ("hevc", H265_BYTE_STREAM),
+    ("av1", AV1_STREAM),
+    ("vp8", "video/x-vp8"),
+    ("vp9", "video/x-vp9"),
+    ("theora", "video/x-theora"),
+    ("mpeg1video", MPEG1_STREAM),
+    (
+        "mpeg2video",
+        "video/mpeg, mpegversion=2, systemstream=false",
+    ),
+    ("mjpeg", "image/jpeg"),
+    ("flv1", "flv"),
+    ("msmpeg4v3", "msmpeg4"),
+    ("yuv420p", "video/x-raw, format=I420"),
+    ("yuv422p", "video/x-raw, format=Y42B"),
+    ("yuv444p", "video/x-raw, format=Y444"),
+    ("yuyv422", "video/x-raw, format=YUY2"),
+    ("uyvy422", "video/x-raw, format=UYVY"),
+    ("rgb24", "video/x-raw, format=RGB"),
+    ("gray", "video/x-raw, format=GRAY8"),
+];
+const H265_BYTE_STREAM: &str = "video/x-h265, stream-format=byte-stream, alignment=au";
+const AV1_STREAM: &str = "video/x-av1, stream-format=obu-stream, alignment=tu";
+const MPEG1_STREAM: &str = "video/mpeg, mpegversion=1, systemstream=false";
+
 /// The caps field that carries the FourCC, for messages.
 const FOURCC: &str = "rustpostfx-fourcc";
 
@@ -70,38 +96,85 @@ pub fn is_unknown(caps: &gst::Caps) -> bool {
 /// Returns caps for `format`, to replace the `unknown` caps from a demuxer.
 pub fn caps_for(format: &Format, unknown: &gst::Caps) -> gst::Caps {
     let fourcc = format.fourcc.trim_ascii().escape_ascii().to_string();
-    let row = row_of(&fourcc);
-    let mut caps = match row {
-        Some((_, caps)) if caps.contains('/') => caps.parse().expect("the table has valid caps"),
-        _ => (row.and_then(|(_, codec)| gst::ElementFactory::find(&format!("avdec_{codec}"))))
-            .map_or(unknown.clone(), |decoder| {
-                encoders::template_caps(&decoder, gst::PadDirection::Sink)
-            }),
-    };
-    let is_h265 = encoders::codec_of(&caps) == Some(&H265);
-    let ([width, height], fields) = (format.size.map(u32::cast_signed), caps.make_mut());
-    let bits = i32::from(format.bits_per_pixel);
-    for (name, value) in [
-        ("width", width),
-        ("height", height),
-        ("depth", bits),
-        ("bpp", bits),
-    ] {
-        fields.set(name, value);
-    }
+    let mut caps = row_of(&fourcc)
+        .and_then(|(_, codec)| caps_of_codec(codec))
+        .unwrap_or(unknown.clone());
+    let fields = caps.make_mut();
+    fields.set("depth", i32::from(format.bits_per_pixel));
+    fields.set("bpp", i32::from(format.bits_per_pixel));
     for name in ["framerate", "pixel-aspect-ratio"] {
-        let stated = (unknown.structure(0)).and_then(|old| old.get::<gst::Fraction>(name).ok());
-        fields.set_if_some(name, stated);
+        fields.set_if_some(
+            name,
+            unknown
+                .structure(0)
+                .and_then(|old| old.get::<gst::Fraction>(name).ok()),
+        );
     }
-    // An `hvcC` record begins with its version.
-    let has_hvcc = is_h265 && format.config.starts_with(&[1]);
-    fields.set_if("stream-format", "hvc1", has_hvcc);
-    let has_config = has_hvcc || !format.config.is_empty() && !is_h265;
-    fields.set_if(
-        "codec_data",
-        gst::Buffer::from_slice(format.config.clone()),
-        has_config,
+    completed(caps, fourcc, format.size, &format.config)
+}
+
+/// Returns the caps for a stream that FFmpeg reads.
+pub fn caps_of_stream(stream: &Stream) -> gst::Caps {
+    let name = &*stream.codec_name;
+    let key = if name == "rawvideo" {
+        &stream.pix_fmt
+    } else {
+        name
+    };
+    let row = FFMPEG_CODECS.iter().find(|(own, _)| *own == key);
+    let unknown = || gst::Caps::new_empty_simple("video/x-unknown");
+    let mut caps = caps_of_codec(row.map_or(name, |(_, codec)| codec)).unwrap_or_else(unknown);
+    let fields = caps.make_mut();
+    // The mean rate of a stream of fields is its frames', and the other one may be twice that.
+    fields.set_if_some(
+        "framerate",
+        ratio(&stream.avg_frame_rate).or(ratio(&stream.r_frame_rate)),
     );
+    fields.set_if_some("pixel-aspect-ratio", ratio(&stream.sample_aspect_ratio));
+    let mut config = &stream.extradata[..];
+    if name == "theora" {
+        // Each of the three headers has its length in front.
+        let headers = std::iter::from_fn(|| {
+            let length = u16::from_be_bytes(config.split_off(..2)?.try_into().ok()?);
+            let mut header =
+                gst::Buffer::from_slice(config.split_off(..usize::from(length))?.to_vec());
+            header.make_mut().set_flags(gst::BufferFlags::HEADER);
+            Some(header)
+        });
+        fields.set("streamheader", gst::Array::new(headers));
+    }
+    completed(caps, name.into(), [stream.width, stream.height], config)
+}
+
+/// `codec` is caps, or the name of a decoder in gst-libav.
+fn caps_of_codec(codec: &str) -> Option<gst::Caps> {
+    if codec.contains('/') {
+        return codec.parse().ok();
+    }
+    let decoder = gst::ElementFactory::find(&format!("avdec_{codec}"))?;
+    Some(encoders::template_caps(&decoder, gst::PadDirection::Sink))
+}
+
+/// Adds a stream's size and its codec configuration.
+fn completed(mut caps: gst::Caps, fourcc: String, size: [u32; 2], config: &[u8]) -> gst::Caps {
+    let framing = match encoders::codec_of(&caps) {
+        Some(codec) if *codec == H264 => Some("avc"),
+        Some(codec) if *codec == H265 => Some("hvc1"),
+        _ => None,
+    };
+    // An `avcC` or `hvcC` record begins with its version, and a byte stream has its configuration inside.
+    let has_config = if framing.is_some() {
+        config.starts_with(&[1])
+    } else {
+        !config.is_empty()
+    };
+    let fields = caps.make_mut();
+    fields.set("width", size[0].cast_signed());
+    fields.set("height", size[1].cast_signed());
+    if has_config {
+        fields.set_if_some("stream-format", framing);
+        fields.set("codec_data", gst::Buffer::from_slice(config.to_vec()));
+    }
     // SpeedHQ's decoder reads the FourCC from `variant`.
     fields.set_if("variant", &fourcc, fourcc.starts_with("SHQ"));
     fields.set(FOURCC, fourcc);

@@ -8,93 +8,148 @@ use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoInfo};
 use parking_lot::Mutex;
 
-use super::choice::{Choice, FormatTraits};
-use super::colors::Colors;
+use super::choice::{self, Choice, FormatTraits};
+use super::colors::{self, Colors};
 use super::normalize::Normalizer;
+use super::rate::Rate;
 use super::setup::Setup;
-use super::target::Target;
-use super::timeline::{Rate, Timeline};
-use super::{choice, colors, framing, release};
-use crate::effect::{FilterBin, OBLIQUE};
-use crate::{effect, pipeline};
+use super::timeline::Timeline;
+use super::{framing, pacing};
+use crate::effect::{self, FilterBin, OBLIQUE};
+use crate::monitor::{VideoLoss, Warning};
+use crate::pipeline;
 
+/// What has been chosen for the elements after the decoder.
 #[derive(Clone)]
-pub struct Plan {
+pub struct EncoderChain {
     pub choice: Choice,
     pub colors: Colors,
+    /// The frames that the encoder gets.
+    pub info: VideoInfo,
     pub keeps_pixel_format: bool,
     pub normalizer: Arc<Mutex<Normalizer>>,
 }
 
-/// Links the decoder's `pad` to `sink`, which is already in the pipeline.
-pub fn connect(
-    pad: &gst::Pad,
-    sink: &gst_app::AppSink,
-    setup: &Arc<Setup>,
-    timeline: &Arc<Mutex<Timeline>>,
-) -> Result<Plan> {
-    let caps = pad.current_caps().context("The decoder gave no caps.")?;
-    let mut normalizer = Normalizer::new(caps, setup.clone(), timeline.clone())?;
-    let ([width, height], first, monitor) = (normalizer.size, &normalizer.first, setup.monitor());
-    let in_stream = normalizer.first_headers.orientation;
-    if in_stream != Orientation::default()
-        && setup.task.effect.has_regions()
-        && setup.target.is_original()
-    {
-        monitor.warn(
-            "The video stream signals a rotation or mirroring, which some players ignore. Regions refer to the rotated frame.",
-        );
-    }
-    let transform =
-        (setup.description.transform.within(normalizer.size)).with_stream_orientation(in_stream);
-    let (applied, kept) = match setup.target.is_original() {
-        true => (DisplayTransform::default(), transform),
-        false => (transform, DisplayTransform::default()),
-    };
-    if applied.orientation.is_oblique {
-        ensure!(!setup.task.effect.has_regions(), OBLIQUE);
-        monitor.warn("The video is now rotated by the nearest multiple of 90°.");
-    }
-    let [new_width, new_height] = applied.displayed_size(normalizer.size);
-    let [numerator, denominator] =
-        (applied.orientation).transpose([first.par().numer(), first.par().denom()]);
-    let info = VideoInfo::builder(first.format(), new_width, new_height)
-        .fps(first.fps())
-        .par((numerator, denominator))
-        .interlace_mode(first.interlace_mode())
-        .build()?;
-    let choice = choice::choose(&info, setup)?;
-    let colors = Colors::new(normalizer.first_tags, &info, &choice, setup);
-    let keeps_pixel_format = FormatTraits::of(choice.format) == FormatTraits::of(info.format());
-    if keeps_pixel_format && colors.is_converted && !matches!(setup.target, Target::Images(_)) {
-        monitor.warn(format!(
-            "The colour range or matrix is converted: {} cannot signal the old one.",
-            choice.encoder.element
-        ));
-    }
-    let scaled = (VideoCapsBuilder::new()
-        .width(width as i32)
-        .height(height as i32))
-    .pixel_aspect_ratio(first.par());
-    let coded = (VideoCapsBuilder::new().format(choice.format))
-        .field(colors::COLORIMETRY, colors.encoded.to_string());
-    let (timeline, rate) = (timeline.clone(), Rate(first.fps()));
-    let positions = move |buffer: &gst::BufferRef| {
-        (timeline.lock()).positions_of(rate.number_at(buffer.pts().unwrap_or_default()))
-    };
-    let pixels = (setup.frames_to_filter(rate))
-        .map(|frames| frames.saturating_mul(u64::from(width) * u64::from(height)));
-    let extras = settings_for_stream(&choice, &colors, &info, setup);
-    let encoder = setup.task.encoding.make(&choice.encoder, &extras)?;
-    if choice.encoder.copies_frames {
-        release::after_copy(&encoder)?;
-    }
+impl EncoderChain {
+    /// Links the decoder's `pad` to `sink`, which is already in the pipeline.
+    pub fn connect(
+        pad: &gst::Pad,
+        sink: &gst_app::AppSink,
+        setup: &Arc<Setup>,
+        timeline: &Arc<Mutex<Timeline>>,
+    ) -> Result<Self> {
+        let caps = pad.current_caps().context("The decoder gave no caps.")?;
+        let mut normalizer = Normalizer::new(caps, setup.clone(), timeline.clone())?;
+        let transform = display_transform(&normalizer, setup)?;
+        let applied = if setup.target.is_original() {
+            DisplayTransform::default()
+        } else {
+            transform
+        };
+        let first = normalizer.first.clone();
+        let [width, height] = applied.displayed_size(normalizer.size);
+        let [across, down] = applied
+            .orientation
+            .transpose([first.par().numer(), first.par().denom()]);
+        let info_in = |format| {
+            VideoInfo::builder(format, width, height)
+                .fps(first.fps())
+                .par((across, down))
+                .interlace_mode(first.interlace_mode())
+                .field_order(first.field_order())
+                .build()
+        };
+        let decoded = info_in(first.format())?;
+        let choice = choice::choose(&decoded, setup)?;
+        let info = info_in(choice.format)?;
+        let colors = Colors::new(normalizer.first_tags, &decoded, &choice, setup);
+        let keeps_pixel_format =
+            FormatTraits::of(choice.format) == FormatTraits::of(first.format());
+        if keeps_pixel_format && colors.is_converted && !setup.target.takes_images() {
+            setup.warn(VideoLoss::ColorsConverted {
+                encoder: choice.encoder.element.into(),
+            });
+        }
 
+        let mut elements = geometry_elements(&normalizer, applied)?;
+        let kept = if setup.target.is_original() {
+            transform
+        } else {
+            DisplayTransform::default()
+        };
+        elements.extend(filter_elements(
+            &info,
+            &colors,
+            kept,
+            setup,
+            timeline.clone(),
+        )?);
+        let queue = pipeline::short_queue()?;
+        if setup.target.needs_constant_rate() {
+            pacing::fill_gaps(&pipeline::pad(&queue, "src")?, Rate(info.fps()));
+        }
+        let extras = settings_for_stream(&choice, &colors, &info, setup);
+        elements.extend([queue, setup.task.encoding.make(&choice.encoder, &extras)?]);
+        elements.extend(framing::parser(choice.encoder.codec, &setup.target)?);
+
+        let bin = sink
+            .parent()
+            .and_downcast::<gst::Bin>()
+            .context("The pipeline is gone.")?;
+        pipeline::chain(&bin, &elements)?;
+        elements[elements.len() - 1].link(sink)?;
+        for element in elements.iter().rev() {
+            element.sync_state_with_parent()?;
+        }
+        normalizer.keeps_captions = choice.encoder.element == "x264enc";
+        let normalizer = normalizer.attach(pad);
+        pad.link(&pipeline::pad(&elements[0], "sink")?)?;
+        Ok(Self {
+            choice,
+            colors,
+            info,
+            keeps_pixel_format,
+            normalizer,
+        })
+    }
+}
+
+/// Returns how a player crops and turns the frames.
+fn display_transform(normalizer: &Normalizer, setup: &Setup) -> Result<DisplayTransform> {
+    let in_stream = normalizer.first_headers.orientation;
+    let transform = setup
+        .description
+        .transform
+        .within(normalizer.size)
+        .with_stream_orientation(in_stream);
+    let has_regions = setup.task.effect.has_regions();
+    if setup.target.is_original() {
+        if has_regions && in_stream != Orientation::default() {
+            setup.warn(Warning::OrientationInStream);
+        }
+    } else if transform.orientation.is_oblique {
+        ensure!(!has_regions, OBLIQUE);
+        setup.warn(VideoLoss::ObliqueRotation);
+    }
+    Ok(transform)
+}
+
+/// Returns the elements that give all frames one size, and then crop and turn them by `applied`.
+fn geometry_elements(
+    normalizer: &Normalizer,
+    applied: DisplayTransform,
+) -> Result<Vec<gst::Element>> {
     let mut elements = vec![pipeline::short_queue()?];
     if normalizer.left_crop > 0 {
-        elements.push(pipeline::make("videocrop")?);
-        elements[1].set_property("left", normalizer.left_crop as i32);
+        let crop = pipeline::make("videocrop")?;
+        crop.set_property("left", normalizer.left_crop as i32);
+        elements.push(crop);
     }
+    let [width, height] = normalizer.size.map(u32::cast_signed);
+    let scaled = VideoCapsBuilder::new()
+        .width(width)
+        .height(height)
+        .pixel_aspect_ratio(normalizer.first.par());
     elements.extend([
         pipeline::make("videoscale")?,
         pipeline::caps_filter(&scaled.build())?,
@@ -102,41 +157,40 @@ pub fn connect(
     if applied.is_cropped() || applied.orientation.to_exif() != 1 {
         elements.extend(pipeline::display_elements(Some(applied))?);
     }
-    // The filter converts, since `videoconvert` would only relabel a range.
-    let locate = positions.clone();
+    Ok(elements)
+}
+
+/// Returns the effect, which gives frames like `info`. A player will still crop and turn them by `kept`.
+fn filter_elements(
+    info: &VideoInfo,
+    colors: &Colors,
+    kept: DisplayTransform,
+    setup: &Setup,
+    timeline: Arc<Mutex<Timeline>>,
+) -> Result<Vec<gst::Element>> {
+    let rate = Rate(info.fps());
+    let positions = move |buffer: &gst::BufferRef| {
+        timeline
+            .lock()
+            .positions_of(rate.number_at(buffer.pts().unwrap_or_default()))
+    };
+    let area = u64::from(info.width()) * u64::from(info.height());
+    let pixels = setup
+        .frames_to_filter(rate)
+        .map(|frames| frames.saturating_mul(area));
     let effect = setup.task.effect.for_job(pixels);
+    let locate = positions.clone();
     let filter = FilterBin::new(&effect, kept, move |_, buffer| locate(buffer))?;
-    elements.extend([filter.bin.upcast(), pipeline::caps_filter(&coded.build())?]);
+    // The filter converts, since `videoconvert` would only relabel a range.
+    let coded = VideoCapsBuilder::new()
+        .format(info.format())
+        .field(colors::COLORIMETRY, colors.encoded.to_string());
+    let mut elements = vec![filter.bin.upcast(), pipeline::caps_filter(&coded.build())?];
     if effect.has_regions() && setup.target.is_original() {
-        let stored = VideoInfo::builder(choice.format, width, height)
-            .interlace_mode(first.interlace_mode())
-            .build()?;
         let is_shown = move |buffer: &gst::BufferRef| !positions(buffer).is_empty();
-        elements.push(effect::cover_unseen(&stored, kept, is_shown)?);
+        elements.push(effect::cover_unseen(info, kept, is_shown)?);
     }
-    elements.extend([pipeline::short_queue()?, encoder]);
-    elements.extend(framing::parser(choice.encoder.codec, &setup.target)?);
-
-    let bin = sink
-        .parent()
-        .and_downcast::<gst::Bin>()
-        .context("The pipeline is gone.")?;
-    pipeline::chain(&bin, &elements)?;
-    elements[elements.len() - 1].link(sink)?;
-    elements
-        .iter()
-        .rev()
-        .try_for_each(|element| element.sync_state_with_parent())?;
-
-    normalizer.keeps_captions = choice.encoder.element == "x264enc";
-    let normalizer = normalizer.attach(pad);
-    pad.link(&pipeline::pad(&elements[0], "sink")?)?;
-    Ok(Plan {
-        choice,
-        colors,
-        keeps_pixel_format,
-        normalizer,
-    })
+    Ok(elements)
 }
 
 fn settings_for_stream(
@@ -163,9 +217,7 @@ fn settings_for_stream(
             format!("{settings} option-string={}", options.join(":"))
         }
         "avenc_prores_ks" if choice.keeps_codec => {
-            // `matroskademux` calls the variant `format`.
-            let stated = |name| setup.input_caps.structure(0)?.get::<&str>(name).ok();
-            let variant = stated("variant").or(stated("format"));
+            let variant = setup.prores_variant();
             variant.map_or(String::new(), |variant| format!("profile={variant}"))
         }
         _ => String::new(),

@@ -24,8 +24,6 @@ pub struct Encoder {
     /// The colour range, if the codec supports only one.
     pub range: Option<VideoColorRange>,
     pub signals_field_order: bool,
-    /// Whether the library copies each frame at once, and the element keeps the buffer anyway.
-    pub copies_frames: bool,
 }
 
 const DEFAULTS: Encoder = Encoder {
@@ -38,7 +36,6 @@ const DEFAULTS: Encoder = Encoder {
     needs_even_size: false,
     range: None,
     signals_field_order: false,
-    copies_frames: false,
 };
 
 const MPEG: Encoder = Encoder {
@@ -56,7 +53,6 @@ pub static ENCODERS: &[Encoder] = &[
         // Without `vbv-buf-capacity=0`, the bit rate is capped at 2 Mbit/s.
         quality: "pass=qual quantizer={level} vbv-buf-capacity=0",
         levels: Some([45.0, 18.0, 1.0]),
-        copies_frames: true,
         signals_field_order: true,
         needs_even_size: true,
         ..DEFAULTS
@@ -67,7 +63,6 @@ pub static ENCODERS: &[Encoder] = &[
         quality: "option-string=crf={level}",
         settings: "option-string=log-level=error",
         levels: Some([45.0, 20.0, 1.0]),
-        copies_frames: true,
         needs_even_size: true,
         ..DEFAULTS
     },
@@ -103,6 +98,8 @@ pub static ENCODERS: &[Encoder] = &[
         element: "theoraenc",
         codec: &codec::THEORA,
         quality: "quality={level}",
+        // Otherwise a frame that does not change gets an empty packet, which containers leave out.
+        settings: "vp3-compatible=true",
         levels: Some([5.0, 56.0, 63.0]),
         range: Some(Range16_235),
         ..DEFAULTS
@@ -198,7 +195,10 @@ pub fn caps_of(codec: &Codec) -> gst::Caps {
 
 /// Returns the writable codec that matches `caps`, if there is one.
 pub fn codec_of(caps: &gst::Caps) -> Option<&'static Codec> {
-    (ENCODERS.iter().map(|encoder| encoder.codec)).find(|codec| caps_of(codec).can_intersect(caps))
+    ENCODERS
+        .iter()
+        .map(|encoder| encoder.codec)
+        .find(|codec| caps_of(codec).can_intersect(caps))
 }
 
 pub fn template_caps(factory: &gst::ElementFactory, direction: gst::PadDirection) -> gst::Caps {

@@ -5,10 +5,9 @@ use bytes::Bytes;
 use frame::ColorTags;
 use remux::bitstream;
 use remux::bitstream::Parser;
-use remux::codec::{AV1, Codec, FFV1, H264, H265, MPEG4, VP9};
+use remux::codec::{AV1, Codec, H264, H265, MPEG4, VP9};
 
 use super::choice::FormatTraits;
-use super::colors::{CHROMA_SITE, COLORIMETRY};
 use super::encoders;
 use super::target::Target;
 use crate::pipeline;
@@ -21,29 +20,28 @@ pub fn parser(codec: &Codec, target: &Target) -> Result<Vec<gst::Element>> {
         _ if *codec == MPEG4 => return Ok(vec![pipeline::make("mpeg4videoparse")?]),
         _ => return Ok(Vec::new()),
     };
-    let caps_for = |stream_format| {
-        let caps = gst::Caps::builder(codec.caps).field("stream-format", stream_format);
-        caps.field("alignment", "au").build()
-    };
-    let takes_lengths = match target {
-        Target::Muxer { caps, .. } => caps.can_intersect(&caps_for(with_lengths)),
-        _ => true,
-    };
-    let stream_format = match takes_lengths && target.takes_b_frames() {
-        true => with_lengths,
-        false => "byte-stream",
-    };
+    let is_avi = matches!(target, Target::Original(remux::Container::Avi));
+    let stream_format = if is_avi { "byte-stream" } else { with_lengths };
+    let caps = gst::Caps::builder(codec.caps)
+        .field("stream-format", stream_format)
+        .field("alignment", "au");
     Ok(vec![
         pipeline::make(name)?,
-        pipeline::caps_filter(&caps_for(stream_format))?,
+        pipeline::caps_filter(&caps.build())?,
     ])
 }
 
 /// Returns the header packets in the caps of Xiph's codecs.
 pub fn stream_headers(caps: &gst::CapsRef) -> Vec<gst::Buffer> {
-    let headers =
-        (caps.structure(0)).and_then(|fields| fields.get::<gst::Array>("streamheader").ok());
-    Vec::from_iter((headers.iter().flat_map(|list| list.iter())).flat_map(|header| header.get()))
+    let headers = caps
+        .structure(0)
+        .and_then(|fields| fields.get::<gst::Array>("streamheader").ok());
+    Vec::from_iter(
+        headers
+            .iter()
+            .flat_map(|list| list.iter())
+            .flat_map(|header| header.get()),
+    )
 }
 
 pub fn header_parser(caps: &gst::Caps) -> Parser {
@@ -58,34 +56,15 @@ pub fn codec_data(caps: &gst::CapsRef) -> Option<Bytes> {
     Some(buffer.map_readable().ok()?.to_vec().into())
 }
 
-/// Adds the fields that muxers need and encoders leave out.
-pub fn complete_caps(
-    fields: &mut gst::StructureRef,
-    codec: &Codec,
-    traits: FormatTraits,
-    config: Bytes,
-) {
-    if *codec == VP9 {
-        let chroma = match traits.subsampling {
-            Some([0, 0]) => "4:4:4",
-            Some([1, 0]) => "4:2:2",
-            _ => "4:2:0",
-        };
-        fields.set("profile", vp9_profile(traits).to_string());
-        fields.set("chroma-format", chroma);
-        fields.set("bit-depth-luma", traits.depth);
-        fields.set("bit-depth-chroma", traits.depth);
-        // Without these, `mp4mux` 1.22 crashes.
-        for (name, default) in [(CHROMA_SITE, "mpeg2"), (COLORIMETRY, "0:0:0:0")] {
-            fields.set_if(name, default, !fields.has_field(name));
-        }
-    } else if *codec == FFV1 {
-        // The encoder calls it `ffvversion`.
-        fields.set("ffversion", 1);
-    } else if *codec == AV1 {
-        fields.set("stream-format", "obu-stream");
-        fields.set("alignment", "tu");
-        fields.set("codec_data", gst::Buffer::from_slice(config));
+/// The FourCC of a variant of ProRes, or of the one that the encoder chooses by itself.
+pub fn prores_fourcc(variant: Option<&str>, traits: FormatTraits) -> &'static str {
+    match variant {
+        Some("proxy") => "apco",
+        Some("lt") => "apcs",
+        Some("standard") => "apcn",
+        Some("4444xq") => "ap4x",
+        _ if traits.subsampling == Some([0, 0]) => "ap4h",
+        _ => "apch",
     }
 }
 
@@ -103,7 +82,10 @@ pub fn config(
 ) -> Result<Bytes> {
     if *codec == VP9 {
         const HIGHEST_LEVEL: u8 = 62;
-        let [x, y] = (traits.subsampling.unwrap_or([1, 1])).map(|subsampling| subsampling as u8);
+        let [x, y] = traits
+            .subsampling
+            .unwrap_or([1, 1])
+            .map(|subsampling| subsampling as u8);
         let depth = traits.depth as u8;
         let layout = depth << 4 | (3 - x - y) << 1 | u8::from(tags.is_full());
         let start = [1, 0, 0, 0, vp9_profile(traits), HIGHEST_LEVEL, layout];

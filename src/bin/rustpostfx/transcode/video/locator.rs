@@ -34,7 +34,9 @@ impl Locator {
     /// estimated. If the estimate was too early, that frame's `nearest` times reach back further.
     pub fn locate(&mut self, timing: Timing, usual_duration: Time) -> Vec<Position> {
         let now = self.clock.to_time(timing.time);
-        let [before, covered] = (self.previous.filter(|&[before, _]| before < now))
+        let [before, covered] = self
+            .previous
+            .filter(|&[before, _]| before < now)
             .unwrap_or([now - usual_duration, now]);
         let back = ((now - before) / 2).max(now - covered);
         let ahead = (now - before).min(usual_duration) / 2 + 1;

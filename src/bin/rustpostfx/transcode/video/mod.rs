@@ -1,4 +1,9 @@
-//! Decodes, filters and encodes a video track.
+//! Decodes, filters and encodes a video track, in GStreamer.
+//!
+//! [`transcode`] takes a [`CodedTrack`], the [`Task`] that the flags ask for and the [`Target`] that
+//! the frames go to, and starts a [`Transcoder`], from which a writer pulls [`Encoded`] frames. Its
+//! pipeline is built by `decode` and then by `encode`, once the first frame shows what `choice` has
+//! to choose an encoder for. The `timeline` carries each frame's time past both.
 
 mod choice;
 mod colors;
@@ -9,109 +14,71 @@ mod encoders;
 mod framing;
 mod locator;
 mod normalize;
+mod pacing;
 mod packets;
 mod probe;
 mod proxies;
-mod release;
+mod rate;
 mod request;
 mod setup;
 mod target;
 mod timeline;
+mod track;
 mod transcoder;
 
 use std::collections::HashMap;
-use std::fs::File;
 
-use anyhow::{Context, Result, ensure};
-pub use decoders::missing_decoder;
-use frame::DisplayTransform;
-pub use framing::stream_headers;
+use anyhow::Result;
+pub use colors::of_stream as color_of_stream;
+pub use decoders::{caps_of_stream, missing_decoder};
 pub use proxies::mark_proxies;
-use remux::{Container, VideoTrack};
+pub use rate::Rate;
 pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
-pub use setup::{Task, Track};
+pub use setup::Task;
 pub use target::Target;
-pub use timeline::Rate;
+pub use track::{CodedTrack, NO_FRAMES, NO_VIDEO};
 use transcoder::LargerFrames;
-pub use transcoder::{Encoded, Transcoder};
+pub use transcoder::{Tally, Transcoder};
 
-use crate::transcode::MediaFile;
-
-pub const NO_VIDEO: &str = "The file has no video track.";
-const NO_FRAMES: &str = "A video track has no frames.";
+use super::MediaFile;
 
 /// Starts a transcoder for a track.
-pub type Starter<'a> = &'a dyn Fn(Track, Target) -> Result<Transcoder>;
-
-impl Track {
-    pub fn from_container(container: Container, track: VideoTrack) -> Result<Self> {
-        Ok(Self {
-            caps: probe::caps_of(container, &track)?,
-            id: track.id,
-            frames: track.frames,
-            description: track.description,
-            packets: track.packets,
-            full_size: None,
-        })
-    }
-
-    /// Returns the crop and orientation of the first frame.
-    pub fn display_transform(mut self) -> Result<DisplayTransform> {
-        let packet = self.packets.next().context(NO_FRAMES)??;
-        let headers = framing::header_parser(&self.caps).parse(&packet.data);
-        Ok((self.description.transform).with_stream_orientation(headers.orientation))
-    }
-}
+pub type Starter<'a> = &'a dyn Fn(CodedTrack, Target) -> Result<Transcoder>;
 
 /// Calls `attempt`, and again whenever one of its tracks turns out to grow: only decoding reveals
 /// the frame sizes in every codec.
 pub fn transcode<T>(
-    source: &MediaFile,
+    file: &MediaFile,
     task: &Task,
     mut attempt: impl FnMut(Starter) -> Result<T>,
 ) -> Result<T> {
     let mut largest_sizes = HashMap::new();
     loop {
+        // The warnings of an attempt that is repeated would be about the wrong size.
+        let this_attempt = file.aside();
         let outcome = attempt(&|track, target| {
             let setup = Setup {
                 task: task.for_track(&track)?,
+                track: track.id,
                 input_caps: track.caps,
                 description: track.description,
                 frames: track.frames,
                 largest_size: largest_sizes.get(&track.id).copied(),
                 target,
-                source: source.clone(),
+                file: this_attempt.clone(),
             };
-            Transcoder::start(setup, track.id, track.packets)
+            Transcoder::start(setup, track.packets)
         });
-        match outcome
-            .as_ref()
-            .err()
-            .and_then(|error| error.downcast_ref())
+        if let Err(error) = &outcome
+            && let Some(&LargerFrames { track, size }) = error.downcast_ref()
+            && largest_sizes.insert(track, size).is_none()
         {
-            Some(&LargerFrames { track, size }) if largest_sizes.insert(track, size).is_none() => {}
-            _ => return outcome,
+            continue;
         }
+        for warning in this_attempt.monitor.warnings() {
+            file.monitor.warn(warning);
+        }
+        return outcome;
     }
-}
-
-/// Replaces the frames of a file, and keeps all else.
-pub fn filter(source: &MediaFile, container: Container, task: &Task, output: &File) -> Result<()> {
-    let remuxer = container.open(source.source.clone())?;
-    transcode(source, task, |start| {
-        let videos = remuxer.videos()?;
-        ensure!(videos.iter().all(|track| track.frames > 0), NO_FRAMES);
-        let open = |track| Track::from_container(container, track);
-        let mut tracks = videos.into_iter().map(open).collect::<Result<Vec<_>>>()?;
-        mark_proxies(&mut tracks);
-        ensure!(!tracks.is_empty(), NO_VIDEO);
-        (source.monitor).expect_frames(tracks.iter().map(|track| track.frames).sum());
-        let mut replacements = Vec::new();
-        for track in tracks {
-            replacements
-                .push(start(track, Target::Original(container))?.into_replacement(container)?);
-        }
-        remuxer.save(replacements, output)
-    })
 }

@@ -13,8 +13,10 @@ use remux::bitstream::Headers;
 
 use super::choice::FormatTraits;
 use super::colors;
+use super::rate::Rate;
 use super::setup::Setup;
-use super::timeline::{Rate, Timeline};
+use super::timeline::Timeline;
+use crate::monitor::VideoLoss;
 use crate::pipeline;
 
 /// Makes all decoded frames match the first, since a track has only one description.
@@ -56,7 +58,8 @@ fn info_of(caps: &gst::CapsRef) -> Result<VideoInfo> {
 impl Normalizer {
     /// `caps` are the decoder's first caps.
     pub fn new(caps: gst::Caps, setup: Arc<Setup>, timeline: Arc<Mutex<Timeline>>) -> Result<Self> {
-        let (info, mut base_caps) = (info_of(&caps)?, caps.clone());
+        let info = info_of(&caps)?;
+        let mut base_caps = caps.clone();
         let first_headers = timeline.lock().first_headers();
         let is_interlaced_by_container =
             !info.is_interlaced() && setup.description.field_order.is_some();
@@ -80,7 +83,8 @@ impl Normalizer {
                 }),
             );
         }
-        let width = (first_headers.cropped_width)
+        let width = first_headers
+            .cropped_width
             .map_or(info.width(), |width| width.clamp(1, info.width()));
         Ok(Self {
             left_crop: info.width() - width,
@@ -107,7 +111,8 @@ impl Normalizer {
     /// Installs a probe on the decoder's source `pad` that rewrites its caps and buffers.
     pub fn attach(self, pad: &gst::Pad) -> Arc<Mutex<Self>> {
         let shared = Arc::new(Mutex::new(self));
-        let (normalizer, kinds) = (shared.clone(), gst::PadProbeType::DATA_DOWNSTREAM);
+        let normalizer = shared.clone();
+        let kinds = gst::PadProbeType::DATA_DOWNSTREAM;
         pad.add_probe(kinds, move |pad, info| {
             let passes = match &mut info.data {
                 Some(gst::PadProbeData::Event(event)) => {
@@ -141,16 +146,16 @@ impl Normalizer {
 
     /// Returns the caps for the current frames.
     fn caps(&self) -> Result<gst::Caps> {
-        let (now, mut caps) = (info_of(&self.latest_caps)?, self.base_caps.clone());
-        let own =
-            (self.latest_tags).unwrap_or_else(|| colors::tags_in(&self.latest_caps, &self.setup));
+        let now = info_of(&self.latest_caps)?;
+        let mut caps = self.base_caps.clone();
+        let own = self
+            .latest_tags
+            .unwrap_or_else(|| colors::tags_in(&self.latest_caps, &self.setup));
         let [first, mut tags] =
             [self.first_tags, own].map(|own| own.or(self.setup.description.color));
         let differ = |a: Option<u8>, b: Option<u8>| a.zip(b).is_some_and(|(a, b)| a != b);
         if differ(tags.primaries, first.primaries) || differ(tags.transfer, first.transfer) {
-            self.setup.monitor().warn(
-                "The video changes its primaries or transfer midway. These are not converted: all frames are now tagged as the first.",
-            );
+            self.setup.warn(VideoLoss::ColorsChange);
         }
         (tags.primaries, tags.transfer) = (first.primaries, first.transfer);
         if self.setup.description.is_alpha {
@@ -171,11 +176,9 @@ impl Normalizer {
             return Ok(());
         };
         self.latest_caps = new.caps_owned();
-        let (now, monitor) = (info_of(&self.latest_caps)?, self.setup.monitor());
-        let (size, [width, height]) = (
-            [now.width().saturating_sub(self.left_crop), now.height()],
-            self.size,
-        );
+        let now = info_of(&self.latest_caps)?;
+        let size = [now.width().saturating_sub(self.left_crop), now.height()];
+        let [width, height] = self.size;
         let area = |size: [u32; 2]| size.map(u64::from).iter().product::<u64>();
         if area(size) > area(self.larger_size.unwrap_or(self.size)) {
             ensure!(
@@ -184,22 +187,16 @@ impl Normalizer {
             );
             self.larger_size = Some(size);
         } else if size != self.size {
-            monitor.warn(format!(
-                "The video changes its size midway. All frames now have the largest, {width}x{height}, and regions refer to that size."
-            ));
+            self.setup.warn(VideoLoss::SizeChanges { width, height });
         }
         if FormatTraits::of(now.format()) != FormatTraits::of(self.first.format()) {
-            monitor.warn(
-                "The video changes its pixel format midway. All frames now have that of the first.",
-            );
+            self.setup.warn(VideoLoss::PixelFormatChanges);
         }
         if now.par() != self.first.par() {
-            monitor.warn("The video changes its pixel aspect ratio midway. All frames now have that of the first.");
+            self.setup.warn(VideoLoss::PixelAspectChanges);
         }
         if now.is_interlaced() != self.first.is_interlaced() && !self.is_interlaced_by_container {
-            monitor.warn(
-                "Only a part of the video is interlaced. All frames are now coded as the first.",
-            );
+            self.setup.warn(VideoLoss::InterlacingChanges);
         }
         *event = gst::event::Caps::new(&self.caps()?);
         Ok(())
@@ -207,13 +204,15 @@ impl Normalizer {
 
     /// Retimes a frame.
     fn frame(&mut self, buffer: &mut gst::BufferRef) -> Result<Outcome> {
-        let (setup, monitor) = (&self.setup, self.setup.monitor());
-        monitor.heartbeat();
+        let setup = &self.setup;
+        setup.file.monitor.heartbeat();
         if self.larger_size.is_some() {
             return Ok(Outcome::Dropped);
         }
-        let decoded =
-            (self.timeline.lock()).decoded(buffer.pts(), self.stated_rate.frame_duration())?;
+        let decoded = self
+            .timeline
+            .lock()
+            .decoded(buffer.pts(), self.stated_rate.frame_duration())?;
         let Some((number, headers)) = decoded else {
             return Ok(Outcome::Dropped);
         };
@@ -223,13 +222,13 @@ impl Normalizer {
             "The video changes its rotation midway, so that regions cannot be placed, nor the container changed."
         );
         if headers.is_key == Some(false) && self.timeline.lock().is_at_first_frame() {
-            monitor.warn("The video begins between key frames, so its first frames are incomplete, as in a player.");
+            self.setup.warn(VideoLoss::IncompleteStart);
         }
         if buffer.flags().contains(gst::BufferFlags::CORRUPTED) {
-            monitor.warn("The decoder found damage in some frames.");
+            self.setup.warn(VideoLoss::Damage);
         }
         if buffer.meta::<gst_video::VideoCaptionMeta>().is_some() && !self.keeps_captions {
-            monitor.warn_dropped("the closed captions inside the video");
+            self.setup.warn(VideoLoss::Captions);
         }
         let rate = Rate(self.first.fps());
         buffer.set_pts(rate.time_of(number));
@@ -246,18 +245,14 @@ impl Normalizer {
     /// Keeps the buffer's field order flag in line with the caps, since encoders read one or the
     /// other.
     fn apply_field_order(&self, buffer: &mut gst::BufferRef) {
-        let (flags, is_top_first) = (
-            buffer.video_flags(),
-            self.field_order == Some(FieldOrder::TopFirst),
-        );
+        let flags = buffer.video_flags();
+        let is_top_first = self.field_order == Some(FieldOrder::TopFirst);
         if self.is_interlaced_by_container && is_top_first {
             buffer.set_video_flags(VideoBufferFlags::TFF);
         } else if flags.contains(VideoBufferFlags::INTERLACED)
             && flags.contains(VideoBufferFlags::TFF) != is_top_first
         {
-            self.setup
-                .monitor()
-                .warn("The field order changes midway, which not every encoder follows.");
+            self.setup.warn(VideoLoss::FieldOrderChanges);
         }
     }
 }

@@ -54,9 +54,15 @@ impl Selection {
     }
 
     fn skip_to(&mut self, time: Time, timeline: &mut Timeline) -> Result<()> {
-        let name = (self.setup.input_caps.structure(0)).map_or("", |fields| fields.name());
+        let name = self
+            .setup
+            .input_caps
+            .structure(0)
+            .map_or("", |fields| fields.name());
         let is_intra_only = INTRA_ONLY.iter().any(|start| name.starts_with(start));
-        let (mut bytes, mut first, mut is_countable) = (0, None, true);
+        let mut bytes = 0;
+        let mut first = None;
+        let mut is_countable = true;
         while let Some((packet, headers)) = self.read()? {
             let is_key = is_intra_only || packet.is_key || headers.is_key == Some(true);
             let (first_time, starts_at_key) = *first.get_or_insert((packet.timing.time, is_key));
@@ -66,7 +72,9 @@ impl Selection {
                 && !(headers.may_be_field || headers.may_be_hidden);
             let is_late = self.times_of(packet.timing).any(|shown| shown > time);
             if is_key && !is_late && (is_countable || !self.setup.task.effect.counts_frames()) {
-                (self.pending.drain(..)).for_each(|(skipped, _)| timeline.skip(skipped.timing));
+                self.pending
+                    .drain(..)
+                    .for_each(|(skipped, _)| timeline.skip(skipped.timing));
                 bytes = 0;
             }
             bytes += packet.data.len();
@@ -79,7 +87,11 @@ impl Selection {
     }
 
     fn times_of(&self, timing: Timing) -> impl Iterator<Item = Time> {
-        (self.setup.description.clock.times_of(timing.time)).map(|(_, time)| time)
+        self.setup
+            .description
+            .clock
+            .times_of(timing.time)
+            .map(|(_, time)| time)
     }
 
     fn read(&mut self) -> Result<Option<(Frame, Headers)>> {

@@ -26,8 +26,9 @@ fn ask_demuxer(container: Container, track: &VideoTrack) -> Result<gst::Caps> {
         .map(|part| gst::Buffer::from_slice(part.to_vec()))
         .into_iter();
     let feed = move |file: &gst_app::AppSrc, _| {
-        let _ =
-            (buffers.next()).map_or_else(|| file.end_of_stream(), |next| file.push_buffer(next));
+        let _ = buffers
+            .next()
+            .map_or_else(|| file.end_of_stream(), |next| file.push_buffer(next));
     };
     file.set_callbacks(gst_app::AppSrcCallbacks::builder().need_data(feed).build());
     let track = track.id;

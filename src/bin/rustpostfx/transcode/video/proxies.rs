@@ -1,6 +1,6 @@
 //! Finds the tracks that may be a smaller copy of another, so that a box covers the same in both.
 
-use super::setup::Track;
+use super::track::CodedTrack;
 
 /// How much two shapes may differ. A copy's sides are often rounded to multiples of 16.
 const TOLERANCE: f64 = 0.03;
@@ -13,7 +13,7 @@ struct Shape {
 }
 
 impl Shape {
-    fn of(track: &Track) -> Option<Self> {
+    fn of(track: &CodedTrack) -> Option<Self> {
         let fields = track.caps.structure(0)?;
         let side = |name| u32::try_from(fields.get::<i32>(name).ok()?).ok();
         let stored = [side("width")?, side("height")?];
@@ -43,7 +43,7 @@ impl Shape {
 }
 
 /// Sets the `full_size` of each track that has a larger one of the same shape.
-pub fn mark_proxies(tracks: &mut [Track]) {
+pub fn mark_proxies(tracks: &mut [CodedTrack]) {
     let shapes = Vec::from_iter(tracks.iter().filter_map(Shape::of));
     for track in tracks {
         let Some(own) = Shape::of(track) else {

@@ -116,12 +116,16 @@ impl Encoding {
             .levels
             .map_or(0, |levels| self.quality.level(levels));
         let threads = available_parallelism().map_or(1, |cores| cores.get().min(16));
-        let own = (self.request.as_ref()).map_or("", |request| &request.settings);
+        let own = self
+            .request
+            .as_ref()
+            .map_or("", |request| &request.settings);
         let mut names = split(own).filter_map(|setting| Some(setting.split_once('=')?.0));
         let has_bit_rate =
             names.any(|name| ["bitrate", "target-bitrate"].contains(&&*name.to_lowercase()));
         let quality = if has_bit_rate { "" } else { encoder.quality };
-        let usual = ([quality, encoder.settings].join(" "))
+        let usual = [quality, encoder.settings]
+            .join(" ")
             .replace("{level}", &level.to_string())
             .replace("{threads}", &threads.to_string());
         apply(&element, &[&usual, extras, own].join(" "))?;
@@ -130,7 +134,9 @@ impl Encoding {
 }
 
 fn split(settings: &str) -> impl Iterator<Item = &str> {
-    (settings.split_whitespace()).map(|setting| setting.trim_matches(','))
+    settings
+        .split_whitespace()
+        .map(|setting| setting.trim_matches(','))
 }
 
 fn apply(element: &gst::Element, settings: &str) -> Result<()> {
@@ -139,9 +145,11 @@ fn apply(element: &gst::Element, settings: &str) -> Result<()> {
         .map(|factory| factory.name())
         .unwrap_or_default();
     for setting in split(settings) {
-        let (name, text) = (setting.split_once('='))
+        let (name, text) = setting
+            .split_once('=')
             .with_context(|| format!("write {setting:?} as name=value"))?;
-        let spec = (element.find_property(&name.to_lowercase()))
+        let spec = element
+            .find_property(&name.to_lowercase())
             .filter(|spec| spec.flags().contains(glib::ParamFlags::WRITABLE))
             .with_context(|| format!("{encoder} has no property {name}"))?;
         // `option-string` of x264 and x265 is a list, so each value is appended to it.
@@ -150,7 +158,8 @@ fn apply(element: &gst::Element, settings: &str) -> Result<()> {
             Some(before) => Some(format!("{before}:{text}").to_value()),
             None => glib::Value::deserialize_with_pspec(text, &spec).ok(),
         };
-        let value = (value.filter(|value| spec.value_is_valid(value)))
+        let value = value
+            .filter(|value| spec.value_is_valid(value))
             .with_context(|| format!("{encoder} does not take {text:?} for {name}"))?;
         element.set_property_from_value(spec.name(), &value);
     }

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 use frame::time::{Cut, Time};
-use remux::{Description, Packets};
+use remux::Description;
 
+use super::rate::Rate;
 use super::request::Encoding;
 use super::target::Target;
-use super::timeline::Rate;
+use super::track::CodedTrack;
 use crate::effect::Effect;
-use crate::monitor::Monitor;
+use crate::monitor::Warning;
 use crate::transcode::MediaFile;
 
 /// What the flags ask for.
@@ -33,32 +34,22 @@ impl Task {
         }
     }
 
-    pub(super) fn for_track(&self, track: &Track) -> Result<Self> {
-        let effect =
-            (self.track_effects.as_ref()).map_or(Some(&self.effect), |all| all.get(&track.id));
-        let mut effect = effect
-            .context("A video track was not searched for faces.")?
-            .clone();
-        effect.full_size = track.full_size;
-        Ok(Self {
-            effect,
-            ..self.clone()
-        })
+    pub(super) fn for_track(&self, track: &CodedTrack) -> Result<Self> {
+        let mut task = self.clone();
+        if let Some(effects) = &self.track_effects {
+            let effect = effects
+                .get(&track.id)
+                .context("A video track was not searched for faces.")?;
+            task.effect = effect.clone();
+        }
+        task.effect.full_size = track.full_size;
+        Ok(task)
     }
 }
 
-pub struct Track {
-    pub id: u64,
-    /// 0 if it is unknown.
-    pub frames: u64,
-    pub caps: gst::Caps,
-    pub description: Description,
-    pub packets: Packets,
-    /// The displayed size of the file's largest track of this shape, if that is another.
-    pub full_size: Option<[u32; 2]>,
-}
-
+/// All that the parts of one track's pipeline share.
 pub struct Setup {
+    pub track: u64,
     /// The caps of the track in its container.
     pub input_caps: gst::Caps,
     pub description: Description,
@@ -68,12 +59,12 @@ pub struct Setup {
     pub largest_size: Option<[u32; 2]>,
     pub target: Target,
     pub task: Task,
-    pub source: MediaFile,
+    pub file: MediaFile,
 }
 
 impl Setup {
-    pub fn monitor(&self) -> &Monitor {
-        &self.source.monitor
+    pub fn warn(&self, warning: impl Into<Warning>) {
+        self.file.monitor.warn(warning);
     }
 
     /// At most how many frames are filtered, if that is known.
@@ -81,9 +72,13 @@ impl Setup {
         let Cut { start, end } = self.task.cut;
         let in_cut =
             end.map(|end| ((end - start.unwrap_or(0)) / rate.frame_duration()).unsigned_abs());
-        (in_cut
-            .into_iter()
-            .chain((self.frames > 0).then_some(self.frames)))
-        .min()
+        let in_track = Some(self.frames).filter(|&frames| frames > 0);
+        in_cut.into_iter().chain(in_track).min()
+    }
+
+    /// The variant of a ProRes input, such as "hq". `matroskademux` calls it `format`.
+    pub fn prores_variant(&self) -> Option<&str> {
+        let fields = self.input_caps.structure(0)?;
+        fields.get("variant").or(fields.get("format")).ok()
     }
 }

@@ -3,63 +3,45 @@
 //! A decoder outputs frames in presentation order, whatever it does to their timestamps. The
 //! encoder gets them at a constant frame rate, because some encoders cannot take a variable one.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use frame::time;
-use frame::time::{Cut, Time};
+use frame::time::{self, Cut, Time};
 use remux::Timing;
 use remux::bitstream::Headers;
 use remux::file::Salvageable;
 
 use super::locator::Locator;
+use super::pacing;
 use super::setup::Setup;
 use crate::effect::boxes::Position;
+use crate::monitor::VideoLoss;
 use crate::transcode::MediaFile;
 
 /// Added to the container's timestamps, because a buffer's PTS cannot be negative.
 const PTS_OFFSET: i64 = 1 << 40;
 
-/// The frame rate that the encoder sees.
-#[derive(Clone, Copy)]
-pub struct Rate(pub gst::Fraction);
-
-impl Rate {
-    /// Picks a plausible rate, since encoders derive their level and key frame interval from it.
-    /// MPEG-4 allows only 16 bits for the numerator.
-    pub fn constant(stated: gst::Fraction) -> Self {
-        let rate = Self(stated).per_second();
-        Self(match stated.numer() {
-            _ if !(1.0..=500.0).contains(&rate) => 30.into(),
-            ..=0xffff => stated,
-            _ => (rate.round() as i32).into(),
-        })
-    }
-
-    fn per_second(self) -> f64 {
-        f64::from(self.0.numer()) / f64::from(self.0.denom())
-    }
-
-    pub fn time_of(self, number: u64) -> gst::ClockTime {
-        gst::ClockTime::from_nseconds((number as f64 * 1e9 / self.per_second()).round() as u64)
-    }
-
-    pub fn frame_duration(self) -> Time {
-        self.time_of(1).nseconds() as Time
-    }
-
-    pub fn number_at(self, time: gst::ClockTime) -> u64 {
-        (time.seconds_f64() * self.per_second()).round() as u64
-    }
-}
-
 /// A frame between the decoder and the end of the encoder.
+#[derive(Clone)]
 pub struct InFlight {
     pub timing: Timing,
     pub headers: Headers,
     pub positions: Vec<Position>,
+    /// When the output shows it, as a time in the input file.
+    pub time: Time,
+    /// Whether it only fills a gap.
+    pub is_repeat: bool,
 }
 
+/// A packet inside the decoder. At equal timestamps, those that must give a frame sort first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Decoding {
+    timing: Timing,
+    may_be_hidden: bool,
+    number: u64,
+}
+
+/// The frames of one track that are in its pipeline, and the counts of those that have left it.
 #[derive(Default)]
 pub struct Timeline {
     locator: Locator,
@@ -70,12 +52,13 @@ pub struct Timeline {
     has_skipped: bool,
     /// The time of the last frame that is shown, whether it is kept or not.
     latest_time: Option<Time>,
-    /// The times of the frames in the encoder, in presentation order.
-    times: VecDeque<Time>,
+    needs_constant_rate: bool,
+    /// The time of the first frame that is kept.
+    first_time: Option<Time>,
     kept: u64,
-    /// The packets inside the decoder. At equal timestamps, those that must give a frame sort
-    /// first, and then they sort by arrival.
-    decoding: BTreeMap<(Timing, bool, u64), Headers>,
+    has_repeated: bool,
+    has_crowded_out: bool,
+    decoding: BTreeMap<Decoding, Headers>,
     encoding: BTreeMap<u64, InFlight>,
     packets: u64,
     /// The number of packets that are not bidirectional.
@@ -98,7 +81,8 @@ impl Timeline {
         Self {
             locator: Locator::new(setup.description.clock.clone()),
             cut: (!setup.target.is_original()).then_some(setup.task.cut),
-            expects_losses: setup.source.salvage && !setup.description.has_decoding_times,
+            expects_losses: setup.file.source.salvage && !setup.description.has_decoding_times,
+            needs_constant_rate: setup.target.needs_constant_rate(),
             ..Self::default()
         }
     }
@@ -111,7 +95,9 @@ impl Timeline {
 
     fn skip_undecodable(&mut self, timing: Timing) {
         let mut times = self.locator.clock.times_of(timing.time);
-        let is_kept = (self.cut).is_none_or(|cut| times.any(|(_, time)| cut.contains(time)));
+        let is_kept = self
+            .cut
+            .is_none_or(|cut| times.any(|(_, time)| cut.contains(time)));
         drop(times);
         self.skipped_at_start += u64::from(is_kept);
         // At the start of the file, players do not count such a frame either.
@@ -128,7 +114,12 @@ impl Timeline {
             self.end_of_leading = self.packets + 1;
         }
         self.has_field_pictures |= headers.may_be_field;
-        (self.decoding).insert((timing, headers.may_be_hidden, self.packets), headers);
+        let packet = Decoding {
+            timing,
+            may_be_hidden: headers.may_be_hidden,
+            number: self.packets,
+        };
+        self.decoding.insert(packet, headers);
         gst::ClockTime::from_nseconds(timing.time.saturating_add(PTS_OFFSET).max(0) as u64)
     }
 
@@ -145,13 +136,15 @@ impl Timeline {
         let time = pts.map_or(i64::MIN, |pts| pts.nseconds() as i64 - PTS_OFFSET);
         let mut field_may_follow = self.has_field_pictures;
         let (timing, headers) = loop {
-            let ((timing, _, packet), headers) = (self.decoding.pop_first())
+            let (Decoding { timing, number, .. }, headers) = self
+                .decoding
+                .pop_first()
                 .context("The decoder gave more frames than the file has.")?;
             let is_past = timing.time < time && !self.decoding.is_empty();
             match self.decoded {
                 _ if !is_past => break (timing, headers),
                 _ if headers.may_be_hidden => {}
-                _ if headers.is_bidirectional && packet < self.end_of_leading => {
+                _ if headers.is_bidirectional && number < self.end_of_leading => {
                     self.skip_undecodable(timing)
                 }
                 // A key frame needs no earlier frame, so a missing one is lost and not skipped.
@@ -178,10 +171,11 @@ impl Timeline {
     ) -> Result<Option<(u64, Headers)>> {
         let (timing, headers) = self.take_decoded(pts)?;
         let positions = self.locator.locate(timing, usual_duration);
+        let time = positions.first().map_or(0, |position| position.time);
         if let Some(cut) = self.cut {
-            let Some(&Position { time, .. }) = positions.first() else {
+            if positions.is_empty() {
                 return Ok(None);
-            };
+            }
             let is_in_order = Some(time) >= self.latest_time || self.locator.clock.edits.len() == 1;
             ensure!(
                 positions.len() == 1 && is_in_order,
@@ -191,16 +185,36 @@ impl Timeline {
             if !cut.contains(time) {
                 return Ok(None);
             }
-            self.times.push_back(time);
         }
-        let frame = InFlight {
+        let mut frame = InFlight {
             timing,
             headers: headers.clone(),
             positions,
+            time,
+            is_repeat: false,
         };
+        if self.needs_constant_rate {
+            frame.time = *self.first_time.get_or_insert(time) + self.kept as Time * usual_duration;
+            let Some(repeats) = pacing::repeats_before(time - frame.time, usual_duration)? else {
+                self.has_crowded_out = true;
+                return Ok(None);
+            };
+            for _ in 0..repeats {
+                self.has_repeated = true;
+                self.keep(InFlight {
+                    is_repeat: true,
+                    ..frame.clone()
+                });
+                frame.time += usual_duration;
+            }
+        }
+        self.keep(frame);
+        Ok(Some((self.kept - 1, headers)))
+    }
+
+    fn keep(&mut self, frame: InFlight) {
         self.encoding.insert(self.kept, frame);
         self.kept += 1;
-        Ok(Some((self.kept - 1, headers)))
     }
 
     pub fn is_at_first_frame(&self) -> bool {
@@ -208,29 +222,18 @@ impl Timeline {
     }
 
     pub fn positions_of(&self, number: u64) -> Vec<Position> {
-        (self.encoding.get(&number)).map_or(Vec::new(), |frame| frame.positions.clone())
-    }
-
-    /// Makes decoding begin these many `frames` before the first is shown.
-    pub fn delay_presentation(&mut self, frames: u64, usual_duration: Time) {
-        for _ in 0..frames {
-            let first = self.times.front().copied().unwrap_or(0);
-            self.times.push_front(first - usual_duration);
-        }
-    }
-
-    pub fn next_decoding_time(&mut self) -> Time {
-        self.times.pop_front().unwrap_or(0)
+        self.encoding
+            .get(&number)
+            .map_or(Vec::new(), |frame| frame.positions.clone())
     }
 
     /// Says why the decoder has given no frame that is kept.
     pub fn explain_no_frames(&self) -> String {
-        match self
-            .latest_time
-            .map(|time| (time, self.cut.is_some_and(|cut| cut.has_ended_at(time))))
-        {
-            Some((_, true)) => "No frame lies between --start and --end.".into(),
-            Some((time, false)) => format!(
+        match self.latest_time {
+            Some(time) if self.cut.is_some_and(|cut| cut.has_ended_at(time)) => {
+                "No frame lies between --start and --end.".into()
+            }
+            Some(time) => format!(
                 "--start is past the video's last frame, which is at {} s.",
                 time::seconds(time)
             ),
@@ -241,20 +244,24 @@ impl Timeline {
     /// Returns the frame that leaves the encoder. An unknown `number`
     /// means the oldest frame: in GStreamer 1.22, FFmpeg's encoders keep the order but not the PTS.
     pub fn encoded(&mut self, number: Option<u64>) -> Result<InFlight> {
-        (number.and_then(|number| self.encoding.remove(&number)))
+        number
+            .and_then(|number| self.encoding.remove(&number))
             .or_else(|| self.encoding.pop_first().map(|(_, frame)| frame))
             .context("The encoder gave more packets than frames.")
     }
 
-    pub fn finish(&self, source: &MediaFile) -> Result<()> {
-        let monitor = &source.monitor;
-        let left = (self.decoding.values()).filter(|headers| !headers.may_be_hidden);
+    pub fn finish(&self, file: &MediaFile) -> Result<()> {
+        let monitor = &file.monitor;
+        let left = self
+            .decoding
+            .values()
+            .filter(|headers| !headers.may_be_hidden);
         let lost = self.lost + (left.count() as u64).saturating_sub(self.has_field_pictures.into());
         let all = self.decoded + self.skipped_at_start + lost;
         if lost > 0 {
             let cause =
                 format!("The video is damaged: {lost} of its {all} frames cannot be decoded.");
-            source.tolerate(Salvageable(cause).into())?;
+            file.source.tolerate(Salvageable(cause).into())?;
         }
         ensure!(
             self.encoding.is_empty(),
@@ -263,17 +270,63 @@ impl Timeline {
         );
         // Some frames had one packet and some had two, so a lost frame cannot be ruled out.
         if (1..self.decoded - 1).contains(&self.unpaired_packets) {
-            monitor.warn(format!(
-                "{} packets gave no frame. They are single fields, or damaged.",
-                self.unpaired_packets
-            ));
+            monitor.warn(VideoLoss::UnpairedFields {
+                packets: self.unpaired_packets,
+            });
         }
         if self.skipped_at_start > 0 {
-            monitor.warn_dropped(format!(
-                "the first {} of the {all} frames, which depend on frames before the start of the file",
-                self.skipped_at_start
-            ));
+            monitor.warn(VideoLoss::UndecodableStart {
+                skipped: self.skipped_at_start,
+                all,
+            });
+        }
+        if self.has_repeated {
+            monitor.warn(VideoLoss::RepeatedFrames);
+        }
+        if self.has_crowded_out {
+            monitor.warn(VideoLoss::CrowdedFrames);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::monitor::Warning;
+    use crate::transcode::format::Format;
+
+    /// Returns the warnings for eight packets, of which only those in `shown` give a frame.
+    fn interlaced(shown: &[usize]) -> Result<Vec<Warning>> {
+        let mut timeline = Timeline {
+            locator: Locator::new(Default::default()),
+            ..Timeline::default()
+        };
+        let file = MediaFile::new(Default::default(), Format::y4m(), Default::default());
+        let headers = Headers {
+            may_be_field: true,
+            ..Headers::default()
+        };
+        let packet = |time| timeline.packet(Timing::at(time), headers.clone());
+        let timestamps = Vec::from_iter((0..8).map(packet));
+        for &index in shown {
+            let (number, _) = timeline.decoded(Some(timestamps[index]), 1)?.unwrap();
+            assert_eq!(timeline.encoded(Some(number))?.timing.time, index as i64);
+        }
+        timeline.finish(&file)?;
+        Ok(file.monitor.warnings())
+    }
+
+    #[test]
+    fn interlaced_frames_may_have_one_packet_or_two_and_a_loss_is_reported() {
+        assert_eq!(interlaced(&[0, 1, 2, 3, 4, 5, 6, 7]).unwrap(), []);
+        assert_eq!(interlaced(&[0, 2, 4, 6]).unwrap(), []);
+        let unpaired = VideoLoss::UnpairedFields { packets: 1 };
+        assert_eq!(
+            interlaced(&[0, 1, 3, 4, 5, 6, 7]).unwrap(),
+            [unpaired.into()]
+        );
+        let error = interlaced(&[0, 1, 5, 6, 7]).unwrap_err();
+        assert!(error.to_string().contains("damaged"));
     }
 }

@@ -1,24 +1,29 @@
-//! The pipeline of one track: its packets go in, and a container pulls the new ones out.
+//! The pipeline of one track: its packets go in, and a writer pulls the new ones out.
 
+use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bytes::Bytes;
 use frame::ColorTags;
 use frame::time::Time;
 use gst::prelude::*;
-use gst_video::VideoInfo;
+use gst_video::{VideoFormat, VideoInfo};
+use image::{DynamicImage, ImageBuffer};
 use parking_lot::Mutex;
 use remux::bitstream::Parser;
-use remux::codec::{RAW, THEORA};
+use remux::codec::{Codec, PRORES, RAW, THEORA};
+use remux::live::{LiveTrack, Viewing};
 use remux::{CodecParameters, Container, Frame, Packets, Replacement};
 
 use super::choice::FormatTraits;
+use super::encode::EncoderChain;
+use super::rate::Rate;
 use super::setup::Setup;
-use super::timeline::{Rate, Timeline};
-use super::{decode, encode, framing};
-use crate::pipeline;
-use crate::pipeline::{Pipeline, raw};
+use super::timeline::Timeline;
+use super::{decode, framing};
+use crate::monitor::VideoLoss;
+use crate::pipeline::{self, Pipeline, raw};
+use crate::transcode::still::VideoFrame;
 
 /// A track has frames that are larger than its first.
 #[derive(Debug, thiserror::Error)]
@@ -28,81 +33,112 @@ pub struct LargerFrames {
     pub size: [u32; 2],
 }
 
+/// A frame that has left the encoder.
 pub struct Encoded {
-    /// Uncompressed frames have no padding.
+    /// With the input track's timestamp. Uncompressed frames have no padding.
     pub frame: Frame,
-    /// These are times in the input file, and are not set for `Target::Original`.
+    /// When it is shown, as a time in the input file.
     pub time: Time,
-    pub decoding_time: Time,
     pub duration: Time,
     /// The colour tags that the frame's stream signals.
     stated: ColorTags,
 }
 
+/// Counts the frames that have left the encoder, for the check of the output.
+#[derive(Default)]
+pub struct Tally {
+    pub frames: u64,
+    times: Option<RangeInclusive<Time>>,
+}
+
+impl Tally {
+    fn add(&mut self, time: Time) {
+        let times = self.times.take().unwrap_or(time..=time);
+        self.times = Some(time.min(*times.start())..=time.max(*times.end()));
+        self.frames += 1;
+    }
+
+    /// From the first frame to the last.
+    pub fn length(&self) -> Time {
+        self.times
+            .as_ref()
+            .map_or(0, |times| times.end() - times.start())
+    }
+}
+
 /// An iterator over the new frames, in decoding order.
 pub struct Transcoder {
-    track: u64,
     pipeline: Pipeline,
     sink: gst_app::AppSink,
     timeline: Arc<Mutex<Timeline>>,
     setup: Arc<Setup>,
-    plan: encode::Plan,
-    /// The rate that the encoder sees.
-    rate: Rate,
+    chain: EncoderChain,
     /// The stream's own frame rate.
     pub stated_rate: Rate,
+    /// Of the encoded stream.
     caps: gst::Caps,
     /// Parses and rewrites the headers of the encoded stream.
     parser: Parser,
+    pub tally: Arc<Mutex<Tally>>,
     first: Option<Encoded>,
     has_ended: bool,
 }
 
 impl Transcoder {
     /// Starts the pipeline and waits for the first encoded frame, which gives the codec parameters.
-    pub fn start(setup: Setup, track: u64, packets: Packets) -> Result<Self> {
-        let (pipeline, sink) = (Pipeline::default(), pipeline::app_sink()?);
-        let (timeline, setup) = (Arc::new(Mutex::new(Timeline::new(&setup))), Arc::new(setup));
+    pub fn start(setup: Setup, packets: Packets) -> Result<Self> {
+        let pipeline = Pipeline::default();
+        let sink = pipeline::app_sink()?;
+        let timeline = Arc::new(Mutex::new(Timeline::new(&setup)));
+        let setup = Arc::new(setup);
         let decoder = decode::add(&pipeline, &setup, packets, timeline.clone())?;
         pipeline.add(&sink)?;
 
         // The encoder depends on the pixel format, which only the decoder knows.
-        let plan = Arc::new(OnceLock::new());
-        let shared = (plan.clone(), timeline.clone(), sink.clone(), setup.clone());
-        decoder.connect_pad_added(move |decoder, pad| {
-            let (plan, timeline, sink, setup) = &shared;
-            let outcome = encode::connect(pad, sink, setup, timeline).and_then(|new| {
-                plan.set(new)
-                    .map_err(|_| anyhow!("The video changes its codec midway."))
-            });
-            outcome.unwrap_or_else(|error| pipeline::fail(decoder, error));
-        });
+        let chain = Arc::new(OnceLock::new());
+        decoder.connect_pad_added(glib::clone!(
+            #[strong]
+            chain,
+            #[strong]
+            sink,
+            #[strong]
+            setup,
+            #[strong]
+            timeline,
+            move |decoder, pad| {
+                let store = |new| {
+                    chain
+                        .set(new)
+                        .map_err(|_| anyhow!("The video changes its codec midway."))
+                };
+                if let Err(error) =
+                    EncoderChain::connect(pad, &sink, &setup, &timeline).and_then(store)
+                {
+                    pipeline::fail(decoder, error);
+                }
+            }
+        ));
         pipeline.start(gst::State::Playing)?;
 
-        let (first, plan) = (pull(&pipeline, &sink, &setup)?, plan.get());
-        let Some((first, plan)) = first.zip(plan.cloned()) else {
-            plan.map(|plan| check_size(track, plan)).transpose()?;
+        let first = pull(&pipeline, &sink, &setup)?;
+        let Some((first, chain)) = first.zip(chain.get().cloned()) else {
+            if let Some(chain) = chain.get() {
+                check_size(&setup, chain)?;
+            }
             bail!(timeline.lock().explain_no_frames());
         };
         let caps = first.caps_owned().context("The encoder gave no caps.")?;
-        let normalizer = plan.normalizer.lock();
-        let (rate, stated_rate) = (Rate(normalizer.first.fps()), normalizer.stated_rate);
-        drop(normalizer);
-        let buffer = first.buffer().context("The encoder gave no data.")?;
-        let delay =
-            (buffer.pts().opt_saturating_sub(buffer.dts())).map_or(0, |time| rate.number_at(time));
-        (timeline.lock()).delay_presentation(delay.min(16), stated_rate.frame_duration());
+        let stated_rate = chain.normalizer.lock().stated_rate;
         let mut transcoder = Self {
             parser: framing::header_parser(&caps),
-            track,
             pipeline,
             sink,
             timeline,
             setup,
-            plan,
-            rate,
+            chain,
             stated_rate,
             caps,
+            tally: Arc::default(),
             first: None,
             has_ended: false,
         };
@@ -118,54 +154,135 @@ impl Transcoder {
         self.first().time
     }
 
-    fn config(&self) -> Result<Bytes> {
-        let (encode::Plan { choice, colors, .. }, first) = (&self.plan, &self.first().frame.data);
-        let traits = FormatTraits::of(choice.format);
-        framing::config(choice.encoder.codec, &self.caps, first, traits, colors.tags)
+    pub fn codec(&self) -> &'static Codec {
+        self.chain.choice.encoder.codec
     }
 
-    /// Describes the new stream for a muxer.
-    pub fn caps(&self) -> Result<gst::Caps> {
-        let (mut caps, input) = (self.caps.clone(), self.setup.input_caps.structure(0));
-        for fields in caps.make_mut().iter_mut() {
-            fields.set("framerate", self.stated_rate.0);
-            self.plan.colors.write_to(fields);
-            for name in ["mastering-display-info", "content-light-level"] {
-                fields.set_if_some(name, input.and_then(|input| input.get::<&str>(name).ok()));
-            }
-            let choice = &self.plan.choice;
-            let traits = FormatTraits::of(choice.format);
-            framing::complete_caps(fields, choice.encoder.codec, traits, self.config()?);
+    /// Describes the frames as the encoder gets them.
+    pub fn video_info(&self) -> &VideoInfo {
+        &self.chain.info
+    }
+
+    pub fn color(&self) -> ColorTags {
+        self.chain.colors.tags
+    }
+
+    /// Describes the new stream in full.
+    fn parameters(&self) -> Result<CodecParameters> {
+        let traits = FormatTraits::of(self.chain.choice.format);
+        let stated_bits = self
+            .caps
+            .structure(0)
+            .and_then(|fields| fields.get::<i32>("bpp").ok());
+        let usual_bits = if traits.has_alpha { 32 } else { 24 };
+        Ok(CodecParameters {
+            codec: self.codec(),
+            config: framing::config(
+                self.codec(),
+                &self.caps,
+                &self.first().frame.data,
+                traits,
+                self.color(),
+            )?,
+            bits_per_pixel: stated_bits.map_or(usual_bits, |bits| bits as u16),
+            keeps_codec: self.chain.choice.keeps_codec,
+            keeps_pixel_format: self.chain.keeps_pixel_format,
+            color: Some(self.color()),
+            field_order: self.chain.normalizer.lock().field_order,
+            size: Some([self.video_info().width(), self.video_info().height()]),
+        })
+    }
+
+    /// Describes the new stream for FFmpeg.
+    pub fn live_track(&self, viewing: Viewing) -> Result<LiveTrack> {
+        let info = self.video_info();
+        let mut headers = Vec::new();
+        if *self.codec() == PRORES {
+            let variant = self
+                .setup
+                .prores_variant()
+                .filter(|_| self.chain.choice.keeps_codec);
+            headers.push(framing::prores_fourcc(variant, FormatTraits::of(info.format())).into());
         }
-        Ok(caps)
+        for header in framing::stream_headers(&self.caps) {
+            headers.push(header.map_readable()?.to_vec());
+        }
+        let side = |pixels: u32, aspect: i32| u64::from(pixels) * u64::from(aspect.unsigned_abs());
+        Ok(LiveTrack {
+            parameters: self.parameters()?,
+            headers,
+            display_size: [
+                side(info.width(), info.par().numer()),
+                side(info.height(), info.par().denom()),
+            ],
+            frame_duration: self.stated_rate.frame_duration(),
+            viewing,
+        })
     }
 
-    /// Describes uncompressed frames.
-    pub fn video_info(&self) -> Result<VideoInfo> {
-        Ok(VideoInfo::from_caps(&self.caps)?)
-    }
-
+    /// Describes only what differs from the old stream, since the container keeps the rest.
     pub fn into_replacement(self, container: Container) -> Result<Replacement> {
-        let (setup, encode::Plan { choice, colors, .. }) = (&self.setup, &self.plan);
-        let (codec, traits) = (choice.encoder.codec, FormatTraits::of(choice.format));
-        let stated_bits = (self.caps.structure(0)).and_then(|fields| fields.get::<i32>("bpp").ok());
-        let is_order_stated =
-            choice.encoder.signals_field_order || setup.description.field_order.is_some();
-        let parameters = CodecParameters {
-            codec,
-            config: self.config()?,
-            bits_per_pixel: stated_bits
-                .map_or(if traits.has_alpha { 32 } else { 24 }, |bits| bits as u16),
-            keeps_codec: choice.keeps_codec,
-            keeps_pixel_format: self.plan.keeps_pixel_format,
-            color: colors.for_container(container, self.first().stated, choice, setup),
-            field_order: (self.plan.normalizer.lock().field_order).filter(|_| !is_order_stated),
-            size: setup.largest_size,
-        };
+        let EncoderChain { choice, colors, .. } = &self.chain;
+        let mut parameters = self.parameters()?;
+        parameters.color =
+            colors.for_container(container, self.first().stated, choice, &self.setup);
+        parameters.size = self.setup.largest_size;
+        if choice.encoder.signals_field_order || self.setup.description.field_order.is_some() {
+            parameters.field_order = None;
+        }
         Ok(Replacement {
             parameters,
             frames: Box::new(self.map(|encoded| Ok(encoded?.frame))),
         })
+    }
+
+    /// Returns the next frame and the times in which it is shown, if the target takes images.
+    pub fn next_image(&mut self) -> Result<Option<(Range<Time>, DynamicImage)>> {
+        let Some(encoded) = self.next_frame()? else {
+            return Ok(None);
+        };
+        let info = self.video_info();
+        let [width, height] = [info.width(), info.height()];
+        let samples = Vec::from(encoded.frame.data);
+        let image = match info.format() {
+            VideoFormat::Gray8 => {
+                ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageLuma8)
+            }
+            VideoFormat::Rgb => {
+                ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgb8)
+            }
+            VideoFormat::Rgba => {
+                ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgba8)
+            }
+            _ => {
+                let words = samples
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .copied()
+                    .map(u16::from_le_bytes);
+                ImageBuffer::from_raw(width, height, words.collect()).map(DynamicImage::ImageRgba16)
+            }
+        };
+        Ok(Some((
+            encoded.time..encoded.time + encoded.duration,
+            image.context("A frame has the wrong size.")?,
+        )))
+    }
+
+    /// Adds to one of its images what is needed to show it as a player would.
+    pub fn to_picture(&self, mut pixels: DynamicImage) -> VideoFrame {
+        if pixels.has_alpha()
+            && !FormatTraits::of(self.chain.normalizer.lock().first.format()).has_alpha
+        {
+            pixels = pixels.into_rgb16().into();
+        }
+        let aspect = self.video_info().par();
+        VideoFrame {
+            pixels,
+            color: self.color(),
+            pixel_aspect: f64::from(aspect.numer()) / f64::from(aspect.denom()),
+        }
     }
 
     fn next_frame(&mut self) -> Result<Option<Encoded>> {
@@ -176,12 +293,14 @@ impl Transcoder {
             return self.finish_frame(&sample).map(Some);
         }
         self.has_ended = true;
-        check_size(self.track, &self.plan)?;
-        (self.timeline.lock().finish(&self.setup.source)).map(|()| None)
+        check_size(&self.setup, &self.chain)?;
+        self.timeline.lock().finish(&self.setup.file)?;
+        Ok(None)
     }
 
     /// Gives an encoded frame the timing and the headers of its input frame.
     fn finish_frame(&mut self, sample: &gst::Sample) -> Result<Encoded> {
+        let setup = &self.setup;
         ensure!(
             sample.caps().and_then(framing::codec_data) == framing::codec_data(&self.caps),
             "The encoder changed its configuration midway."
@@ -192,41 +311,52 @@ impl Transcoder {
             .segment()
             .and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
         let time = segment.and_then(|segment| segment.to_running_time(buffer.pts()));
-        let number = time.map(|time| self.rate.number_at(time));
+        let number = time.map(|time| Rate(self.video_info().fps()).number_at(time));
         let input = self.timeline.lock().encoded(number)?;
-        let (timing, mut wanted) = (input.timing, input.headers);
-        wanted.color = Some(self.plan.colors.in_stream);
-        if !self.setup.target.is_original() {
+        let mut wanted = input.headers;
+        wanted.color = Some(self.chain.colors.in_stream);
+        if !setup.target.is_original() {
             wanted.orientation = Default::default();
         }
 
-        let is_raw = *self.plan.choice.encoder.codec == RAW;
-        let data = match is_raw {
-            true => raw::rows_of(&self.video_info()?, buffer)?,
-            false => buffer.map_readable()?.to_vec(),
+        let data = if *self.codec() == RAW {
+            raw::rows_of(&VideoInfo::from_caps(&self.caps)?, buffer)?
+        } else {
+            buffer.map_readable()?.to_vec()
         };
         let is_key = !buffer.flags().contains(gst::BufferFlags::DELTA_UNIT);
         let data = self.parser.write(data.into(), is_key, &wanted);
-        let (stated, monitor) = (self.parser.parse(&data), self.setup.monitor());
+        let stated = self.parser.parse(&data);
         if stated.orientation != wanted.orientation {
-            monitor.warn_dropped("the rotation or mirroring inside the video stream");
+            setup.warn(VideoLoss::StreamOrientation);
         }
         if is_key && stated.hdr.len() < wanted.hdr.len() {
-            monitor.warn_dropped("the HDR metadata inside the video stream");
+            setup.warn(VideoLoss::HdrMetadata);
         }
-        monitor.count_frame();
-        let time = input.positions.first().map_or(0, |position| position.time);
-        let clock = &self.setup.description.clock;
+        if !input.is_repeat {
+            setup.file.monitor.count_frame();
+        }
+        let clock = &setup.description.clock;
+        // The original container keeps the frames that its edit list hides, at their own timestamps.
+        let stored_time = if setup.target.is_original() {
+            clock.to_time(input.timing.time)
+        } else {
+            input.time
+        };
+        self.tally.lock().add(stored_time);
+        let duration = input
+            .timing
+            .duration
+            .filter(|_| !setup.target.needs_constant_rate());
         Ok(Encoded {
             frame: Frame {
-                timing,
+                timing: input.timing,
                 is_key,
                 data,
             },
-            time,
-            decoding_time: self.timeline.lock().next_decoding_time().min(time),
-            duration: (timing.duration).map_or(self.stated_rate.frame_duration(), |duration| {
-                clock.to_time(duration as i64)
+            time: input.time,
+            duration: duration.map_or(self.stated_rate.frame_duration(), |units| {
+                clock.to_time(units as i64)
             }),
             stated: stated.color.unwrap_or_default(),
         })
@@ -250,19 +380,25 @@ fn pull(
     let is_header = |sample: &gst::Sample| {
         let caps = sample.caps().and_then(|caps| caps.structure(0));
         caps.is_some_and(|fields| fields.has_name(THEORA.caps))
-            && (sample.buffer()).is_some_and(|data| data.flags().contains(gst::BufferFlags::HEADER))
+            && sample
+                .buffer()
+                .is_some_and(|data| data.flags().contains(gst::BufferFlags::HEADER))
     };
     loop {
-        let sample = pipeline.pull(sink, setup.monitor())?;
+        let sample = pipeline.pull(sink, &setup.file.monitor)?;
         if !sample.as_ref().is_some_and(is_header) {
             return Ok(sample);
         }
     }
 }
 
-fn check_size(track: u64, plan: &encode::Plan) -> Result<()> {
-    match plan.normalizer.lock().larger_size {
-        Some(size) => Err(LargerFrames { track, size }.into()),
+fn check_size(setup: &Setup, chain: &EncoderChain) -> Result<()> {
+    match chain.normalizer.lock().larger_size {
+        Some(size) => Err(LargerFrames {
+            track: setup.track,
+            size,
+        }
+        .into()),
         None => Ok(()),
     }
 }

@@ -4,18 +4,14 @@ use std::io::{BufRead, Read, Write};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use frame::ColorTags;
-use gst_video::{
-    VideoChromaSite, VideoColorRange, VideoColorimetry, VideoFieldOrder, VideoFormat, VideoInfo,
-};
+use gst_video::{VideoFieldOrder, VideoFormat, VideoInfo};
 use remux::file::{READING, Salvageable, WRITING};
 use remux::{Clock, Description, FieldOrder, Frame, Timing};
 
-use crate::monitor::Monitor;
+use super::MediaFile;
+use super::format::Y4M_SIGNATURE;
+use super::video::{CodedTrack, Transcoder};
 use crate::pipeline::raw;
-use crate::transcode::MediaFile;
-use crate::transcode::format::Y4M_SIGNATURE;
-use crate::transcode::video::{Track, Transcoder};
-use crate::transcode::write::pacing::ConstantRate;
 
 /// Each colour space, its format, and its H.273 chroma location.
 const COLOR_SPACES: [(&str, VideoFormat, Option<u8>); 15] = [
@@ -43,7 +39,10 @@ pub fn pixel_formats() -> Vec<VideoFormat> {
 
 fn read_line(input: &mut impl BufRead) -> Result<Vec<u8>> {
     let mut line = Vec::new();
-    (input.take(MAX_HEADER).read_until(b'\n', &mut line)).context(READING)?;
+    input
+        .take(MAX_HEADER)
+        .read_until(b'\n', &mut line)
+        .context(READING)?;
     Ok(line)
 }
 
@@ -53,23 +52,25 @@ fn parse_header(line: &[u8]) -> Result<(VideoInfo, Description)> {
         "Standard input must be Y4M, as from `ffmpeg -i FILE -f yuv4mpegpipe -`. Name any other file.",
     )?;
     let fields = String::from_utf8_lossy(fields);
-    let field = |name: &str| (fields.split_whitespace()).find_map(|field| field.strip_prefix(name));
+    let field = |name: &str| {
+        fields
+            .split_whitespace()
+            .find_map(|field| field.strip_prefix(name))
+    };
     let side = |name| {
-        (field(name)
+        field(name)
             .and_then(|side| side.parse().ok())
-            .filter(|&side| side > 0))
-        .with_context(|| format!("The Y4M header has no valid {name}."))
+            .filter(|&side| side > 0)
+            .with_context(|| format!("The Y4M header has no valid {name}."))
     };
-    let ratio = |name| {
-        let (numerator, denominator) = field(name)?.split_once(':')?;
-        let [numerator, denominator] =
-            [numerator, denominator].map(|part| part.parse().ok().filter(|&part: &i32| part > 0));
-        Some(gst::Fraction::new(numerator?, denominator?))
-    };
-    let (size, rate) = ([side("W")?, side("H")?], ratio("F").unwrap_or(25.into()));
+    let ratio = |name| field(name).and_then(super::ffmpeg::ratio);
+    let size = [side("W")?, side("H")?];
+    let rate = ratio("F").unwrap_or(25.into());
     frame::check_size(size)?;
     let name = field("C").unwrap_or("420jpeg");
-    let &(_, format, chroma_location) = (COLOR_SPACES.iter().find(|row| row.0 == name))
+    let &(_, format, chroma_location) = COLOR_SPACES
+        .iter()
+        .find(|row| row.0 == name)
         .with_context(|| format!("The Y4M colour space {name:?} is not supported."))?;
     let info = VideoInfo::builder(format, size[0], size[1]).fps(rate);
     let description = Description {
@@ -96,11 +97,12 @@ fn parse_header(line: &[u8]) -> Result<(VideoInfo, Description)> {
 pub fn read(
     mut input: impl BufRead + Send + 'static,
     length: u64,
-    source: &MediaFile,
-) -> Result<Track> {
+    file: &MediaFile,
+) -> Result<CodedTrack> {
     let header = read_line(&mut input)?;
     let (info, description) = parse_header(&header)?;
-    let (size, source) = (raw::size_without_padding(&info), source.clone());
+    let size = raw::size_without_padding(&info);
+    let source = file.source.clone();
     let mut next = move |number: i64| {
         let damaged = |how| {
             anyhow!(Salvageable(format!(
@@ -112,28 +114,29 @@ pub fn read(
             source.tolerate(damaged("starts again"))?;
             line = read_line(&mut input)?;
         }
+        if line.is_empty() {
+            return Ok(None);
+        }
+        if !line.starts_with(b"FRAME") {
+            return source.tolerate(damaged("is damaged")).map(|()| None);
+        }
         let mut data = Vec::with_capacity(size);
-        let fault = match line.starts_with(b"FRAME") {
-            _ if line.is_empty() => return Ok(None),
-            true if (&mut input)
-                .take(size as u64)
-                .read_to_end(&mut data)
-                .context(READING)?
-                == size =>
-            {
-                source.monitor.heartbeat();
-                return Ok(Some(Frame {
-                    timing: Timing::at(number),
-                    is_key: true,
-                    data: data.into(),
-                }));
-            }
-            true => damaged("is truncated"),
-            false => damaged("is damaged"),
-        };
-        source.tolerate(fault).map(|()| None)
+        input
+            .by_ref()
+            .take(size as u64)
+            .read_to_end(&mut data)
+            .context(READING)?;
+        if data.len() < size {
+            return source.tolerate(damaged("is truncated")).map(|()| None);
+        }
+        source.observer.heartbeat();
+        Ok(Some(Frame {
+            timing: Timing::at(number),
+            is_key: true,
+            data: data.into(),
+        }))
     };
-    Ok(Track {
+    Ok(CodedTrack {
         full_size: None,
         id: 0,
         frames: length / (size + b"FRAME\n".len()) as u64,
@@ -147,15 +150,14 @@ pub fn read(
     })
 }
 
-pub fn write(frames: Transcoder, output: &mut impl Write, monitor: &Monitor) -> Result<()> {
-    let caps = frames.caps()?;
-    let info = VideoInfo::from_caps(&caps)?;
-    let stated = |name| caps.structure(0)?.get::<&str>(name).ok();
-    let location = match stated("chroma-site").and_then(|site| site.parse().ok()) {
-        Some(VideoChromaSite::JPEG) => 1,
-        Some(VideoChromaSite::DV) => 2,
-        _ => 0,
-    };
+/// Returns the number of frames that it has written.
+pub fn write(frames: Transcoder, mut output: impl Write) -> Result<u64> {
+    let info = frames.video_info();
+    let location = frames
+        .color()
+        .chroma_location
+        .filter(|&at| at <= 2)
+        .unwrap_or(0);
     let is_own =
         |row: &&(_, _, Option<u8>)| row.1 == info.format() && row.2.is_none_or(|at| at == location);
     let (color_space, ..) = COLOR_SPACES
@@ -167,34 +169,29 @@ pub fn write(frames: Transcoder, output: &mut impl Write, monitor: &Monitor) -> 
         VideoFieldOrder::BottomFieldFirst => 'b',
         _ => 't',
     };
-    // `info` would replace tags that state only the range.
-    let colorimetry = stated("colorimetry").and_then(|text| text.parse::<VideoColorimetry>().ok());
-    let range = match colorimetry.map(|tags| tags.range()) {
-        Some(VideoColorRange::Range0_255) => " XCOLORRANGE=FULL",
-        Some(VideoColorRange::Range16_235) => " XCOLORRANGE=LIMITED",
-        _ => "",
+    let range = match frames.color().is_full_range {
+        Some(true) => " XCOLORRANGE=FULL",
+        Some(false) => " XCOLORRANGE=LIMITED",
+        None => "",
     };
-    let [rate, aspect] =
-        [info.fps(), info.par()].map(|ratio| format!("{}:{}", ratio.numer(), ratio.denom()));
-    let (width, height) = (info.width(), info.height());
-    let header =
-        format!("W{width} H{height} F{rate} I{interlacing} A{aspect} C{color_space}{range}\n");
+    let [rate, aspect] = [frames.stated_rate.0, info.par()]
+        .map(|ratio| format!("{}:{}", ratio.numer(), ratio.denom()));
+    let header = format!(
+        "W{} H{} F{rate} I{interlacing} A{aspect} C{color_space}{range}\n",
+        info.width(),
+        info.height()
+    );
     output
         .write_all(&[Y4M_SIGNATURE, header.as_bytes()].concat())
         .context(WRITING)?;
 
-    let (mut pacing, mut previous) = (ConstantRate::new(frames.stated_rate), bytes::Bytes::new());
+    let mut count = 0;
     for encoded in frames {
-        let encoded = encoded?;
-        let repeats = std::iter::repeat_n(&previous, pacing.gap_before(encoded.time, monitor)?);
-        for data in repeats.chain([&encoded.frame.data]) {
-            (output
-                .write_all(b"FRAME\n")
-                .and_then(|()| output.write_all(data)))
-            .context(WRITING)?;
-            monitor.heartbeat();
-        }
-        previous = encoded.frame.data;
+        let data = encoded?.frame.data;
+        output.write_all(b"FRAME\n").context(WRITING)?;
+        output.write_all(&data).context(WRITING)?;
+        count += 1;
     }
-    Ok(())
+    output.flush().context(WRITING)?;
+    Ok(count)
 }

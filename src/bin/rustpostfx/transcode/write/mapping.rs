@@ -1,0 +1,264 @@
+//! Decides what becomes of each stream, tag and chapter of the input, and names what is left out.
+
+use anyhow::Result;
+use remux::live::Chapter;
+use remux::{Container, Loss, hidden_images, location};
+
+use super::carried::{Carried, Passage};
+use super::{sound, tags};
+use crate::monitor::PackagingLoss;
+use crate::transcode::MediaFile;
+use crate::transcode::ffmpeg::{self, Kind, Stream, Survey, Tags};
+use crate::transcode::format::{Format, Reader};
+use crate::transcode::muxers::{Codecs, Family};
+
+const TEXT_CODECS: Codecs = Codecs("subrip ass ssa webvtt mov_text text");
+
+/// What the output has.
+pub struct Mapping<'a> {
+    /// In the output's order.
+    pub tracks: Vec<MappedTrack<'a>>,
+    pub tags: Tags,
+    /// With the output's times.
+    pub chapters: Vec<Chapter>,
+}
+
+pub struct MappedTrack<'a> {
+    /// For messages.
+    pub name: String,
+    /// The input's stream. The video of Y4M and GIF has none.
+    pub stream: Option<&'a Stream>,
+    pub tags: Tags,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// The filtered video with this index.
+    Video(usize),
+    Carried(Carried),
+}
+
+impl<'a> Mapping<'a> {
+    pub fn new(survey: &'a Survey, videos: usize, passage: &Passage) -> Result<Self> {
+        let source = &passage.file.source;
+        let mut tracks = Vec::new();
+        let mut next_video = 0..videos;
+        let mut has_audio = false;
+        for (name, stream) in tracks_of(survey, passage.file) {
+            let content = match stream.codec_type {
+                Kind::Video if stream.is_video() && stream.width > 0 => match next_video.next() {
+                    Some(index) => Some(Content::Video(index)),
+                    None => unwritable(&name, passage.file, passage.to),
+                },
+                Kind::Video => begins_late(passage.file),
+                Kind::Audio if stream.channels == 0 => begins_late(passage.file),
+                Kind::Audio
+                    if stream.codec_name.is_empty()
+                        || has_audio && passage.muxer.has_single_audio =>
+                {
+                    unwritable(&name, passage.file, passage.to)
+                }
+                Kind::Audio => sound::carry(stream, &name, passage)?.map(Content::Carried),
+                Kind::Attachment => carry_attachment(stream, &name, passage).map(Content::Carried),
+                Kind::Subtitle | Kind::Data => {
+                    carry_timed(stream, &name, passage)?.map(Content::Carried)
+                }
+            };
+            if let Some(content) = content {
+                has_audio |= stream.codec_type == Kind::Audio;
+                let tags = tags::kept(&stream.tags, true, source);
+                tracks.push(MappedTrack {
+                    name,
+                    stream: Some(stream),
+                    tags,
+                    content,
+                });
+            }
+        }
+        tracks.extend(next_video.map(|index| MappedTrack {
+            name: format!("video track {}", index + 1),
+            stream: None,
+            tags: Tags::new(),
+            content: Content::Video(index),
+        }));
+        if passage.muxer.has_single_video {
+            tracks.sort_by_key(|track| !matches!(track.content, Content::Video(_)));
+        }
+        Ok(Self {
+            tracks,
+            tags: tags::kept(&survey.format.tags, false, source),
+            chapters: chapters(survey, passage),
+        })
+    }
+}
+
+/// Names the losses of a format that holds one video and nothing else.
+pub fn report_all_but_first_video(survey: &Survey, file: &MediaFile, to: &Format) {
+    let first = survey.videos().next().map(|video| video.index);
+    for (name, stream) in tracks_of(survey, file) {
+        if Some(stream.index) != first {
+            unwritable::<()>(&name, file, to);
+        }
+    }
+    let names = Vec::from_iter(tags::kept(&survey.format.tags, false, &file.source).into_keys());
+    if !names.is_empty() {
+        file.monitor.warn(PackagingLoss::Tags {
+            names,
+            format: to.name.into(),
+        });
+    }
+    if !survey.chapters.is_empty() {
+        file.monitor.warn(PackagingLoss::Chapters);
+    }
+}
+
+/// Returns the streams that may go into an output, each with a name such as "audio track 2 (ac3)".
+fn tracks_of<'a>(survey: &'a Survey, file: &MediaFile) -> Vec<(String, &'a Stream)> {
+    if !survey.late_streams.is_empty() {
+        begins_late::<()>(file);
+    }
+    let is_quicktime = matches!(
+        file.format.reader,
+        Reader::Container(Container::Mp4 | Container::Mov)
+    );
+    let mut tracks: Vec<(String, &Stream)> = Vec::new();
+    for stream in &survey.streams {
+        // These hold the titles of chapters, the time code and a DVD's index, which FFmpeg writes anew.
+        let is_derived = stream.codec_type == Kind::Data
+            && (is_quicktime && Codecs("text tx3g tmcd").has(&stream.codec_tag_string)
+                || stream.codec_name == "dvd_nav_packet");
+        if stream.is_picture() {
+            file.monitor.warn(Loss::HiddenImage("cover art".into()));
+        } else if !is_derived {
+            let kind = match stream.codec_type {
+                Kind::Video => "video track",
+                Kind::Audio => "audio track",
+                Kind::Subtitle => "subtitle track",
+                Kind::Attachment => "attachment",
+                Kind::Data => "data track",
+            };
+            let number = 1 + tracks
+                .iter()
+                .filter(|(_, other)| other.codec_type == stream.codec_type)
+                .count();
+            tracks.push((format!("{kind} {number} ({})", codec_of(stream)), stream));
+        }
+    }
+    tracks
+}
+
+fn codec_of(stream: &Stream) -> &str {
+    match &*stream.codec_name {
+        "" | "bin_data" => &stream.codec_tag_string,
+        name => name,
+    }
+}
+
+fn unwritable<T>(name: &str, file: &MediaFile, to: &Format) -> Option<T> {
+    file.monitor.warn(PackagingLoss::UnwritableTrack {
+        track: name.into(),
+        format: to.name.into(),
+    });
+    None
+}
+
+fn begins_late<T>(file: &MediaFile) -> Option<T> {
+    file.monitor.warn(PackagingLoss::LateTrack);
+    None
+}
+
+fn carry_attachment(stream: &Stream, name: &str, passage: &Passage) -> Option<Carried> {
+    let tag = |name| stream.tags.get(name).map_or("", String::as_str);
+    if !remux::may_keep_attachment(
+        tag("filename"),
+        tag("mimetype"),
+        &stream.extradata,
+        &passage.file.source,
+    ) {
+        return None;
+    }
+    if passage.muxer.family != Family::Matroska {
+        return unwritable(name, passage.file, passage.to);
+    }
+    Some(Carried {
+        codec: "copy".into(),
+        filters: Vec::new(),
+        bitstream_filters: Vec::new(),
+        end: None,
+    })
+}
+
+/// Carries subtitles or data. What is shown across a cut is shortened to fit.
+fn carry_timed(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Carried>> {
+    let Passage { file, muxer, .. } = passage;
+    let is_data = stream.codec_type == Kind::Data;
+    // Cameras and drones store their position in many binary formats, so any data may hold one.
+    if is_data && !location::may_keep(&file.source, || true) {
+        return Ok(None);
+    }
+    let taken = if is_data { muxer.data } else { muxer.subtitles };
+    let text_encoder = muxer
+        .text_encoder
+        .filter(|_| TEXT_CODECS.has(&stream.codec_name));
+    let codec = if taken.has(codec_of(stream)) {
+        Some("copy")
+    } else {
+        text_encoder
+    };
+    let mut has_location = false;
+    for data in ffmpeg::packet_data(file, stream).take_while(|_| codec.is_some()) {
+        let data = data?;
+        if hidden_images::contains_image(&data) {
+            file.monitor.warn(Loss::HiddenImage(format!(
+                "{name} with an image in its data"
+            )));
+            return Ok(None);
+        }
+        has_location |= location::is_in(&data);
+    }
+    if !location::may_keep(&file.source, || has_location) {
+        return Ok(None);
+    }
+    let Some(codec) = codec else {
+        return Ok(unwritable(name, file, passage.to));
+    };
+    // A packet of data covers all of its time, and cannot be shortened.
+    let is_inside = |packet: &&ffmpeg::Packet| {
+        passage.touches(packet)
+            && !(is_data && (packet.time < passage.start || packet.end() > passage.end))
+    };
+    let kept = Vec::from_iter(stream.shown_packets().filter(is_inside));
+    if kept.is_empty() && muxer.family != Family::Matroska {
+        file.monitor
+            .warn(PackagingLoss::EmptyTrack { track: name.into() });
+        return Ok(None);
+    }
+    if codec != "copy" && matches!(&*stream.codec_name, "ass" | "ssa") {
+        file.monitor
+            .warn(PackagingLoss::SubtitleStyles { track: name.into() });
+    }
+    let mut carried = Carried::packets(stream, codec, &kept, passage);
+    let end = passage.seconds(passage.end);
+    let shortening =
+        format!("setts=ts='max(TS,0)':duration='min(PTS+DURATION,{end}/TB)-max(PTS,0)'");
+    carried.bitstream_filters.push(shortening);
+    // Muxers add empty subtitles of their own, so the end proves nothing.
+    carried.end = None;
+    Ok(Some(carried))
+}
+
+fn chapters(survey: &Survey, passage: &Passage) -> Vec<Chapter> {
+    let in_output = |time: i64| time.clamp(passage.start, passage.end) - passage.start;
+    let mut chapters = Vec::new();
+    for chapter in &survey.chapters {
+        let times = in_output(chapter.start_time)..in_output(chapter.end_time);
+        if !times.is_empty() || (passage.start..passage.end).contains(&chapter.start_time) {
+            let title = tags::kept(&chapter.tags, true, &passage.file.source).remove("title");
+            chapters.push(Chapter {
+                times,
+                title: title.unwrap_or_default(),
+            });
+        }
+    }
+    chapters
+}

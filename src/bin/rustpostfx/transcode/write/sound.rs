@@ -1,0 +1,174 @@
+//! Decides whether a sound track is copied or encoded, and how it is cut.
+
+use anyhow::Result;
+use frame::time::{MILLISECOND, ROUNDING, SECOND, Time};
+use remux::{Loss, hidden_images};
+
+use super::carried::{Carried, OPEN_END, Passage, retiming};
+use crate::monitor::{EncodingCause, PackagingLoss};
+use crate::transcode::ffmpeg::{self, Packet, Stream};
+use crate::transcode::muxers::Family;
+
+/// The most sound before the start that is kept. A decoder needs these packets to start cleanly.
+const MAX_PRIMING: Time = 100 * MILLISECOND;
+/// A smaller gap or overlap is not heard as a loss of step.
+const TOLERANCE: Time = 20 * MILLISECOND;
+/// The layouts that every player of AAC, Opus, Vorbis and FLAC knows.
+const LAYOUTS: &str = "mono|stereo|3.0|quad|5.0|5.1|6.1|7.1";
+const MAX_CHANNELS: u32 = 8;
+
+/// Returns `None`, and names the loss, if the track has no sound within the passage.
+pub fn carry(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Carried>> {
+    let monitor = &passage.file.monitor;
+    let muxer = passage.muxer;
+    let codec = &*stream.codec_name;
+    let is_taken = muxer.audio.has(codec)
+        || passage.is_same_format() && muxer.has_timestamps && !codec.starts_with("pcm_");
+    let heard = Vec::from_iter(
+        stream
+            .shown_packets()
+            .filter(|packet| passage.touches(packet)),
+    );
+    let kept = packets_to_copy(stream, passage);
+    if heard.is_empty() || kept.is_empty() && is_taken && !codec.starts_with("pcm_") {
+        if is_taken && muxer.family == Family::Matroska {
+            return Ok(Some(Carried::packets(stream, "copy", &[], passage)));
+        }
+        monitor.warn(PackagingLoss::EmptyTrack { track: name.into() });
+        return Ok(None);
+    }
+    // PCM loses nothing when it is encoded again, which cuts it to the sample.
+    if is_taken && codec.starts_with("pcm_") && codec != "pcm_bluray" {
+        return Ok(Some(encoded(stream, codec, &heard, passage)));
+    }
+    let cause = if !is_taken {
+        Some(EncodingCause::Codec {
+            format: passage.to.name.into(),
+        })
+    } else if !muxer.has_timestamps && has_gaps(&kept, passage.start) {
+        Some(EncodingCause::Gaps {
+            format: passage.to.name.into(),
+        })
+    } else if kept
+        .iter()
+        .skip_while(|packet| packet.is_hidden)
+        .any(|packet| packet.is_hidden)
+    {
+        Some(EncodingCause::EditList)
+    } else {
+        obstacle_in_data(stream, passage)?
+    };
+    let Some(cause) = cause else {
+        return Ok(Some(Carried::packets(stream, "copy", &kept, passage)));
+    };
+    monitor.warn(PackagingLoss::SoundEncoded {
+        track: name.into(),
+        cause,
+    });
+    Ok(Some(encoded(stream, muxer.audio_encoder, &heard, passage)))
+}
+
+/// Only whole packets can be copied, so one that reaches past a cut is left out.
+fn packets_to_copy<'a>(stream: &'a Stream, passage: &Passage) -> Vec<&'a Packet> {
+    let is_inside = |packet: &&Packet| {
+        let lead = if passage.is_start_cut {
+            ROUNDING
+        } else if passage.muxer.has_timestamps {
+            MAX_PRIMING
+        } else {
+            // The first packet plays at the start, so the nearest one is best.
+            packet.duration / 2
+        };
+        packet.time >= passage.start - lead && packet.end() <= passage.end + ROUNDING
+    };
+    let mut kept = Vec::from_iter(stream.packets.iter().filter(is_inside));
+    while kept.pop_if(|packet| packet.is_hidden).is_some() {}
+    kept
+}
+
+/// Whether any packet would be out of step if they all followed each other from `start` on.
+fn has_gaps(packets: &[&Packet], start: Time) -> bool {
+    let mut due = start;
+    packets.iter().any(|packet| {
+        let error = packet.time - due;
+        due += packet.duration;
+        error.abs() > TOLERANCE
+    })
+}
+
+/// Looks for what the stream's own bytes hold that cannot be copied.
+fn obstacle_in_data(stream: &Stream, passage: &Passage) -> Result<Option<EncodingCause>> {
+    let file = passage.file;
+    if stream.packets.iter().any(|packet| packet.has_new_extradata) {
+        return Ok(Some(EncodingCause::Changes));
+    }
+    if stream.codec_name == "vorbis" {
+        let header = stream.extradata.clone().into();
+        let kept = remux::sanitize_vorbis(&header, &file.source);
+        return Ok(kept
+            .is_ok_and(|kept| kept.len() < header.len())
+            .then_some(EncodingCause::Comments));
+    }
+    if !stream.extradata.is_empty() {
+        return Ok(None);
+    }
+    // Streams that have a header in each packet may also have tags between their packets.
+    let mut first_layout = None;
+    for (packet, data) in stream.packets.iter().zip(ffmpeg::packet_data(file, stream)) {
+        let data = data?;
+        if hidden_images::contains_image(&data) {
+            file.monitor
+                .warn(Loss::HiddenImage("an image inside the sound".into()));
+            return Ok(Some(EncodingCause::Comments));
+        }
+        // An ADTS header has the profile, the rate and the channels in these bits.
+        if let [0xff, 0xf0..=0xf9, high, low, ..] = data[..]
+            && stream.codec_name == "aac"
+            && !passage.muxer.has_start_codes
+            && passage.touches(packet)
+        {
+            let layout = [high & 0xfd, low & 0xc0];
+            if *first_layout.get_or_insert(layout) != layout {
+                return Ok(Some(EncodingCause::Changes));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// `heard` are the packets within the passage, of which there is at least one.
+fn encoded(stream: &Stream, encoder: &str, heard: &[&Packet], passage: &Passage) -> Carried {
+    let mut carried = Carried::packets(stream, encoder, heard, passage);
+    let end = passage.seconds(passage.end.min(OPEN_END / 4));
+    if stream.joins.is_empty() {
+        carried.bitstream_filters.clear();
+        carried.filters.push(format!("atrim=start=0:end={end}"));
+        // This fills gaps with silence, since encoders and some containers would close them.
+        let mut filling = format!(
+            "aresample=async=1:min_hard_comp={}",
+            TOLERANCE as f64 / SECOND as f64
+        );
+        if !passage.muxer.has_timestamps && heard[0].time > passage.start + MILLISECOND {
+            filling += ":first_pts=0";
+        }
+        carried.filters.push(filling);
+    } else {
+        // Filters start anew where the channels change, so the encoder's packets are retimed and cut.
+        let jumps = "ld(0)+gt(N,0)*not(between((PTS-PREV_INPTS)*TB,-0.1,600))";
+        let shifts = (1..).zip(stream.joins.iter().map(|join| join.shift));
+        let start = if passage.is_start_cut { 0.0 } else { -1.0 };
+        let selection = format!("noise=drop='not(between(pts*tb,{start},{end}))'");
+        carried.bitstream_filters = retiming(jumps, shifts)
+            .into_iter()
+            .chain([selection])
+            .collect();
+    }
+    if !encoder.starts_with("pcm_") {
+        carried.filters.push(match stream.channel_layout {
+            _ if stream.channels <= MAX_CHANNELS => format!("aformat=channel_layouts={LAYOUTS}"),
+            Some(_) => "aformat=channel_layouts=stereo".into(),
+            None => "pan=stereo|c0=c0|c1=c1".into(),
+        });
+    }
+    carried
+}
