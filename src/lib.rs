@@ -13,7 +13,6 @@ mod threads;
 
 pub use effects::{Strength, strengths};
 use elements::register;
-extern crate frame;
 
 gst::plugin_define!(
     rustpostfx,

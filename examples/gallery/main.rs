@@ -11,7 +11,6 @@ use std::path::PathBuf;
 
 use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoFormat};
-
 use scene::{HEIGHT, WIDTH};
 
 type Settings = &'static [(&'static str, &'static str)];

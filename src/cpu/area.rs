@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::Cpu;
+use frame::{Field, Layout, PerAxis, Plane};
+
 use super::bands::{BAND_UNIT, field_rows, useful_threads};
 use super::ring::whole_units;
-use super::strip;
-use crate::frame::{Field, Layout, PerAxis, Plane};
+use super::{Cpu, strip};
 use crate::plan::{Mask, grow};
 
 /// Columns and rows. They may reach past the last.

@@ -1,6 +1,6 @@
 //! What all work that is shared among threads by rows has in common.
 
-use crate::frame::{Field, Layout, Plane};
+use frame::{Field, Layout, Plane};
 
 /// Fewer pixels are filtered in less time than it takes to wake a thread.
 const MIN_PIXELS_PER_THREAD: usize = 1 << 15;

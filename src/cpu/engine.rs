@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use frame::{Conversion, Field, Layout, Plane};
+
 use super::area::Area;
 use super::error::allocate;
 use super::fixed_point::FixedPoint;
@@ -10,7 +12,6 @@ use super::opacity::is_opaque;
 use super::program::Program;
 use super::ring::CacheLine;
 use super::{Cpu, Error};
-use crate::frame::{Conversion, Field, Layout, Plane};
 use crate::plan::{Mask, Plan, Step};
 
 enum Method {

@@ -1,9 +1,10 @@
 //! Builds the graph of nodes, and decides which channels are stored whole instead of streamed.
 
+use frame::{Layout, PerAxis};
+
 use super::node::{Node, NodeId, Stage, mirrored_source_rows};
 use super::packing::Packing;
 use super::stages::{Load, Pointwise, Storage};
-use crate::frame::{Layout, PerAxis};
 use crate::plan::ValueRange;
 
 /// The most rows of a channel that are held at once.

@@ -4,10 +4,10 @@ use std::array;
 use std::ops::Range;
 
 use fearless_simd::Level;
+use frame::{PerAxis, Plane};
 
 use super::Error;
 use super::ring::{Ring, View};
-use crate::frame::{PerAxis, Plane};
 use crate::plan::{Mask, mirrored};
 
 /// An index into the graph's nodes. A node's sources come before it.

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use frame::{ALPHA, Layout, Plane};
 
 use super::Cpu;
 use super::bands::useful_threads;
-use crate::frame::{ALPHA, Layout, Plane};
 
 /// Holds a whole number of pixels in every format with alpha.
 const CHUNK: usize = 128;

@@ -2,7 +2,8 @@
 //!
 //! A cell is the bytes from one sample of a channel to the next, such as one pixel of RGBA.
 
-use fearless_simd::{Level, dispatch, f32x16, i32x16, prelude::*, u8x16, u8x64, u32x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, u8x16, u8x64, u32x16};
 
 use super::packing::Packing;
 use super::ring::{BLOCK, LANES};

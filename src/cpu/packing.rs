@@ -2,9 +2,9 @@
 
 use std::array;
 
-use fearless_simd::{Level, dispatch, prelude::*, u8x16};
-
-use crate::frame::{Component, Sample};
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x16};
+use frame::{Component, Sample};
 
 /// Where each sample lies within its cell of `step` bytes.
 #[derive(Clone, Copy)]

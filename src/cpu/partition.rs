@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use frame::Layout;
+
 use super::area::Area;
 use super::bands::{BAND_UNIT, useful_threads};
 use super::node::Node;
 use super::pass::{Band, Pass};
 use super::ring::CacheLine;
-use crate::frame::Layout;
 
 /// The memory for stored channels and ring buffers, in frames. Threads whose ring buffers do not
 /// fit stay idle, except the first two.

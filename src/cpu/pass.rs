@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use frame::Field;
+
 use super::area::Area;
 use super::node::{Context, MAX_SOURCES, Node, NodeId, Sources, mirrored_source_rows};
 use super::pack::Cells;
 use super::packing::Packing;
 use super::ring::{CacheLine, Ring, RingLayout, whole_blocks};
 use super::strip::Strip;
-use crate::frame::Field;
 use crate::plan::grow;
 
 #[derive(Clone, Copy)]

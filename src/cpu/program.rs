@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use fearless_simd::Level;
+use frame::{Field, Layout, Plane};
 
 use super::area::Area;
 use super::bands::field_rows;
@@ -16,7 +17,6 @@ use super::ring::CacheLine;
 use super::stages::Storage;
 use super::strip::Strip;
 use super::{Cpu, Error};
-use crate::frame::{Field, Layout, Plane};
 use crate::plan::Mask;
 
 pub struct Program {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use fearless_simd::{Level, Simd};
+use frame::{Field, Layout};
 
 use super::{Cpu, Engine};
-use crate::frame::{Field, Layout};
 use crate::plan::Operator::{Add, Divide, Multiply};
 use crate::plan::{
     Bounds, Filter, Formula, Kernel, Mask, MaskImage, Plan, Reduction, Resampling, Response,

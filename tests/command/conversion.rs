@@ -69,16 +69,15 @@ fn batch_keeps_the_container_of_a_named_file_if_it_can_be_written() {
 }
 
 #[test]
-fn folders_give_the_other_formats_only_on_request() {
+fn a_folder_gives_every_format_and_the_flag_converts_its_own_kind() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!(
         "{VIDEO} in/a.mkv in/b.TS in/c.gif -frames:v 1 in/d.bmp"
     ));
     dir.write("in/notes.txt", "");
-    (dir.batch("").succeeded()).logged(&["1 done", "4 skipped for their type"]);
-    assert_eq!(dir.files("out"), ["a.mkv"]);
+    dir.batch("").succeeded().logged(&["4 done", "1 skipped"]);
+    assert_eq!(dir.files("out"), ["a.mkv", "b.TS", "c.gif", "d.bmp"]);
     for (flags, expected) in [
-        ("--all-formats", ["a.mkv", "b.TS", "c.gif", "d.bmp"]),
         ("--format=.MP4", ["a.mp4", "b.mp4", "c.mp4", "d.bmp"]),
         ("--format=png", ["a.mkv", "b.TS", "c.gif", "d.png"]),
     ] {
@@ -135,12 +134,13 @@ fn subtitles_chapters_and_tags_are_carried_or_named_as_lost() {
         "{VIDEO} {AUDIO} -i a.srt -i a.txt -map 0 -map 1 -map 1 -map 2 -map_metadata 3 -c:a aac \
          -c:s srt -metadata:s:a:0 language=fra -metadata:s:a:1 language=nld a.mkv"
     ));
-    (dir.run("filter a.mkv b.mp4").succeeded()).logged(&["Dropped", "chapters"]);
+    dir.run("filter a.mkv b.mp4").without_warnings();
     dir.run("filter b.mp4 c.mkv").succeeded();
     for file in ["b.mp4", "c.mkv"] {
         let probe = dir.probe(file);
         let tags = probe.0["format"]["tags"].to_string().to_lowercase();
         assert!(tags.contains(r#""title":"holiday""#), "{file}: {tags}");
+        assert_eq!(probe.0["chapters"][0]["tags"]["title"], "Beach", "{file}");
         let languages = [1, 2].map(|track| &probe.streams()[track]["tags"]["language"]);
         assert!(
             languages == ["fra", "nld"] || languages == ["fre", "dut"],
@@ -151,7 +151,8 @@ fn subtitles_chapters_and_tags_are_carried_or_named_as_lost() {
     }
     (dir.run("filter a.mkv d.flv").succeeded())
         .logged(&["Dropped", "audio track 2"])
-        .logged(&["Dropped", "subtitle track 1"]);
+        .logged(&["Dropped", "subtitle track 1"])
+        .logged(&["Dropped", "chapters"]);
     (dir.run("filter a.mkv d.gif").succeeded()).logged(&["Dropped", "audio track 1"]);
 }
 

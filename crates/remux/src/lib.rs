@@ -44,7 +44,7 @@ use binary::{fields, lacing, zlib};
 pub use container::Container;
 use file::Source;
 pub use loss::{Loss, Observer};
-pub use matroska::{alpha_track, live, may_keep_attachment, salvaged_stream};
+pub use matroska::{alpha_track, live, may_keep_attachment};
 use privacy::xiph;
 pub use privacy::xiph::sanitize_vorbis;
 pub use privacy::{hidden_images, location};
@@ -53,8 +53,8 @@ pub use track::clock::Clock;
 pub use track::remuxer::Remuxer;
 pub use track::summary::{TrackKind, TrackSummary};
 pub use track::video::{
-    CodecParameters, Description, FieldOrder, Format, Frame, Overview, Packets, Replacement,
-    Timing, VideoTrack,
+    CodecParameters, Description, FieldOrder, Format, Frame, Packets, Replacement, Timing,
+    VideoTrack,
 };
 
 impl Container {
@@ -67,16 +67,13 @@ impl Container {
         })
     }
 
-    /// Reads only the headers, so a fault later in the file shows only when its packets are read.
-    pub fn overview(self, source: &Source) -> Result<Overview> {
-        let videos = match self {
-            Self::Mp4 | Self::Mov => return mp4::overview(source, self),
-            Self::Matroska | Self::WebM => matroska::videos(source)?,
-            Self::Avi => avi::videos(source)?,
-        };
-        Ok(Overview {
-            videos,
-            ..Overview::default()
-        })
+    /// Reads only the headers, so a fault later in the file shows only when its packets are read,
+    /// and the frame counts may be 0.
+    pub fn videos(self, source: &Source) -> Result<Vec<VideoTrack>> {
+        match self {
+            Self::Mp4 | Self::Mov => mp4::videos(source, self),
+            Self::Matroska | Self::WebM => matroska::videos(source),
+            Self::Avi => avi::videos(source),
+        }
     }
 }

@@ -3,7 +3,8 @@
 //! The two samples at each distance are added before they are weighted. A product is truncated by
 //! less than 1/128 of a code, so even the widest window is off by less than a sixth of one.
 
-use fearless_simd::{prelude::*, u8x64, u16x32, u32x16, u64x8};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x64, u16x32, u32x16, u64x8};
 
 use super::rows::{CHUNK, overlapping_starts};
 use crate::plan::Window;

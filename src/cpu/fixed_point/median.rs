@@ -1,9 +1,10 @@
 //! The median of up to 5×5 samples, by a sorting network.
 
-use fearless_simd::{prelude::*, u8x64, u32x16};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x64, u32x16};
+use frame::{Field, Layout, PerAxis, Plane};
 
 use super::rows::{PlaneRows, lanes_of, overlapping_starts};
-use crate::frame::{Field, Layout, PerAxis, Plane};
 
 const MAX_REACH: usize = 2;
 const LANES: usize = 64;

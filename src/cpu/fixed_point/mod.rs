@@ -9,13 +9,13 @@ mod rows;
 mod running_sum;
 
 use fearless_simd::dispatch;
+use frame::{Field, Layout, PerAxis, Plane};
+use median::PlaneMedian;
+use plane::PlaneConvolution;
 
 use super::Cpu;
 use super::bands::{field_rows, useful_threads};
-use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::{Filter, Plan, Step, Window};
-use median::PlaneMedian;
-use plane::PlaneConvolution;
 
 /// Along a row, every sample of a window is added. The stages' running sums take wider means.
 const MAX_MEAN_WIDTH: f64 = 41.0;

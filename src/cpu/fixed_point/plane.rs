@@ -1,12 +1,12 @@
 //! Convolves the rows of one plane.
 
 use fearless_simd::Simd;
+use frame::{Field, Layout, PerAxis, Plane};
 
 use super::convolve::{self, Weights, pair_weights};
 use super::rows::{LINE, PlaneRows, lanes_of};
 use super::running_sum::RunningSum;
 use crate::cpu::ring::CacheLine;
-use crate::frame::{Field, Layout, PerAxis, Plane};
 use crate::plan::Window;
 
 pub struct PlaneConvolution {

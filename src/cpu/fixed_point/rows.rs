@@ -1,7 +1,8 @@
 //! The rows that one field has in one plane, with their components interleaved as they are.
 
+use frame::{Component, Field, Layout, Plane};
+
 use crate::cpu::ring::CacheLine;
-use crate::frame::{Component, Field, Layout, Plane};
 use crate::plan::mirror;
 
 /// The samples whose sums are made together, and so the shortest row that can be filtered.

@@ -1,6 +1,7 @@
 //! The mean down the columns, from exact sums that slide from one row to the next.
 
-use fearless_simd::{prelude::*, u8x64, u16x32};
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x64, u16x32};
 
 use super::convolve::{FRACTION_BITS, LANES, Values, chunk, weighted};
 use super::rows::{CHUNK, overlapping_starts};

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
+use frame::{Conversion, Field, Layout, PerAxis};
+
 use super::{Channel, Lowering, to_usize};
 use crate::cpu::program::Program;
-use crate::frame::{Conversion, Field, Layout, PerAxis};
 use crate::plan::{Filter, Formula, Kernel, Operator, Resampling, ValueRange};
 
 pub fn lower_conversion(source: &Layout, conversion: &Conversion, interlaced: bool) -> Program {

@@ -1,9 +1,10 @@
 //! The stages of a formula. Its linear parts are collected, so that most formulas need only one.
 
+use frame::PerAxis;
+
 use super::{Channel, Lowering};
 use crate::cpu::node::NodeId;
 use crate::cpu::stages::Pointwise;
-use crate::frame::PerAxis;
 use crate::plan::{Formula, MIN_DIVISOR, Operator};
 
 /// A constant plus a weighted sum of nodes.

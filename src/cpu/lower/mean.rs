@@ -1,10 +1,11 @@
 //! The stages of a mean, down the columns and then along the rows.
 
+use frame::PerAxis;
+
 use super::Lowering;
 use crate::cpu::graph::Graph;
 use crate::cpu::node::NodeId;
 use crate::cpu::stages::{ColumnMean, MeanWindow, RowMean};
-use crate::frame::PerAxis;
 use crate::plan::ValueRange;
 
 /// Scales the fixed-point rounding error up to about the samples' range.

@@ -1,13 +1,14 @@
 //! Turns each step of a plan into stages, channel by channel.
 
 mod conversion;
+mod ends;
 mod formula;
-mod frame;
 mod mean;
 
 use std::collections::HashMap;
 
 pub use conversion::lower_conversion;
+use frame::{Layout, PerAxis, Size};
 
 use super::graph::Graph;
 use super::node::NodeId;
@@ -16,7 +17,6 @@ use super::stages::{
     Bilateral, ColumnFilter, DrawMask, Gradient, Hysteresis, Median, RowConvolution, RowResample,
     STRONG, Scaled, ShapeMean, Storage, Subsample, Taps,
 };
-use crate::frame::{Layout, PerAxis, Size};
 use crate::plan::{Filter, Image, Operand, Plan, Reduction, Resampling, Step, ValueRange};
 
 /// A node's samples, or a constant, which no filter changes and which therefore needs no stage.

@@ -3,11 +3,12 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use frame::PerAxis;
 
 use super::vectors::{load, store};
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
-use crate::frame::PerAxis;
 use crate::plan::{bilateral_reach, gaussian_exponent};
 
 /// Adding this to a float's bits doubles it.

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use frame::Sample;
 
 use super::vectors::load;
 use super::{Ring, Sources, Stage};
-use crate::frame::Sample;
 
 /// Its sources are m, the input and the effect. The input and the result include the unused bits
 /// of each sample.

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
 use super::vectors::{accumulate, has_many_registers, load, store, zeros};
 use super::{GROUP, Matrix, Ring, Sources, Stage, hull};

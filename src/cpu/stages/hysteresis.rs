@@ -4,13 +4,13 @@ use std::array;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use frame::PerAxis;
 
 use super::pointwise::apply;
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::cpu::Error;
 use crate::cpu::node::Finish;
 use crate::cpu::ring::BLOCK;
-use crate::frame::PerAxis;
 use crate::plan::DIRECTIONS;
 
 const WEAK: u16 = 1;

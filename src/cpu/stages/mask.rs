@@ -6,11 +6,11 @@ use std::mem;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use frame::{Field, PerAxis, Size};
 
 use super::mask_image::sample_row;
 use super::{Ring, Sources, Stage};
 use crate::cpu::ring::BLOCK;
-use crate::frame::{Field, PerAxis, Size};
 use crate::plan::{Bounds, Mask};
 
 pub struct DrawMask {

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use frame::Size;
+
 use crate::cpu::ring::RowCache;
-use crate::frame::Size;
 use crate::plan::MaskImage;
 
 /// For each of `pixels` along one axis, the two samples that it lies between, and its distance

@@ -5,7 +5,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
 use super::vectors::load;
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};

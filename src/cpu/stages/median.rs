@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use fearless_simd::{SimdIntElement, dispatch, prelude::*, u8x64, u16x32};
+use fearless_simd::prelude::*;
+use fearless_simd::{SimdIntElement, dispatch, u8x64, u16x32};
+use frame::PerAxis;
 
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
-use crate::frame::PerAxis;
 
 /// The vectors that are counted at once, and the most samples in them.
 const VECTORS: usize = 4;

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use frame::Field;
+
 use super::{Ring, Sources, Stage};
 use crate::cpu::node::NodeId;
 use crate::cpu::packing::Packing;
-use crate::frame::Field;
 
 pub struct Read {
     pub field: Field,

@@ -7,7 +7,8 @@
 use std::array;
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 
 use super::vectors::{Sums, accumulate, has_many_registers, store, zeros};
 use super::{GROUP, Ring, Sources, Stage};

@@ -7,7 +7,8 @@ use std::array;
 use std::ops::Range;
 use std::sync::Arc;
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16};
 
 use super::{GROUP, Matrix, Ring, Sources, Stage, hull};
 use crate::cpu::ring::LANES;

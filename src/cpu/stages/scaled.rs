@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
+use frame::PerAxis;
 
 use super::vectors::load;
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::cpu::ring::LANES;
-use crate::frame::PerAxis;
 use crate::plan::Scaling;
 
 pub struct Scaled {

@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use frame::PerAxis;
 
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::cpu::ring::whole_blocks;
-use crate::frame::PerAxis;
 
 /// The source rows of a shape up to this high are held at once. A higher one computes them again for
 /// each row of the result, which is slower but bounds the memory.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use frame::PerAxis;
 
 use super::{Ring, Sources, Stage};
-use crate::frame::PerAxis;
 use crate::plan::Reduction;
 
 pub struct Subsample {

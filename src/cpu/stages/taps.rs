@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, f32x16, prelude::*};
+use fearless_simd::prelude::*;
+use fearless_simd::{dispatch, f32x16};
 
 use super::vectors::{load, store};
 use super::{Ring, Sources, Stage, mirror, mirrored};

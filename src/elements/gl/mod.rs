@@ -11,7 +11,6 @@ use std::sync::LazyLock;
 
 use gst_gl::GLSyncMeta;
 use gst_video::{VideoCapsBuilder, VideoFormat};
-
 pub use stream::{GlOutput, GlStream};
 
 static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {

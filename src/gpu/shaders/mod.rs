@@ -7,9 +7,8 @@ mod variant;
 
 use std::collections::HashMap;
 
-use parking_lot::Mutex;
-
 pub use layout::{Group, IMAGE_FORMAT, READ_IMAGES};
+use parking_lot::Mutex;
 pub use variant::{Neighbourhood, Shader, Variant};
 
 use super::Error;

@@ -1,6 +1,7 @@
 //! A driver that fails gives one error, no wrong frame, and a pipeline that can start again.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::{mem, thread};
 
 use faulty_driver::{Fault, driver};

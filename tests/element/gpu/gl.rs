@@ -149,7 +149,8 @@ fn an_output_has_the_inputs_context_and_metadata_and_a_sync_point_of_its_own() {
 
 #[test]
 fn the_inputs_sync_point_is_waited_for() {
-    use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+    use std::sync::atomic::AtomicU32;
+    use std::sync::atomic::Ordering::Relaxed;
     static WAITS: AtomicU32 = AtomicU32::new(0);
     extern "C" fn count(_: *mut gst_gl::ffi::GstGLSyncMeta, _: *mut gst_gl::ffi::GstGLContext) {
         WAITS.fetch_add(1, Relaxed);

@@ -16,14 +16,13 @@ mod tools;
 
 use std::sync::LazyLock;
 
-use gst::prelude::*;
-
 pub use checked_pipeline::CheckedPipeline;
 pub use compare::{assert_matches, assert_matches_with_mask, check};
 #[cfg(target_os = "linux")]
 pub use file_memory::file_buffer;
 pub use fixture::{Fixture, Stats, filter};
 pub use frame::{Frame, Grid, Padding, add_video_meta};
+use gst::prelude::*;
 pub use inspect::{modes, modes_using, own_properties, range};
 pub use pipeline::{TIMEOUT, play_to_end, run};
 pub use process::{

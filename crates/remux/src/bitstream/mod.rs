@@ -20,4 +20,5 @@ mod vpx;
 
 pub use av1::config as av1_config;
 pub use headers::Headers;
+pub use nal::with_config;
 pub use parser::Parser;

@@ -55,10 +55,22 @@ pub fn read_config(standard: Standard, config: &[u8]) -> (Delimiter, Vec<&[u8]>)
             units.extend((0..count).map_while(|_| take_unit(&mut rest, 2)));
         }
     } else {
-        // The picture parameter sets that follow are not needed.
         units.extend((0..count & 0x1f).map_while(|_| take_unit(&mut rest, 2)));
+        let picture_sets = take_number(&mut rest, 1).unwrap_or(0);
+        units.extend((0..picture_sets).map_while(|_| take_unit(&mut rest, 2)));
     }
     (Delimiter::Length(usize::from(length & 3) + 1), units)
+}
+
+/// Puts the parameter sets of `config` into `packet`, where a decoder takes them for its new ones.
+pub fn with_config(codec: &Codec, config: &[u8], packet: &[u8]) -> Vec<u8> {
+    let Some(standard) = Standard::of(codec) else {
+        return packet.into();
+    };
+    let (delimiter, units) = read_config(standard, config);
+    units.iter().fold(packet.into(), |packet, unit| {
+        delimiter.insert_before_slices(standard, &packet, unit)
+    })
 }
 
 fn take_number(bytes: &mut &[u8], size: usize) -> Option<usize> {

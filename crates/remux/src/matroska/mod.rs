@@ -11,7 +11,6 @@ mod id;
 pub mod live;
 mod metadata;
 mod read;
-mod stream;
 mod track;
 mod video;
 mod write;
@@ -20,7 +19,6 @@ use anyhow::Result;
 pub use metadata::may_keep_attachment;
 use read::{Matroska, MatroskaTrack};
 pub use read::{alpha_track, open, videos};
-pub use stream::salvaged_stream;
 
 use crate::file::Output;
 use crate::{Remuxer, Replacement, TrackSummary, VideoTrack};

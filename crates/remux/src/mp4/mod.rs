@@ -17,7 +17,7 @@ use track::Mp4Track;
 
 use crate::file::{Output, Source};
 use crate::track::summary::Tally;
-use crate::{Container, Overview, Remuxer, Replacement, TrackKind, TrackSummary, VideoTrack};
+use crate::{Container, Remuxer, Replacement, TrackKind, TrackSummary, VideoTrack};
 
 pub fn open(source: Source, container: Container) -> Result<Mp4> {
     let mut mp4 = read::index(source, container)?;
@@ -25,25 +25,8 @@ pub fn open(source: Source, container: Container) -> Result<Mp4> {
     Ok(mp4)
 }
 
-pub fn overview(source: &Source, container: Container) -> Result<Overview> {
-    let mp4 = read::index(source.clone(), container)?;
-    let has_chapters =
-        mp4.moov.get(&[b"udta", b"chpl"]).is_ok() || !track::chapter_tracks(&mp4.tracks).is_empty();
-    let mut unreported = Vec::from_iter(has_chapters.then(|| "the chapters".into()));
-    if !source.strip_metadata {
-        for track in &mp4.tracks {
-            if track.kind() == TrackKind::Data {
-                unreported.push(format!("the time codes or telemetry in track {}", track.id));
-            }
-        }
-        if memchr::memmem::find(&mp4.moov.body, b"mdta").is_some() {
-            unreported.push("QuickTime's tags, such as place and device".into());
-        }
-    }
-    Ok(Overview {
-        videos: mp4.videos()?,
-        unreported,
-    })
+pub fn videos(source: &Source, container: Container) -> Result<Vec<VideoTrack>> {
+    read::index(source.clone(), container)?.videos()
 }
 
 impl Remuxer for Mp4 {

@@ -24,15 +24,6 @@ pub struct VideoTrack {
 /// A track's packets, in decoding order.
 pub type Packets = Box<dyn Iterator<Item = Result<Frame>> + Send>;
 
-/// What a file's headers say, for a conversion to another container.
-#[derive(Default)]
-pub struct Overview {
-    /// Their frame counts may be 0.
-    pub videos: Vec<VideoTrack>,
-    /// What the file has that GStreamer's demuxer does not report.
-    pub unreported: Vec<String>,
-}
-
 /// The container's metadata for a video track. The stream's own headers may add to it.
 #[derive(Clone, Default)]
 pub struct Description {

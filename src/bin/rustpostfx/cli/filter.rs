@@ -49,7 +49,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
     };
     check(&job, &settings)?;
     if job.reads_pipe() {
-        job.size = Ok(0);
+        job.refusal = None;
     }
     let plan = Plan {
         jobs: vec![job],

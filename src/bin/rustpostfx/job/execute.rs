@@ -11,7 +11,7 @@ use same_file::Handle;
 use super::files::{Fingerprint, check_output, fingerprint};
 use super::outcome::Status;
 use super::partial::{PartialFile, remove_leftovers};
-use super::paths::Job;
+use super::plan::Job;
 use super::record::{self, Record};
 use super::route;
 use super::settings::Settings;

@@ -10,8 +10,8 @@ mod execute;
 mod files;
 mod outcome;
 mod partial;
-mod paths;
 mod permissions;
+mod plan;
 mod progress;
 mod record;
 mod report;
@@ -30,7 +30,7 @@ pub use files::{check_output, fingerprint, is_own_hidden_file, is_same_file};
 use outcome::Status;
 use parking_lot::Mutex;
 pub use partial::write_atomically;
-pub use paths::{Job, Plan};
+pub use plan::{Job, Plan, STANDARD_STREAM};
 use progress::JobBar;
 pub use record::describe_settings;
 use report::Report;
@@ -81,9 +81,9 @@ fn run_queue(queue: &Mutex<VecDeque<Queued>>, mut supervisor: Supervisor, report
         let job = queued.job;
         let started = Instant::now();
         let mut bar = JobBar::new(&report.bars, job);
-        let outcome = match job.size.clone() {
-            Ok(_) => supervisor.run(job, |progress| bar.show(progress)),
-            Err(cause) => Status::Failed { cause }.into(),
+        let outcome = match job.refusal.clone() {
+            None => supervisor.run(job, |progress| bar.show(progress)),
+            Some(cause) => Status::Failed { cause }.into(),
         };
         if let Status::Locked = outcome.status {
             if queued.has_waited {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{MultiProgress, ProgressBar};
 
 use super::files::printable;
-use super::paths::Job;
+use super::plan::Job;
 use crate::monitor::{Progress, bar};
 
 const PLAIN_LINE_INTERVAL: Duration = Duration::from_secs(5);
@@ -23,7 +23,7 @@ pub struct Bars {
 impl Bars {
     pub fn new(jobs: &[Job]) -> Self {
         let all = MultiProgress::new();
-        let total = ProgressBar::new(jobs.iter().map(Job::bytes).sum())
+        let total = ProgressBar::new(jobs.iter().map(|job| job.bytes).sum())
             .with_style(bar::style(TOTAL_BAR))
             .with_message(format!("0/{} files", jobs.len()));
         let total = all.add(total);
@@ -90,7 +90,7 @@ impl<'a> JobBar<'a> {
     }
 
     fn advance_to(&mut self, share: f64) {
-        let bytes = (self.job.bytes() as f64 * share) as u64;
+        let bytes = (self.job.bytes as f64 * share) as u64;
         self.bars.total.inc(bytes.saturating_sub(self.bytes));
         self.bytes = self.bytes.max(bytes);
     }

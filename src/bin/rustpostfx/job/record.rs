@@ -13,8 +13,8 @@ use remux::file::{READING, WRITING};
 use serde::{Deserialize, Serialize};
 
 use super::files::hidden_beside;
-use super::paths::Job;
 use super::permissions;
+use super::plan::Job;
 use super::settings::Settings;
 use crate::monitor::Monitor;
 use crate::transcode::quality::Quality;

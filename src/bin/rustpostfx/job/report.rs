@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::files::printable;
 use super::outcome::{Outcome, Status};
-use super::paths::{Job, Plan};
+use super::plan::{Job, Plan};
 use super::progress::Bars;
 use crate::faces::describe_count;
 use crate::monitor::{Warning, interrupt};

@@ -118,7 +118,10 @@ fn open_input(
     } else {
         Format::of(&job.input)?
     };
-    Ok(MediaFile::new(source, format, monitor.clone()))
+    Ok(MediaFile {
+        is_piped: job.reads_pipe(),
+        ..MediaFile::new(source, format, monitor.clone())
+    })
 }
 
 /// Before a video is filtered, checks that its mask is long enough, and finds its faces.
@@ -129,7 +132,7 @@ fn make_first_passes(
     is_one_frame: bool,
 ) -> Result<()> {
     if let Some(mask) = &task.effect.mask
-        && !(input.is_piped() || is_one_frame)
+        && !(input.is_piped || is_one_frame)
     {
         transcode::check_mask_length(&**mask, &input.aside(), task.cut)?;
     }

@@ -12,7 +12,7 @@ use wait_timeout::ChildExt;
 use super::channel::{Channel, receive, send};
 use super::outcome::{Outcome, Status};
 use super::partial::remove_leftovers;
-use super::paths::Job;
+use super::plan::Job;
 use super::worker::{self, Event, Request, TICK};
 use crate::monitor::{Progress, interrupt};
 

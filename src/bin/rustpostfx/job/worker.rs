@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::channel::{Channel, receive, send};
 use super::execute;
 use super::outcome::{Outcome, Status};
-use super::paths::Job;
+use super::plan::Job;
 use super::settings::Settings;
 use crate::monitor::{Monitor, Progress};
 

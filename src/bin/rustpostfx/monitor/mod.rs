@@ -105,10 +105,6 @@ impl Monitor {
         }
     }
 
-    pub fn warn_dropped(&self, what: impl std::fmt::Display) {
-        self.warn(format!("Dropped: {what}."));
-    }
-
     pub fn warnings(&self) -> Vec<Warning> {
         self.warnings.lock().clone()
     }

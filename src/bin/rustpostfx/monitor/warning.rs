@@ -52,15 +52,3 @@ impl From<Loss> for Warning {
         Self::Loss(loss)
     }
 }
-
-impl From<String> for Warning {
-    fn from(text: String) -> Self {
-        Self::Element(text)
-    }
-}
-
-impl From<&str> for Warning {
-    fn from(text: &str) -> Self {
-        Self::Element(text.into())
-    }
-}

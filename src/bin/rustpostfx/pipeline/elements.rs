@@ -105,16 +105,6 @@ pub fn display_elements(transform: Option<DisplayTransform>) -> Result<Vec<gst::
     Ok(elements)
 }
 
-/// Creates an element from a constant such as "opusenc bitrate=128000".
-pub fn make_with_settings(description: &'static str) -> Result<gst::Element> {
-    let mut words = description.split(' ');
-    let element = make(words.next().unwrap_or_default())?;
-    for (name, value) in words.filter_map(|setting| setting.split_once('=')) {
-        element.set_property_from_str(name, value);
-    }
-    Ok(element)
-}
-
 /// Links two elements now or, as for `decodebin`, when `source` adds its pad.
 pub fn link_when_ready(source: &gst::Element, next: &gst::Element) {
     if source.link(next).is_err() {

@@ -4,16 +4,12 @@
 pub fn package_of(element: &str) -> Option<String> {
     let suffix = match element {
         "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videoscale"
-        | "videotestsrc" | "theoradec" | "theoraenc" | "parsebin" | "oggmux" | "opusenc"
-        | "vorbisenc" | "videoconvert" | "audioconvert" | "audioresample" | "audiorate" => {
-            "plugins-base"
-        }
+        | "videotestsrc" | "theoradec" | "theoraenc" | "videoconvert" => "plugins-base",
         "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videocrop" | "videoflip"
         | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" | "v4l2sink"
-        | "mp4mux" | "qtmux" | "matroskamux" | "webmmux" | "avimux" | "flvmux" | "flacenc"
-        | "aacparse" | "souphttpsrc" => "plugins-good",
+        | "souphttpsrc" => "plugins-good",
         "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
-        | "av1dec" | "mpegtsmux" | "mpegpsmux" | "mxfmux" => "plugins-bad",
+        | "av1dec" => "plugins-bad",
         "x264enc" => "plugins-ugly",
         "textoverlay" | "ximagesink" => "x",
         _ if element.starts_with("avenc_") || element.starts_with("avdec_") => "libav",

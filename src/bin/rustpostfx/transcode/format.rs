@@ -12,7 +12,7 @@ use image::ImageFormat;
 use remux::Container;
 use remux::file::READING;
 
-use super::write::muxers::{self, Muxer};
+use super::muxers::{self, Muxer};
 
 pub const Y4M_SIGNATURE: &[u8] = b"YUV4MPEG2 ";
 const BYTES_FOR_TYPE_FINDERS: u64 = 256 << 10;
@@ -232,13 +232,6 @@ impl Format {
 
     pub fn y4m() -> &'static Self {
         Self::by_extension(Path::new("-.y4m")).expect("it is in the table")
-    }
-
-    pub fn is_matroska(&self) -> bool {
-        matches!(
-            self.reader,
-            Reader::Container(Container::Matroska | Container::WebM)
-        )
     }
 
     pub fn is_image(&self) -> bool {

@@ -16,8 +16,8 @@ use remux::file::{READING, Salvageable, WRITING};
 use remux::still::GIF_SPEED;
 use remux::{Clock, Description, Frame, Timing};
 
-use super::MediaFile;
 use super::video::{CodedTrack, Transcoder};
+use super::{MediaFile, still};
 use crate::monitor::{Monitor, VideoLoss};
 
 /// GIF counts time in hundredths of a second.
@@ -126,7 +126,7 @@ pub fn write(
         }
         let ticks = (end - now).min(u16::MAX.into());
         let delay = Delay::from_numer_denom_ms(10 * ticks as u32, 1);
-        let image = frames.to_picture(image).pixels.into_rgba8();
+        let image = still::as_displayed(frames.to_picture(image)).into_rgba8();
         encoder
             .encode_frame(image::Frame::from_parts(image, 0, 0, delay))
             .context(WRITING)?;

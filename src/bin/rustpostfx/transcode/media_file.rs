@@ -9,9 +9,6 @@ use remux::file::Source;
 use super::format::Format;
 use crate::monitor::Monitor;
 
-/// The name of standard input and output.
-pub const STANDARD_STREAM: &str = "-";
-
 /// A file, its format, and the monitor that hears of its progress and its losses.
 #[derive(Clone)]
 pub struct MediaFile {
@@ -19,6 +16,8 @@ pub struct MediaFile {
     pub source: Source,
     pub format: &'static Format,
     pub monitor: Arc<Monitor>,
+    /// Whether it is Y4M on standard input, which can be read only once.
+    pub is_piped: bool,
 }
 
 impl MediaFile {
@@ -28,6 +27,7 @@ impl MediaFile {
             source,
             format,
             monitor,
+            is_piped: false,
         }
     }
 
@@ -40,13 +40,12 @@ impl MediaFile {
         Ok(Self::new(source, Format::of(path)?, Arc::default()))
     }
 
-    pub fn is_piped(&self) -> bool {
-        self.source.path.as_os_str() == STANDARD_STREAM
-    }
-
     /// The same file for a first pass, whose warnings the pass that writes the output repeats.
     pub fn aside(&self) -> Self {
         let monitor = Arc::new(self.monitor.aside());
-        Self::new(self.source.clone(), self.format, monitor)
+        Self {
+            is_piped: self.is_piped,
+            ..Self::new(self.source.clone(), self.format, monitor)
+        }
     }
 }

@@ -20,7 +20,7 @@ mod y4m;
 use std::fs::File;
 use std::path::Path;
 
-pub use media_file::{MediaFile, STANDARD_STREAM};
+pub use media_file::MediaFile;
 pub use outline::{Outline, Witness};
 pub use read::{Videos, check_mask_length, decode_gray, first_video, open_mask};
 

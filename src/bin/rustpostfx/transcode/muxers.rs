@@ -14,13 +14,15 @@ pub struct Muxer {
     /// The encoder for other subtitles that are text.
     pub text_encoder: Option<&'static str>,
     pub data: Codecs,
-    /// Whether it has only one track of each kind, with the video first.
+    /// Whether it has only one video, which is its first track.
     pub has_single_video: bool,
     pub has_single_audio: bool,
     /// Without timestamps, frames have a constant rate and come in their order, and sound has no gaps.
     pub has_timestamps: bool,
     /// Whether H.264 and H.265 have start codes, and not lengths.
     pub has_start_codes: bool,
+    /// The ticks in a second. Without them, sound counts in samples and other tracks as they are told.
+    pub clock_rate: Option<u32>,
     pub family: Family,
 }
 
@@ -59,6 +61,7 @@ pub const MP4: Muxer = Muxer {
     has_single_audio: false,
     has_timestamps: true,
     has_start_codes: false,
+    clock_rate: None,
     family: Family::QuickTime,
 };
 pub const MOV: Muxer = Muxer {
@@ -82,6 +85,7 @@ pub const MATROSKA: Muxer = Muxer {
     subtitles: Codecs("subrip ass webvtt dvd_subtitle dvb_subtitle hdmv_pgs_subtitle"),
     text_encoder: Some("subrip"),
     data: NONE,
+    clock_rate: Some(1000),
     family: Family::Matroska,
     ..MP4
 };
@@ -103,6 +107,7 @@ pub const MPEG_TS: Muxer = Muxer {
     text_encoder: None,
     data: Codecs("klv timed_id3"),
     has_start_codes: true,
+    clock_rate: Some(90_000),
     family: Family::Other,
     ..MP4
 };
@@ -115,7 +120,7 @@ pub const M2TS: Muxer = Muxer {
     ..MPEG_TS
 };
 pub const MPEG_PS: Muxer = Muxer {
-    // This variant starts with a sector of fixed bytes, so that its video is never mistaken for a header of MOV.
+    // This variant starts with a sector of fixed bytes, so that FFmpeg never mistakes it for MOV.
     options: "-f dvd",
     audio: Codecs("mp2 mp3 ac3 dts"),
     audio_encoder: "mp2",
@@ -132,6 +137,7 @@ pub const FLV: Muxer = Muxer {
     has_single_video: true,
     has_single_audio: true,
     has_start_codes: false,
+    clock_rate: Some(1000),
     ..MPEG_TS
 };
 pub const AVI: Muxer = Muxer {
@@ -142,6 +148,7 @@ pub const AVI: Muxer = Muxer {
     ),
     audio_encoder: "pcm_s16le",
     subtitles: NONE,
+    clock_rate: None,
     ..MPEG_PS
 };
 pub const MXF: Muxer = Muxer {
@@ -150,6 +157,7 @@ pub const MXF: Muxer = Muxer {
     audio: Codecs("pcm_s16le pcm_s24le"),
     audio_encoder: "pcm_s24le",
     has_single_video: true,
+    clock_rate: Some(48_000),
     ..AVI
 };
 pub const OGG: Muxer = Muxer {

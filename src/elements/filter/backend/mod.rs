@@ -13,8 +13,11 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 pub use device::Device;
+use engine::Engine;
 pub use in_flight::InFlightFrame;
+use opening::Opening;
 pub use stats::{Stats, TransferStats};
+use stream::Stream;
 
 use super::CAT;
 use super::negotiation::Formats;
@@ -23,9 +26,6 @@ use super::params::FrameParams;
 use super::properties::{BackendType, Settings};
 use crate::elements::error::Error;
 use crate::gpu::Gpu;
-use engine::Engine;
-use opening::Opening;
-use stream::Stream;
 
 /// Exists from `start` to `stop`.
 pub struct Backend {

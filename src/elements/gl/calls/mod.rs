@@ -7,15 +7,14 @@ mod functions;
 use std::iter;
 use std::marker::PhantomData;
 
+pub use buffer::ImportedBuffer;
+pub use copy::{Direction, TexturePlane};
+use functions::*;
 use gst_gl::prelude::*;
 use gst_gl::{GLAPI, GLContext};
 
-pub use buffer::ImportedBuffer;
-pub use copy::{Direction, TexturePlane};
-
 use crate::elements::error::Error;
 use crate::gpu::{self, Uuids};
-use functions::*;
 
 /// Proof that this thread is the context's, on which the context is current.
 pub struct GlThread<'a>(&'a GLContext, PhantomData<*const ()>);

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ash::prelude::VkResult;
 use ash::vk;
-use wgpu::hal::{api::Vulkan, vulkan as hal};
+use wgpu::hal::api::Vulkan;
+use wgpu::hal::vulkan as hal;
 
 /// A buffer that outlives wgpu's handle to it. When wgpu reports a device as lost, it destroys all buffers,
 /// though a copy queue may still be using them.

@@ -4,7 +4,8 @@ use std::ffi::{CStr, c_int};
 
 use ash::khr::{external_memory_fd, external_semaphore_fd};
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
-use wgpu::hal::{api::Vulkan, vulkan as hal};
+use wgpu::hal::api::Vulkan;
+use wgpu::hal::vulkan as hal;
 
 use super::{Buffers, SharedBuffer};
 use crate::gpu::Error;

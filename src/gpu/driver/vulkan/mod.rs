@@ -11,17 +11,17 @@ use std::ffi::CStr;
 
 use ash::ext::external_memory_host;
 use ash::vk;
-use wgpu::hal::{api::Vulkan, vulkan as hal};
-
+use buffers::Buffers;
 pub use buffers::SharedBuffer;
 pub use copy_commands::CopyCommands;
 pub use copy_queues::CopyQueues;
 pub use export::{ExportedBuffer, Exporter};
 pub use import::Importer;
+use wgpu::hal::api::Vulkan;
+use wgpu::hal::vulkan as hal;
 
 use super::OpenedDevice;
 use crate::gpu::Error;
-use buffers::Buffers;
 
 pub fn open_device(
     adapter: &wgpu::Adapter,

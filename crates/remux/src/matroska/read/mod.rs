@@ -7,5 +7,5 @@ mod segment;
 mod videos;
 
 pub use open::{Matroska, MatroskaTrack, clock, open};
-pub use segment::{Item, SegmentReader};
+pub use segment::SegmentReader;
 pub use videos::{alpha_track, video_tracks, videos};

@@ -64,7 +64,7 @@ impl Planner<'_> {
         // A photo's name often hides that it is HEIC, for which there may be no encoder.
         let own = match Format::by_extension(relative) {
             Some(named) if !named.is_image() => Some(named),
-            named if job.size.is_ok() => Format::of(&job.input).ok().or(named),
+            named if job.refusal.is_none() => Format::of(&job.input).ok().or(named),
             named => named,
         };
         let is_photo = format::is_rare_photo(relative) || own.is_some_and(Format::is_image);
@@ -84,7 +84,7 @@ impl Planner<'_> {
         match &self.effect.box_path {
             Some(folder) if folder.is_dir() => match boxes::find_in_folder(folder, relative) {
                 Ok(path) => job.box_file = Some(path.into()),
-                Err(error) => job.size = job.size.and(Err(error.to_string())),
+                Err(error) => job.refusal = job.refusal.or(Some(error.to_string())),
             },
             path => job.box_file = path.clone().map(Into::into),
         }
@@ -138,7 +138,7 @@ impl Planner<'_> {
                         .map(ToString::to_string)
                         .unwrap_or_default();
                     plan.jobs.push(Job {
-                        size: Err(format!("It cannot be read: {cause}")),
+                        refusal: Some(format!("It cannot be read: {cause}")),
                         ..job_for(&input)
                     });
                     continue;
@@ -183,7 +183,7 @@ fn check_conflicts(plan: &mut Plan) -> Result<()> {
             );
         }
         match outputs.entry(output) {
-            _ if job.size.is_err() => {}
+            _ if job.refusal.is_some() => {}
             Entry::Vacant(entry) => drop(entry.insert(input.clone())),
             Entry::Occupied(other) if resolve(other.get()) == resolve(input) => continue,
             Entry::Occupied(other) => bail!(

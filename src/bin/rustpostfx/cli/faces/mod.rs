@@ -18,8 +18,8 @@ use crate::faces::{Found, FoundFace};
 use crate::job::Job;
 use crate::monitor::EffectWarning;
 use crate::monitor::bar::with_bar;
+use crate::transcode::MediaFile;
 use crate::transcode::format::{Format, Writer};
-use crate::transcode::{MediaFile, STANDARD_STREAM};
 use crate::{faces, job};
 
 const EXAMPLES: &str = "\
@@ -57,7 +57,7 @@ pub struct Options {
 pub fn run(mut options: Options) -> Result<()> {
     options
         .output
-        .take_if(|path| path.as_os_str() == STANDARD_STREAM);
+        .take_if(|path| path.as_os_str() == job::STANDARD_STREAM);
     options.check()?;
     let sheet_format = options.sheet.as_deref().map(image_format).transpose()?;
     let search = options.search.open()?;
@@ -108,11 +108,11 @@ impl Options {
             !input.is_dir(),
             "{input:?} is a folder. Name one video or image."
         );
-        if let Err(cause) = Job::new(input.clone(), PathBuf::new()).size {
+        if let Some(cause) = Job::new(input.clone(), PathBuf::new()).refusal {
             bail!("{input:?}: {cause}");
         }
         for output in self.output.iter().chain(&self.sheet) {
-            ensure!(!output.is_dir(), "The output {output:?} is a folder.");
+            job::check_output(output)?;
             ensure!(
                 !job::is_same_file(input, output),
                 "The output would replace the input {input:?}. Choose another name."

@@ -43,6 +43,7 @@ pub struct Stream {
     pub color_primaries: String,
     pub color_transfer: String,
     pub color_space: String,
+    pub sample_rate: String,
     pub channels: u32,
     pub channel_layout: Option<String>,
     disposition: BTreeMap<String, u8>,
@@ -53,6 +54,10 @@ pub struct Stream {
     pub packets: Vec<Packet>,
     #[serde(skip)]
     pub joins: Vec<Join>,
+    /// The packets that come with a new codec configuration, which is not in their data: the index of
+    /// each, and its offset in the file.
+    #[serde(skip)]
+    pub new_configs: BTreeMap<usize, u64>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,8 +75,6 @@ pub struct Packet {
     pub is_hidden: bool,
     /// Its timestamp jumps, as where another recording may begin.
     pub is_jump: bool,
-    /// It needs another codec configuration, which is not in its data.
-    pub has_new_extradata: bool,
 }
 
 /// The place where a recording with a clock of its own is appended.

@@ -75,7 +75,7 @@ impl Survey {
         headers.input(&file.source.path)?;
         let mut packets = Arguments::ffprobe();
         packets.add("-of compact=p=0 -show_entries");
-        packets.add("packet=stream_index,pts_time,dts_time,duration_time,size,flags:packet_side_data=side_data_type");
+        packets.add("packet=stream_index,pts_time,dts_time,duration_time,size,pos,flags:packet_side_data=side_data_type");
         packets.input(&file.source.path)?;
         // Both start at once, since loading takes most of their time.
         let (mut header_process, headers) = headers.start()?;
@@ -160,12 +160,17 @@ impl Survey {
                 is_key: flags.contains('K'),
                 is_hidden: flags.contains('D'),
                 is_jump: false,
-                has_new_extradata: previous.is_some() && line.contains("New Extradata"),
             };
             if let Some(now) = stated.filter(|_| !packet.is_hidden) {
                 let step = now - last_stated[index].replace(now).unwrap_or(now);
                 packet.is_jump = !(-100 * MILLISECOND..max_step).contains(&step);
                 played[index] += if packet.is_jump { 0 } else { step };
+            }
+            if previous.is_some() && line.contains("New Extradata") {
+                let offset = field("pos=").and_then(|offset| offset.parse().ok());
+                stream
+                    .new_configs
+                    .insert(stream.packets.len(), offset.unwrap_or(0));
             }
             stream.packets.push(packet);
             if let Some(until) = until

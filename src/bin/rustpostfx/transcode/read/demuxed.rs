@@ -1,10 +1,12 @@
 //! Reads the video of the containers that the remuxer does not know, through FFmpeg.
 
 use anyhow::{Result, ensure};
+use bytes::Bytes;
 use frame::time::{SECOND, Time};
 use remux::file::Salvageable;
 use remux::{Clock, Description, FieldOrder, Frame, Timing};
 
+use super::unreported;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{self, Packet, Stream, Survey};
 use crate::transcode::video::{self, CodedTrack};
@@ -20,7 +22,7 @@ pub fn tracks(file: &MediaFile, survey: &Survey) -> Result<Vec<CodedTrack>> {
         Clock::default().starting_at(first_frame, survey.start_of_sound().unwrap_or(first_frame));
     let known = survey.videos().filter(|video| video.width > 0);
     known
-        .map(|video| track(file, video, &clock, survey.is_complete))
+        .map(|video| track(file, survey, video, &clock))
         .collect()
 }
 
@@ -38,42 +40,18 @@ fn check_length(file: &MediaFile, survey: &Survey) -> Result<()> {
             seconds(ends.max().unwrap_or(0)),
             &file.source,
         ),
-        "asf" => check_asf_size(file),
+        "asf" => unreported::check_asf_size(&file.source),
         _ => Ok(()),
     }
 }
 
-/// FFmpeg ignores the duration of an ASF file that is too small, so its size is read here.
-fn check_asf_size(file: &MediaFile) -> Result<()> {
-    const FILE_PROPERTIES: &[u8] =
-        b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11\x8e\xe4\x00\xc0\x0c\x20\x53\x65";
-    const SIZE: usize = 40;
-    const FLAGS: usize = 88;
-    const IS_BROADCAST: u8 = 1;
-    let mut input = file.source.open()?;
-    let start = input.read(input.length().min(1 << 20))?;
-    let properties =
-        memchr::memmem::find(&start, FILE_PROPERTIES).map_or(&[][..], |at| &start[at..]);
-    if properties
-        .get(FLAGS)
-        .is_none_or(|flags| flags & IS_BROADCAST != 0)
-    {
-        return Ok(());
-    }
-    let size = u64::from_le_bytes(properties[SIZE..SIZE + 8].try_into()?);
-    input
-        .end_of(0, size)
-        .map(drop)
-        .or_else(|error| file.source.tolerate(error))
-}
-
-fn track(
-    file: &MediaFile,
-    stream: &Stream,
-    clock: &Clock,
-    is_complete: bool,
-) -> Result<CodedTrack> {
-    if stream.packets.iter().any(|packet| packet.has_new_extradata) {
+fn track(file: &MediaFile, survey: &Survey, stream: &Stream, clock: &Clock) -> Result<CodedTrack> {
+    ensure!(
+        !stream.codec_name.is_empty(),
+        "FFmpeg does not know the codec of track {}.",
+        stream.index
+    );
+    if !stream.new_configs.is_empty() && survey.format.format_name != "flv" {
         let fault = "The video changes its codec configuration midway.";
         file.source.tolerate(Salvageable(fault.into()).into())?;
     }
@@ -92,10 +70,12 @@ fn track(
     let has_decoding_times = !has_split_fields && packets.iter().any(is_untimed);
     let delay = packets[0].time - packets[0].decoding_time;
 
-    let mut all = packets
-        .into_iter()
-        .zip(ffmpeg::packet_data(file, stream))
-        .peekable();
+    let mut data: Box<dyn Iterator<Item = Result<Bytes>> + Send> =
+        Box::new(ffmpeg::packet_data(file, stream));
+    if survey.format.format_name == "flv" {
+        data = Box::new(unreported::with_flv_configs(data, stream, &file.source)?);
+    }
+    let mut all = packets.into_iter().zip(data).peekable();
     let frames = std::iter::from_fn(move || {
         // Theora has an empty packet where a frame is repeated.
         let (packet, data) = all.find(|(packet, _)| packet.size > 0)?;
@@ -118,16 +98,11 @@ fn track(
         };
         Some(join())
     });
-    ensure!(
-        !stream.codec_name.is_empty(),
-        "FFmpeg does not know the codec of track {}.",
-        stream.index
-    );
     let is_frame = |packet: &&Packet| !(has_split_fields && is_untimed(packet));
     let count = stream.packets.iter().filter(is_frame).count();
     Ok(CodedTrack {
         id: stream.index as u64,
-        frames: if is_complete { count as u64 } else { 0 },
+        frames: if survey.is_complete { count as u64 } else { 0 },
         caps: video::caps_of_stream(stream),
         description: Description {
             clock: clock.clone(),

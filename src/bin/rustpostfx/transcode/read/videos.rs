@@ -33,13 +33,13 @@ impl Videos {
         let mut repeat = Repeat::Infinite;
         let mut tracks = match file.format.reader {
             Reader::Container(container) => {
-                let videos = container.overview(source)?.videos.into_iter();
+                let videos = container.videos(source)?.into_iter();
                 videos
                     .map(|track| CodedTrack::from_container(container, track))
                     .collect::<Result<_>>()?
             }
             Reader::Ffmpeg(_) => demuxed::tracks(file, survey.insert(Survey::of(file, until)?))?,
-            Reader::Y4m if file.is_piped() => {
+            Reader::Y4m if file.is_piped => {
                 vec![y4m::read(BufReader::new(io::stdin()), 0, file)?]
             }
             Reader::Y4m => {

@@ -1,6 +1,6 @@
 //! A stream of the input that FFmpeg takes to the output, and the options that cut and retime it.
 
-use frame::time::{MILLISECOND, SECOND, Time};
+use frame::time::{SECOND, Time};
 
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{Packet, Stream};
@@ -13,7 +13,9 @@ pub struct Passage<'a> {
     pub file: &'a MediaFile,
     pub to: &'static Format,
     pub muxer: &'static Muxer,
-    /// The time on the input container's clock that becomes the output's 0.
+    /// The time on the input container's clock that a player shows as 0.
+    pub origin: Time,
+    /// The time on that clock that becomes the output's 0.
     pub start: Time,
     /// Whether `--start` has left out what lies before it.
     pub is_start_cut: bool,
@@ -38,48 +40,55 @@ impl Passage<'_> {
     pub fn seconds(&self, time: Time) -> f64 {
         (time - self.start) as f64 / SECOND as f64
     }
-
-    /// Returns a bitstream filter that drops all packets but those from `first` to `last`.
-    pub fn selection(&self, first: &Packet, last: &Packet) -> String {
-        // FFmpeg undoes the rounding of timestamps, which moves them a little.
-        let slack = |packet: &Packet| (packet.duration / 2).clamp(MILLISECOND / 2, 5 * MILLISECOND);
-        let from = self.seconds(first.time - slack(first));
-        let to = self.seconds(last.time + slack(last));
-        format!("noise=drop='not(between(pts*tb,{from},{to}))'")
-    }
 }
 
 /// How one stream is written.
-pub struct Carried {
-    /// "copy", or an encoder and its options.
-    pub codec: String,
+pub struct Carried<'a> {
+    pub stream: &'a Stream,
+    /// An encoder and its options. Without one, the packets are copied.
+    pub encoder: Option<String>,
     pub filters: Vec<String>,
     pub bitstream_filters: Vec<String>,
-    /// When its last packet should end, on the input container's clock, unless it has none.
+    /// When its last packet should end, on the input container's clock, if that can be checked.
     pub end: Option<Time>,
 }
 
-impl Carried {
-    /// Takes the packets from `first` to `last`, or none.
-    pub fn packets(stream: &Stream, codec: &str, kept: &[&Packet], passage: &Passage) -> Self {
-        let selection = match kept.first().zip(kept.last()) {
-            Some((first, last)) => passage.selection(first, last),
-            None => "noise=drop=1".into(),
-        };
-        let shifts = stream.joins.iter().map(|join| (join.packet, join.shift));
+impl<'a> Carried<'a> {
+    /// Copies all of the stream.
+    pub fn whole(stream: &'a Stream) -> Self {
         Self {
-            codec: codec.into(),
+            stream,
+            encoder: None,
             filters: Vec::new(),
-            bitstream_filters: retiming("N", shifts)
-                .into_iter()
-                .chain([selection])
-                .collect(),
-            end: kept
-                .iter()
-                .map(|packet| packet.end().min(passage.end))
-                .max(),
+            bitstream_filters: Vec::new(),
+            end: None,
         }
     }
+
+    /// Copies the packets from the first of `kept` to the last, or none.
+    pub fn copied(stream: &'a Stream, kept: &[&Packet]) -> Self {
+        let index_of = |packet: &Packet| {
+            stream
+                .packets
+                .partition_point(|other| other.position < packet.position)
+        };
+        let selection = match kept.first().zip(kept.last()) {
+            Some((first, last)) => format!("between(n,{},{})", index_of(first), index_of(last)),
+            None => "0".into(),
+        };
+        let shifts = stream.joins.iter().map(|join| (join.packet, join.shift));
+        let mut bitstream_filters = Vec::from_iter(retiming("N", shifts));
+        bitstream_filters.push(keeping(&selection));
+        Self {
+            bitstream_filters,
+            ..Self::whole(stream)
+        }
+    }
+}
+
+/// Returns a bitstream filter that keeps only the packets for which the expression holds.
+pub fn keeping(expression: &str) -> String {
+    format!("noise=drop='not({expression})'")
 }
 
 /// Returns a bitstream filter that adds each shift once the expression `counter` has reached its number.

@@ -1,10 +1,11 @@
 //! Decides what becomes of each stream, tag and chapter of the input, and names what is left out.
 
 use anyhow::Result;
+use frame::time::ROUNDING;
 use remux::live::Chapter;
 use remux::{Container, Loss, hidden_images, location};
 
-use super::carried::{Carried, Passage};
+use super::carried::{Carried, OPEN_END, Passage, keeping};
 use super::{sound, tags};
 use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
@@ -29,13 +30,13 @@ pub struct MappedTrack<'a> {
     /// The input's stream. The video of Y4M and GIF has none.
     pub stream: Option<&'a Stream>,
     pub tags: Tags,
-    pub content: Content,
+    pub content: Content<'a>,
 }
 
-pub enum Content {
+pub enum Content<'a> {
     /// The filtered video with this index.
     Video(usize),
-    Carried(Carried),
+    Carried(Carried<'a>),
 }
 
 impl<'a> Mapping<'a> {
@@ -167,7 +168,7 @@ fn begins_late<T>(file: &MediaFile) -> Option<T> {
     None
 }
 
-fn carry_attachment(stream: &Stream, name: &str, passage: &Passage) -> Option<Carried> {
+fn carry_attachment<'a>(stream: &'a Stream, name: &str, passage: &Passage) -> Option<Carried<'a>> {
     let tag = |name| stream.tags.get(name).map_or("", String::as_str);
     if !remux::may_keep_attachment(
         tag("filename"),
@@ -180,16 +181,15 @@ fn carry_attachment(stream: &Stream, name: &str, passage: &Passage) -> Option<Ca
     if passage.muxer.family != Family::Matroska {
         return unwritable(name, passage.file, passage.to);
     }
-    Some(Carried {
-        codec: "copy".into(),
-        filters: Vec::new(),
-        bitstream_filters: Vec::new(),
-        end: None,
-    })
+    Some(Carried::whole(stream))
 }
 
 /// Carries subtitles or data. What is shown across a cut is shortened to fit.
-fn carry_timed(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Carried>> {
+fn carry_timed<'a>(
+    stream: &'a Stream,
+    name: &str,
+    passage: &Passage,
+) -> Result<Option<Carried<'a>>> {
     let Passage { file, muxer, .. } = passage;
     let is_data = stream.codec_type == Kind::Data;
     // Cameras and drones store their position in many binary formats, so any data may hold one.
@@ -197,16 +197,13 @@ fn carry_timed(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<
         return Ok(None);
     }
     let taken = if is_data { muxer.data } else { muxer.subtitles };
-    let text_encoder = muxer
+    let is_copied = taken.has(codec_of(stream));
+    let encoder = muxer
         .text_encoder
-        .filter(|_| TEXT_CODECS.has(&stream.codec_name));
-    let codec = if taken.has(codec_of(stream)) {
-        Some("copy")
-    } else {
-        text_encoder
-    };
+        .filter(|_| !is_copied && TEXT_CODECS.has(&stream.codec_name));
+    let is_writable = is_copied || encoder.is_some();
     let mut has_location = false;
-    for data in ffmpeg::packet_data(file, stream).take_while(|_| codec.is_some()) {
+    for data in ffmpeg::packet_data(file, stream).take_while(|_| is_writable) {
         let data = data?;
         if hidden_images::contains_image(&data) {
             file.monitor.warn(Loss::HiddenImage(format!(
@@ -219,9 +216,9 @@ fn carry_timed(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<
     if !location::may_keep(&file.source, || has_location) {
         return Ok(None);
     }
-    let Some(codec) = codec else {
+    if !is_writable {
         return Ok(unwritable(name, file, passage.to));
-    };
+    }
     // A packet of data covers all of its time, and cannot be shortened.
     let is_inside = |packet: &&ffmpeg::Packet| {
         passage.touches(packet)
@@ -233,17 +230,22 @@ fn carry_timed(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<
             .warn(PackagingLoss::EmptyTrack { track: name.into() });
         return Ok(None);
     }
-    if codec != "copy" && matches!(&*stream.codec_name, "ass" | "ssa") {
+    if !is_copied && matches!(&*stream.codec_name, "ass" | "ssa") {
         file.monitor
             .warn(PackagingLoss::SubtitleStyles { track: name.into() });
     }
-    let mut carried = Carried::packets(stream, codec, &kept, passage);
+    let mut carried = Carried::copied(stream, &kept);
+    if let Some(encoder) = encoder {
+        // An encoder's packets have other numbers, but the same times.
+        let from = kept.first().map_or(OPEN_END, |first| first.time - ROUNDING);
+        let [from, to] = [from, passage.end - ROUNDING].map(|time| passage.seconds(time));
+        carried.bitstream_filters = vec![keeping(&format!("between(pts*tb,{from},{to})"))];
+        carried.encoder = Some(encoder.into());
+    }
     let end = passage.seconds(passage.end);
     let shortening =
         format!("setts=ts='max(TS,0)':duration='min(PTS+DURATION,{end}/TB)-max(PTS,0)'");
     carried.bitstream_filters.push(shortening);
-    // Muxers add empty subtitles of their own, so the end proves nothing.
-    carried.end = None;
     Ok(Some(carried))
 }
 

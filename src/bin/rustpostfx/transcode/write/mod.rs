@@ -1,10 +1,13 @@
 //! Writes filtered video in each kind of output.
 //!
 //! [`remux`] puts it back into its own file. [`package`] has FFmpeg join it with the input's other
-//! streams, for which it makes a `Mapping`. The rest write the formats that hold only frames. Each
-//! returns the [`Outline`] of what it meant to write.
+//! streams: `mapping` decides what becomes of each, `arguments` tells FFmpeg so, and `feed` sends it
+//! the frames. The rest write the formats that hold only frames. Each returns
+//! the [`Outline`] of what it meant to write.
 
+mod arguments;
 mod carried;
+mod feed;
 mod mapping;
 mod package;
 mod sound;
@@ -21,7 +24,6 @@ use remux::{Container, TrackKind};
 
 use super::ffmpeg::{self, Survey};
 use super::format::{Format, Reader};
-pub use super::muxers;
 use super::outline::{Outline, TrackOutline};
 use super::read::{Videos, first_video};
 use super::video::{self, CodedTrack, NO_FRAMES, NO_VIDEO, Target, Task};

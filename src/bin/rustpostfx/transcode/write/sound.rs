@@ -4,7 +4,7 @@ use anyhow::Result;
 use frame::time::{MILLISECOND, ROUNDING, SECOND, Time};
 use remux::{Loss, hidden_images};
 
-use super::carried::{Carried, OPEN_END, Passage, retiming};
+use super::carried::{Carried, OPEN_END, Passage, keeping, retiming};
 use crate::monitor::{EncodingCause, PackagingLoss};
 use crate::transcode::ffmpeg::{self, Packet, Stream};
 use crate::transcode::muxers::Family;
@@ -18,7 +18,7 @@ const LAYOUTS: &str = "mono|stereo|3.0|quad|5.0|5.1|6.1|7.1";
 const MAX_CHANNELS: u32 = 8;
 
 /// Returns `None`, and names the loss, if the track has no sound within the passage.
-pub fn carry(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Carried>> {
+pub fn carry<'a>(stream: &'a Stream, name: &str, passage: &Passage) -> Result<Option<Carried<'a>>> {
     let monitor = &passage.file.monitor;
     let muxer = passage.muxer;
     let codec = &*stream.codec_name;
@@ -32,7 +32,7 @@ pub fn carry(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Ca
     let kept = packets_to_copy(stream, passage);
     if heard.is_empty() || kept.is_empty() && is_taken && !codec.starts_with("pcm_") {
         if is_taken && muxer.family == Family::Matroska {
-            return Ok(Some(Carried::packets(stream, "copy", &[], passage)));
+            return Ok(Some(Carried::copied(stream, &[])));
         }
         monitor.warn(PackagingLoss::EmptyTrack { track: name.into() });
         return Ok(None);
@@ -45,7 +45,8 @@ pub fn carry(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Ca
         Some(EncodingCause::Codec {
             format: passage.to.name.into(),
         })
-    } else if !muxer.has_timestamps && has_gaps(&kept, passage.start) {
+    } else if !muxer.has_timestamps && (has_gaps(&kept, passage.start) || !stream.joins.is_empty())
+    {
         Some(EncodingCause::Gaps {
             format: passage.to.name.into(),
         })
@@ -59,7 +60,10 @@ pub fn carry(stream: &Stream, name: &str, passage: &Passage) -> Result<Option<Ca
         obstacle_in_data(stream, passage)?
     };
     let Some(cause) = cause else {
-        return Ok(Some(Carried::packets(stream, "copy", &kept, passage)));
+        return Ok(Some(Carried {
+            end: end_of(&kept, passage),
+            ..Carried::copied(stream, &kept)
+        }));
     };
     monitor.warn(PackagingLoss::SoundEncoded {
         track: name.into(),
@@ -86,6 +90,13 @@ fn packets_to_copy<'a>(stream: &'a Stream, passage: &Passage) -> Vec<&'a Packet>
     kept
 }
 
+fn end_of(packets: &[&Packet], passage: &Passage) -> Option<Time> {
+    packets
+        .iter()
+        .map(|packet| packet.end().min(passage.end))
+        .max()
+}
+
 /// Whether any packet would be out of step if they all followed each other from `start` on.
 fn has_gaps(packets: &[&Packet], start: Time) -> bool {
     let mut due = start;
@@ -99,7 +110,7 @@ fn has_gaps(packets: &[&Packet], start: Time) -> bool {
 /// Looks for what the stream's own bytes hold that cannot be copied.
 fn obstacle_in_data(stream: &Stream, passage: &Passage) -> Result<Option<EncodingCause>> {
     let file = passage.file;
-    if stream.packets.iter().any(|packet| packet.has_new_extradata) {
+    if !stream.new_configs.is_empty() {
         return Ok(Some(EncodingCause::Changes));
     }
     if stream.codec_name == "vorbis" {
@@ -137,11 +148,19 @@ fn obstacle_in_data(stream: &Stream, passage: &Passage) -> Result<Option<Encodin
 }
 
 /// `heard` are the packets within the passage, of which there is at least one.
-fn encoded(stream: &Stream, encoder: &str, heard: &[&Packet], passage: &Passage) -> Carried {
-    let mut carried = Carried::packets(stream, encoder, heard, passage);
+fn encoded<'a>(
+    stream: &'a Stream,
+    encoder: &str,
+    heard: &[&Packet],
+    passage: &Passage,
+) -> Carried<'a> {
+    let mut carried = Carried {
+        encoder: Some(encoder.into()),
+        end: end_of(heard, passage),
+        ..Carried::whole(stream)
+    };
     let end = passage.seconds(passage.end.min(OPEN_END / 4));
     if stream.joins.is_empty() {
-        carried.bitstream_filters.clear();
         carried.filters.push(format!("atrim=start=0:end={end}"));
         // This fills gaps with silence, since encoders and some containers would close them.
         let mut filling = format!(
@@ -157,11 +176,10 @@ fn encoded(stream: &Stream, encoder: &str, heard: &[&Packet], passage: &Passage)
         let jumps = "ld(0)+gt(N,0)*not(between((PTS-PREV_INPTS)*TB,-0.1,600))";
         let shifts = (1..).zip(stream.joins.iter().map(|join| join.shift));
         let start = if passage.is_start_cut { 0.0 } else { -1.0 };
-        let selection = format!("noise=drop='not(between(pts*tb,{start},{end}))'");
-        carried.bitstream_filters = retiming(jumps, shifts)
-            .into_iter()
-            .chain([selection])
-            .collect();
+        carried.bitstream_filters.extend(retiming(jumps, shifts));
+        carried
+            .bitstream_filters
+            .push(keeping(&format!("between(pts*tb,{start},{end})")));
     }
     if !encoder.starts_with("pcm_") {
         carried.filters.push(match stream.channel_layout {

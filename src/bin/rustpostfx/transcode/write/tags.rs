@@ -1,10 +1,11 @@
 //! Chooses the tags that go into the output.
 
 use frame::time::{SECOND, Time};
+use gst_video::{ValidVideoTimeCode, VideoTimeCodeFlags};
 use remux::file::Source;
 use remux::{hidden_images, location};
 
-use crate::transcode::ffmpeg::Tags;
+use crate::transcode::ffmpeg::{Survey, Tags};
 use crate::transcode::muxers::Codecs;
 use crate::transcode::video::Rate;
 
@@ -67,9 +68,12 @@ pub fn need_keys(tags: &Tags) -> bool {
     settings(tags).any(|setting| !QUICKTIME.has(setting.split('=').next().unwrap_or_default()))
 }
 
-/// Returns the SMPTE time code that comes `delay` after `code`, in a video with this frame rate.
-pub fn later_time_code(code: &str, delay: Time, rate: Rate) -> Option<String> {
-    use gst_video::{ValidVideoTimeCode, VideoTimeCodeFlags};
+/// Returns the SMPTE time code of the frame that comes `delay` after the file's start.
+pub fn time_code(survey: &Survey, delay: Time, rate: Rate) -> Option<String> {
+    let of_streams = survey.streams.iter().map(|stream| &stream.tags);
+    let code = of_streams
+        .chain([&survey.format.tags])
+        .find_map(|tags| tags.get("timecode"))?;
     let fields = Vec::from_iter(
         code.split([':', ';', '.'])
             .map_while(|field| field.parse().ok()),

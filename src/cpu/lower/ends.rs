@@ -1,11 +1,12 @@
 //! The two ends of a graph: reading a field of the input, and writing one of the output.
 
+use frame::{ALPHA, Component, Field, Layout, PerAxis, Sample};
+
 use super::{Channel, Lowering, to_usize};
 use crate::cpu::node::NodeId;
 use crate::cpu::packing::Packing;
 use crate::cpu::pass::Target;
 use crate::cpu::stages::{Blend, Read};
-use crate::frame::{ALPHA, Component, Field, Layout, PerAxis, Sample};
 use crate::plan::{Formula, ImageType, MIN_ALPHA, Operator, Reduction};
 
 impl Lowering<'_> {

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::files::is_same_file;
 use crate::effect::Effect;
-use crate::transcode::STANDARD_STREAM;
+
+/// The name of standard input and output.
+pub const STANDARD_STREAM: &str = "-";
 
 /// All that a run has to do.
 #[derive(Default)]
@@ -33,8 +35,10 @@ pub struct Job {
     /// In a batch, the settings as its records hash them. Without them, an output that exists is
     /// never skipped.
     pub recorded_settings: Option<String>,
-    /// The size of the input, or why it cannot be used.
-    pub size: Result<u64, String>,
+    /// The size of the input, or 0 if it has none.
+    pub bytes: u64,
+    /// Why the job fails without being started.
+    pub refusal: Option<String>,
 }
 
 /// A `PathBuf` serializes only if it is UTF-8.
@@ -52,10 +56,11 @@ mod any_bytes {
 
 impl Job {
     pub fn new(input: PathBuf, output: PathBuf) -> Self {
-        let size = match fs::metadata(&input) {
-            Ok(metadata) if metadata.is_file() => Ok(metadata.len()),
-            Ok(_) => Err("It is a pipe or a device, not a file.".into()),
-            Err(error) => Err(format!("The file cannot be read: {error}")),
+        let metadata = fs::metadata(&input);
+        let refusal = match &metadata {
+            Ok(metadata) if metadata.is_file() => None,
+            Ok(_) => Some("It is a pipe or a device, not a file.".into()),
+            Err(error) => Some(format!("The file cannot be read: {error}")),
         };
         Self {
             input,
@@ -63,13 +68,9 @@ impl Job {
             follows_extension: false,
             box_file: None,
             recorded_settings: None,
-            size,
+            bytes: metadata.map_or(0, |metadata| metadata.len()),
+            refusal,
         }
-    }
-
-    /// Whether the input and the output are standard input and output.
-    pub fn pipes(&self) -> [bool; 2] {
-        [self.reads_pipe(), self.writes_pipe()]
     }
 
     pub fn reads_pipe(&self) -> bool {
@@ -78,11 +79,6 @@ impl Job {
 
     pub fn writes_pipe(&self) -> bool {
         self.follows_extension && self.output.as_os_str() == STANDARD_STREAM
-    }
-
-    /// The size of the input, or 0 if it has none.
-    pub fn bytes(&self) -> u64 {
-        *self.size.as_ref().unwrap_or(&0)
     }
 
     pub fn check_keeps_mask(&self, effect: &Effect) -> Result<()> {

@@ -1,0 +1,160 @@
+//! The sound of a cut or a conversion.
+
+use crate::support::{AUDIO, NUMBERED, TestDir, VIDEO};
+
+const CONTAINERS: [&str; 10] = [
+    "mp4", "mov", "mkv", "webm", "avi", "ts", "mpg", "flv", "mxf", "ogv",
+];
+
+#[track_caller]
+fn assert_lasts(dir: &TestDir, file: &str, seconds: f64) {
+    let length = dir.audio_length(file);
+    assert!((length - seconds).abs() < 0.15, "{file}: {length} s");
+}
+
+#[test]
+fn no_sound_from_outside_a_cut_is_left_in_it() {
+    let dir = TestDir::new();
+    // Loud but for a stretch that is a little longer than the cut, since a packet's sound spills over.
+    let sound = "aevalsrc='not(between(t,0.95,2.05))*sin(2*PI*500*t)':d=3:s=48000";
+    for (name, codec) in [
+        ("a.mp4", "aac"),
+        ("a.mov", "pcm_s16le"),
+        ("a.mkv", "flac"),
+        ("b.mkv", "libopus"),
+        ("a.ts", "mp2"),
+    ] {
+        dir.ffmpeg(&format!(
+            "-f lavfi -i testsrc2=s=96x64:d=3 -f lavfi -i {sound} -c:v libx264 -c:a {codec} {name}"
+        ));
+        let output = format!("out/{name}");
+        dir.run(&format!("filter {name} {output} --start 1 --end 2"))
+            .without_warnings();
+        let ignore_edits = if name.ends_with("mp4") || name.ends_with("mov") {
+            "-ignore_editlist 1"
+        } else {
+            ""
+        };
+        let samples = dir.ffmpeg(&format!(
+            "-flags2 skip_manual {ignore_edits} -i {output} -ar 8000 -f u8 -"
+        ));
+        assert!(
+            (6400..=8100).contains(&samples.len()),
+            "{name}: {}",
+            samples.len()
+        );
+        assert!(
+            samples.iter().all(|sample| sample.abs_diff(128) < 8),
+            "{name}"
+        );
+        let frames = dir.ffmpeg(&format!(
+            "{ignore_edits} -i {output} -fps_mode passthrough -pix_fmt gray -f rawvideo -"
+        ));
+        assert_eq!(frames.len(), 25 * 96 * 64, "{name}");
+    }
+}
+
+#[test]
+fn a_cut_in_which_a_track_is_silent_plays_in_every_container() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{NUMBERED} -af atrim=end=1 -c:a flac a.mkv"));
+    for extension in CONTAINERS {
+        let output = format!("b.{extension}");
+        let finished = dir
+            .run(&format!(
+                "filter a.mkv {output} --mode none --start 2 --end 3"
+            ))
+            .succeeded();
+        assert_eq!(dir.numbers(&output), Vec::from_iter(50..75), "{output}");
+        let is_named = finished.log.contains("Dropped: audio track 1");
+        assert_eq!(
+            dir.probe(&output).streams().len(),
+            2 - usize::from(is_named),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn an_end_past_the_video_adds_no_silence() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} a.mp4"));
+    for output in ["b.mp4", "b.webm", "b.avi"] {
+        dir.run(&format!("filter a.mp4 {output} --end 60"))
+            .succeeded();
+        assert_lasts(&dir, output, 1.0);
+    }
+}
+
+#[test]
+fn sound_after_a_gap_stays_in_step() {
+    let dir = TestDir::new();
+    for (input, codec) in [("a.mkv", "pcm_s16le"), ("b.mkv", "ac3")] {
+        dir.ffmpeg(&format!(
+            "{NUMBERED} -af aselect='not(between(t,0.5,1.2))' -c:a {codec} {input}"
+        ));
+        for extension in ["avi", "mxf", "ogv", "mpg"] {
+            let output = format!("{input}.{extension}");
+            dir.run(&format!("filter {input} {output} --mode none"))
+                .succeeded();
+            let samples = dir.ffmpeg(&format!("-i {output} -ac 1 -ar 8000 -f u8 -"));
+            let tone = samples
+                .iter()
+                .position(|sample| sample.abs_diff(128) > 24)
+                .unwrap();
+            assert!(
+                (tone as f64 / 8000.0 - 2.0).abs() < 0.025,
+                "{output}: {tone}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sound_that_changes_its_channels_is_kept_whole() {
+    let dir = TestDir::new();
+    let part = |flags: &str| {
+        dir.ffmpeg(&format!(
+            "{VIDEO} {AUDIO} -c:v libx264 -c:a aac {flags} -f mpegts -"
+        ))
+    };
+    dir.write(
+        "running.ts",
+        [part("-ac 2"), part("-ac 6 -output_ts_offset 1.08")].concat(),
+    );
+    dir.write("joined.ts", [part("-ac 2"), part("-ac 6")].concat());
+    for input in ["running.ts", "joined.ts"] {
+        for extension in ["mp4", "mkv", "avi"] {
+            let output = format!("{input}.{extension}");
+            let finished = dir.run(&format!("filter {input} {output}")).succeeded();
+            assert!(!finished.log.contains("out of step."), "{}", finished.log);
+            assert_lasts(&dir, &output, 2.05);
+        }
+    }
+}
+
+#[test]
+fn surround_sound_can_be_heard_in_every_container() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
+        "{VIDEO} -f lavfi -i aevalsrc=sin(2*PI*440*t)/2:c=5.1(side):s=48000:d=1 a.mp4"
+    ));
+    for extension in CONTAINERS {
+        let output = format!("b.{extension}");
+        dir.run(&format!("filter a.mp4 {output}")).succeeded();
+        assert_lasts(&dir, &output, 1.0);
+    }
+}
+
+#[test]
+fn the_sound_that_ffmpeg_does_not_read_of_a_joined_avi_is_named() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{NUMBERED} a.avi"));
+    dir.write("a.avi", dir.read("a.avi").repeat(2));
+    let finished = dir
+        .run("filter a.avi b.mkv --mode none --salvage")
+        .succeeded();
+    assert_eq!(dir.numbers("b.mkv").len(), 200);
+    finished.logged(&["Dropped", "the sound of the last frames"]);
+    assert_lasts(&dir, "b.mkv", 4.0);
+}
