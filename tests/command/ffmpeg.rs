@@ -118,7 +118,7 @@ fn a_kill_leaves_no_child_and_no_unfiltered_frame() {
     ));
     dir.write("a.ts", dir.read("part.ts").repeat(30));
     fs::create_dir(dir.path("tmp")).unwrap();
-    let mut command = dir.command("filter a.ts out/b.ts --mode fill --color #000000");
+    let mut command = dir.command("filter a.ts out/b.ts --mode fill --fill-color #000000");
     command.env("TMPDIR", dir.path("tmp"));
     let running = Running::start(command);
     let written = || {

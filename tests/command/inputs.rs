@@ -112,7 +112,9 @@ fn results_inside_the_input_folder_are_not_filtered_again() {
 #[test]
 fn a_run_with_no_input_output_folder_or_adapter_is_refused() {
     let (dir, _) = dir_with_clip();
-    dir.batch("").exited(1).logged(&["There is no MP4"]);
+    dir.batch("")
+        .exited(1)
+        .logged(&["There is no video or image"]);
     dir.write("file", "");
     dir.run("batch clip.mp4 -o file")
         .exited(1)

@@ -6,12 +6,12 @@ use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
 use crate::support::{AUDIO, NUMBERED, TestDir, VIDEO, find};
 
 const STYLED: &str = "[Script Info]\nScriptType: v4.00+\n\n[V4+ Styles]\nFormat: Name, Fontname, Fontsize\n\
-    Style: Sign,Wobbly,31\n\n[Events]\nFormat: Layer, Start, End, Style, Text\n\
-    Dialogue: 0,0:00:00.10,0:00:00.60,Sign,Before\n\
-    Dialogue: 0,0:00:00.80,0:00:01.50,Sign,{\\pos(20,30)}Across the start\n\
-    Dialogue: 0,0:00:02.00,0:00:02.20,Sign,Inside\n\
-    Dialogue: 0,0:00:02.70,0:00:03.40,Sign,Across the end\n\
-    Dialogue: 0,0:00:03.50,0:00:03.90,Sign,After\n";
+    Style: Sign,Wobbly,31\n\n[Events]\nFormat: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n\
+    Dialogue: 0,0:00:00.10,0:00:00.60,Sign,,0,0,0,,Before\n\
+    Dialogue: 0,0:00:00.80,0:00:01.50,Sign,,0,0,0,,{\\pos(20,30)}Across the start\n\
+    Dialogue: 0,0:00:02.00,0:00:02.20,Sign,,0,0,0,,Inside\n\
+    Dialogue: 0,0:00:02.70,0:00:03.40,Sign,,0,0,0,,Across the end\n\
+    Dialogue: 0,0:00:03.50,0:00:03.90,Sign,,0,0,0,,After\n";
 const CHAPTERS: &str = ";FFMETADATA1\ntitle=Holiday\n\
     [CHAPTER]\nTIMEBASE=1/10\nSTART=0\nEND=5\ntitle=Gone\n\
     [CHAPTER]\nTIMEBASE=1/10\nSTART=5\nEND=20\ntitle=Beach\n\
@@ -83,16 +83,16 @@ fn a_cut_keeps_the_tracks_and_moves_subtitles_and_chapters() {
 
         let probe = dir.probe(&output);
         let chapters = probe.0["chapters"].as_array().unwrap().iter();
+        let seconds = |time: &Value| time.as_str().unwrap().parse::<f64>().unwrap();
         let chapters = chapters.map(|each| {
             format!(
-                "{} {} {}",
-                each["tags"]["title"], each["start_time"], each["end_time"]
+                "{} {:.1} {:.1}",
+                each["tags"]["title"],
+                seconds(&each["start_time"]),
+                seconds(&each["end_time"])
             )
         });
-        let expected = [
-            r#""Beach" "0.000000" "1.000000""#,
-            r#""Hills" "1.000000" "2.000000""#,
-        ];
+        let expected = [r#""Beach" 0.0 1.0"#, r#""Hills" 1.0 2.0"#];
         assert_eq!(Vec::from_iter(chapters), expected, "{output}");
     }
     let subtitles = text(&dir, "-i b.mkv -c:s copy -f ass -");
@@ -134,6 +134,9 @@ fn a_conversion_keeps_the_order_of_the_sound_tracks() {
         );
         assert_eq!(languages, ["fin", "swe", "dan"], "{output}");
     }
+    dir.run("filter a.mkv b.avi")
+        .succeeded()
+        .logged(&["Dropped", "language of audio track 3"]);
 }
 
 #[test]
@@ -210,7 +213,7 @@ fn every_track_of_a_transport_stream_is_kept() {
 fn a_truncated_file_fails_if_its_header_tells() {
     let dir = TestDir::new();
     for (name, flags) in [
-        ("a.flv", "-c:v libx264"),
+        ("a.flv", "-c:v libx264 -bf 0"),
         ("a.mxf", ""),
         ("a.wmv", "-c:v wmv2"),
     ] {

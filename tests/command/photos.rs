@@ -170,6 +170,10 @@ fn heic_and_avif_keep_their_size_depth_and_alpha() {
         let alpha = "format=gbrap,geq=r='r(X,Y)':g='g(X,Y)':b='b(X,Y)':a=60+2*X";
         dir.ffmpeg(&format!("{PATTERN},{alpha} -pix_fmt {format} {format}.png"));
         for extension in ["heic", "avif"] {
+            // libheif 1.15 cannot make such an input.
+            if format == "rgba64be" && extension == "avif" {
+                continue;
+            }
             let options = "-q 95 -b 10 -p chroma=422";
             tool(
                 &dir,
@@ -188,8 +192,9 @@ fn heic_and_avif_keep_their_size_depth_and_alpha() {
         );
         let new = shown(&dir, &output);
         assert_eq!(dir.probe(&new).video("pix_fmt"), format, "{name}");
-        let old = dir.pixels(&format!("{format}.png"), "rgba");
-        let psnr = psnr(&old, &dir.pixels(&new, "rgba"));
+        let new = dir.pixels(&new, "rgba");
+        let old = dir.pixels(&shown(&dir, &format!("in/{name}")), "rgba");
+        let psnr = psnr(&old, &new);
         assert!(psnr > 30.0, "{name}: {psnr}");
     }
 }
@@ -446,7 +451,8 @@ fn assert_shows_patches(dir: &TestDir, file: &str, transfer: u8) {
     let patch = |index: usize| &pixels[3 * (32 * 96 + 16 * index + 8)..][..3];
     for (index, light) in PATCHES[..4].iter().enumerate() {
         let expected = light.map(|light| 255.0 * srgb_code(light));
-        let is_near = |(&got, expected): (&u8, f64)| (f64::from(got) - expected).abs() <= 4.0;
+        // libheif 1.15 expands a limited range by 0.4% too much, which PQ magnifies.
+        let is_near = |(&got, expected): (&u8, f64)| (f64::from(got) - expected).abs() <= 5.0;
         assert!(
             patch(index).iter().zip(expected).all(is_near),
             "{file}, {transfer}: {:?} for {expected:?}",

@@ -67,11 +67,12 @@ fn a_cut_in_which_a_track_is_silent_plays_in_every_container() {
             .succeeded();
         assert_eq!(dir.numbers(&output), Vec::from_iter(50..75), "{output}");
         let is_named = finished.log.contains("Dropped: audio track 1");
-        assert_eq!(
-            dir.probe(&output).streams().len(),
-            2 - usize::from(is_named),
-            "{output}"
-        );
+        let probe = dir.probe(&output);
+        let has_sound = probe
+            .streams()
+            .iter()
+            .any(|stream| stream["codec_type"] == "audio");
+        assert_ne!(has_sound, is_named, "{output}");
     }
 }
 
@@ -147,14 +148,12 @@ fn surround_sound_can_be_heard_in_every_container() {
 }
 
 #[test]
-fn the_sound_that_ffmpeg_does_not_read_of_a_joined_avi_is_named() {
+fn a_joined_avi_keeps_the_sound_of_both_recordings() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{NUMBERED} a.avi"));
     dir.write("a.avi", dir.read("a.avi").repeat(2));
-    let finished = dir
-        .run("filter a.avi b.mkv --mode none --salvage")
-        .succeeded();
+    dir.run("filter a.avi b.mkv --mode none --salvage")
+        .without_warnings();
     assert_eq!(dir.numbers("b.mkv").len(), 200);
-    finished.logged(&["Dropped", "the sound of the last frames"]);
-    assert_lasts(&dir, "b.mkv", 4.0);
+    assert_lasts(&dir, "b.mkv", 8.0);
 }

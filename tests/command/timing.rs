@@ -72,6 +72,30 @@ fn ogg_has_every_frame_whatever_their_number() {
 }
 
 #[test]
+fn ogg_keeps_the_frames_that_do_not_change() {
+    let dir = TestDir::new();
+    for (size, format) in [
+        ("32x32", "yuv420p"),
+        ("96x64", "yuv420p"),
+        ("200x150", "yuv422p"),
+        ("1920x1080", "yuv444p"),
+    ] {
+        dir.ffmpeg(&format!(
+            "-f lavfi -i color=s={size}:d=0.24,drawbox=c=white:t=fill:enable='gte(n,3)' -pix_fmt {format} -c:v ffv1 a.mkv"
+        ));
+        dir.run("filter a.mkv b.ogv --mode none --overwrite")
+            .succeeded();
+        assert_eq!(times(&dir, "b.ogv"), [0, 40, 80, 120, 160, 200], "{size}");
+        let greys = dir.ffmpeg("-i b.ogv -s 1x1 -pix_fmt gray -f rawvideo -");
+        assert_eq!(
+            Vec::from_iter(greys.iter().map(|grey| grey / 128)),
+            [0, 0, 0, 1, 1, 1],
+            "{size}"
+        );
+    }
+}
+
+#[test]
 fn a_transport_stream_without_a_clock_reference_keeps_its_speed() {
     const HAS_ADAPTATION: u8 = 0x20;
     const HAS_CLOCK: u8 = 0x10;
@@ -101,7 +125,7 @@ fn unit(header: u8, fields: &str) -> Vec<u8> {
                     + &format!("{value:08b}").repeat(256)
                     + &"10000000".repeat(128)
             }
-            _ => format!("{value:01$b}", kind[1..].parse().unwrap()),
+            _ => format!("{:01$b}", value, kind[1..].parse().unwrap()),
         };
     }
     bits += "10000000";

@@ -45,6 +45,7 @@ pub use container::Container;
 use file::Source;
 pub use loss::{Loss, Observer};
 pub use matroska::{alpha_track, live, may_keep_attachment};
+pub use mp4::set_mp4_languages;
 use privacy::xiph;
 pub use privacy::xiph::sanitize_vorbis;
 pub use privacy::{hidden_images, location};

@@ -30,7 +30,9 @@ impl TestDir {
         let time_of = |kind: &str, frame: usize| {
             let stream = (probe.streams().iter()).position(|stream| stream["codec_type"] == kind);
             let times = probe.each("frame", stream.expect(kind), "best_effort_timestamp_time");
-            times[frame][0].as_str().unwrap().parse::<f64>().unwrap()
+            // MPEG-PS states a time only for the first frame in each packet.
+            let seconds = |frame: usize| Some(times[frame][0].as_str()?.parse::<f64>().unwrap());
+            seconds(frame).unwrap_or_else(|| seconds(0).unwrap() + frame as f64 / 25.0)
         };
         let samples = self.ffmpeg(&format!("-i {file} -ac 1 -ar 48000 -f u8 -"));
         let tone = (samples.iter()).position(|sample| sample.abs_diff(128) > 24);

@@ -16,9 +16,11 @@ mod parser;
 mod prores;
 mod sei;
 mod sps;
+mod theora;
 mod vpx;
 
 pub use av1::config as av1_config;
 pub use headers::Headers;
 pub use nal::with_config;
 pub use parser::Parser;
+pub use theora::repeat as theora_repeat;

@@ -5,6 +5,7 @@
 //! as they are. `privacy` then removes what may not stay, and `write` copies the rest.
 
 mod atom;
+mod languages;
 mod movie;
 mod privacy;
 mod read;
@@ -12,6 +13,7 @@ mod track;
 mod write;
 
 use anyhow::Result;
+pub use languages::set_mp4_languages;
 use movie::Mp4;
 use track::Mp4Track;
 

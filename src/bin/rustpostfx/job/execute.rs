@@ -56,7 +56,8 @@ pub fn run(
         // without its data.
         partial.file().sync_all().context(WRITING)?;
     }
-    // An input that changes causes other errors, so this one comes first.
+    // A file that changes causes other errors, so these come first.
+    partial.check_in_place()?;
     ensure!(
         input_version()? == version_before,
         "The file changed while it was being read. If it is still being written, run again when it is complete."

@@ -50,13 +50,18 @@ impl PartialFile {
         &self.data.path
     }
 
-    pub fn commit(self, output: &Path) -> Result<()> {
+    pub fn check_in_place(&self) -> Result<()> {
         for file in [&self.lock, &self.data] {
             ensure!(
                 file.is_at_its_path().context(WRITING)?,
                 "The unfinished output was removed or replaced while it was being written."
             );
         }
+        Ok(())
+    }
+
+    pub fn commit(self, output: &Path) -> Result<()> {
+        self.check_in_place()?;
         fs::rename(self.path(), output).context(WRITING)
     }
 }

@@ -121,7 +121,7 @@ pub const M2TS: Muxer = Muxer {
 };
 pub const MPEG_PS: Muxer = Muxer {
     // This variant starts with a sector of fixed bytes, so that FFmpeg never mistakes it for MOV.
-    options: "-f dvd",
+    options: "-f svcd",
     audio: Codecs("mp2 mp3 ac3 dts"),
     audio_encoder: "mp2",
     subtitles: Codecs("dvd_subtitle"),

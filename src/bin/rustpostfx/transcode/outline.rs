@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 use frame::time::{self, MILLISECOND, Time};
-use remux::file::Source;
+use remux::file::{Salvageable, Source};
 use remux::{Remuxer, TrackKind};
 
 use super::ffmpeg::{Kind, Stream, Survey, Tags};
@@ -82,6 +82,11 @@ impl TrackOutline {
             end: Some(tally.length()),
             ..Self::default()
         }
+    }
+
+    fn has_language(&self) -> bool {
+        let mut tags = self.tags.iter();
+        tags.any(|(name, value)| name.eq_ignore_ascii_case("language") && value != "und")
     }
 
     /// Describes a stream without its times.
@@ -211,7 +216,13 @@ impl Outline {
         if !self.complaint.is_empty() {
             failure += &format!(" ({})", self.complaint);
         }
-        outcome.context(failure)
+        // --salvage is for inputs, so its advice is left out.
+        let plain = |error: Error| {
+            error
+                .downcast()
+                .map_or_else(|other| other, |Salvageable(fault)| anyhow!(fault))
+        };
+        outcome.map_err(plain).context(failure)
     }
 
     fn compare(&self, found: &Self, format: &Format, monitor: &Monitor) -> Result<()> {
@@ -276,24 +287,23 @@ fn compare_tracks(meant: &TrackOutline, found: &TrackOutline, monitor: &Monitor)
             new: found.channels,
         });
     }
-    for flag in meant
+    let flags = meant
         .flags
         .iter()
-        .filter(|flag| !found.flags.contains(flag))
-    {
-        monitor.warn(PackagingLoss::Property {
-            track: track(),
-            property: format!("flag {flag:?}"),
-        });
-    }
-    for name in meant
+        .filter(|flag| !found.flags.contains(flag));
+    let mut lost = Vec::from_iter(flags.map(|flag| format!("flag {flag:?}")));
+    let side_data = meant
         .side_data
         .iter()
-        .filter(|name| !found.side_data.contains(name))
-    {
+        .filter(|name| !found.side_data.contains(name));
+    lost.extend(side_data.map(ToString::to_string));
+    if meant.has_language() && !found.has_language() {
+        lost.push("language".into());
+    }
+    for property in lost {
         monitor.warn(PackagingLoss::Property {
             track: track(),
-            property: name.to_string(),
+            property,
         });
     }
     Ok(())
@@ -308,7 +318,7 @@ fn missing_tags(meant: &Tags, found: &Outline) -> impl Iterator<Item = String> {
             .iter()
             .flat_map(|track| &track.tags)
             .chain(&found.tags);
-        name == "handler_name"
+        ["handler_name", "language"].contains(&&*name.to_lowercase())
             || all.any(|(other, text)| other.eq_ignore_ascii_case(name) || text == value)
     };
     meant

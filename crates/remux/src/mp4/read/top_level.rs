@@ -38,7 +38,7 @@ impl TopLevel {
             "The file has no index (moov box): it is truncated, or was never finalized.";
         ensure!(
             self.moov.is_some() || !self.has_items,
-            "The file is a HEIF or AVIF image, which is not supported."
+            "The file holds images of an unknown kind, and no video."
         );
         self.moov.clone().context(MISSING)
     }

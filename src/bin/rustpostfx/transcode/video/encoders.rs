@@ -98,8 +98,6 @@ pub static ENCODERS: &[Encoder] = &[
         element: "theoraenc",
         codec: &codec::THEORA,
         quality: "quality={level}",
-        // Otherwise a frame that does not change gets an empty packet, which containers leave out.
-        settings: "vp3-compatible=true",
         levels: Some([5.0, 56.0, 63.0]),
         range: Some(Range16_235),
         ..DEFAULTS

@@ -10,7 +10,7 @@ use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo};
 use image::{DynamicImage, ImageBuffer};
 use parking_lot::Mutex;
-use remux::bitstream::Parser;
+use remux::bitstream::{self, Parser};
 use remux::codec::{Codec, PRORES, RAW, THEORA};
 use remux::live::{LiveTrack, Viewing};
 use remux::{CodecParameters, Container, Frame, Packets, Replacement};
@@ -321,6 +321,10 @@ impl Transcoder {
 
         let data = if *self.codec() == RAW {
             raw::rows_of(&VideoInfo::from_caps(&self.caps)?, buffer)?
+        } else if *self.codec() == THEORA && buffer.size() == 0 {
+            let info = self.video_info();
+            let chroma_shifts = [info.format_info().w_sub()[1], info.format_info().h_sub()[1]];
+            bitstream::theora_repeat([info.width(), info.height()], chroma_shifts)
         } else {
             buffer.map_readable()?.to_vec()
         };

@@ -43,7 +43,12 @@ pub fn of(
             }
             Content::Carried(carried) => {
                 input += 1;
-                arguments.add(&format!("-map {input}:{}", carried.stream.index));
+                let stream = if carried.precut.is_some() {
+                    0
+                } else {
+                    carried.stream.index
+                };
+                arguments.add(&format!("-map {input}:{stream}"));
                 add_carried(&mut arguments, index, carried, muxer);
             }
         }
@@ -70,7 +75,30 @@ pub fn of(
     Ok(arguments)
 }
 
+/// Writes one carried stream to a file of its own.
+pub fn of_one(
+    carried: &Carried,
+    passage: &Passage,
+    muxer: &Muxer,
+    output: &Path,
+) -> Result<Arguments> {
+    let mut arguments = Arguments::ffmpeg();
+    arguments.add("-y -copyts -progress pipe:1");
+    add_input(&mut arguments, carried, passage)?;
+    let stream = carried.stream.index;
+    arguments.add(&format!(
+        "-map 0:{stream} -map_metadata -1 -map_chapters -1 {}",
+        muxer.options
+    ));
+    add_carried(&mut arguments, 0, carried, muxer);
+    arguments.file(output)?;
+    Ok(arguments)
+}
+
 fn add_input(arguments: &mut Arguments, carried: &Carried, passage: &Passage) -> Result<()> {
+    if let Some(path) = &carried.precut {
+        return arguments.input(path).map(drop);
+    }
     let stream = carried.stream;
     let has_index = matches!(passage.file.format.reader, Reader::Container(container) if container != Container::Avi);
     // A seek spares the decoding of earlier sound. Copied packets are counted from the file's start.

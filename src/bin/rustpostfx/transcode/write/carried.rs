@@ -1,6 +1,7 @@
 //! A stream of the input that FFmpeg takes to the output, and the options that cut and retime it.
 
 use frame::time::{SECOND, Time};
+use tempfile::TempPath;
 
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{Packet, Stream};
@@ -49,6 +50,8 @@ pub struct Carried<'a> {
     pub encoder: Option<String>,
     pub filters: Vec<String>,
     pub bitstream_filters: Vec<String>,
+    /// A file that has only this stream, already cut, and is read in place of the input.
+    pub precut: Option<TempPath>,
     /// When its last packet should end, on the input container's clock, if that can be checked.
     pub end: Option<Time>,
 }
@@ -61,6 +64,7 @@ impl<'a> Carried<'a> {
             encoder: None,
             filters: Vec::new(),
             bitstream_filters: Vec::new(),
+            precut: None,
             end: None,
         }
     }

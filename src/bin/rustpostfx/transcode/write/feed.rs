@@ -1,6 +1,6 @@
 //! Runs FFmpeg, and sends it the filtered frames as a Matroska stream.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::iter::Peekable;
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -14,6 +14,7 @@ use remux::{Timing, live};
 use super::carried::Passage;
 use super::mapping::{Content, MappedTrack, Mapping};
 use super::viewing;
+use crate::monitor::Monitor;
 use crate::transcode::ffmpeg::Arguments;
 use crate::transcode::video::{Rate, Transcoder};
 
@@ -41,9 +42,7 @@ pub fn run(
         let mut pipe = process.take_input()?;
         let (is_running, ended) = mpsc::channel::<()>();
         thread::Builder::new().spawn_scoped(scope, move || {
-            BufReader::new(progress)
-                .split(b'\n')
-                .for_each(|_| monitor.heartbeat());
+            follow(progress, monitor);
             drop(is_running);
         })?;
         let is_sent = pipe.write_all(&header).is_ok()
@@ -61,6 +60,12 @@ pub fn run(
         ensure!(is_sent, "{failure}: {complaint}.");
         Ok(complaint)
     })
+}
+
+/// Reads FFmpeg's reports of its progress until it ends.
+pub fn follow(progress: impl Read, monitor: &Monitor) {
+    let lines = BufReader::new(progress).lines().map_while(Result::ok);
+    lines.for_each(|_| monitor.heartbeat());
 }
 
 fn header(mapping: &Mapping, videos: &[Transcoder]) -> Result<Vec<u8>> {

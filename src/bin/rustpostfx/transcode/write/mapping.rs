@@ -1,11 +1,10 @@
 //! Decides what becomes of each stream, tag and chapter of the input, and names what is left out.
 
 use anyhow::Result;
-use frame::time::ROUNDING;
 use remux::live::Chapter;
 use remux::{Container, Loss, hidden_images, location};
 
-use super::carried::{Carried, OPEN_END, Passage, keeping};
+use super::carried::{Carried, Passage};
 use super::{sound, tags};
 use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
@@ -225,7 +224,7 @@ fn carry_timed<'a>(
             && !(is_data && (packet.time < passage.start || packet.end() > passage.end))
     };
     let kept = Vec::from_iter(stream.shown_packets().filter(is_inside));
-    if kept.is_empty() && muxer.family != Family::Matroska {
+    if kept.is_empty() && !(is_copied && muxer.family == Family::Matroska) {
         file.monitor
             .warn(PackagingLoss::EmptyTrack { track: name.into() });
         return Ok(None);
@@ -235,13 +234,7 @@ fn carry_timed<'a>(
             .warn(PackagingLoss::SubtitleStyles { track: name.into() });
     }
     let mut carried = Carried::copied(stream, &kept);
-    if let Some(encoder) = encoder {
-        // An encoder's packets have other numbers, but the same times.
-        let from = kept.first().map_or(OPEN_END, |first| first.time - ROUNDING);
-        let [from, to] = [from, passage.end - ROUNDING].map(|time| passage.seconds(time));
-        carried.bitstream_filters = vec![keeping(&format!("between(pts*tb,{from},{to})"))];
-        carried.encoder = Some(encoder.into());
-    }
+    carried.encoder = encoder.map(String::from);
     let end = passage.seconds(passage.end);
     let shortening =
         format!("setts=ts='max(TS,0)':duration='min(PTS+DURATION,{end}/TB)-max(PTS,0)'");

@@ -5,15 +5,17 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use frame::time::{Cut, MILLISECOND, SECOND, Time};
+use remux::file::WRITING;
+use tempfile::NamedTempFile;
 
-use super::carried::{OPEN_END, Passage};
+use super::carried::{Carried, OPEN_END, Passage};
 use super::mapping::{Content, MappedTrack, Mapping};
 use super::{arguments, feed};
 use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
-use crate::transcode::ffmpeg::Survey;
+use crate::transcode::ffmpeg::{Kind, Survey};
 use crate::transcode::format::{Format, Reader};
-use crate::transcode::muxers::Muxer;
+use crate::transcode::muxers::{Family, MATROSKA, MOV, Muxer};
 use crate::transcode::outline::{Outline, TrackOutline};
 use crate::transcode::read::Videos;
 use crate::transcode::video::{self, Target, Task, Transcoder};
@@ -71,11 +73,24 @@ pub fn package(
                 .map_or(OPEN_END, |end| origin + end)
                 .min(end_of_recording(&survey, file)),
         };
-        let mapping = Mapping::new(&survey, videos.len(), &passage)?;
+        let mut mapping = Mapping::new(&survey, videos.len(), &passage)?;
+        for track in &mut mapping.tracks {
+            if let Content::Carried(carried) = &mut track.content {
+                precut_text(carried, &passage, output)?;
+            }
+        }
         let arguments = arguments::of(&mapping, &videos, &survey, &passage, output)?;
         let tallies = Vec::from_iter(videos.iter().map(|video| video.tally.clone()));
         let first_frame = origin + videos[0].first_time();
         let complaint = feed::run(arguments, &mapping, videos, &passage, output)?;
+        if muxer.family == Family::QuickTime {
+            // For MOV, FFmpeg writes only the languages that it has an old Macintosh code for.
+            let languages = mapping
+                .tracks
+                .iter()
+                .map(|track| track.tags.get("language"));
+            remux::set_mp4_languages(output, languages)?;
+        }
 
         let videos = Vec::from_iter(
             tallies
@@ -94,6 +109,37 @@ pub fn package(
             complaint,
         })
     })
+}
+
+/// Subtitles that get a new codec are cut first, into a hidden file beside the output, since FFmpeg 5.1
+/// loses the last one when it does both at once.
+fn precut_text(carried: &mut Carried, passage: &Passage, output: &Path) -> Result<()> {
+    let stream = carried.stream;
+    let Some(encoder) = carried
+        .encoder
+        .take_if(|_| stream.codec_type == Kind::Subtitle)
+    else {
+        return Ok(());
+    };
+    let name = output.file_name().unwrap_or_default();
+    let file = NamedTempFile::with_prefix_in(name, output.with_file_name("."));
+    let path = file.context(WRITING)?.into_temp_path();
+    let muxer = if MOV.subtitles.has(&stream.codec_name) {
+        &MOV
+    } else {
+        &MATROSKA
+    };
+    let (mut process, progress) = arguments::of_one(carried, passage, muxer, &path)?.start()?;
+    feed::follow(progress, &passage.file.monitor);
+    process
+        .finish()
+        .context("FFmpeg cannot cut the subtitles")?;
+    *carried = Carried {
+        encoder: Some(encoder),
+        precut: Some(path),
+        ..Carried::whole(stream)
+    };
+    Ok(())
 }
 
 /// The output starts with its first frame, or with sound that is well before that.

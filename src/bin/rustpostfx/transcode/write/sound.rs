@@ -13,8 +13,9 @@ use crate::transcode::muxers::Family;
 const MAX_PRIMING: Time = 100 * MILLISECOND;
 /// A smaller gap or overlap is not heard as a loss of step.
 const TOLERANCE: Time = 20 * MILLISECOND;
-/// The layouts that every player of AAC, Opus, Vorbis and FLAC knows.
+/// The layouts that every player of Opus, Vorbis and FLAC knows, and those of AAC.
 const LAYOUTS: &str = "mono|stereo|3.0|quad|5.0|5.1|6.1|7.1";
+const AAC_LAYOUTS: &str = "mono|stereo|3.0|4.0|5.0|5.1|7.1";
 const MAX_CHANNELS: u32 = 8;
 
 /// Returns `None`, and names the loss, if the track has no sound within the passage.
@@ -182,8 +183,13 @@ fn encoded<'a>(
             .push(keeping(&format!("between(pts*tb,{start},{end})")));
     }
     if !encoder.starts_with("pcm_") {
+        let layouts = if encoder == "aac" {
+            AAC_LAYOUTS
+        } else {
+            LAYOUTS
+        };
         carried.filters.push(match stream.channel_layout {
-            _ if stream.channels <= MAX_CHANNELS => format!("aformat=channel_layouts={LAYOUTS}"),
+            _ if stream.channels <= MAX_CHANNELS => format!("aformat=channel_layouts={layouts}"),
             Some(_) => "aformat=channel_layouts=stereo".into(),
             None => "pan=stereo|c0=c0|c1=c1".into(),
         });
