@@ -16,6 +16,7 @@ fn each_format_is_cut_to_the_frame_with_the_audio_in_step() {
             "h265.mkv",
             "-c:v libx265 -x265-params keyint=10:log-level=none -c:a aac",
         ),
+        ("a.nut", "-g 12 -c:v libx264 -bf 0 -c:a pcm_s16le"),
         ("late.mkv", "-g 12 -c:a flac -output_ts_offset 100"),
     ];
     for (name, flags) in FILES.into_iter().chain(more) {
@@ -49,6 +50,7 @@ fn times_count_from_where_an_edit_list_starts() {
     dir.run("filter a.mp4 c.mkv --mode none").without_warnings();
     assert_eq!(dir.numbers("c.mkv"), Vec::from_iter(25..100));
     dir.assert_in_step("c.mkv", "whole.mp4");
+    assert!((dir.audio_length("c.mkv") - 3.0).abs() < 0.06);
 }
 
 #[test]

@@ -239,7 +239,7 @@ fn a_live_recording_that_changes_its_size_keeps_every_frame() {
     const FILE_HEADER: usize = 13;
     let dir = TestDir::new();
     let part = |flags: &str| {
-        dir.ffmpeg(&format!("{NUMBERED} -c:v libx264 -bf 0 -an {flags} -flvflags no_metadata+no_sequence_end -f flv -"))
+        dir.ffmpeg(&format!("{NUMBERED} -c:v libx264 -bf 0 -g 10 -an {flags} -flvflags no_metadata+no_sequence_end -f flv -"))
     };
     let smaller = part("-s 48x32 -profile:v baseline -output_ts_offset 4");
     dir.write("a.flv", [&part(""), &smaller[FILE_HEADER..]].concat());
@@ -247,6 +247,9 @@ fn a_live_recording_that_changes_its_size_keeps_every_frame() {
         .succeeded()
         .logged(&["changes its size"]);
     assert_eq!(dir.numbers("b.mp4"), Vec::from_iter((0..100).chain(0..100)));
+    dir.run("filter a.flv c.y4m --mode none --start 7")
+        .succeeded();
+    assert_eq!(dir.pixels("c.y4m", "gray").len(), 25 * 48 * 32);
 }
 
 #[test]

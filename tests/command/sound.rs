@@ -157,3 +157,36 @@ fn a_joined_avi_keeps_the_sound_of_both_recordings() {
     assert_eq!(dir.numbers("b.mkv").len(), 200);
     assert_lasts(&dir, "b.mkv", 8.0);
 }
+
+#[test]
+fn lossless_sound_is_cut_to_the_sample() {
+    let dir = TestDir::new();
+    for (name, codec) in [("a.mkv", "flac"), ("a.mp4", "alac"), ("a.mov", "pcm_s24le")] {
+        dir.ffmpeg(&format!("{NUMBERED} -c:a {codec} {name}"));
+        dir.run(&format!("filter {name} out/{name} --start 1.8 --end 2.4"))
+            .without_warnings();
+        let [old, new] =
+            [name, &format!("out/{name}")].map(|file| dir.ffmpeg(&format!("-i {file} -f s32le -")));
+        assert!(
+            new == old[4 * 86_400..4 * 115_200],
+            "{name}: {} bytes",
+            new.len()
+        );
+    }
+}
+
+#[test]
+fn sound_before_the_first_frame_is_kept_or_named() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
+        "{NUMBERED} -vf select=gte(n\\,25) -fps_mode vfr -c:a libvorbis a.mkv"
+    ));
+    dir.run("filter a.mkv b.mp4 --mode none").succeeded();
+    assert_lasts(&dir, "b.mp4", 4.0);
+    dir.run("filter a.mkv b.avi --mode none")
+        .succeeded()
+        .logged(&["Dropped", "before the first frame"]);
+    for output in ["b.mp4", "b.avi"] {
+        dir.assert_in_step(output, "a.mkv");
+    }
+}

@@ -21,6 +21,8 @@ pub enum PackagingLoss {
         "Dropped: the sound of the last frames, which lie past the end that the file declares."
     )]
     UnreadSound,
+    #[error("Dropped: the sound before the first frame, since {format} starts both at once.")]
+    EarlySound { format: String },
     #[error("The {old} channels of {track} are reduced to {new}.")]
     Channels { track: String, old: u32, new: u32 },
     #[error("Dropped: the styles and positions of {track}.")]

@@ -90,7 +90,7 @@ impl Arguments {
             let mut child = command.spawn();
             let log = child.as_mut().ok().and_then(|child| child.stderr.take());
             let _ = child_sender.send(child);
-            let _ = complaint_sender.send(log.map(last_complaints).unwrap_or_default());
+            let _ = complaint_sender.send(log.map(complaints).unwrap_or_default());
         })?;
         let mut child = child.recv()?.context("FFmpeg cannot be started")?;
         let output = child.stdout.take().context("FFmpeg has no output.")?;
@@ -111,10 +111,10 @@ fn end_with_thread(command: &mut Command) {
     unsafe { command.pre_exec(request) };
 }
 
-/// Reads the log to its end. The cause of a failure is a line or two before the last.
-fn last_complaints(log: ChildStderr) -> String {
-    const LINES: usize = 3;
-    let mut last: Vec<String> = Vec::new();
+/// Reads the log to its end, and keeps its last line too. The cause of a failure is usually in its first lines.
+fn complaints(log: ChildStderr) -> String {
+    const FIRST_LINES: usize = 2;
+    let mut kept: Vec<String> = Vec::new();
     for line in BufReader::new(log).split(b'\n').map_while(io::Result::ok) {
         let line = String::from_utf8_lossy(&line);
         // Lines start with an address, as in "[mxf @ 0x55d0] ", or with the file's name.
@@ -126,12 +126,12 @@ fn last_complaints(log: ChildStderr) -> String {
         let text = line.rsplit(start).next().unwrap_or_default();
         let text = text.replace(char::is_control, "");
         let text = text.trim_matches([' ', '.', '-']);
-        if !text.is_empty() && !last.iter().any(|earlier| earlier == text) {
-            last.push(text.into());
-            last.drain(..last.len().saturating_sub(LINES));
+        if !text.is_empty() && !kept.iter().any(|earlier| earlier == text) {
+            kept.truncate(FIRST_LINES);
+            kept.push(text.into());
         }
     }
-    last.join("; ")
+    kept.join("; ")
 }
 
 /// A running program, which is killed on drop.

@@ -43,7 +43,9 @@ pub struct Stream {
     pub color_primaries: String,
     pub color_transfer: String,
     pub color_space: String,
-    pub sample_rate: String,
+    sample_rate: String,
+    /// The samples that a decoder skips at the start.
+    pub initial_padding: u32,
     pub channels: u32,
     pub channel_layout: Option<String>,
     disposition: BTreeMap<String, u8>,
@@ -106,6 +108,10 @@ impl Stream {
     /// Whether it is a video that has frames.
     pub fn is_video(&self) -> bool {
         self.codec_type == Kind::Video && !self.is_picture() && !self.packets.is_empty()
+    }
+
+    pub fn sample_rate(&self) -> Option<u32> {
+        self.sample_rate.parse().ok().filter(|&rate| rate > 0)
     }
 
     pub fn side_data(&self, kind: &str) -> Option<&SideData> {

@@ -3,7 +3,6 @@
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 use frame::time::{SECOND, Time};
-use remux::file::Salvageable;
 use remux::{Clock, Description, FieldOrder, Frame, Timing};
 
 use super::unreported;
@@ -51,10 +50,10 @@ fn track(file: &MediaFile, survey: &Survey, stream: &Stream, clock: &Clock) -> R
         "FFmpeg does not know the codec of track {}.",
         stream.index
     );
-    if !stream.new_configs.is_empty() && survey.format.format_name != "flv" {
-        let fault = "The video changes its codec configuration midway.";
-        file.source.tolerate(Salvageable(fault.into()).into())?;
-    }
+    ensure!(
+        stream.new_configs.is_empty() || survey.format.format_name == "flv",
+        "The video changes its codec configuration midway."
+    );
     let field_order = match &*stream.field_order {
         "tt" | "tb" => Some(FieldOrder::TopFirst),
         "bb" | "bt" => Some(FieldOrder::BottomFirst),
@@ -72,8 +71,8 @@ fn track(file: &MediaFile, survey: &Survey, stream: &Stream, clock: &Clock) -> R
 
     let mut data: Box<dyn Iterator<Item = Result<Bytes>> + Send> =
         Box::new(ffmpeg::packet_data(file, stream));
-    if survey.format.format_name == "flv" {
-        data = Box::new(unreported::with_flv_configs(data, stream, &file.source)?);
+    if ["flv", "asf", "nut"].contains(&&*survey.format.format_name) {
+        data = Box::new(unreported::with_configs(data, stream, &file.source)?);
     }
     let mut all = packets.into_iter().zip(data).peekable();
     let frames = std::iter::from_fn(move || {

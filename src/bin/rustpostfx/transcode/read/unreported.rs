@@ -1,4 +1,4 @@
-//! Reads the two headers that FFmpeg uses and does not show.
+//! Makes up for the headers that FFmpeg uses, but does not show or pass on.
 
 use anyhow::Result;
 use bytes::Bytes;
@@ -32,27 +32,36 @@ pub fn check_asf_size(source: &Source) -> Result<()> {
         .or_else(|error| source.tolerate(error))
 }
 
-/// A recording of a live stream has a new codec configuration wherever the sender has reconnected or
-/// changed its size. This puts each into the `data` of the packet that needs it.
-pub fn with_flv_configs<D: Iterator<Item = Result<Bytes>>>(
+/// Puts the current parameter sets of H.264 or H.265 into the `data` of each key frame, unless the
+/// caps have them. A live FLV recording has new ones wherever its sender has reconnected.
+pub fn with_configs<D: Iterator<Item = Result<Bytes>>>(
     data: D,
     stream: &Stream,
     source: &Source,
 ) -> Result<impl Iterator<Item = Result<Bytes>> + use<D>> {
-    let mut offsets = stream.new_configs.clone();
-    let mut input = source.open()?;
     let codec = match &*stream.codec_name {
         "h264" => Some(&H264),
         "hevc" => Some(&H265),
         _ => None,
     };
-    Ok(data.enumerate().map(move |(index, data)| {
-        let Some((codec, offset)) = codec.zip(offsets.remove(&index)) else {
-            return data;
-        };
-        let config = flv_video_before(&mut input, offset)?;
-        Ok(bitstream::with_config(codec, &config, &data?).into())
-    }))
+    // Caps take an `avcC` or `hvcC` record, but no byte stream.
+    let has_start_code = stream.extradata.starts_with(&[0, 0]);
+    let mut config = has_start_code.then(|| Bytes::from(stream.extradata.clone()));
+    let offsets = stream.new_configs.clone();
+    let keys = Vec::from_iter(stream.packets.iter().map(|packet| packet.is_key));
+    let mut input = source.open()?;
+    Ok(data
+        .zip(keys)
+        .enumerate()
+        .map(move |(index, (data, is_key))| {
+            if let Some(&offset) = offsets.get(&index) {
+                config = Some(flv_video_before(&mut input, offset)?);
+            }
+            match codec.zip(config.as_ref()).filter(|_| is_key) {
+                Some((codec, config)) => Ok(bitstream::with_config(codec, config, &data?).into()),
+                None => data,
+            }
+        }))
 }
 
 /// Returns the payload of the last video tag before the tag at `offset`.

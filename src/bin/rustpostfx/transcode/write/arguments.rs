@@ -156,8 +156,7 @@ fn add_carried(arguments: &mut Arguments, index: usize, carried: &Carried, muxer
         .add(&format!("-bsf:{index}"))
         .value(carried.bitstream_filters.join(","));
     // Before version 6.1, these filters get packets in the muxer's time base, but are told another.
-    let sample_rate = stream.sample_rate.parse().ok().filter(|&rate| rate > 0);
-    let clock_rate = muxer.clock_rate.or(sample_rate).unwrap_or(1000);
+    let clock_rate = muxer.clock_rate.or(stream.sample_rate()).unwrap_or(1000);
     arguments.add(&format!("-time_base:{index} 1/{clock_rate}"));
     if stream.codec_type == Kind::Audio && carried.encoder.is_some() {
         arguments.add(&format!("-enc_time_base:{index} 1/{clock_rate}"));

@@ -1,6 +1,6 @@
 //! A stream of the input that FFmpeg takes to the output, and the options that cut and retime it.
 
-use frame::time::{SECOND, Time};
+use frame::time::{MILLISECOND, SECOND, Time};
 use tempfile::TempPath;
 
 use crate::transcode::MediaFile;
@@ -24,6 +24,8 @@ pub struct Passage<'a> {
     pub end: Time,
 }
 
+/// Sound that begins less than this before the first frame does not delay it.
+pub const MAX_LEAD: Time = 100 * MILLISECOND;
 /// The end of a passage that runs to the end of the file.
 pub const OPEN_END: Time = Time::MAX / 2;
 

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::thread;
 
 use anyhow::{Context, Result};
-use frame::time::{Cut, MILLISECOND, SECOND, Time};
+use frame::time::{SECOND, Time};
 use remux::file::WRITING;
 use tempfile::NamedTempFile;
 
-use super::carried::{Carried, OPEN_END, Passage};
+use super::carried::{Carried, MAX_LEAD, OPEN_END, Passage};
 use super::mapping::{Content, MappedTrack, Mapping};
 use super::{arguments, feed};
 use crate::monitor::PackagingLoss;
@@ -28,7 +28,7 @@ pub fn package(
     task: &Task,
     output: &Path,
 ) -> Result<Outline> {
-    video::transcode(file, task, |start| {
+    video::transcode(file, task, |transcode| {
         let mut input = Videos::open(file, task.cut.end)?;
         if muxer.has_single_video {
             input.tracks.truncate(1);
@@ -52,7 +52,7 @@ pub fn package(
             let videos = input
                 .tracks
                 .into_iter()
-                .map(|track| start(track, target.clone()));
+                .map(|track| transcode(track, target.clone()));
             let videos = videos.collect::<Result<Vec<_>>>()?;
             anyhow::Ok((
                 survey.join().ok().context("The survey has failed.")??,
@@ -60,12 +60,23 @@ pub fn package(
             ))
         })?;
 
+        let mut start = origin + videos.iter().map(Transcoder::first_time).min().unwrap_or(0);
+        let cut_start = origin + task.cut.start.unwrap_or(0);
+        let sound = survey.start_of_sound().map(|time| time.max(cut_start));
+        let lead = MAX_LEAD.max(videos[0].stated_rate.frame_duration());
+        match sound.filter(|&sound| sound < start - lead) {
+            Some(sound) if muxer.has_timestamps => start = sound,
+            Some(_) => file.monitor.warn(PackagingLoss::EarlySound {
+                format: to.name.into(),
+            }),
+            None => {}
+        }
         let passage = Passage {
             file,
             to,
             muxer,
             origin,
-            start: origin + start_of_output(&videos, &survey, task.cut, origin, muxer),
+            start,
             is_start_cut: task.cut.start.is_some(),
             end: task
                 .cut
@@ -140,27 +151,6 @@ fn precut_text(carried: &mut Carried, passage: &Passage, output: &Path) -> Resul
         ..Carried::whole(stream)
     };
     Ok(())
-}
-
-/// The output starts with its first frame, or with sound that is well before that.
-fn start_of_output(
-    videos: &[Transcoder],
-    survey: &Survey,
-    cut: Cut,
-    origin: Time,
-    muxer: &Muxer,
-) -> Time {
-    let first_frame = videos.iter().map(Transcoder::first_time).min().unwrap_or(0);
-    let sound = survey
-        .start_of_sound()
-        .map(|time| (time - origin).max(cut.start.unwrap_or(0)));
-    let lead = videos[0]
-        .stated_rate
-        .frame_duration()
-        .max(100 * MILLISECOND);
-    sound
-        .filter(|&sound| muxer.has_timestamps && sound < first_frame - lead)
-        .unwrap_or(first_frame)
 }
 
 /// Without `--salvage` the remuxer reads only the first of joined recordings, while FFmpeg reads on.

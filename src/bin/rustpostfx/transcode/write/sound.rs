@@ -4,19 +4,18 @@ use anyhow::Result;
 use frame::time::{MILLISECOND, ROUNDING, SECOND, Time};
 use remux::{Loss, hidden_images};
 
-use super::carried::{Carried, OPEN_END, Passage, keeping, retiming};
+use super::carried::{Carried, MAX_LEAD, OPEN_END, Passage, keeping, retiming};
 use crate::monitor::{EncodingCause, PackagingLoss};
 use crate::transcode::ffmpeg::{self, Packet, Stream};
-use crate::transcode::muxers::Family;
+use crate::transcode::muxers::{Codecs, Family};
 
-/// The most sound before the start that is kept. A decoder needs these packets to start cleanly.
-const MAX_PRIMING: Time = 100 * MILLISECOND;
 /// A smaller gap or overlap is not heard as a loss of step.
 const TOLERANCE: Time = 20 * MILLISECOND;
 /// The layouts that every player of Opus, Vorbis and FLAC knows, and those of AAC.
 const LAYOUTS: &str = "mono|stereo|3.0|quad|5.0|5.1|6.1|7.1";
 const AAC_LAYOUTS: &str = "mono|stereo|3.0|4.0|5.0|5.1|7.1";
 const MAX_CHANNELS: u32 = 8;
+const LOSSLESS: Codecs = Codecs("flac alac");
 
 /// Returns `None`, and names the loss, if the track has no sound within the passage.
 pub fn carry<'a>(stream: &'a Stream, name: &str, passage: &Passage) -> Result<Option<Carried<'a>>> {
@@ -31,15 +30,18 @@ pub fn carry<'a>(stream: &'a Stream, name: &str, passage: &Passage) -> Result<Op
             .filter(|packet| passage.touches(packet)),
     );
     let kept = packets_to_copy(stream, passage);
-    if heard.is_empty() || kept.is_empty() && is_taken && !codec.starts_with("pcm_") {
+    let is_cut = passage.is_start_cut || passage.end < OPEN_END;
+    // These lose nothing when they are encoded again, which cuts them to the sample.
+    let is_lossless =
+        codec.starts_with("pcm_") && codec != "pcm_bluray" || is_cut && LOSSLESS.has(codec);
+    if heard.is_empty() || kept.is_empty() && is_taken && !is_lossless {
         if is_taken && muxer.family == Family::Matroska {
             return Ok(Some(Carried::copied(stream, &[])));
         }
         monitor.warn(PackagingLoss::EmptyTrack { track: name.into() });
         return Ok(None);
     }
-    // PCM loses nothing when it is encoded again, which cuts it to the sample.
-    if is_taken && codec.starts_with("pcm_") && codec != "pcm_bluray" {
+    if is_taken && is_lossless {
         return Ok(Some(encoded(stream, codec, &heard, passage)));
     }
     let cause = if !is_taken {
@@ -51,11 +53,7 @@ pub fn carry<'a>(stream: &'a Stream, name: &str, passage: &Passage) -> Result<Op
         Some(EncodingCause::Gaps {
             format: passage.to.name.into(),
         })
-    } else if kept
-        .iter()
-        .skip_while(|packet| packet.is_hidden)
-        .any(|packet| packet.is_hidden)
-    {
+    } else if has_edits(stream, &kept, passage) {
         Some(EncodingCause::EditList)
     } else {
         obstacle_in_data(stream, passage)?
@@ -78,8 +76,11 @@ fn packets_to_copy<'a>(stream: &'a Stream, passage: &Passage) -> Vec<&'a Packet>
     let is_inside = |packet: &&Packet| {
         let lead = if passage.is_start_cut {
             ROUNDING
+        } else if passage.muxer.has_timestamps && packet.is_hidden {
+            // A decoder needs one packet before the first that is heard.
+            2 * packet.duration
         } else if passage.muxer.has_timestamps {
-            MAX_PRIMING
+            MAX_LEAD
         } else {
             // The first packet plays at the start, so the nearest one is best.
             packet.duration / 2
@@ -101,11 +102,25 @@ fn end_of(packets: &[&Packet], passage: &Passage) -> Option<Time> {
 /// Whether any packet would be out of step if they all followed each other from `start` on.
 fn has_gaps(packets: &[&Packet], start: Time) -> bool {
     let mut due = start;
+    let mut drift = 0;
     packets.iter().any(|packet| {
-        let error = packet.time - due;
-        due += packet.duration;
-        error.abs() > TOLERANCE
+        let gap = packet.time - due;
+        due = packet.end();
+        // Matroska rounds times and durations.
+        drift += if gap.abs() > 2 * MILLISECOND { gap } else { 0 };
+        drift.abs() > TOLERANCE
     })
+}
+
+/// Whether an edit list hides sound in a way that copied packets cannot follow.
+fn has_edits(stream: &Stream, kept: &[&Packet], passage: &Passage) -> bool {
+    let mut after_start = kept.iter().skip_while(|packet| packet.is_hidden);
+    // A recent FFmpeg takes a trimmed start for the encoder's delay, and would have it skipped again.
+    let is_trimmed = stream
+        .sample_rate()
+        .is_some_and(|rate| stream.initial_padding > (rate / 10).max(4096));
+    after_start.any(|packet| packet.is_hidden)
+        || is_trimmed && passage.muxer.family != Family::QuickTime
 }
 
 /// Looks for what the stream's own bytes hold that cannot be copied.
@@ -182,7 +197,7 @@ fn encoded<'a>(
             .bitstream_filters
             .push(keeping(&format!("between(pts*tb,{start},{end})")));
     }
-    if !encoder.starts_with("pcm_") {
+    if !(encoder.starts_with("pcm_") || LOSSLESS.has(encoder) && encoder == stream.codec_name) {
         let layouts = if encoder == "aac" {
             AAC_LAYOUTS
         } else {

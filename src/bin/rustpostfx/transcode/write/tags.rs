@@ -11,7 +11,7 @@ use crate::transcode::video::Rate;
 
 /// Parts of the names of tags that describe the old packaging, in lower case.
 const TECHNICAL: &str = "encoder duration bps number_of _statistics bitrate vendor_id _brand minor_version timecode \
-    itunsmpb stereo_mode alpha_mode uid umid _pattern_ul product_ toolkit_ application_ wmfsdk isvbr deviceconformance";
+    itunsmpb stereo_mode alpha_mode uid umid _pattern_ul company_name product_ toolkit_ application_ wmfsdk isvbr deviceconformance";
 /// What names a track or an attachment, and stays when metadata is stripped.
 const NAMES: Codecs = Codecs("language title name handler_name filename mimetype");
 /// The tags for which MP4 and MOV have boxes that all players read.
