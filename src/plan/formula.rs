@@ -1,9 +1,17 @@
 //! Arithmetic on the samples that several channels have at one position.
 
-use super::Image;
-
 /// A smaller divisor is raised to this, so that 0 / 0 is 0.
 pub const MIN_DIVISOR: f32 = 1e-9;
+
+/// The result of one step. It has up to four channels of unrounded values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Image(pub(super) usize);
+
+impl Image {
+    pub fn channel(self, index: usize) -> Operand {
+        Operand::from_channel((self, index))
+    }
+}
 
 /// `scale` times a channel's sample, or without a channel just `scale`.
 ///

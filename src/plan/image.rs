@@ -1,18 +1,8 @@
-//! The images that a plan's steps pass to each other.
+//! Describes the images that a plan's steps pass to each other.
 
 use frame::{PerAxis, Sample, Size};
 
-use super::Operand;
-
-/// The result of one step. It has up to four channels of unrounded values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Image(pub(super) usize);
-
-impl Image {
-    pub fn channel(self, index: usize) -> Operand {
-        Operand::from_channel((self, index))
-    }
-}
+use super::formula::{Image, Operand};
 
 /// Bounds on an image's values. A back end may store them in fixed point within these bounds.
 #[derive(Clone, Copy, Debug, Default)]

@@ -14,9 +14,9 @@ use std::ops::Index;
 
 pub use borders::{grow, hull, mirror, mirrored};
 pub use filter::{Filter, Kernel, Resampling, Scaling, Tap, Window, gaussian_exponent};
-pub use formula::{Formula, MIN_DIVISOR, Operand, Operator};
+pub use formula::{Formula, Image, MIN_DIVISOR, Operand, Operator};
 use frame::{Field, Layout, PerAxis};
-pub use image::{Coverage, Image, ImageType, ValueRange};
+pub use image::{Coverage, ImageType, ValueRange};
 pub use mask::{Bounds, Mask, MaskImage};
 pub use step::{DIRECTIONS, MIN_ALPHA, Reduction, Response, Step, bilateral_reach};
 

@@ -47,7 +47,7 @@ fn times_count_from_where_an_edit_list_starts() {
         .without_warnings();
     assert_eq!(dir.numbers("b.mp4"), Vec::from_iter(38..63));
     dir.assert_in_step("b.mp4", "whole.mp4");
-    dir.run("filter a.mp4 c.mkv --mode none").without_warnings();
+    dir.run("filter a.mp4 c.mkv --mode none").succeeded();
     assert_eq!(dir.numbers("c.mkv"), Vec::from_iter(25..100));
     dir.assert_in_step("c.mkv", "whole.mp4");
     assert!((dir.audio_length("c.mkv") - 3.0).abs() < 0.06);

@@ -24,14 +24,14 @@ const MAX_THREADS: usize = 16;
 
 /// Which faces to look for.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct SearchSettings {
     /// The confidence that a face must reach once in its track.
     pub threshold: f64,
     /// The height of the smallest face to find, in pixels.
     pub min_size: u32,
 }
 
-impl Settings {
+impl SearchSettings {
     pub const DEFAULT: Self = Self {
         threshold: 0.6,
         min_size: 20,
@@ -60,7 +60,7 @@ impl Detector {
     pub fn detect(
         &self,
         frames: &[SearchedFrame],
-        settings: Settings,
+        settings: SearchSettings,
         on_progress: &(dyn Fn() + Sync),
     ) -> Result<Vec<Vec<Face>>, Error> {
         let scale = tiles::MIN_FACE / settings.min_size as f32;

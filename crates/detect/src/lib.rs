@@ -19,7 +19,7 @@ mod tracker;
 mod tracks;
 
 pub use decode::Face;
-pub use detector::{Detector, MIN_SIZES, Settings, THRESHOLDS};
+pub use detector::{Detector, MIN_SIZES, SearchSettings, THRESHOLDS};
 pub use hub::{YUNET_SHA256, default_model_path, yunet_url};
 pub use model::Error;
 pub use sample::SearchedFrame;

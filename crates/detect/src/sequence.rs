@@ -6,7 +6,7 @@
 use frame::{Edges, Layout, Size};
 
 use crate::decode::Face;
-use crate::detector::{Detector, Settings};
+use crate::detector::{Detector, SearchSettings};
 use crate::model::Error;
 use crate::sample::SearchedFrame;
 use crate::tiles::SECOND_SCALE;
@@ -20,7 +20,7 @@ const WINDOW_MARGIN: f64 = 2.0;
 /// The search of one video's frames, in their order.
 pub struct Sequence<'a> {
     detector: &'a Detector,
-    settings: Settings,
+    settings: SearchSettings,
     pixel_aspect: f32,
     /// Of the last frame, which had a full search.
     previous_time: f64,
@@ -28,7 +28,7 @@ pub struct Sequence<'a> {
 }
 
 impl<'a> Sequence<'a> {
-    pub fn new(detector: &'a Detector, settings: Settings, pixel_aspect: f32) -> Self {
+    pub fn new(detector: &'a Detector, settings: SearchSettings, pixel_aspect: f32) -> Self {
         Self {
             detector,
             settings,

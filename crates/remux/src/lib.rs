@@ -43,7 +43,7 @@ use anyhow::Result;
 use binary::{fields, lacing, zlib};
 pub use container::Container;
 use file::Source;
-pub use loss::{Loss, Observer};
+pub use loss::{Loss, Observer, StillLoss};
 pub use matroska::{alpha_track, live, may_keep_attachment};
 pub use mp4::set_mp4_languages;
 use privacy::xiph;
@@ -54,7 +54,7 @@ pub use track::clock::Clock;
 pub use track::remuxer::Remuxer;
 pub use track::summary::{TrackKind, TrackSummary};
 pub use track::video::{
-    CodecParameters, Description, FieldOrder, Format, Frame, Packets, Replacement, Timing,
+    CodecParameters, Description, FieldOrder, Frame, Packets, Replacement, StoredCodec, Timing,
     VideoTrack,
 };
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use detect::{Detector, Settings, default_model_path};
+use detect::{Detector, SearchSettings, default_model_path};
 use gst::ClockTime;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
@@ -23,7 +23,7 @@ glib::wrapper! {
 
 pub struct Properties {
     pub model: Option<PathBuf>,
-    pub settings: Settings,
+    pub settings: SearchSettings,
 }
 
 pub struct Imp {
@@ -53,7 +53,7 @@ impl Imp {
     /// Calls `step`, and pushes the frames that it returns.
     fn process(
         &self,
-        step: impl FnOnce(&mut Stream, Settings) -> Result<Vec<gst::Buffer>, Error>,
+        step: impl FnOnce(&mut Stream, SearchSettings) -> Result<Vec<gst::Buffer>, Error>,
     ) -> Result<gst::FlowSuccess, gst::FlowError> {
         let (settings, mut guard) = (self.properties.lock().settings, self.stream.lock());
         let stream = guard.as_mut().ok_or(gst::FlowError::Flushing)?;
@@ -140,7 +140,7 @@ impl ObjectSubclass for Imp {
                 .build(),
             properties: Mutex::new(Properties {
                 model: None,
-                settings: Settings::DEFAULT,
+                settings: SearchSettings::DEFAULT,
             }),
             stream: Mutex::default(),
             latency: Mutex::default(),

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use detect::{MIN_SIZES, Settings, THRESHOLDS};
+use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 
@@ -61,7 +61,7 @@ impl ObjectImpl for RustPostFxFaces {
                     .blurb("The confidence that a face must reach; lower finds more faces, and more false ones")
                     .minimum(*THRESHOLDS.start())
                     .maximum(*THRESHOLDS.end())
-                    .default_value(Settings::DEFAULT.threshold)
+                    .default_value(SearchSettings::DEFAULT.threshold)
                     .mutable_playing()
                     .build(),
                 glib::ParamSpecUInt::builder("min-size")
@@ -69,7 +69,7 @@ impl ObjectImpl for RustPostFxFaces {
                     .blurb("The height in pixels of the smallest face to find; larger searches a smaller image, and is faster")
                     .minimum(*MIN_SIZES.start())
                     .maximum(*MIN_SIZES.end())
-                    .default_value(Settings::DEFAULT.min_size)
+                    .default_value(SearchSettings::DEFAULT.min_size)
                     .mutable_playing()
                     .build(),
             ]

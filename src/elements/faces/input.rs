@@ -1,6 +1,6 @@
 //! Searches a buffer in any raw format.
 
-use detect::{Detector, Face, SearchedFrame, Settings};
+use detect::{Detector, Face, SearchSettings, SearchedFrame};
 use frame::{Layout, Orientation};
 use gst_video::VideoInfo;
 
@@ -31,7 +31,7 @@ impl InputFormat {
         buffer: &gst::Buffer,
         orientation: Orientation,
         detector: &Detector,
-        settings: Settings,
+        settings: SearchSettings,
     ) -> Result<Vec<Face>, Error> {
         let input = self.reader.read(buffer)?;
         let bytes = &input.buffer.map_readable().or(Err(Error::Unmappable))?;

@@ -3,7 +3,7 @@
 use std::mem;
 use std::time::Instant;
 
-use detect::{Detector, Settings, Tracker};
+use detect::{Detector, SearchSettings, Tracker};
 use frame::Orientation;
 use gst::EventView;
 
@@ -49,7 +49,7 @@ impl Stream {
     pub fn push(
         &mut self,
         mut buffer: gst::Buffer,
-        settings: Settings,
+        settings: SearchSettings,
         is_live: impl FnOnce() -> bool,
     ) -> Result<Vec<gst::Buffer>, Error> {
         let format = self
@@ -74,7 +74,7 @@ impl Stream {
     }
 
     /// Searches the last waiting frame, and returns them all. After an error they are gone.
-    fn drain(&mut self, settings: Settings) -> Result<Vec<gst::Buffer>, Error> {
+    fn drain(&mut self, settings: SearchSettings) -> Result<Vec<gst::Buffer>, Error> {
         let mut frames = mem::take(&mut self.waiting);
         let Some(((now, mut last), format)) = frames.pop().zip(self.format.as_mut()) else {
             return Ok(Vec::new());
@@ -117,7 +117,7 @@ impl Stream {
     pub fn handle_event(
         &mut self,
         event: &gst::Event,
-        settings: Settings,
+        settings: SearchSettings,
     ) -> Result<Vec<gst::Buffer>, Error> {
         if event.type_() == gst::EventType::FlushStop {
             self.waiting.clear();

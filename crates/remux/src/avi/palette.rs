@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 
-use crate::Format;
+use crate::StoredCodec;
 use crate::fields::Fields;
 
 /// The current colours of a stream.
@@ -15,7 +15,7 @@ pub struct Palette {
 
 impl Palette {
     /// `None` if the format has no palette.
-    pub fn of(format: &Format) -> Option<Self> {
+    pub fn of(format: &StoredCodec) -> Option<Self> {
         if format.bits_per_pixel > 8 {
             return None;
         }

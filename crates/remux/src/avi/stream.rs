@@ -6,7 +6,7 @@ use super::riff::{self, Chunk};
 use crate::fields::Fields;
 use crate::file::Source;
 use crate::track::bitmap_header::{self, BITS_PER_PIXEL, FOURCC, HEIGHT};
-use crate::track::summary::Tally;
+use crate::track::summary::PacketCount;
 use crate::{Clock, CodecParameters, Loss, TrackKind, hidden_images, location};
 
 // Fields of a stream's header.
@@ -27,7 +27,7 @@ pub struct AviStream {
     pub others: Vec<Chunk>,
     /// `None` for an unknown kind, which is dropped since it may contain images.
     pub kind: Option<TrackKind>,
-    pub tally: Tally,
+    pub tally: PacketCount,
     chunks: u64,
     bytes: u64,
     /// The number of chunks in the `idx1` index, which covers only the first gigabyte.

@@ -8,7 +8,7 @@ use super::{id, video};
 use crate::fields::Fields;
 use crate::track::bitmap_header;
 use crate::track::checks::check_track_count;
-use crate::{CodecParameters, Description, Format, Frame, Loss, Observer, TrackKind, codec};
+use crate::{CodecParameters, Description, Frame, Loss, Observer, StoredCodec, TrackKind, codec};
 
 // Values of TrackType.
 pub const VIDEO: u64 = 1;
@@ -54,7 +54,7 @@ pub fn read_description(entry: &Element) -> Result<Description> {
     let video = entry.child(id::VIDEO)?;
     let format = match &*entry.text(id::CODEC_ID)? {
         VFW_CODEC_ID => bitmap_header::read(&private).ok(),
-        "V_QUICKTIME" => Some(Format {
+        "V_QUICKTIME" => Some(StoredCodec {
             fourcc: private.array(QUICKTIME_FOURCC).unwrap_or_default(),
             size: video::size(&video)?,
             bits_per_pixel: 24,

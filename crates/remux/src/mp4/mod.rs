@@ -18,7 +18,7 @@ use movie::Mp4;
 use track::Mp4Track;
 
 use crate::file::{Output, Source};
-use crate::track::summary::Tally;
+use crate::track::summary::PacketCount;
 use crate::{Container, Remuxer, Replacement, TrackKind, TrackSummary, VideoTrack};
 
 pub fn open(source: Source, container: Container) -> Result<Mp4> {
@@ -43,7 +43,7 @@ impl Remuxer for Mp4 {
                 TrackKind::Subtitles if chapters.contains(&track.id) => TrackKind::Data,
                 kind => kind,
             };
-            let mut tally = Tally::default();
+            let mut tally = PacketCount::default();
             let table = &track.table;
             for (time, size) in table.presentation_times().zip(table.sizes.values()) {
                 if size > 0 || !track.is_video() {

@@ -8,10 +8,9 @@ use exif::experimental::Writer;
 use exif::{Context, Exif, Field, In, Reader, Tag, Value};
 use frame::{Orientation, Size};
 
-use super::loss::StillLoss;
 use super::pixels::report;
 use crate::file::Source;
-use crate::{hidden_images, location};
+use crate::{StillLoss, hidden_images, location};
 
 /// The prefix of the Exif data in a JPEG APP1 segment. Some writers copy it to other formats.
 pub const SIGNATURE: &[u8] = b"Exif\0\0";

@@ -13,11 +13,10 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::loss::StillLoss;
 use super::pixels::{DAMAGED, Filter, decode, report};
 use super::{exif, photoshop};
 use crate::file::Source;
-use crate::{hidden_images, location};
+use crate::{StillLoss, hidden_images, location};
 
 const PHOTOSHOP: &[u8] = b"Photoshop 3.0\0";
 const MAX_SEGMENT_SIZE: usize = 65533;
@@ -25,7 +24,7 @@ const END: [u8; 2] = [markers::P, markers::EOI];
 /// Adobe's APP14 segment, which says that the samples are not transformed to YCbCr.
 const ADOBE_RGB: &[u8] = b"Adobe\0\x64\0\0\0\0\0";
 
-pub type Encoder<'a> = jpeg_encoder::Encoder<&'a mut Vec<u8>>;
+pub type JpegEncoder<'a> = jpeg_encoder::Encoder<&'a mut Vec<u8>>;
 
 /// How a JPEG file stores colour.
 #[derive(Clone, Copy, PartialEq)]
@@ -75,7 +74,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, quality: u8, source: &Source) 
         metadata.retain(|segment| segment.marker() != markers::APP0);
     }
     let mut encoded = Vec::new();
-    encode(image, Encoder::new(&mut encoded, quality), storage)?;
+    encode(image, JpegEncoder::new(&mut encoded, quality), storage)?;
     let mut new = Jpeg::from_bytes(encoded.into())?;
     new.remove_segments_by_marker(markers::APP0);
     new.segments_mut().splice(0..0, metadata);
@@ -83,7 +82,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, quality: u8, source: &Source) 
 }
 
 /// Writes `image` with 8 bits and no alpha.
-pub fn encode(image: DynamicImage, mut encoder: Encoder, storage: Storage) -> Result<()> {
+pub fn encode(image: DynamicImage, mut encoder: JpegEncoder, storage: Storage) -> Result<()> {
     let width = image.width().try_into()?;
     let height = image.height().try_into()?;
     if !image.color().has_color() {

@@ -9,7 +9,6 @@
 mod color;
 mod exif;
 mod jpeg;
-mod loss;
 mod photo;
 mod photoshop;
 mod pixels;
@@ -20,7 +19,6 @@ use bytes::Bytes;
 pub use color::to_srgb;
 use frame::Orientation;
 use image::ImageFormat;
-pub use loss::StillLoss;
 pub use photo::{GIF_SPEED, Photo, orientation};
 pub use pixels::{DAMAGED, Filter, upright};
 

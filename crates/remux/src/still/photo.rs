@@ -12,9 +12,9 @@ use image::codecs::tiff::TiffEncoder;
 use image::codecs::webp::{WebPDecoder, WebPEncoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
 
-use super::loss::StillLoss;
 use super::pixels::{DAMAGED, Filter, MAX_DECODED_BYTES, report, upright};
 use super::{color, exif, jpeg, png};
+use crate::StillLoss;
 use crate::file::Source;
 
 /// How coarsely the colours for a palette are sampled, from 1 to 30.
@@ -161,7 +161,7 @@ impl Photo {
                 if self.pixels.color().has_alpha() {
                     report(StillLoss::Transparency, source);
                 }
-                self.write_jpeg(jpeg::Encoder::new(file.get_mut(), jpeg_quality), source)
+                self.write_jpeg(jpeg::JpegEncoder::new(file.get_mut(), jpeg_quality), source)
             }
             ImageFormat::Png => self.write(PngEncoder::new(&mut file), source),
             ImageFormat::WebP => self.write(WebPEncoder::new_lossless(&mut file), source),
@@ -190,7 +190,7 @@ impl Photo {
         Ok(self.pixels.write_with_encoder(encoder)?)
     }
 
-    fn write_jpeg(self, mut encoder: jpeg::Encoder, source: &Source) -> Result<()> {
+    fn write_jpeg(self, mut encoder: jpeg::JpegEncoder, source: &Source) -> Result<()> {
         if let Some(data) = self.sanitized_exif(source)
             && encoder.add_exif_metadata(&data).is_err()
         {

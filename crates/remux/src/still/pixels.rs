@@ -4,9 +4,8 @@ use anyhow::Result;
 use frame::Orientation;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 
-use super::loss::StillLoss;
 use crate::file::Source;
-use crate::{Loss, Observer};
+use crate::{Loss, Observer, StillLoss};
 
 pub const DAMAGED: &str = "The image is truncated or damaged";
 /// Twice the size of the largest allowed image at 16 bits with alpha.

@@ -9,11 +9,10 @@ use frame::ColorTags;
 use image::ImageFormat;
 use img_parts::png::{Png, PngChunk};
 
-use super::loss::StillLoss;
 use super::pixels::{DAMAGED, Filter, decode, report};
 use super::{exif, photoshop};
 use crate::file::Source;
-use crate::{hidden_images, location, zlib};
+use crate::{StillLoss, hidden_images, location, zlib};
 
 const END: &[u8] = b"\0\0\0\0IEND\xae\x42\x60\x82";
 /// Where a file states its depth and its colour type.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use bytes::Bytes;
 
-use super::video::{CodecParameters, Format};
+use super::video::{CodecParameters, StoredCodec};
 use crate::codec::FourCc;
 use crate::fields::Fields;
 
@@ -19,8 +19,8 @@ pub fn frame_size(header: &Bytes) -> Result<[u32; 2]> {
     Ok(sides.map(|side| side.cast_signed().unsigned_abs()))
 }
 
-pub fn read(header: &Bytes) -> Result<Format> {
-    Ok(Format {
+pub fn read(header: &Bytes) -> Result<StoredCodec> {
+    Ok(StoredCodec {
         fourcc: header.array(FOURCC)?,
         size: frame_size(header)?,
         bits_per_pixel: u16::from_le_bytes(header.array(BITS_PER_PIXEL)?),

@@ -26,13 +26,13 @@ pub struct TrackSummary {
 
 /// Counts a track's packets, and follows the range of their timestamps.
 #[derive(Clone, Copy, Default)]
-pub struct Tally {
+pub struct PacketCount {
     pub packets: u64,
     earliest: i64,
     latest: i64,
 }
 
-impl Tally {
+impl PacketCount {
     pub fn add(&mut self, timestamp: i64, packets: u64) {
         if self.packets == 0 {
             self.earliest = timestamp;

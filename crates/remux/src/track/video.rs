@@ -37,14 +37,14 @@ pub struct Description {
     pub has_multiple_edits: bool,
     /// Whether the luma is another track's alpha channel, which has the full range whatever its tags say.
     pub is_alpha: bool,
-    pub format: Option<Format>,
+    pub format: Option<StoredCodec>,
     /// The 256 colours of a compressed video, each as 0x00RRGGBB, where a demuxer may miss them.
     pub palette: Option<Vec<u32>>,
 }
 
 /// A codec's FourCC, and the parameters that its decoder needs.
 #[derive(Clone)]
-pub struct Format {
+pub struct StoredCodec {
     pub fourcc: FourCc,
     pub size: [u32; 2],
     pub bits_per_pixel: u16,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use detect::{MIN_SIZES, Settings, THRESHOLDS};
+use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
 
 use crate::faces::{self, Search};
 use crate::parse::number;
@@ -21,14 +21,14 @@ pub struct SearchFlags {
         value_parser = |text: &str| number::parse(text, &THRESHOLDS),
         help = format!(
             "The confidence that a face must reach. Lower finds more faces, and more false ones [{}; default: {}]",
-            number::describe(&THRESHOLDS), Settings::DEFAULT.threshold))]
+            number::describe(&THRESHOLDS), SearchSettings::DEFAULT.threshold))]
     face_threshold: Option<f64>,
 
     #[arg(long, value_name = "PIXELS", help_heading = HEADING,
         value_parser = |text: &str| number::parse(text, &MIN_SIZES),
         help = format!(
             "The height of the smallest face to find. Larger searches a smaller image, and is faster [{}; default: {}]",
-            number::describe(&MIN_SIZES), Settings::DEFAULT.min_size))]
+            number::describe(&MIN_SIZES), SearchSettings::DEFAULT.min_size))]
     face_min_size: Option<u32>,
 }
 
@@ -45,9 +45,13 @@ pub struct HideFlags {
 
 impl SearchFlags {
     pub fn open(&self) -> Result<Search> {
-        let settings = Settings {
-            threshold: self.face_threshold.unwrap_or(Settings::DEFAULT.threshold),
-            min_size: self.face_min_size.unwrap_or(Settings::DEFAULT.min_size),
+        let settings = SearchSettings {
+            threshold: self
+                .face_threshold
+                .unwrap_or(SearchSettings::DEFAULT.threshold),
+            min_size: self
+                .face_min_size
+                .unwrap_or(SearchSettings::DEFAULT.min_size),
         };
         faces::open(self.face_model.clone(), settings)
     }

@@ -8,9 +8,9 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::job_flags::Flags;
 use crate::effect::boxes;
-use crate::job::{self, Job, Plan, Settings};
+use crate::job::{self, Job, Plan, RunSettings};
 use crate::monitor::interrupt;
-use crate::transcode::format::{self, Format, Writer};
+use crate::transcode::format::{self, FileFormat, Writer};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -58,7 +58,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
     job::run(&plan, &settings, 1)
 }
 
-fn check(job: &Job, settings: &Settings) -> Result<()> {
+fn check(job: &Job, settings: &RunSettings) -> Result<()> {
     let Job { input, output, .. } = job;
     ensure!(
         !(input.is_dir() || output.is_dir()),
@@ -78,12 +78,12 @@ fn check(job: &Job, settings: &Settings) -> Result<()> {
         "--faces reads the input twice, which a pipe does not allow. Name a file."
     );
     let format = if job.writes_pipe() {
-        Some(Format::y4m())
+        Some(FileFormat::y4m())
     } else {
         job::check_output(output).map_err(|error| {
             anyhow!("{error} To write Y4M into it, use: rustpostfx filter INPUT - > {output:?}")
         })?;
-        Format::by_extension(output)
+        FileFormat::by_extension(output)
     };
     let writer = format.and_then(|format| format.writer);
     ensure!(

@@ -8,7 +8,7 @@ use frame::time::{Cut, Time};
 
 use super::effect_flags::EffectFlags;
 use super::face_flags::HideFlags;
-use crate::job::{Settings, WORKER_FLAG};
+use crate::job::{RunSettings, WORKER_FLAG};
 use crate::transcode::quality::Quality;
 use crate::transcode::video::{EncoderRequest, Encoding, Task};
 
@@ -66,7 +66,7 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn into_settings(self) -> Result<Settings> {
+    pub fn into_settings(self) -> Result<RunSettings> {
         let quality = Quality(self.quality);
         let request = self.encoder;
         ensure!(
@@ -78,7 +78,7 @@ impl Flags {
             self.end.is_none_or(|end| end > self.start.unwrap_or(0)),
             "--end must be later than --start. Both count from the start of the input."
         );
-        Ok(Settings {
+        Ok(RunSettings {
             task: Task {
                 effect: self.effect.open()?,
                 encoding: Encoding { quality, request },

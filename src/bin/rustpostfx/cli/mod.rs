@@ -16,7 +16,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{CommandFactory, Parser};
-pub use effect_flags::looks_like_flag_or_value;
 
 const EXAMPLES: &str = "\
 Examples:

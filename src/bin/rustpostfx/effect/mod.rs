@@ -22,5 +22,3 @@ pub use regions::attach_face;
 pub use settings::{Effect, FaceBoxes};
 pub use stats::Stats;
 pub use unseen::cover_unseen;
-
-pub use crate::cli::looks_like_flag_or_value;

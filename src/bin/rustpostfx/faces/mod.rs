@@ -14,7 +14,7 @@ pub use found::{Found, FoundFace};
 pub use search::Search;
 
 /// Loads `model`, or else YuNet, which is fetched if need be.
-pub fn open(model: Option<PathBuf>, settings: detect::Settings) -> Result<Search> {
+pub fn open(model: Option<PathBuf>, settings: detect::SearchSettings) -> Result<Search> {
     Search::new(model.map_or_else(download::default_model, Ok)?, settings)
 }
 

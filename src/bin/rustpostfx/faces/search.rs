@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
-use detect::{Detector, Face, LOOK_AROUND, Sequence, Settings, TrackBuilder};
+use detect::{Detector, Face, LOOK_AROUND, SearchSettings, Sequence, TrackBuilder};
 use frame::time::{Cut, SECOND, Time};
 use gst::prelude::*;
 use gst_video::VideoFormat;
@@ -22,17 +22,17 @@ const MAX_GROUP_PIXELS: usize = 64 << 20;
 const MAX_GROUP_FRAMES: usize = 30;
 
 /// Sees each detection of a face: its id, its frame and its place.
-pub type Observer<'a> = &'a dyn Fn(u32, &RgbImage, Face);
+pub type OnFace<'a> = &'a dyn Fn(u32, &RgbImage, Face);
 
 #[derive(Clone)]
 pub struct Search {
     pub model: PathBuf,
-    pub settings: Settings,
+    pub settings: SearchSettings,
     detector: Arc<Detector>,
 }
 
 impl Search {
-    pub(super) fn new(model: PathBuf, settings: Settings) -> Result<Self> {
+    pub(super) fn new(model: PathBuf, settings: SearchSettings) -> Result<Self> {
         let detector = Arc::new(Detector::open(&model)?);
         // A model that loads may still fail to run.
         Sequence::new(&detector, settings, 1.0).detect(&[(0.0, &[0; 3])], [1, 1], &|| ())?;
@@ -55,7 +55,7 @@ impl Search {
     }
 
     /// Returns the faces of an image, or of each whole track of a video.
-    pub fn in_file(&self, file: &MediaFile, observer: Observer) -> Result<Vec<Found>> {
+    pub fn in_file(&self, file: &MediaFile, observer: OnFace) -> Result<Vec<Found>> {
         if file.format.is_image() {
             let image = still::read(&file.aside())?.into_rgb8();
             return Ok(vec![self.in_image(image, &file.monitor, observer)?]);
@@ -68,7 +68,7 @@ impl Search {
         &self,
         upright: RgbImage,
         monitor: &Monitor,
-        observer: Observer,
+        observer: OnFace,
     ) -> Result<Found> {
         self.in_frames([Ok((0, upright))].into_iter(), 1.0, 0, monitor, observer)
     }
@@ -79,7 +79,7 @@ impl Search {
         file: &MediaFile,
         cut: Cut,
         is_one_frame: bool,
-        observer: Observer,
+        observer: OnFace,
     ) -> Result<BTreeMap<u64, Found>> {
         let around = (LOOK_AROUND * SECOND as f64) as Time;
         let monitor = &*file.monitor;
@@ -135,7 +135,7 @@ impl Search {
         pixel_aspect: f32,
         previous_id: u32,
         monitor: &Monitor,
-        observer: Observer,
+        observer: OnFace,
     ) -> Result<Found> {
         let mut builder = TrackBuilder::default();
         let mut times = Vec::new();

@@ -14,14 +14,14 @@ use super::partial::{PartialFile, remove_leftovers};
 use super::plan::Job;
 use super::record::{self, Record};
 use super::route;
-use super::settings::Settings;
+use super::settings::RunSettings;
 use crate::monitor::Monitor;
 use crate::transcode::Destination;
 
 /// Calls `confirm` just before the rename. If that fails, the finished output is discarded.
 pub fn run(
     job: &Job,
-    settings: &Settings,
+    settings: &RunSettings,
     monitor: &Arc<Monitor>,
     confirm: impl FnOnce() -> Result<()>,
 ) -> Result<Status> {
@@ -75,7 +75,7 @@ pub fn run(
 }
 
 /// Whether the job's output is there already. Fails if something that must stay has its name.
-fn is_up_to_date(job: &Job, settings: &Settings, monitor: &Monitor) -> Result<bool> {
+fn is_up_to_date(job: &Job, settings: &RunSettings, monitor: &Monitor) -> Result<bool> {
     check_output(&job.output)?;
     if settings.overwrite || !job.output.exists() {
         return Ok(false);

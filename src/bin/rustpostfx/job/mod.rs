@@ -1,6 +1,6 @@
 //! Runs the files of `filter` and `batch`: each in a worker process, and to an atomic output.
 //!
-//! A [`Plan`] lists the [`Job`]s, which all have the same [`Settings`]. In the process that the user
+//! A [`Plan`] lists the [`Job`]s, which all have the same [`RunSettings`]. In the process that the user
 //! started, each thread of [`run`] takes jobs from a queue and has a [`Supervisor`], which sends them
 //! to its `worker` and gives each outcome to the [`Report`]. In the worker, `execute` locks the
 //! output, has `route` write a `partial` file, and renames that.
@@ -34,7 +34,7 @@ pub use plan::{Job, Plan, STANDARD_STREAM};
 use progress::JobBar;
 pub use record::describe_settings;
 use report::Report;
-pub use settings::Settings;
+pub use settings::RunSettings;
 use supervisor::Supervisor;
 pub use worker::{FLAG as WORKER_FLAG, run as run_worker};
 
@@ -50,7 +50,7 @@ struct Queued<'a> {
 }
 
 /// Runs `plan`, with up to `parallel` files at once.
-pub fn run(plan: &Plan, settings: &Settings, parallel: usize) -> Result<ExitCode> {
+pub fn run(plan: &Plan, settings: &RunSettings, parallel: usize) -> Result<ExitCode> {
     let warnings = settings.task.effect.validate()?;
     let report = Report::new(plan, warnings, settings.json);
     let queue = plan.jobs.iter().map(|job| Queued {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::files::hidden_beside;
 use super::permissions;
 use super::plan::Job;
-use super::settings::Settings;
+use super::settings::RunSettings;
 use crate::monitor::Monitor;
 use crate::transcode::quality::Quality;
 
@@ -130,7 +130,7 @@ pub fn check(job: &Job, monitor: &Monitor) -> Result<()> {
 
 /// Gives each job its settings as sorted lines. A flag that changes nothing of an output has none,
 /// so that a new flag leaves old records valid.
-pub fn describe_settings(settings: &Settings, jobs: &mut [Job]) -> Result<()> {
+pub fn describe_settings(settings: &RunSettings, jobs: &mut [Job]) -> Result<()> {
     let file_digest = |path: &Path| {
         digest_of_path(path, &Monitor::default())
             .with_context(|| format!("{path:?} cannot be read"))

@@ -10,11 +10,11 @@ use image::DynamicImage;
 use remux::Container;
 use remux::file::{Source, WRITING};
 
-use super::{Job, Settings};
+use super::{Job, RunSettings};
 use crate::effect::boxes;
 use crate::faces::Found;
 use crate::monitor::{Monitor, Warning};
-use crate::transcode::format::{Format, Reader, Writer};
+use crate::transcode::format::{FileFormat, Reader, Writer};
 use crate::transcode::muxers::Muxer;
 use crate::transcode::video::Task;
 use crate::transcode::{self, Destination, MediaFile, Outline, Witness, ffmpeg, still, write};
@@ -34,7 +34,7 @@ enum Route {
 }
 
 impl Route {
-    fn choose(from: &Format, to: &Format, cut: Cut) -> Result<Self> {
+    fn choose(from: &FileFormat, to: &FileFormat, cut: Cut) -> Result<Self> {
         Ok(match (from.reader, to.writer) {
             (Reader::Image(_), Some(Writer::Image(_) | Writer::Gif)) => Self::Image,
             (Reader::Image(_), _) => bail!("An image can only become another image."),
@@ -56,7 +56,7 @@ impl Route {
 /// Writes the job's output, and checks it.
 pub fn run(
     job: &Job,
-    settings: &Settings,
+    settings: &RunSettings,
     monitor: &Arc<Monitor>,
     destination: Destination,
 ) -> Result<()> {
@@ -65,8 +65,8 @@ pub fn run(
         task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
     }
     let input = open_input(job, settings, &task, monitor)?;
-    let to = match Format::by_extension(&job.output) {
-        _ if job.writes_pipe() => Format::y4m(),
+    let to = match FileFormat::by_extension(&job.output) {
+        _ if job.writes_pipe() => FileFormat::y4m(),
         Some(format) if job.follows_extension => format,
         _ => input.format,
     };
@@ -100,7 +100,7 @@ pub fn run(
 
 fn open_input(
     job: &Job,
-    settings: &Settings,
+    settings: &RunSettings,
     task: &Task,
     monitor: &Arc<Monitor>,
 ) -> Result<MediaFile> {
@@ -114,9 +114,9 @@ fn open_input(
         ..Source::default()
     };
     let format = if job.reads_pipe() {
-        Format::y4m()
+        FileFormat::y4m()
     } else {
-        Format::of(&job.input)?
+        FileFormat::of(&job.input)?
     };
     Ok(MediaFile {
         is_piped: job.reads_pipe(),
@@ -127,7 +127,7 @@ fn open_input(
 /// Before a video is filtered, checks that its mask is long enough, and finds its faces.
 fn make_first_passes(
     input: &MediaFile,
-    settings: &Settings,
+    settings: &RunSettings,
     task: &mut Task,
     is_one_frame: bool,
 ) -> Result<()> {
@@ -149,8 +149,8 @@ fn make_first_passes(
 
 fn filter_image(
     input: &MediaFile,
-    to: &Format,
-    settings: &Settings,
+    to: &FileFormat,
+    settings: &RunSettings,
     task: &Task,
     mut output: &File,
 ) -> Result<Outline> {
@@ -170,7 +170,7 @@ fn filter_image(
             .hidden_by(&task.effect)
             .apply(image, orientation, monitor)
     };
-    let image = still::rewrite(input, to, task.encoding.quality, &filter)?;
+    let image = still::rewrite(input, to, task.encoding.quality, filter)?;
     monitor.count_frame();
     output.write_all(&image).context(WRITING)?;
     Ok(Outline::of_frames(1))

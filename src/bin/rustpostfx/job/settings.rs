@@ -6,7 +6,7 @@ use crate::faces::Search;
 use crate::transcode::video::Task;
 
 /// What all jobs of a run share. A worker makes its own from the same flags.
-pub struct Settings {
+pub struct RunSettings {
     pub task: Task,
     pub faces: Option<Search>,
     pub overwrite: bool,

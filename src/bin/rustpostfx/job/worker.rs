@@ -15,7 +15,7 @@ use super::channel::{Channel, receive, send};
 use super::execute;
 use super::outcome::{Outcome, Status};
 use super::plan::Job;
-use super::settings::Settings;
+use super::settings::RunSettings;
 use crate::monitor::{Monitor, Progress};
 
 /// The hidden flag that makes `filter` or `batch` a worker.
@@ -41,7 +41,7 @@ pub enum Event {
     Finished(Outcome),
 }
 
-pub fn run(settings: &Settings) -> Result<()> {
+pub fn run(settings: &RunSettings) -> Result<()> {
     let channel = Channel::inherited()?;
     // Exit handlers are skipped, because some GPU drivers crash in them.
     let requests = receive(channel.reader, || signal_hook::low_level::exit(0))?;

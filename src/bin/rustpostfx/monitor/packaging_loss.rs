@@ -42,7 +42,7 @@ pub enum EncodingCause {
     Codec { format: String },
     #[error("{format} would close its gaps, and put it out of step")]
     Gaps { format: String },
-    #[error("its edit list cuts through its packets")]
+    #[error("a copy would not follow its edit list")]
     EditList,
     #[error("it changes its channels or its rate midway")]
     Changes,

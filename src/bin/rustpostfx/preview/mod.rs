@@ -1,6 +1,6 @@
 //! Shows the effect in a window, or sends it to a virtual camera.
 //!
-//! [`Preview::run`] builds one pipeline: a [`Source`], the effect's [`FilterBin`], and a [`Window`] or
+//! [`Preview::run`] builds one pipeline: a [`PreviewInput`], the effect's [`FilterBin`], and a [`Window`] or
 //! a loopback device. A [`Player`] then reads the bus, which also brings the window's keys and mouse.
 //! It changes the element through [`Controls`], and learns from a [`Playhead`] which frame is shown.
 
@@ -23,7 +23,7 @@ use gst::prelude::*;
 use parking_lot::Mutex;
 use player::Player;
 use playhead::Playhead;
-use source::Source;
+use source::PreviewInput;
 use window::Window;
 
 use crate::effect::{Effect, FilterBin};
@@ -55,10 +55,10 @@ impl Preview {
         let output = self.output_device.as_deref();
         let mut sinks = Vec::from_iter(output.map(loopback::open).transpose()?);
         let source = match &self.subject {
-            Subject::File(path) => Source::file(path)?,
-            Subject::Camera(path) => Source::camera_at(path)?,
-            Subject::DefaultCamera => Source::default_camera(output)?,
-            Subject::TestPattern => Source::test_pattern()?,
+            Subject::File(path) => PreviewInput::file(path)?,
+            Subject::Camera(path) => PreviewInput::camera_at(path)?,
+            Subject::DefaultCamera => PreviewInput::default_camera(output)?,
+            Subject::TestPattern => PreviewInput::test_pattern()?,
         };
         let has_window = output.is_none() || !self.no_window && window::has_display();
         let window = has_window.then(Window::open).transpose()?;

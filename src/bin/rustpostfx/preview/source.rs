@@ -15,7 +15,7 @@ use crate::preview::camera::Mode;
 use crate::transcode::format::Reader;
 use crate::{pipeline, transcode};
 
-pub struct Source {
+pub struct PreviewInput {
     pub description: String,
     /// The time of the first frame, as `filter` counts it.
     pub first_time: Time,
@@ -31,7 +31,7 @@ enum Kind {
     Live(Pipeline, gst::Element),
 }
 
-impl Source {
+impl PreviewInput {
     pub fn file(path: &Path) -> Result<Self> {
         let metadata = fs::metadata(path).with_context(|| format!("{path:?} cannot be read"))?;
         ensure!(

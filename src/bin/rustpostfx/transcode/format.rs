@@ -1,6 +1,6 @@
 //! The table of file formats, and how each is recognized and written.
 //!
-//! A [`Format`] is a row of the table. An input's comes from its first bytes, and an output's from
+//! A [`FileFormat`] is a row of the table. An input's comes from its first bytes, and an output's from
 //! its extension. The row's [`Reader`] and [`Writer`] say which part of the command handles it.
 
 use std::fs::File;
@@ -26,7 +26,7 @@ const RAW_EXTENSIONS: &str = "dng cr2 cr3 crw crm nef nrw nev arw sr2 srf raf or
     x3f 3fr iiq erf mrw gpr braw r3d";
 
 /// A kind of file.
-pub struct Format {
+pub struct FileFormat {
     pub name: &'static str,
     extensions: &'static str,
     pub reader: Reader,
@@ -96,7 +96,7 @@ impl HeifCodec {
 /// The brands in the `ftyp` box at the start of a file, with the major one first.
 pub fn brands(start: &[u8]) -> impl Iterator<Item = &[u8; 4]> {
     let words = match start.as_chunks().0 {
-        [size, kind, words @ ..] if kind == b"ftyp" => {
+        [size, [b'f', b't', b'y', b'p'], words @ ..] => {
             let count = (u32::from_be_bytes(*size) as usize / 4).saturating_sub(2);
             words.get(..count).unwrap_or(words)
         }
@@ -109,7 +109,7 @@ const fn container(
     container: Container,
     extensions: &'static str,
     muxer: &'static Muxer,
-) -> Format {
+) -> FileFormat {
     video(
         container.name(),
         extensions,
@@ -123,8 +123,8 @@ const fn video(
     extensions: &'static str,
     reader: Reader,
     muxer: &'static Muxer,
-) -> Format {
-    Format {
+) -> FileFormat {
+    FileFormat {
         name,
         extensions,
         reader,
@@ -132,8 +132,8 @@ const fn video(
     }
 }
 
-const fn image(name: &'static str, extensions: &'static str, codec: ImageCodec) -> Format {
-    Format {
+const fn image(name: &'static str, extensions: &'static str, codec: ImageCodec) -> FileFormat {
+    FileFormat {
         name,
         extensions,
         reader: Reader::Image(codec),
@@ -142,7 +142,7 @@ const fn image(name: &'static str, extensions: &'static str, codec: ImageCodec) 
 }
 
 #[rustfmt::skip]
-static FORMATS: [Format; 21] = {
+static FORMATS: [FileFormat; 21] = {
     use ImageCodec::{BuiltIn, Heif};
     use Reader::Ffmpeg;
     [
@@ -157,8 +157,8 @@ static FORMATS: [Format; 21] = {
         video("FLV", "flv", Ffmpeg("video/x-flv"), &muxers::FLV),
         video("MXF", "mxf", Ffmpeg("application/mxf"), &muxers::MXF),
         video("Ogg", "ogv ogg", Ffmpeg("application/ogg; video/ogg; audio/ogg"), &muxers::OGG),
-        Format { name: "Y4M", extensions: "y4m", reader: Reader::Y4m, writer: Some(Writer::Y4m) },
-        Format { name: "GIF", extensions: "gif", reader: Reader::Gif, writer: Some(Writer::Gif) },
+        FileFormat { name: "Y4M", extensions: "y4m", reader: Reader::Y4m, writer: Some(Writer::Y4m) },
+        FileFormat { name: "GIF", extensions: "gif", reader: Reader::Gif, writer: Some(Writer::Gif) },
         image("PNG", "png", BuiltIn(ImageFormat::Png)),
         image("JPEG", "jpg jpeg", BuiltIn(ImageFormat::Jpeg)),
         image("WebP", "webp", BuiltIn(ImageFormat::WebP)),
@@ -166,11 +166,11 @@ static FORMATS: [Format; 21] = {
         image("BMP", "bmp", BuiltIn(ImageFormat::Bmp)),
         image("HEIC", "heic heif hif", Heif(HeifCodec::Hevc)),
         image("AVIF", "avif", Heif(HeifCodec::Av1)),
-        Format { name: "this kind of file", extensions: "wmv asf dv ivf rm rmvb nut m2v h264 264 h265 hevc", reader: Ffmpeg("ANY"), writer: None },
+        FileFormat { name: "this kind of file", extensions: "wmv asf dv ivf rm rmvb nut m2v h264 264 h265 hevc", reader: Ffmpeg("ANY"), writer: None },
     ]
 };
 
-impl PartialEq for Format {
+impl PartialEq for FileFormat {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
@@ -191,7 +191,7 @@ pub fn is_video_or_photo(path: &Path) -> bool {
             .and_then(|start| find_type(&start));
         return caps.is_none_or(|caps| !has_name(&caps, "audio/"));
     }
-    Format::by_extension(path).is_some()
+    FileFormat::by_extension(path).is_some()
         || is_rare_photo(path)
         || has_extension_in(path, OTHER_EXTENSIONS)
         || has_extension_in(path, RAW_EXTENSIONS)
@@ -223,7 +223,7 @@ pub fn output_extensions() -> impl Iterator<Item = &'static str> {
     writable.flat_map(|format| format.extensions.split(' '))
 }
 
-impl Format {
+impl FileFormat {
     pub fn by_extension(path: &Path) -> Option<&'static Self> {
         FORMATS
             .iter()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use remux::file::Source;
 
-use super::format::Format;
+use super::format::FileFormat;
 use crate::monitor::Monitor;
 
 /// A file, its format, and the monitor that hears of its progress and its losses.
@@ -14,14 +14,14 @@ use crate::monitor::Monitor;
 pub struct MediaFile {
     /// Its path, and the rules for what is kept of it. It reports to `monitor`.
     pub source: Source,
-    pub format: &'static Format,
+    pub format: &'static FileFormat,
     pub monitor: Arc<Monitor>,
     /// Whether it is Y4M on standard input, which can be read only once.
     pub is_piped: bool,
 }
 
 impl MediaFile {
-    pub fn new(mut source: Source, format: &'static Format, monitor: Arc<Monitor>) -> Self {
+    pub fn new(mut source: Source, format: &'static FileFormat, monitor: Arc<Monitor>) -> Self {
         source.observer = monitor.clone();
         Self {
             source,
@@ -37,7 +37,7 @@ impl MediaFile {
             path: path.into(),
             ..Source::default()
         };
-        Ok(Self::new(source, Format::of(path)?, Arc::default()))
+        Ok(Self::new(source, FileFormat::of(path)?, Arc::default()))
     }
 
     /// The same file for a first pass, whose warnings the pass that writes the output repeats.

@@ -1,6 +1,6 @@
 //! Takes a video or an image from its file, through the filter, into another file.
 //!
-//! A [`MediaFile`] is an input and its [`Format`](format::Format). `read` opens its video tracks,
+//! A [`MediaFile`] is an input and its [`FileFormat`](format::FileFormat). `read` opens its video tracks,
 //! `video` decodes, filters and encodes each, and `write` puts the result into the output. That
 //! gives an [`Outline`], against which the output is checked. Images take a shorter way, in `still`.
 

@@ -9,7 +9,7 @@ use remux::file::{Salvageable, Source};
 use remux::{Remuxer, TrackKind};
 
 use super::ffmpeg::{Kind, Stream, Survey, Tags};
-use super::format::{Format, Reader};
+use super::format::{FileFormat, Reader};
 use super::read::first_video;
 use super::video::Tally;
 use super::{MediaFile, still};
@@ -201,7 +201,7 @@ impl Outline {
     pub fn check(
         &self,
         path: &Path,
-        format: &'static Format,
+        format: &'static FileFormat,
         witness: Witness,
         monitor: &Monitor,
     ) -> Result<()> {
@@ -225,7 +225,7 @@ impl Outline {
         outcome.map_err(plain).context(failure)
     }
 
-    fn compare(&self, found: &Self, format: &Format, monitor: &Monitor) -> Result<()> {
+    fn compare(&self, found: &Self, format: &FileFormat, monitor: &Monitor) -> Result<()> {
         let mut unmatched = Vec::from_iter(&found.tracks);
         let mut lost_tags = Vec::from_iter(missing_tags(&self.tags, found));
         for meant in &self.tracks {

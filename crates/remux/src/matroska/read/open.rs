@@ -11,7 +11,7 @@ use crate::matroska::block::Block;
 use crate::matroska::ebml::Element;
 use crate::matroska::{id, metadata, track};
 use crate::privacy::tracks;
-use crate::track::summary::Tally;
+use crate::track::summary::PacketCount;
 use crate::{Clock, Loss, TrackKind, check_duration, hidden_images, location};
 
 /// A Matroska file without its blocks.
@@ -28,7 +28,7 @@ pub struct MatroskaTrack {
     pub kind: TrackKind,
     pub entry: Element,
     pub blocks: u64,
-    pub tally: Tally,
+    pub tally: PacketCount,
 }
 
 impl MatroskaTrack {
@@ -41,7 +41,7 @@ impl MatroskaTrack {
 #[derive(Default)]
 struct Survey {
     blocks: u64,
-    tally: Tally,
+    tally: PacketCount,
     first_time: Option<i64>,
     last_time: i64,
     has_additions: bool,

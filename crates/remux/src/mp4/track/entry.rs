@@ -8,7 +8,7 @@ use crate::codec::FourCc;
 use crate::fields::Fields;
 use crate::file::Source;
 use crate::mp4::atom::{Atom, name};
-use crate::{CodecParameters, Container, FieldOrder, Format, Loss};
+use crate::{CodecParameters, Container, FieldOrder, Loss, StoredCodec};
 
 const SIZE: usize = 24;
 const COMPRESSOR_NAME: usize = 42;
@@ -64,8 +64,8 @@ impl VideoEntry {
         [SIZE, SIZE + 2].map(|at| self.short(at).into())
     }
 
-    pub fn format(&self) -> Format {
-        Format {
+    pub fn format(&self) -> StoredCodec {
+        StoredCodec {
             fourcc: self.kind,
             size: self.size(),
             bits_per_pixel: self.short(DEPTH),

@@ -44,7 +44,7 @@ pub struct SampleChunk {
 }
 
 /// What the table says about one packet.
-pub struct Sample {
+pub struct SampleInfo {
     /// The presentation time.
     pub time: i64,
     pub is_key: bool,
@@ -168,14 +168,14 @@ impl SampleTable {
         self.presentation_times().min().unwrap_or(0)..ends.max().unwrap_or(0)
     }
 
-    pub fn samples(&self) -> Vec<Sample> {
+    pub fn samples(&self) -> Vec<SampleInfo> {
         let timing = self.presentation_times().zip(self.sync_samples.values());
         let mut rows = timing.zip(self.sizes.values());
         let mut samples = Vec::new();
         for chunk in &self.chunks {
             let mut offset = chunk.offset;
             for ((time, is_key), size) in rows.by_ref().take(chunk.samples as usize) {
-                samples.push(Sample {
+                samples.push(SampleInfo {
                     time,
                     is_key,
                     offset,

@@ -9,11 +9,12 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::effect_flags::looks_like_flag_or_value;
 use super::job_flags::Flags;
+use crate::job;
 use crate::monitor::interrupt;
-use crate::transcode::format::{self, Format};
+use crate::transcode::format::{self, FileFormat};
 use crate::transcode::video::EncoderRequest;
-use crate::{effect, job};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -68,7 +69,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
     };
     let mut plan = planner.plan(&options.inputs)?;
     job::describe_settings(&settings, &mut plan.jobs)?;
-    if is_new && Format::by_extension(&options.output).is_some() {
+    if is_new && FileFormat::by_extension(&options.output).is_some() {
         plan.warnings.push(format!(
             "{:?} is now a folder. To write one file with that name, use: rustpostfx filter INPUT OUTPUT",
             options.output
@@ -84,8 +85,8 @@ fn reject_misplaced_flags(inputs: &[PathBuf]) -> Result<()> {
     for input in inputs.iter().filter(is_missing) {
         let word = input.to_string_lossy();
         ensure!(
-            Format::by_extension(input).is_some()
-                || !(effect::looks_like_flag_or_value(&word)
+            FileFormat::by_extension(input).is_some()
+                || !(looks_like_flag_or_value(&word)
                     || EncoderRequest::parse(&word).is_ok()
                     || word == "overwrite"),
             "There is no file {input:?}, and it looks like a flag or its value. Write flags as in \

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use crate::effect::{Effect, boxes};
 use crate::job::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
-use crate::transcode::format::{self, Format};
+use crate::transcode::format::{self, FileFormat};
 use crate::transcode::still;
 
 /// What `batch` is asked for, apart from its inputs.
@@ -62,15 +62,15 @@ impl Planner<'_> {
     fn job(&self, input: PathBuf, relative: &Path) -> Job {
         let mut job = Job::new(input, self.folder.join(relative));
         // A photo's name often hides that it is HEIC, for which there may be no encoder.
-        let own = match Format::by_extension(relative) {
+        let own = match FileFormat::by_extension(relative) {
             Some(named) if !named.is_image() => Some(named),
-            named if job.refusal.is_none() => Format::of(&job.input).ok().or(named),
+            named if job.refusal.is_none() => FileFormat::of(&job.input).ok().or(named),
             named => named,
         };
-        let is_photo = format::is_rare_photo(relative) || own.is_some_and(Format::is_image);
+        let is_photo = format::is_rare_photo(relative) || own.is_some_and(FileFormat::is_image);
         let is_for_this_kind = |extension: &&str| {
-            let new = Format::by_extension(&Path::new("-").with_extension(extension));
-            new.is_some_and(Format::is_image) == is_photo
+            let new = FileFormat::by_extension(&Path::new("-").with_extension(extension));
+            new.is_some_and(FileFormat::is_image) == is_photo
         };
         let fallback = match own {
             Some(own) if is_photo => (!still::can_write(own)).then_some("jpg"),

@@ -19,7 +19,7 @@ use crate::job::Job;
 use crate::monitor::EffectWarning;
 use crate::monitor::bar::with_bar;
 use crate::transcode::MediaFile;
-use crate::transcode::format::{Format, Writer};
+use crate::transcode::format::{FileFormat, Writer};
 use crate::{faces, job};
 
 const EXAMPLES: &str = "\
@@ -122,7 +122,7 @@ impl Options {
                 "The output {output:?} exists; --overwrite replaces it."
             );
         }
-        let media_format = self.output.as_deref().and_then(Format::by_extension);
+        let media_format = self.output.as_deref().and_then(FileFormat::by_extension);
         ensure!(
             media_format.is_none(),
             "--output is a box file, such as boxes.csv. To hide the faces, use: rustpostfx filter INPUT OUTPUT --faces"
@@ -132,7 +132,7 @@ impl Options {
 }
 
 fn image_format(path: &Path) -> Result<ImageFormat> {
-    match Format::by_extension(path).and_then(|format| format.writer) {
+    match FileFormat::by_extension(path).and_then(|format| format.writer) {
         Some(Writer::Image(crate::transcode::format::ImageCodec::BuiltIn(format))) => Ok(format),
         _ => {
             bail!("The sheet {path:?} needs the extension of an image, such as png or jpg.")

@@ -24,7 +24,7 @@ const MAX_INTERLEAVING: Time = 5 * SECOND;
 #[serde(default)]
 pub struct Survey {
     pub streams: Vec<Stream>,
-    pub chapters: Vec<Chapter>,
+    pub chapters: Vec<ListedChapter>,
     pub format: Header,
     library_versions: Vec<Library>,
     /// The indexes of the streams that begin too late for FFmpeg to find them at the start.
@@ -46,7 +46,7 @@ pub struct Header {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Chapter {
+pub struct ListedChapter {
     #[serde(deserialize_with = "from_seconds")]
     pub start_time: Time,
     #[serde(deserialize_with = "from_seconds")]

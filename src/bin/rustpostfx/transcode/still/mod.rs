@@ -13,16 +13,13 @@ use bytes::Bytes;
 use frame::{ColorTags, Orientation};
 use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, ImageReader};
-use remux::Loss;
 use remux::file::Source;
-use remux::still::{self, Photo, StillLoss};
+use remux::still::{self, Photo};
+use remux::{Loss, StillLoss};
 
-use super::format::{Format, ImageCodec, Reader, Writer};
+use super::format::{FileFormat, ImageCodec, Reader, Writer};
 use super::media_file::MediaFile;
 use super::quality::{JPEG_LEVELS, Quality};
-
-/// Takes an image as it is stored, and how it is turned to be shown.
-pub type Filter<'a> = &'a dyn Fn(DynamicImage, Orientation) -> Result<DynamicImage>;
 
 /// A filtered, upright frame of a video.
 pub struct VideoFrame {
@@ -40,7 +37,7 @@ fn decoder_of(file: &MediaFile) -> Result<ImageCodec> {
     }
 }
 
-fn encoder_of(format: &Format) -> Result<ImageCodec> {
+fn encoder_of(format: &FileFormat) -> Result<ImageCodec> {
     match format.writer {
         Some(Writer::Image(ImageCodec::Heif(codec))) if !heif::has_encoder(codec) => bail!(
             "{} cannot be written without libheif and its encoder (usually in the packages {} and {}). Install them, or choose another format, such as JPEG.",
@@ -55,7 +52,7 @@ fn encoder_of(format: &Format) -> Result<ImageCodec> {
 }
 
 /// Whether this is a format for images, and its encoder is installed.
-pub fn can_write(format: &Format) -> bool {
+pub fn can_write(format: &FileFormat) -> bool {
     encoder_of(format).is_ok()
 }
 
@@ -70,7 +67,7 @@ fn decode(file: &MediaFile) -> Result<Photo> {
 }
 
 /// Returns an image file in the format `to`. Its losses are reported to `source`.
-pub fn encode(photo: Photo, to: &Format, quality: Quality, source: &Source) -> Result<Bytes> {
+pub fn encode(photo: Photo, to: &FileFormat, quality: Quality, source: &Source) -> Result<Bytes> {
     match encoder_of(to)? {
         ImageCodec::BuiltIn(format) => photo.encode(format, quality.level(JPEG_LEVELS), source),
         ImageCodec::Heif(codec) => heif::encode(photo, codec, quality, source),
@@ -82,8 +79,14 @@ pub fn read(file: &MediaFile) -> Result<DynamicImage> {
     Ok(decode(file)?.without_color_tags(&file.source).pixels)
 }
 
-/// Returns the filtered file, in the format `to`.
-pub fn rewrite(file: &MediaFile, to: &Format, quality: Quality, filter: Filter) -> Result<Bytes> {
+/// Returns the filtered file, in the format `to`. `filter` takes the image as it is stored, and how it
+/// is turned to be shown.
+pub fn rewrite(
+    file: &MediaFile,
+    to: &FileFormat,
+    quality: Quality,
+    filter: impl Fn(DynamicImage, Orientation) -> Result<DynamicImage>,
+) -> Result<Bytes> {
     let source = &file.source;
     let mut photo = match (decoder_of(file)?, encoder_of(to)?) {
         (ImageCodec::BuiltIn(from), ImageCodec::BuiltIn(to)) => {
@@ -126,7 +129,7 @@ pub fn as_displayed(frame: VideoFrame) -> DynamicImage {
 pub fn from_video(
     frame: VideoFrame,
     file: &MediaFile,
-    to: &Format,
+    to: &FileFormat,
     quality: Quality,
 ) -> Result<Bytes> {
     encode(as_displayed(frame).into(), to, quality, &file.source)

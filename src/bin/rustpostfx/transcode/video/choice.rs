@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use gst::prelude::*;
-use gst_video::{VideoFormat, VideoFormatInfo, VideoInfo};
+use gst_video::{VideoFormat, VideoInfo};
 use remux::codec;
 
 use super::decoders::codec_name;
@@ -10,6 +10,7 @@ use super::encoders;
 use super::encoders::{ENCODERS, Encoder};
 use super::setup::Setup;
 use super::target::Target;
+use super::traits::FormatTraits;
 use crate::monitor::VideoLoss;
 use crate::pipeline;
 use crate::pipeline::{Pipeline, packages};
@@ -20,50 +21,6 @@ pub struct Choice {
     pub encoder: Encoder,
     pub format: VideoFormat,
     pub keeps_codec: bool,
-}
-
-/// The properties of a pixel format that do not depend on its memory layout.
-#[derive(Clone, Copy, PartialEq)]
-pub struct FormatTraits {
-    pub depth: u32,
-    /// The log2 of the chroma subsampling on each axis. `None` for grey.
-    pub subsampling: Option<[u32; 2]>,
-    pub has_alpha: bool,
-    pub is_rgb: bool,
-}
-
-impl FormatTraits {
-    pub fn of(format: VideoFormat) -> Self {
-        let info = VideoFormatInfo::from_format(format);
-        Self {
-            depth: info.depth()[0],
-            subsampling: (!info.is_gray()).then(|| [info.w_sub()[1], info.h_sub()[1]]),
-            has_alpha: info.has_alpha() && !info.has_palette(),
-            is_rgb: info.is_rgb(),
-        }
-    }
-
-    pub fn is_gray(self) -> bool {
-        self.subsampling.is_none()
-    }
-
-    /// Returns what a conversion to `other` loses, with the most serious loss first.
-    fn loss(self, other: Self) -> [u32; 4] {
-        let chroma = self
-            .subsampling
-            .zip(other.subsampling)
-            .map_or(0, |([x, y], [other_x, other_y])| {
-                other_x.saturating_sub(x) + other_y.saturating_sub(y)
-            });
-        let color = !self.is_gray() && other.is_gray();
-        let alpha = self.has_alpha && !other.has_alpha;
-        [
-            color.into(),
-            alpha.into(),
-            self.depth.saturating_sub(other.depth),
-            chroma,
-        ]
-    }
 }
 
 pub fn choose(decoded: &VideoInfo, setup: &Setup) -> Result<Choice> {

@@ -10,9 +10,10 @@ use gst_video::{
 };
 use remux::{Container, codec};
 
-use super::choice::{Choice, FormatTraits};
+use super::choice::Choice;
 use super::encoders;
 use super::setup::Setup;
+use super::traits::FormatTraits;
 use crate::monitor::VideoLoss;
 use crate::transcode::ffmpeg::Stream;
 

@@ -1,7 +1,7 @@
 //! Finds decoders for the codecs that FFmpeg reads, or whose FourCC GStreamer's demuxers do not know.
 
 use anyhow::anyhow;
-use remux::Format;
+use remux::StoredCodec;
 use remux::codec::{H264, H265};
 
 use super::encoders;
@@ -94,7 +94,7 @@ pub fn is_unknown(caps: &gst::Caps) -> bool {
 }
 
 /// Returns caps for `format`, to replace the `unknown` caps from a demuxer.
-pub fn caps_for(format: &Format, unknown: &gst::Caps) -> gst::Caps {
+pub fn caps_for(format: &StoredCodec, unknown: &gst::Caps) -> gst::Caps {
     let fourcc = format.fourcc.trim_ascii().escape_ascii().to_string();
     let mut caps = row_of(&fourcc)
         .and_then(|(_, codec)| caps_of_codec(codec))

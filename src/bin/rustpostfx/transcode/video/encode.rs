@@ -8,12 +8,13 @@ use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoInfo};
 use parking_lot::Mutex;
 
-use super::choice::{self, Choice, FormatTraits};
+use super::choice::{self, Choice};
 use super::colors::{self, Colors};
 use super::normalize::Normalizer;
 use super::rate::Rate;
 use super::setup::Setup;
 use super::timeline::Timeline;
+use super::traits::FormatTraits;
 use super::{framing, pacing};
 use crate::effect::{self, FilterBin, OBLIQUE};
 use crate::monitor::{VideoLoss, Warning};

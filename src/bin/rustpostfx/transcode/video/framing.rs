@@ -7,9 +7,9 @@ use remux::bitstream;
 use remux::bitstream::Parser;
 use remux::codec::{AV1, Codec, H264, H265, MPEG4, VP9};
 
-use super::choice::FormatTraits;
 use super::encoders;
 use super::target::Target;
+use super::traits::FormatTraits;
 use crate::pipeline;
 
 /// Returns the elements after the encoder that give whole frames in the container's stream format.

@@ -24,6 +24,7 @@ mod setup;
 mod target;
 mod timeline;
 mod track;
+mod traits;
 mod transcoder;
 
 use std::collections::HashMap;

@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 use remux::FieldOrder;
 use remux::bitstream::Headers;
 
-use super::choice::FormatTraits;
 use super::colors;
 use super::rate::Rate;
 use super::setup::Setup;
 use super::timeline::Timeline;
+use super::traits::FormatTraits;
 use crate::monitor::VideoLoss;
 use crate::pipeline;
 

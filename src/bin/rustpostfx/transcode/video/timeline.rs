@@ -294,7 +294,7 @@ impl Timeline {
 mod tests {
     use super::*;
     use crate::monitor::Warning;
-    use crate::transcode::format::Format;
+    use crate::transcode::format::FileFormat;
 
     /// Returns the warnings for eight packets, of which only those in `shown` give a frame.
     fn interlaced(shown: &[usize]) -> Result<Vec<Warning>> {
@@ -302,7 +302,7 @@ mod tests {
             locator: Locator::new(Default::default()),
             ..Timeline::default()
         };
-        let file = MediaFile::new(Default::default(), Format::y4m(), Default::default());
+        let file = MediaFile::new(Default::default(), FileFormat::y4m(), Default::default());
         let headers = Headers {
             may_be_field: true,
             ..Headers::default()

@@ -15,11 +15,11 @@ use remux::codec::{Codec, PRORES, RAW, THEORA};
 use remux::live::{LiveTrack, Viewing};
 use remux::{CodecParameters, Container, Frame, Packets, Replacement};
 
-use super::choice::FormatTraits;
 use super::encode::EncoderChain;
 use super::rate::Rate;
 use super::setup::Setup;
 use super::timeline::Timeline;
+use super::traits::FormatTraits;
 use super::{decode, framing};
 use crate::monitor::VideoLoss;
 use crate::pipeline::{self, Pipeline, raw};

@@ -5,14 +5,14 @@ use tempfile::TempPath;
 
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{Packet, Stream};
-use crate::transcode::format::Format;
+use crate::transcode::format::FileFormat;
 use crate::transcode::muxers::Muxer;
 
 /// From where to where streams are carried.
 #[derive(Clone, Copy)]
 pub struct Passage<'a> {
     pub file: &'a MediaFile,
-    pub to: &'static Format,
+    pub to: &'static FileFormat,
     pub muxer: &'static Muxer,
     /// The time on the input container's clock that a player shows as 0.
     pub origin: Time,

@@ -9,7 +9,7 @@ use super::{sound, tags};
 use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{self, Kind, Stream, Survey, Tags};
-use crate::transcode::format::{Format, Reader};
+use crate::transcode::format::{FileFormat, Reader};
 use crate::transcode::muxers::{Codecs, Family};
 
 const TEXT_CODECS: Codecs = Codecs("subrip ass ssa webvtt mov_text text");
@@ -93,7 +93,7 @@ impl<'a> Mapping<'a> {
 }
 
 /// Names the losses of a format that holds one video and nothing else.
-pub fn report_all_but_first_video(survey: &Survey, file: &MediaFile, to: &Format) {
+pub fn report_all_but_first_video(survey: &Survey, file: &MediaFile, to: &FileFormat) {
     let first = survey.videos().next().map(|video| video.index);
     for (name, stream) in tracks_of(survey, file) {
         if Some(stream.index) != first {
@@ -154,7 +154,7 @@ fn codec_of(stream: &Stream) -> &str {
     }
 }
 
-fn unwritable<T>(name: &str, file: &MediaFile, to: &Format) -> Option<T> {
+fn unwritable<T>(name: &str, file: &MediaFile, to: &FileFormat) -> Option<T> {
     file.monitor.warn(PackagingLoss::UnwritableTrack {
         track: name.into(),
         format: to.name.into(),

@@ -23,7 +23,7 @@ use remux::file::{WRITING, rewound};
 use remux::{Container, TrackKind};
 
 use super::ffmpeg::{self, Survey};
-use super::format::{Format, Reader};
+use super::format::{FileFormat, Reader};
 use super::outline::{Outline, TrackOutline};
 use super::read::{Videos, first_video};
 use super::video::{self, CodedTrack, NO_FRAMES, NO_VIDEO, Target, Task};
@@ -71,7 +71,7 @@ pub fn remux(
 /// Writes Y4M to `output`, or else to standard output.
 pub fn y4m(file: &MediaFile, task: &Task, output: Option<&File>) -> Result<Outline> {
     video::transcode(file, task, |start| {
-        let mut videos = open_first_only(file, task, Format::y4m())?;
+        let mut videos = open_first_only(file, task, FileFormat::y4m())?;
         let frames = start(videos.tracks.remove(0), Target::Raw(y4m::pixel_formats()))?;
         let count = match output {
             Some(output) => y4m::write(frames, BufWriter::new(rewound(output)?))?,
@@ -81,7 +81,7 @@ pub fn y4m(file: &MediaFile, task: &Task, output: Option<&File>) -> Result<Outli
     })
 }
 
-pub fn gif(file: &MediaFile, to: &Format, task: &Task, output: &File) -> Result<Outline> {
+pub fn gif(file: &MediaFile, to: &FileFormat, task: &Task, output: &File) -> Result<Outline> {
     video::transcode(file, task, |start| {
         let mut videos = open_first_only(file, task, to)?;
         let frames = start(videos.tracks.remove(0), Target::Picture)?;
@@ -91,7 +91,7 @@ pub fn gif(file: &MediaFile, to: &Format, task: &Task, output: &File) -> Result<
 }
 
 /// Writes the frame at the start of the cut as an image.
-pub fn frame(file: &MediaFile, to: &Format, task: &Task, mut output: &File) -> Result<Outline> {
+pub fn frame(file: &MediaFile, to: &FileFormat, task: &Task, mut output: &File) -> Result<Outline> {
     if task.cut.start.is_none() && task.effect.has_timed_boxes() {
         file.monitor.warn(Warning::FirstFrameOnly);
     }
@@ -107,7 +107,7 @@ pub fn frame(file: &MediaFile, to: &Format, task: &Task, mut output: &File) -> R
 }
 
 /// Opens a file for a format that holds one video and nothing else, and names what that loses.
-fn open_first_only(file: &MediaFile, task: &Task, to: &Format) -> Result<Videos> {
+fn open_first_only(file: &MediaFile, task: &Task, to: &FileFormat) -> Result<Videos> {
     let mut videos = Videos::open(file, task.cut.end)?;
     file.monitor.expect_frames(videos.frames_in(task.cut));
     let survey = match videos.survey.take() {

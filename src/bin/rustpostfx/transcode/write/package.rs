@@ -14,7 +14,7 @@ use super::{arguments, feed};
 use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{Kind, Survey};
-use crate::transcode::format::{Format, Reader};
+use crate::transcode::format::{FileFormat, Reader};
 use crate::transcode::muxers::{Family, MATROSKA, MOV, Muxer};
 use crate::transcode::outline::{Outline, TrackOutline};
 use crate::transcode::read::Videos;
@@ -23,7 +23,7 @@ use crate::transcode::video::{self, Target, Task, Transcoder};
 /// Writes a cut or a conversion of `file` to the file at `output`.
 pub fn package(
     file: &MediaFile,
-    to: &'static Format,
+    to: &'static FileFormat,
     muxer: &'static Muxer,
     task: &Task,
     output: &Path,

@@ -8,10 +8,10 @@ use bytes::Bytes;
 use frame::ColorTags;
 use image::{DynamicImage, ImageBuffer};
 use memchr::memmem;
-use remux::Loss;
 use remux::file::Source;
 use remux::hidden_images::report_dropped;
-use remux::still::{DAMAGED, Photo, StillLoss};
+use remux::still::{DAMAGED, Photo};
+use remux::{Loss, StillLoss};
 
 use super::library::{self, CHANNEL_INTERLEAVED, COLORSPACE_RGB, Libheif, Owned, libheif};
 use crate::transcode::format::{HeifCodec, brands};

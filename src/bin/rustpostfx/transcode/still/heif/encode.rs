@@ -8,9 +8,9 @@ use std::{slice, thread};
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use image::DynamicImage;
-use remux::Loss;
 use remux::file::Source;
-use remux::still::{Photo, StillLoss};
+use remux::still::Photo;
+use remux::{Loss, StillLoss};
 
 use super::library::{
     self, CHANNEL_INTERLEAVED, COLORSPACE_RGB, Libheif, Object, Owned, Sink, Verdict, libheif,

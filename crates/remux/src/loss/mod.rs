@@ -1,8 +1,9 @@
 //! What an output lacks of its input, and how a caller learns of it.
 
-use serde::{Deserialize, Serialize};
+mod still;
 
-use crate::still::StillLoss;
+use serde::{Deserialize, Serialize};
+pub use still::StillLoss;
 
 /// Follows the work on one file.
 pub trait Observer: Send + Sync {
