@@ -33,12 +33,11 @@ pub fn copy_video(container: Container, data: &[u8]) {
     std::fs::write(&input, data).unwrap();
     with_memory_check(data, || {
         let remuxer = container.open(file::Source {
-            path: input.path().into(),
             salvage: data.len() >> 6 & 1 == 1,
             strip_metadata: data.len() >> 7 & 1 == 1,
             is_hiding: data.len() >> 8 & 1 == 1,
             strip_location: data.len() >> 8 & 1 == 1,
-            ..Default::default()
+            ..file::Source::new(input.path())
         })?;
         remuxer.summary()?;
         let replace = |track| replacement(track, data.len());
@@ -98,7 +97,7 @@ pub fn copy_image(format: ImageFormat, data: &[u8]) {
     let file = Bytes::copy_from_slice(data);
     let source = file::Source {
         strip_location: data.len() & 1 == 1,
-        ..Default::default()
+        ..file::Source::new("")
     };
     with_memory_check(data, || {
         still::rewrite(&file, [format; 2], &Unfiltered, 95, &source)

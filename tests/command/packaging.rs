@@ -261,3 +261,21 @@ fn what_a_container_cannot_hold_is_refused_with_its_size_and_rate() {
         .logged(&["96x64", "17", "MXF"]);
     assert_eq!(dir.all_files("out"), [""; 0]);
 }
+
+#[test]
+fn a_cut_names_a_video_that_has_ended_and_an_alpha_channel() {
+    let dir = TestDir::new();
+    for order in ["-map 0 -map 2", "-map 2 -map 0"] {
+        dir.ffmpeg(&format!("{NUMBERED} {VIDEO} {order} a.mkv"));
+        dir.run("filter a.mkv b.mkv --mode none --start 3 --overwrite")
+            .succeeded()
+            .logged(&["Dropped: video track", "nothing within"]);
+        assert_eq!(dir.numbers("b.mkv"), Vec::from_iter(75..100));
+    }
+    dir.ffmpeg(&format!(
+        "{VIDEO} -pix_fmt yuva420p -deadline realtime a.webm"
+    ));
+    dir.run("filter a.webm b.webm --end 0.5")
+        .succeeded()
+        .logged(&["Dropped", "alpha"]);
+}

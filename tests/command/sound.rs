@@ -1,5 +1,6 @@
 //! The sound of a cut or a conversion.
 
+use crate::support::edit::{SEGMENT, edit_matroska};
 use crate::support::{AUDIO, NUMBERED, TestDir, VIDEO};
 
 const CONTAINERS: [&str; 10] = [
@@ -189,4 +190,40 @@ fn sound_before_the_first_frame_is_kept_or_named() {
     for output in ["b.mp4", "b.avi"] {
         dir.assert_in_step(output, "a.mkv");
     }
+}
+
+#[test]
+fn damaged_sound_that_is_encoded_is_named() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
+        "{NUMBERED} -c:a ac3 -bsf:a noise=amount='between(n,70,80)*3' a.mkv"
+    ));
+    dir.run("filter a.mkv b.mts").without_warnings();
+    dir.run("filter a.mkv b.mxf")
+        .succeeded()
+        .logged(&["Dropped", "damaged parts of the sound"]);
+    assert_lasts(&dir, "b.mxf", 4.0);
+}
+
+#[test]
+fn a_clock_that_steps_back_a_little_does_not_end_the_sound() {
+    const CLUSTER_TIME: [u32; 3] = [SEGMENT, 0x1f43_b675, 0xe7];
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!(
+        "{NUMBERED} -g 25 -bf 0 -c:a ac3 -cluster_time_limit 500 a.mkv"
+    ));
+    let step_back = |bytes: &[u8]| {
+        let time = bytes
+            .iter()
+            .fold(0, |sum, &byte| sum << 8 | u64::from(byte));
+        (time - if time > 1900 { 300 } else { 0 })
+            .to_be_bytes()
+            .to_vec()
+    };
+    dir.write(
+        "a.mkv",
+        edit_matroska(&dir.read("a.mkv"), &CLUSTER_TIME, &step_back),
+    );
+    dir.run("filter a.mkv b.mp4").succeeded();
+    assert!(dir.audio_length("b.mp4") > 3.6);
 }

@@ -282,3 +282,24 @@ fn a_photo_with_something_hidden_loses_its_place_in_exif_xmp_and_iptc() {
         }
     }
 }
+
+#[test]
+fn a_cut_drops_the_places_that_a_whole_file_drops_and_no_other_tags() {
+    let dir = TestDir::new();
+    let events = "[Events]\nDialogue: 0,0:00:00.10,0:00:00.60,Default,,0,0,0,,Hello\n";
+    dir.write(
+        "a.ass",
+        format!("[Script Info]\n; GPS (48.858370, 2.294481)\n\n{events}"),
+    );
+    let tags = "-metadata city-eng=Paris -metadata place-fre=Louvre -metadata guide=Kim -metadata humidity=Damp";
+    dir.ffmpeg(&format!("{DARK} -i a.ass -c:s copy {tags} a.mkv"));
+    for cut in ["", "--end 0.8"] {
+        dir.run(&format!("filter a.mkv b.mkv --overwrite {FILL} {cut}"))
+            .succeeded()
+            .logged(&["--keep-location"]);
+        let file = dir.read("b.mkv");
+        let is_left = ["Paris", "Louvre", "48.858", "Kim", "Damp"]
+            .map(|text| find(&file, text.as_bytes()).is_some());
+        assert_eq!(is_left, [false, false, false, true, true], "{cut}");
+    }
+}

@@ -9,7 +9,7 @@
 //!    what may stay: nothing that could show the unfiltered image, and on request no metadata.
 //! 3. [`Remuxer::videos`] gives each [`VideoTrack`], whose packets the caller decodes, filters and
 //!    encodes into a [`Replacement`].
-//! 4. [`Remuxer::write`] puts the new frames where the old ones were, and copies all else.
+//! 4. [`Remuxer::save`] puts the new frames where the old ones were, and copies all else.
 //! 5. [`Remuxer::summary`] says what the output must hold, so that the caller can check it.
 //!
 //! Whatever is left out reaches the source's [`Observer`] as a [`Loss`]. A damaged file gives an
@@ -70,7 +70,7 @@ impl Container {
 
     /// Reads only the headers, so a fault later in the file shows only when its packets are read,
     /// and the frame counts may be 0.
-    pub fn videos(self, source: &Source) -> Result<Vec<VideoTrack>> {
+    pub fn videos_unchecked(self, source: &Source) -> Result<Vec<VideoTrack>> {
         match self {
             Self::Mp4 | Self::Mov => mp4::videos(source, self),
             Self::Matroska | Self::WebM => matroska::videos(source),

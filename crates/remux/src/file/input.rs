@@ -5,7 +5,7 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use bytes::Bytes;
 
 use crate::Observer;
@@ -21,6 +21,15 @@ pub const READING: &str = "The file cannot be read";
 #[derive(Debug, thiserror::Error)]
 #[error("{0} --salvage filters what can be played.")]
 pub struct Salvageable(pub String);
+
+impl Salvageable {
+    /// Removes the advice from `error`, if it is of this type.
+    pub fn without_advice(error: Error) -> Error {
+        error
+            .downcast()
+            .map_or_else(|other| other, |Self(fault)| anyhow!(fault))
+    }
+}
 
 /// A buffered file that knows its position and its length.
 pub struct Input {

@@ -24,10 +24,11 @@ pub struct Source {
     pub strip_location: bool,
 }
 
-impl Default for Source {
-    fn default() -> Self {
+impl Source {
+    /// A file of which all may stay, and whose losses nobody hears of.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
         Self {
-            path: PathBuf::new(),
+            path: path.into(),
             observer: Arc::new(()),
             salvage: false,
             strip_metadata: false,
@@ -35,18 +36,13 @@ impl Default for Source {
             strip_location: false,
         }
     }
-}
 
-impl Source {
     /// With `salvage`, turns an error in the file's contents into a warning.
     pub fn tolerate(&self, error: anyhow::Error) -> Result<()> {
         if !self.salvage || error.is::<std::io::Error>() {
             return Err(error);
         }
-        let fault = match error.downcast() {
-            Ok(Salvageable(fault)) => fault,
-            Err(error) => format!("{error:#}"),
-        };
+        let fault = format!("{:#}", Salvageable::without_advice(error));
         self.report(Loss::Salvaged(fault));
         Ok(())
     }

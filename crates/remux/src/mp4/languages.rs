@@ -15,10 +15,7 @@ pub fn set_mp4_languages<'a>(
     path: &Path,
     languages: impl Iterator<Item = Option<&'a String>>,
 ) -> Result<()> {
-    let source = Source {
-        path: path.into(),
-        ..Source::default()
-    };
+    let source = Source::new(path);
     let mut input = source.open()?;
     let mut header = AtomHeader::read(&mut input)?;
     while header.kind != *b"moov" {

@@ -60,10 +60,14 @@ pub fn is_in(data: &[u8]) -> bool {
 /// Whether a tag with this name holds a place.
 pub fn is_tag(name: &[u8]) -> bool {
     let name = String::from_utf8_lossy(name).to_lowercase();
-    let own_name = name.rsplit([':', '.']).next().unwrap_or_default();
-    NAME_PARTS.iter().any(|part| own_name.contains(part))
+    let last_part = name.rsplit([':', '.', '/']).next().unwrap_or_default();
+    // FFmpeg appends a tag's language, as in "city-eng".
+    let own_name = last_part.split('-').next().unwrap_or_default();
+    NAME_PARTS.iter().any(|part| last_part.contains(part))
         || NAMES.contains(&own_name)
         || name.contains(".location")
+        // It also names a nested tag after its parents, as in "location/name".
+        || !name.contains(':') && name.split('/').rev().skip(1).take(8).any(|parent| is_tag(parent.as_bytes()))
 }
 
 /// Whether something may stay in the output. `has_location` is called only if that matters.

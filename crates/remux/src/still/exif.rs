@@ -42,7 +42,7 @@ fn number(exif: &Exif, tag: Tag) -> Option<u32> {
 }
 
 pub fn orientation(data: Option<&Bytes>) -> Orientation {
-    let exif = data.and_then(|data| parse(data, &Source::default()));
+    let exif = data.and_then(|data| parse(data, &Source::new("")));
     let value = exif.and_then(|exif| number(&exif, Tag::Orientation));
     Orientation::from_exif(value.unwrap_or(1))
 }
@@ -51,7 +51,7 @@ pub fn orientation(data: Option<&Bytes>) -> Orientation {
 /// is only a preview.
 pub fn inspect_tiff(file: &[u8], source: &Source) -> Result<()> {
     const DNG_VERSION: Tag = Tag(Context::Tiff, 0xc612);
-    let Some(exif) = parse(file, &Source::default()) else {
+    let Some(exif) = parse(file, &Source::new("")) else {
         return Ok(());
     };
     ensure!(

@@ -87,7 +87,7 @@ impl Search {
             .start
             .map(|start| start - around)
             .filter(|&start| start > 0);
-        video::transcode(file, &Task::decoding_from(start), |start_track| {
+        video::with_transcoders(file, &Task::decoding_from(start), |start_track| {
             let last = if is_one_frame {
                 cut.start.or(Some(0))
             } else {

@@ -17,7 +17,7 @@ use crate::monitor::{Monitor, Warning};
 use crate::transcode::format::{FileFormat, Reader, Writer};
 use crate::transcode::muxers::Muxer;
 use crate::transcode::video::Task;
-use crate::transcode::{self, Destination, MediaFile, Outline, Witness, ffmpeg, still, write};
+use crate::transcode::{self, Destination, MediaFile, Outline, ffmpeg, still, write};
 
 #[derive(Clone, Copy)]
 enum Route {
@@ -90,12 +90,7 @@ pub fn run(
         Route::Gif => write::gif(&input, to, &task, file)?,
         Route::Y4m => write::y4m(&input, &task, Some(file))?,
     };
-    let witness = if matches!(route, Route::Package(_)) {
-        Witness::Ffmpeg
-    } else {
-        Witness::OwnReader
-    };
-    outline.check(path, to, witness, monitor)
+    outline.check(path, to, monitor)
 }
 
 fn open_input(
@@ -106,12 +101,11 @@ fn open_input(
 ) -> Result<MediaFile> {
     let is_hiding = task.effect.has_regions() || settings.faces.is_some();
     let source = Source {
-        path: job.input.clone(),
         salvage: settings.salvage,
         strip_metadata: settings.strip_metadata,
         is_hiding,
         strip_location: is_hiding && !settings.keep_location,
-        ..Source::default()
+        ..Source::new(job.input.clone())
     };
     let format = if job.reads_pipe() {
         FileFormat::y4m()

@@ -21,6 +21,8 @@ pub enum PackagingLoss {
         "Dropped: the sound of the last frames, which lie past the end that the file declares."
     )]
     UnreadSound,
+    #[error("Dropped: damaged parts of the sound or the subtitles, which cannot be decoded.")]
+    Damage,
     #[error("Dropped: the sound before the first frame, since {format} starts both at once.")]
     EarlySound { format: String },
     #[error("The {old} channels of {track} are reduced to {new}.")]
@@ -47,5 +49,5 @@ pub enum EncodingCause {
     #[error("it changes its channels or its rate midway")]
     Changes,
     #[error("it holds metadata that must not be kept")]
-    Comments,
+    Metadata,
 }

@@ -33,10 +33,7 @@ impl MediaFile {
 
     /// A file that is only read, with a monitor of its own.
     pub fn open(path: &Path) -> Result<Self> {
-        let source = Source {
-            path: path.into(),
-            ..Source::default()
-        };
+        let source = Source::new(path);
         Ok(Self::new(source, FileFormat::of(path)?, Arc::default()))
     }
 

@@ -21,7 +21,7 @@ use std::fs::File;
 use std::path::Path;
 
 pub use media_file::MediaFile;
-pub use outline::{Outline, Witness};
+pub use outline::Outline;
 pub use read::{Videos, check_mask_length, decode_gray, first_video, open_mask};
 
 /// Where an output is written.

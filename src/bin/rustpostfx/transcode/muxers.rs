@@ -5,15 +5,15 @@
 pub struct Muxer {
     /// FFmpeg's options for it.
     pub options: &'static str,
-    pub video: Codecs,
+    pub video: Names,
     /// What is copied from a container of another kind.
-    pub audio: Codecs,
+    pub audio: Names,
     /// The encoder for all other audio, and its options.
     pub audio_encoder: &'static str,
-    pub subtitles: Codecs,
+    pub subtitles: Names,
     /// The encoder for other subtitles that are text.
     pub text_encoder: Option<&'static str>,
-    pub data: Codecs,
+    pub data: Names,
     /// Whether it has only one video, which is its first track.
     pub has_single_video: bool,
     pub has_single_audio: bool,
@@ -36,27 +36,27 @@ pub enum Family {
     Other,
 }
 
-/// Names that are separated by spaces.
+/// A list of words, such as codecs, that are separated by spaces.
 #[derive(Clone, Copy)]
-pub struct Codecs(pub &'static str);
+pub struct Names(pub &'static str);
 
-impl Codecs {
+impl Names {
     pub fn has(self, name: &str) -> bool {
         self.0.split_whitespace().any(|own| own == name)
     }
 }
 
-const NONE: Codecs = Codecs("");
+const NONE: Names = Names("");
 
 pub const MP4: Muxer = Muxer {
     // FFmpeg counts the boxes for 360° and 3D video as unofficial, and FLAC as experimental.
     options: "-f mp4 -movflags +faststart -strict experimental",
-    video: Codecs("h264 h265 vp9 av1 mpeg2 mpeg4 mjpeg"),
-    audio: Codecs("aac mp2 mp3 ac3 eac3 alac"),
+    video: Names("h264 h265 vp9 av1 mpeg2 mpeg4 mjpeg"),
+    audio: Names("aac mp2 mp3 ac3 eac3 alac"),
     audio_encoder: "aac",
-    subtitles: Codecs("mov_text"),
+    subtitles: Names("mov_text"),
     text_encoder: Some("mov_text"),
-    data: Codecs("gpmd"),
+    data: Names("gpmd"),
     has_single_video: false,
     has_single_audio: false,
     has_timestamps: true,
@@ -66,23 +66,23 @@ pub const MP4: Muxer = Muxer {
 };
 pub const MOV: Muxer = Muxer {
     options: "-f mov -movflags +faststart -strict experimental",
-    video: Codecs("h264 h265 mpeg2 mpeg4 mjpeg prores png"),
-    audio: Codecs(
+    video: Names("h264 h265 mpeg2 mpeg4 mjpeg prores png"),
+    audio: Names(
         "aac mp2 mp3 ac3 eac3 alac amr_nb amr_wb pcm_u8 pcm_s16le pcm_s16be pcm_s24le pcm_s24be pcm_s32le pcm_s32be \
          pcm_f32le pcm_f32be pcm_alaw pcm_mulaw",
     ),
-    subtitles: Codecs("mov_text eia_608"),
+    subtitles: Names("mov_text eia_608"),
     ..MP4
 };
 pub const MATROSKA: Muxer = Muxer {
     options: "-f matroska -default_mode passthrough",
-    video: Codecs("h264 h265 vp8 vp9 av1 theora mpeg2 mpeg4 msmpeg4 mjpeg prores ffv1 huffyuv png"),
-    audio: Codecs(
+    video: Names("h264 h265 vp8 vp9 av1 theora mpeg2 mpeg4 msmpeg4 mjpeg prores ffv1 huffyuv png"),
+    audio: Names(
         "aac mp2 mp3 ac3 eac3 dts truehd flac alac opus vorbis wavpack wmav1 wmav2 wmapro pcm_u8 pcm_s16le pcm_s16be \
          pcm_s24le pcm_s24be pcm_s32le pcm_s32be pcm_f32le pcm_alaw pcm_mulaw",
     ),
     audio_encoder: "flac",
-    subtitles: Codecs("subrip ass webvtt dvd_subtitle dvb_subtitle hdmv_pgs_subtitle"),
+    subtitles: Names("subrip ass webvtt dvd_subtitle dvb_subtitle hdmv_pgs_subtitle"),
     text_encoder: Some("subrip"),
     data: NONE,
     clock_rate: Some(1000),
@@ -91,21 +91,21 @@ pub const MATROSKA: Muxer = Muxer {
 };
 pub const WEBM: Muxer = Muxer {
     options: "-f webm -default_mode passthrough",
-    video: Codecs("vp8 vp9 av1"),
-    audio: Codecs("opus vorbis"),
+    video: Names("vp8 vp9 av1"),
+    audio: Names("opus vorbis"),
     audio_encoder: "libopus",
-    subtitles: Codecs("webvtt"),
+    subtitles: Names("webvtt"),
     text_encoder: Some("webvtt"),
     family: Family::Other,
     ..MATROSKA
 };
 pub const MPEG_TS: Muxer = Muxer {
     options: "-f mpegts -mpegts_m2ts_mode 0",
-    video: Codecs("h264 h265 mpeg2 mpeg4"),
-    audio: Codecs("aac aac_latm mp2 mp3 ac3 eac3 dts opus"),
-    subtitles: Codecs("dvb_subtitle dvb_teletext"),
+    video: Names("h264 h265 mpeg2 mpeg4"),
+    audio: Names("aac aac_latm mp2 mp3 ac3 eac3 dts opus"),
+    subtitles: Names("dvb_subtitle dvb_teletext"),
     text_encoder: None,
-    data: Codecs("klv timed_id3"),
+    data: Names("klv timed_id3"),
     has_start_codes: true,
     clock_rate: Some(90_000),
     family: Family::Other,
@@ -113,25 +113,25 @@ pub const MPEG_TS: Muxer = Muxer {
 };
 pub const M2TS: Muxer = Muxer {
     options: "-f mpegts -mpegts_m2ts_mode 1",
-    audio: Codecs("ac3 eac3 dts pcm_bluray"),
+    audio: Names("ac3 eac3 dts pcm_bluray"),
     audio_encoder: "ac3",
-    subtitles: Codecs("hdmv_pgs_subtitle"),
+    subtitles: Names("hdmv_pgs_subtitle"),
     data: NONE,
     ..MPEG_TS
 };
 pub const MPEG_PS: Muxer = Muxer {
     // This variant starts with a sector of fixed bytes, so that FFmpeg never mistakes it for MOV.
     options: "-f svcd",
-    audio: Codecs("mp2 mp3 ac3 dts"),
+    audio: Names("mp2 mp3 ac3 dts"),
     audio_encoder: "mp2",
-    subtitles: Codecs("dvd_subtitle"),
+    subtitles: Names("dvd_subtitle"),
     has_timestamps: false,
     ..M2TS
 };
 pub const FLV: Muxer = Muxer {
     options: "-f flv",
-    video: Codecs("h264"),
-    audio: Codecs("aac"),
+    video: Names("h264"),
+    audio: Names("aac"),
     subtitles: NONE,
     data: NONE,
     has_single_video: true,
@@ -142,10 +142,8 @@ pub const FLV: Muxer = Muxer {
 };
 pub const AVI: Muxer = Muxer {
     options: "-f avi",
-    video: Codecs("h264 vp8 mpeg2 mpeg4 msmpeg4 mjpeg ffv1 huffyuv png"),
-    audio: Codecs(
-        "mp2 mp3 ac3 wmav1 wmav2 pcm_u8 pcm_s16le pcm_s24le pcm_s32le pcm_alaw pcm_mulaw",
-    ),
+    video: Names("h264 vp8 mpeg2 mpeg4 msmpeg4 mjpeg ffv1 huffyuv png"),
+    audio: Names("mp2 mp3 ac3 wmav1 wmav2 pcm_u8 pcm_s16le pcm_s24le pcm_s32le pcm_alaw pcm_mulaw"),
     audio_encoder: "pcm_s16le",
     subtitles: NONE,
     clock_rate: None,
@@ -153,8 +151,8 @@ pub const AVI: Muxer = Muxer {
 };
 pub const MXF: Muxer = Muxer {
     options: "-f mxf -ar 48000",
-    video: Codecs("h264 mpeg2 prores"),
-    audio: Codecs("pcm_s16le pcm_s24le"),
+    video: Names("h264 mpeg2 prores"),
+    audio: Names("pcm_s16le pcm_s24le"),
     audio_encoder: "pcm_s24le",
     has_single_video: true,
     clock_rate: Some(48_000),
@@ -162,8 +160,8 @@ pub const MXF: Muxer = Muxer {
 };
 pub const OGG: Muxer = Muxer {
     options: "-f ogg",
-    video: Codecs("theora vp8"),
-    audio: Codecs("vorbis opus flac"),
+    video: Names("theora vp8"),
+    audio: Names("vorbis opus flac"),
     audio_encoder: "libvorbis -q:a 6",
     ..AVI
 };

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Error, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use frame::time::{self, MILLISECOND, Time};
 use remux::file::{Salvageable, Source};
 use remux::{Remuxer, TrackKind};
@@ -32,8 +32,8 @@ pub struct Outline {
     pub tracks: Vec<TrackOutline>,
     pub tags: Tags,
     pub chapters: usize,
-    /// The errors that the writer has logged, which may explain a difference.
-    pub complaint: String,
+    /// What FFmpeg has logged, which may explain a difference, if it has written the file.
+    pub ffmpeg_log: Option<String>,
 }
 
 #[derive(Clone)]
@@ -41,7 +41,7 @@ pub struct TrackOutline {
     /// For messages.
     pub name: String,
     pub kind: TrackKind,
-    /// `None` where a muxer or an encoder may change their number.
+    /// Counted for video, and for all that the remuxer copies. FFmpeg may regroup other packets.
     pub packets: Option<u64>,
     /// For video, the time from its first frame to its last. For sound from FFmpeg, the time from
     /// the first frame to the sound's end. `None` if it is not compared.
@@ -50,14 +50,6 @@ pub struct TrackOutline {
     pub flags: Vec<String>,
     pub side_data: Vec<&'static str>,
     pub tags: Tags,
-}
-
-/// Who reads an output back.
-#[derive(Clone, Copy)]
-pub enum Witness {
-    /// The code that reads inputs of its format, which needs no FFmpeg for the remuxer's containers.
-    OwnReader,
-    Ffmpeg,
 }
 
 impl Default for TrackOutline {
@@ -173,14 +165,15 @@ impl Outline {
             tracks: survey.streams.iter().map(outline).collect(),
             chapters: survey.chapters.len(),
             tags: survey.format.tags,
-            complaint: String::new(),
+            ffmpeg_log: None,
         }
     }
 
-    fn read(file: &MediaFile, witness: Witness) -> Result<Self> {
-        match (witness, file.format.reader) {
-            (Witness::Ffmpeg, _) => Survey::of(file, None).map(Self::of_survey),
-            (_, Reader::Container(container)) => {
+    /// Reads `file` with the program that has written it, so that the check needs no other.
+    fn read_back(&self, file: &MediaFile) -> Result<Self> {
+        match file.format.reader {
+            _ if self.ffmpeg_log.is_some() => Survey::of(file, None).map(Self::of_survey),
+            Reader::Container(container) => {
                 Self::of_remuxer(&*container.open(file.source.clone())?)
             }
             _ if file.format.is_image() => still::check(file).map(|()| Self::of_frames(1)),
@@ -196,33 +189,22 @@ impl Outline {
         }
     }
 
-    /// Reads the output at `path`, which should have this outline. Fails if its video or a copied
-    /// track differs, and names any other difference as a loss.
-    pub fn check(
-        &self,
-        path: &Path,
-        format: &'static FileFormat,
-        witness: Witness,
-        monitor: &Monitor,
-    ) -> Result<()> {
-        let source = Source {
-            path: path.into(),
-            ..Source::default()
-        };
+    /// Reads the output at `path`, which should have this outline. Fails if a track whose packets
+    /// were counted differs, and names any other difference as a loss.
+    pub fn check(&self, path: &Path, format: &'static FileFormat, monitor: &Monitor) -> Result<()> {
+        let source = Source::new(path);
         let file = MediaFile::new(source, format, Arc::new(monitor.aside()));
-        let outcome =
-            Self::read(&file, witness).and_then(|found| self.compare(&found, format, monitor));
+        let outcome = self
+            .read_back(&file)
+            .and_then(|found| self.compare(&found, format, monitor));
         let mut failure = format!("The new {} file is faulty, and is not kept", format.name);
-        if !self.complaint.is_empty() {
-            failure += &format!(" ({})", self.complaint);
+        if let Some(log) = self.ffmpeg_log.as_ref().filter(|log| !log.is_empty()) {
+            failure += &format!(" ({log})");
         }
         // --salvage is for inputs, so its advice is left out.
-        let plain = |error: Error| {
-            error
-                .downcast()
-                .map_or_else(|other| other, |Salvageable(fault)| anyhow!(fault))
-        };
-        outcome.map_err(plain).context(failure)
+        outcome
+            .map_err(Salvageable::without_advice)
+            .context(failure)
     }
 
     fn compare(&self, found: &Self, format: &FileFormat, monitor: &Monitor) -> Result<()> {

@@ -12,7 +12,7 @@ use crate::matroska::ebml::Element;
 use crate::matroska::{id, metadata, track};
 use crate::privacy::tracks;
 use crate::track::summary::PacketCount;
-use crate::{Clock, Loss, TrackKind, check_duration, hidden_images, location};
+use crate::{Clock, TrackKind, check_duration, hidden_images, location};
 
 /// A Matroska file without its blocks.
 pub struct Matroska {
@@ -39,18 +39,17 @@ impl MatroskaTrack {
 
 /// What one track's blocks turn out to hold.
 #[derive(Default)]
-struct Survey {
+struct Findings {
     blocks: u64,
     tally: PacketCount,
     first_time: Option<i64>,
     last_time: i64,
-    has_additions: bool,
     has_image: bool,
     has_location: bool,
 }
 
-impl Survey {
-    fn add(&mut self, block: &Block, kind: Option<TrackKind>) -> Result<()> {
+impl Findings {
+    fn add(&mut self, block: &Block, kind: Option<TrackKind>) {
         let is_video = kind == Some(TrackKind::Video);
         let time = block.timing.time;
         self.blocks += 1;
@@ -60,13 +59,11 @@ impl Survey {
         self.first_time.get_or_insert(time);
         let end = time.saturating_add_unsigned(block.timing.duration.unwrap_or(0));
         self.last_time = self.last_time.max(end);
-        self.has_additions |= block.find_in_group(&[id::BLOCK_ADDITIONS])?.is_some();
         if !is_video {
             let data = &block.element.body;
             self.has_image |= hidden_images::contains_image(data);
             self.has_location |= kind != Some(TrackKind::Audio) && location::is_in(data);
         }
-        Ok(())
     }
 
     /// Estimates the track's end, assuming that the last block has the average duration.
@@ -82,7 +79,7 @@ pub fn open(source: Source) -> Result<Matroska> {
     let mut found = Vec::new();
     let mut seen = HashSet::new();
     let mut kinds = HashMap::new();
-    let mut surveys: HashMap<u64, Survey> = HashMap::new();
+    let mut all_findings: HashMap<u64, Findings> = HashMap::new();
     for item in reader.by_ref() {
         match item? {
             // A live stream may repeat its headers.
@@ -95,16 +92,18 @@ pub fn open(source: Source) -> Result<Matroska> {
             }
             Item::Block(block) => {
                 let kind = kinds.get(&block.track).copied().flatten();
-                surveys.entry(block.track).or_default().add(&block, kind)?;
+                all_findings
+                    .entry(block.track)
+                    .or_default()
+                    .add(&block, kind);
             }
         }
     }
-    reader.report_trailer();
     if reader.has_unknown_size
         && let Some(info) = found.iter_mut().find(|header| header.id == id::INFO)
     {
         let unit = timestamp_scale(Some(info))? as f64 / 1e9;
-        let end = surveys.values().map(Survey::end).fold(0.0, f64::max);
+        let end = all_findings.values().map(Findings::end).fold(0.0, f64::max);
         check_duration(info.float(id::DURATION)? * unit, end * unit, &source)?;
         if source.salvage {
             *info = info.with(&[Element::new(id::DURATION, end.to_be_bytes().to_vec())])?;
@@ -113,7 +112,7 @@ pub fn open(source: Source) -> Result<Matroska> {
 
     let list = found.iter().find(|header| header.id == id::TRACKS);
     let list = list.context("The file is damaged: it lists no tracks.")?;
-    let tracks = select_tracks(list, surveys, &source)?;
+    let tracks = select_tracks(list, all_findings, &source)?;
     let mut video_uids = Vec::new();
     for video in tracks.iter().filter(|track| track.is_video()) {
         video_uids.extend(video.entry.number(&[id::TRACK_UID])?);
@@ -142,7 +141,7 @@ pub fn clock(info: Option<&Element>) -> Result<Clock> {
 
 fn select_tracks(
     list: &Element,
-    mut surveys: HashMap<u64, Survey>,
+    mut all_findings: HashMap<u64, Findings>,
     source: &Source,
 ) -> Result<Vec<MatroskaTrack>> {
     let mut kept: Vec<MatroskaTrack> = Vec::new();
@@ -153,7 +152,7 @@ fn select_tracks(
             kept.iter().all(|track| track.number != number),
             "The file is damaged: two tracks have the number {number}."
         );
-        let survey = surveys.remove(&number).unwrap_or_default();
+        let findings = all_findings.remove(&number).unwrap_or_default();
         let kind = track::kind(&entry)?;
         let is_video = kind == Some(TrackKind::Video);
         let entry = if is_video {
@@ -165,23 +164,24 @@ fn select_tracks(
             source.report_image(format!("track {number} of an unknown kind"));
             continue;
         };
-        if !is_video && (survey.has_image || hidden_images::contains_image(&entry.body)) {
+        if !is_video && (findings.has_image || hidden_images::contains_image(&entry.body)) {
             tracks::report_image(number, source);
-        } else if tracks::may_keep(kind, survey.has_location, source) {
-            if is_video && survey.has_additions {
-                source.report(Loss::BlockAdditions);
-            }
+        } else if tracks::may_keep(
+            kind,
+            findings.has_location || location::is_in(&entry.body),
+            source,
+        ) {
             kept.push(MatroskaTrack {
                 number,
                 kind,
                 entry,
-                blocks: survey.blocks,
-                tally: survey.tally,
+                blocks: findings.blocks,
+                tally: findings.tally,
             });
         }
     }
     ensure!(
-        surveys.is_empty() || source.salvage,
+        all_findings.is_empty() || source.salvage,
         "The file is damaged: a block belongs to no track."
     );
     Ok(kept)

@@ -139,11 +139,14 @@ impl SegmentReader {
                 }
             }
         }
+        if self.input.position() == self.end {
+            self.report_trailer();
+        }
         Ok(None)
     }
 
     /// Warns of any data after the end of the segment.
-    pub fn report_trailer(&mut self) {
+    fn report_trailer(&mut self) {
         match self.input.array().map(u32::from_be_bytes) {
             Ok(id::EBML) => self.source.report(Loss::SecondSegment),
             _ if self.end < self.input.length() => tracks::report_trailer(&self.source),

@@ -10,7 +10,7 @@ use crate::file::Source;
 use crate::matroska::block::Block;
 use crate::matroska::ebml::Element;
 use crate::matroska::{id, track};
-use crate::{Clock, Description, Frame, TrackKind, VideoTrack};
+use crate::{Clock, Description, Frame, Loss, TrackKind, VideoTrack};
 
 /// What a file says up to its first frame.
 struct Start {
@@ -58,8 +58,12 @@ impl Start {
     fn track(&self, source: &Source, entry: &Element, frames: u64) -> Result<VideoTrack> {
         let number = track::number(entry)?;
         let storage = FrameStorage::of(entry)?;
+        let observer = source.observer.clone();
         let packets = blocks_of(source, number)?.map(move |block| {
             let block = block?;
+            if block.find_in_group(&[id::BLOCK_ADDITIONS])?.is_some() {
+                observer.report(Loss::BlockAdditions);
+            }
             Ok(Frame {
                 timing: block.timing,
                 is_key: block.is_key()?,

@@ -25,7 +25,7 @@ pub fn close(streams: &mut [Stream]) -> Result<()> {
         let mut end = None;
         let mut start = None;
         for (stream, &first) in streams.iter().zip(&firsts) {
-            if matches!(stream.codec_type, Kind::Video | Kind::Audio) && !stream.is_picture() {
+            if matches!(stream.codec_type, Kind::Video | Kind::Audio) && !stream.is_cover_art() {
                 let (before, after) = stream.packets.split_at(first);
                 end = before.iter().map(Packet::end).chain(end).max();
                 start = after

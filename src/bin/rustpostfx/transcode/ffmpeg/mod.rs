@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 use bytes::Bytes;
 pub use process::{Arguments, require};
 pub use stream::{Kind, Packet, SideData, Stream, Tags, ratio};
-pub use survey::Survey;
+pub use survey::{STEPS_OF_ONE_CLOCK, Survey};
 
 use super::MediaFile;
 

@@ -134,6 +134,12 @@ fn complaints(log: ChildStderr) -> String {
     kept.join("; ")
 }
 
+/// The errors that a program has survived.
+pub struct Log {
+    pub text: String,
+    pub has_decoding_errors: bool,
+}
+
 /// A running program, which is killed on drop.
 pub struct Process {
     child: Child,
@@ -145,12 +151,18 @@ impl Process {
         self.child.stdin.take().context("FFmpeg has no input.")
     }
 
-    /// Waits for the end, and returns the errors that the program has logged and survived.
-    pub fn finish(&mut self) -> Result<String> {
+    /// Waits for the end, and fails unless the program has done its work.
+    pub fn finish(&mut self) -> Result<Log> {
+        /// Past `-max_error_rate`, FFmpeg still completes its output.
+        const DECODING_ERRORS: i32 = 69;
         let status = self.child.wait()?;
         let complaint = self.complaint.recv().unwrap_or_default();
-        if status.success() {
-            Ok(complaint)
+        let has_decoding_errors = status.code() == Some(DECODING_ERRORS);
+        if status.success() || has_decoding_errors {
+            Ok(Log {
+                text: complaint,
+                has_decoding_errors,
+            })
         } else if status.code().is_some() && !complaint.is_empty() {
             bail!("{complaint}.")
         } else {

@@ -101,13 +101,13 @@ impl Stream {
     }
 
     /// Whether it is cover art, or the thumbnails of chapters.
-    pub fn is_picture(&self) -> bool {
+    pub fn is_cover_art(&self) -> bool {
         self.flags().contains(&"attached_pic")
     }
 
     /// Whether it is a video that has frames.
     pub fn is_video(&self) -> bool {
-        self.codec_type == Kind::Video && !self.is_picture() && !self.packets.is_empty()
+        self.codec_type == Kind::Video && !self.is_cover_art() && !self.packets.is_empty()
     }
 
     pub fn sample_rate(&self) -> Option<u32> {

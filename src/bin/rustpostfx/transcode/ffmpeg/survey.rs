@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader};
+use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use frame::time::{MILLISECOND, SECOND, Time};
@@ -17,7 +18,9 @@ use crate::transcode::format::Reader;
 pub const UNREADABLE: &str = "FFmpeg cannot read the file";
 /// The version of FFmpeg 5.1's libavformat.
 const OLDEST_VERSION: [u32; 2] = [59, 27];
-/// How far a stream's packets may trail the video's in a file.
+/// A step from one timestamp to the next that is outside these is a jump.
+pub const STEPS_OF_ONE_CLOCK: Range<Time> = -100 * MILLISECOND..600 * SECOND;
+/// How far the packets of subtitles may trail the video's in a file.
 const MAX_INTERLEAVING: Time = 5 * SECOND;
 
 #[derive(Default, Deserialize)]
@@ -114,6 +117,14 @@ impl Survey {
             .min()
     }
 
+    /// The time at which the last packet ends.
+    pub fn end(&self) -> Option<Time> {
+        self.streams
+            .iter()
+            .filter_map(|stream| Some(stream.extent()?.end))
+            .max()
+    }
+
     /// Returns whether the list has been read to its end.
     fn read_packets(
         &mut self,
@@ -122,11 +133,12 @@ impl Survey {
         file: &MediaFile,
     ) -> Result<bool> {
         // Only these containers may also set their clock forward.
-        let max_step = if self.format.format_name.starts_with("mpeg") {
-            600 * SECOND
+        let steps = if self.format.format_name.starts_with("mpeg") {
+            STEPS_OF_ONE_CLOCK
         } else {
-            Time::MAX
+            STEPS_OF_ONE_CLOCK.start..Time::MAX
         };
+        let is_for_remuxer = matches!(file.format.reader, Reader::Container(_));
         let mut last_stated = vec![None; self.streams.len()];
         let mut played = vec![0; self.streams.len()];
         for (position, line) in (0..).zip(list.lines()) {
@@ -163,7 +175,12 @@ impl Survey {
             };
             if let Some(now) = stated.filter(|_| !packet.is_hidden) {
                 let step = now - last_stated[index].replace(now).unwrap_or(now);
-                packet.is_jump = !(-100 * MILLISECOND..max_step).contains(&step);
+                // The remuxer takes only a new header for a join, after which the times start again.
+                let is_at_start = stream
+                    .packets
+                    .first()
+                    .is_none_or(|first| now < first.time + SECOND);
+                packet.is_jump = !steps.contains(&step) && (is_at_start || !is_for_remuxer);
                 played[index] += if packet.is_jump { 0 } else { step };
             }
             if previous.is_some() && line.contains("New Extradata") {
@@ -173,10 +190,15 @@ impl Survey {
                     .insert(stream.packets.len(), offset.unwrap_or(0));
             }
             stream.packets.push(packet);
-            if let Some(until) = until
-                && stream.codec_type == Kind::Video
-                && played[index] > until + MAX_INTERLEAVING
-            {
+            let is_past = |until| {
+                let is_behind = |stream: &Stream| {
+                    stream.codec_type == Kind::Audio && played[stream.index] < until
+                };
+                self.streams[index].codec_type == Kind::Video
+                    && played[index] > until + MAX_INTERLEAVING
+                    && !self.streams.iter().any(is_behind)
+            };
+            if until.is_some_and(is_past) {
                 return Ok(false);
             }
         }

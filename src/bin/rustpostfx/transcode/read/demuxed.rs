@@ -5,7 +5,7 @@ use bytes::Bytes;
 use frame::time::{SECOND, Time};
 use remux::{Clock, Description, FieldOrder, Frame, Timing};
 
-use super::unreported;
+use super::raw_headers;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{self, Packet, Stream, Survey};
 use crate::transcode::video::{self, CodedTrack};
@@ -27,19 +27,15 @@ pub fn tracks(file: &MediaFile, survey: &Survey) -> Result<Vec<CodedTrack>> {
 
 /// FFmpeg takes a truncated file for a short one, so this compares it with what its header declares.
 fn check_length(file: &MediaFile, survey: &Survey) -> Result<()> {
-    let ends = survey
-        .streams
-        .iter()
-        .filter_map(|stream| Some(stream.extent()?.end));
     let seconds = |time: Time| time as f64 / SECOND as f64;
     match &*survey.format.format_name {
         _ if !survey.is_complete => Ok(()),
         "flv" | "mxf" | "rm" => remux::check_duration(
             seconds(survey.format.duration),
-            seconds(ends.max().unwrap_or(0)),
+            seconds(survey.end().unwrap_or(0)),
             &file.source,
         ),
-        "asf" => unreported::check_asf_size(&file.source),
+        "asf" => raw_headers::check_asf_size(&file.source),
         _ => Ok(()),
     }
 }
@@ -72,7 +68,7 @@ fn track(file: &MediaFile, survey: &Survey, stream: &Stream, clock: &Clock) -> R
     let mut data: Box<dyn Iterator<Item = Result<Bytes>> + Send> =
         Box::new(ffmpeg::packet_data(file, stream));
     if ["flv", "asf", "nut"].contains(&&*survey.format.format_name) {
-        data = Box::new(unreported::with_configs(data, stream, &file.source)?);
+        data = Box::new(raw_headers::with_configs(data, stream, &file.source)?);
     }
     let mut all = packets.into_iter().zip(data).peekable();
     let frames = std::iter::from_fn(move || {

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use frame::time::{self, Cut, MILLISECOND, SECOND, Time};
 use image::{DynamicImage, GrayImage, Luma};
 use remux::Container;
@@ -41,17 +41,10 @@ pub fn open_mask(path: &Path) -> Result<Arc<dyn MaskSource>> {
         let mask = VideoMask { file, times };
         mask.decode_from(None).map(|_| Arc::new(mask) as _)
     };
+    // `--salvage` does not apply to a mask, since the frames that it lacks could not be filtered.
     open()
-        .map_err(without_advice)
+        .map_err(Salvageable::without_advice)
         .with_context(|| format!("The mask {path:?} cannot be used"))
-}
-
-/// `--salvage` does not apply to a mask, since the frames that it lacks could not be filtered.
-fn without_advice(error: anyhow::Error) -> anyhow::Error {
-    match error.downcast() {
-        Ok(Salvageable(fault)) => anyhow!(fault),
-        Err(error) => error,
-    }
 }
 
 /// The time of each frame that is shown, in decoding order, and its duration if that is stored.
@@ -170,7 +163,7 @@ impl VideoMask {
         let images = std::iter::from_fn(move || frames.next_image().transpose());
         Ok(Box::new(images.map(|frame| {
             let (times, image) = frame
-                .map_err(without_advice)
+                .map_err(Salvageable::without_advice)
                 .context("The mask cannot be used")?;
             Ok((times.start, to_gray(image)))
         })))

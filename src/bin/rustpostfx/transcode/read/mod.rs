@@ -2,7 +2,7 @@
 
 mod demuxed;
 mod mask;
-mod unreported;
+mod raw_headers;
 mod videos;
 
 pub use mask::{check_mask_length, open_mask};

@@ -33,7 +33,7 @@ impl Videos {
         let mut repeat = Repeat::Infinite;
         let mut tracks = match file.format.reader {
             Reader::Container(container) => {
-                let videos = container.videos(source)?.into_iter();
+                let videos = container.videos_unchecked(source)?.into_iter();
                 videos
                     .map(|track| CodedTrack::from_container(container, track))
                     .collect::<Result<_>>()?
@@ -133,7 +133,7 @@ pub fn decode_gray(
     start: Option<Time>,
     open: impl Fn() -> Result<CodedTrack>,
 ) -> Result<Transcoder> {
-    video::transcode(file, &Task::decoding_from(start), |start| {
-        start(open()?, Target::Images(VideoFormat::Gray8))
+    video::with_transcoders(file, &Task::decoding_from(start), |start_track| {
+        start_track(open()?, Target::Images(VideoFormat::Gray8))
     })
 }

@@ -9,7 +9,7 @@ use remux::codec::Codec;
 pub struct Encoder {
     pub element: &'static str,
     pub codec: &'static Codec,
-    /// Whether the encoder may replace another codec. The others refuse many inputs, so they are
+    /// Whether the encoder may be chosen for a video in another codec. The others refuse many inputs, so they are
     /// tried before use.
     pub is_fallback: bool,
     /// The properties for constant quality, with `{level}` for the level. They are not set if the

@@ -1,10 +1,11 @@
 //! Decodes, filters and encodes a video track, in GStreamer.
 //!
-//! [`transcode`] takes a [`CodedTrack`], the [`Task`] that the flags ask for and the [`Target`] that
+//! The function that [`with_transcoders`] lends out takes a [`CodedTrack`], the [`Task`] that the flags ask for and the [`Target`] that
 //! the frames go to, and starts a [`Transcoder`], from which a writer pulls [`Encoded`] frames. Its
 //! pipeline is built by `decode` and then by `encode`, once the first frame shows what `choice` has
 //! to choose an encoder for. The `timeline` carries each frame's time past both.
 
+mod caps;
 mod choice;
 mod colors;
 mod decode;
@@ -16,7 +17,6 @@ mod locator;
 mod normalize;
 mod pacing;
 mod packets;
-mod probe;
 mod proxies;
 mod rate;
 mod request;
@@ -38,6 +38,7 @@ pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
 pub use setup::Task;
 pub use target::Target;
+pub use timeline::EmptyCut;
 pub use track::{CodedTrack, NO_FRAMES, NO_VIDEO};
 use transcoder::LargerFrames;
 pub use transcoder::{Tally, Transcoder};
@@ -49,7 +50,7 @@ pub type Starter<'a> = &'a dyn Fn(CodedTrack, Target) -> Result<Transcoder>;
 
 /// Calls `attempt`, and again whenever one of its tracks turns out to grow: only decoding reveals
 /// the frame sizes in every codec.
-pub fn transcode<T>(
+pub fn with_transcoders<T>(
     file: &MediaFile,
     task: &Task,
     mut attempt: impl FnMut(Starter) -> Result<T>,

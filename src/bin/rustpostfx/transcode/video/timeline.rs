@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use frame::time::{self, Cut, Time};
 use remux::Timing;
 use remux::bitstream::Headers;
@@ -20,6 +20,15 @@ use crate::transcode::MediaFile;
 
 /// Added to the container's timestamps, because a buffer's PTS cannot be negative.
 const PTS_OFFSET: i64 = 1 << 40;
+
+/// Why a track has no frame within the cut.
+#[derive(Debug, thiserror::Error)]
+pub enum EmptyCut {
+    #[error("No frame lies between --start and --end.")]
+    BetweenFrames,
+    #[error("--start is past the video's last frame, which is at {0} s.")]
+    PastLastFrame(f64),
+}
 
 /// A frame between the decoder and the end of the encoder.
 #[derive(Clone)]
@@ -228,16 +237,13 @@ impl Timeline {
     }
 
     /// Says why the decoder has given no frame that is kept.
-    pub fn explain_no_frames(&self) -> String {
+    pub fn explain_no_frames(&self) -> Error {
         match self.latest_time {
             Some(time) if self.cut.is_some_and(|cut| cut.has_ended_at(time)) => {
-                "No frame lies between --start and --end.".into()
+                EmptyCut::BetweenFrames.into()
             }
-            Some(time) => format!(
-                "--start is past the video's last frame, which is at {} s.",
-                time::seconds(time)
-            ),
-            None => "No frame of the video can be decoded.".into(),
+            Some(time) => EmptyCut::PastLastFrame(time::seconds(time)).into(),
+            None => anyhow!("No frame of the video can be decoded."),
         }
     }
 
@@ -302,7 +308,11 @@ mod tests {
             locator: Locator::new(Default::default()),
             ..Timeline::default()
         };
-        let file = MediaFile::new(Default::default(), FileFormat::y4m(), Default::default());
+        let file = MediaFile::new(
+            remux::file::Source::new(""),
+            FileFormat::y4m(),
+            Default::default(),
+        );
         let headers = Headers {
             may_be_field: true,
             ..Headers::default()

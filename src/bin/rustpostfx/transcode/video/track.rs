@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use frame::DisplayTransform;
 use remux::{Container, Description, Packets, VideoTrack};
 
-use super::{framing, probe};
+use super::{caps, framing};
 
 pub const NO_VIDEO: &str = "The file has no video track.";
 pub const NO_FRAMES: &str = "A video track has no frames.";
@@ -24,7 +24,7 @@ pub struct CodedTrack {
 impl CodedTrack {
     pub fn from_container(container: Container, track: VideoTrack) -> Result<Self> {
         Ok(Self {
-            caps: probe::caps_of(container, &track)?,
+            caps: caps::caps_of(container, &track)?,
             id: track.id,
             frames: track.frames,
             description: track.description,

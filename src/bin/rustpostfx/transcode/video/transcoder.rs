@@ -3,7 +3,7 @@
 use std::ops::{Range, RangeInclusive};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use frame::ColorTags;
 use frame::time::Time;
 use gst::prelude::*;
@@ -125,7 +125,7 @@ impl Transcoder {
             if let Some(chain) = chain.get() {
                 check_size(&setup, chain)?;
             }
-            bail!(timeline.lock().explain_no_frames());
+            return Err(timeline.lock().explain_no_frames());
         };
         let caps = first.caps_owned().context("The encoder gave no caps.")?;
         let stated_rate = chain.normalizer.lock().stated_rate;

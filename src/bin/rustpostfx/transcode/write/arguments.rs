@@ -27,7 +27,8 @@ pub fn of(
 ) -> Result<Arguments> {
     let muxer = passage.muxer;
     let mut arguments = Arguments::ffmpeg();
-    arguments.add("-y -copyts -progress pipe:1 -protocol_whitelist pipe -f matroska -i pipe:0");
+    arguments.add("-y -copyts -progress pipe:1 -max_error_rate 0");
+    arguments.add("-protocol_whitelist pipe -f matroska -i pipe:0");
     for track in &mapping.tracks {
         if let Content::Carried(carried) = &track.content {
             add_input(&mut arguments, carried, passage)?;

@@ -3,6 +3,7 @@
 use frame::time::{MILLISECOND, SECOND, Time};
 use tempfile::TempPath;
 
+use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{Packet, Stream};
 use crate::transcode::format::FileFormat;
@@ -32,6 +33,19 @@ pub const OPEN_END: Time = Time::MAX / 2;
 impl Passage<'_> {
     pub fn is_same_format(&self) -> bool {
         self.file.format == self.to
+    }
+
+    /// Moves the start back to sound that begins at `time`, if that is well before the first frame.
+    pub fn include_sound(&mut self, time: Time, frame_duration: Time) {
+        if time >= self.start - MAX_LEAD.max(frame_duration) {
+            return;
+        }
+        if self.muxer.has_timestamps {
+            self.start = time;
+        } else {
+            let format = self.to.name.into();
+            self.file.monitor.warn(PackagingLoss::EarlySound { format });
+        }
     }
 
     /// Whether a part of the packet lies within the passage.
@@ -93,6 +107,7 @@ impl<'a> Carried<'a> {
 }
 
 /// Returns a bitstream filter that keeps only the packets for which the expression holds.
+/// `noise` serves only for its option `drop`.
 pub fn keeping(expression: &str) -> String {
     format!("noise=drop='not({expression})'")
 }

@@ -14,7 +14,7 @@ use remux::{Timing, live};
 use super::carried::Passage;
 use super::mapping::{Content, MappedTrack, Mapping};
 use super::viewing;
-use crate::monitor::Monitor;
+use crate::monitor::{Monitor, PackagingLoss};
 use crate::transcode::ffmpeg::Arguments;
 use crate::transcode::video::{Rate, Transcoder};
 
@@ -56,9 +56,12 @@ pub fn run(
                 monitor.heartbeat();
             }
         }
-        let complaint = process.finish().context(failure.clone())?;
-        ensure!(is_sent, "{failure}: {complaint}.");
-        Ok(complaint)
+        let log = process.finish().context(failure.clone())?;
+        ensure!(is_sent, "{failure}: {}.", log.text);
+        if log.has_decoding_errors {
+            monitor.warn(PackagingLoss::Damage);
+        }
+        Ok(log.text)
     })
 }
 

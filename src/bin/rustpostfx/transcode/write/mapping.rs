@@ -10,9 +10,9 @@ use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{self, Kind, Stream, Survey, Tags};
 use crate::transcode::format::{FileFormat, Reader};
-use crate::transcode::muxers::{Codecs, Family};
+use crate::transcode::muxers::{Family, Names};
 
-const TEXT_CODECS: Codecs = Codecs("subrip ass ssa webvtt mov_text text");
+const TEXT_CODECS: Names = Names("subrip ass ssa webvtt mov_text text");
 
 /// What the output has.
 pub struct Mapping<'a> {
@@ -39,15 +39,18 @@ pub enum Content<'a> {
 }
 
 impl<'a> Mapping<'a> {
-    pub fn new(survey: &'a Survey, videos: usize, passage: &Passage) -> Result<Self> {
+    /// `has_frames` says for each video track that was started whether it has any within the passage.
+    pub fn new(survey: &'a Survey, has_frames: &[bool], passage: &Passage) -> Result<Self> {
         let source = &passage.file.source;
         let mut tracks = Vec::new();
-        let mut next_video = 0..videos;
+        let mut next_video = 0..has_frames.iter().filter(|has_any| **has_any).count();
+        let mut has_frames = has_frames.iter();
         let mut has_audio = false;
         for (name, stream) in tracks_of(survey, passage.file) {
             let content = match stream.codec_type {
-                Kind::Video if stream.is_video() && stream.width > 0 => match next_video.next() {
-                    Some(index) => Some(Content::Video(index)),
+                Kind::Video if stream.is_video() && stream.width > 0 => match has_frames.next() {
+                    Some(true) => next_video.next().map(Content::Video),
+                    Some(false) => empty(&name, passage.file),
                     None => unwritable(&name, passage.file, passage.to),
                 },
                 Kind::Video => begins_late(passage.file),
@@ -125,9 +128,9 @@ fn tracks_of<'a>(survey: &'a Survey, file: &MediaFile) -> Vec<(String, &'a Strea
     for stream in &survey.streams {
         // These hold the titles of chapters, the time code and a DVD's index, which FFmpeg writes anew.
         let is_derived = stream.codec_type == Kind::Data
-            && (is_quicktime && Codecs("text tx3g tmcd").has(&stream.codec_tag_string)
+            && (is_quicktime && Names("text tx3g tmcd").has(&stream.codec_tag_string)
                 || stream.codec_name == "dvd_nav_packet");
-        if stream.is_picture() {
+        if stream.is_cover_art() {
             file.monitor.warn(Loss::HiddenImage("cover art".into()));
         } else if !is_derived {
             let kind = match stream.codec_type {
@@ -159,6 +162,12 @@ fn unwritable<T>(name: &str, file: &MediaFile, to: &FileFormat) -> Option<T> {
         track: name.into(),
         format: to.name.into(),
     });
+    None
+}
+
+fn empty<T>(name: &str, file: &MediaFile) -> Option<T> {
+    file.monitor
+        .warn(PackagingLoss::EmptyTrack { track: name.into() });
     None
 }
 
@@ -200,23 +209,11 @@ fn carry_timed<'a>(
     let encoder = muxer
         .text_encoder
         .filter(|_| !is_copied && TEXT_CODECS.has(&stream.codec_name));
-    let is_writable = is_copied || encoder.is_some();
-    let mut has_location = false;
-    for data in ffmpeg::packet_data(file, stream).take_while(|_| is_writable) {
-        let data = data?;
-        if hidden_images::contains_image(&data) {
-            file.monitor.warn(Loss::HiddenImage(format!(
-                "{name} with an image in its data"
-            )));
-            return Ok(None);
-        }
-        has_location |= location::is_in(&data);
-    }
-    if !location::may_keep(&file.source, || has_location) {
-        return Ok(None);
-    }
-    if !is_writable {
+    if !is_copied && encoder.is_none() {
         return Ok(unwritable(name, file, passage.to));
+    }
+    if !is_harmless(stream, name, file)? {
+        return Ok(None);
     }
     // A packet of data covers all of its time, and cannot be shortened.
     let is_inside = |packet: &&ffmpeg::Packet| {
@@ -225,9 +222,7 @@ fn carry_timed<'a>(
     };
     let kept = Vec::from_iter(stream.shown_packets().filter(is_inside));
     if kept.is_empty() && !(is_copied && muxer.family == Family::Matroska) {
-        file.monitor
-            .warn(PackagingLoss::EmptyTrack { track: name.into() });
-        return Ok(None);
+        return Ok(empty(name, file));
     }
     if !is_copied && matches!(&*stream.codec_name, "ass" | "ssa") {
         file.monitor
@@ -240,6 +235,27 @@ fn carry_timed<'a>(
         format!("setts=ts='max(TS,0)':duration='min(PTS+DURATION,{end}/TB)-max(PTS,0)'");
     carried.bitstream_filters.push(shortening);
     Ok(Some(carried))
+}
+
+/// Looks for images and positions in a stream's header and packets, and names the loss if it must go.
+fn is_harmless(stream: &Stream, name: &str, file: &MediaFile) -> Result<bool> {
+    let header = Ok(stream.extradata.clone().into());
+    let mut has_location = false;
+    for data in [header]
+        .into_iter()
+        .chain(ffmpeg::packet_data(file, stream))
+    {
+        let data = data?;
+        if hidden_images::contains_image(&data) {
+            hidden_images::report_dropped(
+                format!("{name} with an image in its data"),
+                &*file.monitor,
+            );
+            return Ok(false);
+        }
+        has_location |= location::is_in(&data);
+    }
+    Ok(location::may_keep(&file.source, || has_location))
 }
 
 fn chapters(survey: &Survey, passage: &Passage) -> Vec<Chapter> {

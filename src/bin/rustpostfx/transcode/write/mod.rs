@@ -38,7 +38,7 @@ pub fn remux(
     output: &File,
 ) -> Result<Outline> {
     let remuxer = container.open(file.source.clone())?;
-    video::transcode(file, task, |start| {
+    video::with_transcoders(file, task, |start_track| {
         let videos = remuxer.videos()?;
         ensure!(videos.iter().all(|track| track.frames > 0), NO_FRAMES);
         let open = |track| CodedTrack::from_container(container, track);
@@ -50,7 +50,7 @@ pub fn remux(
         let mut replacements = Vec::new();
         let mut tallies = Vec::new();
         for track in tracks {
-            let transcoder = start(track, Target::Original(container))?;
+            let transcoder = start_track(track, Target::Original(container))?;
             tallies.push(transcoder.tally.clone());
             replacements.push(transcoder.into_replacement(container)?);
         }
@@ -70,9 +70,9 @@ pub fn remux(
 
 /// Writes Y4M to `output`, or else to standard output.
 pub fn y4m(file: &MediaFile, task: &Task, output: Option<&File>) -> Result<Outline> {
-    video::transcode(file, task, |start| {
+    video::with_transcoders(file, task, |start_track| {
         let mut videos = open_first_only(file, task, FileFormat::y4m())?;
-        let frames = start(videos.tracks.remove(0), Target::Raw(y4m::pixel_formats()))?;
+        let frames = start_track(videos.tracks.remove(0), Target::Raw(y4m::pixel_formats()))?;
         let count = match output {
             Some(output) => y4m::write(frames, BufWriter::new(rewound(output)?))?,
             None => y4m::write(frames, BufWriter::new(std::io::stdout()))?,
@@ -82,9 +82,9 @@ pub fn y4m(file: &MediaFile, task: &Task, output: Option<&File>) -> Result<Outli
 }
 
 pub fn gif(file: &MediaFile, to: &FileFormat, task: &Task, output: &File) -> Result<Outline> {
-    video::transcode(file, task, |start| {
+    video::with_transcoders(file, task, |start_track| {
         let mut videos = open_first_only(file, task, to)?;
-        let frames = start(videos.tracks.remove(0), Target::Picture)?;
+        let frames = start_track(videos.tracks.remove(0), Target::Picture)?;
         let output = BufWriter::new(rewound(output)?);
         gif::write(frames, videos.repeat, output, &file.monitor).map(Outline::of_frames)
     })
@@ -95,9 +95,9 @@ pub fn frame(file: &MediaFile, to: &FileFormat, task: &Task, mut output: &File) 
     if task.cut.start.is_none() && task.effect.has_timed_boxes() {
         file.monitor.warn(Warning::FirstFrameOnly);
     }
-    let frame = video::transcode(file, task, |start| {
+    let frame = video::with_transcoders(file, task, |start_track| {
         let track = first_video(file, Some(task.cut.start.unwrap_or(0)))?;
-        let mut frames = start(track, Target::Picture)?;
+        let mut frames = start_track(track, Target::Picture)?;
         let (_, image) = frames.next_image()?.context(NO_FRAMES)?;
         Ok(frames.to_picture(image))
     })?;

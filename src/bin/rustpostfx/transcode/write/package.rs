@@ -4,11 +4,11 @@ use std::path::Path;
 use std::thread;
 
 use anyhow::{Context, Result};
-use frame::time::{SECOND, Time};
+use frame::time::{Cut, SECOND, Time};
 use remux::file::WRITING;
 use tempfile::NamedTempFile;
 
-use super::carried::{Carried, MAX_LEAD, OPEN_END, Passage};
+use super::carried::{Carried, OPEN_END, Passage};
 use super::mapping::{Content, MappedTrack, Mapping};
 use super::{arguments, feed};
 use crate::monitor::PackagingLoss;
@@ -18,7 +18,7 @@ use crate::transcode::format::{FileFormat, Reader};
 use crate::transcode::muxers::{Family, MATROSKA, MOV, Muxer};
 use crate::transcode::outline::{Outline, TrackOutline};
 use crate::transcode::read::Videos;
-use crate::transcode::video::{self, Target, Task, Transcoder};
+use crate::transcode::video::{self, CodedTrack, EmptyCut, Target, Task, Transcoder};
 
 /// Writes a cut or a conversion of `file` to the file at `output`.
 pub fn package(
@@ -28,7 +28,7 @@ pub fn package(
     task: &Task,
     output: &Path,
 ) -> Result<Outline> {
-    video::transcode(file, task, |transcode| {
+    video::with_transcoders(file, task, |start_track| {
         let mut input = Videos::open(file, task.cut.end)?;
         if muxer.has_single_video {
             input.tracks.truncate(1);
@@ -40,51 +40,27 @@ pub fn package(
             muxer,
             is_same_format: file.format == to,
         };
-        let (survey, videos) = thread::scope(|scope| {
-            // FFmpeg surveys the file while the encoders fill.
-            let survey = thread::Builder::new().spawn_scoped(scope, || match input.survey {
-                Some(survey) => Ok(survey),
-                None if matches!(file.format.reader, Reader::Container(_)) => {
-                    Survey::of(file, task.cut.end)
-                }
-                None => Ok(Survey::default()),
-            })?;
-            let videos = input
-                .tracks
-                .into_iter()
-                .map(|track| transcode(track, target.clone()));
-            let videos = videos.collect::<Result<Vec<_>>>()?;
-            anyhow::Ok((
-                survey.join().ok().context("The survey has failed.")??,
-                videos,
-            ))
+        let (survey, started) = start_videos(input, file, task.cut, |track| {
+            start_track(track, target.clone())
         })?;
+        let has_frames = Vec::from_iter(started.iter().map(Option::is_some));
+        let videos = Vec::from_iter(started.into_iter().flatten());
 
-        let mut start = origin + videos.iter().map(Transcoder::first_time).min().unwrap_or(0);
-        let cut_start = origin + task.cut.start.unwrap_or(0);
-        let sound = survey.start_of_sound().map(|time| time.max(cut_start));
-        let lead = MAX_LEAD.max(videos[0].stated_rate.frame_duration());
-        match sound.filter(|&sound| sound < start - lead) {
-            Some(sound) if muxer.has_timestamps => start = sound,
-            Some(_) => file.monitor.warn(PackagingLoss::EarlySound {
-                format: to.name.into(),
-            }),
-            None => {}
-        }
-        let passage = Passage {
+        let cut_end = task.cut.end.map_or(OPEN_END, |end| origin + end);
+        let mut passage = Passage {
             file,
             to,
             muxer,
             origin,
-            start,
+            start: origin + videos.iter().map(Transcoder::first_time).min().unwrap_or(0),
             is_start_cut: task.cut.start.is_some(),
-            end: task
-                .cut
-                .end
-                .map_or(OPEN_END, |end| origin + end)
-                .min(end_of_recording(&survey, file)),
+            end: cut_end.min(end_of_recording(&survey, file)),
         };
-        let mut mapping = Mapping::new(&survey, videos.len(), &passage)?;
+        if let Some(sound) = survey.start_of_sound() {
+            let sound = sound.max(origin + task.cut.start.unwrap_or(0));
+            passage.include_sound(sound, videos[0].stated_rate.frame_duration());
+        }
+        let mut mapping = Mapping::new(&survey, &has_frames, &passage)?;
         for track in &mut mapping.tracks {
             if let Content::Carried(carried) = &mut track.content {
                 precut_text(carried, &passage, output)?;
@@ -93,7 +69,7 @@ pub fn package(
         let arguments = arguments::of(&mapping, &videos, &survey, &passage, output)?;
         let tallies = Vec::from_iter(videos.iter().map(|video| video.tally.clone()));
         let first_frame = origin + videos[0].first_time();
-        let complaint = feed::run(arguments, &mapping, videos, &passage, output)?;
+        let log = feed::run(arguments, &mapping, videos, &passage, output)?;
         if muxer.family == Family::QuickTime {
             // For MOV, FFmpeg writes only the languages that it has an old Macintosh code for.
             let languages = mapping
@@ -117,8 +93,36 @@ pub fn package(
             tracks: tracks.collect(),
             tags: mapping.tags,
             chapters: mapping.chapters.len(),
-            complaint,
+            ffmpeg_log: Some(log),
         })
+    })
+}
+
+/// Starts each track while FFmpeg surveys the file. One that has no frame within the cut gives `None`,
+/// unless all do.
+fn start_videos(
+    input: Videos,
+    file: &MediaFile,
+    cut: Cut,
+    start_track: impl Fn(CodedTrack) -> Result<Transcoder>,
+) -> Result<(Survey, Vec<Option<Transcoder>>)> {
+    thread::scope(|scope| {
+        let survey = thread::Builder::new().spawn_scoped(scope, || match input.survey {
+            Some(survey) => Ok(survey),
+            None if matches!(file.format.reader, Reader::Container(_)) => Survey::of(file, cut.end),
+            None => Ok(Survey::default()),
+        })?;
+        let mut videos = Vec::new();
+        let last = input.tracks.len() - 1;
+        for (index, track) in input.tracks.into_iter().enumerate() {
+            let may_be_empty = index < last || videos.iter().any(Option::is_some);
+            videos.push(match start_track(track) {
+                Err(error) if may_be_empty && error.is::<EmptyCut>() => None,
+                started => Some(started?),
+            });
+        }
+        let survey = survey.join().ok().context("The survey has failed.")??;
+        Ok((survey, videos))
     })
 }
 
@@ -163,12 +167,11 @@ fn end_of_recording(survey: &Survey, file: &MediaFile) -> Time {
 
 /// The remuxer may find frames past the place where FFmpeg stops, as in joined AVI files.
 fn report_unread_sound(survey: &Survey, last_frame: Time, file: &MediaFile) {
-    let end = survey
-        .streams
-        .iter()
-        .filter_map(|stream| Some(stream.extent()?.end))
-        .max();
-    if survey.start_of_sound().is_some() && end.is_some_and(|end| end + SECOND / 2 < last_frame) {
+    if survey.start_of_sound().is_some()
+        && survey
+            .end()
+            .is_some_and(|end| end + SECOND / 2 < last_frame)
+    {
         file.monitor.warn(PackagingLoss::UnreadSound);
     }
 }

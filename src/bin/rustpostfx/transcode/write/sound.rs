@@ -1,13 +1,13 @@
 //! Decides whether a sound track is copied or encoded, and how it is cut.
 
 use anyhow::Result;
-use frame::time::{MILLISECOND, ROUNDING, SECOND, Time};
+use frame::time::{self, MILLISECOND, ROUNDING, SECOND, Time};
 use remux::{Loss, hidden_images};
 
 use super::carried::{Carried, MAX_LEAD, OPEN_END, Passage, keeping, retiming};
 use crate::monitor::{EncodingCause, PackagingLoss};
-use crate::transcode::ffmpeg::{self, Packet, Stream};
-use crate::transcode::muxers::{Codecs, Family};
+use crate::transcode::ffmpeg::{self, Packet, STEPS_OF_ONE_CLOCK, Stream};
+use crate::transcode::muxers::{Family, Names};
 
 /// A smaller gap or overlap is not heard as a loss of step.
 const TOLERANCE: Time = 20 * MILLISECOND;
@@ -15,9 +15,10 @@ const TOLERANCE: Time = 20 * MILLISECOND;
 const LAYOUTS: &str = "mono|stereo|3.0|quad|5.0|5.1|6.1|7.1";
 const AAC_LAYOUTS: &str = "mono|stereo|3.0|4.0|5.0|5.1|7.1";
 const MAX_CHANNELS: u32 = 8;
-const LOSSLESS: Codecs = Codecs("flac alac");
+const LOSSLESS: Names = Names("flac alac");
 
-/// Returns `None`, and names the loss, if the track has no sound within the passage.
+/// A track with no sound within the passage stays empty in Matroska. Elsewhere, this names its loss
+/// and returns `None`.
 pub fn carry<'a>(stream: &'a Stream, name: &str, passage: &Passage) -> Result<Option<Carried<'a>>> {
     let monitor = &passage.file.monitor;
     let muxer = passage.muxer;
@@ -132,9 +133,8 @@ fn obstacle_in_data(stream: &Stream, passage: &Passage) -> Result<Option<Encodin
     if stream.codec_name == "vorbis" {
         let header = stream.extradata.clone().into();
         let kept = remux::sanitize_vorbis(&header, &file.source);
-        return Ok(kept
-            .is_ok_and(|kept| kept.len() < header.len())
-            .then_some(EncodingCause::Comments));
+        let is_clean = kept.is_ok_and(|kept| kept.len() >= header.len());
+        return Ok((!is_clean).then_some(EncodingCause::Metadata));
     }
     if !stream.extradata.is_empty() {
         return Ok(None);
@@ -146,7 +146,7 @@ fn obstacle_in_data(stream: &Stream, passage: &Passage) -> Result<Option<Encodin
         if hidden_images::contains_image(&data) {
             file.monitor
                 .warn(Loss::HiddenImage("an image inside the sound".into()));
-            return Ok(Some(EncodingCause::Comments));
+            return Ok(Some(EncodingCause::Metadata));
         }
         // An ADTS header has the profile, the rate and the channels in these bits.
         if let [0xff, 0xf0..=0xf9, high, low, ..] = data[..]
@@ -189,10 +189,12 @@ fn encoded<'a>(
         carried.filters.push(filling);
     } else {
         // Filters start anew where the channels change, so the encoder's packets are retimed and cut.
-        let jumps = "ld(0)+gt(N,0)*not(between((PTS-PREV_INPTS)*TB,-0.1,600))";
+        // This counts the jumps of their timestamps so far, as the survey does.
+        let [least, most] = [STEPS_OF_ONE_CLOCK.start, STEPS_OF_ONE_CLOCK.end].map(time::seconds);
+        let jumps = format!("ld(0)+gt(N,0)*not(between((PTS-PREV_INPTS)*TB,{least},{most}))");
         let shifts = (1..).zip(stream.joins.iter().map(|join| join.shift));
         let start = if passage.is_start_cut { 0.0 } else { -1.0 };
-        carried.bitstream_filters.extend(retiming(jumps, shifts));
+        carried.bitstream_filters.extend(retiming(&jumps, shifts));
         carried
             .bitstream_filters
             .push(keeping(&format!("between(pts*tb,{start},{end})")));

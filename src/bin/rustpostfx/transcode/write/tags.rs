@@ -6,16 +6,17 @@ use remux::file::Source;
 use remux::{hidden_images, location};
 
 use crate::transcode::ffmpeg::{Survey, Tags};
-use crate::transcode::muxers::Codecs;
+use crate::transcode::muxers::Names;
 use crate::transcode::video::Rate;
 
-/// Parts of the names of tags that describe the old packaging, in lower case.
-const TECHNICAL: &str = "encoder duration bps number_of _statistics bitrate vendor_id _brand minor_version timecode \
-    itunsmpb stereo_mode alpha_mode uid umid _pattern_ul company_name product_ toolkit_ application_ wmfsdk isvbr deviceconformance";
+/// Words in the names of tags that describe the old packaging, in lower case.
+const TECHNICAL: &str = "encoder duration bps number_of statistics bitrate vendor_id major_brand compatible_brands minor_version timecode \
+    itunsmpb stereo_mode alpha_mode uid umid pattern_ul company_name product_name product_version toolkit_version \
+    application_platform wmfsdkversion wmfsdkneeded isvbr deviceconformancetemplate";
 /// What names a track or an attachment, and stays when metadata is stripped.
-const NAMES: Codecs = Codecs("language title name handler_name filename mimetype");
+const NAMES: Names = Names("language title name handler_name filename mimetype");
 /// The tags for which MP4 and MOV have boxes that all players read.
-const QUICKTIME: Codecs = Codecs(
+const QUICKTIME: Names = Names(
     "title artist album album_artist composer date comment genre copyright grouping lyrics description synopsis show \
      episode_id network keywords track disc creation_time location location-eng xmp",
 );
@@ -26,13 +27,14 @@ const MAX_LENGTH: usize = 16 << 10;
 pub fn kept(tags: &Tags, is_of_track: bool, source: &Source) -> Tags {
     let is_kept = |name: &str, value: &str| {
         let lower_name = name.to_lowercase();
+        let words = format!("_{}_", lower_name.replace(['-', '.', '/'], "_"));
         // "und" is the code for an undetermined language, and a track's time is the file's.
         let says_nothing =
             value.is_empty() || value == "und" || is_of_track && lower_name == "creation_time";
         if says_nothing
             || TECHNICAL
                 .split_whitespace()
-                .any(|part| lower_name.contains(part))
+                .any(|word| words.contains(&format!("_{word}_")))
         {
             return false;
         }
