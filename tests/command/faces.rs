@@ -80,15 +80,22 @@ fn a_face_is_hidden_in_its_gaps_and_for_half_a_second_around_them() {
 }
 
 #[test]
-fn one_frame_is_searched_even_if_it_comes_long_after_the_start() {
+fn one_frame_is_searched_even_if_it_has_been_held_for_long() {
     let (dir, portrait) = (with_model(), Portrait::at(60.0, 64.0, 40.0));
     write_video(
         &dir,
         "-vf setpts=100*PTS -fps_mode passthrough a.mkv",
-        [vec![], vec![portrait]].into_iter(),
+        [vec![], vec![portrait], vec![]].into_iter(),
     );
-    (dir.run(&format!("filter a.mkv b.png {PAINT} --start 1.5"))).without_warnings();
-    assert_eq!(hidden(&dir, "b.png", |_| portrait), [true]);
+    for job in [
+        "b.png --start 4.95",
+        "c.png --start 9",
+        "d.mp4 --start 8 --end 9",
+    ] {
+        dir.run(&format!("filter a.mkv {job} {PAINT}"))
+            .without_warnings();
+        assert_eq!(hidden(&dir, &job[..5], |_| portrait), [true], "{job}");
+    }
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
-use crate::support::{AUDIO, NUMBERED, TestDir, VIDEO, find};
+use crate::support::edit::{SEGMENT, TRACK, TRACK_VIDEO, edit_matroska, element, followed_by};
+use crate::support::{AUDIO, NUMBERED, Running, TestDir, VIDEO, find};
 
 const STYLED: &str = "[Script Info]\nScriptType: v4.00+\n\n[V4+ Styles]\nFormat: Name, Fontname, Fontsize\n\
     Style: Sign,Wobbly,31\n\n[Events]\nFormat: Layer, Start, End, Style, Name, MarginL, MarginR, MarginV, Effect, Text\n\
@@ -163,6 +163,9 @@ fn a_cut_keeps_360_and_3d_and_other_containers_name_their_loss() {
             .without_warnings();
         assert_eq!(side_data(input).as_array().unwrap().len(), 2);
         assert_eq!(side_data(output), side_data(input), "{output}");
+        let [old, new] =
+            [input, output].map(|file| dir.probe(file).video("sample_aspect_ratio").to_owned());
+        assert_eq!(new, old, "{output}");
     }
     dir.run("filter a.mp4 b.ts")
         .succeeded()
@@ -278,4 +281,71 @@ fn a_cut_names_a_video_that_has_ended_and_an_alpha_channel() {
     dir.run("filter a.webm b.webm --end 0.5")
         .succeeded()
         .logged(&["Dropped", "alpha"]);
+}
+
+#[test]
+fn gstreamer_plays_mpeg_ps() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} {AUDIO} a.mp4"));
+    for codec in ["h264", "mpeg4"] {
+        dir.run(&format!(
+            "filter a.mp4 b.mpg --mode none --overwrite --encoder {codec}"
+        ))
+        .succeeded();
+        let play = "-q filesrc location=b.mpg ! decodebin ! videoconvert ! video/x-raw,format=GRAY8 ! fdsink";
+        let frames = Running::start(dir.tool("gst-launch-1.0", play))
+            .wait()
+            .succeeded()
+            .output;
+        assert_eq!(frames.len(), 25 * 96 * 64, "{codec}");
+    }
+}
+
+#[test]
+fn a_second_recording_that_is_left_out_is_named() {
+    let dir = TestDir::new();
+    for name in ["a.mkv", "a.flv"] {
+        dir.ffmpeg(&format!("{NUMBERED} -c:v libx264 -c:a aac {name}"));
+        dir.write(name, dir.read(name).repeat(2));
+        dir.run(&format!("filter {name} b.mp4 --overwrite"))
+            .succeeded()
+            .logged(&["Dropped: a second recording"]);
+        assert!((dir.audio_length("b.mp4") - 4.0).abs() < 0.1, "{name}");
+    }
+}
+
+#[test]
+fn a_cut_keeps_webvtt_and_names_the_details_that_ffmpeg_does_not_read() {
+    let dir = TestDir::new();
+    dir.write("a.srt", "1\n00:00:01,500 --> 00:00:02,000\nHello\n");
+    dir.write("a.txt", CHAPTERS);
+    dir.ffmpeg(&format!(
+        "{NUMBERED} -i a.srt -i a.txt -map_metadata 3 -c:s copy -an a.mkv"
+    ));
+    let as_mkvmerge_writes = |entry: &[u8]| {
+        let mut entry = [entry, &element(0xb9, &[0]), &element(0x22_b59d, b"pt-BR")].concat();
+        if find(&entry, b"S_TEXT/UTF8").is_some() {
+            entry = edit_matroska(&entry, &[0x86], &|_| b"S_TEXT/WEBVTT".into());
+            entry.extend(element(0x63a2, b"WEBVTT"));
+        }
+        entry
+    };
+    let file = edit_matroska(&dir.read("a.mkv"), &TRACK, &as_mkvmerge_writes);
+    let nested = followed_by(element(0xb6, &element(0x91, &[0])));
+    dir.write(
+        "a.mkv",
+        edit_matroska(&file, &[SEGMENT, 0x1043_a770, 0x45b9, 0xb6], &nested),
+    );
+    for output in ["b.mkv", "b.mp4"] {
+        dir.run(&format!("filter a.mkv {output} --start 1"))
+            .succeeded()
+            .logged(&["Dropped", "disables a track"])
+            .logged(&["Dropped", "region"])
+            .logged(&["Dropped", "nested chapters"]);
+        let subtitles = text(&dir, &format!("-i {output} -f srt -"));
+        assert!(
+            subtitles.contains("00:00:00,500 --> 00:00:01,000\nHello"),
+            "{output}: {subtitles}"
+        );
+    }
 }

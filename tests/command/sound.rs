@@ -1,7 +1,7 @@
 //! The sound of a cut or a conversion.
 
 use crate::support::edit::{SEGMENT, edit_matroska};
-use crate::support::{AUDIO, NUMBERED, TestDir, VIDEO};
+use crate::support::{AUDIO, NUMBERED, TestDir, VIDEO, find};
 
 const CONTAINERS: [&str; 10] = [
     "mp4", "mov", "mkv", "webm", "avi", "ts", "mpg", "flv", "mxf", "ogv",
@@ -226,4 +226,17 @@ fn a_clock_that_steps_back_a_little_does_not_end_the_sound() {
     );
     dir.run("filter a.mkv b.mp4").succeeded();
     assert!(dir.audio_length("b.mp4") > 3.6);
+}
+
+#[test]
+fn opus_whose_header_has_a_wrong_delay_stays_in_step() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{NUMBERED} -c:a libopus a.mp4"));
+    // GStreamer 1.22 writes these two bytes in the wrong order.
+    let mut file = dir.read("a.mp4");
+    let delay = find(&file, b"dOps").unwrap() + 6;
+    file.swap(delay, delay + 1);
+    dir.write("b.mp4", file);
+    dir.run("filter b.mp4 b.mkv --mode none").succeeded();
+    dir.assert_in_step("b.mkv", "a.mp4");
 }

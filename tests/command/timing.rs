@@ -2,6 +2,7 @@
 
 use gst::prelude::*;
 
+use crate::pixels::{FILL, assert_filled};
 use crate::support::{AUDIO, NUMBERED, TestDir};
 
 /// The milliseconds from the first frame to each frame that a player shows.
@@ -214,4 +215,77 @@ fn interlaced_avchd_has_every_frame() {
     let pixels = dir.pixels("b.mp4", "yuv420p");
     let greys = pixels.chunks(32 * 48).map(|frame| (frame[500] - 35) / 10);
     assert_eq!(Vec::from_iter(greys), Vec::from_iter(0..FRAMES as u8));
+}
+
+#[test]
+fn a_frame_that_is_held_across_an_end_of_a_cut_is_shown_there() {
+    let dir = TestDir::new();
+    let duration = |file: &str| {
+        dir.probe(file).0["format"]["duration"]
+            .as_str()
+            .unwrap()
+            .parse::<f64>()
+            .unwrap()
+    };
+    // Frame 24 is shown from 0.96 s to 3 s.
+    dir.ffmpeg(&format!(
+        "{NUMBERED} -an -vf select=not(between(n\\,25\\,74)) -fps_mode vfr -g 10 a.mkv"
+    ));
+    dir.ffmpeg("-i a.mkv -c copy a.mp4");
+    for (input, output) in [("a.mp4", "b.mp4"), ("a.mkv", "b.mkv"), ("a.mkv", "b.gif")] {
+        for (cut, numbers, seconds) in [
+            ("--start 0.88 --end 2.48", &[22, 23, 24][..], 1.6),
+            ("--start 2 --end 3.08", &[24, 75, 76], 1.08),
+            ("--start 1.5 --end 2.5", &[24], 1.0),
+            ("--start 2.95 --end 3.08", &[75, 76], 0.08),
+        ] {
+            dir.run(&format!(
+                "filter {input} {output} --mode none --overwrite {cut}"
+            ))
+            .succeeded();
+            assert_eq!(dir.numbers(output), numbers, "{output} {cut}");
+            let length = if output == "b.gif" {
+                let frames = dir.probe(output).each("packet", 0, "duration");
+                frames
+                    .iter()
+                    .map(|fields| fields[0].as_f64().unwrap() / 100.0)
+                    .sum()
+            } else {
+                duration(output)
+            };
+            assert!((length - seconds).abs() < 0.045, "{output} {cut}: {length}");
+        }
+    }
+    dir.run("filter a.mkv b.avi --mode none --start 1.5 --end 2.5")
+        .succeeded();
+    assert_eq!(dir.numbers("b.avi"), [24; 25]);
+    dir.run("filter a.mp4 b.png --mode none --start 2")
+        .succeeded();
+    assert_eq!(dir.numbers("b.png"), [24]);
+
+    dir.ffmpeg("-f lavfi -i color=0x404040:s=96x64:r=1/2:d=4 dark.mkv");
+    for times in ["0-0.1", "0.9-1.1"] {
+        let timed = FILL.replace(",24,8", &format!(",24,8@{times}"));
+        dir.run(&format!(
+            "filter dark.mkv c.png --overwrite --start 1 {timed}"
+        ))
+        .succeeded();
+        assert_filled(&dir, "c.png", 96);
+    }
+    dir.run("filter dark.mkv d.png --start 1 --mask a.mkv")
+        .succeeded();
+}
+
+#[test]
+fn a_cut_of_one_frame_can_be_written_in_every_container() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{NUMBERED} a.mp4"));
+    for extension in ["mp4", "mkv", "webm", "avi", "ts", "flv", "mxf"] {
+        let output = format!("b.{extension}");
+        dir.run(&format!("filter a.mp4 {output} --start 1 --end 1.04"))
+            .succeeded();
+        dir.run(&format!("filter {output} c.y4m --mode none --overwrite"))
+            .succeeded();
+        assert_eq!(dir.numbers("c.y4m"), [25], "{output}");
+    }
 }

@@ -44,7 +44,7 @@ use binary::{fields, lacing, zlib};
 pub use container::Container;
 use file::Source;
 pub use loss::{Loss, Observer, StillLoss};
-pub use matroska::{alpha_track, live, may_keep_attachment};
+pub use matroska::{alpha_track, live, matroska_details, may_keep_attachment};
 pub use mp4::set_mp4_languages;
 use privacy::xiph;
 pub use privacy::xiph::sanitize_vorbis;

@@ -15,6 +15,9 @@ pub const DURATION: u32 = 0x4489;
 pub const MUXING_APP: u32 = 0x4d80;
 pub const WRITING_APP: u32 = 0x5741;
 pub const CHAPTERS: u32 = 0x1043_a770;
+pub const EDITION: u32 = 0x45b9;
+pub const CHAPTER: u32 = 0xb6;
+pub const CHAPTER_DISPLAY: u32 = 0x80;
 
 pub const CLUSTER: u32 = 0x1f43_b675;
 pub const TIMESTAMP: u32 = 0xe7;
@@ -82,6 +85,7 @@ pub const FILE_MEDIA_TYPE: u32 = 0x4660;
 pub const FILE_DATA: u32 = 0x465c;
 
 pub const TAGS: u32 = 0x1254_c367;
+pub const TAG: u32 = 0x7373;
 pub const TARGETS: u32 = 0x63c0;
 pub const TAG_TRACK_UID: u32 = 0x63c5;
 pub const SIMPLE_TAG: u32 = 0x67c8;

@@ -60,7 +60,6 @@ pub struct Chapter {
 /// Returns all that comes before the first frame.
 pub fn start(tracks: Vec<LiveTrack>, chapters: &[Chapter]) -> Result<Vec<u8>> {
     const DOC_TYPE: u32 = 0x4282;
-    const EDITION: u32 = 0x45b9;
     let entries = (1..)
         .zip(tracks)
         .map(|(number, track)| entry(number, track));
@@ -71,7 +70,7 @@ pub fn start(tracks: Vec<LiveTrack>, chapters: &[Chapter]) -> Result<Vec<u8>> {
         vec![UNKNOWN_SIZE],
         Element::parent(id::INFO, &[Element::from_number(id::TIMESTAMP_SCALE, 1)]).to_bytes(),
         Element::parent(id::TRACKS, &entries.collect::<Result<Vec<_>>>()?).to_bytes(),
-        Element::parent(id::CHAPTERS, &[Element::parent(EDITION, &chapters)]).to_bytes(),
+        Element::parent(id::CHAPTERS, &[Element::parent(id::EDITION, &chapters)]).to_bytes(),
     ];
     Ok(parts.concat())
 }
@@ -103,12 +102,19 @@ fn entry(number: u64, mut new: LiveTrack) -> Result<Element> {
         new.parameters.codec = &PIPED_THEORA;
     }
     let [width, height] = new.parameters.size.take().unwrap_or_default();
+    // FFmpeg takes the displayed size for that of one eye's view.
+    let [across, down] = new.display_size;
+    let display_size = match new.viewing.stereo_mode {
+        1 | 8 | 9 | 11 => [across, 2 * down],
+        2 | 3 | 6 | 7 => [2 * across, down],
+        _ => [across, down],
+    };
     let mut video = viewing(&new.viewing);
     video.extend([
         Element::from_number(id::PIXEL_WIDTH, width.into()),
         Element::from_number(id::PIXEL_HEIGHT, height.into()),
-        Element::from_number(id::DISPLAY_WIDTH, new.display_size[0]),
-        Element::from_number(id::DISPLAY_HEIGHT, new.display_size[1]),
+        Element::from_number(id::DISPLAY_WIDTH, display_size[0]),
+        Element::from_number(id::DISPLAY_HEIGHT, display_size[1]),
     ]);
     let fields = [
         Element::from_number(id::TRACK_NUMBER, number),
@@ -156,17 +162,18 @@ fn viewing(viewing: &Viewing) -> Vec<Element> {
 }
 
 fn chapter(uid: u64, chapter: &Chapter) -> Element {
-    const ATOM: u32 = 0xb6;
     const UID: u32 = 0x73c4;
     const START: u32 = 0x91;
     const END: u32 = 0x92;
-    const DISPLAY: u32 = 0x80;
     const TITLE: u32 = 0x85;
     let fields = [
         Element::from_number(UID, uid),
         Element::from_number(START, chapter.times.start as u64),
         Element::from_number(END, chapter.times.end as u64),
-        Element::parent(DISPLAY, &[Element::new(TITLE, chapter.title.clone())]),
+        Element::parent(
+            id::CHAPTER_DISPLAY,
+            &[Element::new(TITLE, chapter.title.clone())],
+        ),
     ];
-    Element::parent(ATOM, &fields)
+    Element::parent(id::CHAPTER, &fields)
 }

@@ -18,7 +18,7 @@ mod write;
 use anyhow::Result;
 pub use metadata::may_keep_attachment;
 use read::{Matroska, MatroskaTrack};
-pub use read::{alpha_track, open, videos};
+pub use read::{alpha_track, details as matroska_details, open, videos};
 
 use crate::file::Output;
 use crate::{Remuxer, Replacement, TrackSummary, VideoTrack};

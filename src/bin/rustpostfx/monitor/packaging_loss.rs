@@ -33,8 +33,10 @@ pub enum PackagingLoss {
     Property { track: String, property: String },
     #[error("Dropped: these tags, on the way to {format}: {}.", names.join(", "))]
     Tags { names: Vec<String>, format: String },
-    #[error("Dropped: the chapters.")]
-    Chapters,
+    #[error("Dropped: {lost} of the {all} chapters.")]
+    Chapters { lost: usize, all: usize },
+    #[error("Dropped: {0}, which only a whole Matroska file keeps.")]
+    MatroskaDetail(String),
 }
 
 /// Why sound is not copied.
@@ -42,7 +44,7 @@ pub enum PackagingLoss {
 pub enum EncodingCause {
     #[error("{format} does not take it as it is")]
     Codec { format: String },
-    #[error("{format} would close its gaps, and put it out of step")]
+    #[error("{format} needs it to start with the video, and to have no gaps")]
     Gaps { format: String },
     #[error("a copy would not follow its edit list")]
     EditList,

@@ -33,6 +33,8 @@ pub enum Family {
     QuickTime,
     /// Has attachments and empty tracks.
     Matroska,
+    /// Needs a map that names its video's codec.
+    ProgramStream,
     Other,
 }
 
@@ -125,7 +127,9 @@ pub const MPEG_PS: Muxer = Muxer {
     audio: Names("mp2 mp3 ac3 dts"),
     audio_encoder: "mp2",
     subtitles: Names("dvd_subtitle"),
+    has_single_video: true,
     has_timestamps: false,
+    family: Family::ProgramStream,
     ..M2TS
 };
 pub const FLV: Muxer = Muxer {
@@ -146,7 +150,9 @@ pub const AVI: Muxer = Muxer {
     audio: Names("mp2 mp3 ac3 wmav1 wmav2 pcm_u8 pcm_s16le pcm_s24le pcm_s32le pcm_alaw pcm_mulaw"),
     audio_encoder: "pcm_s16le",
     subtitles: NONE,
+    has_single_video: false,
     clock_rate: None,
+    family: Family::Other,
     ..MPEG_PS
 };
 pub const MXF: Muxer = Muxer {
@@ -159,7 +165,8 @@ pub const MXF: Muxer = Muxer {
     ..AVI
 };
 pub const OGG: Muxer = Muxer {
-    options: "-f ogg",
+    // FFmpeg 5.1 writes chapters up to a second late.
+    options: "-f ogg -map_chapters -1",
     video: Names("theora vp8"),
     audio: Names("vorbis opus flac"),
     audio_encoder: "libvorbis -q:a 6",

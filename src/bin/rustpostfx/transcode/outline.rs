@@ -43,6 +43,7 @@ pub struct TrackOutline {
     pub kind: TrackKind,
     /// Counted for video, and for all that the remuxer copies. FFmpeg may regroup other packets.
     pub packets: Option<u64>,
+    pub is_empty: bool,
     /// For video, the time from its first frame to its last. For sound from FFmpeg, the time from
     /// the first frame to the sound's end. `None` if it is not compared.
     pub end: Option<Time>,
@@ -58,6 +59,7 @@ impl Default for TrackOutline {
             name: "video".into(),
             kind: TrackKind::Video,
             packets: None,
+            is_empty: false,
             end: None,
             channels: 0,
             flags: Vec::new(),
@@ -153,6 +155,7 @@ impl Outline {
             let end = stream.extent().map(|times| times.end - first_frame);
             TrackOutline {
                 packets: Some(stream.shown_packets().count() as u64),
+                is_empty: stream.packets.is_empty(),
                 end: if stream.codec_type == Kind::Video {
                     length
                 } else {
@@ -211,8 +214,10 @@ impl Outline {
         let mut unmatched = Vec::from_iter(&found.tracks);
         let mut lost_tags = Vec::from_iter(missing_tags(&self.tags, found));
         for meant in &self.tracks {
-            match unmatched.iter().position(|track| track.kind == meant.kind) {
-                Some(index) => compare_tracks(meant, unmatched.remove(index), monitor)?,
+            let index = unmatched.iter().position(|track| track.kind == meant.kind);
+            let track = index.map(|index| unmatched.remove(index));
+            match track.filter(|track| meant.is_empty || !track.is_empty) {
+                Some(track) => compare_tracks(meant, track, monitor)?,
                 None if meant.packets.is_some() => bail!("It lacks the {}.", meant.name),
                 None => monitor.warn(PackagingLoss::UnwritableTrack {
                     track: meant.name.clone(),
@@ -230,7 +235,10 @@ impl Outline {
             });
         }
         if found.chapters < self.chapters {
-            monitor.warn(PackagingLoss::Chapters);
+            monitor.warn(PackagingLoss::Chapters {
+                lost: self.chapters - found.chapters,
+                all: self.chapters,
+            });
         }
         Ok(())
     }

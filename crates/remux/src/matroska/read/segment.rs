@@ -28,6 +28,7 @@ pub struct SegmentReader {
     /// The position of the last element that was read without an error.
     last_start: u64,
     joins: Joins,
+    skips_clusters: bool,
 }
 
 impl SegmentReader {
@@ -40,7 +41,17 @@ impl SegmentReader {
             has_unknown_size: false,
             last_start: 0,
             joins: Joins::default(),
+            skips_clusters: false,
             source: source.clone(),
+        })
+    }
+
+    /// Returns the headers up to the first error, or the first cluster of an unknown size.
+    pub fn headers(mut self) -> impl Iterator<Item = Element> {
+        self.skips_clusters = true;
+        self.map_while(|item| match item {
+            Ok(Item::Header(header)) => Some(header),
+            _ => None,
         })
     }
 
@@ -81,6 +92,7 @@ impl SegmentReader {
                 self.end = end.unwrap_or(self.end);
                 self.has_unknown_size = end.is_none();
             }
+            id::CLUSTER if self.skips_clusters => self.input.skip(size()?)?,
             id::CLUSTER => {}
             id::TIMESTAMP => self.cluster_time = self.joins.cluster_time(read()?.as_number()),
             id::SIMPLE_BLOCK | id::BLOCK_GROUP => {

@@ -33,7 +33,7 @@ pub fn packet_data(
             Some(running) => running,
             None => {
                 let mut arguments = Arguments::ffmpeg();
-                arguments.add("-copyts").input(&file.source.path)?;
+                arguments.add("-copyts").input(&file)?;
                 arguments.add(&format!("-map 0:{index} -c copy -copyinkf -f data pipe:1"));
                 let (process, output) = arguments.start()?;
                 running.insert((process, BufReader::new(output)))

@@ -9,6 +9,9 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::transcode::MediaFile;
+use crate::transcode::format::Reader;
+
 pub const ADVICE: &str =
     "This job needs FFmpeg 5.1 or newer, which is usually in the package ffmpeg.";
 
@@ -59,7 +62,15 @@ impl Arguments {
         self
     }
 
-    pub fn input(&mut self, path: &Path) -> Result<&mut Self> {
+    pub fn input(&mut self, file: &MediaFile) -> Result<&mut Self> {
+        // FFmpeg takes a very short transport stream for another format.
+        if matches!(file.format.reader, Reader::Ffmpeg(caps) if caps.starts_with("video/mpegts")) {
+            self.add("-f mpegts");
+        }
+        self.input_at(&file.source.path)
+    }
+
+    pub fn input_at(&mut self, path: &Path) -> Result<&mut Self> {
         self.add("-protocol_whitelist file -format_whitelist")
             .value(DEMUXERS)
             .add("-i")

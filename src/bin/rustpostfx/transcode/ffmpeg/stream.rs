@@ -44,8 +44,7 @@ pub struct Stream {
     pub color_transfer: String,
     pub color_space: String,
     sample_rate: String,
-    /// The samples that a decoder skips at the start.
-    pub initial_padding: u32,
+    initial_padding: u32,
     pub channels: u32,
     pub channel_layout: Option<String>,
     disposition: BTreeMap<String, u8>,
@@ -56,6 +55,8 @@ pub struct Stream {
     pub packets: Vec<Packet>,
     #[serde(skip)]
     pub joins: Vec<Join>,
+    #[serde(skip)]
+    pub is_webvtt_as_subrip: bool,
     /// The packets that come with a new codec configuration, which is not in their data: the index of
     /// each, and its offset in the file.
     #[serde(skip)]
@@ -112,6 +113,16 @@ impl Stream {
 
     pub fn sample_rate(&self) -> Option<u32> {
         self.sample_rate.parse().ok().filter(|&rate| rate > 0)
+    }
+
+    /// The samples that a decoder skips at the start.
+    pub fn initial_padding(&self) -> u32 {
+        match self.extradata.strip_prefix(b"OpusHead") {
+            Some(&[_, _, low, high, ..]) => self
+                .initial_padding
+                .max(u16::from_le_bytes([low, high]).into()),
+            _ => self.initial_padding,
+        }
     }
 
     pub fn side_data(&self, kind: &str) -> Option<&SideData> {

@@ -36,6 +36,9 @@ pub struct Survey {
     /// Whether the packets are listed up to the end of the file.
     #[serde(skip)]
     pub is_complete: bool,
+    /// About where in the file the last packet ends.
+    #[serde(skip)]
+    pub bytes_read: u64,
 }
 
 #[derive(Default, Deserialize)]
@@ -75,11 +78,11 @@ impl Survey {
             // Otherwise the boxes that FFmpeg cannot write would be lost unnoticed.
             headers.add("-export_all 1 -export_xmp 1");
         }
-        headers.input(&file.source.path)?;
+        headers.input(file)?;
         let mut packets = Arguments::ffprobe();
         packets.add("-of compact=p=0 -show_entries");
         packets.add("packet=stream_index,pts_time,dts_time,duration_time,size,pos,flags:packet_side_data=side_data_type");
-        packets.input(&file.source.path)?;
+        packets.input(file)?;
         // Both start at once, since loading takes most of their time.
         let (mut header_process, headers) = headers.start()?;
         let (mut packet_process, packets) = packets.start()?;
@@ -97,6 +100,13 @@ impl Survey {
         survey.is_complete = survey.read_packets(BufReader::new(packets), until, file)?;
         if survey.is_complete {
             packet_process.finish().context(UNREADABLE)?;
+        }
+        for stream in &mut survey.streams {
+            // FFmpeg 5.1 does not know WebVTT as mkvmerge stores it, but its text is like SubRip's.
+            if stream.codec_name.is_empty() && stream.extradata.starts_with(b"WEBVTT") {
+                stream.codec_name = "subrip".into();
+                stream.is_webvtt_as_subrip = true;
+            }
         }
         joins::close(&mut survey.streams)?;
         Ok(survey)
@@ -183,11 +193,12 @@ impl Survey {
                 packet.is_jump = !steps.contains(&step) && (is_at_start || !is_for_remuxer);
                 played[index] += if packet.is_jump { 0 } else { step };
             }
+            let offset = field("pos=")
+                .and_then(|offset| offset.parse().ok())
+                .unwrap_or(0);
+            self.bytes_read = self.bytes_read.max(offset + u64::from(packet.size));
             if previous.is_some() && line.contains("New Extradata") {
-                let offset = field("pos=").and_then(|offset| offset.parse().ok());
-                stream
-                    .new_configs
-                    .insert(stream.packets.len(), offset.unwrap_or(0));
+                stream.new_configs.insert(stream.packets.len(), offset);
             }
             stream.packets.push(packet);
             let is_past = |until| {

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use bytes::Bytes;
 use frame::time::{SECOND, Time};
-use remux::{Clock, Description, FieldOrder, Frame, Timing};
+use remux::{Clock, Description, FieldOrder, Frame, Loss, Timing};
 
 use super::raw_headers;
 use crate::transcode::MediaFile;
@@ -12,6 +12,12 @@ use crate::transcode::video::{self, CodedTrack};
 
 pub fn tracks(file: &MediaFile, survey: &Survey) -> Result<Vec<CodedTrack>> {
     check_length(file, survey)?;
+    if survey.is_complete
+        && survey.format.format_name == "flv"
+        && raw_headers::has_flv_after(survey.bytes_read, &file.source)?
+    {
+        file.monitor.warn(Loss::SecondMovie);
+    }
     let first_frame = survey
         .videos()
         .map(|video| video.packets[0].time)

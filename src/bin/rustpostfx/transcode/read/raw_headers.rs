@@ -64,6 +64,14 @@ pub fn with_configs<D: Iterator<Item = Result<Bytes>>>(
         }))
 }
 
+/// Whether another FLV file begins shortly after `offset`. FFmpeg stops at the end of the first.
+pub fn has_flv_after(offset: u64, source: &Source) -> Result<bool> {
+    let mut input = source.open()?;
+    input.seek(offset.min(input.length()))?;
+    let rest = input.read(input.remaining().min(1 << 16))?;
+    Ok(memchr::memmem::find(&rest, b"FLV\x01").is_some())
+}
+
 /// Returns the payload of the last video tag before the tag at `offset`.
 fn flv_video_before(input: &mut Input, mut offset: u64) -> Result<Bytes> {
     const VIDEO: u8 = 9;

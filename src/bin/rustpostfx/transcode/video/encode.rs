@@ -87,7 +87,9 @@ impl EncoderChain {
         )?);
         let queue = pipeline::short_queue()?;
         if setup.target.needs_constant_rate() {
-            pacing::fill_gaps(&pipeline::pad(&queue, "src")?, Rate(info.fps()));
+            let timeline = timeline.clone();
+            let total = move || timeline.lock().kept();
+            pacing::fill_gaps(&pipeline::pad(&queue, "src")?, Rate(info.fps()), total);
         }
         let extras = settings_for_stream(&choice, &colors, &info, setup);
         elements.extend([queue, setup.task.encoding.make(&choice.encoder, &extras)?]);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use anyhow::Result;
-use frame::time::{SECOND, Time};
+use frame::time::{Cut, SECOND, Time};
 use remux::bitstream::{Headers, Parser};
 use remux::{Frame, Packets, Timing};
 
@@ -18,7 +18,7 @@ const LEAD: Time = SECOND;
 /// With more than this between two key frames, decoding begins at the first.
 const MAX_PENDING_BYTES: usize = 256 << 20;
 /// No frame is shown before one that is this many packets earlier in the stream.
-const MAX_REORDERING: u32 = 16;
+const MAX_REORDERING: usize = 16;
 /// The codecs in which every frame is a key frame, which AVI's chunks do not say.
 const INTRA_ONLY: [&str; 6] = [
     "image/",
@@ -34,13 +34,22 @@ pub struct Selection {
     parser: Parser,
     setup: Arc<Setup>,
     pending: VecDeque<(Frame, Headers)>,
-    packets_past_end: u32,
+    /// The timestamps of the latest packets that have left `pending`.
+    recent_times: VecDeque<i64>,
+    is_intra_only: bool,
+    packets_past_end: usize,
 }
 
 impl Selection {
     /// Reads up to the key frame at which decoding begins, and tells `timeline` what was skipped.
     pub fn new(packets: Packets, setup: Arc<Setup>, timeline: &mut Timeline) -> Result<Self> {
+        let name = setup
+            .input_caps
+            .structure(0)
+            .map_or("", |fields| fields.name());
         let mut selection = Self {
+            is_intra_only: INTRA_ONLY.iter().any(|start| name.starts_with(start)),
+            recent_times: VecDeque::new(),
             packets,
             parser: framing::header_parser(&setup.input_caps),
             pending: VecDeque::new(),
@@ -54,17 +63,11 @@ impl Selection {
     }
 
     fn skip_to(&mut self, time: Time, timeline: &mut Timeline) -> Result<()> {
-        let name = self
-            .setup
-            .input_caps
-            .structure(0)
-            .map_or("", |fields| fields.name());
-        let is_intra_only = INTRA_ONLY.iter().any(|start| name.starts_with(start));
         let mut bytes = 0;
         let mut first = None;
         let mut is_countable = true;
         while let Some((packet, headers)) = self.read()? {
-            let is_key = is_intra_only || packet.is_key || headers.is_key == Some(true);
+            let is_key = self.is_intra_only || packet.is_key || headers.is_key == Some(true);
             let (first_time, starts_at_key) = *first.get_or_insert((packet.timing.time, is_key));
             // Frame numbers stay exact only while each packet gives one frame.
             is_countable &= starts_at_key
@@ -102,9 +105,44 @@ impl Selection {
         }))
     }
 
+    /// Gives the next packet the time until the frame after it. A cut needs that for a frame that is
+    /// held across its start or its end, as in a screen recording.
+    fn measure_next(&mut self) -> Result<()> {
+        let window = if self.is_intra_only {
+            1
+        } else {
+            MAX_REORDERING
+        };
+        while self.pending.len() <= window
+            && let Some(packet) = self.read()?
+        {
+            self.pending.push_back(packet);
+        }
+        let Some(own) = self.pending.front().map(|(packet, _)| packet.timing.time) else {
+            return Ok(());
+        };
+        let coming = self
+            .pending
+            .iter()
+            .take(window + 1)
+            .map(|(packet, _)| &packet.timing.time);
+        let later = coming.chain(&self.recent_times).filter(|&&time| time > own);
+        if let Some(next) = later.min().copied() {
+            self.pending[0].0.timing.duration = Some(next.abs_diff(own));
+        }
+        self.recent_times.truncate(window);
+        self.recent_times.push_front(own);
+        Ok(())
+    }
+
     pub fn next(&mut self) -> Result<Option<(Frame, Headers)>> {
+        if self.packets_past_end > MAX_REORDERING {
+            return Ok(None);
+        }
+        if self.setup.task.cut != Cut::default() {
+            self.measure_next()?;
+        }
         let next = match self.pending.pop_front() {
-            _ if self.packets_past_end > MAX_REORDERING => None,
             None => self.read()?,
             pending => pending,
         };

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Error, Result, anyhow, ensure};
-use frame::time::{self, Cut, Time};
+use frame::time::{self, Cut, MILLISECOND, Time};
 use remux::Timing;
 use remux::bitstream::Headers;
 use remux::file::Salvageable;
@@ -30,6 +30,9 @@ pub enum EmptyCut {
     PastLastFrame(f64),
 }
 
+/// A frame from before a cut begins it, if it is still shown this long after the start.
+const MIN_HOLD: Time = 100 * MILLISECOND;
+
 /// A frame between the decoder and the end of the encoder.
 #[derive(Clone)]
 pub struct InFlight {
@@ -38,6 +41,7 @@ pub struct InFlight {
     pub positions: Vec<Position>,
     /// When the output shows it, as a time in the input file.
     pub time: Time,
+    pub duration: Time,
     /// Whether it only fills a gap.
     pub is_repeat: bool,
 }
@@ -180,50 +184,103 @@ impl Timeline {
     ) -> Result<Option<(u64, Headers)>> {
         let (timing, headers) = self.take_decoded(pts)?;
         let positions = self.locator.locate(timing, usual_duration);
-        let time = positions.first().map_or(0, |position| position.time);
-        if let Some(cut) = self.cut {
-            if positions.is_empty() {
-                return Ok(None);
-            }
-            let is_in_order = Some(time) >= self.latest_time || self.locator.clock.edits.len() == 1;
-            ensure!(
-                positions.len() == 1 && is_in_order,
-                "The edit list repeats or reorders frames, which only the same container can keep, and with no --start or --end."
-            );
-            self.latest_time = Some(time);
-            if !cut.contains(time) {
-                return Ok(None);
-            }
-        }
         let mut frame = InFlight {
             timing,
             headers: headers.clone(),
+            time: positions.first().map_or(0, |position| position.time),
+            duration: timing.duration.map_or(usual_duration, |units| {
+                self.locator.clock.to_time(units as i64)
+            }),
             positions,
-            time,
             is_repeat: false,
         };
-        if self.needs_constant_rate {
-            frame.time = *self.first_time.get_or_insert(time) + self.kept as Time * usual_duration;
-            let Some(repeats) = pacing::repeats_before(time - frame.time, usual_duration)? else {
-                self.has_crowded_out = true;
-                return Ok(None);
-            };
-            for _ in 0..repeats {
-                self.has_repeated = true;
-                self.keep(InFlight {
-                    is_repeat: true,
-                    ..frame.clone()
-                });
-                frame.time += usual_duration;
-            }
+        if let Some(cut) = self.cut
+            && !self.fit_into(cut, &mut frame, usual_duration)?
+        {
+            return Ok(None);
         }
-        self.keep(frame);
-        Ok(Some((self.kept - 1, headers)))
+        let number = if self.needs_constant_rate {
+            self.keep_at_constant_rate(frame, usual_duration)?
+        } else {
+            Some(self.keep(frame))
+        };
+        Ok(number.map(|number| (number, headers)))
     }
 
-    fn keep(&mut self, frame: InFlight) {
+    /// Returns whether the frame is shown within `cut`, and shortens it if it is held across an end.
+    fn fit_into(&mut self, cut: Cut, frame: &mut InFlight, usual_duration: Time) -> Result<bool> {
+        let Some(number) = frame.positions.first().map(|position| position.number) else {
+            return Ok(false);
+        };
+        let is_in_order =
+            Some(frame.time) >= self.latest_time || self.locator.clock.edits.len() == 1;
+        ensure!(
+            frame.positions.len() == 1 && is_in_order,
+            "The edit list repeats or reorders frames, which only the same container can keep, and with no --start or --end."
+        );
+        self.latest_time = Some(frame.time);
+        let end = frame.time.saturating_add(frame.duration);
+        if let Some(start) = cut
+            .start
+            .filter(|&start| frame.time < start && end > start + MIN_HOLD)
+        {
+            // It has the boxes of both times.
+            frame.positions.push(Position::new(number, start, 0));
+            frame.time = start;
+        }
+        let limit = cut
+            .end
+            .map_or(end, |limit| limit.max(frame.time + usual_duration));
+        frame.duration = end.min(limit) - frame.time;
+        Ok(cut.contains(frame.time))
+    }
+
+    /// Returns the frame's number, or `None` if its place is taken.
+    fn keep_at_constant_rate(&mut self, frame: InFlight, step: Time) -> Result<Option<u64>> {
+        self.first_time.get_or_insert(frame.time);
+        if !self.repeat_until(frame.time, &frame, step)? {
+            self.has_crowded_out = true;
+            return Ok(None);
+        }
+        let number = self.keep(self.in_next_place(&frame, step));
+        let end = frame.time + frame.duration;
+        if self.cut.is_some_and(|cut| cut.has_ended_at(end)) {
+            self.repeat_until(end, &frame, step)?;
+        }
+        Ok(Some(number))
+    }
+
+    /// Fills the places before `time`. Returns `false` if those up to well past it are taken.
+    fn repeat_until(&mut self, time: Time, frame: &InFlight, step: Time) -> Result<bool> {
+        let repeats = pacing::repeats_before(time - self.in_next_place(frame, step).time, step)?;
+        for _ in 0..repeats.unwrap_or(0) {
+            self.has_repeated = true;
+            self.keep(InFlight {
+                is_repeat: true,
+                ..self.in_next_place(frame, step)
+            });
+        }
+        Ok(repeats.is_some())
+    }
+
+    fn in_next_place(&self, frame: &InFlight, step: Time) -> InFlight {
+        InFlight {
+            time: self.first_time.unwrap_or(0) + self.kept as Time * step,
+            duration: step,
+            ..frame.clone()
+        }
+    }
+
+    /// Returns the frame's number.
+    fn keep(&mut self, frame: InFlight) -> u64 {
         self.encoding.insert(self.kept, frame);
         self.kept += 1;
+        self.kept - 1
+    }
+
+    /// How many frames the encoder is to get so far, with the repeats.
+    pub fn kept(&self) -> u64 {
+        self.kept
     }
 
     pub fn is_at_first_frame(&self) -> bool {

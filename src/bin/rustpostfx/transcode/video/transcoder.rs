@@ -18,6 +18,7 @@ use remux::{CodecParameters, Container, Frame, Packets, Replacement};
 use super::encode::EncoderChain;
 use super::rate::Rate;
 use super::setup::Setup;
+use super::target::Target;
 use super::timeline::Timeline;
 use super::traits::FormatTraits;
 use super::{decode, framing};
@@ -348,20 +349,19 @@ impl Transcoder {
             input.time
         };
         self.tally.lock().add(stored_time);
-        let duration = input
-            .timing
-            .duration
-            .filter(|_| !setup.target.needs_constant_rate());
+        // A search and a mask need the time that a held frame has in the whole file.
+        let own_time = input
+            .positions
+            .first()
+            .filter(|_| matches!(setup.target, Target::Images(_)));
         Ok(Encoded {
             frame: Frame {
                 timing: input.timing,
                 is_key,
                 data,
             },
-            time: input.time,
-            duration: duration.map_or(self.stated_rate.frame_duration(), |units| {
-                clock.to_time(units as i64)
-            }),
+            time: own_time.map_or(input.time, |position| position.time),
+            duration: input.duration,
             stated: stated.color.unwrap_or_default(),
         })
     }

@@ -98,7 +98,7 @@ pub fn of_one(
 
 fn add_input(arguments: &mut Arguments, carried: &Carried, passage: &Passage) -> Result<()> {
     if let Some(path) = &carried.precut {
-        return arguments.input(path).map(drop);
+        return arguments.input_at(path).map(drop);
     }
     let stream = carried.stream;
     let has_index = matches!(passage.file.format.reader, Reader::Container(container) if container != Container::Avi);
@@ -109,7 +109,10 @@ fn add_input(arguments: &mut Arguments, carried: &Carried, passage: &Passage) ->
         arguments.add(&format!("-seek_timestamp 1 -noaccurate_seek -ss {early}"));
     }
     arguments.add(&format!("-itsoffset {:.6}", passage.seconds(0)));
-    arguments.input(&passage.file.source.path).map(drop)
+    if stream.is_webvtt_as_subrip {
+        arguments.add(&format!("-c:{} subrip", stream.index));
+    }
+    arguments.input(passage.file).map(drop)
 }
 
 /// `index` counts the output's tracks, and `number` the videos in the pipe.

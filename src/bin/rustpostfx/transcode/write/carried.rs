@@ -68,6 +68,7 @@ pub struct Carried<'a> {
     pub bitstream_filters: Vec<String>,
     /// A file that has only this stream, already cut, and is read in place of the input.
     pub precut: Option<TempPath>,
+    pub is_empty: bool,
     /// When its last packet should end, on the input container's clock, if that can be checked.
     pub end: Option<Time>,
 }
@@ -81,6 +82,7 @@ impl<'a> Carried<'a> {
             filters: Vec::new(),
             bitstream_filters: Vec::new(),
             precut: None,
+            is_empty: stream.packets.is_empty(),
             end: None,
         }
     }
@@ -101,6 +103,7 @@ impl<'a> Carried<'a> {
         bitstream_filters.push(keeping(&selection));
         Self {
             bitstream_filters,
+            is_empty: kept.is_empty(),
             ..Self::whole(stream)
         }
     }

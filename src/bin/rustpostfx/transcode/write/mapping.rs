@@ -110,8 +110,10 @@ pub fn report_all_but_first_video(survey: &Survey, file: &MediaFile, to: &FileFo
             format: to.name.into(),
         });
     }
-    if !survey.chapters.is_empty() {
-        file.monitor.warn(PackagingLoss::Chapters);
+    let all = survey.chapters.len();
+    if all > 0 {
+        file.monitor
+            .warn(PackagingLoss::Chapters { lost: all, all });
     }
 }
 
@@ -150,8 +152,14 @@ fn tracks_of<'a>(survey: &'a Survey, file: &MediaFile) -> Vec<(String, &'a Strea
     tracks
 }
 
+/// The codec, or else what tells the stream from others.
 fn codec_of(stream: &Stream) -> &str {
     match &*stream.codec_name {
+        _ if stream.codec_type == Kind::Attachment => stream
+            .tags
+            .get("mimetype")
+            .map_or("unknown", String::as_str),
+        "" | "bin_data" if stream.codec_tag_string.starts_with('[') => "unknown",
         "" | "bin_data" => &stream.codec_tag_string,
         name => name,
     }
@@ -215,16 +223,23 @@ fn carry_timed<'a>(
     if !is_harmless(stream, name, file)? {
         return Ok(None);
     }
+    // A bitmap subtitle has no duration, and is shown until the next packet.
+    let earlier = stream
+        .shown_packets()
+        .take_while(|packet| packet.time < passage.start);
+    let showing = earlier
+        .last()
+        .filter(|packet| !is_data && packet.duration == 0);
     // A packet of data covers all of its time, and cannot be shortened.
     let is_inside = |packet: &&ffmpeg::Packet| {
-        passage.touches(packet)
+        (passage.touches(packet) || showing.is_some_and(|showing| showing.time == packet.time))
             && !(is_data && (packet.time < passage.start || packet.end() > passage.end))
     };
     let kept = Vec::from_iter(stream.shown_packets().filter(is_inside));
     if kept.is_empty() && !(is_copied && muxer.family == Family::Matroska) {
         return Ok(empty(name, file));
     }
-    if !is_copied && matches!(&*stream.codec_name, "ass" | "ssa") {
+    if !is_copied && matches!(&*stream.codec_name, "ass" | "ssa") || stream.is_webvtt_as_subrip {
         file.monitor
             .warn(PackagingLoss::SubtitleStyles { track: name.into() });
     }

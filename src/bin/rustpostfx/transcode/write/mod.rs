@@ -11,6 +11,7 @@ mod feed;
 mod mapping;
 mod package;
 mod sound;
+mod stream_map;
 mod tags;
 mod viewing;
 

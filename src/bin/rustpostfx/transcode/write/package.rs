@@ -5,12 +5,13 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use frame::time::{Cut, SECOND, Time};
+use remux::Container;
 use remux::file::WRITING;
 use tempfile::NamedTempFile;
 
 use super::carried::{Carried, OPEN_END, Passage};
 use super::mapping::{Content, MappedTrack, Mapping};
-use super::{arguments, feed};
+use super::{arguments, feed, stream_map};
 use crate::monitor::PackagingLoss;
 use crate::transcode::MediaFile;
 use crate::transcode::ffmpeg::{Kind, Survey};
@@ -69,6 +70,7 @@ pub fn package(
         let arguments = arguments::of(&mapping, &videos, &survey, &passage, output)?;
         let tallies = Vec::from_iter(videos.iter().map(|video| video.tally.clone()));
         let first_frame = origin + videos[0].first_time();
+        let codec = videos[0].codec();
         let log = feed::run(arguments, &mapping, videos, &passage, output)?;
         if muxer.family == Family::QuickTime {
             // For MOV, FFmpeg writes only the languages that it has an old Macintosh code for.
@@ -77,6 +79,8 @@ pub fn package(
                 .iter()
                 .map(|track| track.tags.get("language"));
             remux::set_mp4_languages(output, languages)?;
+        } else if muxer.family == Family::ProgramStream {
+            stream_map::insert(output, codec).context(WRITING)?;
         }
 
         let videos = Vec::from_iter(
@@ -109,7 +113,9 @@ fn start_videos(
     thread::scope(|scope| {
         let survey = thread::Builder::new().spawn_scoped(scope, || match input.survey {
             Some(survey) => Ok(survey),
-            None if matches!(file.format.reader, Reader::Container(_)) => Survey::of(file, cut.end),
+            None if matches!(file.format.reader, Reader::Container(_)) => {
+                survey_container(file, cut)
+            }
             None => Ok(Survey::default()),
         })?;
         let mut videos = Vec::new();
@@ -124,6 +130,23 @@ fn start_videos(
         let survey = survey.join().ok().context("The survey has failed.")??;
         Ok((survey, videos))
     })
+}
+
+/// Surveys a file whose video the remuxer reads, and names what FFmpeg does not see of it.
+fn survey_container(file: &MediaFile, cut: Cut) -> Result<Survey> {
+    if let Reader::Container(Container::Matroska | Container::WebM) = file.format.reader {
+        for detail in remux::matroska_details(&file.source)? {
+            file.monitor
+                .warn(PackagingLoss::MatroskaDetail(detail.into()));
+        }
+    }
+    let survey = Survey::of(file, cut.end);
+    if file.source.salvage {
+        return survey.context(
+            "Salvage the whole file in its own container first, and then cut or convert that",
+        );
+    }
+    survey
 }
 
 /// Subtitles that get a new codec are cut first, into a hidden file beside the output, since FFmpeg 5.1
@@ -192,7 +215,7 @@ fn outline_of(
             outline.end = videos[index].end;
         }
         Content::Carried(carried) => {
-            outline.packets = None;
+            outline.is_empty = carried.is_empty;
             outline.end = carried.end.map(|end| end - first_frame);
         }
     }

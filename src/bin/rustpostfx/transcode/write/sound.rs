@@ -116,10 +116,10 @@ fn has_gaps(packets: &[&Packet], start: Time) -> bool {
 /// Whether an edit list hides sound in a way that copied packets cannot follow.
 fn has_edits(stream: &Stream, kept: &[&Packet], passage: &Passage) -> bool {
     let mut after_start = kept.iter().skip_while(|packet| packet.is_hidden);
-    // A recent FFmpeg takes a trimmed start for the encoder's delay, and would have it skipped again.
+    // No encoder has such a delay. It is a trimmed start, or a faulty header that the edit list overrides.
     let is_trimmed = stream
         .sample_rate()
-        .is_some_and(|rate| stream.initial_padding > (rate / 10).max(4096));
+        .is_some_and(|rate| stream.initial_padding() > (rate / 10).max(4096));
     after_start.any(|packet| packet.is_hidden)
         || is_trimmed && passage.muxer.family != Family::QuickTime
 }

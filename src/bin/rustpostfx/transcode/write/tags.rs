@@ -10,7 +10,7 @@ use crate::transcode::muxers::Names;
 use crate::transcode::video::Rate;
 
 /// Words in the names of tags that describe the old packaging, in lower case.
-const TECHNICAL: &str = "encoder duration bps number_of statistics bitrate vendor_id major_brand compatible_brands minor_version timecode \
+const TECHNICAL: &str = "encoder duration bps bitsps number_of statistics bitrate vendor_id major_brand compatible_brands minor_version timecode \
     itunsmpb stereo_mode alpha_mode uid umid pattern_ul company_name product_name product_version toolkit_version \
     application_platform wmfsdkversion wmfsdkneeded isvbr deviceconformancetemplate";
 /// What names a track or an attachment, and stays when metadata is stripped.
