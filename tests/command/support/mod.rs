@@ -3,9 +3,11 @@ mod numbered;
 mod probe;
 mod process;
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Mutex;
 
 pub use numbered::NUMBERED;
 pub use probe::{Probe, assert_only_pixels_changed};
@@ -16,17 +18,24 @@ pub const VIDEO: &str = "-f lavfi -i testsrc2=s=96x64:r=25:d=1";
 pub const AUDIO: &str = "-f lavfi -i sine=d=1:r=48000";
 
 /// A folder in which everything runs, with `in/` for the inputs.
-pub struct TestDir(tempfile::TempDir);
+pub struct TestDir {
+    folder: tempfile::TempDir,
+    /// The output of each command line that has examined a file, by that and the file's hash.
+    findings: Mutex<HashMap<String, Vec<u8>>>,
+}
 
 impl TestDir {
     pub fn new() -> Self {
-        let dir = Self(tempfile::tempdir().unwrap());
+        let dir = Self {
+            folder: tempfile::tempdir().unwrap(),
+            findings: Mutex::default(),
+        };
         fs::create_dir(dir.path("in")).unwrap();
         dir
     }
 
     pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
+        self.folder.path().join(name)
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
@@ -60,7 +69,7 @@ impl TestDir {
     pub fn tool(&self, program: &str, arguments: &str) -> Command {
         let mut command = Command::new(program);
         command
-            .current_dir(self.0.path())
+            .current_dir(self.folder.path())
             .args(arguments.split_whitespace());
         for variable in ["DISPLAY", "WAYLAND_DISPLAY", "GST_PLUGIN_PATH"] {
             command.env_remove(variable);
@@ -89,11 +98,29 @@ impl TestDir {
             .output
     }
 
+    /// Runs `examine` only once for the same contents and `purpose`, since FFmpeg is slow to start.
+    fn examined(&self, file: &str, purpose: &str, examine: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
+        let key = format!("{file} {purpose} {}", blake3::hash(&self.read(file)));
+        self.findings
+            .lock()
+            .unwrap()
+            .entry(key)
+            .or_insert_with(examine)
+            .clone()
+    }
+
+    fn decoded(&self, file: &str, options: &str) -> Vec<u8> {
+        self.examined(file, options, || {
+            self.ffmpeg(&format!("-i {file} {options} -"))
+        })
+    }
+
     /// The first video's frames as they are shown, one after the other.
     pub fn pixels(&self, file: &str, format: &str) -> Vec<u8> {
-        self.ffmpeg(&format!(
-            "-i {file} -map 0:v:0 -fps_mode passthrough -pix_fmt {format} -f rawvideo -"
-        ))
+        self.decoded(
+            file,
+            &format!("-map 0:v:0 -fps_mode passthrough -pix_fmt {format} -f rawvideo"),
+        )
     }
 
     pub fn probe(&self, file: &str) -> Probe {

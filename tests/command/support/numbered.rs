@@ -34,7 +34,7 @@ impl TestDir {
             let seconds = |frame: usize| Some(times[frame][0].as_str()?.parse::<f64>().unwrap());
             seconds(frame).unwrap_or_else(|| seconds(0).unwrap() + frame as f64 / 25.0)
         };
-        let samples = self.ffmpeg(&format!("-i {file} -ac 1 -ar 48000 -f u8 -"));
+        let samples = self.samples(file);
         let tone = (samples.iter()).position(|sample| sample.abs_diff(128) > 24);
         let frame = self.numbers(file).iter().position(|&number| number == 50);
         time_of("audio", 0) + tone.unwrap() as f64 / 48000.0 - time_of("video", frame.unwrap())
@@ -42,6 +42,10 @@ impl TestDir {
 
     /// Returns the seconds of audio that a file has.
     pub fn audio_length(&self, file: &str) -> f64 {
-        (self.ffmpeg(&format!("-i {file} -ac 1 -ar 8000 -f u8 -"))).len() as f64 / 8000.0
+        self.samples(file).len() as f64 / 48000.0
+    }
+
+    fn samples(&self, file: &str) -> Vec<u8> {
+        self.decoded(file, "-ac 1 -ar 48000 -f u8")
     }
 }

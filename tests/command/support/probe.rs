@@ -10,11 +10,14 @@ impl Probe {
     pub fn new(dir: &TestDir, file: &str) -> Self {
         let sections = "-show_format -show_streams -show_chapters -show_packets -show_frames";
         let arguments = format!("-v error -of json -show_data_hash md5 {sections} {file}");
-        let finished = Running::start(dir.tool("ffprobe", &arguments))
-            .wait()
-            .succeeded();
-        assert_eq!(finished.log, "", "{file}");
-        Self(serde_json::from_slice(&finished.output).unwrap())
+        let json = dir.examined(file, "probe", || {
+            let finished = Running::start(dir.tool("ffprobe", &arguments))
+                .wait()
+                .succeeded();
+            assert_eq!(finished.log, "", "{file}");
+            finished.output
+        });
+        Self(serde_json::from_slice(&json).unwrap())
     }
 
     pub fn streams(&self) -> &[Value] {

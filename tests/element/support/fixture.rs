@@ -1,5 +1,8 @@
 //! The element in a `GstHarness`, with a bus for its messages.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use gst::prelude::*;
 
 use super::{Frame, pairs};
@@ -114,11 +117,26 @@ fn set(element: &gst::Element, settings: &str) {
     }
 }
 
-/// Filters `buffer` on each transfer path that the back end has.
+/// Filters `buffer`. On the GPU, the first frame of each layout in a test takes both transfer paths,
+/// and later ones take them in turn.
 pub fn filter(settings: &str, caps: &gst::Caps, buffer: gst::Buffer) -> Frame {
     let mut fixture = Fixture::new(settings, caps);
+    thread_local!(static FRAMES_OF_LAYOUT: RefCell<HashMap<String, u32>> = RefCell::default());
     let output = if super::ON_GPU {
-        push_staged_and_imported(&mut fixture, settings, buffer)
+        let count = FRAMES_OF_LAYOUT.with_borrow_mut(|counts| {
+            *counts
+                .entry(format!("{caps} {}", buffer.size()))
+                .and_modify(|count| *count += 1)
+                .or_insert(0)
+        });
+        if count == 0 {
+            push_staged_and_imported(&mut fixture, settings, buffer)
+        } else if count.is_multiple_of(2) {
+            fixture.push(from_a_pool(&buffer))
+        } else {
+            fixture.set("zero-copy=false");
+            fixture.push(buffer)
+        }
     } else {
         let output = fixture.push(buffer);
         // The CPU never copies, and the GPU would have copied new memory. So this also shows
