@@ -4,6 +4,7 @@ use std::fs;
 
 use crate::pixels::{assert_filled, fill};
 use crate::stills::exif;
+use crate::support::edit::mp4_box;
 use crate::support::{AUDIO, Finished, Running, TestDir, VIDEO, find, psnr};
 
 const GREY: &str = "-f lavfi -i color=0x404040:s=96x64 -frames:v 1";
@@ -31,13 +32,7 @@ fn shown(dir: &TestDir, file: &str) -> String {
 }
 
 fn atom(kind: &[u8; 4], parts: &[&[u8]]) -> Vec<u8> {
-    let contents = parts.concat();
-    [
-        &(contents.len() as u32 + 8).to_be_bytes()[..],
-        kind,
-        &contents,
-    ]
-    .concat()
+    mp4_box(str::from_utf8(kind).unwrap(), &parts.concat())
 }
 
 /// An image or a block of metadata in an AVIF file.

@@ -8,6 +8,10 @@ pub const MILLISECOND: Time = SECOND / 1000;
 /// How far from its true time a frame may be in a container that stores milliseconds.
 pub const ROUNDING: Time = 6 * MILLISECOND / 10;
 
+pub fn exact_seconds(time: Time) -> f64 {
+    time as f64 / SECOND as f64
+}
+
 /// Returns seconds, rounded to milliseconds for display.
 pub fn seconds(time: Time) -> f64 {
     (time as f64 / MILLISECOND as f64).round() / 1e3

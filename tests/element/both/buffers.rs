@@ -32,10 +32,8 @@ fn split_into_memories(whole: gst::Buffer) -> gst::Buffer {
 fn a_plane_that_is_converted_may_span_several_memories() {
     for (format, settings, output) in [("A420", "", "A420"), ("I420", "mode=none", "YUY2")] {
         let frame = Frame::pattern(format, (64, 48), 2);
-        let (whole, accepted) = (
-            frame.to_padded_buffer(Padding::default()),
-            format!("video/x-raw,format={output}"),
-        );
+        let whole = frame.to_padded_buffer(Padding::default());
+        let accepted = format!("video/x-raw,format={output}");
         let mut fixture = Fixture::with_output_caps(settings, &frame.caps, &accepted);
         let [split, whole] =
             [split_into_memories(whole.clone()), whole].map(|input| fixture.push(input));
@@ -167,7 +165,8 @@ fn a_bad_buffer_is_one_error_after_the_frames_before_it() {
             )
         }),
         ("plane 1 lies outside", |frame| {
-            let (mut buffer, info) = (frame.to_buffer(), &frame.info);
+            let mut buffer = frame.to_buffer();
+            let info = &frame.info;
             add_video_meta(
                 &mut buffer,
                 info,

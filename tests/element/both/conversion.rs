@@ -26,7 +26,8 @@ fn converting_to(settings: &str, source: &Frame, target: &str) -> Fixture {
 fn assert_converted(source: &Frame, result: &Frame) {
     for (c, grid) in result.components.iter().enumerate() {
         for (i, value) in grid.values.iter().enumerate() {
-            let (x, y) = (i % grid.width, i / grid.width);
+            let x = i % grid.width;
+            let y = i / grid.width;
             let exact = 255.0 * reference::rgba(source, x, y)[c];
             assert!(
                 (value - exact).abs() <= 0.51,
@@ -209,7 +210,8 @@ fn a_change_of_range_alone_is_converted() {
         let accepted = format!("video/x-raw,format={accepted}");
         let result = Fixture::with_output_caps("sigma=1", &frame.caps, &accepted).filter(&frame);
         for (c, grid) in result.components.iter().enumerate() {
-            let (left, right) = (grid.at(0, 0), grid.at(grid.width - 1, 0));
+            let left = grid.at(0, 0);
+            let right = grid.at(grid.width - 1, 0);
             let expected = if c == 0 { expected } else { [128.0; 2] };
             let error = (left - expected[0]).abs().max((right - expected[1]).abs());
             assert!(error == 0.0, "{input} to {accepted}: {left} and {right}");

@@ -79,7 +79,8 @@ fn a_window_at_any_row_keeps_each_fields_chroma() {
 
 #[test]
 fn a_window_within_the_caps_stays_for_the_sink_and_regions_count_from_it() {
-    let (frame, window) = (Frame::pattern("I420", (40, 24), 1), (11, 6, 20, 10));
+    let frame = Frame::pattern("I420", (40, 24), 1);
+    let window = (11, 6, 20, 10);
     let mut fixture = Fixture::new(EFFECT, &frame.caps);
     let output = fixture.push(cropped(frame.to_buffer(), window));
     assert_eq!(output.meta::<VideoCropMeta>().unwrap().rect(), window);

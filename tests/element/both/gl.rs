@@ -90,7 +90,8 @@ fn any_frame_matches_the_reference() {
 #[test]
 fn a_mask_applies() {
     with_gl(|| {
-        let (mut uploader, mask) = (Uploader::new(), masks::mask((30, 19), 1));
+        let mut uploader = Uploader::new();
+        let mask = masks::mask((30, 19), 1);
         for format in GL_FORMATS {
             let frame = Frame::pattern(format, (83, 47), 2);
             let in_gl = Frame {

@@ -117,7 +117,8 @@ fn even_unused_bits_are_unchanged_outside_the_regions() {
 
         let ends = frame.info.offset()[1..].iter().copied();
         for (plane, end) in ends.chain([input.len()]).enumerate() {
-            let (start, stride) = (frame.info.offset()[plane], frame.info.stride()[plane]);
+            let start = frame.info.offset()[plane];
+            let stride = frame.info.stride()[plane];
             let below = start + stride as usize * if plane == 0 { 2 } else { 1 };
             assert_ne!(output[start..below], input[start..below], "{format}");
             assert_eq!(output[below..end], input[below..end], "{format}");

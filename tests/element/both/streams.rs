@@ -70,7 +70,8 @@ pub fn frames(start: u64, end: u64) -> [gst::ClockTime; 2] {
 #[test]
 fn a_hundred_flushing_seeks_each_preroll_with_no_frame_from_before() {
     at_both_queue_depths(|depth| {
-        let (video, mut rng) = (pattern(depth), fastrand::Rng::with_seed(1));
+        let video = pattern(depth);
+        let mut rng = fastrand::Rng::with_seed(1);
         for round in 0..100 {
             video.set_state([State::Paused, State::Playing][round / 5 % 2]);
             let start = rng.u64(..100_000);
@@ -160,7 +161,8 @@ fn each_frame_keeps_its_times_flags_metas_and_settings() {
                 ];
                 buffer.set_flags(rng.choice(flags).unwrap());
                 VideoRegionOfInterestMeta::add(buffer, "face", (number as u32, 2, 3, 4));
-                let (effect, sigma) = (rng.choice(EFFECTS).unwrap(), rng.u8(1..6));
+                let effect = rng.choice(EFFECTS).unwrap();
+                let sigma = rng.u8(1..6);
                 let settings = format!("{effect} sigma={sigma} zero-copy={}", rng.bool());
                 fixture.set(&settings);
                 fixture.harness.push(input.clone()).unwrap();

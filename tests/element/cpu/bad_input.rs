@@ -39,7 +39,8 @@ fn a_short_buffer_is_an_error_that_gives_both_sizes() {
                 frame.to_buffer(),
                 frame.to_padded_buffer(Padding::default()),
             ] {
-                let (size, needed) = (buffer.size() - 1, buffer.size());
+                let size = buffer.size() - 1;
+                let needed = buffer.size();
                 buffer.make_mut().set_size(size);
                 assert_eq!(
                     Fixture::new(settings, &frame.caps).expect_error(buffer),

@@ -49,7 +49,8 @@ fn a_mask_counts_from_black_to_white_in_its_range_and_by_its_opacity() {
 
 #[test]
 fn the_video_buffer_is_passed_on_without_a_copy() {
-    let (frame, mask) = (Frame::pattern("NV12", (16, 8), 14), mask((4, 4), 15));
+    let frame = Frame::pattern("NV12", (16, 8), 14);
+    let mask = mask((4, 4), 15);
     let buffer = frame.to_buffer();
     let address = buffer.as_ptr();
     assert_eq!(

@@ -67,7 +67,8 @@ fn each_frame_sees_one_whole_list_while_another_thread_replaces_it() {
     let black = Frame::new("GRAY8", (32, 2), |_, _, _| 0.0);
     let row_of_dots = |y| list((0..32).map(|x| [x, y, 1, 1]));
     let mut fixture = Fixture::new(FILL_WHITE, &black.caps);
-    let (element, done) = (fixture.element.clone(), AtomicBool::new(false));
+    let element = fixture.element.clone();
+    let done = AtomicBool::new(false);
     element.set_property("regions", row_of_dots(0));
 
     let frames: Vec<_> = thread::scope(|scope| {
@@ -89,10 +90,8 @@ fn each_frame_sees_one_whole_list_while_another_thread_replaces_it() {
 
 #[test]
 fn the_cpu_filters_a_small_region_in_place_only_if_nobody_shares_the_frame() {
-    let (frame, settings) = (
-        Frame::pattern("NV12", (640, 96), 1),
-        "sigma=9 regions=<<300,30,40,20>>",
-    );
+    let frame = Frame::pattern("NV12", (640, 96), 1);
+    let settings = "sigma=9 regions=<<300,30,40,20>>";
     let mut fixture = Fixture::new(settings, &frame.caps);
     let mut is_in_place = |input: gst::Buffer| {
         let address = input.map_readable().unwrap().as_ptr();
@@ -118,15 +117,14 @@ fn the_bytes_of_an_output_do_not_depend_on_whether_its_input_was_writable() {
         let frame = Frame::pattern(format, size, 1);
         let input = || {
             // With a meta, a buffer may end at its last sample.
-            let (mut buffer, info) = (frame.to_system_buffer(), &frame.info);
+            let mut buffer = frame.to_system_buffer();
+            let info = &frame.info;
             crate::support::add_video_meta(&mut buffer, info, size.1, info.offset(), info.stride());
             buffer.make_mut().set_size(info.size() - cut);
             buffer
         };
-        let (mut fixture, kept) = (
-            Fixture::new("regions=<<300,30,40,20>>", &frame.caps),
-            input(),
-        );
+        let mut fixture = Fixture::new("regions=<<300,30,40,20>>", &frame.caps);
+        let kept = input();
         let [own, shared] = [input(), kept.clone()]
             .map(|input| fixture.push(input).map_readable().unwrap().to_vec());
         assert!(own == shared, "{format}");

@@ -66,7 +66,8 @@ fn eight_branches_of_a_tee_all_end() {
 #[test]
 fn properties_may_be_set_and_read_from_other_threads() {
     at_both_queue_depths(|depth| {
-        let (video, is_done) = (pattern(depth), AtomicBool::new(false));
+        let video = pattern(depth);
+        let is_done = AtomicBool::new(false);
         video.set_state(State::Playing);
         thread::scope(|threads| {
             threads.spawn(|| {

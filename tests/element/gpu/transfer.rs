@@ -86,10 +86,8 @@ fn imported_frames_of_any_layout_may_overlap() {
     (0..60).for_each(|seed| {
         with_timeout(&format!("seed {seed}"), move || {
             let rng = &mut fastrand::Rng::with_seed(seed);
-            let (format, size) = (
-                rng.choice(FORMATS).unwrap(),
-                (rng.u32(1..150), rng.u32(1..40)),
-            );
+            let format = rng.choice(FORMATS).unwrap();
+            let size = (rng.u32(1..150), rng.u32(1..40));
             let effect = format!(
                 "{} {}",
                 rng.choice(EFFECTS).unwrap(),
@@ -161,7 +159,8 @@ fn a_live_stream_of_reused_buffers_applies_every_change() {
             let buffer = frame.to_padded_buffer(random::padding(rng));
             (frame, buffer)
         });
-        let (mut effect, mut mask) = ("sigma=2", masks[1]);
+        let mut effect = "sigma=2";
+        let mut mask = masks[1];
         let mut fixture = Fixture::new("", &frames[0].0.caps);
         fixture.harness.set_live(true);
         for _ in 0..60 {
@@ -283,7 +282,8 @@ fn decoders_keep_their_strides_and_their_frames_are_not_copied() {
             gst::PadProbeReturn::Ok
         });
         play_to_end(&pipeline).unwrap();
-        let (largest, tight) = (seen.try_iter().max().unwrap(), 640 * 360 * 3 / 2);
+        let largest = seen.try_iter().max().unwrap();
+        let tight = 640 * 360 * 3 / 2;
         assert!(largest < tight * 13 / 10, "{codec}: {largest}");
         let in_place = Stats::of(&element).zero_copy_in;
         assert!(in_place == 12 || !uses_the_pool, "{codec}: {in_place}");

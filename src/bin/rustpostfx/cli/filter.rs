@@ -9,7 +9,6 @@ use anyhow::{Result, anyhow, ensure};
 use super::job_flags::Flags;
 use crate::effect::boxes;
 use crate::job::{self, Job, Plan, RunSettings};
-use crate::monitor::interrupt;
 use crate::transcode::format::{self, FileFormat, Writer};
 
 const EXAMPLES: &str = "\
@@ -36,26 +35,22 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let is_worker = options.flags.worker;
-    let settings = options.flags.into_settings()?;
-    interrupt::catch()?;
-    if is_worker {
-        return job::run_worker(&settings).map(|()| ExitCode::SUCCESS);
-    }
-    let mut job = Job {
-        follows_extension: true,
-        box_file: settings.task.effect.box_path.clone().map(Into::into),
-        ..Job::new(options.input, options.output)
-    };
-    check(&job, &settings)?;
-    if job.reads_pipe() {
-        job.refusal = None;
-    }
-    let plan = Plan {
-        jobs: vec![job],
-        ..Plan::default()
-    };
-    job::run(&plan, &settings, 1)
+    options.flags.run(|settings| {
+        let mut job = Job {
+            follows_extension: true,
+            box_file: settings.task.effect.box_path.clone().map(Into::into),
+            ..Job::new(options.input, options.output)
+        };
+        check(&job, &settings)?;
+        if job.reads_pipe() {
+            job.refusal = None;
+        }
+        let plan = Plan {
+            jobs: vec![job],
+            ..Plan::default()
+        };
+        job::run(&plan, &settings, 1)
+    })
 }
 
 fn check(job: &Job, settings: &RunSettings) -> Result<()> {

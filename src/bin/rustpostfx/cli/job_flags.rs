@@ -1,6 +1,7 @@
 //! The flags that `filter` and `batch` share.
 
 use std::num::NonZero;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -8,7 +9,8 @@ use frame::time::{Cut, Time};
 
 use super::effect_flags::EffectFlags;
 use super::face_flags::HideFlags;
-use crate::job::{RunSettings, WORKER_FLAG};
+use crate::job::{self, RunSettings, WORKER_FLAG};
+use crate::monitor::interrupt;
 use crate::transcode::quality::Quality;
 use crate::transcode::video::{EncoderRequest, Encoding, Task};
 
@@ -56,7 +58,7 @@ pub struct Flags {
     json: bool,
 
     #[arg(long = WORKER_FLAG, hide = true)]
-    pub worker: bool,
+    worker: bool,
 
     #[command(flatten)]
     effect: EffectFlags,
@@ -66,7 +68,18 @@ pub struct Flags {
 }
 
 impl Flags {
-    pub fn into_settings(self) -> Result<RunSettings> {
+    /// Calls `run_jobs`, unless this process is a worker, which gets its jobs from its parent.
+    pub fn run(self, run_jobs: impl FnOnce(RunSettings) -> Result<ExitCode>) -> Result<ExitCode> {
+        let is_worker = self.worker;
+        let settings = self.into_settings()?;
+        interrupt::catch()?;
+        if is_worker {
+            return job::run_worker(&settings).map(|()| ExitCode::SUCCESS);
+        }
+        run_jobs(settings)
+    }
+
+    fn into_settings(self) -> Result<RunSettings> {
         let quality = Quality(self.quality);
         let request = self.encoder;
         ensure!(

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use detect::{Detector, Face, LOOK_AROUND, SearchSettings, Sequence, TrackBuilder};
-use frame::time::{Cut, SECOND, Time};
+use frame::time::{Cut, SECOND, Time, exact_seconds};
 use gst::prelude::*;
 use gst_video::VideoFormat;
 use image::RgbImage;
@@ -142,7 +142,6 @@ impl Search {
         let mut size = [0; 2];
         let mut frames = frames.peekable();
         let mut sequence = Sequence::new(&self.detector, self.settings, pixel_aspect);
-        let seconds = |time: Time| time as f64 / SECOND as f64;
         while let Some(first) = frames.peek() {
             size = first
                 .as_ref()
@@ -150,14 +149,17 @@ impl Search {
             let count =
                 (MAX_GROUP_PIXELS / (size[0] * size[1]) as usize).clamp(1, MAX_GROUP_FRAMES);
             let group = frames.by_ref().take(count).collect::<Result<Vec<_>>>()?;
-            let images =
-                Vec::from_iter(group.iter().map(|(time, image)| (seconds(*time), &**image)));
+            let images = Vec::from_iter(
+                group
+                    .iter()
+                    .map(|(time, image)| (exact_seconds(*time), &**image)),
+            );
             let found = sequence.detect(&images, size, &|| monitor.heartbeat())?;
             for ((time, image), faces) in group.iter().zip(found) {
                 // The box file has microseconds.
                 let time = (time / 1000 * 1000).max(times.last().copied().unwrap_or(0));
                 times.push(time);
-                let ids = builder.add_frame(seconds(time), &faces, self.settings.threshold);
+                let ids = builder.add_frame(exact_seconds(time), &faces, self.settings.threshold);
                 for (id, face) in ids.into_iter().zip(faces) {
                     id.inspect(|id| observer(previous_id + id, image, face));
                 }

@@ -12,7 +12,6 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use super::effect_flags::looks_like_flag_or_value;
 use super::job_flags::Flags;
 use crate::job;
-use crate::monitor::interrupt;
 use crate::transcode::format::{self, FileFormat};
 use crate::transcode::video::EncoderRequest;
 
@@ -54,28 +53,25 @@ fn extension_parser() -> impl TypedValueParser<Value = String> {
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let is_worker = options.flags.worker;
-    let settings = options.flags.into_settings()?;
-    interrupt::catch()?;
-    if is_worker {
-        return job::run_worker(&settings).map(|()| ExitCode::SUCCESS);
-    }
-    reject_misplaced_flags(&options.inputs)?;
-    let is_new = !options.output.exists();
-    let planner = plan::Planner {
-        folder: &options.output,
-        extension: options.format.as_deref(),
-        effect: &settings.task.effect,
-    };
-    let mut plan = planner.plan(&options.inputs)?;
-    job::describe_settings(&settings, &mut plan.jobs)?;
-    if is_new && FileFormat::by_extension(&options.output).is_some() {
-        plan.warnings.push(format!(
-            "{:?} is now a folder. To write one file with that name, use: rustpostfx filter INPUT OUTPUT",
-            options.output
-        ));
-    }
-    job::run(&plan, &settings, options.jobs.get().into())
+    options.flags.run(|settings| {
+        reject_misplaced_flags(&options.inputs)?;
+        let is_new = !options.output.exists();
+        let planner = plan::Planner {
+            folder: &options.output,
+            extension: options.format.as_deref(),
+            effect: &settings.task.effect,
+        };
+        let mut plan = planner.plan(&options.inputs)?;
+        job::describe_settings(&settings, &mut plan.jobs)?;
+        if is_new && FileFormat::by_extension(&options.output).is_some() {
+            plan.warnings.push(format!(
+                "{:?} is now a folder. To write one file with that name, use: \
+                 rustpostfx filter INPUT OUTPUT",
+                options.output
+            ));
+        }
+        job::run(&plan, &settings, options.jobs.get().into())
+    })
 }
 
 /// Refuses a missing input that looks like a mistyped flag. Otherwise the real inputs would get the

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use frame::Edges;
-use frame::time::SECOND;
+use frame::time::exact_seconds;
 use image::ImageFormat;
 use remux::file::WRITING;
 use sheet::Sheet;
@@ -146,7 +146,7 @@ fn box_file(video_tracks: &[Found]) -> Result<Vec<u8>> {
         let full_size = found.full_size.unwrap_or(found.size);
         for FoundFace { id, boxes } in &found.faces {
             for each in boxes {
-                let time = each.time as f64 / SECOND as f64;
+                let time = exact_seconds(each.time);
                 let edges = each.edges.scaled(found.size, full_size).rounded_out();
                 let Edges { left, top, .. } = edges;
                 let [width, height] = edges.size();

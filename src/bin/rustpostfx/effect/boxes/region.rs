@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use frame::time::{SECOND, Time};
+use frame::time::{Time, exact_seconds};
 use frame::{Edges, PerAxis, Size};
 
 use super::position::Position;
@@ -139,7 +139,7 @@ impl fmt::Display for Region {
         let [width, height] = self.size.map(length);
         write!(f, "{x},{y},{width},{height}")?;
         if self.is_timed() {
-            let seconds = |time: Time| (time as f64 / SECOND as f64).to_string();
+            let seconds = |time: Time| exact_seconds(time).to_string();
             let first = self.first.map_or(String::new(), seconds);
             let last = self.last.map_or(String::new(), seconds);
             write!(f, "@{first}-{last}")?;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use bytes::Bytes;
-use frame::time::{SECOND, Time};
+use frame::time::exact_seconds;
 use remux::{Clock, Description, FieldOrder, Frame, Loss, Timing};
 
 use super::raw_headers;
@@ -33,12 +33,11 @@ pub fn tracks(file: &MediaFile, survey: &Survey) -> Result<Vec<CodedTrack>> {
 
 /// FFmpeg takes a truncated file for a short one, so this compares it with what its header declares.
 fn check_length(file: &MediaFile, survey: &Survey) -> Result<()> {
-    let seconds = |time: Time| time as f64 / SECOND as f64;
     match &*survey.format.format_name {
         _ if !survey.is_complete => Ok(()),
         "flv" | "mxf" | "rm" => remux::check_duration(
-            seconds(survey.format.duration),
-            seconds(survey.end().unwrap_or(0)),
+            exact_seconds(survey.format.duration),
+            exact_seconds(survey.end().unwrap_or(0)),
             &file.source,
         ),
         "asf" => raw_headers::check_asf_size(&file.source),

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufReader};
 
 use anyhow::{Context, Result, bail, ensure};
-use frame::time::{Cut, SECOND, Time};
+use frame::time::{Cut, Time, exact_seconds};
 use gst_video::VideoFormat;
 use image::codecs::gif::Repeat;
 use remux::file::READING;
@@ -70,7 +70,7 @@ impl Videos {
             let rate = frame_rate(track).unwrap_or(30.into());
             let per_second = f64::from(rate.numer()) / f64::from(rate.denom());
             let [start, end] = [cut.start, cut.end]
-                .map(|time| time.map(|time| (time as f64 / SECOND as f64 * per_second) as u64));
+                .map(|time| time.map(|time| (exact_seconds(time) * per_second) as u64));
             let ends = [end, Some(track.frames).filter(|&frames| frames > 0)];
             ends.into_iter()
                 .flatten()

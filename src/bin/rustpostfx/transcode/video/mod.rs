@@ -21,6 +21,7 @@ mod proxies;
 mod rate;
 mod request;
 mod setup;
+mod tally;
 mod target;
 mod timeline;
 mod track;
@@ -37,11 +38,12 @@ pub use rate::Rate;
 pub use request::{EncoderRequest, Encoding};
 use setup::Setup;
 pub use setup::Task;
+pub use tally::Tally;
 pub use target::Target;
 pub use timeline::EmptyCut;
 pub use track::{CodedTrack, NO_FRAMES, NO_VIDEO};
 use transcoder::LargerFrames;
-pub use transcoder::{Tally, Transcoder};
+pub use transcoder::Transcoder;
 
 use super::MediaFile;
 

@@ -1,6 +1,6 @@
 //! A stream of the input that FFmpeg takes to the output, and the options that cut and retime it.
 
-use frame::time::{MILLISECOND, SECOND, Time};
+use frame::time::{MILLISECOND, Time, exact_seconds};
 use tempfile::TempPath;
 
 use crate::monitor::PackagingLoss;
@@ -55,7 +55,7 @@ impl Passage<'_> {
 
     /// Converts a time of the input to the seconds in the output.
     pub fn seconds(&self, time: Time) -> f64 {
-        (time - self.start) as f64 / SECOND as f64
+        exact_seconds(time - self.start)
     }
 }
 
@@ -117,7 +117,7 @@ pub fn keeping(expression: &str) -> String {
 
 /// Returns a bitstream filter that adds each shift once the expression `counter` has reached its number.
 pub fn retiming(counter: &str, shifts: impl Iterator<Item = (usize, Time)>) -> Option<String> {
-    let term = |(number, shift)| format!("+gte(ld(0),{number})*({})", shift as f64 / SECOND as f64);
+    let term = |(number, shift)| format!("+gte(ld(0),{number})*({})", exact_seconds(shift));
     let terms = String::from_iter(shifts.map(term));
     (!terms.is_empty()).then(|| format!("setts=ts='st(0,{counter});TS+(0{terms})/TB'"))
 }

@@ -128,7 +128,7 @@ fn tracks_of<'a>(survey: &'a Survey, file: &MediaFile) -> Vec<(String, &'a Strea
     );
     let mut tracks: Vec<(String, &Stream)> = Vec::new();
     for stream in &survey.streams {
-        // These hold the titles of chapters, the time code and a DVD's index, which FFmpeg writes anew.
+        // FFmpeg writes the titles of chapters and the time code anew, and a DVD's index would be outdated.
         let is_derived = stream.codec_type == Kind::Data
             && (is_quicktime && Names("text tx3g tmcd").has(&stream.codec_tag_string)
                 || stream.codec_name == "dvd_nav_packet");

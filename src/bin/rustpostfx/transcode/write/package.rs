@@ -188,7 +188,7 @@ fn end_of_recording(survey: &Survey, file: &MediaFile) -> Time {
     join.unwrap_or(OPEN_END)
 }
 
-/// The remuxer may find frames past the place where FFmpeg stops, as in joined AVI files.
+/// In a damaged or joined file, the remuxer may find frames past the place where FFmpeg stops.
 fn report_unread_sound(survey: &Survey, last_frame: Time, file: &MediaFile) {
     if survey.start_of_sound().is_some()
         && survey

@@ -1,7 +1,7 @@
 //! Decides whether a sound track is copied or encoded, and how it is cut.
 
 use anyhow::Result;
-use frame::time::{self, MILLISECOND, ROUNDING, SECOND, Time};
+use frame::time::{self, MILLISECOND, ROUNDING, Time, exact_seconds};
 use remux::{Loss, hidden_images};
 
 use super::carried::{Carried, MAX_LEAD, OPEN_END, Passage, keeping, retiming};
@@ -181,7 +181,7 @@ fn encoded<'a>(
         // This fills gaps with silence, since encoders and some containers would close them.
         let mut filling = format!(
             "aresample=async=1:min_hard_comp={}",
-            TOLERANCE as f64 / SECOND as f64
+            exact_seconds(TOLERANCE)
         );
         if !passage.muxer.has_timestamps && heard[0].time > passage.start + MILLISECOND {
             filling += ":first_pts=0";

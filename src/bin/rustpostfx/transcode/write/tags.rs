@@ -1,6 +1,6 @@
 //! Chooses the tags that go into the output.
 
-use frame::time::{SECOND, Time};
+use frame::time::{Time, exact_seconds};
 use gst_video::{ValidVideoTimeCode, VideoTimeCodeFlags};
 use remux::file::Source;
 use remux::{hidden_images, location};
@@ -87,6 +87,6 @@ pub fn time_code(survey: &Survey, delay: Time, rate: Rate) -> Option<String> {
     flags.set(VideoTimeCodeFlags::DROP_FRAME, code.contains([';', '.']));
     let mut code =
         ValidVideoTimeCode::new(rate.0, None, flags, hours, minutes, seconds, frames, 0).ok()?;
-    code.add_frames((delay as f64 / SECOND as f64 * rate.per_second()).round() as i64);
+    code.add_frames((exact_seconds(delay) * rate.per_second()).round() as i64);
     Some(code.to_string())
 }

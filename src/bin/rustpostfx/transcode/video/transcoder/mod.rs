@@ -1,30 +1,29 @@
 //! The pipeline of one track: its packets go in, and a writer pulls the new ones out.
 
-use std::ops::{Range, RangeInclusive};
+mod description;
+mod images;
+
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use frame::ColorTags;
 use frame::time::Time;
 use gst::prelude::*;
-use gst_video::{VideoFormat, VideoInfo};
-use image::{DynamicImage, ImageBuffer};
+use gst_video::VideoInfo;
 use parking_lot::Mutex;
 use remux::bitstream::{self, Parser};
-use remux::codec::{Codec, PRORES, RAW, THEORA};
-use remux::live::{LiveTrack, Viewing};
-use remux::{CodecParameters, Container, Frame, Packets, Replacement};
+use remux::codec::{Codec, RAW, THEORA};
+use remux::{Frame, Packets};
 
 use super::encode::EncoderChain;
 use super::rate::Rate;
 use super::setup::Setup;
+use super::tally::Tally;
 use super::target::Target;
 use super::timeline::Timeline;
-use super::traits::FormatTraits;
 use super::{decode, framing};
 use crate::monitor::VideoLoss;
 use crate::pipeline::{self, Pipeline, raw};
-use crate::transcode::still::VideoFrame;
 
 /// A track has frames that are larger than its first.
 #[derive(Debug, thiserror::Error)]
@@ -43,28 +42,6 @@ pub struct Encoded {
     pub duration: Time,
     /// The colour tags that the frame's stream signals.
     stated: ColorTags,
-}
-
-/// Counts the frames that have left the encoder, for the check of the output.
-#[derive(Default)]
-pub struct Tally {
-    pub frames: u64,
-    times: Option<RangeInclusive<Time>>,
-}
-
-impl Tally {
-    fn add(&mut self, time: Time) {
-        let times = self.times.take().unwrap_or(time..=time);
-        self.times = Some(time.min(*times.start())..=time.max(*times.end()));
-        self.frames += 1;
-    }
-
-    /// From the first frame to the last.
-    pub fn length(&self) -> Time {
-        self.times
-            .as_ref()
-            .map_or(0, |times| times.end() - times.start())
-    }
 }
 
 /// An iterator over the new frames, in decoding order.
@@ -166,124 +143,6 @@ impl Transcoder {
 
     pub fn color(&self) -> ColorTags {
         self.chain.colors.tags
-    }
-
-    /// Describes the new stream in full.
-    fn parameters(&self) -> Result<CodecParameters> {
-        let traits = FormatTraits::of(self.chain.choice.format);
-        let stated_bits = self
-            .caps
-            .structure(0)
-            .and_then(|fields| fields.get::<i32>("bpp").ok());
-        let usual_bits = if traits.has_alpha { 32 } else { 24 };
-        Ok(CodecParameters {
-            codec: self.codec(),
-            config: framing::config(
-                self.codec(),
-                &self.caps,
-                &self.first().frame.data,
-                traits,
-                self.color(),
-            )?,
-            bits_per_pixel: stated_bits.map_or(usual_bits, |bits| bits as u16),
-            keeps_codec: self.chain.choice.keeps_codec,
-            keeps_pixel_format: self.chain.keeps_pixel_format,
-            color: Some(self.color()),
-            field_order: self.chain.normalizer.lock().field_order,
-            size: Some([self.video_info().width(), self.video_info().height()]),
-        })
-    }
-
-    /// Describes the new stream for FFmpeg.
-    pub fn live_track(&self, viewing: Viewing) -> Result<LiveTrack> {
-        let info = self.video_info();
-        let mut headers = Vec::new();
-        if *self.codec() == PRORES {
-            let variant = self
-                .setup
-                .prores_variant()
-                .filter(|_| self.chain.choice.keeps_codec);
-            headers.push(framing::prores_fourcc(variant, FormatTraits::of(info.format())).into());
-        }
-        for header in framing::stream_headers(&self.caps) {
-            headers.push(header.map_readable()?.to_vec());
-        }
-        let side = |pixels: u32, aspect: i32| u64::from(pixels) * u64::from(aspect.unsigned_abs());
-        Ok(LiveTrack {
-            parameters: self.parameters()?,
-            headers,
-            display_size: [
-                side(info.width(), info.par().numer()),
-                side(info.height(), info.par().denom()),
-            ],
-            frame_duration: self.stated_rate.frame_duration(),
-            viewing,
-        })
-    }
-
-    /// Describes only what differs from the old stream, since the container keeps the rest.
-    pub fn into_replacement(self, container: Container) -> Result<Replacement> {
-        let EncoderChain { choice, colors, .. } = &self.chain;
-        let mut parameters = self.parameters()?;
-        parameters.color =
-            colors.for_container(container, self.first().stated, choice, &self.setup);
-        parameters.size = self.setup.largest_size;
-        if choice.encoder.signals_field_order || self.setup.description.field_order.is_some() {
-            parameters.field_order = None;
-        }
-        Ok(Replacement {
-            parameters,
-            frames: Box::new(self.map(|encoded| Ok(encoded?.frame))),
-        })
-    }
-
-    /// Returns the next frame and the times in which it is shown, if the target takes images.
-    pub fn next_image(&mut self) -> Result<Option<(Range<Time>, DynamicImage)>> {
-        let Some(encoded) = self.next_frame()? else {
-            return Ok(None);
-        };
-        let info = self.video_info();
-        let [width, height] = [info.width(), info.height()];
-        let samples = Vec::from(encoded.frame.data);
-        let image = match info.format() {
-            VideoFormat::Gray8 => {
-                ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageLuma8)
-            }
-            VideoFormat::Rgb => {
-                ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgb8)
-            }
-            VideoFormat::Rgba => {
-                ImageBuffer::from_raw(width, height, samples).map(DynamicImage::ImageRgba8)
-            }
-            _ => {
-                let words = samples
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .copied()
-                    .map(u16::from_le_bytes);
-                ImageBuffer::from_raw(width, height, words.collect()).map(DynamicImage::ImageRgba16)
-            }
-        };
-        Ok(Some((
-            encoded.time..encoded.time + encoded.duration,
-            image.context("A frame has the wrong size.")?,
-        )))
-    }
-
-    /// Adds to one of its images what is needed to show it as a player would.
-    pub fn to_picture(&self, mut pixels: DynamicImage) -> VideoFrame {
-        if pixels.has_alpha()
-            && !FormatTraits::of(self.chain.normalizer.lock().first.format()).has_alpha
-        {
-            pixels = pixels.into_rgb16().into();
-        }
-        let aspect = self.video_info().par();
-        VideoFrame {
-            pixels,
-            color: self.color(),
-            pixel_aspect: f64::from(aspect.numer()) / f64::from(aspect.denom()),
-        }
     }
 
     fn next_frame(&mut self) -> Result<Option<Encoded>> {
