@@ -168,7 +168,11 @@ fn failure_reason(encoder: &Encoder, decoded: &VideoInfo) -> String {
     let format = decoded.format();
     let width = decoded.width();
     let height = decoded.height();
+    let takes_format = !formats_of(encoder, decoded).is_empty();
     match encoder.factory() {
+        Some(_) if takes_format && !accepts_caps(encoder, decoded) => {
+            format!("the encoder {} does not start", encoder.element)
+        }
         Some(_) => format!(
             "{} does not take this {format} video of {width}x{height}",
             encoder.element
