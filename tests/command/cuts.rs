@@ -84,6 +84,15 @@ fn what_lies_long_before_the_start_is_not_decoded() {
 }
 
 #[test]
+fn the_sound_of_a_short_ogg_cut_counts_as_complete() {
+    let dir = TestDir::new();
+    dir.ffmpeg("-f lavfi -i testsrc2=s=96x64:d=2 -f lavfi -i sine=d=2 a.mp4");
+    let run = dir.run("filter a.mp4 b.ogv --start 1.01 --end 1.05");
+    let log = run.succeeded().log;
+    assert!(!log.contains("out of step"), "{log}");
+}
+
+#[test]
 fn a_cut_without_frames_is_refused() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{NUMBERED} a.mp4"));

@@ -22,6 +22,8 @@ const OLDEST_VERSION: [u32; 2] = [59, 27];
 pub const STEPS_OF_ONE_CLOCK: Range<Time> = -100 * MILLISECOND..600 * SECOND;
 /// How far the packets of subtitles may trail the video's in a file.
 const MAX_INTERLEAVING: Time = 5 * SECOND;
+/// FFmpeg can give the last packet of a short Ogg file a negative length, which wraps to hours.
+const LONGEST_SOUND_PACKET: Time = 3600 * SECOND;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -169,11 +171,15 @@ impl Survey {
             let expected = previous.map(|previous| previous.decoding_time + previous.duration);
             let decoding_time = stated.or(presentation_time).or(expected).unwrap_or(0);
             let flags = field("flags=").unwrap_or_default();
+            let is_possible = |duration: &Time| {
+                stream.codec_type != Kind::Audio || *duration < LONGEST_SOUND_PACKET
+            };
+            let duration = field("duration_time=").and_then(parse_seconds);
             let mut packet = Packet {
                 time: presentation_time.unwrap_or(decoding_time),
                 has_presentation_time: presentation_time.is_some(),
                 decoding_time,
-                duration: field("duration_time=").and_then(parse_seconds).unwrap_or(0),
+                duration: duration.filter(is_possible).unwrap_or(0),
                 size: field("size=")
                     .unwrap_or_default()
                     .parse()
