@@ -1,7 +1,9 @@
 //! Files that players accept are filtered, and keep the frames and timestamps that players show.
 
 use crate::support::edit::*;
-use crate::support::{AUDIO, Running, TestDir, VIDEO, assert_only_pixels_changed, find, psnr};
+use crate::support::{
+    AUDIO, NUMBERED, Running, TestDir, VIDEO, assert_only_pixels_changed, find, psnr,
+};
 
 #[track_caller]
 fn assert_same_frames(dir: &TestDir) {
@@ -229,17 +231,47 @@ fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
 }
 
 #[test]
+fn joined_fragmented_recordings_follow_each_other() {
+    let dir = TestDir::new();
+    for (name, flag) in [("a.mp4", "faststart"), ("b.mp4", "default_base_moof")] {
+        let flags = format!("-g 10 -bf 0 -movflags frag_keyframe+empty_moov+{flag}");
+        dir.ffmpeg(&format!("{NUMBERED} -t 3 {flags} first_{name}"));
+        dir.ffmpeg(&format!("{NUMBERED} {flags} second_{name}"));
+        let parts = ["first", "second"].map(|part| dir.read(&format!("{part}_{name}")));
+        dir.write(name, parts.concat());
+        let filter = |output: &str, sound: f64| {
+            let run = dir.run(&format!("filter {name} {output} --mode none --overwrite"));
+            let run = run.succeeded();
+            let numbers = Vec::from_iter((0..75).chain(0..100));
+            assert_eq!(dir.numbers(output), numbers, "{name} to {output}");
+            let length = dir.audio_length(output);
+            assert!(
+                (length - sound).abs() < 0.15,
+                "{name} to {output}: {length} s"
+            );
+            run
+        };
+        filter("whole.mp4", 7.0).without_warnings();
+        filter("converted.mkv", 3.0).logged(&["Dropped: the sound of the last frames"]);
+    }
+}
+
+#[test]
 fn a_fragment_that_goes_back_in_time_makes_no_frame_late() {
     let dir = TestDir::new();
     let flags = "-g 10 -sc_threshold 0 -bf 0 -video_track_timescale 25 -movflags frag_keyframe+empty_moov+skip_trailer";
     dir.ffmpeg(&format!("{VIDEO} {flags} a.mp4"));
-    for (name, start) in [("overlap", 17), ("restart", 0)] {
+    for (name, starts) in [
+        ("overlap", [0, 10, 17]),
+        ("restart", [0, 10, 0]),
+        ("new_clock", [0, 0, 10]),
+        ("stray", [0, 0, 20]),
+    ] {
         let mut file = dir.read("a.mp4");
-        file[..]
-            .windows(4)
-            .rposition(|kind| kind == b"tfdt")
-            .into_iter()
-            .for_each(|at| file[at + 15] = start);
+        let boxes = Vec::from_iter((0..file.len()).filter(|&at| file[at..].starts_with(b"tfdt")));
+        for (at, start) in boxes.into_iter().zip(starts) {
+            file[at + 15] = start;
+        }
         dir.write(format!("in/{name}.mp4"), file);
     }
     (dir.batch("--mode none").succeeded())
@@ -248,7 +280,9 @@ fn a_fragment_that_goes_back_in_time_makes_no_frame_late() {
     let frames = Vec::from_iter(dir.pixels("a.mp4", "gray").chunks(96 * 64).map(Vec::from));
     for (name, kept) in [
         ("out/overlap.mp4", [&frames[..17], &frames[20..]].concat()),
-        ("out/restart.mp4", frames),
+        ("out/restart.mp4", frames.clone()),
+        ("out/new_clock.mp4", frames.clone()),
+        ("out/stray.mp4", frames),
     ] {
         assert_eq!(
             times(&dir, name),

@@ -18,7 +18,7 @@ pub enum PackagingLoss {
     #[error("The {track} ends at {end} s and not at {due} s, so it is incomplete or out of step.")]
     SoundLength { track: String, end: f64, due: f64 },
     #[error(
-        "Dropped: the sound of the last frames, which lie past the end that the file declares."
+        "Dropped: the sound of the last frames, which FFmpeg cannot read. To keep it, first filter the whole file into its own format."
     )]
     UnreadSound,
     #[error("Dropped: damaged parts of the sound or the subtitles, which cannot be decoded.")]

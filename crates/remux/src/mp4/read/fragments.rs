@@ -38,9 +38,16 @@ impl OptionalFields {
     }
 }
 
-/// `offsets` are the positions of the `moof` boxes.
+/// Where a `moof` box is.
+#[derive(Clone, Copy)]
+pub struct Fragment {
+    pub offset: u64,
+    /// The offset of its `ftyp` box, from which its own offsets count if files were joined.
+    pub recording_start: u64,
+}
+
 pub fn append(
-    offsets: &[u64],
+    fragments: &[Fragment],
     moov: &Atom,
     tracks: &mut [Mp4Track],
     source: &Source,
@@ -53,13 +60,18 @@ pub fn append(
         source,
     };
     check_track_count(appender.defaults.len())?;
-    for &moof_offset in offsets {
-        input.seek(moof_offset)?;
+    let mut recording_start = 0;
+    for &fragment in fragments {
+        if fragment.recording_start != recording_start {
+            recording_start = fragment.recording_start;
+            delay_together(appender.tracks);
+        }
+        input.seek(fragment.offset)?;
         let header = AtomHeader::read(&mut input)?;
         let moof = Atom::new(&header.kind, input.read(header.size)?);
-        let mut data_end = moof_offset;
+        let mut data_end = fragment.offset;
         for traf in moof.all(b"traf")? {
-            data_end = appender.append(&traf, moof_offset, data_end)?;
+            data_end = appender.append(&traf, fragment, data_end)?;
         }
     }
     Ok(())
@@ -76,7 +88,7 @@ struct Appender<'a> {
 
 impl Appender<'_> {
     /// Takes the end of the previous `traf` box's data, and returns the end of this one's.
-    fn append(&mut self, traf: &Atom, moof_offset: u64, previous_end: u64) -> Result<u64> {
+    fn append(&mut self, traf: &Atom, fragment: Fragment, previous_end: u64) -> Result<u64> {
         const UNKNOWN: &str = "The file is damaged: a fragment belongs to no track.";
         const BASE_IS_MOOF: u32 = 0x2_0000;
         const IS_NON_SYNC: u64 = 1 << 16;
@@ -88,8 +100,8 @@ impl Appender<'_> {
         let trex = &self.defaults.iter().find(is_ours).context(UNKNOWN)?.body;
 
         let base = match tfhd.take(0x1, 8)? {
-            Some(base) => base,
-            None if tfhd.flags & BASE_IS_MOOF != 0 => moof_offset,
+            Some(base) => base.saturating_add(fragment.recording_start),
+            None if tfhd.flags & BASE_IS_MOOF != 0 => fragment.offset,
             None => previous_end,
         };
         let description = tfhd.take(0x2, 4)?.unwrap_or(trex.number(8, 4)?) as u32;
@@ -137,19 +149,40 @@ impl Appender<'_> {
     }
 }
 
-/// Adjusts the table to end at `time`, the decoding time of the next fragment.
-fn resume_at(table: &mut SampleTable, time: u64, is_key: bool, source: &Source) {
+/// Lets the next recording begin where the longest track ends, so that its tracks stay in step.
+fn delay_together(tracks: &mut [Mp4Track]) {
+    let scale = |track: &Mp4Track| track.edits.media_scale as f64;
+    let ends = tracks
+        .iter()
+        .map(|track| track.table.decoding_end() as f64 / scale(track));
+    let end = ends.fold(0.0, f64::max);
+    for track in tracks {
+        track.table.fragment_delay = (end * scale(track)).round() as u64;
+    }
+}
+
+/// Adjusts the table to end where the next fragment starts, which states its decoding time.
+fn resume_at(table: &mut SampleTable, stated: u64, is_key: bool, source: &Source) {
+    let end = table.decoding_end();
+    let delayed = stated.saturating_add(table.fragment_delay);
+    // The old clock may go on after a stray fragment, or in the next of joined files.
+    if stated.abs_diff(end) < delayed.abs_diff(end) {
+        table.fragment_delay = 0;
+    }
+    let time = stated.saturating_add(table.fragment_delay);
     let previous_start = std::mem::replace(&mut table.fragment_start, time);
     // A fragment that begins inside the one before replaces the rest of it, as in a browser.
     let replaces = is_key && time >= previous_start && time > table.start;
     while let Some(old) = table.pop_duration() {
-        let last = table.start.saturating_add(table.duration());
+        let last = table.decoding_end();
         if time > last || time == last && old == 0 {
             // A sample table cannot have gaps, so the sample before a gap is extended to fill it.
             return table.push_duration((time - last).try_into().unwrap_or(old));
         }
         table.push_duration(old);
         if !replaces {
+            table.fragment_start = end;
+            table.fragment_delay = end.saturating_sub(stated);
             return source.report(Loss::FragmentOutOfOrder);
         }
         table.pop_sample();

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use bytes::Bytes;
 
+use super::fragments::Fragment;
 use crate::codec::is_printable;
 use crate::fields::Fields;
 use crate::file::{Input, Salvageable, Source};
@@ -15,8 +16,7 @@ use crate::{Loss, zlib};
 #[derive(Default)]
 pub struct TopLevel {
     moov: Option<Atom>,
-    /// The offsets of the `moof` boxes.
-    pub fragments: Vec<u64>,
+    pub fragments: Vec<Fragment>,
     pub others: Vec<Atom>,
     has_items: bool,
 }
@@ -44,6 +44,7 @@ impl TopLevel {
     }
 
     fn read_boxes(&mut self, input: &mut Input, source: &Source) -> Result<()> {
+        let mut recording_start = 0;
         while input.remaining() >= Atom::HEADER as u64 {
             let offset = input.position();
             let header = AtomHeader::read(input);
@@ -62,12 +63,15 @@ impl TopLevel {
                 b"moov" if self.moov.is_none() => {
                     self.moov = Some(decompressed(Atom::new(&kind, input.read(size)?))?)
                 }
-                b"moof" => self.fragments.push(offset),
+                b"moof" => self.fragments.push(Fragment {
+                    offset,
+                    recording_start,
+                }),
                 b"moov" if self.fragments.is_empty() => {
                     source.report(Loss::SecondMovie);
                     break;
                 }
-                b"ftyp" if self.moov.is_some() => {}
+                b"ftyp" if self.moov.is_some() => recording_start = offset,
                 b"sidx" if source.salvage => {}
                 b"sidx" => {
                     let indexed = indexed_bytes(&input.read(size)?).unwrap_or(0);

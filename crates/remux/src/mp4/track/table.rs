@@ -31,6 +31,8 @@ pub struct SampleTable {
     pub chunks: Vec<SampleChunk>,
     /// The decoding time at which the latest fragment starts.
     pub fragment_start: u64,
+    /// Added to the times of fragments, once they have gone back.
+    pub fragment_delay: u64,
 }
 
 /// Samples that follow each other in the file.
@@ -88,6 +90,11 @@ impl SampleTable {
 
     pub fn duration(&self) -> u64 {
         self.duration
+    }
+
+    /// The decoding time at which the last sample ends.
+    pub fn decoding_end(&self) -> u64 {
+        self.start.saturating_add(self.duration)
     }
 
     pub fn push_duration(&mut self, duration: u32) {

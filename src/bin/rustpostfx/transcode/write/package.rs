@@ -180,9 +180,15 @@ fn precut_text(carried: &mut Carried, passage: &Passage, output: &Path) -> Resul
     Ok(())
 }
 
-/// Without `--salvage` the remuxer reads only the first of joined recordings, while FFmpeg reads on.
+/// Returns the time past which FFmpeg's packets do not belong to the frames of joined recordings.
 fn end_of_recording(survey: &Survey, file: &MediaFile) -> Time {
-    let stops = matches!(file.format.reader, Reader::Container(_)) && !file.source.salvage;
+    let stops = match file.format.reader {
+        // After the join, FFmpeg drops packets or reads them from the wrong place.
+        Reader::Container(Container::Mp4 | Container::Mov) => true,
+        // Without `--salvage` the remuxer reads only the first recording.
+        Reader::Container(_) => !file.source.salvage,
+        _ => false,
+    };
     let video = survey.videos().next().filter(|_| stops);
     let join = video.and_then(|video| Some(video.packets[video.joins.first()?.packet].time));
     join.unwrap_or(OPEN_END)
@@ -190,11 +196,11 @@ fn end_of_recording(survey: &Survey, file: &MediaFile) -> Time {
 
 /// In a damaged or joined file, the remuxer may find frames past the place where FFmpeg stops.
 fn report_unread_sound(survey: &Survey, last_frame: Time, file: &MediaFile) {
-    if survey.start_of_sound().is_some()
-        && survey
-            .end()
-            .is_some_and(|end| end + SECOND / 2 < last_frame)
-    {
+    let end = survey
+        .end()
+        .unwrap_or(0)
+        .min(end_of_recording(survey, file));
+    if survey.start_of_sound().is_some() && end + SECOND / 2 < last_frame {
         file.monitor.warn(PackagingLoss::UnreadSound);
     }
 }
