@@ -292,7 +292,9 @@ fn gstreamer_plays_mpeg_ps() {
             "filter a.mp4 b.mpg --mode none --overwrite --encoder {codec}"
         ))
         .succeeded();
-        let play = "-q filesrc location=b.mpg ! decodebin ! videoconvert ! video/x-raw,format=GRAY8 ! fdsink";
+        // If `decodebin` plugs the demuxer itself, a few runs in a hundred never end.
+        let play = "-q filesrc location=b.mpg ! mpegpsdemux ! decodebin ! videoconvert \
+            ! video/x-raw,format=GRAY8 ! fdsink";
         let frames = Running::start(dir.tool("gst-launch-1.0", play))
             .wait()
             .succeeded()
