@@ -233,8 +233,9 @@ fn an_edit_list_with_cuts_shows_the_same_frames_at_the_same_times() {
 #[test]
 fn joined_fragmented_recordings_follow_each_other() {
     let dir = TestDir::new();
-    for (name, flag) in [("a.mp4", "faststart"), ("b.mp4", "default_base_moof")] {
-        let flags = format!("-g 10 -bf 0 -movflags frag_keyframe+empty_moov+{flag}");
+    // Data offsets count from the start of the recording, or from each fragment.
+    for (name, flag) in [("a.mp4", ""), ("b.mp4", "+default_base_moof")] {
+        let flags = format!("-g 10 -bf 0 -movflags frag_keyframe+empty_moov{flag}");
         dir.ffmpeg(&format!("{NUMBERED} -t 3 {flags} first_{name}"));
         dir.ffmpeg(&format!("{NUMBERED} {flags} second_{name}"));
         let parts = ["first", "second"].map(|part| dir.read(&format!("{part}_{name}")));

@@ -42,7 +42,7 @@ impl OptionalFields {
 #[derive(Clone, Copy)]
 pub struct Fragment {
     pub offset: u64,
-    /// The offset of its `ftyp` box, from which its own offsets count if files were joined.
+    /// Where its recording begins in a file of joined recordings. Its base data offsets count from there.
     pub recording_start: u64,
 }
 
@@ -64,7 +64,7 @@ pub fn append(
     for &fragment in fragments {
         if fragment.recording_start != recording_start {
             recording_start = fragment.recording_start;
-            delay_together(appender.tracks);
+            delay_next_recording(appender.tracks);
         }
         input.seek(fragment.offset)?;
         let header = AtomHeader::read(&mut input)?;
@@ -150,7 +150,7 @@ impl Appender<'_> {
 }
 
 /// Lets the next recording begin where the longest track ends, so that its tracks stay in step.
-fn delay_together(tracks: &mut [Mp4Track]) {
+fn delay_next_recording(tracks: &mut [Mp4Track]) {
     let scale = |track: &Mp4Track| track.edits.media_scale as f64;
     let ends = tracks
         .iter()
@@ -161,15 +161,15 @@ fn delay_together(tracks: &mut [Mp4Track]) {
     }
 }
 
-/// Adjusts the table to end where the next fragment starts, which states its decoding time.
-fn resume_at(table: &mut SampleTable, stated: u64, is_key: bool, source: &Source) {
+/// Adjusts the table to end where the next fragment starts. `stated_time` is from its `tfdt` box.
+fn resume_at(table: &mut SampleTable, stated_time: u64, is_key: bool, source: &Source) {
     let end = table.decoding_end();
-    let delayed = stated.saturating_add(table.fragment_delay);
-    // The old clock may go on after a stray fragment, or in the next of joined files.
-    if stated.abs_diff(end) < delayed.abs_diff(end) {
+    let delayed = stated_time.saturating_add(table.fragment_delay);
+    // The delay ends if the stated time fits better without it, as after one stray fragment.
+    if stated_time.abs_diff(end) < delayed.abs_diff(end) {
         table.fragment_delay = 0;
     }
-    let time = stated.saturating_add(table.fragment_delay);
+    let time = stated_time.saturating_add(table.fragment_delay);
     let previous_start = std::mem::replace(&mut table.fragment_start, time);
     // A fragment that begins inside the one before replaces the rest of it, as in a browser.
     let replaces = is_key && time >= previous_start && time > table.start;
@@ -182,7 +182,7 @@ fn resume_at(table: &mut SampleTable, stated: u64, is_key: bool, source: &Source
         table.push_duration(old);
         if !replaces {
             table.fragment_start = end;
-            table.fragment_delay = end.saturating_sub(stated);
+            table.fragment_delay = end.saturating_sub(stated_time);
             return source.report(Loss::FragmentOutOfOrder);
         }
         table.pop_sample();

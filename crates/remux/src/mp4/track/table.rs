@@ -31,7 +31,7 @@ pub struct SampleTable {
     pub chunks: Vec<SampleChunk>,
     /// The decoding time at which the latest fragment starts.
     pub fragment_start: u64,
-    /// Added to the times of fragments, once they have gone back.
+    /// Added to the decoding times that fragments state, once their clock has started again.
     pub fragment_delay: u64,
 }
 

@@ -180,7 +180,7 @@ fn precut_text(carried: &mut Carried, passage: &Passage, output: &Path) -> Resul
     Ok(())
 }
 
-/// Returns the time past which FFmpeg's packets do not belong to the frames of joined recordings.
+/// Returns the end of the first of joined recordings, if FFmpeg must not take packets from the others.
 fn end_of_recording(survey: &Survey, file: &MediaFile) -> Time {
     let stops = match file.format.reader {
         // After the join, FFmpeg drops packets or reads them from the wrong place.
