@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use frame::{Field, Layout, PerAxis, Plane};
 
-use super::bands::{BAND_UNIT, field_rows, useful_threads};
+use super::bands::{BAND_UNIT, RowsMut, useful_threads};
+use super::processor::Team;
 use super::ring::whole_units;
-use super::{Cpu, strip};
+use super::strip;
 use crate::plan::{Mask, grow};
 
 /// Columns and rows. They may reach past the last.
@@ -54,7 +55,7 @@ impl Area {
     /// Copies these pixels of a field to a frame with the default planes.
     pub fn copy(
         &self,
-        cpu: &Cpu,
+        team: &Team,
         layout: &Layout,
         field: Field,
         input: &[u8],
@@ -62,7 +63,7 @@ impl Area {
         output: &mut [u8],
     ) {
         let (Self([columns, rows]), sizes) = (self.in_field(field), layout.component_sizes(field));
-        let (mut targets, mut copies) = (field_rows(layout, field, output), Vec::new());
+        let (mut targets, mut copies) = (RowsMut::of_field(layout, field, output), Vec::new());
         for (plane, targets) in targets.iter_mut().enumerate() {
             let components = layout.format.components.iter().zip(&sizes);
             let (component, size) = (components.into_iter().find(|(c, _)| c.plane == plane))
@@ -72,7 +73,7 @@ impl Area {
             let [start, end] = [columns.start, columns.end]
                 .map(|x| (x / across).saturating_mul(component.step as usize));
             for (y, target) in (0..)
-                .zip(targets)
+                .zip(targets.iter())
                 .take(rows.end / down)
                 .skip(rows.start / down)
             {
@@ -89,12 +90,14 @@ impl Area {
         }
         // Copying eight bytes takes about as long as filtering a pixel.
         let threads = useful_threads(
-            cpu.workers.count(),
+            team.threads,
             copies.iter().map(|(source, _)| source.len() / 8).sum(),
         );
         let length = copies.len().div_ceil(threads).max(1);
-        (cpu.workers).for_each(&mut Vec::from_iter(copies.chunks_mut(length)), |copies| {
-            (copies.iter_mut()).for_each(|(source, target)| target.copy_from_slice(source));
-        });
+        team.cpu
+            .workers
+            .for_each(&mut Vec::from_iter(copies.chunks_mut(length)), |copies| {
+                (copies.iter_mut()).for_each(|(source, target)| target.copy_from_slice(source));
+            });
     }
 }

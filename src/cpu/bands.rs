@@ -12,18 +12,67 @@ pub fn useful_threads(available: usize, pixels: usize) -> usize {
     (pixels / MIN_PIXELS_PER_THREAD).clamp(1, available)
 }
 
-/// For each plane of `frame`, the rows that belong to `field`.
-pub fn field_rows<'a>(
-    layout: &Layout,
-    field: Field,
-    mut frame: &'a mut [u8],
-) -> Vec<Vec<&'a mut [u8]>> {
-    let rows_of = |(index, plane): (usize, &Plane)| {
-        let stride = plane.stride.unsigned_abs();
-        let length = stride * layout.allocated_rows(index) as usize;
-        let bytes = (frame.split_off_mut(..length)).expect("the frame has the default planes");
-        let rows = bytes.chunks_mut(stride).skip(field.first_row as usize);
-        rows.step_by(field.row_step as usize).collect()
-    };
-    layout.planes.iter().enumerate().map(rows_of).collect()
+/// Evenly spaced rows of bytes.
+pub struct RowsMut<'a> {
+    /// From the start of the first row. It may end with the last.
+    pub bytes: &'a mut [u8],
+    pub stride: usize,
+    /// The bytes of a row.
+    pub length: usize,
+}
+
+impl<'a> RowsMut<'a> {
+    pub fn dense(bytes: &'a mut [u8], length: usize) -> Self {
+        Self {
+            bytes,
+            stride: length,
+            length,
+        }
+    }
+
+    /// For each plane of `frame`, the rows that belong to `field`.
+    pub fn of_field(layout: &Layout, field: Field, mut frame: &'a mut [u8]) -> Vec<Self> {
+        let rows_of = |(index, plane): (usize, &Plane)| {
+            let length = plane.stride.unsigned_abs();
+            let bytes = frame.split_off_mut(..length * layout.allocated_rows(index) as usize);
+            let bytes = bytes.expect("the frame has the default planes");
+            Self {
+                bytes: &mut bytes[length * field.first_row as usize..],
+                stride: length * field.row_step as usize,
+                length,
+            }
+        };
+        layout.planes.iter().enumerate().map(rows_of).collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.bytes.len().div_ceil(self.stride)
+    }
+
+    #[inline(always)]
+    pub fn row(&mut self, index: usize) -> &mut [u8] {
+        &mut self.bytes[index * self.stride..][..self.length]
+    }
+
+    pub fn iter(&mut self) -> impl Iterator<Item = &mut [u8]> {
+        self.bytes
+            .chunks_mut(self.stride)
+            .map(|row| &mut row[..self.length])
+    }
+
+    /// The same rows, cut to this `length`.
+    pub fn narrowed(&mut self, length: usize) -> RowsMut<'_> {
+        RowsMut {
+            bytes: self.bytes,
+            stride: self.stride,
+            length,
+        }
+    }
+
+    /// Takes up to `count` rows from the top.
+    pub fn split_off(&mut self, count: usize) -> Self {
+        let end = self.bytes.len().min(count * self.stride);
+        let bytes = self.bytes.split_off_mut(..end).unwrap_or_default();
+        Self { bytes, ..*self }
+    }
 }

@@ -1,14 +1,14 @@
 //! Builds the graph of nodes, and decides which channels are stored whole instead of streamed.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use frame::{Layout, PerAxis};
 
-use super::node::{Node, NodeId, Stage, mirrored_source_rows};
-use super::packing::Packing;
-use super::stages::{Load, Pointwise, Storage};
+use super::encoding::Encoding;
+use super::node::{MAX_ROWS_HELD, Node, NodeId, Stage, mirrored_source_rows};
+use super::stages::{Load, Pointwise, Recode};
 use crate::plan::ValueRange;
-
-/// The most rows of a channel that are held at once.
-const MAX_ROWS_HELD: usize = 64;
 
 /// Neighbouring bands both compute the halo between them. A chain of stages whose halo would have
 /// more rows than this is split by storing a channel.
@@ -17,7 +17,9 @@ const MAX_HALO: usize = 96;
 pub struct Graph<'a> {
     layout: &'a Layout,
     pub nodes: Vec<Node>,
-    pub stores: Vec<(NodeId, Storage)>,
+    pub stores: Vec<NodeId>,
+    /// The nodes that hold another node's channel in another encoding.
+    recoded: HashMap<(NodeId, Encoding), NodeId>,
 }
 
 impl<'a> Graph<'a> {
@@ -26,6 +28,7 @@ impl<'a> Graph<'a> {
             layout,
             nodes: Vec::new(),
             stores: Vec::new(),
+            recoded: HashMap::new(),
         }
     }
 
@@ -33,7 +36,17 @@ impl<'a> Graph<'a> {
         self.nodes[id].size
     }
 
-    pub fn add(&mut self, stage: impl Stage, sources: &[NodeId], size: PerAxis<usize>) -> NodeId {
+    pub fn encoding(&self, id: NodeId) -> Encoding {
+        self.nodes[id].encoding
+    }
+
+    pub fn add(
+        &mut self,
+        stage: impl Stage,
+        sources: &[NodeId],
+        size: PerAxis<usize>,
+        encoding: Encoding,
+    ) -> NodeId {
         let spans = sources.iter().map(|&id| self.span(&stage, id, size[1]));
         let span = spans.max().unwrap_or(1);
         let halos = sources.iter().map(|&id| self.halo(&stage, id, size[1]));
@@ -44,10 +57,12 @@ impl<'a> Graph<'a> {
             },
             halo: halos.max().unwrap_or(0),
             loads: None,
+            finish: None,
             is_cheap: stage.is_cheap() && sources.iter().all(|&id| self.nodes[id].is_cheap),
-            stage: Box::new(stage),
+            stage: Arc::new(stage),
             sources: sources.to_vec(),
             size,
+            encoding,
         };
         self.nodes.push(node);
         self.nodes.len() - 1
@@ -59,7 +74,40 @@ impl<'a> Graph<'a> {
         sources: [NodeId; N],
         function: impl Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static,
     ) -> NodeId {
-        self.add(Pointwise(function), &sources, self.size(sources[0]))
+        let sources = sources.map(|source| self.recode(source, Encoding::Float));
+        self.add(
+            Pointwise(function),
+            &sources,
+            self.size(sources[0]),
+            Encoding::Float,
+        )
+    }
+
+    /// The channel of `source` in this encoding.
+    pub fn recode(&mut self, source: NodeId, encoding: Encoding) -> NodeId {
+        if self.encoding(source) == encoding {
+            return source;
+        }
+        if let Some(&id) = self.recoded.get(&(source, encoding)) {
+            return id;
+        }
+        let id = self.copy(source, encoding);
+        self.recoded.insert((source, encoding), id);
+        id
+    }
+
+    /// The same in a new node, which can be a target. If possible, that repeats the stage of
+    /// `source`, which then costs nothing unless another node reads it.
+    pub fn copy(&mut self, source: NodeId, encoding: Encoding) -> NodeId {
+        let node = &self.nodes[source];
+        if !node.stage.can_write(encoding) {
+            return self.add(Recode(encoding), &[source], node.size, encoding);
+        }
+        self.nodes.push(Node {
+            encoding,
+            ..node.clone()
+        });
+        self.nodes.len() - 1
     }
 
     /// `source`, or a stored copy if `stage` needs too many of its rows to stream them.
@@ -72,17 +120,26 @@ impl<'a> Graph<'a> {
     ) -> NodeId {
         let can_stream =
             self.can_hold(stage, source, height) && self.halo(stage, source, height) <= MAX_HALO;
-        match can_stream || self.nodes[source].is_cheap {
-            true => source,
-            false => self.store(source, range),
+        if can_stream || self.nodes[source].is_cheap {
+            source
+        } else {
+            self.store_compactly(source, range)
         }
     }
 
-    /// Adds a stage that reads the neighbours of each sample, and keeps the size.
-    pub fn filter(&mut self, stage: impl Stage, source: NodeId, range: ValueRange) -> NodeId {
+    /// Adds a stage that reads the neighbours of each sample, and keeps the size. `encoding` is
+    /// that of what it reads and writes.
+    pub fn filter(
+        &mut self,
+        stage: impl Stage,
+        source: NodeId,
+        range: ValueRange,
+        encoding: Encoding,
+    ) -> NodeId {
         let size = self.size(source);
         let source = self.source_for(&stage, source, range, size[1]);
-        self.add(stage, &[source], size)
+        let source = self.recode(source, encoding);
+        self.add(stage, &[source], size, encoding)
     }
 
     /// Whether all rows of `source` that go into a batch of `stage` are held at once.
@@ -90,20 +147,25 @@ impl<'a> Graph<'a> {
         self.span(stage, source, height) <= MAX_ROWS_HELD
     }
 
-    fn store(&mut self, source: NodeId, ValueRange { min, max }: ValueRange) -> NodeId {
+    /// Floats that would take much memory are scaled to 16 bits.
+    fn store_compactly(&mut self, source: NodeId, ValueRange { min, max }: ValueRange) -> NodeId {
         let [width, height] = self.size(source);
-        if width * height * Storage::F32.sample_bytes() <= self.layout.bytes / 2 {
-            return self.store_as(source, Storage::F32);
+        let is_small = width * height * size_of::<f32>() <= self.layout.bytes / 2;
+        if is_small || self.encoding(source) != Encoding::Float {
+            return self.store(source, self.encoding(source));
         }
-        let scale = Packing::U16.max_code as f32 / (max - min);
+        let scale = f32::from(u16::MAX) / (max - min);
+        let inverse = scale.recip();
         let scaled = self.map([source], move |[value]| (value - min) * scale);
-        let (loaded, inverse) = (self.store_as(scaled, Storage::U16), scale.recip());
+        let loaded = self.store(scaled, Encoding::U16);
         self.map([loaded], move |[value]| value * inverse + min)
     }
 
-    pub fn store_as(&mut self, stored: NodeId, storage: Storage) -> NodeId {
-        self.stores.push((stored, storage));
-        let id = self.add(Load { stored, storage }, &[], self.size(stored));
+    /// A node that loads the channel of `source`, which a pass of its own has stored whole.
+    pub fn store(&mut self, source: NodeId, encoding: Encoding) -> NodeId {
+        let stored = self.copy(source, encoding);
+        self.stores.push(stored);
+        let id = self.add(Load { stored }, &[], self.size(stored), encoding);
         self.nodes[id].loads = Some(stored);
         id
     }
@@ -111,7 +173,7 @@ impl<'a> Graph<'a> {
     /// The most rows of `source` that go into a batch.
     fn span(&self, stage: &impl Stage, source: NodeId, height: usize) -> usize {
         if stage.is_cheap() {
-            return 1;
+            return stage.batch();
         }
         let span = |y: usize| {
             let batch = y..height.min(y + stage.batch());

@@ -2,20 +2,20 @@
 //!
 //! A plan becomes a graph of stages, each of which computes one channel, a few rows at a time. A
 //! thread takes a band (a range of output rows) and pulls its rows through that graph. Every stage
-//! keeps only the rows that the next still needs in a ring buffer, so they stay in cache. The
-//! commonest plans have a shorter way, in `fixed_point`.
+//! keeps only the rows that the next still needs in a ring buffer, so they stay in cache.
+//!
+//! Each channel has an encoding: bytes or 16-bit fixed point where those are accurate enough, and
+//! otherwise floats. The last stage of each plane writes straight to the output.
 
 mod area;
 mod bands;
+mod encoding;
 mod engine;
 mod error;
-mod fixed_point;
 mod graph;
 mod lower;
 mod node;
 mod opacity;
-mod pack;
-mod packing;
 mod partition;
 mod pass;
 mod processor;
@@ -23,8 +23,11 @@ mod program;
 mod ring;
 mod stages;
 mod strip;
+mod target;
 #[cfg(test)]
 mod tests;
+mod vectors;
+mod writer;
 
 pub use engine::Engine;
 pub use error::Error;

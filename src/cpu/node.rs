@@ -2,27 +2,36 @@
 
 use std::array;
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::Level;
 use frame::{PerAxis, Plane};
 
 use super::Error;
+use super::encoding::Encoding;
 use super::ring::{Ring, View};
 use crate::plan::{Mask, mirrored};
+
+/// The most rows of a channel that are held at once.
+pub const MAX_ROWS_HELD: usize = 64;
 
 /// An index into the graph's nodes. A node's sources come before it.
 pub type NodeId = usize;
 
+#[derive(Clone)]
 pub struct Node {
-    pub stage: Box<dyn Stage>,
+    pub stage: Arc<dyn Stage>,
     pub sources: Vec<NodeId>,
     pub size: PerAxis<usize>,
+    pub encoding: Encoding,
     /// How many rows of each source it needs at once.
     pub rows_held: usize,
     /// How many rows of the frame, besides its own, one of its rows depends on.
     pub halo: usize,
     /// The stored node that it loads, if any.
     pub loads: Option<NodeId>,
+    /// What remains to be done once all its rows are stored, if a sample can depend on any other.
+    pub finish: Option<Finish>,
     /// Whether its stage and all stages before it are [cheap](Stage::is_cheap).
     pub is_cheap: bool,
 }
@@ -63,9 +72,14 @@ pub trait Stage: Send + Sync + 'static {
         false
     }
 
-    /// What remains to be done once all its rows are stored, if a sample can depend on any other.
-    fn finish(&self) -> Option<Finish> {
+    /// Where its rows lie in memory, if it only copies them.
+    fn original<'a>(&self, _: &Context<'a>, _: Encoding) -> Option<(&'a [u8], Plane)> {
         None
+    }
+
+    /// Whether it writes through [`Ring::writer`], and can give this encoding without a further stage.
+    fn can_write(&self, _: Encoding) -> bool {
+        false
     }
 }
 
@@ -78,9 +92,6 @@ pub fn mirrored_source_rows(stage: &dyn Stage, rows: Range<usize>, height: usize
     mirrored(first.start..last.end, height)
 }
 
-/// As many as a pixel has components.
-pub const MAX_SOURCES: usize = 4;
-
 /// All that the threads share while they work on a frame.
 pub struct Context<'a> {
     pub level: Level,
@@ -92,18 +103,43 @@ pub struct Context<'a> {
     pub stores: &'a [&'a [u8]],
 }
 
+impl Context<'_> {
+    /// Computes a batch of a node's rows into its ring.
+    pub fn fill(
+        &self,
+        id: NodeId,
+        rows: Range<usize>,
+        rings: &mut [Ring],
+        needed: &[Range<usize>],
+    ) {
+        let node = &self.nodes[id];
+        let (earlier, [ring, ..]) = rings.split_at_mut(id) else {
+            unreachable!("each node has a ring")
+        };
+        let mut sources = Sources {
+            context: self,
+            ids: &node.sources,
+            blocks: ring.blocks(),
+            rows_held: node.rows_held,
+            rings: earlier,
+            needed,
+        };
+        node.stage.fill(rows, &mut sources, ring);
+    }
+}
+
 /// The rows that a stage can read. Its sources are numbered in the order they were given.
 pub struct Sources<'a, 'ring> {
     pub context: &'a Context<'a>,
-    pub ids: &'a [NodeId],
+    ids: &'a [NodeId],
     /// The columns that the stage works on.
-    pub blocks: Range<usize>,
+    blocks: Range<usize>,
     /// How many rows of a source can be held at once.
-    pub rows_held: usize,
+    rows_held: usize,
     /// One for each node before the stage.
-    pub rings: &'a mut [Ring<'ring>],
+    rings: &'a mut [Ring<'ring>],
     /// For each node, the rows that this band needs.
-    pub needed: &'a [Range<usize>],
+    needed: &'a [Range<usize>],
 }
 
 impl Sources<'_, '_> {
@@ -112,35 +148,35 @@ impl Sources<'_, '_> {
     }
 
     /// Computes any missing `rows` of a source. They must fit `rows_held`.
-    pub fn fetch(&mut self, source: usize, rows: Range<usize>) -> View<'_> {
-        let (context, id) = (self.context, self.ids[source]);
-        let node = &context.nodes[id];
-        let (earlier, [ring, ..]) = self.rings.split_at_mut(id) else {
-            unreachable!("a source comes before its stage")
-        };
-        let mut sources = Sources {
-            context,
-            ids: &node.sources,
-            blocks: ring.blocks(),
-            rows_held: node.rows_held,
-            rings: earlier,
-            needed: self.needed,
-        };
-        for y in rows {
-            if !ring.holds(y) {
-                let batch = y..self.needed[id].end.clamp(y + 1, y + node.stage.batch());
-                node.stage.fill(batch.clone(), &mut sources, ring);
-                batch.for_each(|y| ring.commit(y));
-            }
+    pub fn fetch<T>(&mut self, source: usize, rows: Range<usize>) -> View<'_, T> {
+        self.compute(source, rows);
+        self.view(source)
+    }
+
+    fn compute(&mut self, source: usize, rows: Range<usize>) {
+        let id = self.ids[source];
+        let stage = &self.context.nodes[id].stage;
+        let mut y = self.rings[id].first_missing(&rows);
+        while y < rows.end {
+            // A cheap stage may be read out of order, so it computes nothing ahead.
+            let limit = if stage.is_cheap() {
+                rows.end
+            } else {
+                self.needed[id].end.max(rows.end)
+            };
+            let batch = y..limit.min(y + stage.batch());
+            y = batch.end;
+            self.context
+                .fill(id, batch.clone(), self.rings, self.needed);
+            self.rings[id].commit(batch);
         }
-        ring.view(self.blocks.clone())
     }
 
     /// For a stage that reads `rows` out of order. If they fit `rows_held`, this computes them from
     /// top to bottom, as a streamed source needs.
     pub fn prefetch(&mut self, source: usize, rows: Range<usize>) {
         if rows.len() <= self.rows_held {
-            self.fetch(source, rows);
+            self.compute(source, rows);
         }
     }
 
@@ -150,26 +186,34 @@ impl Sources<'_, '_> {
 
     /// A row of each of the first `N` sources.
     pub fn rows<const N: usize>(&mut self, rows: [usize; N]) -> [&[f32]; N] {
-        self.fetch_each(&rows);
-        array::from_fn(|source| self.view(source, self.blocks.clone()).row(rows[source]))
+        self.compute_each(rows.map(|y| y..y + 1));
+        array::from_fn(|source| self.view(source).row(rows[source]))
     }
 
-    /// Computes row `rows[i]` of each source i, so that [`Self::view`] has them all at once.
-    pub fn fetch_each(&mut self, rows: &[usize]) {
-        if let &[y] = rows {
-            self.fetch(0, y..y + 1);
-            return;
-        }
-        let order = &mut array::from_fn::<_, MAX_SOURCES, _>(|source| source)[..rows.len()];
+    /// The same `rows` of each of the first `N` sources.
+    pub fn fetch_each<T, const N: usize>(&mut self, rows: &Range<usize>) -> [View<'_, T>; N] {
+        self.compute_each::<N>(array::from_fn(|_| rows.clone()));
+        array::from_fn(|source| self.view(source))
+    }
+
+    fn compute_each<const N: usize>(&mut self, rows: [Range<usize>; N]) {
+        let mut order: [usize; N] = array::from_fn(|source| source);
         order.sort_unstable_by_key(|&source| self.ids[source]);
         // Computing a row can evict rows of earlier nodes, so later nodes go first.
         for &source in order.iter().rev() {
-            self.fetch(source, rows[source]..rows[source] + 1);
+            self.compute(source, rows[source].clone());
         }
     }
 
-    /// The rows of a source that have been fetched.
-    pub fn view(&self, source: usize, blocks: Range<usize>) -> View<'_> {
-        self.rings[self.ids[source]].view(blocks)
+    pub fn size(&self, source: usize) -> PerAxis<usize> {
+        self.context.nodes[self.ids[source]].size
+    }
+
+    pub fn encoding(&self, source: usize) -> Encoding {
+        self.rings[self.ids[source]].encoding()
+    }
+
+    fn view<T>(&self, source: usize) -> View<'_, T> {
+        self.rings[self.ids[source]].view(self.blocks.clone())
     }
 }

@@ -5,18 +5,15 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use frame::{ALPHA, Layout, Plane};
 
-use super::Cpu;
 use super::bands::useful_threads;
+use super::processor::Team;
 
 /// Holds a whole number of pixels in every format with alpha.
 const CHUNK: usize = 128;
 
-pub fn is_opaque(cpu: &Cpu, layout: &Layout, input: &[u8], plane: Plane) -> bool {
+pub fn is_opaque(team: &Team, layout: &Layout, input: &[u8], plane: Plane) -> bool {
     let (height, row_bytes) = (layout.size[1], layout.row_bytes(0) as usize);
-    let threads = useful_threads(
-        cpu.workers.count(),
-        layout.size[0] as usize * height as usize,
-    );
+    let threads = useful_threads(team.threads, layout.size[0] as usize * height as usize);
     let alpha = layout.format.components[ALPHA];
     let bytes_of_alpha = alpha.offset..alpha.offset + layout.format.sample.bytes();
     let is_alpha = |byte: usize| bytes_of_alpha.contains(&(byte as u32 % alpha.step));
@@ -28,10 +25,10 @@ pub fn is_opaque(cpu: &Cpu, layout: &Layout, input: &[u8], plane: Plane) -> bool
         .step_by(band_height as usize)
         .map(rows_from)
         .collect();
-    cpu.workers.for_each(&mut bands, |(rows, is_opaque)| {
+    team.cpu.workers.for_each(&mut bands, |(rows, is_opaque)| {
         *is_opaque = rows.all(|row| {
             let row = &input[plane.row_start(row)..][..row_bytes];
-            dispatch!(cpu.level, _ => are_all_set(row, &color_bits))
+            dispatch!(team.cpu.level, _ => are_all_set(row, &color_bits))
         });
     });
     bands.iter().all(|&(_, is_opaque)| is_opaque)

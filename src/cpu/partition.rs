@@ -5,10 +5,10 @@ use std::ops::Range;
 use frame::Layout;
 
 use super::area::Area;
-use super::bands::{BAND_UNIT, useful_threads};
+use super::bands::{BAND_UNIT, RowsMut, useful_threads};
 use super::node::Node;
 use super::pass::{Band, Pass};
-use super::ring::CacheLine;
+use super::ring::LINE_BYTES;
 
 /// The memory for stored channels and ring buffers, in frames. Threads whose ring buffers do not
 /// fit stay idle, except the first two.
@@ -40,8 +40,9 @@ impl Partition {
         let [all, least] =
             [MEMORY_BUDGET, MIN_RING_MEMORY].map(|frames| (frames * layout.bytes as f64) as usize);
         let memory = all.saturating_sub(peak_stored_bytes).max(least);
-        let affordable = memory / (pass.lines() * size_of::<CacheLine>());
-        let size = nodes[pass.targets[0].nodes[0]].size;
+        let affordable = memory / (pass.lines() * LINE_BYTES);
+        let first = &pass.targets[0];
+        let size = [first.width(nodes), nodes[first.node].size[1]];
         let [across, down] =
             [0, 1].map(|axis| area[axis].len().min(size[axis]) as f64 / size[axis] as f64);
         let pixels = (greatest(|node| node.size[0] * node.size[1]) as f64 * across * down) as usize;
@@ -63,27 +64,26 @@ impl Partition {
     }
 
     /// Bands of about the same height, from the rows of each plane.
-    pub fn split<'a, 'row>(
-        &self,
-        pass: &Pass,
-        planes: &'a mut [Vec<&'row mut [u8]>],
-    ) -> Vec<Band<'a, 'row>> {
-        // Interlaced caps can give chroma a spare row that luma lacks.
-        let heights = (planes.iter().zip(&pass.targets)).map(|(rows, t)| rows.len() << t.row_shift);
+    pub fn split<'a>(&self, pass: &Pass, planes: &'a mut [RowsMut]) -> Vec<Band<'a>> {
+        let heights = planes.iter().zip(&pass.targets);
+        let heights = heights.map(|(rows, target)| rows.count() << target.row_shift);
         let rows = self.rows.start..heights.max().unwrap_or(0).min(self.rows.end);
         let band_height = match rows.len().div_ceil(self.bands) {
             few @ ..BAND_UNIT => few.max(1).next_multiple_of(2),
             many => many.next_multiple_of(BAND_UNIT),
         };
-        let mut chunks: Vec<_> = (planes.iter_mut().zip(&pass.targets))
-            .map(|(plane, target)| {
-                let first = plane.len().min(rows.start >> target.row_shift);
-                plane[first..].chunks_mut(band_height >> target.row_shift)
-            })
-            .collect();
+        let mut rests = Vec::new();
+        for (plane, target) in planes.iter_mut().zip(&pass.targets) {
+            let mut rest = plane.narrowed(plane.length);
+            rest.split_off(rows.start >> target.row_shift);
+            rests.push((rest, band_height >> target.row_shift));
+        }
         let band = |first: usize| Band {
             rows: first..rows.end.min(first + band_height),
-            planes: (chunks.iter_mut().map(|s| s.next().unwrap_or_default())).collect(),
+            planes: rests
+                .iter_mut()
+                .map(|(rest, count)| rest.split_off(*count))
+                .collect(),
         };
         rows.clone().step_by(band_height).map(band).collect()
     }

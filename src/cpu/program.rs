@@ -5,18 +5,18 @@ use std::ops::Range;
 use fearless_simd::Level;
 use frame::{Field, Layout, Plane};
 
+use super::Error;
 use super::area::Area;
-use super::bands::field_rows;
+use super::bands::RowsMut;
 use super::error::allocate;
 use super::graph::Graph;
 use super::node::{Context, Node, NodeId};
-use super::packing::Packing;
 use super::partition::Partition;
-use super::pass::{Destination, Pass, Target};
-use super::ring::CacheLine;
-use super::stages::Storage;
+use super::pass::{Destination, Pass};
+use super::processor::Team;
+use super::ring::{CacheLine, LINE_BYTES};
 use super::strip::Strip;
-use super::{Cpu, Error};
+use super::target::Target;
 use crate::plan::Mask;
 
 pub struct Program {
@@ -47,7 +47,7 @@ impl Program {
                 in_use.sort_by_key(|place| place.start);
                 let past = |start: usize, used: &Range<usize>| {
                     if start + bytes > used.start {
-                        used.end
+                        used.end.next_multiple_of(LINE_BYTES)
                     } else {
                         start
                     }
@@ -67,22 +67,19 @@ impl Program {
         &mut self,
         destination: Destination,
         targets: Vec<Target>,
-        pending: &mut Vec<(NodeId, Storage)>,
+        pending: &mut Vec<NodeId>,
     ) {
         let pass = Pass::new(&self.nodes, destination, targets);
         let loaded: Vec<NodeId> = pass.nodes(&self.nodes).filter_map(|n| n.loads).collect();
-        let needed = Vec::from_iter(pending.extract_if(.., |(id, _)| loaded.contains(id)));
-        for (id, storage) in needed {
+        let needed = Vec::from_iter(pending.extract_if(.., |id| loaded.contains(id)));
+        for id in needed {
             let target = Target {
-                nodes: vec![id],
-                packings: match storage {
-                    Storage::F32 => vec![],
-                    Storage::U16 => vec![Packing::U16],
-                },
-                row_bytes: storage.sample_bytes() * self.nodes[id].size[0],
+                node: id,
+                samples_per_pair: 2,
                 row_shift: 0,
             };
-            let bytes = target.row_bytes * self.nodes[id].size[1];
+            let Node { size, encoding, .. } = self.nodes[id];
+            let bytes = size[0] * size[1] * encoding.bytes();
             self.schedule(Destination::Store { id, bytes }, vec![target], pending);
         }
         for (_, freed) in &mut self.passes {
@@ -112,7 +109,7 @@ impl Program {
     /// Writes `area` of the output, and leaves the rest as it is.
     pub fn run(
         &self,
-        cpu: &Cpu,
+        team: &Team,
         layout: &Layout,
         context: Context,
         area: &Area,
@@ -127,11 +124,11 @@ impl Program {
                 self.peak_stored_bytes,
                 pass,
                 &area,
-                cpu.workers.count(),
+                team.threads,
             );
             partitions.push((pass, partition, strips));
         }
-        let stored_lines = self.peak_stored_bytes.div_ceil(size_of::<CacheLine>());
+        let stored_lines = self.peak_stored_bytes.div_ceil(LINE_BYTES);
         let ring_lines =
             (partitions.iter()).map(|(pass, partition, _)| partition.threads * pass.lines());
         let lines = stored_lines + ring_lines.max().unwrap_or(0);
@@ -156,9 +153,9 @@ impl Program {
             };
             let stores = &Vec::from_iter(self.places.iter().map(readable));
             let mut rows = match pass.destination {
-                Destination::Output(field) => field_rows(layout, field, output),
-                Destination::Store { .. } => {
-                    vec![store.chunks_mut(pass.targets[0].row_bytes).collect()]
+                Destination::Output(field) => RowsMut::of_field(layout, field, output),
+                Destination::Store { id, bytes } => {
+                    vec![RowsMut::dense(store, bytes / self.nodes[id].size[1])]
                 }
             };
             let (context, bands) = (
@@ -167,11 +164,14 @@ impl Program {
             );
             let threads = partition.threads.min(bands.len());
             let mut rings = Vec::from_iter(rings.chunks_mut(pass.lines()).take(threads));
-            (cpu.workers).share(&mut rings, bands, |rings, band| {
+            team.cpu.workers.share(&mut rings, bands, |rings, band| {
                 pass.write(&context, &strips, band, rings)
             });
+            for (target, rows) in pass.targets.iter().zip(&mut rows) {
+                target.fill_spare(&self.nodes, rows);
+            }
             if let Destination::Store { id, .. } = pass.destination
-                && let Some(finish) = self.nodes[id].stage.finish()
+                && let Some(finish) = self.nodes[id].finish
             {
                 finish(bytemuck::cast_slice_mut(store), self.nodes[id].size)?;
             }
@@ -185,9 +185,7 @@ impl Program {
         for (pass, _) in self.passes.iter().rev() {
             let own = match pass.destination {
                 Destination::Output(field) => area.in_field(field),
-                Destination::Store { id, .. } if self.nodes[id].stage.finish().is_some() => {
-                    Area::ALL
-                }
+                Destination::Store { id, .. } if self.nodes[id].finish.is_some() => Area::ALL,
                 Destination::Store { id, .. } => stored[id].clone(),
             };
             let rows = pass.node_rows(&self.nodes, own.0[1].clone());

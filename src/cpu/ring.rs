@@ -1,10 +1,16 @@
 //! A ring buffer of the latest rows of one channel.
 
-use std::array;
 use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::mem;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use frame::Plane;
+
+use super::bands::RowsMut;
+use super::encoding::Encoding;
+use super::writer::Writer;
 
 /// The floats in a cache line, and in the widest vector.
 pub const LANES: usize = 16;
@@ -13,9 +19,14 @@ pub const LANES: usize = 16;
 /// are garbage, and never affect a sample.
 pub const BLOCK: usize = 4 * LANES;
 
+/// The rows that most stages compute at once. They share the cost of the call.
+pub const BATCH: usize = 8;
+
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct CacheLine([f32; LANES]);
+
+pub const LINE_BYTES: usize = size_of::<CacheLine>();
 
 #[derive(Clone, Copy, Default)]
 pub struct RingLayout {
@@ -23,24 +34,24 @@ pub struct RingLayout {
     /// The samples by which each row is continued, mirrored, on both sides.
     pub margin: usize,
     pub rows: usize,
+    pub encoding: Encoding,
 }
 
 impl RingLayout {
     pub fn lines(self) -> usize {
-        self.rows * self.stride() / LANES
+        self.rows * self.stride() / LINE_BYTES
     }
 
+    /// The bytes before column 0. Even without a margin, a load may begin there.
     fn lead(self) -> usize {
-        self.margin.next_multiple_of(LANES)
+        (self.margin.max(1) * self.encoding.bytes()).next_multiple_of(LINE_BYTES)
     }
 
-    fn padded_width(self) -> usize {
-        self.width.next_multiple_of(BLOCK)
-    }
-
-    /// An odd number of lines, or the rows of a column would all compete for one set of the cache.
+    /// With three spare blocks, for loops that take several at a time. It is an odd number of lines, or the
+    /// rows of a column would all compete for one set of the cache.
     fn stride(self) -> usize {
-        (self.padded_width() + 2 * self.lead()) | LANES
+        let samples = self.width.next_multiple_of(BLOCK) + 3 * BLOCK;
+        (samples * self.encoding.bytes() + 2 * self.lead()) | LINE_BYTES
     }
 }
 
@@ -54,16 +65,15 @@ pub struct RunningSum {
 
 /// Rows that a stage has prepared for its own use, with the most recently used last.
 #[derive(Default)]
-pub struct RowCache(VecDeque<(usize, Vec<f32>)>);
+pub struct RowCache(VecDeque<(usize, Vec<i16>)>);
 
 impl RowCache {
-    /// Two rows of the mask image for each of three readers (luma, chroma and the blend), which may
-    /// be at different rows.
-    const CAPACITY: usize = 6;
+    /// Two rows of the mask image for each of two readers, which may be at different rows.
+    const CAPACITY: usize = 4;
 
     /// `prepare` appends the values of a row that is missing.
     #[inline(always)]
-    pub fn get(&mut self, rows: [usize; 2], prepare: impl Fn(usize, &mut Vec<f32>)) -> [&[f32]; 2] {
+    pub fn get(&mut self, rows: [usize; 2], prepare: impl Fn(usize, &mut Vec<i16>)) -> [&[i16]; 2] {
         for row in rows {
             let found = self.0.iter().position(|&(cached, _)| cached == row);
             let evicted = (self.0.len() == Self::CAPACITY).then_some(0);
@@ -80,16 +90,21 @@ impl RowCache {
     }
 }
 
-/// Row y lies in slot y modulo the number of slots, so consecutive rows never evict each other.
+/// Consecutive rows lie in consecutive slots, and so never evict each other.
 pub struct Ring<'a> {
     layout: RingLayout,
-    stride: usize,
+    slots: RowsMut<'a>,
+    /// The row of the first slot, in the first round.
+    first_row: usize,
     /// 2³² over the number of slots, rounded up.
     reciprocal: u64,
+    lead: usize,
     /// The columns that are in use, in whole blocks.
     blocks: Range<usize>,
-    floats: &'a mut [f32],
-    held: Vec<Option<usize>>,
+    held: Range<usize>,
+    /// Where the channel already lies in memory. Rows are read there, unless that has too few bytes
+    /// around them.
+    original: Option<(&'a [u8], Plane)>,
     pub running_sum: RunningSum,
     pub row_cache: RowCache,
 }
@@ -99,19 +114,42 @@ impl<'a> Ring<'a> {
     pub fn new(
         layout: RingLayout,
         columns: &Range<usize>,
+        original: Option<(&'a [u8], Plane)>,
         arena: &mut &'a mut [CacheLine],
     ) -> Self {
-        let lines = (arena.split_off_mut(..layout.lines())).expect("the arena was sized for it");
+        let lines = arena.split_off_mut(..layout.lines());
+        let bytes = bytemuck::cast_slice_mut(lines.expect("the arena has room for it"));
         Self {
-            layout,
-            stride: layout.stride(),
-            reciprocal: (1_u64 << 32).div_ceil(layout.rows.max(1) as u64),
+            lead: layout.lead(),
+            original: original.filter(|_| layout.margin == 0),
+            ..Self::over(RowsMut::dense(bytes, layout.stride()), 0, layout, columns)
+        }
+    }
+
+    /// Lets a stage write to memory of the caller's, such as rows of the output.
+    pub fn over(
+        slots: RowsMut<'a>,
+        first_row: usize,
+        layout: RingLayout,
+        columns: &Range<usize>,
+    ) -> Self {
+        let rows = slots.count();
+        Self {
+            layout: RingLayout { rows, ..layout },
+            slots,
+            first_row,
+            reciprocal: (1_u64 << 32).div_ceil(rows.max(1) as u64),
+            lead: 0,
             blocks: whole_blocks(columns),
-            floats: bytemuck::cast_slice_mut(lines),
-            held: vec![None; layout.rows],
+            held: 0..0,
+            original: None,
             running_sum: RunningSum::default(),
             row_cache: RowCache::default(),
         }
+    }
+
+    pub fn encoding(&self) -> Encoding {
+        self.layout.encoding
     }
 
     pub fn blocks(&self) -> Range<usize> {
@@ -123,96 +161,177 @@ impl<'a> Ring<'a> {
         self.blocks.start..self.blocks.end.min(self.layout.width)
     }
 
-    pub fn holds(&self, y: usize) -> bool {
-        self.held[self.slot(y)] == Some(y)
+    /// The first of `rows` from which they must be computed. It may lie beyond them.
+    pub fn first_missing(&self, rows: &Range<usize>) -> usize {
+        if self
+            .original_row(rows.start)
+            .and(self.original_row(rows.end - 1))
+            .is_some()
+        {
+            rows.end
+        } else if self.held.contains(&rows.start) {
+            self.held.end
+        } else {
+            rows.start
+        }
+    }
+
+    /// Whether every slot has been written.
+    pub fn is_full(&self) -> bool {
+        self.held.len() == self.layout.rows
     }
 
     /// For a reader that works on `blocks`.
-    pub fn view(&self, blocks: Range<usize>) -> View<'_> {
-        View { ring: self, blocks }
+    pub fn view<T>(&self, blocks: Range<usize>) -> View<'_, T> {
+        View {
+            ring: self,
+            blocks,
+            sample: PhantomData,
+        }
     }
 
-    /// A row in whole blocks.
-    pub fn row_mut(&mut self, y: usize) -> &mut [f32] {
-        let [row] = self.rows_mut(y);
-        row
+    /// A row in whole blocks. It is valid after [`Self::commit`].
+    #[inline(always)]
+    pub fn row_mut<T: Pod>(&mut self, y: usize) -> &mut [T] {
+        debug_assert_eq!(size_of::<T>(), self.encoding().bytes());
+        let length = self.blocks.len();
+        &mut bytemuck::cast_slice_mut(self.writer(y).bytes)[..length]
     }
 
     /// A row without the garbage past its last column.
-    pub fn samples_mut(&mut self, y: usize) -> &mut [f32] {
+    pub fn samples_mut<T: Pod>(&mut self, y: usize) -> &mut [T] {
         let length = self.columns().len();
         &mut self.row_mut(y)[..length]
     }
 
-    /// The memory for N rows from `first` on. They are valid only after [`Self::commit`].
-    pub fn rows_mut<const N: usize>(&mut self, first: usize) -> [&mut [f32]; N] {
-        for y in first..first + N {
-            let slot = self.slot(y);
-            self.held[slot] = None;
-        }
-        let place = |origin| origin + self.blocks.start..origin + self.blocks.end;
-        let places = array::from_fn(|index| place(self.origin(first + index)));
-        (self.floats.get_disjoint_mut(places)).expect("a ring has room for a batch")
-    }
-
-    pub fn commit(&mut self, y: usize) {
-        let slot = self.slot(y);
-        self.held[slot] = Some(y);
-        let (RingLayout { width, margin, .. }, start) = (self.layout, self.origin(y));
-        // A margin that is wider than the row takes several reflections, each of all before it.
-        let mut done = 0;
-        while done < margin {
-            let length = (width + done).min(margin - done);
-            if self.blocks.start == 0 {
-                let (outer, inner) = self.floats.split_at_mut(start - done);
-                reflect(&inner[..length], &mut outer[start - done - length..]);
-            }
-            if self.blocks.end >= width {
-                let (inner, outer) = self.floats.split_at_mut(start + width + done);
-                reflect(&inner[inner.len() - length..], &mut outer[..length]);
-            }
-            done += length;
+    /// It begins at the first column in use.
+    #[inline(always)]
+    pub fn writer(&mut self, y: usize) -> Writer<'_> {
+        let encoding = self.encoding();
+        let start = self.lead + self.blocks.start * encoding.bytes();
+        Writer {
+            bytes: &mut self.slots.row(self.slot(y))[start..],
+            encoding,
         }
     }
 
-    /// Where column 0 of a row lies.
-    fn origin(&self, y: usize) -> usize {
-        self.slot(y) * self.stride + self.layout.lead()
+    /// The writers of up to `N` rows at once. The others drop what they get.
+    #[inline(always)]
+    pub fn writers<const N: usize>(&mut self, rows: Range<usize>) -> [Writer<'_>; N] {
+        let encoding = self.encoding();
+        let start = self.lead + self.blocks.start * encoding.bytes();
+        let RowsMut { stride, length, .. } = self.slots;
+        let first = self.slot(rows.start);
+        let (mut wrapped, mut rest) = self.slots.bytes.split_at_mut(first * stride);
+        let mut writers: [Writer; N] = std::array::from_fn(
+            #[inline(always)]
+            |_| Writer::default(),
+        );
+        for writer in &mut writers[..rows.len()] {
+            if rest.is_empty() {
+                rest = mem::take(&mut wrapped);
+            }
+            let slot;
+            (slot, rest) = rest.split_at_mut(stride.min(rest.len()));
+            let bytes = &mut slot[start..length];
+            *writer = Writer { bytes, encoding };
+        }
+        writers
     }
 
-    /// y modulo the number of slots, without a division. It is exact up to 65,536 rows.
+    pub fn commit(&mut self, rows: Range<usize>) {
+        let first = if self.held.end == rows.start {
+            self.held.start
+        } else {
+            rows.start
+        };
+        self.held = first.max(rows.end.saturating_sub(self.layout.rows))..rows.end;
+        match self.encoding().bytes() {
+            _ if self.layout.margin == 0 => {}
+            1 => self.fill_margins::<1>(rows),
+            2 => self.fill_margins::<2>(rows),
+            _ => self.fill_margins::<4>(rows),
+        }
+    }
+
+    fn fill_margins<const BYTES: usize>(&mut self, rows: Range<usize>) {
+        let RingLayout { width, margin, .. } = self.layout;
+        let sides = [self.blocks.start == 0, self.blocks.end >= width];
+        let samples = self.lead / BYTES..self.lead / BYTES + width;
+        for y in rows {
+            let (row, _) = self.slots.row(self.slot(y)).as_chunks_mut::<BYTES>();
+            mirror_outwards(row, samples.clone(), margin, sides);
+        }
+    }
+
+    #[inline(always)]
+    fn original_row(&self, y: usize) -> Option<&'a [u8]> {
+        let (bytes, plane) = self.original?;
+        let start = plane.row_start(y as u32).checked_sub(self.lead)?;
+        bytes.get(start..start + self.slots.length)
+    }
+
+    #[inline(always)]
+    fn held_row(&self, y: usize) -> &[u8] {
+        self.original_row(y).unwrap_or_else(|| {
+            debug_assert!(self.held.contains(&y));
+            &self.slots.bytes[self.slot(y) * self.slots.stride..][..self.slots.length]
+        })
+    }
+
+    /// The remainder, without a division. It is exact up to 65,536 rows.
+    #[inline(always)]
     fn slot(&self, y: usize) -> usize {
+        let y = y - self.first_row;
         y - ((y as u64 * self.reciprocal) >> 32) as usize * self.layout.rows
     }
 }
 
-pub struct View<'a> {
+/// Reads the rows of a ring whose samples have the type `T`.
+pub struct View<'a, T = f32> {
     ring: &'a Ring<'a>,
     blocks: Range<usize>,
+    sample: PhantomData<T>,
 }
 
-impl<'a> View<'a> {
+impl<'a, T: Pod> View<'a, T> {
     /// The reader's blocks of a row.
-    pub fn row(&self, y: usize) -> &'a [f32] {
+    #[inline(always)]
+    pub fn row(&self, y: usize) -> &'a [T] {
         self.shifted(y, 0)
     }
 
     /// The same, `offset` samples further right. It may reach into either margin.
-    pub fn shifted(&self, y: usize, offset: i32) -> &'a [f32] {
+    #[inline(always)]
+    pub fn shifted(&self, y: usize, offset: i32) -> &'a [T] {
         self.span(y, offset..offset + self.blocks.len() as i32)
     }
 
     /// `samples` count from the reader's first block.
-    pub fn span(&self, y: usize, samples: Range<i32>) -> &'a [f32] {
-        debug_assert!(self.ring.holds(y));
-        let start = self.ring.origin(y) + self.blocks.start;
-        &self.ring.floats[start.wrapping_add_signed(samples.start as isize)..][..samples.len()]
+    #[inline(always)]
+    pub fn span(&self, y: usize, samples: Range<i32>) -> &'a [T] {
+        &self.tail(y, self.blocks.start as isize + samples.start as isize)[..samples.len()]
     }
 
     /// From column 0, for a reader whose columns are not its source's.
-    pub fn whole_row(&self, y: usize) -> &'a [f32] {
-        debug_assert!(self.ring.holds(y));
-        &self.ring.floats[self.ring.origin(y)..][..self.ring.layout.width]
+    pub fn whole_row(&self, y: usize) -> &'a [T] {
+        &self.tail(y, 0)[..self.ring.layout.width]
+    }
+
+    /// The reader's blocks of a row in any encoding.
+    #[inline(always)]
+    pub fn bytes(&self, y: usize) -> &'a [u8] {
+        let size = self.ring.encoding().bytes();
+        let row = &self.ring.held_row(y)[self.ring.lead..];
+        &row[self.blocks.start * size..self.blocks.end * size]
+    }
+
+    /// From `column` to the end of the garbage past the row.
+    #[inline(always)]
+    pub fn tail(&self, y: usize, column: isize) -> &'a [T] {
+        debug_assert_eq!(size_of::<T>(), self.ring.encoding().bytes());
+        let slot: &[T] = bytemuck::cast_slice(self.ring.held_row(y));
+        &slot[(self.ring.lead / size_of::<T>()).wrapping_add_signed(column)..]
     }
 }
 
@@ -222,14 +341,49 @@ pub fn whole_blocks(columns: &Range<usize>) -> Range<usize> {
 
 /// Moves both ends outwards to a multiple of `unit`. An empty range stays empty.
 pub fn whole_units(range: &Range<usize>, unit: usize) -> Range<usize> {
-    match range.is_empty() {
-        true => 0..0,
-        false => range.start / unit * unit..range.end.next_multiple_of(unit),
+    if range.is_empty() {
+        return 0..0;
+    }
+    range.start / unit * unit..range.end.next_multiple_of(unit)
+}
+
+/// Continues the `samples` of `row` by `margin` on the left, the right or both `sides`.
+#[inline(always)]
+fn mirror_outwards<T: Copy>(row: &mut [T], samples: Range<usize>, margin: usize, sides: [bool; 2]) {
+    // A run of a fixed length takes a few instructions.
+    const RUN: usize = 8;
+    if samples.len() >= RUN && margin <= RUN {
+        return reflect(row, &samples, RUN, sides);
+    }
+    // A margin that is wider than the row takes several reflections, each of all before it.
+    let mut done = 0;
+    while done < margin {
+        let length = (samples.len() + done).min(margin - done);
+        reflect(
+            row,
+            &(samples.start - done..samples.end + done),
+            length,
+            sides,
+        );
+        done += length;
     }
 }
 
-fn reflect(source: &[f32], image: &mut [f32]) {
-    for (image, source) in image.iter_mut().zip(source.iter().rev()) {
-        *image = *source;
+#[inline(always)]
+fn reflect<T: Copy>(
+    row: &mut [T],
+    samples: &Range<usize>,
+    length: usize,
+    [left, right]: [bool; 2],
+) {
+    if left {
+        let (outer, inner) = row[samples.start - length..][..2 * length].split_at_mut(length);
+        outer.copy_from_slice(inner);
+        outer.reverse();
+    }
+    if right {
+        let (inner, outer) = row[samples.end - length..][..2 * length].split_at_mut(length);
+        outer.copy_from_slice(inner);
+        outer.reverse();
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::node::{Node, NodeId};
-use super::ring::{BLOCK, CacheLine, RingLayout, whole_blocks};
+use super::node::Node;
+use super::ring::{BLOCK, LINE_BYTES, RingLayout, whole_blocks};
+use super::target::Target;
 use crate::plan::{grow, mirrored};
 
 /// What the rings of a strip should fit in: the second-level cache of a recent core.
@@ -19,9 +20,6 @@ const MAX_OVERLAP: f64 = 0.25;
 pub const UNIT: usize = 2 * BLOCK;
 
 pub struct Strip {
-    /// Its columns of the widest output.
-    pixels: Range<usize>,
-    full_width: usize,
     /// For each node, the columns that the strip depends on.
     pub columns: Vec<Range<usize>>,
 }
@@ -29,72 +27,51 @@ pub struct Strip {
 impl Strip {
     pub fn split(
         nodes: &[Node],
-        outputs: &[NodeId],
-        columns: Range<usize>,
+        targets: &[Target],
+        pixels: Range<usize>,
         width: usize,
     ) -> Vec<Self> {
-        let full_width = nodes[outputs[0]].size[0];
-        let strip = |first: usize| {
-            Self::new(
-                nodes,
-                outputs,
-                first..columns.end.min(first + width),
-                full_width,
-            )
-        };
-        Vec::from_iter(
-            (columns.start..columns.end.min(full_width))
-                .step_by(width)
-                .map(strip),
-        )
+        let end = pixels.end.min(targets[0].width(nodes));
+        let strip = |first: usize| Self::new(nodes, targets, first..end.min(first + width));
+        (pixels.start..end).step_by(width).map(strip).collect()
     }
 
-    pub fn best_width(nodes: &[Node], rings: &[RingLayout], outputs: &[NodeId]) -> usize {
-        let width =
-            |count: usize| (nodes[outputs[0]].size[0].div_ceil(count)).next_multiple_of(UNIT);
+    pub fn best_width(nodes: &[Node], rings: &[RingLayout], targets: &[Target]) -> usize {
+        let width = |count: usize| {
+            targets[0]
+                .width(nodes)
+                .div_ceil(count)
+                .next_multiple_of(UNIT)
+        };
         let work = |width: usize| {
-            let strips = Self::split(nodes, outputs, 0..usize::MAX, width);
+            let strips = Self::split(nodes, targets, 0..usize::MAX, width);
             strips.iter().map(|strip| strip.work(nodes)).sum::<usize>() as f64
         };
-        let bytes: usize = rings
-            .iter()
-            .map(|r| r.lines() * size_of::<CacheLine>())
-            .sum();
-        let widest = rings.iter().map(|ring| ring.width).max().unwrap_or(0);
+        let bytes: usize = rings.iter().map(|ring| ring.lines() * LINE_BYTES).sum();
+        let is_input = |(node, _): &(&Node, &RingLayout)| node.sources.is_empty();
+        let inputs = nodes.iter().zip(rings).filter(is_input);
+        let widest = inputs.map(|(_, ring)| ring.width).max().unwrap_or(0);
         let most = bytes.div_ceil(CACHE_BYTES).min(widest / MIN_PIXELS);
         let mut narrowest_first = (2..=most).rev().map(width);
         let allowed = work(width(1)) * (1.0 + MAX_OVERLAP);
         (narrowest_first.find(|&width| work(width) <= allowed)).unwrap_or(width(1))
     }
 
-    fn new(nodes: &[Node], outputs: &[NodeId], pixels: Range<usize>, full_width: usize) -> Self {
-        let mut strip = Self {
-            pixels,
-            full_width,
-            columns: vec![0..0; nodes.len()],
-        };
-        for &id in outputs {
-            let columns = strip.columns_of(nodes[id].size[0]);
-            grow(&mut strip.columns[id], columns);
+    fn new(nodes: &[Node], targets: &[Target], pixels: Range<usize>) -> Self {
+        let mut columns = vec![0..0; nodes.len()];
+        for target in targets {
+            columns[target.node] = target.columns(nodes, &pixels);
         }
         for (id, node) in nodes.iter().enumerate().rev() {
-            if !strip.columns[id].is_empty() {
-                let positions = node.stage.source_columns(strip.columns[id].clone());
+            if !columns[id].is_empty() {
+                let positions = node.stage.source_columns(columns[id].clone());
                 for &source in &node.sources {
-                    grow(
-                        &mut strip.columns[source],
-                        mirrored(positions.clone(), nodes[source].size[0]),
-                    );
+                    let samples = mirrored(positions.clone(), nodes[source].size[0]);
+                    grow(&mut columns[source], samples);
                 }
             }
         }
-        strip
-    }
-
-    /// Its columns of an output of this `width`, which may be subsampled.
-    pub fn columns_of(&self, width: usize) -> Range<usize> {
-        let shift = u32::from(width < self.full_width);
-        self.pixels.start >> shift..width.min(self.pixels.end >> shift)
+        Self { columns }
     }
 
     fn work(&self, nodes: &[Node]) -> usize {

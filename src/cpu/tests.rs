@@ -102,10 +102,11 @@ fn vectors_of_every_width_give_the_same_output() {
             let run = |level| {
                 let mut cpu = Cpu::new(None).unwrap();
                 cpu.level = level;
-                let mut engine = Engine::new(Arc::new(cpu), layout.clone());
+                let mut engine = Engine::new(Arc::new(cpu), layout.clone(), None);
                 let mut output = vec![0; layout.bytes];
                 engine.load(&plan);
                 engine
+                    .job()
                     .run(&input, &layout.planes, &mask, &mut output)
                     .unwrap();
                 output
@@ -137,10 +138,13 @@ fn a_stored_channel_keeps_values_outside_the_range_of_codes() {
         let result = plan.pointwise(plan[input].clone(), |_| restored.clone());
         plan.write(field, result, None);
 
-        let mut engine = Engine::new(Arc::new(Cpu::new(None).unwrap()), layout.clone());
+        let mut engine = Engine::new(Arc::new(Cpu::new(None).unwrap()), layout.clone(), None);
         engine.load(&plan);
         let (input, mut output) = (vec![200; layout.bytes], vec![0; layout.bytes]);
-        (engine.run(&input, &layout.planes, &Mask::full(), &mut output)).unwrap();
+        (engine
+            .job()
+            .run(&input, &layout.planes, &Mask::full(), &mut output))
+        .unwrap();
         assert_eq!(output, input, "{scale}");
     }
 }

@@ -12,6 +12,9 @@ pub enum Error {
     #[error(transparent)]
     Cpu(#[from] cpu::Error),
 
+    #[error("The filter's threads could not be started: {0}. Lower n-threads.")]
+    Threads(glib::Error),
+
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
 
@@ -89,7 +92,7 @@ impl Error {
             | Self::ShortBuffer { .. }
             | Self::Crop { .. }
             | Self::VideoMeta(_) => error_msg!(StreamError::Format, ("{self}")),
-            Self::Gpu(_) | Self::Cpu(_) | Self::Unmappable => {
+            Self::Gpu(_) | Self::Cpu(_) | Self::Threads(_) | Self::Unmappable => {
                 error_msg!(ResourceError::Failed, ("{self}"))
             }
             #[cfg(feature = "faces")]

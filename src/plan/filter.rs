@@ -22,6 +22,10 @@ impl Window {
         Self { first, weights }
     }
 
+    pub fn identity() -> Self {
+        Self::normalised(0, [1.0])
+    }
+
     /// The samples within `radius` of `centre`.
     ///
     /// A resampling has thousands of these. To spare an `exp` for each weight, this uses that the
@@ -137,24 +141,13 @@ pub enum Filter {
 
 impl Filter {
     pub fn identity() -> Self {
-        Self::Convolve(Window::normalised(0, [1.0]))
+        Self::Convolve(Window::identity())
     }
 
     pub fn result_length(&self, source_length: u32) -> u32 {
         match self {
             Self::Convolve(_) => source_length,
             Self::Resample(resampling) => resampling.length,
-        }
-    }
-
-    /// The window, unmirrored, that makes sample `index` of the result.
-    pub fn window(&self, index: u32, source_length: u32) -> Window {
-        match self {
-            Self::Convolve(window) => Window {
-                first: window.first + index as i32,
-                ..window.clone()
-            },
-            Self::Resample(resampling) => resampling.window(index, source_length),
         }
     }
 }

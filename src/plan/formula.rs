@@ -112,12 +112,13 @@ impl<C: Copy> Formula<C> {
     }
 
     /// The same formula, with each channel replaced by what `replace` gives for it.
-    pub fn substitute<D: Copy>(&self, replace: impl Fn(C) -> Operand<D>) -> Formula<D> {
-        let operand =
-            |Operand { scale, channel }| channel.map_or(1.0.into(), &replace).times(scale.into());
+    pub fn substitute<D: Copy>(&self, mut replace: impl FnMut(C) -> Operand<D>) -> Formula<D> {
+        let mut operand = |Operand { scale, channel }| {
+            channel.map_or(1.0.into(), &mut replace).times(scale.into())
+        };
         let first = Formula::new(operand(self.first));
         (self.operations.iter()).fold(first, |formula, &(operator, operands)| {
-            formula.push(operator, operands.map(operand))
+            formula.push(operator, operands.map(&mut operand))
         })
     }
 }

@@ -28,7 +28,7 @@ pub struct Component {
 }
 
 /// How a sample is stored: in one byte, or in two with the low byte first.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sample {
     pub bits: u32,
     /// Unused bits below the value.

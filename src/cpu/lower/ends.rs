@@ -3,35 +3,41 @@
 use frame::{ALPHA, Component, Field, Layout, PerAxis, Sample};
 
 use super::{Channel, Lowering, to_usize};
+use crate::cpu::encoding::Encoding;
 use crate::cpu::node::NodeId;
-use crate::cpu::packing::Packing;
-use crate::cpu::pass::Target;
-use crate::cpu::stages::{Blend, Read};
+use crate::cpu::stages::{Blend, Interleave, Mix, Read};
+use crate::cpu::target::Target;
 use crate::plan::{Formula, ImageType, MIN_ALPHA, Operator, Reduction};
 
+/// The mask that a result is blended with the input by.
+pub struct Blending {
+    pub mask: Channel,
+    /// Whether the result lies within the range of codes, as [`Mix`] needs.
+    pub is_within_codes: bool,
+}
+
 impl Lowering<'_> {
-    pub(super) fn read(&mut self, layout: &Layout, sample: Sample, field: Field) -> Vec<Channel> {
-        let sized = (layout.format.components.iter()).zip(layout.component_sizes(field));
-        let read =
-            |(component, size)| self.unpack(layout, sample, field, component, to_usize(size));
+    pub(super) fn read(&mut self, sample: Sample, field: Field) -> Vec<Channel> {
+        let components = self.layout.format.components.iter();
+        let sized = components.zip(self.layout.component_sizes(field));
+        let read = |(&component, size)| self.unpack(sample, field, component, to_usize(size));
         sized.map(read).map(Channel::from_channel).collect()
     }
 
     fn unpack(
         &mut self,
-        layout: &Layout,
         sample: Sample,
         field: Field,
-        component: &Component,
+        component: Component,
         size: PerAxis<usize>,
     ) -> NodeId {
         let stage = Read {
             field,
-            plane: component.plane,
-            last_row: layout.rows(component.plane) - 1,
-            packing: Packing::new(component, sample),
+            component,
+            sample,
+            last_row: self.layout.rows(component.plane) - 1,
         };
-        self.graph.add(stage, &[], size)
+        self.graph.add(stage, &[], size, Encoding::of_codes(sample))
     }
 
     pub(super) fn premultiply(
@@ -46,7 +52,7 @@ impl Lowering<'_> {
             let alpha = channels[ALPHA].times(image.range.max.recip().into());
             for color in &mut channels[..ALPHA] {
                 let product = Formula::new(*color).then(Operator::Multiply, alpha);
-                *color = self.evaluate(product, to_usize(image.sizes[ALPHA]));
+                *color = self.evaluate(product, to_usize(image.sizes[ALPHA]), Encoding::Float);
             }
         }
         channels
@@ -69,64 +75,149 @@ impl Lowering<'_> {
                 max / alpha
             }
         };
-        let alpha = self.node(channels[ALPHA], size);
+        let alpha = self.node(channels[ALPHA], size, Encoding::Float);
         let scale = self.graph.map([alpha], invert);
         for (color, black) in channels.iter_mut().zip(self.layout.black()) {
             let divide = move |[c, scale]: [f32; 2]| if scale > 0.0 { c * scale } else { black };
-            let node = self.node(*color, size);
+            let node = self.node(*color, size, Encoding::Float);
             *color = Channel::from_channel(self.graph.map([node, scale], divide));
         }
         channels
     }
 
-    pub(super) fn write(
+    /// The codes of each component of `layout`, and then of its padding byte if it has one.
+    pub(super) fn round(
         &mut self,
+        layout: &Layout,
         sample: Sample,
         field: Field,
-        channels: &[Channel],
-        mask: Option<Channel>,
-    ) -> Vec<Target> {
-        let (layout, format) = (self.layout, self.layout.format);
-        let sizes = layout.component_sizes(field);
+        mut channels: Vec<Channel>,
+        blending: Option<Blending>,
+    ) -> Vec<Channel> {
+        let components = with_padding(layout, field);
+        let max = sample.max_code() as f32;
         // The x of RGBx is written as opaque, for anyone who takes it for alpha.
-        let opaque = Channel::from(f64::from(sample.max_code()));
-        let padding = (format.padding_byte()).map(|offset| Component {
-            offset,
-            ..format.components[0]
-        });
-        let mask = mask.map(|mask| {
-            let pixels = self.node(mask, to_usize(sizes[0]));
-            match layout.stream_chroma {
-                [1, 1] => [pixels; 2],
-                block => [
-                    pixels,
-                    self.subsample(pixels, Reduction::Max, block, to_usize(sizes[1])),
-                ],
+        channels.resize(components.len(), f64::from(max).into());
+        let Some(Blending {
+            mask,
+            is_within_codes,
+        }) = blending
+        else {
+            for (channel, &(_, size)) in channels.iter_mut().zip(&components) {
+                *channel = match channel.as_constant() {
+                    Some(value) => f64::from(value.round().clamp(0.0, max)).into(),
+                    None => {
+                        Channel::from_channel(self.node(*channel, size, Encoding::of_codes(sample)))
+                    }
+                };
             }
-        });
+            return channels;
+        };
+
+        let pixels = self.node(mask, components[0].1, Encoding::UNIT);
+        let chroma = match layout.stream_chroma {
+            [1, 1] => pixels,
+            block => self.subsample(pixels, Reduction::Max, block, components[1].1),
+        };
         // Blending keeps the unused bits of a sample, and so works on all of them.
-        let stored = mask.map_or(sample, |_| Sample {
+        let stored = Sample {
             bits: 8 * sample.bytes(),
             shift: 0,
-        });
-
-        let mut targets = Vec::from_iter((0..layout.planes.len()).map(|plane| Target {
-            row_bytes: layout.row_bytes(plane) as usize,
-            ..Target::default()
-        }));
-        for (index, component) in format.components.iter().chain(&padding).enumerate() {
-            let size = to_usize(*sizes.get(index).unwrap_or(&sizes[0]));
-            let mut node = self.node(*channels.get(index).unwrap_or(&opaque), size);
-            if let Some([pixels, chroma]) = mask {
-                let mask = if let 1 | 2 = index { chroma } else { pixels };
-                let input = self.unpack(layout, stored, field, component, size);
-                node = self.graph.add(Blend(sample), &[mask, input, node], size);
-            }
-            let target = &mut targets[component.plane];
-            target.nodes.push(node);
-            target.packings.push(Packing::new(component, stored));
-            target.row_shift = component.subsampling[1].ilog2();
+        };
+        for (index, (channel, (component, size))) in channels.iter_mut().zip(components).enumerate()
+        {
+            let mask = if let 1 | 2 = index { chroma } else { pixels };
+            let input = self.unpack(stored, field, component, size);
+            let blended = if sample.bytes() == 1 && is_within_codes {
+                let input = self.graph.recode(input, Encoding::FIXED_BYTE);
+                let result = self.node(*channel, size, Encoding::FIXED_BYTE);
+                self.graph
+                    .add(Mix, &[mask, input, result], size, Encoding::FIXED_BYTE)
+            } else {
+                let result = self.node(*channel, size, Encoding::Float);
+                let sources =
+                    [mask, input, result].map(|node| self.graph.recode(node, Encoding::Float));
+                self.graph
+                    .add(Blend(sample), &sources, size, Encoding::Float)
+            };
+            *channel =
+                Channel::from_channel(self.graph.recode(blended, Encoding::of_codes(stored)));
         }
-        targets
+        channels
     }
+
+    /// Lays out the result of [`Self::round`] in planes.
+    pub(super) fn pack(
+        &mut self,
+        layout: &Layout,
+        sample: Sample,
+        field: Field,
+        codes: &[Channel],
+    ) -> Vec<Target> {
+        let mut planes = vec![Vec::new(); layout.planes.len()];
+        for (&channel, (component, size)) in codes.iter().zip(with_padding(layout, field)) {
+            let node = match channel.channel {
+                Some(node) => node,
+                None => self.node(channel, size, Encoding::of_codes(sample)),
+            };
+            planes[component.plane].push((component, node));
+        }
+        let target = |mut plane: Vec<(Component, NodeId)>| {
+            plane.sort_by_key(|(component, _)| component.offset);
+            let Component {
+                step, subsampling, ..
+            } = plane[0].0;
+            let node = self.interleave(&plane);
+            Target {
+                node: self.graph.copy(node, self.graph.encoding(node)),
+                samples_per_pair: (2 * step / sample.bytes() / subsampling[0]) as usize,
+                row_shift: subsampling[1].ilog2(),
+            }
+        };
+        planes.into_iter().map(target).collect()
+    }
+
+    /// The samples of a plane, from its components in the order of their offsets.
+    fn interleave(&mut self, plane: &[(Component, NodeId)]) -> NodeId {
+        let mut nodes = Vec::from_iter(plane.iter().map(|&(_, node)| node));
+        let longest_step = plane.iter().map(|(component, _)| component.step).max();
+        // In formats such as YUY2, luma alternates with the interleaved chroma.
+        if let Some(luma) = plane
+            .iter()
+            .position(|(component, _)| Some(component.step) < longest_step)
+        {
+            let mut chroma = plane.to_vec();
+            chroma.remove(luma);
+            nodes = vec![self.interleave(&chroma)];
+            nodes.insert(luma, plane[luma].1);
+        }
+        let size = nodes.iter().map(|&node| self.graph.size(node)).max();
+        let [width, height] = size.expect("a plane has a component");
+        let size = [nodes.len() * width, height];
+        let encoding = self.graph.encoding(nodes[0]);
+        let margin = usize::from(nodes.iter().any(|&node| self.graph.size(node)[0] < width));
+        match nodes.len() {
+            1 => nodes[0],
+            2 => self
+                .graph
+                .add(Interleave::<2> { encoding, margin }, &nodes, size, encoding),
+            3 => self
+                .graph
+                .add(Interleave::<3> { encoding, margin }, &nodes, size, encoding),
+            _ => self
+                .graph
+                .add(Interleave::<4> { encoding, margin }, &nodes, size, encoding),
+        }
+    }
+}
+
+/// The components with their sizes. A padding byte counts as one more.
+fn with_padding(layout: &Layout, field: Field) -> Vec<(Component, PerAxis<usize>)> {
+    let sizes = layout.component_sizes(field).into_iter().map(to_usize);
+    let mut components = Vec::from_iter(layout.format.components.iter().copied().zip(sizes));
+    if let Some(offset) = layout.format.padding_byte() {
+        let (first, size) = components[0];
+        components.push((Component { offset, ..first }, size));
+    }
+    components
 }

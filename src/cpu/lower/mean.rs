@@ -3,6 +3,7 @@
 use frame::PerAxis;
 
 use super::Lowering;
+use crate::cpu::encoding::Encoding;
 use crate::cpu::graph::Graph;
 use crate::cpu::node::NodeId;
 use crate::cpu::stages::{ColumnMean, MeanWindow, RowMean};
@@ -35,6 +36,7 @@ impl Lowering<'_> {
         if down > 1.0 {
             let window = MeanWindow::new(down, range);
             image = graph.source_for(&ColumnMean { window, height }, image, range, height);
+            image = graph.recode(image, Encoding::Float);
             image = along_axis(graph, image, window, &move |graph, below, window| {
                 let stage = ColumnMean { window, height };
                 // If one ring buffer cannot hold the whole window, each end gets its own.
@@ -42,13 +44,14 @@ impl Lowering<'_> {
                     true => below,
                     false => graph.map([below], |[value]| value),
                 };
-                graph.add(stage, &[above, below], size)
+                graph.add(stage, &[above, below], size, Encoding::Float)
             });
         }
         if across > 1.0 {
+            image = graph.recode(image, Encoding::Float);
             let window = MeanWindow::new(across, range);
             image = along_axis(graph, image, window, &move |graph, source, window| {
-                graph.add(RowMean(window), &[source], size)
+                graph.add(RowMean(window), &[source], size, Encoding::Float)
             });
         }
         image

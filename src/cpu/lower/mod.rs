@@ -2,132 +2,86 @@
 
 mod conversion;
 mod ends;
+mod filters;
 mod formula;
 mod mean;
+mod precision;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 pub use conversion::lower_conversion;
-use frame::{Layout, PerAxis, Size};
+use ends::Blending;
+use filters::MAX_DIRECT_MEAN_WIDTH;
+use formula::Sum;
+use frame::{Conversion, Layout, PerAxis, Size};
+use precision::Precision;
 
+use super::encoding::Encoding;
 use super::graph::Graph;
 use super::node::NodeId;
 use super::program::Program;
 use super::stages::{
-    Bilateral, ColumnFilter, DrawMask, Gradient, Hysteresis, Median, RowConvolution, RowResample,
-    STRONG, Scaled, ShapeMean, Storage, Subsample, Taps,
+    Bilateral, ByteGradient, DrawMask, Gradient, Hysteresis, Matrix, Median, STRONG, Scaled,
+    ShapeMean, SmallMedian, Subsample, connect,
 };
-use crate::plan::{Filter, Image, Operand, Plan, Reduction, Resampling, Step, ValueRange};
+use crate::plan::{Image, ImageType, Operand, Plan, Reduction, Resampling, Response, Step};
 
 /// A node's samples, or a constant, which no filter changes and which therefore needs no stage.
 type Channel = Operand<NodeId>;
 
-/// With `for_opaque`, alpha is treated as a constant.
-pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
-    let (layout, mut lowering) = (&plan.layout, Lowering::new(&plan.layout));
-    let (mut images, mut fields) = (HashMap::<Image, Vec<Channel>>::new(), Vec::new());
-    for (image, step) in plan.steps() {
-        let (result, range) = (&plan[image], plan[image].range);
+/// With `for_opaque`, alpha is treated as a constant. A `conversion` applies to the rounded result.
+pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> Program {
+    let layout = &plan.layout;
+    let sample = layout.format.sample;
+    let precision = Precision::new(plan, for_opaque);
+    let steps = plan.steps();
+    let mut lowering = Lowering::new(layout);
+    let mut images = HashMap::<Image, Vec<Channel>>::new();
+    let mut fields = Vec::new();
+    for &(image, step) in &steps {
+        let result = &plan[image];
         let size = |index: usize| to_usize(result.sizes[index]);
-        let mut filter = |source: &Image, add: &dyn Fn(&mut Lowering, NodeId, usize) -> NodeId| {
-            let mut channels = images[source].clone();
-            for (index, operand) in channels.iter_mut().enumerate() {
-                operand.channel = operand.channel.map(|node| add(&mut lowering, node, index));
-            }
-            channels
-        };
+        let encoding = precision.of_step(image);
         let channels = match step {
             &Step::Read(field) => {
-                let channels = lowering.read(layout, layout.format.sample, field);
+                let channels = lowering.read(sample, field);
                 lowering.premultiply(channels, result, for_opaque)
             }
             &Step::Mask(field) => {
                 let frame_size = layout.size;
-                let node = (lowering.graph).add(DrawMask { field, frame_size }, &[], size(0));
-                vec![Channel::from_channel(node)]
-            }
-            Step::Separable(source, filters) => filter(source, &|lowering, node, index| {
-                lowering.separable(node, range, &filters[index])
-            }),
-            Step::Mean(source, windows) => filter(source, &|lowering, node, index| {
-                // Fixed point has too few bits for deep colour under a faint alpha.
-                let is_deep = result.is_premultiplied && !for_opaque && range.max > 255.0;
-                lowering.mean(node, range, windows[index], is_deep)
-            }),
-            Step::Taps(source, taps) => filter(source, &|Lowering { graph, .. }, node, index| {
-                graph.filter(Taps::new(&taps[index], size(index)[1]), node, range)
-            }),
-            Step::Scaled(source, centres, copies) => {
-                filter(source, &|Lowering { graph, .. }, node, index| {
-                    graph.filter(
-                        Scaled::new(copies, centres[index], size(index)),
-                        node,
-                        range,
-                    )
-                })
-            }
-            Step::ShapeMean(source, shapes) => {
-                filter(source, &|Lowering { graph, .. }, node, index| {
-                    let (heights, size) = (shapes[index].clone(), size(index));
-                    graph.filter(ShapeMean { heights, size }, node, range)
-                })
-            }
-            Step::Median(source, reaches) => {
-                filter(source, &|Lowering { graph, .. }, node, index| {
-                    let (reach, height) = (to_usize(reaches[index]), size(index)[1]);
-                    let bits = layout.format.sample.bits;
-                    match reach {
-                        [0, 0] => node,
-                        _ => graph.filter(
-                            Median {
-                                reach,
-                                bits,
-                                height,
-                            },
-                            node,
-                            range,
-                        ),
-                    }
-                })
-            }
-            Step::Bilateral(source, sigmas, range_sigma) => {
-                filter(source, &|Lowering { graph, .. }, node, index| {
-                    graph.filter(
-                        Bilateral::new(sigmas[index], *range_sigma, size(index)[1]),
-                        node,
-                        range,
-                    )
-                })
-            }
-            &Step::Hysteresis(ref source, levels) => {
-                filter(source, &|Lowering { graph, .. }, node, _| {
-                    let classes = graph.add(
-                        Hysteresis {
-                            levels,
-                            size: size(0),
-                        },
-                        &[node],
-                        size(0),
-                    );
-                    let classes = graph.store_as(classes, Storage::U16);
-                    graph.map([classes], |[class]| f32::from(class == STRONG.into()))
-                })
+                let stage = DrawMask { field, frame_size };
+                vec![Channel::from_channel(lowering.graph.add(
+                    stage,
+                    &[],
+                    size(0),
+                    Encoding::UNIT,
+                ))]
             }
             &Step::Gradient(source, response) => {
-                let (luma, height) = (lowering.node(images[&source][0], size(0)), size(0)[1]);
-                let node = (lowering.graph).add(Gradient { response, height }, &[luma], size(0));
-                vec![Channel::from_channel(node)]
+                vec![Channel::from_channel(lowering.gradient(
+                    images[&source][0],
+                    response,
+                    size(0),
+                ))]
             }
-            Step::Pointwise(formulas) => (formulas.iter().enumerate())
-                .map(|(index, formula)| {
-                    let formula = formula.substitute(|(image, channel)| images[&image][channel]);
-                    lowering.evaluate(formula, size(index))
-                })
-                .collect(),
-            Step::Subsample(source, reduction, footprint) => {
-                filter(source, &|lowering, node, _| {
-                    lowering.subsample(node, *reduction, *footprint, size(0))
-                })
+            Step::Pointwise(formulas) => {
+                let mut channels = Vec::new();
+                for (index, formula) in formulas.iter().enumerate() {
+                    let formula = formula.substitute(|(image, channel)| {
+                        let mut operand = images[&image][channel];
+                        let encoding = match encoding {
+                            Encoding::Float => encoding,
+                            _ => precision.of_range(plan[image].range),
+                        };
+                        operand.channel = operand
+                            .channel
+                            .map(|node| lowering.graph.recode(node, encoding));
+                        operand
+                    });
+                    channels.push(lowering.evaluate(formula, size(index), encoding));
+                }
+                channels
             }
             &Step::Write {
                 field,
@@ -135,12 +89,36 @@ pub fn lower(plan: &Plan, for_opaque: bool) -> Program {
                 mask,
             } => {
                 let channels = lowering.unpremultiply(images[&source].clone(), &plan[source]);
-                let mask = mask.map(|mask| images[&mask][0]);
-                fields.push((
-                    field,
-                    lowering.write(layout.format.sample, field, &channels, mask),
-                ));
+                let blending = mask.map(|mask| Blending {
+                    mask: images[&mask][0],
+                    is_within_codes: plan[source].range.min >= 0.0,
+                });
+                let codes = lowering.round(layout, sample, field, channels, blending);
+                let targets = match conversion {
+                    Some(conversion) => lowering.convert(
+                        conversion,
+                        field,
+                        &codes[..layout.format.components.len()],
+                    ),
+                    None => lowering.pack(layout, sample, field, &codes),
+                };
+                fields.push((field, targets));
                 vec![]
+            }
+            _ => {
+                let writes_it = |(_, step): &(_, &Step)| matches!(**step, Step::Write { source, mask: None, .. } if source == image);
+                let is_written = encoding != Encoding::Float && steps.iter().any(writes_it);
+                let is_faint = result.is_premultiplied && !for_opaque;
+                let mut channels = images[&step.sources()[0]].clone();
+                for (index, operand) in channels.iter_mut().enumerate() {
+                    operand.channel = operand.channel.map(|node| {
+                        let rounded = is_written.then(|| lowering.small_blur(step, index, node));
+                        rounded.flatten().unwrap_or_else(|| {
+                            lowering.filter(step, index, node, result, encoding, is_faint)
+                        })
+                    });
+                }
+                channels
             }
         };
         images.insert(image, channels);
@@ -154,20 +132,134 @@ fn to_usize(size: Size) -> PerAxis<usize> {
 
 struct Lowering<'a> {
     graph: Graph<'a>,
-    /// The layout of the output.
+    /// The layout of the input.
     layout: &'a Layout,
-    /// Channels with the same windows and width share one copy of the weights, to spare the cache.
-    resamplers: Vec<(Resampling, usize, RowResample)>,
+    /// The weights of each resampling, source width and sample size so far.
+    matrices: Vec<((Resampling, usize, usize), Arc<[Matrix]>)>,
+    sums: Vec<(Sum, NodeId)>,
+    gradients: HashMap<NodeId, ByteGradient>,
 }
 
 impl<'a> Lowering<'a> {
     fn new(layout: &'a Layout) -> Self {
-        let (graph, resamplers) = (Graph::new(layout), Vec::new());
         Self {
-            graph,
+            graph: Graph::new(layout),
             layout,
-            resamplers,
+            matrices: Vec::new(),
+            sums: Vec::new(),
+            gradients: HashMap::new(),
         }
+    }
+
+    /// Channel `index` of a step that filters each channel on its own. With `is_faint`, colours
+    /// may be multiplied by a small alpha.
+    fn filter(
+        &mut self,
+        step: &Step,
+        index: usize,
+        source: NodeId,
+        result: &ImageType,
+        encoding: Encoding,
+        is_faint: bool,
+    ) -> NodeId {
+        let range = result.range;
+        let size @ [_, height] = to_usize(result.sizes[index]);
+        let graph = &mut self.graph;
+        match step {
+            Step::Separable(_, filters) => self.separable(source, range, &filters[index], encoding),
+            Step::Mean(_, widths) => match step.as_separable(MAX_DIRECT_MEAN_WIDTH) {
+                Some((_, filters)) if encoding != Encoding::Float => {
+                    self.separable(source, range, &filters[index], encoding)
+                }
+                // Its sums have too few bits for deep colour under a faint alpha.
+                _ => self.mean(source, range, widths[index], is_faint && range.max > 255.0),
+            },
+            Step::Taps(_, taps) => {
+                let mut taps = taps[index].clone();
+                taps.sort_by_key(|tap| tap.offset[1]);
+                self.weighted_sum(source, range, &[taps], height, encoding)
+            }
+            Step::Scaled(_, centres, copies) => {
+                let stage = Scaled::new(copies, centres[index], size);
+                graph.filter(stage, source, range, Encoding::Float)
+            }
+            Step::ShapeMean(_, shapes) => {
+                let heights = shapes[index].clone();
+                graph.filter(ShapeMean { heights, size }, source, range, Encoding::Float)
+            }
+            Step::Median(_, reaches) => {
+                let reach = to_usize(reaches[index]);
+                let bits = self.layout.format.sample.bits;
+                match reach[0].max(reach[1]) {
+                    0 => source,
+                    ..=SmallMedian::MAX_REACH if bits == 8 => {
+                        graph.filter(SmallMedian { reach }, source, range, Encoding::Byte)
+                    }
+                    _ => graph.filter(
+                        Median {
+                            reach,
+                            bits,
+                            height,
+                        },
+                        source,
+                        range,
+                        Encoding::Float,
+                    ),
+                }
+            }
+            Step::Bilateral(_, sigmas, range_sigma) => {
+                let stage = Bilateral::new(sigmas[index], *range_sigma, height);
+                graph.filter(stage, source, range, Encoding::Float)
+            }
+            &Step::Hysteresis(_, levels) => {
+                let classes = graph.add(
+                    Hysteresis { levels, size },
+                    &[source],
+                    size,
+                    Encoding::Float,
+                );
+                let classes = graph.store(classes, Encoding::U16);
+                let stored = graph.nodes[classes]
+                    .loads
+                    .expect("it loads what was stored");
+                graph.nodes[stored].finish = Some(connect);
+                graph.map([classes], |[class]| f32::from(class == STRONG.into()))
+            }
+            Step::Subsample(_, reduction, footprint) => {
+                self.subsample(source, *reduction, *footprint, size)
+            }
+            Step::Read(_)
+            | Step::Mask(_)
+            | Step::Gradient(..)
+            | Step::Pointwise(_)
+            | Step::Write { .. } => {
+                unreachable!("it is no filter")
+            }
+        }
+    }
+
+    fn gradient(&mut self, luma: Channel, response: Response, size: PerAxis<usize>) -> NodeId {
+        let height = size[1];
+        if let Some(bytes) = luma
+            .channel
+            .filter(|&node| self.graph.encoding(node) == Encoding::Byte)
+            && !matches!(response, Response::Directed)
+        {
+            let stage = ByteGradient {
+                response,
+                ends: [0.0, 1.0],
+            };
+            let node = self.graph.add(stage, &[bytes], size, Encoding::UNIT);
+            self.gradients.insert(node, stage);
+            return node;
+        }
+        let luma = self.node(luma, size, Encoding::Float);
+        self.graph.add(
+            Gradient { response, height },
+            &[luma],
+            size,
+            Encoding::Float,
+        )
     }
 
     fn subsample(
@@ -183,59 +275,7 @@ impl<'a> Lowering<'a> {
             footprint: to_usize(footprint),
             source_size: self.graph.size(pixels),
         };
-        self.graph.add(stage, &[pixels], size)
-    }
-
-    fn separable(
-        &mut self,
-        source: NodeId,
-        range: ValueRange,
-        filters: &PerAxis<Filter>,
-    ) -> NodeId {
-        let [across, down] = filters;
-        if *down == Filter::identity() {
-            return self.filter_rows(source, across);
-        }
-        let source_height = self.graph.size(source)[1];
-        let height = down.result_length(source_height as u32) as usize;
-        let columns = ColumnFilter::new(down, source_height);
-        let source = self.graph.source_for(&columns, source, range, height);
-        let filter_columns = |graph: &mut Graph, source| {
-            graph.add(columns, &[source], [graph.size(source)[0], height])
-        };
-        // Filtering along rows costs more, so it is done on the side that has fewer rows.
-        if height > source_height {
-            let rows = self.filter_rows(source, across);
-            filter_columns(&mut self.graph, rows)
-        } else {
-            let columns = filter_columns(&mut self.graph, source);
-            self.filter_rows(columns, across)
-        }
-    }
-
-    fn filter_rows(&mut self, source: NodeId, filter: &Filter) -> NodeId {
-        let [width, height] = self.graph.size(source);
-        match filter {
-            _ if *filter == Filter::identity() => source,
-            Filter::Convolve(window) => {
-                (self.graph).add(RowConvolution::new(window), &[source], [width, height])
-            }
-            &Filter::Resample(resampling) => {
-                let stage = self.resampler(resampling, width);
-                self.graph
-                    .add(stage, &[source], [resampling.length as usize, height])
-            }
-        }
-    }
-
-    fn resampler(&mut self, resampling: Resampling, width: usize) -> RowResample {
-        if let Some((.., stage)) =
-            (self.resamplers.iter()).find(|r| (r.0, r.1) == (resampling, width))
-        {
-            return stage.clone();
-        }
-        let stage = RowResample::new(&resampling, width);
-        self.resamplers.push((resampling, width, stage.clone()));
-        stage
+        let pixels = self.graph.recode(pixels, Encoding::UNIT);
+        self.graph.add(stage, &[pixels], size, Encoding::UNIT)
     }
 }

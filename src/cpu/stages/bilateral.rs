@@ -7,8 +7,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::PerAxis;
 
-use super::vectors::{load, store};
-use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
+use super::{Ring, Sources, Stage, load, mirror, mirrored, rows_around};
 use crate::plan::{bilateral_reach, gaussian_exponent};
 
 /// Adding this to a float's bits doubles it.
@@ -55,8 +54,7 @@ impl Bilateral {
     fn filter<S: Simd>(&self, simd: S, rows: &[&[f32]], result: &mut [f32]) {
         let (lanes, width) = (VECTORS * S::f32s::LEN, 2 * self.reach[0] + 1);
         for (x, result) in (0..).step_by(lanes).zip(result.chunks_exact_mut(lanes)) {
-            let mut centres: [S::f32s; VECTORS] =
-                load(simd, &rows[self.reach[1]][x + self.reach[0]..]);
+            let centres: [S::f32s; VECTORS] = load(simd, &rows[self.reach[1]][x + self.reach[0]..]);
             let [mut sums, mut totals] = [[S::f32s::splat(simd, 0.0); VECTORS]; 2];
             for (row, distances) in rows.iter().zip(self.distances.chunks_exact(width)) {
                 for (values, &distance) in row[x..].windows(lanes).zip(distances) {
@@ -73,10 +71,9 @@ impl Bilateral {
                     }
                 }
             }
-            for i in 0..VECTORS {
-                centres[i] += sums[i] / totals[i];
+            for (i, result) in result.chunks_exact_mut(S::f32s::LEN).enumerate() {
+                (centres[i] + sums[i] / totals[i]).store_slice(result);
             }
-            store(&centres, result);
         }
     }
 }

@@ -6,8 +6,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::Sample;
 
-use super::vectors::load;
-use super::{Ring, Sources, Stage};
+use super::{Ring, Sources, Stage, load};
 
 /// Its sources are m, the input and the effect. The input and the result include the unused bits
 /// of each sample.

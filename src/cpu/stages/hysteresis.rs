@@ -9,7 +9,6 @@ use frame::PerAxis;
 use super::pointwise::apply;
 use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
 use crate::cpu::Error;
-use crate::cpu::node::Finish;
 use crate::cpu::ring::BLOCK;
 use crate::plan::DIRECTIONS;
 
@@ -53,7 +52,9 @@ impl Stage for Hysteresis {
                 .map_or([0; 2], |index| DIRECTIONS[index / 2]);
             source.shifted(mirror(y as i32 + sign * dy, height), sign * dx)
         });
-        let (columns, classes, levels) = (result.columns(), result.row_mut(y), self.levels);
+        let columns = result.columns();
+        let levels = self.levels;
+        let classes = result.row_mut(y);
         let is_itself = [false, y == 0, false, false];
         dispatch!(level, _ => apply(around, classes, #[inline(always)] move |around| classify(around, is_itself, levels)));
         for x in [0, width - 1].into_iter().filter(|x| columns.contains(x)) {
@@ -72,14 +73,10 @@ impl Stage for Hysteresis {
     fn margin(&self) -> usize {
         1
     }
-
-    fn finish(&self) -> Option<Finish> {
-        Some(connect)
-    }
 }
 
 /// Makes every weak pixel strong that a chain of weak ones joins to a strong one.
-fn connect(classes: &mut [u16], [width, height]: PerAxis<usize>) -> Result<(), Error> {
+pub fn connect(classes: &mut [u16], [width, height]: PerAxis<usize>) -> Result<(), Error> {
     let near = |at: usize, length: usize| [at.saturating_sub(1), at, (at + 1).min(length - 1)];
     let neighbours = |x, y| {
         near(y, height)

@@ -8,8 +8,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::vectors::load;
-use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
+use super::{Ring, Sources, Stage, load, mirror, mirrored, rows_around};
 use crate::cpu::ring::View;
 use crate::plan::ValueRange;
 

@@ -56,7 +56,7 @@ impl Median {
     fn codes<T: Lane>(&self, rows: &Range<usize>, sources: &mut Sources, stride: usize) -> Vec<T> {
         let (level, margin) = (sources.level(), self.margin() as i32);
         let positions = self.source_rows(rows.start).start..self.source_rows(rows.end - 1).end;
-        let source = sources.fetch(0, mirrored(positions.clone(), self.height));
+        let source = sources.fetch::<f32>(0, mirrored(positions.clone(), self.height));
         let mut codes = vec![T::truncated(0); positions.len() * stride + MAX_LANES];
         for (y, codes) in positions.zip(codes.chunks_exact_mut(stride)) {
             let values = source.span(mirror(y, self.height), -margin..stride as i32 - margin);

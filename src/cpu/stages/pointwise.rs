@@ -1,11 +1,11 @@
-//! Any Rust closure of the samples at one position.
+//! Any Rust closure of the floats at one position.
 
 use std::array;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::{Ring, Sources, Stage};
+use super::{BATCH, Ring, Sources, Stage, rows_of};
 
 pub struct Pointwise<const N: usize, F: Fn([f32; N]) -> f32>(pub F);
 
@@ -14,8 +14,15 @@ impl<const N: usize, F: Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static> Stag
 {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let level = sources.level();
-        let (sources, result) = (sources.rows([rows.start; N]), result.row_mut(rows.start));
-        dispatch!(level, _ => apply(sources, result, self.0));
+        let blocks = result.blocks();
+        let views = sources.fetch_each::<f32, N>(&rows);
+        dispatch!(level, _ => for y in rows {
+            apply(rows_of(&views, y, blocks.start as isize, blocks.len()), result.row_mut(y), self.0);
+        });
+    }
+
+    fn batch(&self) -> usize {
+        BATCH
     }
 
     fn is_cheap(&self) -> bool {

@@ -1,85 +1,109 @@
 //! One window, slid along a row.
 //!
 //! A load for each tap would be slow, because most such loads straddle two cache lines. So the row
-//! is loaded only at every fourth tap, and sum k takes the weight k taps further on. In the end
-//! sum k is moved k samples to the left, which puts those weights in their place.
+//! is loaded only at every other tap, and a second sum takes the weights of those between. In the
+//! end that sum is moved one sample to the left, which puts its weights in their place.
 
-use std::array;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::vectors::{Sums, accumulate, has_many_registers, store, zeros};
-use super::{GROUP, Ring, Sources, Stage};
-use crate::cpu::ring::LANES;
+use super::lane::{Lane, Weight};
+use super::{BATCH, Encoding, Ring, Sources, Stage, Writer};
+use crate::cpu::vectors::vector;
 use crate::plan::Window;
 
-pub struct RowConvolution {
+pub struct RowConvolution<T> {
     first: i32,
-    /// Filled up with zeros.
-    weights: Vec<[f32; GROUP]>,
+    /// Filled up with a zero.
+    weights: Vec<[Weight<T>; 2]>,
+    margin: usize,
 }
 
-impl RowConvolution {
+impl<T: Lane> RowConvolution<T> {
     pub fn new(window: &Window) -> Self {
-        let group = |weights: &[f32]| array::from_fn(|k| weights.get(k).copied().unwrap_or(0.0));
+        let weights = T::weights(window.weights.iter().copied().chain([0.0]));
+        let weights = Vec::from_iter(weights.map(Weight::new));
+        let last = window.first + window.weights.len() as i32 - 1;
         Self {
             first: window.first,
-            weights: window.weights.chunks(GROUP).map(group).collect(),
+            weights: weights.as_chunks().0.to_vec(),
+            margin: last.max(-window.first) as usize,
         }
     }
 
-    /// The end of the offsets that are loaded, for a vector just past the row.
-    fn end(&self) -> i32 {
-        self.first + (GROUP * self.weights.len() + LANES) as i32
-    }
-
+    /// Both sums, for `N` pairs of vectors.
     #[inline(always)]
-    fn sums<S: Simd, const VECTORS: usize>(&self, simd: S, row: &[f32]) -> Sums<S, VECTORS> {
-        let mut sums = zeros(simd);
-        for (index, weights) in self.weights.iter().enumerate() {
-            accumulate(simd, &mut sums, &row[GROUP * index..], weights);
+    fn sums<S: Simd, const N: usize>(&self, simd: S, row: &[T]) -> [[[T::Vector<S>; 2]; N]; 2] {
+        let length = 2 * N * T::Vector::<S>::LEN;
+        let [mut even, mut odd] = [[[T::Vector::<S>::splat(simd, T::default()); 2]; N]; 2];
+        for (index, [of_even, of_odd]) in self.weights.iter().enumerate() {
+            let samples = &row[2 * index..2 * index + length];
+            let sums = even
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(odd.as_flattened_mut());
+            for (index, (even, odd)) in sums.enumerate() {
+                let values = vector(simd, samples, index);
+                *even = T::add_product(simd, *even, values, of_even.splat(simd));
+                *odd = T::add_product(simd, *odd, values, of_odd.splat(simd));
+            }
         }
-        sums
+        [even, odd]
     }
 
     /// From right to left, because each vector needs the start of the next.
     #[inline(always)]
-    fn apply<S: Simd, const VECTORS: usize>(&self, simd: S, row: &[f32], result: &mut [f32]) {
-        let block = VECTORS * S::f32s::LEN;
-        let [_, [b], [c], [d]] = self.sums::<S, 1>(simd, &row[result.len()..]);
-        let mut next = [b, c, d];
-        for (index, result) in result.chunks_exact_mut(block).enumerate().rev() {
-            let [mut a, b, c, d] = self.sums::<S, VECTORS>(simd, &row[index * block..]);
-            for v in (0..VECTORS).rev() {
-                a[v] = (a[v] + b[v].slide::<1>(next[0]))
-                    + (c[v].slide::<2>(next[1]) + d[v].slide::<3>(next[2]));
-                next = [b[v], c[v], d[v]];
+    fn apply<S: Simd>(
+        &self,
+        simd: S,
+        row: &[T],
+        length: usize,
+        mut writer: Writer,
+        fraction_bits: u32,
+    ) {
+        let run = 4 * T::Vector::<S>::LEN;
+        let runs = length.div_ceil(run);
+        let [_, [[mut next, _]]] = self.sums::<S, 1>(simd, &row[runs * run..]);
+        for x in (0..runs).rev().map(|index| index * run) {
+            let [mut sums, odd] = self.sums::<S, 2>(simd, &row[x..]);
+            for (sum, &odd) in sums
+                .as_flattened_mut()
+                .iter_mut()
+                .zip(odd.as_flattened())
+                .rev()
+            {
+                *sum += odd.slide::<1>(next);
+                next = odd;
             }
-            store(&a, result);
-        }
-    }
-
-    #[inline(always)]
-    fn apply_with<S: Simd>(&self, simd: S, row: &[f32], result: &mut [f32]) {
-        match has_many_registers::<S>() {
-            true => self.apply::<S, 4>(simd, row, result),
-            false => self.apply::<S, 2>(simd, row, result),
+            T::put(simd, &mut writer, x, sums, fraction_bits);
         }
     }
 }
 
-impl Stage for RowConvolution {
+impl<T: Lane> Stage for RowConvolution<T> {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (level, y) = (sources.level(), rows.start);
-        let result = result.row_mut(y);
-        let samples = self.first..result.len() as i32 + self.end();
-        let row = sources.fetch(0, rows).span(y, samples);
-        dispatch!(level, simd => self.apply_with(simd, row, result));
+        let level = sources.level();
+        let fraction_bits = sources.encoding(0).fraction_bits();
+        let blocks = result.blocks();
+        let source = sources.fetch(0, rows.clone());
+        dispatch!(level, simd => for y in rows {
+            let row = source.tail(y, blocks.start as isize + self.first as isize);
+            self.apply(simd, row, blocks.len(), result.writer(y), fraction_bits);
+        });
     }
 
+    fn batch(&self) -> usize {
+        BATCH
+    }
+
+    /// A weight of zero does not cancel garbage in floats.
     fn margin(&self) -> usize {
-        self.end().max(self.first.abs()) as usize
+        self.margin + usize::from(T::PER_WORD == 1)
+    }
+
+    fn can_write(&self, encoding: Encoding) -> bool {
+        T::PER_WORD == 2 && encoding.is_rounded()
     }
 }

@@ -6,8 +6,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::PerAxis;
 
-use super::vectors::load;
-use super::{Ring, Sources, Stage, mirror, mirrored, rows_around};
+use super::{Ring, Sources, Stage, load, mirror, mirrored, rows_around};
 use crate::cpu::ring::LANES;
 use crate::plan::Scaling;
 

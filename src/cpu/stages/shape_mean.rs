@@ -38,7 +38,7 @@ impl Stage for ShapeMean {
             let in_use = mirrored(start - offset..end + offset, width);
             for row in (wanted.start..done.start).chain(done.end..wanted.end) {
                 let row = mirror(y as i32 + row, height);
-                let values = &sources.fetch(0, row..row + 1).whole_row(row)[in_use.clone()];
+                let values = &sources.fetch::<f32>(0, row..row + 1).whole_row(row)[in_use.clone()];
                 dispatch!(level, _ => for (sum, value) in column_sums[in_use.clone()].iter_mut().zip(values) {
                     *sum += value - base;
                 });

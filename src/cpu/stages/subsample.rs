@@ -1,11 +1,14 @@
-//! One value for each sample of a subsampled channel, from the pixels that share it.
+//! One value for each sample of a subsampled channel, from the pixels that share it, in fixed point.
 
+use std::array;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
+use fearless_simd::prelude::*;
 use frame::PerAxis;
 
-use super::{Ring, Sources, Stage};
+use super::{BATCH, Ring, Sources, Stage, load};
+use crate::cpu::vectors::mean;
 use crate::plan::Reduction;
 
 pub struct Subsample {
@@ -23,41 +26,61 @@ impl Subsample {
         first..length.min(first + footprint)
     }
 
+    /// `rows` start at column 0, and `result` at column `first`.
     #[inline(always)]
-    fn reduce(
-        &self,
-        rows: &[&[f32]],
-        first: usize,
-        result: &mut [f32],
-        join: impl Fn(f32, f32) -> f32,
-    ) {
+    fn reduce<S: Simd>(&self, simd: S, rows: [&[i16]; 4], first: usize, result: &mut [i16]) {
+        let lanes = S::i16s::LEN;
         let mut done = 0;
-        if self.subsampling[0] == 2 && self.footprint[0] == 2 && rows.len() <= 2 {
-            let [upper, lower] =
-                [rows[0], rows[rows.len() - 1]].map(|row| row[2 * first..].as_chunks().0);
-            done = upper.len().min(result.len());
-            for ((value, &[a, b]), &[c, d]) in result[..done].iter_mut().zip(upper).zip(lower) {
-                *value = join(join(a, c), join(b, d));
+        if self.subsampling[0] == 2 && self.footprint[0] == 2 && self.footprint[1] <= 2 {
+            for (x, result) in (first..).step_by(lanes).zip(result.chunks_exact_mut(lanes)) {
+                let [a, b] = load(simd, &rows[0][2 * x..]);
+                let [c, d] = load(simd, &rows[1][2 * x..]);
+                let (even, odd) = self.join::<S>(a, c).deinterleave(self.join::<S>(b, d));
+                self.join::<S>(even, odd).store_slice(result);
             }
+            done = (self.source_size[0] / 2).saturating_sub(first);
         }
-        for (x, value) in result.iter_mut().enumerate().skip(done) {
-            let pixels = rows.iter().flat_map(|row| &row[self.pixels(0, first + x)]);
-            *value = pixels.copied().reduce(&join).unwrap_or(0.0);
+        let width = self.source_size[0].div_ceil(self.subsampling[0]);
+        for (x, value) in (first..width).zip(result).skip(done) {
+            let pixels = rows.iter().flat_map(|row| &row[self.pixels(0, x)]);
+            *value = match self.reduction {
+                Reduction::Max => pixels.copied().max().unwrap_or(0),
+                Reduction::Mean => {
+                    let count = rows.len() * self.pixels(0, x).len();
+                    (pixels.map(|&pixel| i32::from(pixel)).sum::<i32>() / count as i32) as i16
+                }
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn join<S: Simd>(&self, a: S::i16s, b: S::i16s) -> S::i16s {
+        match self.reduction {
+            Reduction::Mean => mean::<S>(a, b),
+            Reduction::Max => a.max(b),
         }
     }
 }
 
 impl Stage for Subsample {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let (level, y, first) = (sources.level(), rows.start, result.columns().start);
-        let source = sources.fetch(0, self.pixels(1, y));
-        let rows = Vec::from_iter(self.pixels(1, y).map(|y| source.whole_row(y)));
-        let result = result.samples_mut(y);
-        dispatch!(level, _ => match self.reduction {
-            // Only native formats take a mean, and their samples have two pixels a side at most.
-            Reduction::Mean => self.reduce(&rows, first, result, |a, b| (a + b) / 2.0),
-            Reduction::Max => self.reduce(&rows, first, result, f32::max),
+        let level = sources.level();
+        let first = result.blocks().start;
+        let source = sources.fetch(
+            0,
+            self.pixels(1, rows.start).start..self.pixels(1, rows.end - 1).end,
+        );
+        dispatch!(level, simd => for y in rows {
+            // A footprint has up to four rows. Repeating fewer changes no result.
+            let pixels = self.pixels(1, y);
+            let mut pixels = pixels.cycle().map(|row| source.tail(row, 0));
+            let rows = array::from_fn(|_| pixels.next().unwrap_or_default());
+            self.reduce(simd, rows, first, result.row_mut(y));
         });
+    }
+
+    fn batch(&self) -> usize {
+        BATCH
     }
 
     fn source_rows(&self, y: usize) -> Range<i32> {

@@ -18,6 +18,8 @@ pub struct FrameParams {
     pub mask: Option<Mask>,
     pub zero_copy: bool,
     pub disable_passthrough: bool,
+    /// Whether the next frame can be submitted before this one is done.
+    pub may_overlap: bool,
 }
 
 impl FrameParams {
@@ -29,6 +31,7 @@ impl FrameParams {
             mask,
             zero_copy: settings.zero_copy,
             disable_passthrough: settings.disable_passthrough,
+            may_overlap: false,
         })
     }
 

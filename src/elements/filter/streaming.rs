@@ -102,8 +102,9 @@ impl RustPostFx {
         }
         let mut settings = self.settings.lock().clone();
         // This comes before QoS, because the boxes of a dropped frame must still be held.
-        let params = self.frame_params(&mut settings, &buffer, times)?;
+        let mut params = self.frame_params(&mut settings, &buffer, times)?;
         let mut depth = self.update_latency(settings.frames_in_flight);
+        params.may_overlap = depth.frames > 1;
         if self.is_dropped_by_qos(&times, settings.frames_in_flight) {
             return Ok(None);
         }

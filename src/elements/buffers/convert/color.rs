@@ -18,8 +18,6 @@ use crate::threads;
 pub struct ColorConverter {
     engine: Engine,
     info: VideoInfo,
-    source: Layout,
-    conversion: Conversion,
     /// Whether the engine's program is for fields, once it has one.
     interlaced: Option<bool>,
 }
@@ -28,12 +26,11 @@ impl ColorConverter {
     /// `info` and `source` describe the same frames.
     pub fn new(info: VideoInfo, source: Layout, target: Layout) -> Result<Self, Error> {
         let cpu = Cpu::new(NonZero::new(threads::for_copying()))?;
+        let conversion = Conversion::new(&source, target);
         Ok(Self {
-            engine: Engine::new(Arc::new(cpu), target.clone()),
-            conversion: Conversion::new(&source, target),
+            engine: Engine::new(Arc::new(cpu), source, Some(conversion)),
             interlaced: None,
             info,
-            source,
         })
     }
 
@@ -45,12 +42,15 @@ impl ColorConverter {
     ) -> Result<(), Error> {
         let interlaced = formats::is_interlaced(source, &self.info);
         if self.interlaced.replace(interlaced) != Some(interlaced) {
-            (self.engine).load_conversion(&self.source, &self.conversion, interlaced);
+            self.engine.load_conversion(interlaced);
         }
         let (Ok(input), Ok(mut output)) = (source.map_readable(), target.make_mut().map_writable())
         else {
             return Err(Error::Unmappable);
         };
-        Ok((self.engine).run(&input, planes, &Mask::default(), &mut output)?)
+        Ok(self
+            .engine
+            .job()
+            .run(&input, planes, &Mask::default(), &mut output)?)
     }
 }

@@ -15,6 +15,7 @@ use crate::elements::buffers::convert::Converter;
 use crate::elements::error::Error;
 use crate::elements::filter::negotiation::Formats;
 use crate::elements::filter::params::FrameParams;
+use crate::elements::filter::properties::MAX_FRAMES_IN_FLIGHT;
 use crate::elements::formats;
 use crate::gpu::{DeviceFrame, Frame, HostFrame};
 use crate::plan::Plan;
@@ -24,7 +25,8 @@ use crate::{cpu, gpu};
 pub enum Engine {
     /// With the imports of inputs and of outputs.
     Gpu(gpu::Engine, [Imports; 2]),
-    Cpu(cpu::Engine),
+    /// With the threads that each lead the work on one frame, while frames overlap.
+    Cpu(cpu::Engine, Option<glib::ThreadPool>),
 }
 
 impl Engine {
@@ -35,31 +37,44 @@ impl Engine {
             layout,
             ..
         } = formats;
+        let conversion = formats::conversion(working, layout, output)
+            .filter(|_| Converter::is_needed(working, output));
         Ok(match device {
             Device::Gpu(gpu) => {
-                let conversion = formats::conversion(working, layout, output)
-                    .filter(|_| Converter::is_needed(working, output));
                 let engine = gpu::Engine::new(Arc::clone(gpu), layout.clone(), conversion)?;
                 Self::Gpu(engine, [(); 2].map(|()| Imports::new(Arc::clone(gpu))))
             }
-            Device::Cpu(cpu) => Self::Cpu(cpu::Engine::new(Arc::clone(cpu), layout.clone())),
+            Device::Cpu(cpu) => {
+                // It converts its own codes, which may have more bits than the stream's.
+                let conversion =
+                    conversion.filter(|_| layout.stream_sample == layout.format.sample);
+                let count = MAX_FRAMES_IN_FLIGHT.min(cpu.threads() as u32);
+                let leaders = (count > 1).then(|| glib::ThreadPool::exclusive(count));
+                let leaders = leaders.transpose().map_err(Error::Threads)?;
+                Self::Cpu(
+                    cpu::Engine::new(Arc::clone(cpu), layout.clone(), conversion),
+                    leaders,
+                )
+            }
         })
     }
 
     /// Whether it converts its result from the working format to the output's.
     pub fn converts(&self) -> bool {
-        matches!(self, Self::Gpu(engine, _) if engine.converts())
+        match self {
+            Self::Gpu(engine, _) => engine.converts(),
+            Self::Cpu(engine, _) => engine.converts(),
+        }
     }
 
     pub fn load(&mut self, plan: &Plan) -> Result<(), Error> {
         match self {
             Self::Gpu(engine, _) => engine.load(plan)?,
-            Self::Cpu(engine) => engine.load(plan),
+            Self::Cpu(engine, _) => engine.load(plan),
         }
         Ok(())
     }
 
-    /// The CPU has finished when this returns.
     pub(super) fn submit(
         &mut self,
         input: Input,
@@ -75,9 +90,22 @@ impl Engine {
         };
         let (engine, [inputs, outputs]) = match self {
             Self::Gpu(engine, imports) => (engine, imports),
-            Self::Cpu(engine) => {
-                engine.run(&source, &planes, &params.mask_or_full(), &mut target)?;
-                return Ok(Output::FromCpu(target.into_buffer()));
+            Self::Cpu(engine, leaders) => {
+                let job = engine.job();
+                let mask = params.mask_or_full().into_owned();
+                let work = move || {
+                    job.run(&source, &planes, &mask, &mut target)?;
+                    // Until now, this has kept the input's pool from reusing it.
+                    drop((source, buffer));
+                    Ok(target.into_buffer())
+                };
+                return match leaders.as_ref().filter(|_| params.may_overlap) {
+                    Some(leaders) => leaders
+                        .push(work)
+                        .map(Output::OnCpu)
+                        .map_err(Error::Threads),
+                    None => work().map(Output::FromCpu),
+                };
             }
         };
 

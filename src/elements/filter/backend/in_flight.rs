@@ -30,6 +30,7 @@ pub static PASSES_CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
 pub(super) enum Output {
     Unfiltered(gst::Buffer),
     FromCpu(gst::Buffer),
+    OnCpu(glib::ThreadHandle<Result<gst::Buffer, Error>>),
     /// With the buffer that the GPU reads in place, if any, so that its pool does not reuse it.
     OnGpu(
         gpu::Submission<MappedMemory<Readable>, MappedBuffer<Writable>>,
@@ -80,6 +81,12 @@ impl InFlightFrame {
         let (on_host, zero_copy_in, zero_copy_out) = match self.output {
             Output::Unfiltered(buffer) => return Ok((buffer, None)),
             Output::FromCpu(buffer) => (Some(buffer), true, true),
+            Output::OnCpu(job) => {
+                let result = job
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                (Some(result?), true, true)
+            }
             Output::OnGpu(submission, _input) => {
                 let finished = submission.wait()?;
                 if !finished.pass_times.is_empty() {

@@ -47,7 +47,7 @@ impl Stream {
         let (from, to) = (input.format(), working.format());
         gst::debug!(
             CAT,
-            "Filtering {from} as {to}; the GPU converts the result: {engine_converts}"
+            "Filtering {from} as {to}; the engine converts the result: {engine_converts}"
         );
         Ok(Self {
             engine,
@@ -115,7 +115,7 @@ impl Stream {
     ) -> Result<Option<InFlightFrame>, Error> {
         let is_converted = self.converters.before.is_some() || self.formats.output_differs();
         let Some(mask) = (params.mask.as_ref()).filter(|_| {
-            matches!(self.engine, Engine::Cpu(_))
+            matches!(self.engine, Engine::Cpu(..))
                 && !is_converted
                 && !self.formats.is_gl
                 && allocation.allows_passthrough(true)
@@ -130,7 +130,7 @@ impl Stream {
             return Ok(None);
         }
         match (&mut self.engine, buffer.get_mut()) {
-            (Engine::Cpu(engine), Some(frame)) if engine.prefers_in_place(mask) => {
+            (Engine::Cpu(engine, _), Some(frame)) if engine.prefers_in_place(mask) => {
                 engine.run_in_place(&mut frame.map_writable().or(Err(Error::Unmappable))?, mask)?;
                 Ok(Some(InFlightFrame::new(
                     params.times,
@@ -154,8 +154,8 @@ impl Stream {
 
     /// Returns false if the frame needs no filtering.
     fn load_plan(&mut self, params: &FrameParams, interlaced: bool) -> Result<bool, Error> {
-        // If the GPU converts the output, it must convert unfiltered frames too: the CPU's colours
-        // would differ slightly.
+        // If the engine converts the output, it must convert unfiltered frames too: another
+        // converter's colours would differ slightly.
         let force_plan = params.disable_passthrough || self.engine.converts();
         if params.has_empty_mask() && !force_plan {
             return Ok(false);

@@ -19,6 +19,8 @@ use crate::effects::{self, Mode, RegionStyle, Shape, Subjects};
 use crate::elements::error::Error;
 use crate::plan::Bounds;
 
+pub const MAX_FRAMES_IN_FLIGHT: u32 = 8;
+
 // The numbers are public interface, like the nicks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
 #[enum_type(name = "GstRustPostFxBackend")]

@@ -1,5 +1,6 @@
 //! The one table of properties. Their defaults are those of [`Settings`](super::Settings).
 
+use super::MAX_FRAMES_IN_FLIGHT;
 use super::Scope::{AnyMode, Modes, ReadOnly, Startup, Transfer};
 use super::{Kind, Property, Scope};
 use crate::effects::Mode::{
@@ -124,7 +125,7 @@ pub static PROPERTIES: &[Property] = &[
     property("disable-passthrough", "Disable passthrough", Kind::Boolean(|s| &mut s.disable_passthrough),
         Transfer,
         "Send a frame through the GPU or CPU even if nothing would change it"),
-    property("frames-in-flight", "Frames in flight", Kind::UInt(0..=8, |s| &mut s.frames_in_flight),
+    property("frames-in-flight", "Frames in flight", Kind::UInt(0..=MAX_FRAMES_IN_FLIGHT, |s| &mut s.frames_in_flight),
         Transfer,
         "How many frames may be worked on at once; 0 takes one for a live source, and otherwise three, or up to eight in GL memory"),
     property("stats", "Statistics", Kind::Stats,

@@ -1,0 +1,229 @@
+//! The stages of linear filters that give each sample its own weight.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use frame::PerAxis;
+
+use super::Lowering;
+use crate::cpu::encoding::Encoding;
+use crate::cpu::node::NodeId;
+use crate::cpu::stages::{
+    Interleave, Lane, Matrix, RowConvolution, RowResample, SmallBlur, Summand, WeightedSum,
+};
+use crate::plan::{Filter, Kernel, Resampling, Step, Tap, ValueRange, Window};
+
+/// The running sums in floats are faster for a wider mean.
+pub const MAX_DIRECT_MEAN_WIDTH: f64 = 33.0;
+
+impl Lowering<'_> {
+    /// Blurs one channel and rounds it at once, if `step` is a blur that [`SmallBlur`] can make.
+    pub(super) fn small_blur(
+        &mut self,
+        step: &Step,
+        index: usize,
+        source: NodeId,
+    ) -> Option<NodeId> {
+        if self.graph.encoding(source) != Encoding::Byte {
+            return None;
+        }
+        let taps = match step {
+            Step::Taps(_, taps) => taps[index].clone(),
+            _ => match &step.as_separable(3.0)?.1[index] {
+                [Filter::Convolve(across), Filter::Convolve(down)] => taps_of(across, down),
+                _ => return None,
+            },
+        };
+        let size = self.graph.size(source);
+        let stage = SmallBlur::new(&taps)?;
+        Some(self.graph.add(stage, &[source], size, Encoding::Byte))
+    }
+
+    pub(super) fn separable(
+        &mut self,
+        source: NodeId,
+        range: ValueRange,
+        filters: &PerAxis<Filter>,
+        mut encoding: Encoding,
+    ) -> NodeId {
+        let [across, down] = filters;
+        // Equal weights round alike, so the errors in a large block would add up.
+        if let Filter::Resample(resampling) = down
+            && resampling.kernel == Kernel::Blocks
+            && resampling.pitch() > f64::from(encoding.one()) / 2.0
+        {
+            encoding = Encoding::Float;
+        }
+        let source_height = self.graph.size(source)[1] as u32;
+        // Filtering along rows costs more, so it is done on the side that has fewer rows.
+        if down.result_length(source_height) > source_height {
+            let rows = self.filter_rows(source, across, encoding);
+            self.filter_columns(rows, range, down, encoding)
+        } else {
+            let columns = self.filter_columns(source, range, down, encoding);
+            self.filter_rows(columns, across, encoding)
+        }
+    }
+
+    fn filter_columns(
+        &mut self,
+        source: NodeId,
+        range: ValueRange,
+        filter: &Filter,
+        mut encoding: Encoding,
+    ) -> NodeId {
+        let source_height = self.graph.size(source)[1] as u32;
+        let taps = match filter {
+            _ if *filter == Filter::identity() => return source,
+            Filter::Convolve(window) => {
+                vec![taps_of(&Window::identity(), &shortened(window, encoding))]
+            }
+            Filter::Resample(resampling) => {
+                let taps = |y: u32| {
+                    let mut window = resampling.window(y, source_height);
+                    window.first -= y as i32;
+                    taps_of(&Window::identity(), &window)
+                };
+                (0..resampling.length).map(taps).collect()
+            }
+        };
+        // What comes in fixed point is reduced in that, even if the rest of the step needs floats.
+        if matches!(self.graph.encoding(source), Encoding::Fixed(_))
+            && matches!(filter, Filter::Resample(resampling) if resampling.kernel != Kernel::Blocks && resampling.pitch() > 1.0)
+        {
+            encoding = self.graph.encoding(source);
+        }
+        let height = filter.result_length(source_height) as usize;
+        self.weighted_sum(source, range, &taps, height, encoding)
+    }
+
+    fn filter_rows(&mut self, source: NodeId, filter: &Filter, encoding: Encoding) -> NodeId {
+        let [width, height] = self.graph.size(source);
+        match filter {
+            _ if *filter == Filter::identity() => source,
+            Filter::Convolve(window) => {
+                let window = shortened(window, encoding);
+                let source = self.graph.recode(source, encoding);
+                let size = [width, height];
+                if encoding == Encoding::Float {
+                    self.graph.add(
+                        RowConvolution::<f32>::new(&window),
+                        &[source],
+                        size,
+                        encoding,
+                    )
+                } else {
+                    self.graph.add(
+                        RowConvolution::<i16>::new(&window),
+                        &[source],
+                        size,
+                        encoding,
+                    )
+                }
+            }
+            Filter::Resample(resampling) => {
+                let source = self.graph.recode(source, encoding);
+                let size = [resampling.length as usize, height];
+                if encoding == Encoding::Float {
+                    let stage = self.resampler::<f32>(resampling, source);
+                    self.graph.add(stage, &[source], size, encoding)
+                } else if resampling.pitch() == 0.5 {
+                    // Even and odd samples each have one window.
+                    let phases = [0, 1].map(|x| {
+                        let phase = Filter::Convolve(resampling.window(x, width as u32));
+                        self.filter_rows(source, &phase, encoding)
+                    });
+                    self.graph.add(
+                        Interleave::<2> {
+                            encoding,
+                            margin: 0,
+                        },
+                        &phases,
+                        size,
+                        encoding,
+                    )
+                } else {
+                    let stage = self.resampler::<i16>(resampling, source);
+                    self.graph.add(stage, &[source], size, encoding)
+                }
+            }
+        }
+    }
+
+    /// `taps` are as for [`WeightedSum::new`].
+    pub(super) fn weighted_sum(
+        &mut self,
+        source: NodeId,
+        range: ValueRange,
+        taps: &[Vec<Tap>],
+        height: usize,
+        encoding: Encoding,
+    ) -> NodeId {
+        // Bytes can be read from the input itself, but only without margins.
+        let is_vertical = taps.iter().flatten().all(|tap| tap.offset[0] == 0);
+        if encoding == Encoding::Float {
+            self.weighted_sum_of::<f32>(source, range, taps, height, encoding)
+        } else if self.graph.encoding(source) == Encoding::Byte && is_vertical {
+            self.weighted_sum_of::<u8>(source, range, taps, height, encoding)
+        } else {
+            self.weighted_sum_of::<i16>(source, range, taps, height, encoding)
+        }
+    }
+
+    fn weighted_sum_of<T: Summand>(
+        &mut self,
+        mut source: NodeId,
+        range: ValueRange,
+        taps: &[Vec<Tap>],
+        height: usize,
+        encoding: Encoding,
+    ) -> NodeId {
+        let [width, source_height] = self.graph.size(source);
+        let stage = WeightedSum::<T>::new(taps, source_height, encoding);
+        // A reduction reads its source nearly in order, so a source without a halo need not be stored.
+        if height >= source_height || self.graph.nodes[source].halo > 1 {
+            source = self.graph.source_for(&stage, source, range, height);
+        }
+        if size_of::<T>() == encoding.bytes() {
+            source = self.graph.recode(source, encoding);
+        }
+        self.graph.add(stage, &[source], [width, height], encoding)
+    }
+
+    /// Channels with the same windows share one copy of the weights, to spare the cache.
+    fn resampler<T: Lane>(&mut self, resampling: &Resampling, source: NodeId) -> RowResample<T> {
+        let [width, _] = self.graph.size(source);
+        let key = (*resampling, width, size_of::<T>());
+        let known = self.matrices.iter().find(|(known, _)| *known == key);
+        let matrices = known.map_or_else(
+            || Matrix::all::<T>(resampling, width),
+            |(_, matrices)| Arc::clone(matrices),
+        );
+        self.matrices.push((key, Arc::clone(&matrices)));
+        RowResample(matrices, PhantomData)
+    }
+}
+
+/// Only 8-bit codes can spare the accuracy.
+fn shortened(window: &Window, encoding: Encoding) -> Window {
+    if encoding == Encoding::FIXED_BYTE {
+        window.shortened()
+    } else {
+        window.clone()
+    }
+}
+
+/// The taps of both windows in turn, row by row.
+fn taps_of(across: &Window, down: &Window) -> Vec<Tap> {
+    let mut taps = Vec::with_capacity(across.weights.len() * down.weights.len());
+    for (y, y_weight) in (down.first..).zip(&down.weights) {
+        for (x, x_weight) in (across.first..).zip(&across.weights) {
+            taps.push(Tap {
+                offset: [x, y],
+                weight: x_weight * y_weight,
+            });
+        }
+    }
+    taps.retain(|tap| tap.weight > 0.0);
+    taps
+}

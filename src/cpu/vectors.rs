@@ -1,0 +1,121 @@
+//! Vector operations that several stages share, for vectors of any width.
+//!
+//! Stages take as many samples at a time as a vector has bytes: one vector of bytes, two of
+//! 16-bit numbers or four of floats.
+
+use fearless_simd::prelude::*;
+
+pub type Shorts<S> = [<S as Simd>::i16s; 2];
+pub type Floats<S> = [<S as Simd>::f32s; 4];
+
+/// The vector at this `index` of `samples`.
+#[inline(always)]
+pub fn vector<S: Simd, V: SimdBase<S>>(simd: S, samples: &[V::Element], index: usize) -> V {
+    V::from_slice(simd, &samples[index * V::LEN..][..V::LEN])
+}
+
+/// The same for bytes that become 16-bit numbers. The compiler makes one instruction of it.
+#[inline(always)]
+pub fn widened<S: Simd>(simd: S, bytes: &[u8], index: usize) -> S::i16s {
+    let lanes = S::i16s::LEN;
+    let mut padded = S::u8s::splat(simd, 0);
+    padded.as_mut_slice()[..lanes].copy_from_slice(&bytes[index * lanes..][..lanes]);
+    padded.widen().0.cast_signed()
+}
+
+/// The first `N` vectors of `samples`.
+#[inline(always)]
+pub fn load<S: Simd, V: SimdBase<S>, const N: usize>(simd: S, samples: &[V::Element]) -> [V; N] {
+    let samples = &samples[..N * V::LEN];
+    let mut vectors = [vector(simd, samples, 0); N];
+    for (index, place) in vectors.iter_mut().enumerate() {
+        *place = vector(simd, samples, index);
+    }
+    vectors
+}
+
+#[inline(always)]
+pub fn to_floats<S: Simd>([first, second]: Shorts<S>) -> Floats<S> {
+    let (a, b) = first.widen();
+    let (c, d) = second.widen();
+    [a.to_float(), b.to_float(), c.to_float(), d.to_float()]
+}
+
+/// Rounds towards zero, and saturates. The values must fit an `i32`.
+#[inline(always)]
+pub fn to_shorts<S: Simd>([a, b, c, d]: Floats<S>) -> Shorts<S> {
+    [
+        a.to_int::<S::i32s>().saturating_narrow(b.to_int()),
+        c.to_int::<S::i32s>().saturating_narrow(d.to_int()),
+    ]
+}
+
+/// Clamps to 0..=255. The instruction that every processor has is the one for signed bytes.
+#[inline(always)]
+pub fn to_bytes<S: Simd>([first, second]: Shorts<S>) -> S::u8s {
+    let signed = (first - 128).saturating_narrow(second - 128);
+    signed.cast_unsigned() ^ 128
+}
+
+/// Returns `$instruction` of the vectors, if they are those of `$level`.
+macro_rules! use_instruction {
+    ($instruction:ident($($argument:ident),+), $simd:ident.$as_level:ident: $level:ident, $vector:ident) => {
+        if let Some(token) = $simd.level().$as_level() {
+            use fearless_simd::{$level, $vector};
+            fearless_simd::kernel!(
+                #[inline(always)]
+                fn apply(token: $level, $($argument: $vector<$level>),+) -> $vector<$level> {
+                    arch::$instruction($($argument.into()),+).simd_into(token)
+                }
+            );
+            let result = apply(token, $($vector::from_slice(token, $argument.as_slice())),+);
+            return SimdBase::from_slice($simd, result.as_slice());
+        }
+    };
+}
+
+/// `a · b / 32768`, rounded. They must not both be −32768.
+#[inline(always)]
+pub fn scaled_product<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64 as arch;
+        use_instruction!(_mm512_mulhrs_epi16(a, b), simd.as_avx512: Avx512, i16x32);
+        use_instruction!(_mm256_mulhrs_epi16(a, b), simd.as_avx2: Avx2, i16x16);
+        use_instruction!(_mm_mulhrs_epi16(a, b), simd.as_sse4_2: Sse4_2, i16x8);
+    }
+    #[cfg(target_arch = "aarch64")]
+    {
+        use std::arch::aarch64 as arch;
+        use_instruction!(vqrdmulhq_s16(a, b), simd.as_neon: Neon, i16x8);
+    }
+    let (low, high) = a.widening_mul(b);
+    let half = S::i32s::splat(simd, 1 << 14);
+    ((low + half) >> 15).narrow((high + half) >> 15)
+}
+
+/// Of two numbers that are not negative, rounded up.
+#[inline(always)]
+pub fn mean<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
+    let simd = a.token();
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64 as arch;
+        use_instruction!(_mm512_avg_epu16(a, b), simd.as_avx512: Avx512, i16x32);
+        use_instruction!(_mm256_avg_epu16(a, b), simd.as_avx2: Avx2, i16x16);
+    }
+    let sum = a.cast_unsigned() + b.cast_unsigned();
+    ((sum + S::u16s::splat(simd, 1)) >> 1).cast_signed()
+}
+
+/// Of a positive number, to 11 bits or more. An exact root takes four times as long on a Xeon.
+#[inline(always)]
+pub fn inverse_root<S: Simd>(simd: S, value: S::f32s) -> S::f32s {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64 as arch;
+        use_instruction!(_mm512_rsqrt14_ps(value), simd.as_avx512: Avx512, f32x16);
+        use_instruction!(_mm256_rsqrt_ps(value), simd.as_avx2: Avx2, f32x8);
+    }
+    S::f32s::splat(simd, 1.0) / value.sqrt()
+}
