@@ -82,13 +82,16 @@ impl still::Filter for Unfiltered {
         Ok(())
     }
 
-    fn apply(
-        &self,
-        image: DynamicImage,
-        _: frame::Orientation,
-        _: &dyn remux::Observer,
-    ) -> Result<DynamicImage> {
+    fn apply(&self, image: DynamicImage, _: frame::Orientation) -> Result<DynamicImage> {
         Ok(image)
+    }
+
+    fn apply_to_planes(
+        &self,
+        planes: still::Planes,
+        _: frame::Orientation,
+    ) -> Result<still::Planes> {
+        Ok(planes)
     }
 }
 

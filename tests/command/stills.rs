@@ -1,6 +1,7 @@
 //! Images other than HEIC and AVIF.
 
 use img_parts::png::{Png, PngChunk};
+use jpeg_encoder::SamplingFactor;
 
 use crate::pixels::{assert_filled, fill};
 use crate::support::edit::{jpeg_segment, words};
@@ -40,14 +41,52 @@ fn depth_alpha_and_subsampling_are_kept() {
         if extension == "png" {
             assert!(old == new, "{name}");
         } else {
-            // A JPEG goes through RGB, which clips and softens saturated edges.
-            dir.ffmpeg(&format!(
-                "-i in/{name} -vf format=rgb24,format={format} -q:v 2 {name}"
-            ));
-            let by_ffmpeg = psnr(&old, &dir.pixels(&name, format));
-            assert!(psnr(&old, &new) > by_ffmpeg.max(32.0), "{name}");
+            // A way through RGB would clip and soften the saturated edges.
+            assert!(psnr(&old, &new) > 45.0, "{name}: {}", psnr(&old, &new));
         }
         assert!(psnr(&old, &blurred) < 28.0, "{name}");
+    }
+}
+
+#[test]
+fn a_jpeg_is_painted_in_the_right_colour_and_place_whatever_its_subsampling() {
+    const WIDTH: usize = 67;
+    const GREEN: [u8; 3] = [0x20, 0xc0, 0x60];
+    const RED: [u8; 3] = [0xc0, 0x40, 0x20];
+    let dir = TestDir::new();
+    for (name, sampling) in [
+        ("444", SamplingFactor::F_1_1),
+        ("422", SamplingFactor::F_2_1),
+        ("420", SamplingFactor::F_2_2),
+        ("440", SamplingFactor::F_1_2),
+        ("411", SamplingFactor::F_4_1),
+    ] {
+        for is_progressive in [false, true] {
+            let mut file = Vec::new();
+            let mut encoder = jpeg_encoder::Encoder::new(&mut file, 95);
+            encoder.set_sampling_factor(sampling);
+            encoder.set_progressive(is_progressive);
+            let pixels = GREEN.repeat(WIDTH * 45);
+            encoder
+                .encode(&pixels, WIDTH as u16, 45, jpeg_encoder::ColorType::Rgb)
+                .unwrap();
+            dir.write(format!("in/{name}_{is_progressive}.jpg"), file);
+        }
+    }
+    dir.batch("--mode fill --fill-color #c04020 --region 32,16,35,29")
+        .without_warnings();
+    for name in dir.files("in") {
+        let pixels = dir.pixels(&format!("out/{name}"), "rgb24");
+        for (x, y, expected) in [
+            (66, 44, RED),
+            (40, 24, RED),
+            (24, 44, GREEN),
+            (66, 8, GREEN),
+        ] {
+            let found = &pixels[3 * (y * WIDTH + x)..][..3];
+            let is_near = found.iter().zip(expected).all(|(a, b)| a.abs_diff(b) <= 4);
+            assert!(is_near, "{name} has {found:?} at {x},{y}");
+        }
     }
 }
 

@@ -13,7 +13,8 @@ use zune_jpeg::zune_core::bytestream::ZCursor;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use super::pixels::{DAMAGED, Filter, decode, report};
+use super::pixels::{DAMAGED, Filter, SizeCheck, decode, report};
+use super::planes::{Planes, Subsampling};
 use super::{exif, photoshop};
 use crate::file::Source;
 use crate::{StillLoss, hidden_images, location};
@@ -53,18 +54,9 @@ struct FrameHeader {
 }
 
 pub fn rewrite(file: &Bytes, filter: &dyn Filter, quality: u8, source: &Source) -> Result<Bytes> {
-    let old = CompleteJpeg::read(file, filter, source)?;
+    let old = CompleteJpeg::read(file, &|size| filter.check_size(size), source)?;
     let mut metadata = sanitize(&old.parts, !old.is_cmyk(), source);
-    let image =
-        decode(&old.file, ImageFormat::Jpeg, old.header.size).map_err(|error| match error {
-            ImageError::Limits(_) => anyhow!("The image is damaged: its headers state two sizes."),
-            _ => anyhow!(
-                "The image cannot be decoded: {}",
-                error.to_string().trim_end()
-            ),
-        })?;
     let orientation = exif::orientation(old.parts.exif().as_ref());
-    let image = filter.apply(image, orientation, &*source.observer)?;
     let storage = old.storage().unwrap_or_else(|| {
         report(StillLoss::Subsampling, source);
         Storage::FULL_CHROMA
@@ -74,7 +66,17 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, quality: u8, source: &Source) 
         metadata.retain(|segment| segment.marker() != markers::APP0);
     }
     let mut encoded = Vec::new();
-    encode(image, JpegEncoder::new(&mut encoded, quality), storage)?;
+    let mut encoder = JpegEncoder::new(&mut encoded, quality);
+    if let Storage::Ycbcr(sampling) = storage
+        && let Some(subsampling) = Subsampling::of(sampling)
+        && let Some(planes) = Planes::decode(&old.file, old.header.size, subsampling)
+    {
+        encoder.set_sampling_factor(sampling);
+        encoder.set_chroma_subsampling_method(ChromaSubsamplingMethod::Nearest);
+        encoder.encode_image(filter.apply_to_planes(planes, orientation)?)?;
+    } else {
+        encode(filter.apply(old.decode()?, orientation)?, encoder, storage)?;
+    }
     let mut new = Jpeg::from_bytes(encoded.into())?;
     new.remove_segments_by_marker(markers::APP0);
     new.segments_mut().splice(0..0, metadata);
@@ -112,9 +114,9 @@ pub fn exif_of(file: &Bytes) -> Option<Bytes> {
 }
 
 impl CompleteJpeg {
-    pub fn read(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Self> {
+    pub fn read(file: &Bytes, check_size: SizeCheck, source: &Source) -> Result<Self> {
         let parts = Jpeg::from_bytes(file.clone()).context(DAMAGED)?;
-        let header = FrameHeader::read(&parts, filter)?;
+        let header = FrameHeader::read(&parts, check_size)?;
         let jpeg = Self {
             file: with_end_marker(file, &parts, &header, source)?,
             parts,
@@ -128,6 +130,16 @@ impl CompleteJpeg {
 
     pub fn is_cmyk(&self) -> bool {
         self.header.sampling.len() == 4
+    }
+
+    fn decode(&self) -> Result<DynamicImage> {
+        decode(&self.file, ImageFormat::Jpeg, self.header.size).map_err(|error| match error {
+            ImageError::Limits(_) => anyhow!("The image is damaged: its headers state two sizes."),
+            _ => anyhow!(
+                "The image cannot be decoded: {}",
+                error.to_string().trim_end()
+            ),
+        })
     }
 
     /// Returns `None` for a subsampling that cannot be written.
@@ -145,7 +157,7 @@ impl CompleteJpeg {
 }
 
 impl FrameHeader {
-    fn read(jpeg: &Jpeg, filter: &dyn Filter) -> Result<Self> {
+    fn read(jpeg: &Jpeg, check_size: SizeCheck) -> Result<Self> {
         const JPEG_LS: u8 = markers::JPG7;
         let is_frame = |segment: &&JpegSegment| match segment.marker() {
             markers::DHT | markers::JPG | markers::DAC => false,
@@ -156,7 +168,7 @@ impl FrameHeader {
             bail!(DAMAGED);
         };
         let size = [[*x0, *x1], [*y0, *y1]].map(|side| u16::from_be_bytes(side).into());
-        filter.check_size(size)?;
+        check_size(size)?;
         let components = components.as_chunks().0.iter();
         let sampling: Vec<u8> = components.map(|[_id, factors, _table]| *factors).collect();
         let unsupported = match frame.marker() {

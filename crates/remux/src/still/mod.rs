@@ -12,6 +12,7 @@ mod jpeg;
 mod photo;
 mod photoshop;
 mod pixels;
+mod planes;
 mod png;
 
 use anyhow::Result;
@@ -21,6 +22,7 @@ use frame::Orientation;
 use image::ImageFormat;
 pub use photo::{GIF_SPEED, Photo, orientation};
 pub use pixels::{DAMAGED, Filter, upright};
+pub use planes::{Planes, Subsampling};
 
 use crate::file::Source;
 
@@ -36,8 +38,9 @@ pub fn rewrite(
         (ImageFormat::Png, ImageFormat::Png) => png::rewrite(file, filter, source),
         (ImageFormat::Jpeg, ImageFormat::Jpeg) => jpeg::rewrite(file, filter, jpeg_quality, source),
         _ => {
-            let mut photo = Photo::decode(file, from, filter, source)?.without_color_tags(source);
-            photo.pixels = filter.apply(photo.pixels, Orientation::default(), &*source.observer)?;
+            let mut photo = Photo::decode(file, from, &|size| filter.check_size(size), source)?
+                .without_color_tags(source);
+            photo.pixels = filter.apply(photo.pixels, Orientation::default())?;
             photo.encode(to, jpeg_quality, source)
         }
     }

@@ -12,7 +12,7 @@ use image::codecs::tiff::TiffEncoder;
 use image::codecs::webp::{WebPDecoder, WebPEncoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageEncoder, ImageFormat, ImageReader};
 
-use super::pixels::{DAMAGED, Filter, MAX_DECODED_BYTES, report, upright};
+use super::pixels::{DAMAGED, MAX_DECODED_BYTES, SizeCheck, report, upright};
 use super::{color, exif, jpeg, png};
 use crate::StillLoss;
 use crate::file::Source;
@@ -67,11 +67,10 @@ fn exif_of(file: &Bytes) -> Option<Bytes> {
 }
 
 impl Photo {
-    /// `filter` only checks the size.
     pub fn decode(
         file: &Bytes,
         format: ImageFormat,
-        filter: &dyn Filter,
+        check_size: SizeCheck,
         source: &Source,
     ) -> Result<Self> {
         let damaged = |error| anyhow!("{DAMAGED}, or of a kind that is not supported: {error}");
@@ -79,7 +78,7 @@ impl Photo {
         let mut keeps_profile = true;
         match format {
             ImageFormat::Jpeg => {
-                let jpeg = jpeg::CompleteJpeg::read(&file, filter, source)?;
+                let jpeg = jpeg::CompleteJpeg::read(&file, check_size, source)?;
                 keeps_profile = !jpeg.is_cmyk();
                 file = jpeg.file;
             }
@@ -93,7 +92,7 @@ impl Photo {
         let mut reader = ImageReader::with_format(bytes(), format);
         reader.limits(limits);
         let mut decoder = reader.into_decoder().map_err(damaged)?;
-        filter.check_size(decoder.dimensions().into())?;
+        check_size(decoder.dimensions().into())?;
         let is_animated = match format {
             ImageFormat::Png => PngDecoder::new(bytes())?.is_apng()?,
             ImageFormat::WebP => WebPDecoder::new(bytes())?.has_animation(),

@@ -4,14 +4,15 @@ use anyhow::Result;
 use frame::Orientation;
 use image::{DynamicImage, ImageFormat, ImageReader, ImageResult};
 
+use super::planes::Planes;
 use crate::file::Source;
-use crate::{Loss, Observer, StillLoss};
+use crate::{Loss, StillLoss};
 
 pub const DAMAGED: &str = "The image is truncated or damaged";
 /// Twice the size of the largest allowed image at 16 bits with alpha.
 pub const MAX_DECODED_BYTES: u64 = 1 << 30;
 
-/// Changes the pixels of an image. Any function of an image and its orientation is one.
+/// Changes the pixels of an image.
 pub trait Filter {
     /// Called before anything is decoded, to refuse an image that is too large. The fuzz targets have
     /// a limit of their own.
@@ -20,24 +21,14 @@ pub trait Filter {
     }
 
     /// Takes an image as it is stored, and how it is turned to be shown.
-    fn apply(
-        &self,
-        image: DynamicImage,
-        orientation: Orientation,
-        observer: &dyn Observer,
-    ) -> Result<DynamicImage>;
+    fn apply(&self, image: DynamicImage, orientation: Orientation) -> Result<DynamicImage>;
+
+    /// Called instead for most JPEG files that stay JPEG.
+    fn apply_to_planes(&self, planes: Planes, orientation: Orientation) -> Result<Planes>;
 }
 
-impl<F: Fn(DynamicImage, Orientation) -> Result<DynamicImage>> Filter for F {
-    fn apply(
-        &self,
-        image: DynamicImage,
-        turn: Orientation,
-        _: &dyn Observer,
-    ) -> Result<DynamicImage> {
-        self(image, turn)
-    }
-}
+/// Refuses an image that is too large, before it is decoded.
+pub type SizeCheck<'a> = &'a dyn Fn([u32; 2]) -> Result<()>;
 
 pub fn report(loss: StillLoss, source: &Source) {
     source.observer.report(Loss::Still(loss));

@@ -53,7 +53,7 @@ pub fn rewrite(file: &Bytes, filter: &dyn Filter, source: &Source) -> Result<Byt
 
     let image =
         decode(&file, ImageFormat::Png, size).map_err(|error| anyhow!("{DAMAGED}: {error}"))?;
-    let image = filter.apply(image, exif::orientation(exif_of(&file).as_ref()), observer)?;
+    let image = filter.apply(image, exif::orientation(exif_of(&file).as_ref()))?;
     let mut encoded = Cursor::new(Vec::new());
     image.write_to(&mut encoded, ImageFormat::Png)?;
     let encoded = Bytes::from(encoded.into_inner());

@@ -11,6 +11,7 @@ mod files;
 mod outcome;
 mod partial;
 mod permissions;
+mod photo;
 mod plan;
 mod progress;
 mod record;

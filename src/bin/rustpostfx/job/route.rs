@@ -1,23 +1,20 @@
 //! Chooses the way from a job's input to its output.
 
-use std::fs::File;
-use std::io::Write;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use frame::time::Cut;
-use image::DynamicImage;
 use remux::Container;
-use remux::file::{Source, WRITING};
+use remux::file::Source;
 
-use super::{Job, RunSettings};
+use super::{Job, RunSettings, photo};
 use crate::effect::boxes;
 use crate::faces::Found;
-use crate::monitor::{Monitor, Warning};
+use crate::monitor::Monitor;
 use crate::transcode::format::{FileFormat, Reader, Writer};
 use crate::transcode::muxers::Muxer;
 use crate::transcode::video::Task;
-use crate::transcode::{self, Destination, MediaFile, Outline, ffmpeg, still, write};
+use crate::transcode::{self, Destination, MediaFile, ffmpeg, write};
 
 #[derive(Clone, Copy)]
 enum Route {
@@ -83,7 +80,7 @@ pub fn run(
         return write::y4m(&input, &task, None).map(drop);
     };
     let outline = match route {
-        Route::Image => filter_image(&input, to, settings, &task, file)?,
+        Route::Image => photo::write(&input, to, &task, settings.faces.as_ref(), file)?,
         Route::Remux(container) => write::remux(&input, container, &task, file)?,
         Route::Package(muxer) => write::package(&input, to, muxer, &task, path)?,
         Route::Frame => write::frame(&input, to, &task, file)?,
@@ -139,33 +136,4 @@ fn make_first_passes(
         task.track_effects = Some(found.into_iter().map(hide).collect());
     }
     Ok(())
-}
-
-fn filter_image(
-    input: &MediaFile,
-    to: &FileFormat,
-    settings: &RunSettings,
-    task: &Task,
-    mut output: &File,
-) -> Result<Outline> {
-    let monitor = &input.monitor;
-    if task.cut != Cut::default() {
-        monitor.warn(Warning::CutOfImage);
-    }
-    monitor.expect_frames(1);
-    let filter = |image: DynamicImage, orientation| {
-        let Some(search) = &settings.faces else {
-            return task.effect.apply(image, orientation, monitor);
-        };
-        let upright = remux::still::upright(image.to_rgb8().into(), orientation);
-        let found = search.in_image(upright.into_rgb8(), monitor, &|_, _, _| ())?;
-        monitor.found_faces(found.faces.len());
-        found
-            .hidden_by(&task.effect)
-            .apply(image, orientation, monitor)
-    };
-    let image = still::rewrite(input, to, task.encoding.quality, filter)?;
-    monitor.count_frame();
-    output.write_all(&image).context(WRITING)?;
-    Ok(Outline::of_frames(1))
 }

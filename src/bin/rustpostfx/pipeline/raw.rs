@@ -1,6 +1,7 @@
 //! Converts between video buffers and rows of samples that have no padding.
 
 use anyhow::Result;
+use bytemuck::Pod;
 use gst_video::prelude::*;
 use gst_video::{VideoFrameFlags, VideoFrameRef, VideoInfo, VideoMeta};
 
@@ -61,14 +62,14 @@ pub fn buffer_from_rows(info: &VideoInfo, samples: &[u8]) -> gst::Buffer {
     gst::Buffer::from_mut_slice(padded)
 }
 
-pub fn rows_of(info: &VideoInfo, buffer: &gst::BufferRef) -> Result<Vec<u8>> {
+pub fn rows_of<T: Pod>(info: &VideoInfo, buffer: &gst::BufferRef) -> Result<Vec<T>> {
     let frame = VideoFrameRef::from_buffer_ref_readable(buffer, info)?;
-    let mut samples = Vec::with_capacity(size_without_padding(info));
+    let mut samples = Vec::with_capacity(size_without_padding(info) / size_of::<T>());
     for (plane, Extent { row_bytes, rows }) in planes(info).enumerate() {
         let data = frame.plane_data(plane as u32)?;
         let stride = frame.plane_stride()[plane];
         for padded in data.chunks(stride as usize).take(rows) {
-            samples.extend_from_slice(&padded[..row_bytes]);
+            samples.extend_from_slice(bytemuck::cast_slice(&padded[..row_bytes]));
         }
     }
     Ok(samples)

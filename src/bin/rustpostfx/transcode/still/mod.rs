@@ -14,7 +14,7 @@ use frame::{ColorTags, Orientation};
 use image::imageops::FilterType;
 use image::{DynamicImage, ImageFormat, ImageReader};
 use remux::file::Source;
-use remux::still::{self, Photo};
+use remux::still::{self, Filter, Photo};
 use remux::{Loss, StillLoss};
 
 use super::format::{FileFormat, ImageCodec, Reader, Writer};
@@ -59,9 +59,12 @@ pub fn can_write(format: &FileFormat) -> bool {
 fn decode(file: &MediaFile) -> Result<Photo> {
     let bytes = file.source.read_whole()?;
     match decoder_of(file)? {
-        ImageCodec::BuiltIn(format) => {
-            Photo::decode(&bytes, format, &|image, _| Ok(image), &file.source)
-        }
+        ImageCodec::BuiltIn(format) => Photo::decode(
+            &bytes,
+            format,
+            &|size| Ok(frame::check_size(size)?),
+            &file.source,
+        ),
         ImageCodec::Heif(codec) => heif::decode(&bytes, codec, &file.source),
     }
 }
@@ -79,19 +82,18 @@ pub fn read(file: &MediaFile) -> Result<DynamicImage> {
     Ok(decode(file)?.without_color_tags(&file.source).pixels)
 }
 
-/// Returns the filtered file, in the format `to`. `filter` takes the image as it is stored, and how it
-/// is turned to be shown.
+/// Returns the filtered file, in the format `to`.
 pub fn rewrite(
     file: &MediaFile,
     to: &FileFormat,
     quality: Quality,
-    filter: impl Fn(DynamicImage, Orientation) -> Result<DynamicImage>,
+    filter: &dyn Filter,
 ) -> Result<Bytes> {
     let source = &file.source;
     let mut photo = match (decoder_of(file)?, encoder_of(to)?) {
         (ImageCodec::BuiltIn(from), ImageCodec::BuiltIn(to)) => {
             let level = quality.level(JPEG_LEVELS);
-            return still::rewrite(&source.read_whole()?, [from, to], &filter, level, source);
+            return still::rewrite(&source.read_whole()?, [from, to], filter, level, source);
         }
         (ImageCodec::Heif(from), ImageCodec::BuiltIn(to)) => {
             let photo = decode(file)?;
@@ -104,7 +106,7 @@ pub fn rewrite(
         }
         (_, ImageCodec::Heif(_)) => decode(file)?,
     };
-    photo.pixels = filter(photo.pixels, Orientation::default())?;
+    photo.pixels = filter.apply(photo.pixels, Orientation::default())?;
     encode(photo, to, quality, source)
 }
 
