@@ -3,6 +3,7 @@
 
 use anyhow::Result;
 use bytes::Bytes;
+use frame::time::Time;
 use frame::{ColorTags, DisplayTransform};
 
 use super::clock::Clock;
@@ -28,6 +29,8 @@ pub type Packets = Box<dyn Iterator<Item = Result<Frame>> + Send>;
 #[derive(Clone, Default)]
 pub struct Description {
     pub clock: Clock,
+    /// How long the file says that it is, in a container that does not count its frames. It may be wrong.
+    pub stated_length: Option<Time>,
     /// The timestamps are in decoding order, so that a frame may get another packet's.
     pub has_decoding_times: bool,
     pub transform: DisplayTransform,

@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result};
 use bytes::Bytes;
+use frame::time::Time;
 
 use super::frames::FrameStorage;
 use super::open::{Matroska, clock};
@@ -17,6 +18,7 @@ struct Start {
     ebml: Element,
     video_entries: Vec<Element>,
     clock: Clock,
+    stated_length: Option<Time>,
 }
 
 impl Start {
@@ -46,12 +48,15 @@ impl Start {
             }
         }
         let clock = clock(info.as_ref())?;
+        let length = info.and_then(|info| info.float(id::DURATION).ok());
+        let length = length.map(|length| clock.to_time(length as i64));
         let first_frame = clock.to_time(first_frame);
         let first_block = clock.to_time(first_block);
         Ok(Self {
             ebml,
             video_entries,
             clock: clock.starting_at(first_frame, first_block),
+            stated_length: length.filter(|&length| length > 0),
         })
     }
 
@@ -75,6 +80,7 @@ impl Start {
             frames,
             description: Description {
                 clock: self.clock.clone(),
+                stated_length: self.stated_length,
                 ..track::read_description(entry)?
             },
             excerpt: self.excerpt(entry),

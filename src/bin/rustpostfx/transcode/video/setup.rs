@@ -67,11 +67,12 @@ impl Setup {
         self.file.monitor.warn(warning);
     }
 
-    /// At most how many frames are filtered, if that is known.
+    /// Estimates how many frames are filtered, if the file or the cut tells.
     pub fn frames_to_filter(&self, rate: Rate) -> Option<u64> {
         let Cut { start, end } = self.task.cut;
-        let in_cut =
-            end.map(|end| ((end - start.unwrap_or(0)) / rate.frame_duration()).unsigned_abs());
+        let end = end.into_iter().chain(self.description.stated_length).min();
+        let length = end.map(|end| (end - start.unwrap_or(0)).max(0));
+        let in_cut = length.map(|length| (length / rate.frame_duration()).unsigned_abs());
         let in_track = Some(self.frames).filter(|&frames| frames > 0);
         in_cut.into_iter().chain(in_track).min()
     }
