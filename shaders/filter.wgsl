@@ -87,21 +87,36 @@ fn normalised(sums: Sums) -> mat4x4f {
     return mat4x4(sums.values[0] * scale.x, sums.values[1] * scale.y, sums.values[2] * scale.z, sums.values[3] * scale.w);
 }
 
+fn load_rows(index: u32, quad: i32, y: vec4i) -> Block {
+    return Block(
+        load_interleaved(index, vec2(quad, y.x)),
+        load_interleaved(index, vec2(quad, y.y)),
+        load_interleaved(index, vec2(quad, y.z)),
+        load_interleaved(index, vec2(quad, y.w)),
+    );
+}
+
+// The sums of the samples, and of their own weights if they have any.
+struct Terms {
+    samples: Sums,
+    weights: Sums,
+}
+
 // For four rows of the result from `corner` down, the sums over an interleaved quad of the source.
 // It takes every `stride`th block of the window, from block `start` on.
-fn sum_down(index: u32, corner: vec2i, start: u32, stride: u32) -> Sums {
+fn sum_down(index: u32, corner: vec2i, start: u32, stride: u32) -> Terms {
     let channel = params.channels[index];
     let window = window_of(channel.down, corner.y, channel.size.y, channel.source_size.y);
-    var sums: Sums;
+    var terms: Terms;
     for (var block = start; block < window.blocks; block += stride) {
         let y = mirror(window.first + 4 * i32(block) + LANES, channel.source_size.y);
-        let rows = Block(
-            load_interleaved(index, vec2(corner.x, y.x)),
-            load_interleaved(index, vec2(corner.x, y.y)),
-            load_interleaved(index, vec2(corner.x, y.z)),
-            load_interleaved(index, vec2(corner.x, y.w)),
-        );
-        sums = accumulate(sums, rows, weights_of(channel.down, window, block));
+        let kernel = weights_of(channel.down, window, block);
+        if IS_WEIGHTED {
+            let rows = load_weighted(index, corner.x, y);
+            terms = Terms(accumulate(terms.samples, rows.samples, kernel), accumulate(terms.weights, rows.weights, kernel));
+        } else {
+            terms.samples = accumulate(terms.samples, load_rows(index, corner.x, y), kernel);
+        }
     }
-    return sums;
+    return terms;
 }

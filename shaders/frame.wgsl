@@ -81,8 +81,8 @@ fn load_interleaved(channel: u32, quad: vec2i) -> vec4f {
     return select(values * dot(values, vec4f(is_alpha) / f32(params.max_code)), values, is_alpha);
 }
 
-// Where the samples of a channel lie among those that `load_interleaved` gives: offset and step.
+// Where the samples of a channel lie among those that a filter loads: offset and step.
 fn interleaving(channel: u32) -> vec2i {
     let component = params.components[channel];
-    return select(vec2(0, 1), vec2(component.offset, component.step), READS_FRAME);
+    return select(vec2(0, 1), vec2(component.offset, component.step), READS_FRAME && !IS_WEIGHTED);
 }

@@ -9,6 +9,8 @@ override IS_ALIGNED: bool;
 override PREMULTIPLIES: bool;
 // Whether values are stored in 16 bits, and not as floats.
 override IS_NARROW: bool;
+// Whether each sample has a weight, which is filtered along with it. See weighted.wgsl.
+override IS_WEIGHTED: bool;
 
 const WORKGROUP = 128u;
 const ALPHA = 3u;
@@ -16,6 +18,14 @@ const LANES = vec4(0, 1, 2, 3);
 
 // Four rows of four samples.
 alias Block = mat4x4f;
+
+fn splat(value: f32) -> Block {
+    return Block(vec4(value), vec4(value), vec4(value), vec4(value));
+}
+
+fn product(a: Block, b: Block) -> Block {
+    return Block(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]);
+}
 
 // Where the samples of one channel lie in the frame. The x of RGBx takes the place of alpha.
 struct Component {
@@ -96,6 +106,9 @@ struct Params {
     // MAGNITUDE, THRESHOLD or DIRECTED in gradient.wgsl.
     response: u32,
     is_mean: u32,
+    // See weighted.wgsl.
+    least_weight: f32,
+    first_weight_layer: u32,
     entries: array<vec4u, 256>,
 }
 

@@ -17,14 +17,6 @@ const FILTERED_ALPHA = 5u;
 // `MIN_DIVISOR` in plan/formula.rs.
 const MIN_DIVISOR = 1e-9;
 
-fn splat(value: f32) -> Block {
-    return Block(vec4(value), vec4(value), vec4(value), vec4(value));
-}
-
-fn product(a: Block, b: Block) -> Block {
-    return Block(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]);
-}
-
 fn quotient(a: Block, b: Block) -> Block {
     let least = vec4(MIN_DIVISOR);
     return Block(a[0] / max(b[0], least), a[1] / max(b[1], least), a[2] / max(b[2], least), a[3] / max(b[3], least));

@@ -11,6 +11,7 @@ mod slots;
 #[cfg(test)]
 mod tests;
 mod tile;
+mod weighted;
 
 use frame::Conversion;
 use fusion::Fused;
@@ -40,10 +41,8 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
         plan.layout.format.sample.bits == 8 && all.iter().all(|fused| can_be_narrow(plan, fused));
     let (mut slots, mut passes) = (Slots::new(plan, &all, is_narrow), Vec::new());
     for (index, fused) in all.iter().enumerate() {
-        let (mut images, layers) = (
-            slots.sources_of(plan, fused),
-            plan[fused.result].sizes.len(),
-        );
+        let mut images = slots.sources_of(plan, fused);
+        let layers = fused.layers(plan);
         let mut dispatches = dispatches(plan, fused, is_narrow);
         let dispatch = dispatches.pop().expect("every step has a dispatch");
         for dispatch in dispatches {
@@ -101,8 +100,8 @@ fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
 /// One dispatch, two that each transpose their result, or the three of `hysteresis.wgsl`.
 fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
     let (layout, frame) = (&plan.layout, fused.frame(plan));
-    let field = (fused.output).map_or_else(|| plan.field(fused.result), |(field, _)| field);
-    let reads_frame = fused.source.is_some() && fused.source == frame;
+    let field = (fused.output).map_or_else(|| plan.field(fused.result), |output| output.field);
+    let reads_frame = fused.reads_frame(plan);
     let new = |shader, is_second: bool| {
         let mut dispatch = Dispatch::new(shader, layout, layout.format.sample, field);
         let variant = &mut dispatch.variant;
@@ -114,6 +113,12 @@ fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
         variant.reads_frame = reads_frame && !is_second;
         variant.premultiplies =
             frame.is_some_and(|frame| plan[frame].is_premultiplied) && !is_second;
+        if let Some(weighting) = fused.weighting {
+            variant.is_weighted = true;
+            variant.divides = weighting.divides;
+            dispatch.params.least_weight = weighting.least;
+            dispatch.params.first_weight_layer = plan[fused.result].sizes.len() as u32;
+        }
         dispatch
     };
     match fused.step {
@@ -125,7 +130,7 @@ fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
         Some(Step::Separable(source, filters)) if !filter::fits_tile(filters, reads_frame) => {
             Vec::from([false, true].map(|is_second| {
                 let mut dispatch = new(Shader::Reduce, is_second);
-                match dispatch.variant.reads_frame {
+                match dispatch.variant.is_interleaved() {
                     true => dispatch.group_by_plane(layout, field),
                     false => dispatch.group_by_channel(filters.len()),
                 }

@@ -90,6 +90,10 @@ pub struct Params {
     pub gain_or_level: f32,
     pub response: u32,
     pub is_mean: u32,
+    pub least_weight: f32,
+    pub first_weight_layer: u32,
+    /// The entries start at a multiple of 16 bytes.
+    padding: [u32; 2],
 }
 
 pub struct Dispatch {
@@ -169,7 +173,7 @@ impl Dispatch {
 
     /// The samples of the source from one of a channel's to the next, as the filters load them.
     pub fn interleaving(&self, channel: usize) -> u32 {
-        if self.variant.reads_frame {
+        if self.variant.is_interleaved() {
             self.params.components[channel].step
         } else {
             1

@@ -4,6 +4,7 @@ use frame::Layout;
 
 use super::{Pass, lower};
 use crate::effects::{self, Mode, PlanParams, Settings};
+use crate::gpu::shaders::Neighbourhood;
 
 fn passes(layout: &Layout, mode: Mode, sigma: f64) -> Vec<Pass> {
     let settings = Settings {
@@ -11,10 +12,14 @@ fn passes(layout: &Layout, mode: Mode, sigma: f64) -> Vec<Pass> {
         sigma,
         ..Settings::default()
     };
+    lower_with(layout, settings, false)
+}
+
+fn lower_with(layout: &Layout, settings: Settings, masked: bool) -> Vec<Pass> {
     let params = PlanParams {
         settings,
         interlaced: false,
-        masked: false,
+        masked,
         force_plan: false,
     };
     lower(&effects::plan(&params, layout).unwrap(), None)
@@ -58,4 +63,41 @@ fn a_wide_blur_stores_few_samples_between_its_passes_and_in_16_bits() {
             "{stored_samples} samples at sigma {sigma}"
         );
     }
+}
+
+#[test]
+fn isolating_a_wide_blur_takes_no_further_pass() {
+    for format in ["NV12", "I420", "YUY2", "GRAY8", "RGBA", "P010_10LE"] {
+        let layout = Layout::named(format, [1920, 1080]);
+        for (mode, sigma) in [
+            (Mode::Gaussian, 16.0),
+            (Mode::Gaussian, 240.0),
+            (Mode::Pixelate, 0.0),
+        ] {
+            let [plain, isolated] = [false, true].map(|isolate| {
+                let settings = Settings {
+                    mode,
+                    sigma,
+                    isolate,
+                    ..Settings::default()
+                };
+                lower_with(&layout, settings, true)
+            });
+            assert_eq!(isolated.len(), plain.len(), "{format} {mode:?} {sigma}");
+        }
+    }
+}
+
+#[test]
+fn a_graded_blur_mixes_each_level_in_the_pass_that_finishes_it() {
+    let settings = Settings {
+        sigma: 8.0,
+        graded: true,
+        ..Settings::default()
+    };
+    let passes = lower_with(&Layout::named("NV12", [1920, 1080]), settings, true);
+    let mixing = (passes.iter().map(|pass| pass.dispatch.variant)).filter(|variant| {
+        variant.neighbourhood == Neighbourhood::Separable && variant.has_formulas
+    });
+    assert_eq!(mixing.count(), 4);
 }

@@ -180,8 +180,10 @@ fn set_tiles(dispatch: &mut Dispatch, plane: Plane) {
     let mut width = LANES * WORKGROUP;
     let span =
         |width: u32, index: usize| (width * dispatch.interleaving(index)) as f32 * pitch(index);
+    let terms = if variant.is_weighted { 2 } else { 1 };
+    let entries_per_column = terms * if variant.is_narrow { 1 } else { 2 };
     // One entry in 17 is a gap, and each end of the span is rounded to a quad.
-    let columns = COLUMN_ENTRIES / if variant.is_narrow { 1 } else { 2 } * 16 / 17 - 2 * LANES;
+    let columns = COLUMN_ENTRIES / entries_per_column * 16 / 17 - 2 * LANES;
     let widths = |width: u32| {
         plane
             .channels()

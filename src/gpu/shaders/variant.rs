@@ -39,6 +39,8 @@ pub struct Variant {
     pub premultiplies: bool,
     pub is_narrow: bool,
     pub only_convolves: bool,
+    pub is_weighted: bool,
+    pub divides: bool,
     pub neighbourhood: Neighbourhood,
     pub has_formulas: bool,
     pub writes_frame: bool,
@@ -47,11 +49,16 @@ pub struct Variant {
 }
 
 impl Variant {
+    /// Whether a filter loads all channels of a plane of the frame together.
+    pub fn is_interleaved(&self) -> bool {
+        self.reads_frame && !self.is_weighted
+    }
+
     /// For an input whose rows start at whole words, or do not. Loads of single bytes work alike on both.
     pub fn with_alignment(self, is_aligned: bool) -> Self {
         let loads_quads =
             self.shader == Shader::Reduce || self.neighbourhood == Neighbourhood::Separable;
-        let matters = self.sample_bytes > 1 || self.reads_frame && loads_quads;
+        let matters = self.sample_bytes > 1 || self.is_interleaved() && loads_quads;
         Self {
             is_aligned: is_aligned || !matters,
             ..self
@@ -67,6 +74,8 @@ impl Variant {
             ("PREMULTIPLIES", self.premultiplies.into()),
             ("IS_NARROW", self.is_narrow.into()),
             ("ONLY_CONVOLVES", self.only_convolves.into()),
+            ("IS_WEIGHTED", self.is_weighted.into()),
+            ("DIVIDES", self.divides.into()),
             (
                 "IS_SEPARABLE",
                 (self.neighbourhood == Neighbourhood::Separable).into(),
@@ -133,6 +142,7 @@ impl Shader {
         match self {
             Self::Tile => wgsl!(
                 "filter",
+                "weighted",
                 "separable",
                 "taps",
                 "gradient",
@@ -143,7 +153,7 @@ impl Shader {
                 "write",
                 "tile"
             ),
-            Self::Reduce => wgsl!("filter", "reduce"),
+            Self::Reduce => wgsl!("filter", "subsample", "weighted", "reduce"),
             Self::RunningMean => wgsl!("running_mean"),
             Self::ShapeMean => wgsl!("shape_mean"),
             Self::Hysteresis => wgsl!("hysteresis"),

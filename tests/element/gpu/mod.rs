@@ -13,3 +13,4 @@ mod launch;
 mod playback;
 mod transfer;
 mod validation;
+mod weighted;
