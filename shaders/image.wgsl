@@ -15,9 +15,13 @@ fn unpack_narrow(words: vec2u, max_value: f32) -> vec4f {
     return vec4f((words.xxyy >> vec4(0u, 16, 0, 16)) & vec4(0xffff)) * (max_value / 0xffff);
 }
 
+fn load_narrow(image: Image, channel: u32, quad: vec2i, max_value: f32) -> vec4f {
+    return unpack_narrow(textureLoad(image, quad, channel, 0).xy, max_value);
+}
+
 fn load_quad(image: Image, channel: u32, quad: vec2i, max_value: f32) -> vec4f {
     if IS_NARROW {
-        return unpack_narrow(textureLoad(image, quad, channel, 0).xy, max_value);
+        return load_narrow(image, channel, quad, max_value);
     }
     let left = vec2(2 * quad.x, quad.y);
     return bitcast<vec4f>(vec4(textureLoad(image, left, channel, 0).xy, textureLoad(image, left + vec2(1, 0), channel, 0).xy));
@@ -42,9 +46,13 @@ fn store_bits(channel: u32, quad: vec2i, bits: vec4u) {
     textureStore(result, left + vec2(1, 0), channel, bits.zwzw);
 }
 
+fn store_narrow(channel: u32, quad: vec2i, values: vec4f, max_value: f32) {
+    textureStore(result, quad, channel, pack_narrow(values, max_value).xyxy);
+}
+
 fn store_quad(channel: u32, quad: vec2i, values: vec4f, max_value: f32) {
     if IS_NARROW {
-        textureStore(result, quad, channel, pack_narrow(values, max_value).xyxy);
+        store_narrow(channel, quad, values, max_value);
     } else {
         store_bits(channel, quad, bitcast<vec4u>(values));
     }

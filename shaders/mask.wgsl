@@ -141,7 +141,16 @@ fn main(
         }
         workgroupBarrier();
     }
-    if all(vec2i(id.xy) * vec2(4, 1) < params.components[0].size) {
-        store_quad(0, vec2i(id.xy), select(largest, 1 - largest, mask.inverted != 0), 1);
+    let quad = vec2i(id.xy);
+    let size = params.components[0].size;
+    if any(quad * vec2(4, 1) >= size) {
+        return;
+    }
+    // Zeros past the end of a row leave a chroma sample's maximum as it is.
+    let values = select(largest, 1 - largest, mask.inverted != 0) * vec4f(4 * quad.x + LANES < vec4(size.x));
+    if HAS_NARROW_MASK {
+        store_narrow(0, quad, values, 1);
+    } else {
+        store_quad(0, quad, values, 1);
     }
 }

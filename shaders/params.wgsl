@@ -9,6 +9,8 @@ override IS_ALIGNED: bool;
 override PREMULTIPLIES: bool;
 // Whether values are stored in 16 bits, and not as floats.
 override IS_NARROW: bool;
+// The same for `drawn_mask`.
+override HAS_NARROW_MASK: bool;
 // Whether each sample has a weight, which is filtered along with it. See weighted.wgsl.
 override IS_WEIGHTED: bool;
 

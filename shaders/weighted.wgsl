@@ -1,6 +1,6 @@
 // Loads samples that are multiplied by weights of their own, and those weights.
 //
-// A frame's weights come from the mask, which is then `source0`. An image has them in further layers.
+// A frame's weights come from the mask. An image has them in further layers.
 
 struct Weighted {
     samples: Block,
@@ -18,12 +18,7 @@ fn load_weighted(index: u32, quad: i32, y: vec4i) -> Weighted {
     }
     let x = min(4 * quad + LANES, vec4(params.components[index].size.x - 1));
     let samples = Block(gather_frame(index, x, y.x), gather_frame(index, x, y.y), gather_frame(index, x, y.z), gather_frame(index, x, y.w));
-    let opacity = Block(
-        reduce_quad(source0, index, vec2(x.x, y.x)),
-        reduce_quad(source0, index, vec2(x.x, y.y)),
-        reduce_quad(source0, index, vec2(x.x, y.z)),
-        reduce_quad(source0, index, vec2(x.x, y.w)),
-    );
+    let opacity = opacity_at(index, 4 * quad, y);
     let weights = opacity + params.least_weight * (splat(1) - opacity);
     return Weighted(product(samples, weights), weights);
 }

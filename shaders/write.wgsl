@@ -25,7 +25,7 @@ fn encode(values: vec4f) -> vec4u {
 }
 
 // What to store for the four samples from `first` rightwards.
-fn encode_quad(index: u32, first: vec2i, effect: vec4f, alpha: vec4f) -> vec4u {
+fn encode_quad(index: u32, first: vec2i, effect: vec4f, alpha: vec4f, opacity: vec4f) -> vec4u {
     var values = effect;
     if UNPREMULTIPLIES && index != ALPHA {
         let black = vec4(params.channels[index].black);
@@ -36,17 +36,20 @@ fn encode_quad(index: u32, first: vec2i, effect: vec4f, alpha: vec4f) -> vec4u {
     }
     let last = params.components[index].size - 1;
     let stored = gather_stored(index, min(first.x + LANES, vec4(last.x)), min(first.y, last.y));
-    let opacity = reduce_quad(drawn_mask, index, first);
     // Not `mix`, which need not give exactly `values` at an opacity of one.
     let mixed = values + (1 - opacity) * (decode(stored) - values);
     return select(stored, encode(mixed), opacity > vec4(0.0));
 }
 
 fn put_block(index: u32, corner: vec2i, thread: i32, values: Block, alpha: Block) {
-    let first = encode_quad(index, corner, values[0], alpha[0]);
-    let second = encode_quad(index, corner + vec2(0, 1), values[1], alpha[1]);
-    let third = encode_quad(index, corner + vec2(0, 2), values[2], alpha[2]);
-    let fourth = encode_quad(index, corner + vec2(0, 3), values[3], alpha[3]);
+    var opacity = Block();
+    if IS_MASKED {
+        opacity = opacity_at(index, corner.x, corner.y + LANES);
+    }
+    let first = encode_quad(index, corner, values[0], alpha[0], opacity[0]);
+    let second = encode_quad(index, corner + vec2(0, 1), values[1], alpha[1], opacity[1]);
+    let third = encode_quad(index, corner + vec2(0, 2), values[2], alpha[2], opacity[2]);
+    let fourth = encode_quad(index, corner + vec2(0, 3), values[3], alpha[3], opacity[3]);
     let component = params.components[index];
     let at = vec4u(component.offset + (4 * thread + LANES) * component.step) * SAMPLE_BYTES;
     // Packed 4:2:2 at an odd width has room for one more luma sample, which repeats the last.

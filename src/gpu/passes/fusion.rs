@@ -174,12 +174,8 @@ impl Fused<'_> {
 
     /// In the order of their bindings.
     pub fn stored_sources(&self, plan: &Plan) -> Vec<Image> {
-        // A frame has no weights stored with it, so they come from the mask.
-        let mask = (self.weighting)
-            .filter(|_| self.reads_frame(plan))
-            .map(|weighting| weighting.mask);
         let mut seen = HashSet::new();
-        (mask.into_iter().chain(self.sources()))
+        self.sources()
             .filter(|&image| !plan.is_frame(image) && seen.insert(image))
             .collect()
     }
@@ -200,8 +196,12 @@ impl Fused<'_> {
         self.sources().find(|&image| plan.is_frame(image))
     }
 
+    /// What it blends its output by, or weights the frame by.
     pub fn mask(&self) -> Option<Image> {
-        self.output?.mask
+        match self.output {
+            Some(output) => output.mask,
+            None => self.weighting?.mask,
+        }
     }
 }
 

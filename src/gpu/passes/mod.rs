@@ -39,11 +39,12 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>) -> Vec<Pass> {
     let all = fusion::fuse(plan);
     let is_narrow =
         plan.layout.format.sample.bits == 8 && all.iter().all(|fused| can_be_narrow(plan, fused));
+    let has_narrow_mask = all.iter().all(|fused| can_have_narrow_mask(plan, fused));
     let (mut slots, mut passes) = (Slots::new(plan, &all, is_narrow), Vec::new());
     for (index, fused) in all.iter().enumerate() {
         let mut images = slots.sources_of(plan, fused);
         let layers = fused.layers(plan);
-        let mut dispatches = dispatches(plan, fused, is_narrow);
+        let mut dispatches = dispatches(plan, fused, is_narrow, has_narrow_mask);
         let dispatch = dispatches.pop().expect("every step has a dispatch");
         for dispatch in dispatches {
             // Its earlier phases write a buffer of labels, and no image.
@@ -88,6 +89,7 @@ fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
     };
     let is_gradient = matches!(fused.step, Some(Step::Gradient(..)));
     !matches!(fused.step, Some(Step::ShapeMean(..)))
+        && fused.weighting.is_none()
         && operations().all(|&(operator, _)| operator != Operator::Divide)
         && fused.stored_sources(plan).into_iter().all(|source| {
             let image = &plan[source];
@@ -97,8 +99,15 @@ fn can_be_narrow(plan: &Plan, fused: &Fused) -> bool {
         })
 }
 
+/// 16 bits are enough for a mask at any depth, and halve the loads. But in a plan of floats, only
+/// the mask's own binding can be narrow.
+fn can_have_narrow_mask(plan: &Plan, fused: &Fused) -> bool {
+    let is_drawn = |image| matches!(plan.step(image), Step::Mask(_));
+    fused.mask().is_none_or(is_drawn) && !fused.stored_sources(plan).into_iter().any(is_drawn)
+}
+
 /// One dispatch, two that each transpose their result, or the three of `hysteresis.wgsl`.
-fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
+fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool, has_narrow_mask: bool) -> Vec<Dispatch> {
     let (layout, frame) = (&plan.layout, fused.frame(plan));
     let field = (fused.output).map_or_else(|| plan.field(fused.result), |output| output.field);
     let reads_frame = fused.reads_frame(plan);
@@ -106,6 +115,8 @@ fn dispatches(plan: &Plan, fused: &Fused, is_narrow: bool) -> Vec<Dispatch> {
         let mut dispatch = Dispatch::new(shader, layout, layout.format.sample, field);
         let variant = &mut dispatch.variant;
         variant.is_narrow = is_narrow;
+        variant.has_narrow_mask =
+            has_narrow_mask && (shader == Shader::Mask || fused.mask().is_some());
         if frame.is_none() && fused.output.is_none() || is_second {
             // It touches no frame, so one pipeline can serve all formats.
             variant.sample_bytes = 1;

@@ -84,6 +84,7 @@ fn isolating_a_wide_blur_takes_no_further_pass() {
                 lower_with(&layout, settings, true)
             });
             assert_eq!(isolated.len(), plain.len(), "{format} {mode:?} {sigma}");
+            assert!(isolated[0].dispatch.variant.has_narrow_mask);
         }
     }
 }

@@ -14,7 +14,8 @@ use crate::plan::{Filter, Formula, Image, Operator, Plan, Reduction, Step};
 /// What a pass needs to filter the weights along with the weighted samples.
 #[derive(Clone, Copy)]
 pub struct Weighting {
-    pub mask: Image,
+    /// Only the first pass has it. Later ones find the weights stored with their source.
+    pub mask: Option<Image>,
     /// The weight where the mask is 0.
     pub least: f32,
     /// Whether it makes the quotient. Otherwise it stores the weights too.
@@ -49,8 +50,7 @@ fn chain_to(plan: &Plan, quotient: Image) -> Option<Vec<(Image, WeightedStep<'_>
         links.len() == weight_links.len() && iter::zip(&links, &weight_links).all(is_alike);
     // A tile would weight each sample many times over, and only a tile can divide.
     let has_suitable_ends = !filter::fits_tile(links.first()?.filters, true)
-        && filter::fits_tile(links.last()?.filters, false)
-        && links.len() > 1;
+        && filter::fits_tile(links[1..].last()?.filters, false);
     if !(plan.is_frame(frame) && factor == weights && is_parallel && has_suitable_ends) {
         return None;
     }
@@ -61,7 +61,7 @@ fn chain_to(plan: &Plan, quotient: Image) -> Option<Vec<(Image, WeightedStep<'_>
             step: plan.step(link.result),
             source,
             weighting: Weighting {
-                mask,
+                mask: (source == frame).then_some(mask),
                 least,
                 divides,
             },
