@@ -162,29 +162,52 @@ fn flags_with_no_effect_are_reported_first() {
     }
 }
 
+/// What the element logs in all processes of a batch.
+fn element_log(dir: &TestDir, flags: &str) -> String {
+    let _ = std::fs::remove_dir_all(dir.path("logs"));
+    dir.write("logs/empty.log", "");
+    let mut command = dir.command(&format!("batch in -o out --overwrite {flags}"));
+    command
+        .env("GST_DEBUG", "rustpostfx:4")
+        .env("GST_DEBUG_FILE", dir.path("logs/%p.log"));
+    Running::start(command).wait().succeeded();
+    let names = dir.files("logs").into_iter();
+    let logs = names.flat_map(|name| dir.read(&format!("logs/{name}")));
+    String::from_utf8(logs.collect()).unwrap()
+}
+
 #[test]
 fn a_small_job_opens_a_gpu_only_on_request() {
     let dir = TestDir::new();
     dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
     dir.ffmpeg(&format!("{VIDEO} -frames:v 5 in/b.mp4"));
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 5 in/c.mkv"));
     for (flags, expected) in [
         ("", "cpu"),
+        ("--format mov", "cpu"),
         ("--backend AUTO", "cpu"),
         ("--backend gpu", "gpu"),
     ] {
-        let mut command = dir.command(&format!("batch in -o out --overwrite {flags}"));
-        command
-            .env("GST_DEBUG", "rustpostfx:4")
-            .env("GST_DEBUG_FILE", dir.path(format!("{expected}/%p.log")));
-        dir.write(format!("{expected}/empty.log"), "");
-        Running::start(command).wait().succeeded();
-        let logs = dir
-            .files(expected)
-            .into_iter()
-            .map(|name| dir.read(&format!("{expected}/{name}")));
-        let log = String::from_utf8(logs.flatten().collect()).unwrap();
+        let log = element_log(&dir, flags);
         let backends = log.split("Opening backend=").skip(1).map(|rest| &rest[..3]);
-        assert_eq!(BTreeSet::from_iter(backends), [expected].into());
+        assert_eq!(BTreeSet::from_iter(backends), [expected].into(), "{flags}");
+    }
+}
+
+#[test]
+fn files_that_run_at_once_share_the_cores_unless_the_threads_are_given() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{VIDEO} -frames:v 1 in/a.png"));
+    dir.write("in/b.png", dir.read("in/a.png"));
+    let cores = std::thread::available_parallelism().unwrap().get();
+    for (flags, threads) in [
+        ("--jobs 1", cores.min(16)),
+        ("--jobs 2", cores.div_ceil(2).min(16)),
+        ("--jobs 2 --n-threads 3", 3),
+    ] {
+        let log = element_log(&dir, flags);
+        let expected = format!("Running on CPU, {threads} thread");
+        assert!(log.matches(&expected).count() >= 2, "{flags}: {log}");
     }
 }
 

@@ -49,7 +49,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
             jobs: vec![job],
             ..Plan::default()
         };
-        job::run(&plan, &settings, 1)
+        job::run(&plan, &settings, None)
     })
 }
 

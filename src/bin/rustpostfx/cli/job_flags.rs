@@ -74,7 +74,7 @@ impl Flags {
         let settings = self.into_settings()?;
         interrupt::catch()?;
         if is_worker {
-            return job::run_worker(&settings).map(|()| ExitCode::SUCCESS);
+            return job::run_worker(settings).map(|()| ExitCode::SUCCESS);
         }
         run_jobs(settings)
     }

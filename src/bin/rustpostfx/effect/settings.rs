@@ -35,6 +35,8 @@ pub struct Effect {
     pub faces: Option<Arc<FaceBoxes>>,
     /// The size that `regions` and `tracks` count in, if the frames are a smaller copy of that.
     pub full_size: Option<Size>,
+    /// The element's `n-threads`, unless `properties` has that.
+    pub thread_share: u32,
     /// An idle element, which keeps a GPU open for the jobs after the first that needs it.
     pub device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
@@ -64,6 +66,7 @@ impl Effect {
     /// Creates an element for whole frames.
     pub fn element(&self) -> Result<gst::Element> {
         let element = pipeline::make(ELEMENT)?;
+        element.set_property("n-threads", self.thread_share);
         for (name, value) in &self.properties {
             value.set_on(&element, name);
         }
@@ -116,14 +119,17 @@ impl Effect {
         self.tracks.as_deref().is_some_and(BoxTracks::counts_frames)
     }
 
+    /// Whether the flags ask for a GPU, however small the job is.
+    pub fn names_gpu(&self) -> bool {
+        self.properties.contains_key("adapter") || self.choice("backend") == Some("gpu")
+    }
+
     /// The effect for a job of so many `pixels` in all frames, if that is known. Unless the flags
     /// name a device, the CPU gets a job that it would finish before a GPU has opened.
     pub fn for_job(&self, pixels: Option<u64>) -> Self {
         let cores = available_parallelism().map_or(1, |cores| cores.get().min(MAX_CORES));
         let is_small = pixels.is_some_and(|pixels| pixels <= PIXELS_PER_CORE * cores as u64);
-        let is_automatic = !self.properties.contains_key("adapter")
-            && matches!(self.choice("backend"), None | Some("auto"));
-        if is_automatic && is_small {
+        if is_small && !self.names_gpu() {
             return self.clone().with("backend", "cpu");
         }
         // An error is ignored here, since the job then fails with the same error.

@@ -3,11 +3,13 @@
 //! A [`Plan`] lists the [`Job`]s, which all have the same [`RunSettings`]. In the process that the user
 //! started, each thread of [`run`] takes jobs from a queue and has a [`Supervisor`], which sends them
 //! to its `worker` and gives each outcome to the [`Report`]. In the worker, `execute` locks the
-//! output, has `route` write a `partial` file, and renames that.
+//! output, has `route` write a `partial` file, and renames that. [`Sharing`] says how many threads
+//! there are, and which jobs each may take.
 
 mod channel;
 mod execute;
 mod files;
+mod memory;
 mod outcome;
 mod partial;
 mod permissions;
@@ -18,6 +20,7 @@ mod record;
 mod report;
 mod route;
 mod settings;
+mod sharing;
 mod supervisor;
 mod worker;
 
@@ -36,54 +39,90 @@ use progress::JobBar;
 pub use record::describe_settings;
 use report::Report;
 pub use settings::RunSettings;
+use sharing::{JobCounts, Machine, Sharing};
 use supervisor::Supervisor;
 pub use worker::{FLAG as WORKER_FLAG, run as run_worker};
 
 use crate::monitor::interrupt;
 
+/// How many files run at once on a GPU that the flags name. Each worker opens it, and a file fails
+/// if its memory runs out.
+const JOBS_ON_NAMED_GPU: usize = 2;
 /// How often the lock on an output that another run is writing is tried again.
 const RETRY_INTERVAL: Duration = Duration::from_millis(100);
 
 struct Queued<'a> {
     job: &'a Job,
+    is_light: bool,
     /// Whether it has found its output locked before.
     has_waited: bool,
 }
 
-/// Runs `plan`, with up to `parallel` files at once.
-pub fn run(plan: &Plan, settings: &RunSettings, parallel: usize) -> Result<ExitCode> {
+/// What the threads of a run share.
+struct Run<'a> {
+    queue: Mutex<VecDeque<Queued<'a>>>,
+    sharing: Sharing,
+    /// Of all inputs.
+    bytes: u64,
+    stall_timeout: Duration,
+    report: &'a Report<'a>,
+}
+
+/// Runs `plan`, with the `requested` number of files at once, or as many as suit the machine.
+pub fn run(plan: &Plan, settings: &RunSettings, requested: Option<usize>) -> Result<ExitCode> {
     let warnings = settings.task.effect.validate()?;
     let report = Report::new(plan, warnings, settings.json);
-    let queue = plan.jobs.iter().map(|job| Queued {
+    let queue = VecDeque::from_iter(plan.jobs.iter().map(|job| Queued {
         job,
+        is_light: sharing::is_light(job, settings),
         has_waited: false,
-    });
-    let queue = Mutex::new(queue.collect());
-    let threads = plan.jobs.len().min(parallel);
-    let work = || {
-        let supervisor = Supervisor::new(settings.stall_timeout, threads > 1);
-        run_queue(&queue, supervisor, &report);
+    }));
+    let light = queue.iter().filter(|queued| queued.is_light).count();
+    let heavy = queue.len() - light;
+    let names_gpu = settings.task.effect.names_gpu();
+    let requested = requested.or(names_gpu.then_some(JOBS_ON_NAMED_GPU));
+    let run = &Run {
+        queue: Mutex::new(queue),
+        sharing: Sharing::new(Machine::this(), JobCounts { light, heavy }, requested),
+        bytes: plan.jobs.iter().map(|job| job.bytes).sum(),
+        stall_timeout: settings.stall_timeout,
+        report: &report,
     };
     thread::scope(|scope| {
-        for _ in 1..threads {
+        for index in 1..run.sharing.workers {
+            let work = move || run_queue(run, index < run.sharing.heavy_workers);
             // If a thread cannot be spawned, the other threads take its share of the jobs.
             let _ = thread::Builder::new().spawn_scoped(scope, work);
         }
-        work();
+        run_queue(run, true);
     });
     Ok(report.finish())
 }
 
-fn run_queue(queue: &Mutex<VecDeque<Queued>>, mut supervisor: Supervisor, report: &Report) {
+fn run_queue(run: &Run, takes_heavy_jobs: bool) {
+    let Run {
+        queue,
+        sharing,
+        report,
+        ..
+    } = run;
+    let mut supervisor = Supervisor::new(run.stall_timeout, sharing.workers > 1);
+    let take_next = || {
+        let mut queue = queue.lock();
+        let suits = |queued: &Queued| takes_heavy_jobs || queued.is_light;
+        let index = queue.iter().position(suits)?;
+        queue.remove(index)
+    };
     while !interrupt::is_requested() {
-        let Some(mut queued) = queue.lock().pop_front() else {
+        let Some(mut queued) = take_next() else {
             return;
         };
         let job = queued.job;
+        let threads = sharing.threads(queued.is_light, job.bytes as f64 / run.bytes.max(1) as f64);
         let started = Instant::now();
         let mut bar = JobBar::new(&report.bars, job);
         let outcome = match job.refusal.clone() {
-            None => supervisor.run(job, |progress| bar.show(progress)),
+            None => supervisor.run(job, threads, |progress| bar.show(progress)),
             Some(cause) => Status::Failed { cause }.into(),
         };
         if let Status::Locked = outcome.status {

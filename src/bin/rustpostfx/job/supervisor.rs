@@ -37,8 +37,9 @@ impl Supervisor {
         }
     }
 
-    pub fn run(&mut self, job: &Job, show: impl FnMut(Progress)) -> Outcome {
-        self.try_run(job, show).unwrap_or_else(|error| {
+    /// `threads` is the job's share of the cores.
+    pub fn run(&mut self, job: &Job, threads: u32, show: impl FnMut(Progress)) -> Outcome {
+        self.try_run(job, threads, show).unwrap_or_else(|error| {
             remove_leftovers(&job.output);
             if interrupt::is_requested() {
                 Status::Interrupted.into()
@@ -49,7 +50,12 @@ impl Supervisor {
     }
 
     /// An error drops the worker, which kills it.
-    fn try_run(&mut self, job: &Job, mut show: impl FnMut(Progress)) -> Result<Outcome> {
+    fn try_run(
+        &mut self,
+        job: &Job,
+        threads: u32,
+        mut show: impl FnMut(Progress),
+    ) -> Result<Outcome> {
         let mut worker = match self.worker.take() {
             Some(worker) => worker,
             None => Worker::start(job).context("The worker process cannot be started")?,
@@ -60,7 +66,13 @@ impl Supervisor {
             request.input = job.input.canonicalize().unwrap_or(request.input);
         }
         // A dead worker is reported below, when its events end.
-        let _ = send(&worker.requests, &Request::Filter(request));
+        let _ = send(
+            &worker.requests,
+            &Request::Filter {
+                job: request,
+                threads,
+            },
+        );
 
         // The program at the other end of a pipe may pause.
         let may_pause = job.reads_pipe() || job.writes_pipe();

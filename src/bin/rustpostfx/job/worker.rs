@@ -26,7 +26,10 @@ pub const TICK: Duration = Duration::from_millis(50);
 /// A message to the worker.
 #[derive(Serialize, Deserialize)]
 pub enum Request {
-    Filter(Job),
+    Filter {
+        job: Job,
+        threads: u32,
+    },
     /// The answer to [`Event::Written`].
     Commit,
 }
@@ -41,7 +44,7 @@ pub enum Event {
     Finished(Outcome),
 }
 
-pub fn run(settings: &RunSettings) -> Result<()> {
+pub fn run(mut settings: RunSettings) -> Result<()> {
     let channel = Channel::inherited()?;
     // Exit handlers are skipped, because some GPU drivers crash in them.
     let requests = receive(channel.reader, || signal_hook::low_level::exit(0))?;
@@ -62,12 +65,13 @@ pub fn run(settings: &RunSettings) -> Result<()> {
         }
     })?;
 
-    while let Ok(Request::Filter(job)) = requests.recv() {
+    while let Ok(Request::Filter { job, threads }) = requests.recv() {
+        settings.task.effect.thread_share = threads;
         let confirm = || {
             send(&events.lock(), &Event::Written)?;
             requests.recv().map(drop).context("The run has ended.")
         };
-        let status = execute::run(&job, settings, &monitor, confirm).unwrap_or_else(Status::from);
+        let status = execute::run(&job, &settings, &monitor, confirm).unwrap_or_else(Status::from);
         // The pipe is locked first, so that no progress of this file follows its outcome.
         let pipe = events.lock();
         let (progress, warnings) = monitor.take();

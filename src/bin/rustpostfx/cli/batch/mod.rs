@@ -37,9 +37,9 @@ pub struct Options {
     #[arg(long, value_name = "EXTENSION", ignore_case = true, value_parser = extension_parser())]
     format: Option<String>,
 
-    /// How many files are processed at once
-    #[arg(short, long, value_name = "N", default_value = "2")]
-    jobs: NonZero<u8>,
+    /// How many files are processed at once [default: as many as suit the cores and the memory]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<u8>>,
 
     #[command(flatten)]
     flags: Flags,
@@ -70,7 +70,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
                 options.output
             ));
         }
-        job::run(&plan, &settings, options.jobs.get().into())
+        job::run(&plan, &settings, options.jobs.map(|jobs| jobs.get().into()))
     })
 }
 
