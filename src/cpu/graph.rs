@@ -68,6 +68,11 @@ impl<'a> Graph<'a> {
         self.nodes.len() - 1
     }
 
+    /// Adds a stage whose result has the size of its first source.
+    pub fn apply(&mut self, stage: impl Stage, sources: &[NodeId], encoding: Encoding) -> NodeId {
+        self.add(stage, sources, self.size(sources[0]), encoding)
+    }
+
     /// A function of the samples that `sources` have at each position.
     pub fn map<const N: usize>(
         &mut self,
@@ -75,12 +80,7 @@ impl<'a> Graph<'a> {
         function: impl Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static,
     ) -> NodeId {
         let sources = sources.map(|source| self.recode(source, Encoding::Float));
-        self.add(
-            Pointwise(function),
-            &sources,
-            self.size(sources[0]),
-            Encoding::Float,
-        )
+        self.apply(Pointwise(function), &sources, Encoding::Float)
     }
 
     /// The channel of `source` in this encoding.
@@ -96,12 +96,23 @@ impl<'a> Graph<'a> {
         id
     }
 
+    /// The bytes that `id` was widened from, if there are any, and otherwise `id`.
+    pub fn unwidened(&self, id: NodeId) -> NodeId {
+        let has_bytes = |&(&(source, _), &widened): &(&(NodeId, _), _)| {
+            widened == id && self.encoding(source) == Encoding::Byte
+        };
+        self.recoded
+            .iter()
+            .find(has_bytes)
+            .map_or(id, |(&(source, _), _)| source)
+    }
+
     /// The same in a new node, which can be a target. If possible, that repeats the stage of
     /// `source`, which then costs nothing unless another node reads it.
     pub fn copy(&mut self, source: NodeId, encoding: Encoding) -> NodeId {
         let node = &self.nodes[source];
         if !node.stage.can_write(encoding) {
-            return self.add(Recode(encoding), &[source], node.size, encoding);
+            return self.apply(Recode(encoding), &[source], encoding);
         }
         self.nodes.push(Node {
             encoding,
@@ -139,7 +150,7 @@ impl<'a> Graph<'a> {
         let size = self.size(source);
         let source = self.source_for(&stage, source, range, size[1]);
         let source = self.recode(source, encoding);
-        self.add(stage, &[source], size, encoding)
+        self.apply(stage, &[source], encoding)
     }
 
     /// Whether all rows of `source` that go into a batch of `stage` are held at once.

@@ -9,7 +9,7 @@ use frame::{PerAxis, Plane};
 
 use super::Error;
 use super::encoding::Encoding;
-use super::ring::{Ring, View};
+use super::ring::{BATCH, Ring, View};
 use crate::plan::{Mask, mirrored};
 
 /// The most rows of a channel that are held at once.
@@ -44,17 +44,24 @@ pub trait Stage: Send + Sync + 'static {
 
     /// How many rows it prefers to compute at once.
     fn batch(&self) -> usize {
-        1
+        BATCH
+    }
+
+    /// How far from a sample it reads, along each axis.
+    fn reach(&self) -> PerAxis<usize> {
+        [0, 0]
     }
 
     /// The rows of its sources, before mirroring, that row `y` depends on.
     fn source_rows(&self, y: usize) -> Range<i32> {
-        y as i32..y as i32 + 1
+        let [_, reach] = self.reach();
+        y as i32 - reach as i32..(y + reach + 1) as i32
     }
 
     /// The same for a range of columns.
     fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
-        columns.start as i32 - self.margin() as i32..(columns.end + self.margin()) as i32
+        let reach = self.reach()[0].max(self.margin());
+        columns.start as i32 - reach as i32..(columns.end + reach) as i32
     }
 
     /// How many source rows it takes at a time, if a batch depends on too many to hold.
@@ -62,7 +69,7 @@ pub trait Stage: Send + Sync + 'static {
         1
     }
 
-    /// How far it reads to the left and right of a sample.
+    /// How many mirrored samples its sources need on each side of a row.
     fn margin(&self) -> usize {
         0
     }

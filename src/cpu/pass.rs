@@ -92,6 +92,13 @@ impl Pass {
         arena: &mut [CacheLine],
     ) {
         let needed = self.node_rows(context.nodes, band.rows.clone());
+        // A field may have no row in a plane.
+        let end_of = |(target, rows): (&Target, &RowsMut)| {
+            needed[target.node]
+                .end
+                .min(needed[target.node].start + rows.count())
+        };
+        let ends = Vec::from_iter(self.targets.iter().zip(&band.planes).map(end_of));
         for strip in strips {
             let mut arena = &mut *arena;
             let mut rings = Vec::with_capacity(self.rings.len());
@@ -113,10 +120,9 @@ impl Pass {
             }
             // The planes advance together, because they may depend on the same rows.
             for top in band.rows.clone().step_by(2 * BATCH) {
-                for target in &self.targets {
+                for (target, end) in self.targets.iter().zip(&ends) {
                     let batch = context.nodes[target.node].stage.batch();
-                    let end = needed[target.node].end;
-                    let end = end.min((top + 2 * BATCH) >> target.row_shift);
+                    let end = ((top + 2 * BATCH) >> target.row_shift).min(*end);
                     for y in (top >> target.row_shift..end).step_by(batch) {
                         context.fill(target.node, y..end.min(y + batch), &mut rings, &needed);
                     }

@@ -28,6 +28,9 @@ pub struct CacheLine([f32; LANES]);
 
 pub const LINE_BYTES: usize = size_of::<CacheLine>();
 
+/// After each row, for loops that take two blocks of 16-bit numbers at a time, and look beyond them.
+const SPARE_BYTES: usize = 3 * LINE_BYTES;
+
 #[derive(Clone, Copy, Default)]
 pub struct RingLayout {
     pub width: usize,
@@ -47,11 +50,10 @@ impl RingLayout {
         (self.margin.max(1) * self.encoding.bytes()).next_multiple_of(LINE_BYTES)
     }
 
-    /// With three spare blocks, for loops that take several at a time. It is an odd number of lines, or the
-    /// rows of a column would all compete for one set of the cache.
+    /// An odd number of lines, or the rows of a column would all compete for one set of the cache.
     fn stride(self) -> usize {
-        let samples = self.width.next_multiple_of(BLOCK) + 3 * BLOCK;
-        (samples * self.encoding.bytes() + 2 * self.lead()) | LINE_BYTES
+        let bytes = self.width.next_multiple_of(BLOCK) * self.encoding.bytes();
+        (bytes + 2 * self.lead() + SPARE_BYTES) | LINE_BYTES
     }
 }
 
@@ -99,6 +101,8 @@ pub struct Ring<'a> {
     /// 2³² over the number of slots, rounded up.
     reciprocal: u64,
     lead: usize,
+    /// As in [`Writer`].
+    to_next_batch: isize,
     /// The columns that are in use, in whole blocks.
     blocks: Range<usize>,
     held: Range<usize>,
@@ -121,6 +125,7 @@ impl<'a> Ring<'a> {
         let bytes = bytemuck::cast_slice_mut(lines.expect("the arena has room for it"));
         Self {
             lead: layout.lead(),
+            to_next_batch: 0,
             original: original.filter(|_| layout.margin == 0),
             ..Self::over(RowsMut::dense(bytes, layout.stride()), 0, layout, columns)
         }
@@ -136,6 +141,7 @@ impl<'a> Ring<'a> {
         let rows = slots.count();
         Self {
             layout: RingLayout { rows, ..layout },
+            to_next_batch: (BATCH * slots.stride) as isize,
             slots,
             first_row,
             reciprocal: (1_u64 << 32).div_ceil(rows.max(1) as u64),
@@ -209,9 +215,11 @@ impl<'a> Ring<'a> {
     pub fn writer(&mut self, y: usize) -> Writer<'_> {
         let encoding = self.encoding();
         let start = self.lead + self.blocks.start * encoding.bytes();
+        let slot = self.slot(y);
         Writer {
-            bytes: &mut self.slots.row(self.slot(y))[start..],
+            bytes: &mut self.slots.row(slot)[start..],
             encoding,
+            to_next_batch: self.to_next_batch,
         }
     }
 
@@ -221,6 +229,7 @@ impl<'a> Ring<'a> {
         let encoding = self.encoding();
         let start = self.lead + self.blocks.start * encoding.bytes();
         let RowsMut { stride, length, .. } = self.slots;
+        let to_next_batch = self.to_next_batch;
         let first = self.slot(rows.start);
         let (mut wrapped, mut rest) = self.slots.bytes.split_at_mut(first * stride);
         let mut writers: [Writer; N] = std::array::from_fn(
@@ -234,7 +243,11 @@ impl<'a> Ring<'a> {
             let slot;
             (slot, rest) = rest.split_at_mut(stride.min(rest.len()));
             let bytes = &mut slot[start..length];
-            *writer = Writer { bytes, encoding };
+            *writer = Writer {
+                bytes,
+                encoding,
+                to_next_batch,
+            };
         }
         writers
     }
@@ -295,6 +308,13 @@ pub struct View<'a, T = f32> {
 }
 
 impl<'a, T: Pod> View<'a, T> {
+    /// As in [`Writer`].
+    pub fn to_next_batch(&self) -> isize {
+        self.ring
+            .original
+            .map_or(0, |(_, plane)| BATCH as isize * plane.stride)
+    }
+
     /// The reader's blocks of a row.
     #[inline(always)]
     pub fn row(&self, y: usize) -> &'a [T] {

@@ -119,3 +119,18 @@ pub fn inverse_root<S: Simd>(simd: S, value: S::f32s) -> S::f32s {
     }
     S::f32s::splat(simd, 1.0) / value.sqrt()
 }
+
+/// Asks for `length` bytes at `distance` from `bytes`, which need not exist, to be brought to the cache.
+///
+/// A stage takes several rows of a frame in turn, which the processor does not foresee.
+#[inline(always)]
+pub fn prefetch(bytes: &[u8], distance: isize, length: usize) {
+    for line in (0..length).step_by(64) {
+        let _address = bytes.as_ptr().wrapping_offset(distance).wrapping_add(line);
+        // SAFETY: every x86-64 processor has this instruction, and it never faults.
+        #[cfg(target_arch = "x86_64")]
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::encoding::Encoding;
-use super::vectors::{Floats, Shorts, scaled_product, to_bytes, to_floats, to_shorts};
+use super::vectors::{Floats, Shorts, prefetch, scaled_product, to_bytes, to_floats, to_shorts};
 
 /// The most that is stored at once: eight of the widest vectors.
 const MAX_BYTES: usize = 8 * 64;
@@ -13,6 +13,8 @@ const MAX_BYTES: usize = 8 * 64;
 pub struct Writer<'a> {
     pub bytes: &'a mut [u8],
     pub encoding: Encoding,
+    /// The bytes to the same row of the next batch, or 0 if that is in the cache already.
+    pub to_next_batch: isize,
 }
 
 impl Writer<'_> {
@@ -21,6 +23,9 @@ impl Writer<'_> {
     pub fn store<S: Simd, V: SimdBase<S>>(&mut self, x: usize, vectors: &[V]) {
         let start = x * size_of::<V::Element>();
         if let Some(place) = self.bytes.get_mut(start..start + size_of_val(vectors)) {
+            if self.to_next_batch != 0 {
+                prefetch(place, self.to_next_batch, place.len());
+            }
             store_bytes(vectors, place);
         } else if let Some(rest) = self.bytes.get_mut(start..) {
             let mut bytes = [0; MAX_BYTES];

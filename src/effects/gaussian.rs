@@ -15,13 +15,14 @@ use frame::{PerAxis, Size};
 use super::Settings;
 use crate::plan::{Filter, Image, Kernel, Plan, Resampling, Window};
 
-/// How closely the definition is followed. Both fields are multiples of sigma.
+/// How closely the definition is followed. Distances are multiples of sigma.
 #[derive(Clone, Copy)]
 pub struct Precision {
     /// Where the weights are cut off.
     radius: f64,
     /// The distance between coarse samples.
     pitch: f64,
+    may_narrow: bool,
 }
 
 impl Precision {
@@ -29,11 +30,13 @@ impl Precision {
     pub const COLOR: Self = Self {
         radius: 4.0,
         pitch: 0.8,
+        may_narrow: false,
     };
     /// As close as 32-bit floats allow, because a gradient's gain magnifies every error.
     pub const GRADIENT: Self = Self {
         radius: 5.5,
         pitch: 0.5,
+        may_narrow: false,
     };
 }
 
@@ -45,9 +48,25 @@ const MAX_DIRECT_SIGMA: f64 = 4.0;
 const MAX_SINGLE_REDUCTION_SIGMA: f64 = 30.0;
 const FIRST_REDUCTION: f64 = 8.0;
 
+/// On a CPU, the weights at full size cost most, and a further pass little. From this sigma on,
+/// the two Gaussians are therefore narrower, and a third makes up the rest on the coarse samples.
+const MIN_NARROW_SIGMA: f64 = 8.0;
+
+/// The sigma of such a narrow Gaussian in coarse samples, and its radius in sigmas.
+const NARROW_SIGMA: f64 = 0.66;
+const NARROW_RADIUS: f64 = 3.6;
+
+/// The distance between its coarse samples, as a part of the whole sigma and at most.
+const NARROW_PITCH: f64 = 0.5;
+const MAX_NARROW_FACTOR: f64 = 16.0;
+
 pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     let sigma = settings.spread.map(|spread| settings.sigma * spread);
-    blur_by(plan, source, sigma, Precision::COLOR)
+    let precision = Precision {
+        may_narrow: plan.is_for_cpu && plan.layout.format.sample.bits <= 10,
+        ..Precision::COLOR
+    };
+    blur_by(plan, source, sigma, precision)
 }
 
 /// `sigma` counts pixels of the frame.
@@ -84,7 +103,11 @@ pub fn blur_by(plan: &mut Plan, source: Image, sigma: PerAxis<f64>, precision: P
 
 /// Filters that together blur a row of `length` samples by `sigma`.
 fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<Filter> {
-    let Precision { radius, pitch } = precision;
+    let Precision {
+        mut radius,
+        pitch,
+        may_narrow,
+    } = precision;
     if length == 1 {
         // A single sample is flat once it is mirrored, and cannot be reduced any further.
         return Vec::new();
@@ -96,12 +119,17 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
             (radius * sigma).round(),
         ))];
     }
-    let outer_sigma = if sigma > MAX_SINGLE_REDUCTION_SIGMA {
-        FIRST_REDUCTION / pitch
-    } else {
-        sigma
-    };
-    let coarse_length = (f64::from(length) / (pitch * outer_sigma)).ceil() as u32;
+    let mut outer_sigma = sigma;
+    let mut wanted_factor = pitch * sigma;
+    if may_narrow && sigma >= MIN_NARROW_SIGMA {
+        wanted_factor = (NARROW_PITCH * sigma).min(MAX_NARROW_FACTOR);
+        outer_sigma = SQRT_2 * NARROW_SIGMA * wanted_factor;
+        radius = NARROW_RADIUS;
+    } else if sigma > MAX_SINGLE_REDUCTION_SIGMA {
+        wanted_factor = FIRST_REDUCTION;
+        outer_sigma = FIRST_REDUCTION / pitch;
+    }
+    let coarse_length = (f64::from(length) / wanted_factor).ceil() as u32;
     let factor = f64::from(length) / f64::from(coarse_length);
 
     let resample = |from, to, sigma: f64| {
@@ -117,7 +145,11 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
         filters.extend(chain(
             coarse_length,
             remainder / factor,
-            max_direct,
+            if may_narrow {
+                MAX_DIRECT_SIGMA
+            } else {
+                max_direct
+            },
             precision,
         ));
     }

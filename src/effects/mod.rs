@@ -34,6 +34,7 @@ pub struct PlanParams {
     pub masked: bool,
     /// Whether to make a plan that copies the frame, if the effect cannot change it.
     pub force_plan: bool,
+    pub is_for_cpu: bool,
 }
 
 /// `None` if the frame can be passed through.
@@ -43,7 +44,9 @@ pub fn plan(params: &PlanParams, layout: &Layout) -> Option<Plan> {
         settings.mode,
         Mode::Sobel | Mode::Outline | Mode::Median | Mode::Bilateral | Mode::Canny
     );
-    let (mut plan, mut is_identity) = (Plan::new(layout), true);
+    let mut plan = Plan::new(layout);
+    plan.is_for_cpu = params.is_for_cpu;
+    let mut is_identity = true;
     for field in Field::of_frame(params.interlaced) {
         let source = plan.read(field, premultiply);
         let (result, mask) = if params.masked {
@@ -139,6 +142,7 @@ mod tests {
                 interlaced: true,
                 masked,
                 force_plan: false,
+                is_for_cpu: false,
             };
             let plan = plan(&params, &Layout::named(format, [16, 8])).unwrap();
             assert_eq!(plan.needs_only_luma(), expected, "{plan:?}");

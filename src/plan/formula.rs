@@ -36,6 +36,12 @@ impl<C> Operand<C> {
         Self { scale, ..self }
     }
 
+    /// The same multiple of what `replace` gives for its channel. A constant stays as it is.
+    pub fn map(self, replace: impl FnOnce(C) -> C) -> Self {
+        let channel = self.channel.map(replace);
+        Self { channel, ..self }
+    }
+
     pub fn as_constant(&self) -> Option<f32> {
         self.channel.is_none().then_some(self.scale)
     }

@@ -23,6 +23,8 @@ pub use step::{DIRECTIONS, MIN_ALPHA, Reduction, Response, Step, bilateral_reach
 #[derive(Debug)]
 pub struct Plan {
     pub layout: Layout,
+    /// Any back end can run it, but effects choose the steps that suit this one.
+    pub is_for_cpu: bool,
     /// Each with the type of its result.
     steps: Vec<(Step, ImageType)>,
 }
@@ -37,8 +39,11 @@ impl Index<Image> for Plan {
 
 impl Plan {
     pub fn new(layout: &Layout) -> Self {
-        let (layout, steps) = (layout.clone(), Vec::new());
-        Self { layout, steps }
+        Self {
+            layout: layout.clone(),
+            is_for_cpu: false,
+            steps: Vec::new(),
+        }
     }
 
     /// The steps that the output depends on, in order, each with its result.

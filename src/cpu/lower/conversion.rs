@@ -92,9 +92,9 @@ impl Lowering<'_> {
         for (index, input) in channels.iter_mut().enumerate() {
             let from = Grid::of(self.layout, index);
             let filters = [0, 1].map(|axis| from.filter(&to, axis, size[axis]));
-            input.channel = input.channel.map(|node| {
-                let node = self.graph.recode(node, encoding);
-                self.separable(node, range, &filters, encoding)
+            *input = input.map(|node| {
+                let node = self.separable(node, range, &filters, encoding);
+                self.graph.recode(node, encoding)
             });
         }
         channels

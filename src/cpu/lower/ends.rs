@@ -14,6 +14,8 @@ pub struct Blending {
     pub mask: Channel,
     /// Whether the result lies within the range of codes, as [`Mix`] needs.
     pub is_within_codes: bool,
+    /// Whether the unused bits of a sample stay as they are where the mask is 0.
+    pub keeps_unused_bits: bool,
 }
 
 impl Lowering<'_> {
@@ -24,7 +26,7 @@ impl Lowering<'_> {
         sized.map(read).map(Channel::from_channel).collect()
     }
 
-    fn unpack(
+    pub(super) fn unpack(
         &mut self,
         sample: Sample,
         field: Field,
@@ -101,6 +103,7 @@ impl Lowering<'_> {
         let Some(Blending {
             mask,
             is_within_codes,
+            keeps_unused_bits,
         }) = blending
         else {
             for (channel, &(_, size)) in channels.iter_mut().zip(&components) {
@@ -119,26 +122,27 @@ impl Lowering<'_> {
             [1, 1] => pixels,
             block => self.subsample(pixels, Reduction::Max, block, components[1].1),
         };
-        // Blending keeps the unused bits of a sample, and so works on all of them.
-        let stored = Sample {
-            bits: 8 * sample.bytes(),
-            shift: 0,
-        };
+        let mut stored = sample;
+        let mut within_stored = Sample { shift: 0, ..sample };
+        if keeps_unused_bits {
+            stored.bits = 8 * sample.bytes();
+            stored.shift = 0;
+            within_stored = sample;
+        }
         for (index, (channel, (component, size))) in channels.iter_mut().zip(components).enumerate()
         {
             let mask = if let 1 | 2 = index { chroma } else { pixels };
             let input = self.unpack(stored, field, component, size);
             let blended = if sample.bytes() == 1 && is_within_codes {
-                let input = self.graph.recode(input, Encoding::FIXED_BYTE);
                 let result = self.node(*channel, size, Encoding::FIXED_BYTE);
                 self.graph
-                    .add(Mix, &[mask, input, result], size, Encoding::FIXED_BYTE)
+                    .apply(Mix, &[mask, input, result], Encoding::FIXED_BYTE)
             } else {
                 let result = self.node(*channel, size, Encoding::Float);
                 let sources =
                     [mask, input, result].map(|node| self.graph.recode(node, Encoding::Float));
                 self.graph
-                    .add(Blend(sample), &sources, size, Encoding::Float)
+                    .apply(Blend(within_stored), &sources, Encoding::Float)
             };
             *channel =
                 Channel::from_channel(self.graph.recode(blended, Encoding::of_codes(stored)));
@@ -196,17 +200,12 @@ impl Lowering<'_> {
         let size = [nodes.len() * width, height];
         let encoding = self.graph.encoding(nodes[0]);
         let margin = usize::from(nodes.iter().any(|&node| self.graph.size(node)[0] < width));
+        let graph = &mut self.graph;
         match nodes.len() {
             1 => nodes[0],
-            2 => self
-                .graph
-                .add(Interleave::<2> { encoding, margin }, &nodes, size, encoding),
-            3 => self
-                .graph
-                .add(Interleave::<3> { encoding, margin }, &nodes, size, encoding),
-            _ => self
-                .graph
-                .add(Interleave::<4> { encoding, margin }, &nodes, size, encoding),
+            2 => graph.add(Interleave::<2> { encoding, margin }, &nodes, size, encoding),
+            3 => graph.add(Interleave::<3> { encoding, margin }, &nodes, size, encoding),
+            _ => graph.add(Interleave::<4> { encoding, margin }, &nodes, size, encoding),
         }
     }
 }

@@ -3,20 +3,50 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use frame::PerAxis;
+use frame::{Component, Field, PerAxis};
 
 use super::Lowering;
+use super::precision::is_gaussian_reduction;
 use crate::cpu::encoding::Encoding;
 use crate::cpu::node::NodeId;
 use crate::cpu::stages::{
-    Interleave, Lane, Matrix, RowConvolution, RowResample, SmallBlur, Summand, WeightedSum,
+    Interleave, Lane, Matrix, PlaneBlur, RowConvolution, RowResample, SmallBlur, Summand,
+    WeightedSum,
 };
 use crate::plan::{Filter, Kernel, Resampling, Step, Tap, ValueRange, Window};
 
 /// The running sums in floats are faster for a wider mean.
-pub const MAX_DIRECT_MEAN_WIDTH: f64 = 33.0;
+pub const MAX_DIRECT_MEAN_WIDTH: f64 = 41.0;
 
 impl Lowering<'_> {
+    /// Blurs a whole plane of the input, if `step` is a blur that [`PlaneBlur`] makes faster.
+    pub(super) fn plane_blur(&mut self, step: &Step, field: Field, plane: usize) -> Option<NodeId> {
+        let (_, filters) = step.as_separable(MAX_DIRECT_MEAN_WIDTH)?;
+        let sizes = self.layout.component_sizes(field);
+        let mut components = Vec::new();
+        let mut columns = None;
+        for (index, &component) in self.layout.format.components.iter().enumerate() {
+            let [Filter::Convolve(across), Filter::Convolve(down)] = &filters[index] else {
+                return None;
+            };
+            let is_small = component.step == 1 && across.weights.len().max(down.weights.len()) <= 3;
+            if component.plane == plane && !is_small {
+                components.push((component, sizes[index][0] as usize, across.shortened()));
+                columns = Some((down.shortened(), sizes[index][1] as usize));
+            }
+        }
+        let (down, height) = columns?;
+        let stage = PlaneBlur::new(&components, &down)?;
+        let all_bytes = Component {
+            offset: 0,
+            step: 1,
+            ..components[0].0
+        };
+        let size = [self.layout.row_bytes(plane) as usize, height];
+        let bytes = self.unpack(self.layout.format.sample, field, all_bytes, size);
+        Some(self.graph.apply(stage, &[bytes], Encoding::Byte))
+    }
+
     /// Blurs one channel and rounds it at once, if `step` is a blur that [`SmallBlur`] can make.
     pub(super) fn small_blur(
         &mut self,
@@ -34,9 +64,8 @@ impl Lowering<'_> {
                 _ => return None,
             },
         };
-        let size = self.graph.size(source);
         let stage = SmallBlur::new(&taps)?;
-        Some(self.graph.add(stage, &[source], size, Encoding::Byte))
+        Some(self.graph.apply(stage, &[source], Encoding::Byte))
     }
 
     pub(super) fn separable(
@@ -88,9 +117,7 @@ impl Lowering<'_> {
             }
         };
         // What comes in fixed point is reduced in that, even if the rest of the step needs floats.
-        if matches!(self.graph.encoding(source), Encoding::Fixed(_))
-            && matches!(filter, Filter::Resample(resampling) if resampling.kernel != Kernel::Blocks && resampling.pitch() > 1.0)
-        {
+        if self.graph.encoding(source).fraction_bits() > 0 && is_gaussian_reduction(filter) {
             encoding = self.graph.encoding(source);
         }
         let height = filter.result_length(source_height) as usize;
@@ -98,54 +125,37 @@ impl Lowering<'_> {
     }
 
     fn filter_rows(&mut self, source: NodeId, filter: &Filter, encoding: Encoding) -> NodeId {
+        if *filter == Filter::identity() {
+            return source;
+        }
+        let source = self.graph.recode(source, encoding);
+        if encoding == Encoding::Float {
+            self.filter_rows_of::<f32>(source, filter)
+        } else {
+            self.filter_rows_of::<i16>(source, filter)
+        }
+    }
+
+    fn filter_rows_of<T: Lane>(&mut self, source: NodeId, filter: &Filter) -> NodeId {
+        let encoding = self.graph.encoding(source);
         let [width, height] = self.graph.size(source);
+        let size = [filter.result_length(width as u32) as usize, height];
         match filter {
-            _ if *filter == Filter::identity() => source,
             Filter::Convolve(window) => {
-                let window = shortened(window, encoding);
-                let source = self.graph.recode(source, encoding);
-                let size = [width, height];
-                if encoding == Encoding::Float {
-                    self.graph.add(
-                        RowConvolution::<f32>::new(&window),
-                        &[source],
-                        size,
-                        encoding,
-                    )
-                } else {
-                    self.graph.add(
-                        RowConvolution::<i16>::new(&window),
-                        &[source],
-                        size,
-                        encoding,
-                    )
-                }
+                let stage = RowConvolution::<T>::new(&shortened(window, encoding));
+                self.graph.apply(stage, &[source], encoding)
+            }
+            // In a doubling, even and odd samples each have one window.
+            Filter::Resample(resampling) if resampling.pitch() == 0.5 && T::PER_WORD == 2 => {
+                let phases = [0, 1].map(|x| Filter::Convolve(resampling.window(x, width as u32)));
+                let phases = phases.map(|phase| self.filter_rows(source, &phase, encoding));
+                let margin = 0;
+                let stage = Interleave::<2> { encoding, margin };
+                self.graph.add(stage, &phases, size, encoding)
             }
             Filter::Resample(resampling) => {
-                let source = self.graph.recode(source, encoding);
-                let size = [resampling.length as usize, height];
-                if encoding == Encoding::Float {
-                    let stage = self.resampler::<f32>(resampling, source);
-                    self.graph.add(stage, &[source], size, encoding)
-                } else if resampling.pitch() == 0.5 {
-                    // Even and odd samples each have one window.
-                    let phases = [0, 1].map(|x| {
-                        let phase = Filter::Convolve(resampling.window(x, width as u32));
-                        self.filter_rows(source, &phase, encoding)
-                    });
-                    self.graph.add(
-                        Interleave::<2> {
-                            encoding,
-                            margin: 0,
-                        },
-                        &phases,
-                        size,
-                        encoding,
-                    )
-                } else {
-                    let stage = self.resampler::<i16>(resampling, source);
-                    self.graph.add(stage, &[source], size, encoding)
-                }
+                let stage = self.resampler::<T>(resampling, source);
+                self.graph.add(stage, &[source], size, encoding)
             }
         }
     }

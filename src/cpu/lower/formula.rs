@@ -168,7 +168,8 @@ impl Lowering<'_> {
             t = self.graph.recode(t, Encoding::UNIT);
         }
         let [from, to] = [from, to].map(|channel| self.node(channel, size, encoding));
-        self.graph.add(Mix, &[t, from, to], size, encoding)
+        let from = self.graph.unwidened(from);
+        self.graph.apply(Mix, &[t, from, to], encoding)
     }
 
     /// One stage in floats for the operation, which also applies the scales of its operands.

@@ -43,6 +43,8 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
         let result = &plan[image];
         let size = |index: usize| to_usize(result.sizes[index]);
         let encoding = precision.of_step(image);
+        let readers = steps.iter().map(|&(_, step)| step);
+        let mut readers = readers.filter(|step| step.sources().contains(&image));
         let channels = match step {
             &Step::Read(field) => {
                 let channels = lowering.read(sample, field);
@@ -51,35 +53,30 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
             &Step::Mask(field) => {
                 let frame_size = layout.size;
                 let stage = DrawMask { field, frame_size };
-                vec![Channel::from_channel(lowering.graph.add(
-                    stage,
-                    &[],
-                    size(0),
-                    Encoding::UNIT,
-                ))]
+                let node = lowering.graph.add(stage, &[], size(0), Encoding::UNIT);
+                vec![Channel::from_channel(node)]
             }
             &Step::Gradient(source, response) => {
-                vec![Channel::from_channel(lowering.gradient(
-                    images[&source][0],
-                    response,
-                    size(0),
-                ))]
+                let node = lowering.gradient(images[&source][0], response, size(0));
+                vec![Channel::from_channel(node)]
             }
             Step::Pointwise(formulas) => {
+                // Several filters read the weights of `isolate`, each at its own time.
+                let is_shared = result.range.max == 1.0
+                    && readers.clone().count() > 1
+                    && readers.any(|step| matches!(step, Step::Separable(..)));
                 let mut channels = Vec::new();
                 for (index, formula) in formulas.iter().enumerate() {
-                    let formula = formula.substitute(|(image, channel)| {
-                        let mut operand = images[&image][channel];
-                        let encoding = match encoding {
-                            Encoding::Float => encoding,
-                            _ => precision.of_range(plan[image].range),
-                        };
-                        operand.channel = operand
-                            .channel
-                            .map(|node| lowering.graph.recode(node, encoding));
-                        operand
+                    let formula = formula.substitute(|(source, channel)| {
+                        let encoding = precision.of_operand(source, image);
+                        images[&source][channel].map(|node| lowering.graph.recode(node, encoding))
                     });
-                    channels.push(lowering.evaluate(formula, size(index), encoding));
+                    let mut channel = lowering.evaluate(formula, size(index), encoding);
+                    if is_shared && encoding != Encoding::Float {
+                        channel = channel
+                            .map(|node| lowering.graph.store(node, lowering.graph.encoding(node)));
+                    }
+                    channels.push(channel);
                 }
                 channels
             }
@@ -92,30 +89,40 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
                 let blending = mask.map(|mask| Blending {
                     mask: images[&mask][0],
                     is_within_codes: plan[source].range.min >= 0.0,
+                    keeps_unused_bits: conversion.is_none(),
                 });
                 let codes = lowering.round(layout, sample, field, channels, blending);
-                let targets = match conversion {
-                    Some(conversion) => lowering.convert(
-                        conversion,
-                        field,
-                        &codes[..layout.format.components.len()],
-                    ),
+                let colors = &codes[..layout.format.components.len()];
+                let mut targets = match conversion {
+                    Some(conversion) => lowering.convert(conversion, field, colors),
                     None => lowering.pack(layout, sample, field, &codes),
                 };
+                let last = plan.step(source);
+                if mask.is_none()
+                    && conversion.is_none()
+                    && precision.of_step(source) == Encoding::FIXED_BYTE
+                    && matches!(last.sources()[..], [frame] if plan.is_frame(frame))
+                {
+                    for (plane, target) in targets.iter_mut().enumerate() {
+                        target.node = lowering
+                            .plane_blur(last, field, plane)
+                            .unwrap_or(target.node);
+                    }
+                }
                 fields.push((field, targets));
                 vec![]
             }
             _ => {
-                let writes_it = |(_, step): &(_, &Step)| matches!(**step, Step::Write { source, mask: None, .. } if source == image);
-                let is_written = encoding != Encoding::Float && steps.iter().any(writes_it);
+                let is_written = encoding != Encoding::Float
+                    && readers.all(|step| matches!(step, Step::Write { mask: None, .. }));
                 let is_faint = result.is_premultiplied && !for_opaque;
                 let mut channels = images[&step.sources()[0]].clone();
-                for (index, operand) in channels.iter_mut().enumerate() {
-                    operand.channel = operand.channel.map(|node| {
+                for (index, channel) in channels.iter_mut().enumerate() {
+                    *channel = channel.map(|node| {
                         let rounded = is_written.then(|| lowering.small_blur(step, index, node));
-                        rounded.flatten().unwrap_or_else(|| {
-                            lowering.filter(step, index, node, result, encoding, is_faint)
-                        })
+                        let general =
+                            || lowering.filter(step, index, node, result, encoding, is_faint);
+                        rounded.flatten().unwrap_or_else(general)
                     });
                 }
                 channels
@@ -195,16 +202,14 @@ impl<'a> Lowering<'a> {
                     ..=SmallMedian::MAX_REACH if bits == 8 => {
                         graph.filter(SmallMedian { reach }, source, range, Encoding::Byte)
                     }
-                    _ => graph.filter(
-                        Median {
+                    _ => {
+                        let stage = Median {
                             reach,
                             bits,
                             height,
-                        },
-                        source,
-                        range,
-                        Encoding::Float,
-                    ),
+                        };
+                        graph.filter(stage, source, range, Encoding::Float)
+                    }
                 }
             }
             Step::Bilateral(_, sigmas, range_sigma) => {
@@ -212,54 +217,35 @@ impl<'a> Lowering<'a> {
                 graph.filter(stage, source, range, Encoding::Float)
             }
             &Step::Hysteresis(_, levels) => {
-                let classes = graph.add(
-                    Hysteresis { levels, size },
-                    &[source],
-                    size,
-                    Encoding::Float,
-                );
+                let stage = Hysteresis { levels, size };
+                let classes = graph.apply(stage, &[source], Encoding::Float);
                 let classes = graph.store(classes, Encoding::U16);
-                let stored = graph.nodes[classes]
-                    .loads
-                    .expect("it loads what was stored");
+                let stored = graph.nodes[classes].loads.expect("it is a load");
                 graph.nodes[stored].finish = Some(connect);
                 graph.map([classes], |[class]| f32::from(class == STRONG.into()))
             }
             Step::Subsample(_, reduction, footprint) => {
                 self.subsample(source, *reduction, *footprint, size)
             }
-            Step::Read(_)
-            | Step::Mask(_)
-            | Step::Gradient(..)
-            | Step::Pointwise(_)
-            | Step::Write { .. } => {
-                unreachable!("it is no filter")
-            }
+            _ => unreachable!("it is no filter"),
         }
     }
 
     fn gradient(&mut self, luma: Channel, response: Response, size: PerAxis<usize>) -> NodeId {
-        let height = size[1];
-        if let Some(bytes) = luma
-            .channel
-            .filter(|&node| self.graph.encoding(node) == Encoding::Byte)
+        if let Some(bytes) = luma.channel
+            && self.graph.encoding(bytes) == Encoding::Byte
             && !matches!(response, Response::Directed)
         {
-            let stage = ByteGradient {
-                response,
-                ends: [0.0, 1.0],
-            };
-            let node = self.graph.add(stage, &[bytes], size, Encoding::UNIT);
+            let ends = [0.0, 1.0];
+            let stage = ByteGradient { response, ends };
+            let node = self.graph.apply(stage, &[bytes], Encoding::UNIT);
             self.gradients.insert(node, stage);
             return node;
         }
         let luma = self.node(luma, size, Encoding::Float);
-        self.graph.add(
-            Gradient { response, height },
-            &[luma],
-            size,
-            Encoding::Float,
-        )
+        let [_, height] = size;
+        let stage = Gradient { response, height };
+        self.graph.apply(stage, &[luma], Encoding::Float)
     }
 
     fn subsample(

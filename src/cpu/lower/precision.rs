@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use frame::ALPHA;
 
 use crate::cpu::encoding::Encoding;
-use crate::plan::{Filter, Image, Kernel, Operator, Plan, Resampling, Step, ValueRange};
+use crate::plan::{Filter, Image, Kernel, Operator, Plan, Step, ValueRange};
 
 pub struct Precision<'a> {
     plan: &'a Plan,
@@ -48,10 +48,21 @@ impl<'a> Precision<'a> {
         }
     }
 
-    /// What can hold these values, as an operand in fixed point.
-    pub fn of_range(&self, range: ValueRange) -> Encoding {
+    /// What the formulas that make `image` take `operand` in. A sum of operands in fixed point
+    /// can leave their range.
+    pub fn of_operand(&self, operand: Image, image: Image) -> Encoding {
+        if self.magnified.contains(&image) {
+            Encoding::Float
+        } else {
+            self.of_range(self.plan[operand].range)
+        }
+    }
+
+    fn of_range(&self, range: ValueRange) -> Encoding {
+        let max_code = self.plan.layout.format.sample.max_code() as f32;
         match self.codes {
             None => Encoding::Float,
+            Some(_) if range.min < 0.0 || range.max > max_code => Encoding::Float,
             Some(_) if range.max <= 1.0 => Encoding::UNIT,
             Some(codes) => codes,
         }
@@ -76,12 +87,13 @@ fn is_first_reduction(plan: &Plan, step: &Step) -> bool {
     let Step::Separable(source, filters) = step else {
         return false;
     };
-    let is_reduction = |[_, down]: &[Filter; 2]| match down {
-        Filter::Resample(resampling @ Resampling { kernel, .. }) => {
-            matches!(kernel, Kernel::Gaussian { .. }) && resampling.pitch() > 1.0
-        }
-        Filter::Convolve(_) => false,
-    };
     plan[*source].sizes[0] == plan.layout.component_sizes(plan.field(*source))[0]
-        && filters.iter().all(is_reduction)
+        && filters.iter().all(|[_, down]| is_gaussian_reduction(down))
+}
+
+pub fn is_gaussian_reduction(filter: &Filter) -> bool {
+    let Filter::Resample(resampling) = filter else {
+        return false;
+    };
+    matches!(resampling.kernel, Kernel::Gaussian { .. }) && resampling.pitch() > 1.0
 }

@@ -79,6 +79,10 @@ impl Bilateral {
 }
 
 impl Stage for Bilateral {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, margin) = (sources.level(), rows.start, self.margin() as i32);
         let source = sources.fetch(0, mirrored(self.source_rows(y), self.height));

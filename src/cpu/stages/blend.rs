@@ -13,6 +13,10 @@ use super::{Ring, Sources, Stage, load};
 pub struct Blend(pub Sample);
 
 impl Stage for Blend {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, width) = (sources.level(), rows.start, result.columns().len());
         let result = result.row_mut(y);

@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
+use frame::PerAxis;
 
 use super::three_by_three::{ThreeByThree, run};
-use super::{BATCH, Encoding, Ring, Sources, Stage, rows_around};
+use super::{Encoding, Ring, Sources, Stage};
 use crate::cpu::vectors::{Shorts, inverse_root};
 use crate::plan::Response;
 
@@ -120,16 +121,8 @@ impl Stage for ByteGradient {
         }
     }
 
-    fn batch(&self) -> usize {
-        BATCH
-    }
-
-    fn source_rows(&self, y: usize) -> Range<i32> {
-        rows_around(y, 1)
-    }
-
-    fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
-        columns.start as i32 - 1..columns.end as i32 + 1
+    fn reach(&self) -> PerAxis<usize> {
+        [1, 1]
     }
 
     fn can_write(&self, encoding: Encoding) -> bool {

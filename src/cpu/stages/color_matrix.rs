@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::interleave::interleaved;
-use super::{BATCH, Encoding, Ring, Sources, Stage, Writer, load, rows_of};
+use super::{Encoding, Ring, Sources, Stage, Writer, load, rows_of};
 use crate::cpu::ring::BLOCK;
 use crate::cpu::vectors::{to_bytes, to_floats, to_shorts};
 
@@ -59,10 +59,6 @@ impl<const N: usize> Stage for ColorMatrix<N> {
             let writer = result.writer(y);
             self.apply(simd, rows_of(&views, y, first, length), writer);
         });
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn source_columns(&self, columns: Range<usize>) -> Range<i32> {

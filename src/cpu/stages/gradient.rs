@@ -22,6 +22,10 @@ pub struct Gradient {
 }
 
 impl Stage for Gradient {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (vectors, y) = (sources.level(), rows.start);
         let source = sources.fetch(0, mirrored(self.source_rows(y), self.height));

@@ -42,6 +42,10 @@ fn classify(around: [f32; 9], is_itself: [bool; 4], [low, high]: [f32; 2]) -> f3
 }
 
 impl Stage for Hysteresis {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, [width, height]) = (sources.level(), rows.start, self.size);
         let source = sources.fetch(0, mirrored(self.source_rows(y), height));

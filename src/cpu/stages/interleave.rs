@@ -6,7 +6,7 @@ use bytemuck::Pod;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::{BATCH, Encoding, Ring, Sources, Stage, rows_of};
+use super::{Encoding, Ring, Sources, Stage, rows_of};
 
 pub struct Interleave<const N: usize> {
     /// That of its sources too. It has one or two bytes.
@@ -97,10 +97,6 @@ fn write_any<S: Simd, const N: usize>(
 impl<const N: usize> Stage for Interleave<N> {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         dispatch!(sources.level(), simd => write_any::<_, N>(simd, rows, sources, result));
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn source_columns(&self, columns: Range<usize>) -> Range<i32> {

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use fearless_simd::prelude::*;
 use fearless_simd::{SimdElement, f32x16, i16x32, i32x16};
 
-use super::Writer;
+use super::{BATCH, Writer};
 use crate::cpu::vectors::{mean, scaled_product, vector, widened};
 
 pub trait Lane: Pod + Default + SimdElement + Send + Sync {
@@ -12,6 +12,9 @@ pub trait Lane: Pod + Default + SimdElement + Send + Sync {
 
     /// The numbers in a 32-bit word.
     const PER_WORD: usize = 4 / size_of::<Self>();
+
+    /// The rows that a filter computes at once. In floats, a whole batch would take much memory.
+    const BATCH: usize = BATCH * Self::PER_WORD / 2;
 
     /// Converts weights whose sum is one.
     fn weights(weights: impl Iterator<Item = f32>) -> impl Iterator<Item = Self>;

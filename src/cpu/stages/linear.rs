@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::{BATCH, Encoding, Ring, Sources, Stage, Writer, load, rows_of};
+use super::{Encoding, Ring, Sources, Stage, Writer, load, rows_of};
 use crate::cpu::vectors::{Shorts, scaled_product};
 
 #[derive(Clone, Copy)]
@@ -70,10 +70,6 @@ impl<const N: usize> Stage for Linear<N> {
             let writer = result.writer(y);
             self.apply(simd, rows_of(&views, y, blocks.start as isize, blocks.len()), writer);
         });
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn is_cheap(&self) -> bool {

@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, f32x16, i16x16, i32x16};
 use frame::{Field, PerAxis, Size};
 
 use super::mask_image::{FULL, sample_row};
-use super::{BATCH, Ring, Sources, Stage};
+use super::{Ring, Sources, Stage};
 use crate::cpu::ring::{LANES, whole_units};
 use crate::plan::{Bounds, Mask};
 
@@ -34,10 +34,6 @@ impl Stage for DrawMask {
             draw(simd, mask, [columns.start as i64, y.into()], opacities);
         });
         result.row_cache = cache;
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 }
 

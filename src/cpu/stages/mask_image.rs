@@ -3,39 +3,20 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, i32x16};
 use frame::Size;
 
 use super::Encoding;
-use crate::cpu::ring::RowCache;
+use crate::cpu::ring::{LANES, RowCache};
 use crate::cpu::vectors::scaled_product;
 use crate::plan::MaskImage;
 
 /// The opacity where the effect has its full strength.
 pub const FULL: i16 = 1 << Encoding::UNIT.fraction_bits();
 
-/// For each of `pixels` along one axis, the two samples that it lies between, and its distance
-/// from the first in 32768ths. It counts in integers, so that a pixel on a sample gets nothing of the next.
-fn neighbours(
-    pixels: Range<usize>,
-    frame_length: u32,
-    image_length: u32,
-) -> impl Iterator<Item = ([usize; 2], i16)> {
-    let (denominator, length) = (2 * frame_length as usize, image_length as usize);
-    let reciprocal = (1 << 47) / denominator as u64;
-    // The position is kept one too high, so that it is never negative.
-    let numerator = (2 * pixels.start + 1) * length + denominator / 2;
-    let (mut after, mut remainder) = (numerator / denominator, numerator % denominator);
-    let (whole_step, step_remainder) = (2 * length / denominator, 2 * length % denominator);
-    pixels.map(move |_| {
-        let item = (
-            [after.max(1) - 1, after.min(length - 1)],
-            ((remainder as u64 * reciprocal) >> 32) as i16,
-        );
-        let carry = usize::from(remainder + step_remainder >= denominator);
-        after += whole_step + carry;
-        remainder = remainder + step_remainder - carry * denominator;
-        item
-    })
+/// Where a pixel lies among the image's samples, of which each pixel covers `step`.
+fn position(pixel: usize, step: f64) -> f64 {
+    (pixel as f64 + 0.5) * step - 0.5
 }
 
 /// Writes the values of these `columns` of the frame's row `y`. `values` has whole blocks.
@@ -50,29 +31,26 @@ pub fn sample_row<S: Simd>(
     values: &mut [i16],
 ) {
     let [width, height] = image.size;
-    let (rows, fraction) = neighbours(y..y + 1, frame_size[1], height)
-        .next()
-        .expect("it is one row");
+    let position = position(y, f64::from(height) / f64::from(frame_size[1])).max(0.0);
+    let rows = [0, 1].map(|next| (position as usize + next).min(height as usize - 1));
     // Many rows of the frame lie between the same two of a small image.
     let [above, below] = cache.get(
         rows,
         #[inline(always)]
         |row, stretched| {
             let codes = &image.codes[row * width as usize..][..width as usize];
-            if width == frame_size[0] {
-                stretched.extend(codes[columns.clone()].iter().map(|&code| opacity(code)));
-            } else {
-                let pixels = neighbours(columns.clone(), frame_size[0], width);
-                stretched.extend(pixels.map(|(samples, fraction)| {
-                    let [before, after] = samples.map(|x| i32::from(opacity(codes[x])));
-                    (before + (((after - before) * i32::from(fraction)) >> 15)) as i16
-                }));
-            }
-            stretched.resize(values.len(), 0);
+            stretched.resize(values.len() + LANES, 0);
+            stretch(
+                simd,
+                codes,
+                frame_size[0] as usize,
+                columns.clone(),
+                stretched,
+            );
         },
     );
     let lanes = S::i16s::LEN;
-    let fraction = S::i16s::splat(simd, fraction);
+    let fraction = S::i16s::splat(simd, (position.fract() * 32768.0) as i16);
     let rows = above.chunks_exact(lanes).zip(below.chunks_exact(lanes));
     for (values, (above, below)) in values.chunks_exact_mut(lanes).zip(rows) {
         let above = S::i16s::from_slice(simd, above);
@@ -81,8 +59,45 @@ pub fn sample_row<S: Simd>(
     }
 }
 
-/// Times 257, the codes fill 16 bits.
+/// Writes these `columns` of a row of `codes` that is stretched to `width`, and garbage after them.
 #[inline(always)]
-fn opacity(code: u8) -> i16 {
-    ((u32::from(code) * 257 + 2) >> 2) as i16
+fn stretch<S: Simd>(
+    simd: S,
+    codes: &[u8],
+    width: usize,
+    columns: Range<usize>,
+    values: &mut [i16],
+) {
+    if codes.len() == width {
+        for (value, &code) in values.iter_mut().zip(&codes[columns]) {
+            // Times 257, the codes fill 16 bits.
+            *value = ((u32::from(code) * 257 + 2) >> 2) as i16;
+        }
+        return;
+    }
+    let step = codes.len() as f64 / width as f64;
+    let pitch = step.recip();
+    let steps = f32x16::from_fn(simd, |lane| lane as f32) * step as f32;
+    let opacity =
+        |sample: usize| f32::from(codes[sample.min(codes.len() - 1)]) * (f32::from(FULL) / 255.0);
+    let mut start = columns.start;
+    // The pixels up to each sample lie on one line.
+    for sample in (position(start, step) + 1.0) as usize.. {
+        let end = (((sample as f64 + 0.5) * pitch + 0.5) as usize).clamp(start, columns.end);
+        let after = opacity(sample);
+        let rise = after - opacity(sample.saturating_sub(1));
+        for x in (start..end).step_by(LANES) {
+            let distances = steps + (position(x, step) - sample as f64) as f32;
+            let (low, high) = distances
+                .mul_add(rise, after + 0.5)
+                .to_int::<i32x16<S>>()
+                .split();
+            low.saturating_narrow(high)
+                .store_slice(&mut values[x - columns.start..][..LANES]);
+        }
+        if end == columns.end {
+            break;
+        }
+        start = end;
+    }
 }

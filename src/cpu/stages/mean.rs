@@ -86,6 +86,10 @@ impl ColumnMean {
 }
 
 impl Stage for ColumnMean {
+    fn batch(&self) -> usize {
+        1
+    }
+
     /// Before a row is computed, the sums hold all its source rows but the last, plus the
     /// constant offset of one biased sample.
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
@@ -131,6 +135,10 @@ fn slide_down(
 pub struct RowMean(pub MeanWindow);
 
 impl Stage for RowMean {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y) = (sources.level(), rows.start);
         let source = sources.fetch(0, rows);

@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 
 use super::{Ring, Sources, load, mirror, mirrored};
 use crate::cpu::ring::BLOCK;
+use crate::cpu::vectors::prefetch;
 use crate::cpu::writer::store_bytes;
 
 /// How far a neighbour can lie, along each axis.
@@ -70,6 +71,8 @@ pub fn run<S: Simd, F: Filter<S>>(
         let mut x = 0;
         while x < columns.len() {
             if x == inner_start && x < inner_end && rows.len() == GROUP {
+                let to_next_source = view.to_next_batch();
+                let to_next_result = writers[0].to_next_batch;
                 let [a, b, c, d] = &mut writers;
                 let bytes = inner_end * sample_bytes;
                 let results = [
@@ -87,10 +90,10 @@ pub fn run<S: Simd, F: Filter<S>>(
                         last: 0,
                     });
                     for index in 0..GROUP {
-                        store_bytes(
-                            outputs[index].as_ref(),
-                            &mut results[index][x * sample_bytes..],
-                        );
+                        let place = &mut results[index][x * sample_bytes..];
+                        prefetch(source[index + 2 * F::REACH], to_next_source + x as isize, 1);
+                        prefetch(place, to_next_result, 1);
+                        store_bytes(outputs[index].as_ref(), place);
                     }
                     x += lanes;
                 }

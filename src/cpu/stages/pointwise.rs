@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::dispatch;
 
-use super::{BATCH, Ring, Sources, Stage, rows_of};
+use super::{Ring, Sources, Stage, rows_of};
 
 pub struct Pointwise<const N: usize, F: Fn([f32; N]) -> f32>(pub F);
 
@@ -19,10 +19,6 @@ impl<const N: usize, F: Fn([f32; N]) -> f32 + Copy + Send + Sync + 'static> Stag
         dispatch!(level, _ => for y in rows {
             apply(rows_of(&views, y, blocks.start as isize, blocks.len()), result.row_mut(y), self.0);
         });
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn is_cheap(&self) -> bool {

@@ -9,6 +9,7 @@ use frame::{Component, Field, Plane, Sample};
 use super::{BATCH, Encoding, Ring, Sources, Stage, Writer, load};
 use crate::cpu::node::{Context, NodeId};
 use crate::cpu::ring::BLOCK;
+use crate::cpu::vectors::prefetch;
 
 pub struct Read {
     pub field: Field,
@@ -27,18 +28,19 @@ impl Read {
         simd: S,
         bytes: &[u8],
         length: usize,
+        to_next_batch: isize,
         mut writer: Writer,
     ) {
         let lanes = S::u8s::LEN;
         if self.sample.bytes() == 1 {
             for x in (0..length).step_by(lanes) {
-                let cells = load_padded::<S, STEP>(simd, bytes, x * STEP);
+                let cells = load_padded::<S, STEP>(simd, bytes, x * STEP, to_next_batch);
                 writer.put_bytes::<S>(x, firsts::<S, S::u8s, STEP>(simd, cells));
             }
         } else {
             let used_bits = (self.sample.max_code() << self.sample.shift) as u16;
             for x in (0..length).step_by(lanes / 2) {
-                let cells = load_padded::<S, STEP>(simd, bytes, 2 * x * STEP);
+                let cells = load_padded::<S, STEP>(simd, bytes, 2 * x * STEP, to_next_batch);
                 writer.store(x, &[firsts::<S, S::u16s, STEP>(simd, cells) & used_bits]);
             }
         }
@@ -47,7 +49,13 @@ impl Read {
 
 /// The bytes beyond the end count as zero.
 #[inline(always)]
-fn load_padded<S: Simd, const N: usize>(simd: S, bytes: &[u8], start: usize) -> [S::u8s; N] {
+fn load_padded<S: Simd, const N: usize>(
+    simd: S,
+    bytes: &[u8],
+    start: usize,
+    to_next_batch: isize,
+) -> [S::u8s; N] {
+    prefetch(bytes, to_next_batch + start as isize, N * S::u8s::LEN);
     match bytes.get(start..start + N * S::u8s::LEN) {
         Some(bytes) => load(simd, bytes),
         None => load(simd, &padded(bytes.get(start..).unwrap_or_default())),
@@ -98,22 +106,20 @@ impl Stage for Read {
         } = self.component;
         let blocks = result.blocks();
         let length = blocks.len();
+        let to_next_batch =
+            context.planes[plane].stride * (BATCH as isize * self.field.row_step as isize);
         dispatch!(context.level, simd => for y in rows {
             let row = self.field.frame_row(y as u32).min(self.last_row);
             let start = context.planes[plane].row_start(row) + offset as usize;
             let bytes = &context.input[start + step as usize * blocks.start..];
             let writer = result.writer(y);
             match step / self.sample.bytes() {
-                1 => self.unpack::<_, 1>(simd, bytes, length, writer),
-                2 => self.unpack::<_, 2>(simd, bytes, length, writer),
-                3 => self.unpack::<_, 3>(simd, bytes, length, writer),
-                _ => self.unpack::<_, 4>(simd, bytes, length, writer),
+                1 => self.unpack::<_, 1>(simd, bytes, length, to_next_batch, writer),
+                2 => self.unpack::<_, 2>(simd, bytes, length, to_next_batch, writer),
+                3 => self.unpack::<_, 3>(simd, bytes, length, to_next_batch, writer),
+                _ => self.unpack::<_, 4>(simd, bytes, length, to_next_batch, writer),
             }
         });
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn is_cheap(&self) -> bool {
@@ -159,10 +165,6 @@ impl Stage for Load {
             let bytes = &store[(y * width + columns.start) * size..][..columns.len() * size];
             result.writer(y).bytes[..bytes.len()].copy_from_slice(bytes);
         }
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn is_cheap(&self) -> bool {

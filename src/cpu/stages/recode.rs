@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::{BATCH, Encoding, Ring, Sources, Stage, Writer, load};
+use super::{Encoding, Ring, Sources, Stage, Writer, load};
 use crate::cpu::vectors::{Floats, to_floats};
 
 /// Writes its source's channel in this encoding.
@@ -83,10 +83,6 @@ impl Stage for Recode {
         Self::write(0, rows, sources, result);
     }
 
-    fn batch(&self) -> usize {
-        BATCH
-    }
-
     fn is_cheap(&self) -> bool {
         true
     }
@@ -109,10 +105,6 @@ impl Stage for Constant {
         });
     }
 
-    fn batch(&self) -> usize {
-        BATCH
-    }
-
     fn is_cheap(&self) -> bool {
         true
     }
@@ -128,7 +120,7 @@ fn repeat<S: Simd>(simd: S, value: f32, length: usize, mut writer: Writer) {
     let mut pattern = S::u8s::splat(simd, 0);
     let mut encoder = Writer {
         bytes: pattern.as_mut_slice(),
-        encoding: writer.encoding,
+        ..writer
     };
     encoder.put_floats::<S>(0, [S::f32s::splat(simd, value); 4]);
     for start in (0..length * writer.encoding.bytes()).step_by(lanes) {

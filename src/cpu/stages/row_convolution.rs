@@ -2,32 +2,35 @@
 //!
 //! A load for each tap would be slow, because most such loads straddle two cache lines. So the row
 //! is loaded only at every other tap, and a second sum takes the weights of those between. In the
-//! end that sum is moved one sample to the left, which puts its weights in their place.
+//! end that sum is moved one sample to the right, which puts its weights in their place.
 
+use std::iter;
 use std::ops::Range;
 
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::lane::{Lane, Weight};
-use super::{BATCH, Encoding, Ring, Sources, Stage, Writer};
+use super::{Encoding, Ring, Sources, Stage, Writer};
 use crate::cpu::vectors::vector;
 use crate::plan::Window;
 
 pub struct RowConvolution<T> {
+    /// The offset of the first load.
     first: i32,
-    /// Filled up with a zero.
+    /// For each load, those of the tap before it and of its own. The first may be a filler of zero.
     weights: Vec<[Weight<T>; 2]>,
     margin: usize,
 }
 
 impl<T: Lane> RowConvolution<T> {
     pub fn new(window: &Window) -> Self {
-        let weights = T::weights(window.weights.iter().copied().chain([0.0]));
+        let filler = iter::repeat_n(0.0, window.weights.len() % 2);
+        let weights = T::weights(filler.clone().chain(window.weights.iter().copied()));
         let weights = Vec::from_iter(weights.map(Weight::new));
         let last = window.first + window.weights.len() as i32 - 1;
         Self {
-            first: window.first,
+            first: window.first + 1 - filler.len() as i32,
             weights: weights.as_chunks().0.to_vec(),
             margin: last.max(-window.first) as usize,
         }
@@ -38,7 +41,7 @@ impl<T: Lane> RowConvolution<T> {
     fn sums<S: Simd, const N: usize>(&self, simd: S, row: &[T]) -> [[[T::Vector<S>; 2]; N]; 2] {
         let length = 2 * N * T::Vector::<S>::LEN;
         let [mut even, mut odd] = [[[T::Vector::<S>::splat(simd, T::default()); 2]; N]; 2];
-        for (index, [of_even, of_odd]) in self.weights.iter().enumerate() {
+        for (index, [of_odd, of_even]) in self.weights.iter().enumerate() {
             let samples = &row[2 * index..2 * index + length];
             let sums = even
                 .as_flattened_mut()
@@ -53,7 +56,7 @@ impl<T: Lane> RowConvolution<T> {
         [even, odd]
     }
 
-    /// From right to left, because each vector needs the start of the next.
+    /// `row` begins one sample before the first load.
     #[inline(always)]
     fn apply<S: Simd>(
         &self,
@@ -63,22 +66,53 @@ impl<T: Lane> RowConvolution<T> {
         mut writer: Writer,
         fraction_bits: u32,
     ) {
-        let run = 4 * T::Vector::<S>::LEN;
-        let runs = length.div_ceil(run);
-        let [_, [[mut next, _]]] = self.sums::<S, 1>(simd, &row[runs * run..]);
-        for x in (0..runs).rev().map(|index| index * run) {
-            let [mut sums, odd] = self.sums::<S, 2>(simd, &row[x..]);
-            for (sum, &odd) in sums
-                .as_flattened_mut()
-                .iter_mut()
-                .zip(odd.as_flattened())
-                .rev()
-            {
-                *sum += odd.slide::<1>(next);
-                next = odd;
+        let lanes = T::Vector::<S>::LEN;
+        let [_, [[before, _]]] = self.sums::<S, 1>(simd, row);
+        let mut before = before.reverse();
+        let mut x = 0;
+        while x < length {
+            // Sixteen sums need 32 registers.
+            if size_of::<S::u8s>() == 64 && x + 8 * lanes <= length {
+                T::put(
+                    simd,
+                    &mut writer,
+                    x,
+                    self.run::<S, 4>(simd, &row[x + 1..], &mut before),
+                    fraction_bits,
+                );
+                x += 8 * lanes;
+            } else {
+                T::put(
+                    simd,
+                    &mut writer,
+                    x,
+                    self.run::<S, 2>(simd, &row[x + 1..], &mut before),
+                    fraction_bits,
+                );
+                x += 4 * lanes;
             }
-            T::put(simd, &mut writer, x, sums, fraction_bits);
         }
+    }
+
+    /// The last lane of `before` is the second sum of the sample to the left.
+    #[inline(always)]
+    fn run<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        row: &[T],
+        before: &mut T::Vector<S>,
+    ) -> [[T::Vector<S>; 2]; N] {
+        let [mut sums, odd] = self.sums::<S, N>(simd, row);
+        for (sum, &odd) in sums.as_flattened_mut().iter_mut().zip(odd.as_flattened()) {
+            *sum += match T::Vector::<S>::LEN {
+                32 => before.slide::<31>(odd),
+                16 => before.slide::<15>(odd),
+                8 => before.slide::<7>(odd),
+                _ => before.slide::<3>(odd),
+            };
+            *before = odd;
+        }
+        sums
     }
 }
 
@@ -89,13 +123,14 @@ impl<T: Lane> Stage for RowConvolution<T> {
         let blocks = result.blocks();
         let source = sources.fetch(0, rows.clone());
         dispatch!(level, simd => for y in rows {
-            let row = source.tail(y, blocks.start as isize + self.first as isize);
+            let row = source.tail(y, blocks.start as isize + self.first as isize - 1);
             self.apply(simd, row, blocks.len(), result.writer(y), fraction_bits);
         });
     }
 
+    /// Floats save more memory still, because its source holds a whole batch too.
     fn batch(&self) -> usize {
-        BATCH
+        T::BATCH * T::PER_WORD / 2
     }
 
     /// A weight of zero does not cancel garbage in floats.

@@ -95,6 +95,10 @@ impl Scaled {
 }
 
 impl Stage for Scaled {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, blocks) = (sources.level(), rows.start, result.blocks());
         sources.prefetch(0, mirrored(self.source_rows(y), self.height));

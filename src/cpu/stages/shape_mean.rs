@@ -22,6 +22,10 @@ pub struct ShapeMean {
 }
 
 impl Stage for ShapeMean {
+    fn batch(&self) -> usize {
+        1
+    }
+
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
         let (level, y, columns, [width, height]) =
             (sources.level(), rows.start, result.columns(), self.size);

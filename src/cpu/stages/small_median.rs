@@ -11,7 +11,7 @@ use fearless_simd::prelude::*;
 use frame::PerAxis;
 
 use super::neighbours::{Filter, GROUP, MAX_REACH, Neighbours, run};
-use super::{BATCH, Encoding, Ring, Sources, Stage, rows_around};
+use super::{Encoding, Ring, Sources, Stage};
 
 pub struct SmallMedian {
     pub reach: PerAxis<usize>,
@@ -144,16 +144,8 @@ impl Stage for SmallMedian {
         });
     }
 
-    fn batch(&self) -> usize {
-        BATCH
-    }
-
-    fn source_rows(&self, y: usize) -> Range<i32> {
-        rows_around(y, self.reach[1])
-    }
-
-    fn source_columns(&self, columns: Range<usize>) -> Range<i32> {
-        columns.start as i32 - self.reach[0] as i32..(columns.end + self.reach[0]) as i32
+    fn reach(&self) -> PerAxis<usize> {
+        self.reach
     }
 
     fn can_write(&self, encoding: Encoding) -> bool {

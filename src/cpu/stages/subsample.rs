@@ -7,7 +7,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::PerAxis;
 
-use super::{BATCH, Ring, Sources, Stage, load};
+use super::{Ring, Sources, Stage, load};
 use crate::cpu::vectors::mean;
 use crate::plan::Reduction;
 
@@ -77,10 +77,6 @@ impl Stage for Subsample {
             let rows = array::from_fn(|_| pixels.next().unwrap_or_default());
             self.reduce(simd, rows, first, result.row_mut(y));
         });
-    }
-
-    fn batch(&self) -> usize {
-        BATCH
     }
 
     fn source_rows(&self, y: usize) -> Range<i32> {

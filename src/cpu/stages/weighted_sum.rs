@@ -105,7 +105,7 @@ impl<T: Summand> WeightedSum<T> {
             batch: if is_chunked && pitch > 1 {
                 REDUCTION_BATCH
             } else {
-                BATCH
+                T::Lane::BATCH
             },
             margin,
         }
@@ -142,7 +142,7 @@ impl<T: Summand> WeightedSum<T> {
         for (row, y) in source.iter_mut().zip(chunk.clone()) {
             *row = view.tail(mirror(y, self.source_height), first_column);
         }
-        let mut taps = Vec::with_capacity(2 * BATCH * CHUNK_ROWS);
+        let mut taps = Vec::with_capacity(BATCH * chunk.len().min(self.kernel(first).places.len()));
         for first in (first..=last).step_by(BATCH) {
             let rows = first..(last + 1).min(first + BATCH);
             let mut terms = [Terms::NONE; BATCH];

@@ -42,6 +42,7 @@ impl FrameParams {
             interlaced,
             masked,
             force_plan,
+            is_for_cpu: false,
         }
     }
 

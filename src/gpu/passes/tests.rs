@@ -21,6 +21,7 @@ fn lower_with(layout: &Layout, settings: Settings, masked: bool) -> Vec<Pass> {
         interlaced: false,
         masked,
         force_plan: false,
+        is_for_cpu: false,
     };
     lower(&effects::plan(&params, layout).unwrap(), None)
 }

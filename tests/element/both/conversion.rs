@@ -11,10 +11,6 @@ const TARGETS: [&str; 8] = [
     "BGRx", "RGBx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR",
 ];
 
-/// The expected `zero-copy-out` for one converted frame: only the GPU converts straight into the
-/// output buffer.
-const WRITTEN_IN_PLACE: u64 = crate::support::ON_GPU as u64;
-
 fn converting_to(settings: &str, source: &Frame, target: &str) -> Fixture {
     Fixture::with_output_caps(
         settings,
@@ -74,7 +70,7 @@ fn a_frame_with_nothing_to_filter_is_converted_like_its_neighbours() {
     for no_op in ["mode=none", "roi-type=face"] {
         let mut fixture = converting_to(no_op, &frame, "BGRx");
         assert_converted(&frame, &fixture.filter(&frame));
-        assert_eq!(Stats::of(&fixture.element).zero_copy_out, WRITTEN_IN_PLACE);
+        assert_eq!(Stats::of(&fixture.element).zero_copy_out, 1);
     }
 }
 
@@ -88,7 +84,7 @@ fn the_unused_byte_is_opaque() {
 
 #[test]
 fn fields_keep_their_own_chroma() {
-    for (format, on_gpu) in [("YUY2", WRITTEN_IN_PLACE), ("NV12", 0)] {
+    for (format, written_in_place) in [("YUY2", 1), ("NV12", 0)] {
         // The top field is grey, and the bottom one blue.
         let striped = |c, _, y: usize| if c == 1 && y % 2 == 1 { 200.0 } else { 128.0 };
         let frame = Frame::new(
@@ -103,7 +99,7 @@ fn fields_keep_their_own_chroma() {
             (column.chunks(2)).all(|pair| (120.0..140.0).contains(&pair[0]) && pair[1] > 240.0),
             "{format}: {column:?}"
         );
-        assert_eq!(Stats::of(&fixture.element).zero_copy_out, on_gpu);
+        assert_eq!(Stats::of(&fixture.element).zero_copy_out, written_in_place);
     }
 }
 

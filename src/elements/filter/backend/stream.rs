@@ -160,7 +160,10 @@ impl Stream {
         if params.has_empty_mask() && !force_plan {
             return Ok(false);
         }
-        let params = params.plan_params(interlaced, force_plan);
+        let params = PlanParams {
+            is_for_cpu: matches!(self.engine, Engine::Cpu(..)),
+            ..params.plan_params(interlaced, force_plan)
+        };
         if let Some((_, has_plan)) = self.planned.as_ref().filter(|(last, _)| *last == params) {
             return Ok(*has_plan);
         }
