@@ -12,7 +12,7 @@ use super::ring::LINE_BYTES;
 
 /// The memory for stored channels and ring buffers, in frames. Threads whose ring buffers do not
 /// fit stay idle, except the first two.
-const MEMORY_BUDGET: f64 = 3.25;
+const MEMORY_BUDGET: f64 = 3.0;
 
 /// The part of it that ring buffers get however much is stored.
 const MIN_RING_MEMORY: f64 = 0.25;

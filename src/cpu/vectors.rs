@@ -50,28 +50,50 @@ pub fn to_shorts<S: Simd>([a, b, c, d]: Floats<S>) -> Shorts<S> {
     ]
 }
 
-/// Clamps to 0..=255. The instruction that every processor has is the one for signed bytes.
-#[inline(always)]
-pub fn to_bytes<S: Simd>([first, second]: Shorts<S>) -> S::u8s {
-    let signed = (first - 128).saturating_narrow(second - 128);
-    signed.cast_unsigned() ^ 128
-}
-
-/// Returns `$instruction` of the vectors, if they are those of `$level`.
+/// Returns `$instruction` of the vectors, if they are those of `$level`. `$after` is applied to its result.
 macro_rules! use_instruction {
-    ($instruction:ident($($argument:ident),+), $simd:ident.$as_level:ident: $level:ident, $vector:ident) => {
+    (
+        $instruction:ident($($argument:ident),+),
+        $simd:ident.$as_level:ident: $level:ident, $vector:ident $(, $after:expr)?
+    ) => {
         if let Some(token) = $simd.level().$as_level() {
             use fearless_simd::{$level, $vector};
             fearless_simd::kernel!(
                 #[inline(always)]
                 fn apply(token: $level, $($argument: $vector<$level>),+) -> $vector<$level> {
-                    arch::$instruction($($argument.into()),+).simd_into(token)
+                    let result = arch::$instruction($($argument.into()),+);
+                    $(let result = $after(result);)?
+                    result.simd_into(token)
                 }
             );
             let result = apply(token, $($vector::from_slice(token, $argument.as_slice())),+);
             return SimdBase::from_slice($simd, result.as_slice());
         }
     };
+}
+
+/// Clamps to 0..=255.
+#[inline(always)]
+pub fn to_bytes<S: Simd>([first, second]: Shorts<S>) -> S::u8s {
+    packed::<S>(first, second).bitcast()
+}
+
+#[inline(always)]
+fn packed<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64 as arch;
+        let simd = a.token();
+        // These instructions alternate between eight bytes of each vector.
+        use_instruction!(_mm512_packus_epi16(a, b), simd.as_avx512: Avx512, i16x32, |bytes| {
+            arch::_mm512_permutexvar_epi64(arch::_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), bytes)
+        });
+        use_instruction!(_mm256_packus_epi16(a, b), simd.as_avx2: Avx2, i16x16, |bytes| {
+            arch::_mm256_permute4x64_epi64::<0xd8>(bytes)
+        });
+    }
+    let signed = (a - 128).saturating_narrow(b - 128);
+    (signed.cast_unsigned() ^ 128).bitcast()
 }
 
 /// `a · b / 32768`, rounded. They must not both be −32768.
@@ -94,18 +116,32 @@ pub fn scaled_product<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
     ((low + half) >> 15).narrow((high + half) >> 15)
 }
 
-/// Of two numbers that are not negative, rounded up.
+/// `a · b / 65536`, rounded down. All count as unsigned.
 #[inline(always)]
-pub fn mean<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
-    let simd = a.token();
+pub fn high_product<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::x86_64 as arch;
+        let simd = a.token();
+        use_instruction!(_mm512_mulhi_epu16(a, b), simd.as_avx512: Avx512, i16x32);
+        use_instruction!(_mm256_mulhi_epu16(a, b), simd.as_avx2: Avx2, i16x16);
+    }
+    let (low, high) = a.cast_unsigned().widening_mul(b.cast_unsigned());
+    low.bitcast::<S::i16s>()
+        .unzip_high(high.bitcast::<S::i16s>())
+}
+
+/// Rounded up. All count as unsigned.
+#[inline(always)]
+pub fn mean<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64 as arch;
+        let simd = a.token();
         use_instruction!(_mm512_avg_epu16(a, b), simd.as_avx512: Avx512, i16x32);
         use_instruction!(_mm256_avg_epu16(a, b), simd.as_avx2: Avx2, i16x16);
     }
-    let sum = a.cast_unsigned() + b.cast_unsigned();
-    ((sum + S::u16s::splat(simd, 1)) >> 1).cast_signed()
+    (a | b) - ((a ^ b).cast_unsigned() >> 1).cast_signed()
 }
 
 /// Of a positive number, to 11 bits or more. An exact root takes four times as long on a Xeon.

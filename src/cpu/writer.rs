@@ -1,6 +1,7 @@
 //! Takes a stage's results from registers to a row, in the encoding that the row has.
 
 use fearless_simd::prelude::*;
+use frame::Sample;
 
 use super::encoding::Encoding;
 use super::vectors::{Floats, Shorts, prefetch, scaled_product, to_bytes, to_floats, to_shorts};
@@ -43,6 +44,28 @@ impl Writer<'_> {
             Encoding::Byte => self.store(x, &[codes]),
             Encoding::FIXED_BYTE => self.store(x, &[low << 7, high << 7]),
             _ => self.store(x, &to_floats::<S>([low, high])),
+        }
+    }
+
+    /// Takes the samples of a deeper frame.
+    #[inline(always)]
+    pub fn put_words<S: Simd>(&mut self, x: usize, words: [S::u16s; 2], sample: Sample) {
+        let low = words[0] >> sample.shift;
+        let high = words[1] >> sample.shift;
+        match self.encoding {
+            Encoding::Word(own) if own == sample => self.store(x, &words),
+            Encoding::Fixed(bits) => self.store(x, &[low << bits, high << bits]),
+            _ => {
+                let (a, b) = low.widen();
+                let (c, d) = high.widen();
+                let codes: Floats<S> = [
+                    a.cast_signed().to_float(),
+                    b.cast_signed().to_float(),
+                    c.cast_signed().to_float(),
+                    d.cast_signed().to_float(),
+                ];
+                self.put_floats::<S>(x, codes);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use frame::{ALPHA, Component, Field, Layout, PerAxis, Sample};
 use super::{Channel, Lowering, to_usize};
 use crate::cpu::encoding::Encoding;
 use crate::cpu::node::NodeId;
-use crate::cpu::stages::{Blend, Interleave, Mix, Read};
+use crate::cpu::stages::{Blend, Interleave, Mix, Read, Unpack};
 use crate::cpu::target::Target;
 use crate::plan::{Formula, ImageType, MIN_ALPHA, Operator, Reduction};
 
@@ -22,11 +22,12 @@ impl Lowering<'_> {
     pub(super) fn read(&mut self, sample: Sample, field: Field) -> Vec<Channel> {
         let components = self.layout.format.components.iter();
         let sized = components.zip(self.layout.component_sizes(field));
-        let read = |(&component, size)| self.unpack(sample, field, component, to_usize(size));
+        let read =
+            |(&component, size)| self.read_component(sample, field, component, to_usize(size));
         sized.map(read).map(Channel::from_channel).collect()
     }
 
-    pub(super) fn unpack(
+    pub(super) fn read_component(
         &mut self,
         sample: Sample,
         field: Field,
@@ -35,11 +36,26 @@ impl Lowering<'_> {
     ) -> NodeId {
         let stage = Read {
             field,
-            component,
-            sample,
+            unpack: Unpack { component, sample },
             last_row: self.layout.rows(component.plane) - 1,
         };
         self.graph.add(stage, &[], size, Encoding::of_codes(sample))
+    }
+
+    /// Replaces the `codes` of each component by its samples in `planes`, where that has its plane.
+    pub(super) fn take_from_planes(&mut self, planes: &[Option<NodeId>], codes: &mut [Channel]) {
+        let sample = self.layout.format.sample;
+        for (channel, &component) in codes.iter_mut().zip(self.layout.format.components) {
+            *channel = channel.map(|node| match planes[component.plane] {
+                None => node,
+                Some(plane) if component.step == 1 => plane,
+                Some(plane) => {
+                    let stage = Unpack { component, sample };
+                    let size = self.graph.size(node);
+                    self.graph.add(stage, &[plane], size, Encoding::Byte)
+                }
+            });
+        }
     }
 
     pub(super) fn premultiply(
@@ -132,11 +148,18 @@ impl Lowering<'_> {
         for (index, (channel, (component, size))) in channels.iter_mut().zip(components).enumerate()
         {
             let mask = if let 1 | 2 = index { chroma } else { pixels };
-            let input = self.unpack(stored, field, component, size);
-            let blended = if sample.bytes() == 1 && is_within_codes {
-                let result = self.node(*channel, size, Encoding::FIXED_BYTE);
+            let input = self.read_component(stored, field, component, size);
+            let blended = if let Some(fixed) = Encoding::fixed_for(sample)
+                && is_within_codes
+            {
+                let words = (stored != sample).then_some(sample);
+                let input = match self.graph.encoding(input) {
+                    Encoding::Word(_) if words.is_none() => self.graph.recode(input, fixed),
+                    _ => input,
+                };
+                let sources = [mask, input, self.node(*channel, size, fixed)];
                 self.graph
-                    .apply(Mix, &[mask, input, result], Encoding::FIXED_BYTE)
+                    .apply(Mix { words }, &sources, Encoding::of_codes(stored))
             } else {
                 let result = self.node(*channel, size, Encoding::Float);
                 let sources =

@@ -43,7 +43,7 @@ impl Lowering<'_> {
             ..components[0].0
         };
         let size = [self.layout.row_bytes(plane) as usize, height];
-        let bytes = self.unpack(self.layout.format.sample, field, all_bytes, size);
+        let bytes = self.read_component(self.layout.format.sample, field, all_bytes, size);
         Some(self.graph.apply(stage, &[bytes], Encoding::Byte))
     }
 

@@ -169,7 +169,7 @@ impl Lowering<'_> {
         }
         let [from, to] = [from, to].map(|channel| self.node(channel, size, encoding));
         let from = self.graph.unwidened(from);
-        self.graph.apply(Mix, &[t, from, to], encoding)
+        self.graph.apply(Mix::default(), &[t, from, to], encoding)
     }
 
     /// One stage in floats for the operation, which also applies the scales of its operands.

@@ -40,9 +40,10 @@ impl Lowering<'_> {
             image = along_axis(graph, image, window, &move |graph, below, window| {
                 let stage = ColumnMean { window, height };
                 // If one ring buffer cannot hold the whole window, each end gets its own.
-                let above = match graph.can_hold(&stage, below, height) {
-                    true => below,
-                    false => graph.map([below], |[value]| value),
+                let above = if graph.can_hold(&stage, below, height) {
+                    below
+                } else {
+                    graph.copy(below, Encoding::Float)
                 };
                 graph.add(stage, &[above, below], size, Encoding::Float)
             });

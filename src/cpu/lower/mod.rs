@@ -91,24 +91,25 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
                     is_within_codes: plan[source].range.min >= 0.0,
                     keeps_unused_bits: conversion.is_none(),
                 });
-                let codes = lowering.round(layout, sample, field, channels, blending);
-                let colors = &codes[..layout.format.components.len()];
-                let mut targets = match conversion {
-                    Some(conversion) => lowering.convert(conversion, field, colors),
-                    None => lowering.pack(layout, sample, field, &codes),
-                };
+                let mut codes = lowering.round(layout, sample, field, channels, blending);
                 let last = plan.step(source);
-                if mask.is_none()
-                    && conversion.is_none()
+                let filters_bytes = mask.is_none()
                     && precision.of_step(source) == Encoding::FIXED_BYTE
-                    && matches!(last.sources()[..], [frame] if plan.is_frame(frame))
-                {
-                    for (plane, target) in targets.iter_mut().enumerate() {
-                        target.node = lowering
-                            .plane_blur(last, field, plane)
-                            .unwrap_or(target.node);
+                    && matches!(last.sources()[..], [frame] if plan.is_frame(frame));
+                let blur =
+                    |plane| filters_bytes.then(|| lowering.plane_blur(last, field, plane))?;
+                let blurred = Vec::from_iter((0..layout.planes.len()).map(blur));
+                let targets = if let Some(conversion) = conversion {
+                    codes.truncate(layout.format.components.len());
+                    lowering.take_from_planes(&blurred, &mut codes);
+                    lowering.convert(conversion, field, &codes)
+                } else {
+                    let mut targets = lowering.pack(layout, sample, field, &codes);
+                    for (target, plane) in targets.iter_mut().zip(blurred) {
+                        target.node = plane.unwrap_or(target.node);
                     }
-                }
+                    targets
+                };
                 fields.push((field, targets));
                 vec![]
             }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{SimdElement, f32x16, i16x32, i32x16};
 
 use super::{BATCH, Writer};
-use crate::cpu::vectors::{mean, scaled_product, vector, widened};
+use crate::cpu::vectors::scaled_product;
 
 pub trait Lane: Pod + Default + SimdElement + Send + Sync {
     type Vector<S: Simd>: SimdBase<S, Element = Self, ByteVector = S::u8s> + Bytes<Bytes = S::u8s>;
@@ -147,65 +147,5 @@ impl<T: Lane> Weight<T> {
     pub fn splat<S: Simd>(&self, simd: S) -> T::Vector<S> {
         let word = bytemuck::pod_read_unaligned(&bytemuck::cast_slice(&self.0)[..4]);
         S::u32s::splat(simd, word).bitcast()
-    }
-}
-
-pub type VectorOf<S, T> = <<T as Summand>::Lane as Lane>::Vector<S>;
-
-/// A type of sample that can be loaded into lanes.
-pub trait Summand: Pod + Send + Sync {
-    type Lane: Lane;
-
-    /// What [`Self::pair`] multiplies the sum by, so that it fits.
-    const PAIR_SCALE: f32 = 0.5;
-
-    /// The vector at this `index` of `samples`.
-    fn single<S: Simd>(simd: S, samples: &[Self], index: usize) -> VectorOf<S, Self>;
-
-    fn pair<S: Simd>(simd: S, samples: [&[Self]; 2], index: usize) -> VectorOf<S, Self>;
-}
-
-impl Summand for f32 {
-    type Lane = Self;
-
-    const PAIR_SCALE: f32 = 1.0;
-
-    #[inline(always)]
-    fn single<S: Simd>(simd: S, samples: &[Self], index: usize) -> S::f32s {
-        vector(simd, samples, index)
-    }
-
-    #[inline(always)]
-    fn pair<S: Simd>(simd: S, [a, b]: [&[Self]; 2], index: usize) -> S::f32s {
-        Self::single(simd, a, index) + Self::single(simd, b, index)
-    }
-}
-
-impl Summand for i16 {
-    type Lane = Self;
-
-    #[inline(always)]
-    fn single<S: Simd>(simd: S, samples: &[Self], index: usize) -> S::i16s {
-        vector(simd, samples, index)
-    }
-
-    #[inline(always)]
-    fn pair<S: Simd>(simd: S, [a, b]: [&[Self]; 2], index: usize) -> S::i16s {
-        mean::<S>(vector(simd, a, index), vector(simd, b, index))
-    }
-}
-
-/// Bytes get seven bits below the point.
-impl Summand for u8 {
-    type Lane = i16;
-
-    #[inline(always)]
-    fn single<S: Simd>(simd: S, samples: &[Self], index: usize) -> S::i16s {
-        widened(simd, samples, index) << 7
-    }
-
-    #[inline(always)]
-    fn pair<S: Simd>(simd: S, [a, b]: [&[Self]; 2], index: usize) -> S::i16s {
-        (widened(simd, a, index) + widened(simd, b, index)) << 6
     }
 }

@@ -28,7 +28,10 @@ impl Stage for DrawMask {
             let y = self.field.frame_row(row as u32).min(self.frame_size[1] - 1);
             let opacities = result.row_mut(row);
             match &mask.image {
-                Some(image) => sample_row(simd, image, self.frame_size, columns.clone(), y as usize, &mut cache, opacities),
+                Some(image) => {
+                    let columns = columns.clone();
+                    sample_row(simd, image, self.frame_size, columns, y as usize, &mut cache, opacities);
+                }
                 None => opacities.fill(0),
             }
             draw(simd, mask, [columns.start as i64, y.into()], opacities);
@@ -58,7 +61,8 @@ fn draw<S: Simd>(simd: S, mask: &Mask, origin @ [_, y]: PerAxis<i64>, opacities:
     }
     if mask.inverted {
         for opacity in opacities {
-            *opacity = FULL - *opacity;
+            // The garbage past the row may overflow.
+            *opacity = FULL.wrapping_sub(*opacity);
         }
     }
 }

@@ -26,7 +26,9 @@ mod shape_mean;
 mod small_blur;
 mod small_median;
 mod subsample;
+mod summand;
 mod three_by_three;
+mod unpack;
 mod weighted_sum;
 
 use std::ops::Range;
@@ -39,7 +41,7 @@ pub use color_matrix::ColorMatrix;
 pub use gradient::Gradient;
 pub use hysteresis::{Hysteresis, STRONG, connect};
 pub use interleave::Interleave;
-pub use lane::{Lane, Summand};
+pub use lane::Lane;
 pub use linear::Linear;
 pub use mask::DrawMask;
 pub use mean::{ColumnMean, MeanWindow, RowMean};
@@ -56,6 +58,8 @@ pub use shape_mean::ShapeMean;
 pub use small_blur::SmallBlur;
 pub use small_median::SmallMedian;
 pub use subsample::Subsample;
+pub use summand::Summand;
+pub use unpack::Unpack;
 pub use weighted_sum::WeightedSum;
 
 use super::encoding::Encoding;

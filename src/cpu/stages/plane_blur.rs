@@ -8,14 +8,15 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::{Component, PerAxis};
 
-use super::lane::{Lane, Summand, Weight};
+use super::lane::{Lane, Weight};
+use super::summand::{Summand, add_pair, add_single};
 use super::{BATCH, Encoding, Ring, Sources, Stage, Writer, mirror, mirrored};
 use crate::cpu::ring::{BLOCK, CacheLine, LINE_BYTES};
 use crate::cpu::vectors::{prefetch, scaled_product, vector, widened};
 use crate::plan::Window;
 
-/// The vectors that are summed at once.
-const VECTORS: usize = 4;
+/// The bytes that are filtered at once, at most.
+const RUN: usize = 2 * BLOCK;
 
 /// A number for each of four consecutive bytes.
 type Pattern = [i16; 4];
@@ -25,7 +26,9 @@ pub struct PlaneBlur {
     down: Vec<Weight<i16>>,
     /// A faster way to the same sums, for a mean.
     sliding: Option<SlidingMean>,
-    /// Each with its distance in bytes. A component that has no sample there has a weight of zero.
+    of_centre: Pattern,
+    /// The other weights along a row, each with its distance in bytes. A component that has no
+    /// sample there has a weight of zero.
     across: Vec<(usize, Pattern)>,
     /// White in the bytes that hold no component, for anyone who takes the x of RGBx for alpha.
     initial: Pattern,
@@ -62,10 +65,11 @@ impl PlaneBlur {
                 reflections.push([place(x), place(mirror(x, width) as i32)]);
             }
         }
-        let across = by_distance.into_iter().enumerate();
+        let across = by_distance.iter().copied().enumerate().skip(1);
         Some(Self {
             down: pair_weights(down)?.into_iter().map(Weight::new).collect(),
             sliding: SlidingMean::new(down),
+            of_centre: by_distance[0],
             across: across.filter(|(_, weights)| *weights != [0; 4]).collect(),
             initial,
             margin,
@@ -75,30 +79,32 @@ impl PlaneBlur {
 
     /// `window` has all rows that go into one of the result.
     #[inline(always)]
-    fn sum_down<S: Simd>(&self, simd: S, window: &[&[u8]], mut result: Writer) {
-        let lanes = VECTORS * S::i16s::LEN;
+    fn sum_down<S: Simd, const N: usize>(&self, simd: S, window: &[&[u8]], mut result: Writer) {
+        let lanes = 2 * N * S::i16s::LEN;
         let centre = window.len() / 2;
-        let pairs = window[..=centre].iter().rev().zip(&window[centre..]);
+        let pairs = window[..centre].iter().rev().zip(&window[centre + 1..]);
         for x in (0..window[0].len()).step_by(lanes) {
-            let mut sums = [S::i16s::splat(simd, 0); VECTORS];
-            for ((above, below), weight) in pairs.clone().zip(&self.down) {
+            let mut sums = [[S::i16s::splat(simd, 0); 2]; N];
+            add_single(
+                simd,
+                &mut sums,
+                &window[centre][x..],
+                self.down[0].splat(simd),
+            );
+            for ((above, below), weight) in pairs.clone().zip(&self.down[1..]) {
                 let samples = [&above[x..x + lanes], &below[x..x + lanes]];
-                for (index, sum) in sums.iter_mut().enumerate() {
-                    *sum = i16::add_product(
-                        simd,
-                        *sum,
-                        u8::pair(simd, samples, index),
-                        weight.splat(simd),
-                    );
-                }
+                add_pair(simd, &mut sums, samples, weight.splat(simd));
             }
-            result.store(x, &sums);
+            for sums in &mut sums {
+                *sums = u8::finish::<S>(*sums, self.down.len());
+            }
+            result.store(x, sums.as_flattened());
         }
     }
 
     /// `row` has both margins. Meanwhile the row that lies a batch below the `newest` of the source is prefetched.
     #[inline(always)]
-    fn sum_across<S: Simd>(
+    fn sum_across<S: Simd, const N: usize>(
         &self,
         simd: S,
         row: &[i16],
@@ -106,52 +112,75 @@ impl PlaneBlur {
         to_next_batch: isize,
         mut result: Writer,
     ) {
-        let lanes = VECTORS * S::i16s::LEN;
+        let lanes = 2 * N * S::i16s::LEN;
         for x in (0..newest.len()).step_by(lanes) {
             prefetch(newest, to_next_batch + x as isize, lanes);
-            let mut sums = [[repeated(simd, self.initial); 2]; VECTORS / 2];
+            let mut sums = [[repeated(simd, self.initial); 2]; N];
             let centre = self.margin + x;
+            add_single(
+                simd,
+                &mut sums,
+                &row[centre..],
+                repeated(simd, self.of_centre),
+            );
             for &(distance, weights) in &self.across {
                 let span = &row[centre - distance..centre + distance + lanes];
                 let samples = [&span[..lanes], &span[span.len() - lanes..]];
-                for (index, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
-                    *sum = i16::add_product(
-                        simd,
-                        *sum,
-                        i16::pair(simd, samples, index),
-                        repeated(simd, weights),
-                    );
-                }
+                add_pair(simd, &mut sums, samples, repeated(simd, weights));
             }
             result.put_fixed(simd, x, sums, 7);
         }
     }
-}
 
-impl Stage for PlaneBlur {
-    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        let level = sources.level();
+    /// It sums `N` pairs of vectors at once.
+    #[inline(always)]
+    fn blur<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        rows: Range<usize>,
+        sources: &mut Sources,
+        result: &mut Ring,
+    ) {
         let [width, height] = sources.size(0);
         let columns = result.columns();
-        let length = width.next_multiple_of(2 * BLOCK);
+        let length = width.next_multiple_of(RUN);
         let positions = self.source_rows(rows.start).start..self.source_rows(rows.end - 1).end;
         let view = sources.fetch(0, mirrored(positions.clone(), height));
         let source = Vec::from_iter(positions.map(|y| &view.tail(mirror(y, height), 0)[..length]));
         let mut lines =
             bytemuck::zeroed_vec::<CacheLine>((2 * length + 2 * self.margin) / (LINE_BYTES / 2));
         let (sums, row) = bytemuck::cast_slice_mut::<_, i16>(&mut lines).split_at_mut(length);
-        dispatch!(level, simd => for (y, window) in rows.clone().zip(source.windows(2 * self.down.len() - 1)) {
+        for (y, window) in rows.clone().zip(source.windows(2 * self.down.len() - 1)) {
             let bytes = bytemuck::cast_slice_mut(&mut row[self.margin..]);
-            let means = Writer { bytes, ..Writer::default() };
+            let means = Writer {
+                bytes,
+                ..Writer::default()
+            };
             match self.sliding {
                 Some(mean) => mean.slide(simd, window, y == rows.start, sums, means),
-                None => self.sum_down(simd, window, means),
+                None => self.sum_down::<S, N>(simd, window, means),
             }
             for &[place, image] in &self.reflections {
                 row[place] = row[image];
             }
             let newest = &window[window.len() - 1][columns.clone()];
-            self.sum_across(simd, &row[columns.start..], newest, view.to_next_batch(), result.writer(y));
+            let writer = result.writer(y);
+            self.sum_across::<S, N>(
+                simd,
+                &row[columns.start..],
+                newest,
+                view.to_next_batch(),
+                writer,
+            );
+        }
+    }
+}
+
+impl Stage for PlaneBlur {
+    fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        dispatch!(sources.level(), simd => match vector_bytes(simd) {
+            64 => self.blur::<_, 2>(simd, rows, sources, result),
+            _ => self.blur::<_, 4>(simd, rows, sources, result),
         });
     }
 
@@ -171,6 +200,11 @@ impl Stage for PlaneBlur {
     fn can_write(&self, encoding: Encoding) -> bool {
         encoding == Encoding::Byte
     }
+}
+
+#[inline(always)]
+fn vector_bytes<S: Simd>(_: S) -> usize {
+    S::u8s::LEN
 }
 
 #[inline(always)]

@@ -40,23 +40,7 @@ fn recode<S: Simd>(simd: S, row: &[u8], encoding: Encoding, mut writer: Writer) 
         }
         Encoding::Word(sample) => {
             for (x, words) in starts.zip(bytemuck::cast_slice(row).chunks_exact(lanes)) {
-                let [low, high]: [S::u16s; 2] = load(simd, words);
-                let [low, high] = [low >> sample.shift, high >> sample.shift];
-                if let Encoding::Fixed(bits) = writer.encoding {
-                    writer.store(x, &[low << bits, high << bits]);
-                } else {
-                    let (a, b) = low.widen();
-                    let (c, d) = high.widen();
-                    writer.put_floats::<S>(
-                        x,
-                        [
-                            a.cast_signed().to_float(),
-                            b.cast_signed().to_float(),
-                            c.cast_signed().to_float(),
-                            d.cast_signed().to_float(),
-                        ],
-                    );
-                }
+                writer.put_words::<S>(x, load(simd, words), sample);
             }
         }
         Encoding::Fixed(bits) => {

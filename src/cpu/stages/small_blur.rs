@@ -7,9 +7,8 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::PerAxis;
 
-use super::neighbours;
 use super::three_by_three::{Encoded, ThreeByThree};
-use super::{Encoding, Ring, Sources, Stage};
+use super::{Encoding, Ring, Sources, Stage, neighbours};
 use crate::cpu::vectors::{Shorts, scaled_product};
 use crate::plan::Tap;
 

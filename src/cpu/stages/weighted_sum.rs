@@ -6,7 +6,8 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use frame::PerAxis;
 
-use super::lane::{Lane, Summand, VectorOf, Weight};
+use super::lane::{Lane, Weight};
+use super::summand::{Summand, VectorOf, add_pair, add_single};
 use super::{BATCH, Encoding, Ring, Sources, Stage, Writer, hull, mirror, mirrored};
 use crate::cpu::node::MAX_ROWS_HELD;
 use crate::cpu::vectors::vector;
@@ -153,11 +154,14 @@ impl<T: Summand> WeightedSum<T> {
                 let top = top_of(y) as isize;
                 let places =
                     &kernel.places[singles.start..2 * kernel.pair_weights.len() + singles.end];
+                let is_last = has_terms(&y) && singles.end == kernel.single_weights.len();
+                let products = kernel.pair_weights.len() + kernel.single_weights.len();
                 *terms = Terms {
                     first_tap: taps.len(),
                     pair_weights: &kernel.pair_weights,
                     single_weights: &kernel.single_weights[singles],
                     resumes: top < 0,
+                    finishes: is_last.then_some(products),
                 };
                 taps.extend(
                     places
@@ -179,6 +183,8 @@ struct Terms<'a, T: Summand> {
     single_weights: &'a [Weight<T::Lane>],
     /// Whether the row holds the sum of earlier chunks.
     resumes: bool,
+    /// If these are the row's last terms, the number of its products in all chunks.
+    finishes: Option<usize>,
 }
 
 /// It goes through all rows before it moves right, so that they share what is in the nearest cache.
@@ -208,6 +214,7 @@ impl<T: Summand> Terms<'_, T> {
         pair_weights: &[],
         single_weights: &[],
         resumes: false,
+        finishes: None,
     };
 
     /// For `N` pairs of vectors from column `x` on.
@@ -231,24 +238,14 @@ impl<T: Summand> Terms<'_, T> {
         }
         for ([first, second], weight) in pairs.as_chunks().0.iter().zip(self.pair_weights) {
             let samples = [&first[columns.clone()], &second[columns.clone()]];
-            for (index, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
-                *sum = T::Lane::add_product(
-                    simd,
-                    *sum,
-                    T::pair(simd, samples, index),
-                    weight.splat(simd),
-                );
-            }
+            add_pair(simd, &mut sums, samples, weight.splat(simd));
         }
         for (tap, weight) in singles.iter().zip(self.single_weights) {
-            let samples = &tap[columns.clone()];
-            for (index, sum) in sums.as_flattened_mut().iter_mut().enumerate() {
-                *sum = T::Lane::add_product(
-                    simd,
-                    *sum,
-                    T::single(simd, samples, index),
-                    weight.splat(simd),
-                );
+            add_single(simd, &mut sums, &tap[columns.clone()], weight.splat(simd));
+        }
+        if let Some(products) = self.finishes {
+            for sums in &mut sums {
+                *sums = T::finish::<S>(*sums, products);
             }
         }
         T::Lane::put(simd, writer, x, sums, fraction_bits);

@@ -1,8 +1,7 @@
 //! The one table of properties. Their defaults are those of [`Settings`](super::Settings).
 
-use super::MAX_FRAMES_IN_FLIGHT;
 use super::Scope::{AnyMode, Modes, ReadOnly, Startup, Transfer};
-use super::{Kind, Property, Scope};
+use super::{Kind, MAX_FRAMES_IN_FLIGHT, Property, Scope};
 use crate::effects::Mode::{
     self, Bilateral, Canny, Cross, Disc, Dual, Fill, Gaussian, Gaussian3, Gaussian5, Gaussian7,
     Mean2, Mean3, Median, Motion, Outline, Pixelate, Sharpen, Sobel, Zoom,
