@@ -2,6 +2,19 @@
 
 use crate::support::{EFFECTS, FORMATS, Fixture, Frame, assert_matches, blurs, check, run};
 
+/// Settings that fill the range of the CPU's 16-bit numbers.
+const AT_THE_LIMITS: &[&str] = &[
+    "mode=mean3",
+    "mode=gaussian3",
+    "mode=box radius=20",
+    "mode=median radius=2",
+    "mode=sharpen amount=5",
+    "mode=sobel",
+    "mode=sobel gain=64",
+    "mode=sobel gain=0.01",
+    "mode=outline",
+];
+
 #[test]
 fn every_effect_matches_the_reference_in_every_format() {
     for format in FORMATS {
@@ -55,10 +68,16 @@ fn the_widest_gaussian_works_on_a_single_row_or_column() {
 #[test]
 fn gaussians_are_accurate_on_both_sides_of_each_change_of_algorithm() {
     let sigmas = [
-        0.12, 0.13, 0.3, 4.0, 4.01, 8.01, 30.0, 30.1, 60.1, 239.0, 243.0, 1024.0,
+        0.12, 0.13, 0.3, 4.0, 4.01, 7.99, 8.01, 16.1, 30.0, 30.1, 32.1, 60.1, 66.0, 239.0, 243.0,
+        1024.0,
     ];
-    for size in [(1500, 3), (3, 700)] {
-        let frame = Frame::pattern("I420_10LE", size, 6);
+    for (format, size) in [
+        ("I420_10LE", (1500, 3)),
+        ("I420_10LE", (3, 700)),
+        ("NV12", (700, 3)),
+        ("NV12", (3, 700)),
+    ] {
+        let frame = Frame::pattern(format, size, 6);
         for sigma in sigmas {
             check(&format!("sigma={sigma}"), &frame);
         }
@@ -77,9 +96,53 @@ fn box_blurs_are_accurate_on_both_sides_of_each_change_of_algorithm() {
 
 #[test]
 fn stripes_near_the_downsampling_period_do_not_alias() {
-    for period in 4..14 {
-        let stripes = |_, x, _| if x % period < period / 2 { 1023.0 } else { 0.0 };
-        check("sigma=10", &Frame::new("Y444_10LE", (400, 2), stripes));
+    // Each component has another period, and all rows or all columns are alike.
+    for (format, white) in [("Y444", 255.0), ("Y444_10LE", 1023.0)] {
+        for (sigma, shortest) in [(5, 2), (8, 2), (10, 4), (20, 6), (32, 12), (60, 12)] {
+            for period in (shortest..shortest + 12).step_by(3) {
+                let stripes = |c: usize, i: usize| white * (2 * i / (period + c) % 2) as f64;
+                let settings = format!("sigma={sigma}");
+                check(
+                    &settings,
+                    &Frame::new(format, (300, 2), |c, x, _| stripes(c, x)),
+                );
+                check(
+                    &settings,
+                    &Frame::new(format, (2, 300), |c, _, y| stripes(c, y)),
+                );
+            }
+        }
+    }
+}
+
+/// Black and white blocks give the largest sums, and so would overflow 16 bits first.
+#[test]
+fn the_highest_contrast_overflows_nothing() {
+    for format in ["NV12", "YUY2", "BGRx", "I420_10LE"] {
+        let blank = Frame::new(format, (150, 70), |_, _, _| 0.0);
+        let side = |x: usize| [1, 2, 25][x / 50];
+        let blocks =
+            blank.map(|_, _, x, y| blank.max_code() * ((x / side(x) + y / side(x)) % 2) as f64);
+        for effect in EFFECTS.iter().chain(AT_THE_LIMITS) {
+            check(effect, &blocks);
+        }
+    }
+}
+
+/// A code that is rounded the wrong way would tint a wall or a sky.
+#[test]
+fn a_blur_keeps_every_level() {
+    for format in ["NV12", "I420_10LE"] {
+        let blank = Frame::new(format, (70, 40), |_, _, _| 0.0);
+        let levels = blank.max_code() as usize + 1;
+        for effect in blurs().chain(["sigma=40", "mode=mean3", "mode=gaussian3", "mode=sharpen"]) {
+            let mut fixture = Fixture::new(effect, &blank.caps);
+            for level in (1..levels - 2).step_by(levels / 16 + 1) {
+                let flat = blank.map(|_, c, _, _| (level + c) as f64);
+                let unchanged = fixture.filter(&flat).components == flat.components;
+                assert!(unchanged, "{effect} changes {format} at {level}");
+            }
+        }
     }
 }
 

@@ -117,6 +117,35 @@ fn long_chains_isolate_accurately() {
     }
 }
 
+/// Few samples then share the weight of a wide blur, so an error in either sum is magnified.
+#[test]
+fn a_tiny_isolated_region_keeps_its_colour() {
+    for format in ["NV12", "BGRx", "I420_10LE"] {
+        let blank = Frame::new(format, (200, 120), |_, _, _| 0.0);
+        let frame = blank.map(|_, c, x, y| {
+            let (across, down) = blank.subsampling(c);
+            let is_inside = (100..108).contains(&(x * across)) && (60..68).contains(&(y * down));
+            (blank.max_code() * if is_inside { 0.3 } else { 0.9 }).round()
+        });
+        for sigma in [2, 6, 16] {
+            let settings = format!("sigma={sigma} regions=<<100,60,8,8>> isolate=true");
+            let result = check(&settings, &frame);
+            for (before, after) in frame.components.iter().zip(&result.components) {
+                let errors = before
+                    .values
+                    .iter()
+                    .zip(&after.values)
+                    .map(|(a, b)| (a - b).abs());
+                let error = errors.fold(0.0, f64::max);
+                assert!(
+                    error <= blank.max_code() / 100.0,
+                    "{settings} on {format}: {error}"
+                );
+            }
+        }
+    }
+}
+
 #[test]
 fn a_wide_frame_reads_each_part_of_its_mask() {
     let frame = Frame::pattern("I420", (8000, 40), 5);

@@ -12,6 +12,7 @@ pub mod formats;
 #[cfg(all(feature = "gl", target_os = "linux"))]
 pub mod gl;
 pub mod hiding;
+mod in_flight;
 mod interlaced;
 mod kernels;
 mod large_frames;

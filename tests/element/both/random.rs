@@ -152,7 +152,7 @@ fn a_small_region_in_a_large_frame_matches_the_reference() {
     }
 }
 
-/// The CPU runs these in fixed point, and a GPU in one pass.
+/// The CPU runs these in one stage for each plane, and a GPU in one pass.
 #[test]
 fn a_narrow_blur_of_any_format_matches_the_reference() {
     for (seed, format) in (0..).zip(FORMATS.iter().cycle().take(4 * FORMATS.len())) {

@@ -35,6 +35,60 @@ fn the_bytes_do_not_depend_on_the_number_of_threads() {
     }
 }
 
+/// The settings differ so much in cost that later frames often finish first.
+#[test]
+fn overlapping_frames_keep_their_order_and_their_own_settings() {
+    for (seed, format) in (0..).zip(["NV12", "YUY2", "RGBA", "P010_10LE"]) {
+        let rng = &mut Rng::with_seed(seed);
+        let size = (322, 600);
+        let mut frames = Vec::new();
+        for _ in 0..12 {
+            let settings = format!("radius=1 {}", rng.choice(EFFECTS).unwrap());
+            frames.push((settings, noise(format, size, rng).1));
+        }
+        let (caps, _) = noise(format, size, rng);
+        let run = |concurrency: &str| {
+            let mut fixture = Fixture::new(concurrency, &caps);
+            for (settings, input) in &frames {
+                fixture.set(settings);
+                fixture.harness.push(input.clone()).unwrap();
+            }
+            let pull = |_| {
+                fixture
+                    .harness
+                    .pull()
+                    .unwrap()
+                    .map_readable()
+                    .unwrap()
+                    .to_vec()
+            };
+            Vec::from_iter(frames.iter().map(pull))
+        };
+        let in_turn = run("frames-in-flight=1 n-threads=1");
+        for concurrency in [
+            "frames-in-flight=3 n-threads=2",
+            "frames-in-flight=8 n-threads=7",
+        ] {
+            assert!(run(concurrency) == in_turn, "{concurrency} on {format}");
+        }
+    }
+}
+
+#[test]
+fn a_flush_lets_go_of_frames_that_are_still_being_filtered() {
+    let rng = &mut Rng::with_seed(1);
+    let (caps, small) = noise("GRAY8", (640, 480), rng);
+    let mut fixture = Fixture::new("frames-in-flight=4 n-threads=2", &caps);
+    fixture.push(small);
+    fixture.set("mode=bilateral sigma=5");
+    let inputs = [(); 3].map(|()| noise("GRAY8", (640, 480), rng).1);
+    for input in &inputs {
+        fixture.harness.push(input.clone()).unwrap();
+    }
+    fixture.flush();
+    assert!(inputs.iter().all(|input| input.is_writable()));
+}
+
 #[test]
 fn working_memory_is_at_most_four_frames() {
     in_subprocess(vec![], || {

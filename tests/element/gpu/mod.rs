@@ -1,4 +1,4 @@
-//! Tests that run once, on the GPU: transfers, frames in flight, GL and the driver's faults.
+//! Tests that run once, on the GPU: transfers, GL and the driver's faults.
 
 #[cfg(target_os = "linux")]
 mod backends;
@@ -8,7 +8,6 @@ mod driver_faults;
 mod gl;
 #[cfg(all(feature = "gl", target_os = "linux"))]
 mod gl_sharing;
-mod in_flight;
 mod launch;
 mod playback;
 mod transfer;

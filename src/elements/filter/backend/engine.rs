@@ -9,7 +9,7 @@ use gst::memory::{MappedMemory, Readable};
 
 use super::Device;
 use super::imports::Imports;
-use super::in_flight::{Output, PASSES_CAT};
+use super::in_flight::{CpuJob, Output, PASSES_CAT};
 use crate::elements::buffers::Input;
 use crate::elements::buffers::convert::Converter;
 use crate::elements::error::Error;
@@ -100,10 +100,7 @@ impl Engine {
                     Ok(target.into_buffer())
                 };
                 return match leaders.as_ref().filter(|_| params.may_overlap) {
-                    Some(leaders) => leaders
-                        .push(work)
-                        .map(Output::OnCpu)
-                        .map_err(Error::Threads),
+                    Some(leaders) => CpuJob::start(leaders, work).map(Output::OnCpu),
                     None => work().map(Output::FromCpu),
                 };
             }

@@ -30,12 +30,35 @@ pub static PASSES_CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
 pub(super) enum Output {
     Unfiltered(gst::Buffer),
     FromCpu(gst::Buffer),
-    OnCpu(glib::ThreadHandle<Result<gst::Buffer, Error>>),
+    OnCpu(CpuJob),
     /// With the buffer that the GPU reads in place, if any, so that its pool does not reuse it.
     OnGpu(
         gpu::Submission<MappedMemory<Readable>, MappedBuffer<Writable>>,
         Option<gst::Buffer>,
     ),
+}
+
+/// Dropping it waits for its thread, so that a discarded frame no longer holds its buffers.
+pub(super) struct CpuJob(Option<glib::ThreadHandle<Result<gst::Buffer, Error>>>);
+
+impl CpuJob {
+    pub fn start(
+        threads: &glib::ThreadPool,
+        work: impl FnOnce() -> Result<gst::Buffer, Error> + Send + 'static,
+    ) -> Result<Self, Error> {
+        Ok(Self(Some(threads.push(work).map_err(Error::Threads)?)))
+    }
+
+    fn join(&mut self) -> Option<Result<gst::Buffer, Error>> {
+        let result = self.0.take()?.join();
+        Some(result.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    }
+}
+
+impl Drop for CpuJob {
+    fn drop(&mut self) {
+        self.join();
+    }
 }
 
 pub struct InFlightFrame {
@@ -81,10 +104,8 @@ impl InFlightFrame {
         let (on_host, zero_copy_in, zero_copy_out) = match self.output {
             Output::Unfiltered(buffer) => return Ok((buffer, None)),
             Output::FromCpu(buffer) => (Some(buffer), true, true),
-            Output::OnCpu(job) => {
-                let result = job
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            Output::OnCpu(mut job) => {
+                let result = job.join().expect("it is joined only once");
                 (Some(result?), true, true)
             }
             Output::OnGpu(submission, _input) => {
