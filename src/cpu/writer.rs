@@ -38,10 +38,17 @@ impl Writer<'_> {
     /// Takes the codes of an 8-bit frame.
     #[inline(always)]
     pub fn put_bytes<S: Simd>(&mut self, x: usize, codes: S::u8s) {
+        if self.encoding == Encoding::Byte {
+            return self.store(x, &[codes]);
+        }
         let (low, high) = codes.widen();
-        let [low, high] = [low.cast_signed(), high.cast_signed()];
+        self.put_codes::<S>(x, [low.cast_signed(), high.cast_signed()]);
+    }
+
+    /// The same in 16-bit numbers, for a row that has no bytes.
+    #[inline(always)]
+    pub fn put_codes<S: Simd>(&mut self, x: usize, [low, high]: Shorts<S>) {
         match self.encoding {
-            Encoding::Byte => self.store(x, &[codes]),
             Encoding::FIXED_BYTE => self.store(x, &[low << 7, high << 7]),
             _ => self.store(x, &to_floats::<S>([low, high])),
         }

@@ -18,6 +18,13 @@ use crate::plan::{Filter, Kernel, Resampling, Step, Tap, ValueRange, Window};
 /// The running sums in floats are faster for a wider mean.
 pub const MAX_DIRECT_MEAN_WIDTH: f64 = 41.0;
 
+pub struct RowWeights {
+    resampling: Resampling,
+    source_width: usize,
+    sample_bytes: usize,
+    matrices: Arc<[Matrix]>,
+}
+
 impl Lowering<'_> {
     /// Blurs a whole plane of the input, if `step` is a blur that [`PlaneBlur`] makes faster.
     pub(super) fn plane_blur(&mut self, step: &Step, field: Field, plane: usize) -> Option<NodeId> {
@@ -202,14 +209,23 @@ impl Lowering<'_> {
 
     /// Channels with the same windows share one copy of the weights, to spare the cache.
     fn resampler<T: Lane>(&mut self, resampling: &Resampling, source: NodeId) -> RowResample<T> {
-        let [width, _] = self.graph.size(source);
-        let key = (*resampling, width, size_of::<T>());
-        let known = self.matrices.iter().find(|(known, _)| *known == key);
-        let matrices = known.map_or_else(
-            || Matrix::all::<T>(resampling, width),
-            |(_, matrices)| Arc::clone(matrices),
-        );
-        self.matrices.push((key, Arc::clone(&matrices)));
+        let [source_width, _] = self.graph.size(source);
+        let sample_bytes = size_of::<T>();
+        let is_same = |known: &&RowWeights| {
+            known.resampling == *resampling
+                && known.source_width == source_width
+                && known.sample_bytes == sample_bytes
+        };
+        if let Some(known) = self.matrices.iter().find(is_same) {
+            return RowResample(Arc::clone(&known.matrices), PhantomData);
+        }
+        let matrices = Matrix::all::<T>(resampling, source_width);
+        self.matrices.push(RowWeights {
+            resampling: *resampling,
+            source_width,
+            sample_bytes,
+            matrices: Arc::clone(&matrices),
+        });
         RowResample(matrices, PhantomData)
     }
 }

@@ -8,11 +8,10 @@ mod mean;
 mod precision;
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 pub use conversion::lower_conversion;
 use ends::Blending;
-use filters::MAX_DIRECT_MEAN_WIDTH;
+use filters::{MAX_DIRECT_MEAN_WIDTH, RowWeights};
 use formula::Sum;
 use frame::{Conversion, Layout, PerAxis, Size};
 use precision::Precision;
@@ -22,10 +21,10 @@ use super::graph::Graph;
 use super::node::NodeId;
 use super::program::Program;
 use super::stages::{
-    Bilateral, ByteGradient, DrawMask, Gradient, Hysteresis, Matrix, Median, STRONG, Scaled,
-    ShapeMean, SmallMedian, Subsample, connect,
+    Bilateral, ByteGradient, DrawMask, Gradient, Hysteresis, Median, STRONG, Scaled, ShapeMean,
+    SmallMedian, Subsample, connect,
 };
-use crate::plan::{Image, ImageType, Operand, Plan, Reduction, Resampling, Response, Step};
+use crate::plan::{Image, ImageType, Operand, Plan, Reduction, Response, Step};
 
 /// A node's samples, or a constant, which no filter changes and which therefore needs no stage.
 type Channel = Operand<NodeId>;
@@ -142,8 +141,7 @@ struct Lowering<'a> {
     graph: Graph<'a>,
     /// The layout of the input.
     layout: &'a Layout,
-    /// The weights of each resampling, source width and sample size so far.
-    matrices: Vec<((Resampling, usize, usize), Arc<[Matrix]>)>,
+    matrices: Vec<RowWeights>,
     sums: Vec<(Sum, NodeId)>,
     gradients: HashMap<NodeId, ByteGradient>,
 }

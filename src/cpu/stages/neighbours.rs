@@ -53,9 +53,9 @@ pub fn run<S: Simd, F: Filter<S>>(
     for top in rows.clone().step_by(GROUP) {
         let rows = top..rows.end.min(top + GROUP);
         let mut source = [&[][..]; GROUP + 2 * MAX_REACH];
-        for index in 0..GROUP + 2 * F::REACH {
+        for (index, row) in source[..GROUP + 2 * F::REACH].iter_mut().enumerate() {
             let y = ((rows.start + index) as i32 - F::REACH as i32).min(end - 1);
-            source[index] = &view.tail(
+            *row = &view.tail(
                 mirror(y, height),
                 columns.start as isize - MAX_REACH as isize,
             )[..length];

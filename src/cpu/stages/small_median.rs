@@ -39,8 +39,8 @@ impl<S: Simd, const N: usize, const HEIGHT: usize> Filter<S> for Network<N, HEIG
         around: Neighbours<S, IS_INSIDE>,
     ) -> [Self::Output; GROUP] {
         let mut rows = [[S::u8s::splat(around.simd, 0); N]; GROUP + 2 * MAX_REACH];
-        for y in 0..HEIGHT + 1 {
-            rows[y] = self.sorted_row(around, y);
+        for (y, row) in rows[..HEIGHT + 1].iter_mut().enumerate() {
+            *row = self.sorted_row(around, y);
         }
         let [first, second] = Self::pair(around.simd, &rows[..=HEIGHT]);
         rows[HEIGHT + 1] = self.sorted_row(around, HEIGHT + 1);

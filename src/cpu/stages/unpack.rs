@@ -51,7 +51,23 @@ impl Unpack {
         if self.sample.bytes() == 1 {
             for x in (0..length).step_by(lanes) {
                 let cells = load_padded::<S, STEP>(simd, bytes, x * STEP, to_next_batch);
-                writer.put_bytes::<S>(x, firsts::<S, S::u8s, STEP>(simd, cells));
+                // A cell that is as wide as the result needs no shuffle.
+                match (&cells[..], writer.encoding) {
+                    (&[a, b], Encoding::FIXED_BYTE | Encoding::Float) => {
+                        writer.put_codes::<S>(
+                            x,
+                            [a.bitcast::<S::i16s>() & 0xff, b.bitcast::<S::i16s>() & 0xff],
+                        );
+                    }
+                    ([_, _, _, _], Encoding::Float) => {
+                        let mut codes = [S::f32s::splat(simd, 0.0); STEP];
+                        for (codes, cells) in codes.iter_mut().zip(cells) {
+                            *codes = (cells.bitcast::<S::i32s>() & 0xff).to_float();
+                        }
+                        writer.store(x, &codes);
+                    }
+                    _ => writer.put_bytes::<S>(x, firsts::<S, S::u8s, STEP>(simd, cells)),
+                }
             }
         } else {
             let used_bits = (self.sample.max_code() << self.sample.shift) as u16;
