@@ -3,6 +3,11 @@
 //! Stages take as many samples at a time as a vector has bytes: one vector of bytes, two of
 //! 16-bit numbers or four of floats.
 
+#[cfg(target_arch = "aarch64")]
+use std::arch::aarch64::*;
+#[cfg(target_arch = "x86_64")]
+use std::arch::x86_64::*;
+
 use fearless_simd::prelude::*;
 
 pub type Shorts<S> = [<S as Simd>::i16s; 2];
@@ -50,20 +55,16 @@ pub fn to_shorts<S: Simd>([a, b, c, d]: Floats<S>) -> Shorts<S> {
     ]
 }
 
-/// Returns `$instruction` of the vectors, if they are those of `$level`. `$after` is applied to its result.
+/// Returns the function of the vectors that it names, if they are those of `$level`.
 macro_rules! use_instruction {
-    (
-        $instruction:ident($($argument:ident),+),
-        $simd:ident.$as_level:ident: $level:ident, $vector:ident $(, $after:expr)?
-    ) => {
+    ($simd:ident.$as_level:ident: $level:ident, $vector:ident, |$($argument:ident),+| $body:expr) => {
         if let Some(token) = $simd.level().$as_level() {
             use fearless_simd::{$level, $vector};
             fearless_simd::kernel!(
                 #[inline(always)]
                 fn apply(token: $level, $($argument: $vector<$level>),+) -> $vector<$level> {
-                    let result = arch::$instruction($($argument.into()),+);
-                    $(let result = $after(result);)?
-                    result.simd_into(token)
+                    $(let $argument = $argument.into();)+
+                    $body.simd_into(token)
                 }
             );
             let result = apply(token, $($vector::from_slice(token, $argument.as_slice())),+);
@@ -82,18 +83,41 @@ pub fn to_bytes<S: Simd>([first, second]: Shorts<S>) -> S::u8s {
 fn packed<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64 as arch;
         let simd = a.token();
         // These instructions alternate between eight bytes of each vector.
-        use_instruction!(_mm512_packus_epi16(a, b), simd.as_avx512: Avx512, i16x32, |bytes| {
-            arch::_mm512_permutexvar_epi64(arch::_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), bytes)
+        use_instruction!(simd.as_avx512: Avx512, i16x32, |a, b| {
+            let order = _mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7);
+            _mm512_permutexvar_epi64(order, _mm512_packus_epi16(a, b))
         });
-        use_instruction!(_mm256_packus_epi16(a, b), simd.as_avx2: Avx2, i16x16, |bytes| {
-            arch::_mm256_permute4x64_epi64::<0xd8>(bytes)
+        use_instruction!(simd.as_avx2: Avx2, i16x16, |a, b| {
+            _mm256_permute4x64_epi64::<0xd8>(_mm256_packus_epi16(a, b))
         });
     }
     let signed = (a - 128).saturating_narrow(b - 128);
     (signed.cast_unsigned() ^ 128).bitcast()
+}
+
+/// Clamps to 0..=255, and puts the numbers of each lane into its four bytes.
+#[inline(always)]
+pub fn to_pixels<S: Simd>([a, b, c, d]: [S::i32s; 4]) -> S::i32s {
+    #[cfg(target_arch = "x86_64")]
+    {
+        let simd = a.token();
+        use_instruction!(simd.as_avx512: Avx512, i32x16, |a, b, c, d| {
+            let bytes = _mm512_packus_epi16(_mm512_packs_epi32(a, b), _mm512_packs_epi32(c, d));
+            _mm512_shuffle_epi8(bytes, _mm512_broadcast_i32x4(bytemuck::cast(TRANSPOSED)))
+        });
+        use_instruction!(simd.as_avx2: Avx2, i32x8, |a, b, c, d| {
+            let bytes = _mm256_packus_epi16(_mm256_packs_epi32(a, b), _mm256_packs_epi32(c, d));
+            _mm256_shuffle_epi8(bytes, bytemuck::cast([TRANSPOSED; 2]))
+        });
+        const TRANSPOSED: [u8; 16] = [0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15];
+    }
+    let mut pixels = a.max(0).min(255);
+    for (codes, shift) in [(b, 8), (c, 16), (d, 24)] {
+        pixels |= codes.max(0).min(255) << shift;
+    }
+    pixels
 }
 
 /// `a · b / 32768`, rounded. They must not both be −32768.
@@ -101,15 +125,13 @@ fn packed<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
 pub fn scaled_product<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64 as arch;
-        use_instruction!(_mm512_mulhrs_epi16(a, b), simd.as_avx512: Avx512, i16x32);
-        use_instruction!(_mm256_mulhrs_epi16(a, b), simd.as_avx2: Avx2, i16x16);
-        use_instruction!(_mm_mulhrs_epi16(a, b), simd.as_sse4_2: Sse4_2, i16x8);
+        use_instruction!(simd.as_avx512: Avx512, i16x32, |a, b| _mm512_mulhrs_epi16(a, b));
+        use_instruction!(simd.as_avx2: Avx2, i16x16, |a, b| _mm256_mulhrs_epi16(a, b));
+        use_instruction!(simd.as_sse4_2: Sse4_2, i16x8, |a, b| _mm_mulhrs_epi16(a, b));
     }
     #[cfg(target_arch = "aarch64")]
     {
-        use std::arch::aarch64 as arch;
-        use_instruction!(vqrdmulhq_s16(a, b), simd.as_neon: Neon, i16x8);
+        use_instruction!(simd.as_neon: Neon, i16x8, |a, b| vqrdmulhq_s16(a, b));
     }
     let (low, high) = a.widening_mul(b);
     let half = S::i32s::splat(simd, 1 << 14);
@@ -121,10 +143,9 @@ pub fn scaled_product<S: Simd>(simd: S, a: S::i16s, b: S::i16s) -> S::i16s {
 pub fn high_product<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64 as arch;
         let simd = a.token();
-        use_instruction!(_mm512_mulhi_epu16(a, b), simd.as_avx512: Avx512, i16x32);
-        use_instruction!(_mm256_mulhi_epu16(a, b), simd.as_avx2: Avx2, i16x16);
+        use_instruction!(simd.as_avx512: Avx512, i16x32, |a, b| _mm512_mulhi_epu16(a, b));
+        use_instruction!(simd.as_avx2: Avx2, i16x16, |a, b| _mm256_mulhi_epu16(a, b));
     }
     let (low, high) = a.cast_unsigned().widening_mul(b.cast_unsigned());
     low.bitcast::<S::i16s>()
@@ -136,10 +157,9 @@ pub fn high_product<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
 pub fn mean<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64 as arch;
         let simd = a.token();
-        use_instruction!(_mm512_avg_epu16(a, b), simd.as_avx512: Avx512, i16x32);
-        use_instruction!(_mm256_avg_epu16(a, b), simd.as_avx2: Avx2, i16x16);
+        use_instruction!(simd.as_avx512: Avx512, i16x32, |a, b| _mm512_avg_epu16(a, b));
+        use_instruction!(simd.as_avx2: Avx2, i16x16, |a, b| _mm256_avg_epu16(a, b));
     }
     (a | b) - ((a ^ b).cast_unsigned() >> 1).cast_signed()
 }
@@ -149,9 +169,8 @@ pub fn mean<S: Simd>(a: S::i16s, b: S::i16s) -> S::i16s {
 pub fn inverse_root<S: Simd>(simd: S, value: S::f32s) -> S::f32s {
     #[cfg(target_arch = "x86_64")]
     {
-        use std::arch::x86_64 as arch;
-        use_instruction!(_mm512_rsqrt14_ps(value), simd.as_avx512: Avx512, f32x16);
-        use_instruction!(_mm256_rsqrt_ps(value), simd.as_avx2: Avx2, f32x8);
+        use_instruction!(simd.as_avx512: Avx512, f32x16, |value| _mm512_rsqrt14_ps(value));
+        use_instruction!(simd.as_avx2: Avx2, f32x8, |value| _mm256_rsqrt_ps(value));
     }
     S::f32s::splat(simd, 1.0) / value.sqrt()
 }
@@ -166,7 +185,7 @@ pub fn prefetch(bytes: &[u8], distance: isize, length: usize) {
         // SAFETY: every x86-64 processor has this instruction, and it never faults.
         #[cfg(target_arch = "x86_64")]
         unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+            _mm_prefetch::<_MM_HINT_T1>(_address.cast());
         }
     }
 }

@@ -5,10 +5,9 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::interleave::interleaved;
 use super::{Encoding, Ring, Sources, Stage, Writer, load, rows_of};
 use crate::cpu::ring::BLOCK;
-use crate::cpu::vectors::{to_bytes, to_floats, to_shorts};
+use crate::cpu::vectors::{to_floats, to_pixels};
 
 #[derive(Clone, Copy)]
 pub struct ColorMatrix<const N: usize> {
@@ -18,32 +17,30 @@ pub struct ColorMatrix<const N: usize> {
 }
 
 impl<const N: usize> ColorMatrix<N> {
+    /// The byte at `CONSTANT`, if there is one, has no weights.
     #[inline(always)]
-    fn apply<S: Simd>(self, simd: S, rows: [&[i16]; N], mut writer: Writer) {
-        let is_constant = self.weights.map(|weights| weights == [0.0; N]);
-        let mut constants = [S::u8s::splat(simd, 0); 4];
-        for (constant, offset) in constants.iter_mut().zip(self.offsets) {
-            *constant = S::u8s::splat(simd, (offset + 0.5) as u8);
-        }
+    fn apply<S: Simd, const CONSTANT: usize>(self, simd: S, rows: [&[i16]; N], mut writer: Writer) {
+        let offsets = self.offsets.map(|offset| offset + 0.5);
         for x in (0..rows[0].len()).step_by(S::u8s::LEN) {
             let mut channels = [[S::f32s::splat(simd, 0.0); 4]; N];
             for (channel, row) in channels.iter_mut().zip(rows) {
                 *channel = to_floats::<S>(load(simd, &row[x..]));
             }
-            let mut bytes = constants;
-            for byte in 0..4 {
-                if is_constant[byte] {
-                    continue;
-                }
-                let mut sums = [S::f32s::splat(simd, self.offsets[byte] + 0.5); 4];
-                for (channel, weight) in channels.iter().zip(self.weights[byte]) {
-                    for (sum, values) in sums.iter_mut().zip(channel) {
-                        *sum = values.mul_add(weight, *sum);
+            let mut pixels = [S::i32s::splat(simd, 0); 4];
+            for (part, pixels) in pixels.iter_mut().enumerate() {
+                let mut codes = [*pixels; 4];
+                for (byte, codes) in codes.iter_mut().enumerate() {
+                    let mut sum = S::f32s::splat(simd, offsets[byte]);
+                    if byte != CONSTANT {
+                        for (channel, weight) in channels.iter().zip(self.weights[byte]) {
+                            sum = channel[part].mul_add(weight, sum);
+                        }
                     }
+                    *codes = sum.to_int();
                 }
-                bytes[byte] = to_bytes::<S>(to_shorts::<S>(sums));
+                *pixels = to_pixels::<S>(codes);
             }
-            writer.store(4 * x, &interleaved(simd, bytes));
+            writer.store(x, &pixels);
         }
     }
 }
@@ -54,10 +51,16 @@ impl<const N: usize> Stage for ColorMatrix<N> {
         let columns = result.columns();
         let first = columns.start as isize / 4;
         let length = (columns.len() / 4).next_multiple_of(BLOCK);
+        let ends_with_constant = self.weights[3] == [0.0; N];
         let views = sources.fetch_each::<i16, N>(&rows);
         dispatch!(level, simd => for y in rows {
             let writer = result.writer(y);
-            self.apply(simd, rows_of(&views, y, first, length), writer);
+            let rows = rows_of(&views, y, first, length);
+            if ends_with_constant {
+                self.apply::<_, 3>(simd, rows, writer);
+            } else {
+                self.apply::<_, 4>(simd, rows, writer);
+            }
         });
     }
 

@@ -41,7 +41,7 @@ impl<const N: usize> Interleave<N> {
 
 /// Only bytes come in threes.
 #[inline(always)]
-pub fn interleaved<S: Simd, V, const N: usize>(simd: S, channels: [V; N]) -> [V; N]
+fn interleaved<S: Simd, V, const N: usize>(simd: S, channels: [V; N]) -> [V; N]
 where
     V: SimdBase<S, ByteVector = S::u8s> + Bytes<Bytes = S::u8s>,
 {
