@@ -6,6 +6,7 @@ use frame::Layout;
 
 use super::area::Area;
 use super::bands::{BAND_UNIT, RowsMut, useful_threads};
+use super::encoding::Encoding;
 use super::node::Node;
 use super::pass::{Band, Pass};
 use super::ring::LINE_BYTES;
@@ -19,6 +20,8 @@ const MIN_RING_MEMORY: f64 = 0.25;
 
 /// With several bands each, other threads can take over from one that is descheduled.
 const MAX_BANDS_PER_THREAD: usize = 4;
+
+const MIN_BAND_HEIGHT: usize = 4 * BAND_UNIT;
 
 pub struct Partition {
     pub threads: usize,
@@ -35,8 +38,6 @@ impl Partition {
         Area(area): &Area,
         available: usize,
     ) -> Self {
-        let greatest =
-            |measure: fn(&Node) -> usize| (pass.nodes(nodes).map(measure).max()).unwrap_or(0);
         let [all, least] =
             [MEMORY_BUDGET, MIN_RING_MEMORY].map(|frames| (frames * layout.bytes as f64) as usize);
         let memory = all.saturating_sub(peak_stored_bytes).max(least);
@@ -45,11 +46,19 @@ impl Partition {
         let size = [first.width(nodes), nodes[first.node].size[1]];
         let [across, down] =
             [0, 1].map(|axis| area[axis].len().min(size[axis]) as f64 / size[axis] as f64);
-        let pixels = (greatest(|node| node.size[0] * node.size[1]) as f64 * across * down) as usize;
+        let samples = pass.nodes(nodes).map(|node| node.size[0] * node.size[1]);
+        let pixels = (samples.max().unwrap_or(0) as f64 * across * down) as usize;
         let threads = useful_threads(available, pixels).min(affordable.max(2));
 
         // Each band computes its halo again, so it should be several times as high as that.
-        let least_height = 8 * greatest(|node| node.halo).max(BAND_UNIT);
+        // Only the input's own bytes cost next to nothing.
+        let is_free = |&id: &usize| nodes[id].is_cheap && nodes[id].encoding == Encoding::Byte;
+        let computes_halo = |node: &&Node| !node.sources.iter().all(is_free);
+        let halos = pass
+            .nodes(nodes)
+            .filter(computes_halo)
+            .map(|node| node.halo);
+        let least_height = MIN_BAND_HEIGHT.max(8 * halos.max().unwrap_or(0));
         let each = match threads {
             1 => 1,
             _ => (f64::from(layout.size[1]) * down) as usize / (threads * least_height),

@@ -15,9 +15,6 @@ use crate::cpu::ring::{BLOCK, CacheLine, LINE_BYTES};
 use crate::cpu::vectors::{prefetch, scaled_product, vector, widened};
 use crate::plan::Window;
 
-/// The bytes that are filtered at once, at most.
-const RUN: usize = 2 * BLOCK;
-
 /// A number for each of four consecutive bytes.
 type Pattern = [i16; 4];
 
@@ -77,111 +74,103 @@ impl PlaneBlur {
         })
     }
 
-    /// `window` has all rows that go into one of the result.
+    /// For `N` pairs of vectors from `x` on. `window` has all rows that go into one of the result.
     #[inline(always)]
-    fn sum_down<S: Simd, const N: usize>(&self, simd: S, window: &[&[u8]], mut result: Writer) {
-        let lanes = 2 * N * S::i16s::LEN;
+    fn sum_down<S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        window: &[&[u8]],
+        x: usize,
+        result: &mut Writer,
+    ) {
+        let run = x..x + N * S::u8s::LEN;
         let centre = window.len() / 2;
         let pairs = window[..centre].iter().rev().zip(&window[centre + 1..]);
-        for x in (0..window[0].len()).step_by(lanes) {
-            let mut sums = [[S::i16s::splat(simd, 0); 2]; N];
-            add_single(
-                simd,
-                &mut sums,
-                &window[centre][x..],
-                self.down[0].splat(simd),
-            );
-            for ((above, below), weight) in pairs.clone().zip(&self.down[1..]) {
-                let samples = [&above[x..x + lanes], &below[x..x + lanes]];
-                add_pair(simd, &mut sums, samples, weight.splat(simd));
-            }
-            for sums in &mut sums {
-                *sums = u8::finish::<S>(*sums, self.down.len());
-            }
-            result.store(x, sums.as_flattened());
+        let mut sums = [[S::i16s::splat(simd, 0); 2]; N];
+        let own = &window[centre][run.clone()];
+        add_single(simd, &mut sums, own, self.down[0].splat(simd));
+        for ((above, below), weight) in pairs.zip(&self.down[1..]) {
+            let samples = [&above[run.clone()], &below[run.clone()]];
+            add_pair(simd, &mut sums, samples, weight.splat(simd));
         }
+        for sums in &mut sums {
+            *sums = u8::finish::<S>(*sums, self.down.len());
+        }
+        result.store(x, sums.as_flattened());
     }
 
-    /// `row` has both margins. Meanwhile the row that lies a batch below the `newest` of the source is prefetched.
+    /// The same along a `row` that has both margins.
     #[inline(always)]
     fn sum_across<S: Simd, const N: usize>(
         &self,
         simd: S,
         row: &[i16],
-        newest: &[u8],
-        to_next_batch: isize,
-        mut result: Writer,
+        x: usize,
+        result: &mut Writer,
     ) {
-        let lanes = 2 * N * S::i16s::LEN;
-        for x in (0..newest.len()).step_by(lanes) {
-            prefetch(newest, to_next_batch + x as isize, lanes);
-            let mut sums = [[repeated(simd, self.initial); 2]; N];
-            let centre = self.margin + x;
-            add_single(
-                simd,
-                &mut sums,
-                &row[centre..],
-                repeated(simd, self.of_centre),
-            );
-            for &(distance, weights) in &self.across {
-                let span = &row[centre - distance..centre + distance + lanes];
-                let samples = [&span[..lanes], &span[span.len() - lanes..]];
-                add_pair(simd, &mut sums, samples, repeated(simd, weights));
-            }
-            result.put_fixed(simd, x, sums, 7);
+        let length = N * S::u8s::LEN;
+        let centre = self.margin + x;
+        let mut sums = [[repeated(simd, self.initial); 2]; N];
+        let own = &row[centre..centre + length];
+        add_single(simd, &mut sums, own, repeated(simd, self.of_centre));
+        for &(distance, weights) in &self.across {
+            let span = &row[centre - distance..centre + distance + length];
+            let samples = [&span[..length], &span[span.len() - length..]];
+            add_pair(simd, &mut sums, samples, repeated(simd, weights));
         }
+        result.put_fixed(simd, x, sums, 7);
     }
 
-    /// It sums `N` pairs of vectors at once.
     #[inline(always)]
-    fn blur<S: Simd, const N: usize>(
-        &self,
-        simd: S,
-        rows: Range<usize>,
-        sources: &mut Sources,
-        result: &mut Ring,
-    ) {
+    fn blur<S: Simd>(&self, simd: S, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
+        let lanes = S::u8s::LEN;
         let [width, height] = sources.size(0);
         let columns = result.columns();
-        let length = width.next_multiple_of(RUN);
+        let length = width.next_multiple_of(2 * lanes);
         let positions = self.source_rows(rows.start).start..self.source_rows(rows.end - 1).end;
         let view = sources.fetch(0, mirrored(positions.clone(), height));
         let source = Vec::from_iter(positions.map(|y| &view.tail(mirror(y, height), 0)[..length]));
-        let mut lines =
-            bytemuck::zeroed_vec::<CacheLine>((2 * length + 2 * self.margin) / (LINE_BYTES / 2));
+        // A strip may begin at any block, so its last run can end past the row's.
+        let row_length = length + 2 * self.margin + BLOCK;
+        let mut lines = bytemuck::zeroed_vec::<CacheLine>((length + row_length) / (LINE_BYTES / 2));
         let (sums, row) = bytemuck::cast_slice_mut::<_, i16>(&mut lines).split_at_mut(length);
+        let to_next_batch = view.to_next_batch();
         for (y, window) in rows.clone().zip(source.windows(2 * self.down.len() - 1)) {
-            let bytes = bytemuck::cast_slice_mut(&mut row[self.margin..]);
-            let means = Writer {
-                bytes,
+            let mut means = Writer {
+                bytes: bytemuck::cast_slice_mut(&mut row[self.margin..]),
                 ..Writer::default()
             };
-            match self.sliding {
-                Some(mean) => mean.slide(simd, window, y == rows.start, sums, means),
-                None => self.sum_down::<S, N>(simd, window, means),
+            if let Some(mean) = self.sliding {
+                mean.slide(simd, window, y == rows.start, sums, means);
+            } else {
+                for x in (0..length).step_by(4 * lanes) {
+                    if length - x > 2 * lanes {
+                        self.sum_down::<S, 4>(simd, window, x, &mut means);
+                    } else {
+                        self.sum_down::<S, 2>(simd, window, x, &mut means);
+                    }
+                }
             }
             for &[place, image] in &self.reflections {
                 row[place] = row[image];
             }
-            let newest = &window[window.len() - 1][columns.clone()];
-            let writer = result.writer(y);
-            self.sum_across::<S, N>(
-                simd,
-                &row[columns.start..],
-                newest,
-                view.to_next_batch(),
-                writer,
-            );
+            let newest = &window[window.len() - 1][columns.start..];
+            let mut writer = result.writer(y);
+            for x in (0..columns.len()).step_by(4 * lanes) {
+                prefetch(newest, to_next_batch + x as isize, 4 * lanes);
+                if columns.len() - x > 2 * lanes {
+                    self.sum_across::<S, 4>(simd, &row[columns.start..], x, &mut writer);
+                } else {
+                    self.sum_across::<S, 2>(simd, &row[columns.start..], x, &mut writer);
+                }
+            }
         }
     }
 }
 
 impl Stage for PlaneBlur {
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {
-        dispatch!(sources.level(), simd => match vector_bytes(simd) {
-            64 => self.blur::<_, 2>(simd, rows, sources, result),
-            _ => self.blur::<_, 4>(simd, rows, sources, result),
-        });
+        dispatch!(sources.level(), simd => self.blur(simd, rows, sources, result));
     }
 
     fn batch(&self) -> usize {
@@ -200,11 +189,6 @@ impl Stage for PlaneBlur {
     fn can_write(&self, encoding: Encoding) -> bool {
         encoding == Encoding::Byte
     }
-}
-
-#[inline(always)]
-fn vector_bytes<S: Simd>(_: S) -> usize {
-    S::u8s::LEN
 }
 
 #[inline(always)]

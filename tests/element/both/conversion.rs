@@ -11,7 +11,7 @@ const TARGETS: [&str; 8] = [
     "BGRx", "RGBx", "xRGB", "xBGR", "RGBA", "BGRA", "ARGB", "ABGR",
 ];
 
-fn converting_to(settings: &str, source: &Frame, target: &str) -> Fixture {
+pub fn converting_to(settings: &str, source: &Frame, target: &str) -> Fixture {
     Fixture::with_output_caps(
         settings,
         &source.caps,

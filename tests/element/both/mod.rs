@@ -3,7 +3,7 @@
 pub mod animation;
 mod blurs;
 pub mod buffers;
-mod conversion;
+pub mod conversion;
 pub mod crop;
 mod denoise;
 mod edges;

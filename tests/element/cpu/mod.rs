@@ -25,5 +25,6 @@ mod properties;
 mod regions;
 mod roi_meta;
 mod simulation;
+mod strips;
 mod threads;
 mod warnings;
