@@ -1,6 +1,5 @@
 //! A ring buffer of the latest rows of one channel.
 
-use std::collections::VecDeque;
 use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;
@@ -10,6 +9,8 @@ use frame::Plane;
 
 use super::bands::RowsMut;
 use super::encoding::Encoding;
+use super::margins::mirror_outwards;
+use super::row_cache::RowCache;
 use super::writer::Writer;
 
 /// The floats in a cache line, and in the widest vector.
@@ -63,33 +64,6 @@ pub struct RunningSum {
     pub sums: Vec<i32>,
     /// The next row that the sums are valid for.
     pub row: Option<usize>,
-}
-
-/// Rows that a stage has prepared for its own use, with the most recently used last.
-#[derive(Default)]
-pub struct RowCache(VecDeque<(usize, Vec<i16>)>);
-
-impl RowCache {
-    /// Two rows of the mask image for each of two readers, which may be at different rows.
-    const CAPACITY: usize = 4;
-
-    /// `prepare` appends the values of a row that is missing.
-    #[inline(always)]
-    pub fn get(&mut self, rows: [usize; 2], prepare: impl Fn(usize, &mut Vec<i16>)) -> [&[i16]; 2] {
-        for row in rows {
-            let found = self.0.iter().position(|&(cached, _)| cached == row);
-            let evicted = (self.0.len() == Self::CAPACITY).then_some(0);
-            let entry = found.or(evicted).and_then(|index| self.0.remove(index));
-            let (_, mut values) = entry.unwrap_or_default();
-            if found.is_none() {
-                values.clear();
-                prepare(row, &mut values);
-            }
-            self.0.push_back((row, values));
-        }
-        let last = self.0.len() - 1;
-        [last - usize::from(rows[0] != rows[1]), last].map(|index| &self.0[index].1[..])
-    }
 }
 
 /// Consecutive rows lie in consecutive slots, and so never evict each other.
@@ -365,45 +339,4 @@ pub fn whole_units(range: &Range<usize>, unit: usize) -> Range<usize> {
         return 0..0;
     }
     range.start / unit * unit..range.end.next_multiple_of(unit)
-}
-
-/// Continues the `samples` of `row` by `margin` on the left, the right or both `sides`.
-#[inline(always)]
-fn mirror_outwards<T: Copy>(row: &mut [T], samples: Range<usize>, margin: usize, sides: [bool; 2]) {
-    // A run of a fixed length takes a few instructions.
-    const RUN: usize = 8;
-    if samples.len() >= RUN && margin <= RUN {
-        return reflect(row, &samples, RUN, sides);
-    }
-    // A margin that is wider than the row takes several reflections, each of all before it.
-    let mut done = 0;
-    while done < margin {
-        let length = (samples.len() + done).min(margin - done);
-        reflect(
-            row,
-            &(samples.start - done..samples.end + done),
-            length,
-            sides,
-        );
-        done += length;
-    }
-}
-
-#[inline(always)]
-fn reflect<T: Copy>(
-    row: &mut [T],
-    samples: &Range<usize>,
-    length: usize,
-    [left, right]: [bool; 2],
-) {
-    if left {
-        let (outer, inner) = row[samples.start - length..][..2 * length].split_at_mut(length);
-        outer.copy_from_slice(inner);
-        outer.reverse();
-    }
-    if right {
-        let (inner, outer) = row[samples.end - length..][..2 * length].split_at_mut(length);
-        outer.copy_from_slice(inner);
-        outer.reverse();
-    }
 }

@@ -22,6 +22,7 @@ pub struct Precision {
     radius: f64,
     /// The distance between coarse samples.
     pitch: f64,
+    /// Whether a wide blur may be split as [`MIN_NARROW_SIGMA`] describes.
     may_narrow: bool,
 }
 

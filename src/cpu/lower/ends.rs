@@ -42,7 +42,8 @@ impl Lowering<'_> {
         self.graph.add(stage, &[], size, Encoding::of_codes(sample))
     }
 
-    /// Replaces the `codes` of each component by its samples in `planes`, where that has its plane.
+    /// `planes` has a node for each plane that was filtered whole. The `codes` of the components
+    /// in such a plane are then unpacked from that node.
     pub(super) fn take_from_planes(&mut self, planes: &[Option<NodeId>], codes: &mut [Channel]) {
         let sample = self.layout.format.sample;
         for (channel, &component) in codes.iter_mut().zip(self.layout.format.components) {
@@ -138,6 +139,7 @@ impl Lowering<'_> {
             [1, 1] => pixels,
             block => self.subsample(pixels, Reduction::Max, block, components[1].1),
         };
+        // To keep the unused bits, the input is read as whole words with the sample within them.
         let mut stored = sample;
         let mut within_stored = Sample { shift: 0, ..sample };
         if keeps_unused_bits {

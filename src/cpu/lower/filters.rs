@@ -18,6 +18,7 @@ use crate::plan::{Filter, Kernel, Resampling, Step, Tap, ValueRange, Window};
 /// The running sums in floats are faster for a wider mean.
 pub const MAX_DIRECT_MEAN_WIDTH: f64 = 41.0;
 
+/// The weights of a resampling along rows, with all that they depend on.
 pub struct RowWeights {
     resampling: Resampling,
     source_width: usize,

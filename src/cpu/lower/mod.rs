@@ -60,7 +60,7 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
                 vec![Channel::from_channel(node)]
             }
             Step::Pointwise(formulas) => {
-                // Several filters read the weights of `isolate`, each at its own time.
+                // Several filters read the weights of `isolate` at different rows, so they are stored.
                 let is_shared = result.range.max == 1.0
                     && readers.clone().count() > 1
                     && readers.any(|step| matches!(step, Step::Separable(..)));
@@ -95,9 +95,12 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
                 let filters_bytes = mask.is_none()
                     && precision.of_step(source) == Encoding::FIXED_BYTE
                     && matches!(last.sources()[..], [frame] if plan.is_frame(frame));
-                let blur =
-                    |plane| filters_bytes.then(|| lowering.plane_blur(last, field, plane))?;
-                let blurred = Vec::from_iter((0..layout.planes.len()).map(blur));
+                let mut blurred = vec![None; layout.planes.len()];
+                if filters_bytes {
+                    for (plane, node) in blurred.iter_mut().enumerate() {
+                        *node = lowering.plane_blur(last, field, plane);
+                    }
+                }
                 let targets = if let Some(conversion) = conversion {
                     codes.truncate(layout.format.components.len());
                     lowering.take_from_planes(&blurred, &mut codes);
@@ -226,7 +229,11 @@ impl<'a> Lowering<'a> {
             Step::Subsample(_, reduction, footprint) => {
                 self.subsample(source, *reduction, *footprint, size)
             }
-            _ => unreachable!("it is no filter"),
+            Step::Read(_)
+            | Step::Mask(_)
+            | Step::Gradient(..)
+            | Step::Pointwise(_)
+            | Step::Write { .. } => unreachable!("it is no filter"),
         }
     }
 

@@ -17,9 +17,9 @@ pub struct ColorMatrix<const N: usize> {
 }
 
 impl<const N: usize> ColorMatrix<N> {
-    /// The byte at `CONSTANT`, if there is one, has no weights.
+    /// Only the first `WEIGHTED` bytes of a pixel depend on the sources. The x of BGRx does not.
     #[inline(always)]
-    fn apply<S: Simd, const CONSTANT: usize>(self, simd: S, rows: [&[i16]; N], mut writer: Writer) {
+    fn apply<S: Simd, const WEIGHTED: usize>(self, simd: S, rows: [&[i16]; N], mut writer: Writer) {
         let offsets = self.offsets.map(|offset| offset + 0.5);
         for x in (0..rows[0].len()).step_by(S::u8s::LEN) {
             let mut channels = [[S::f32s::splat(simd, 0.0); 4]; N];
@@ -31,7 +31,7 @@ impl<const N: usize> ColorMatrix<N> {
                 let mut codes = [*pixels; 4];
                 for (byte, codes) in codes.iter_mut().enumerate() {
                     let mut sum = S::f32s::splat(simd, offsets[byte]);
-                    if byte != CONSTANT {
+                    if byte < WEIGHTED {
                         for (channel, weight) in channels.iter().zip(self.weights[byte]) {
                             sum = channel[part].mul_add(weight, sum);
                         }

@@ -7,7 +7,8 @@ use fearless_simd::{f32x16, i32x16};
 use frame::Size;
 
 use super::Encoding;
-use crate::cpu::ring::{LANES, RowCache};
+use crate::cpu::ring::LANES;
+use crate::cpu::row_cache::RowCache;
 use crate::cpu::vectors::scaled_product;
 use crate::plan::MaskImage;
 

@@ -14,7 +14,8 @@ use crate::cpu::vectors::{Shorts, scaled_product, widened};
 /// unless a has bytes or words.
 #[derive(Default)]
 pub struct Mix {
-    /// If a and the result are whole words, the sample in them. Its unused bits stay where t is 0.
+    /// Set if a and the result are 16-bit words with this sample in them, as in P010. Where t is 0,
+    /// the unused bits of a are kept.
     pub words: Option<Sample>,
 }
 
@@ -64,6 +65,7 @@ fn are_all<'a>(rows: impl Iterator<Item = &'a [i16]>, test: impl Fn(i16) -> bool
     true
 }
 
+/// One row of t and b, each with its bits below the point.
 struct Row<'a> {
     t: &'a [i16],
     b: &'a [i16],

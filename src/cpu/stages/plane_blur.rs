@@ -29,7 +29,7 @@ pub struct PlaneBlur {
     across: Vec<(usize, Pattern)>,
     /// White in the bytes that hold no component, for anyone who takes the x of RGBx for alpha.
     initial: Pattern,
-    /// The numbers before and after a row, in whole cache lines.
+    /// How many samples are mirrored on each side of a row. They fill whole cache lines.
     margin: usize,
     /// Each place in the margins, with the place that it mirrors.
     reflections: Vec<[usize; 2]>,

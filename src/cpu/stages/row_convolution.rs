@@ -73,22 +73,12 @@ impl<T: Lane> RowConvolution<T> {
         while x < length {
             // Sixteen sums need 32 registers.
             if size_of::<S::u8s>() == 64 && x + 8 * lanes <= length {
-                T::put(
-                    simd,
-                    &mut writer,
-                    x,
-                    self.run::<S, 4>(simd, &row[x + 1..], &mut before),
-                    fraction_bits,
-                );
+                let sums = self.run::<S, 4>(simd, &row[x + 1..], &mut before);
+                T::put(simd, &mut writer, x, sums, fraction_bits);
                 x += 8 * lanes;
             } else {
-                T::put(
-                    simd,
-                    &mut writer,
-                    x,
-                    self.run::<S, 2>(simd, &row[x + 1..], &mut before),
-                    fraction_bits,
-                );
+                let sums = self.run::<S, 2>(simd, &row[x + 1..], &mut before);
+                T::put(simd, &mut writer, x, sums, fraction_bits);
                 x += 4 * lanes;
             }
         }
@@ -128,7 +118,7 @@ impl<T: Lane> Stage for RowConvolution<T> {
         });
     }
 
-    /// Floats save more memory still, because its source holds a whole batch too.
+    /// In floats it takes half of the usual rows, because the ring of its source must hold them too.
     fn batch(&self) -> usize {
         T::BATCH * T::PER_WORD / 2
     }
