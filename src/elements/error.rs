@@ -24,10 +24,16 @@ pub enum Error {
 
     #[cfg(feature = "faces")]
     #[error(
-        "There is no face model. Save {url} as {0:?}, or set the property model. `rustpostfx faces` does the first at its first use.",
-        url = detect::yunet_url()
+        "There is no face model. Save {url} as {path:?}, or set the property model. `rustpostfx faces` does the first at its first use."
     )]
-    NoFaceModel(std::path::PathBuf),
+    NoFaceModel {
+        url: String,
+        path: std::path::PathBuf,
+    },
+
+    #[cfg(feature = "faces")]
+    #[error("A thread of the face detector could not be started: {0}.")]
+    DetectorThread(#[from] std::io::Error),
 
     #[error("{0}")]
     Settings(String),
@@ -96,9 +102,11 @@ impl Error {
                 error_msg!(ResourceError::Failed, ("{self}"))
             }
             #[cfg(feature = "faces")]
-            Self::NoFaceModel(_) => error_msg!(ResourceError::NotFound, ("{self}")),
+            Self::NoFaceModel { .. } => error_msg!(ResourceError::NotFound, ("{self}")),
             #[cfg(feature = "faces")]
-            Self::Detector(_) => error_msg!(LibraryError::Failed, ("{self}")),
+            Self::Detector(_) | Self::DetectorThread(_) => {
+                error_msg!(LibraryError::Failed, ("{self}"))
+            }
             #[cfg(feature = "gl")]
             Self::NotInGlMemory => error_msg!(StreamError::Format, ("{self}")),
             #[cfg(feature = "gl")]

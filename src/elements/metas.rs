@@ -153,12 +153,17 @@ impl FrameMeta for MaskMeta {
 pub struct SearchMeta {
     /// The size of the frame that the boxes fit.
     pub frame_size: Size,
+    /// Whether a hard cut lies before the frame, past which no box may be held.
+    pub follows_cut: bool,
 }
 
 impl FrameMeta for SearchMeta {
     const NAME: &str = "GstRustPostFxSearchMeta";
 
     fn scaled(self, from: Size, to: Size) -> Option<Self> {
-        (self.frame_size == from).then_some(Self { frame_size: to })
+        (self.frame_size == from).then_some(Self {
+            frame_size: to,
+            ..self
+        })
     }
 }

@@ -1,28 +1,30 @@
 //! Finds faces in frames, and follows them from frame to frame. It does not use GStreamer.
 //!
-//! A [`Detector`] runs a network on the tiles of a [`SearchedFrame`], at several scales, and returns
-//! candidates, each a [`Face`]. For a live stream, a [`Tracker`] says which of them are faces, and
-//! gives each its id. A file is seen whole: a [`Sequence`] searches its frames at less cost, and a
-//! [`TrackBuilder`] makes a [`FaceTrack`] of each face, with boxes also where the face was missed.
+//! A [`Schedule`] sees the frames in order, notices cuts, and gives each a [`Plan`]. A [`Detector`]
+//! then searches the frames, several at a time if need be, by running the network of a [`Model`] on
+//! their tiles. A [`Tracker`] takes the [`Findings`] in order again, decides which are faces, and
+//! returns each frame's [`TrackedFace`]s, with boxes also where a face was missed.
 
-mod decode;
-mod detector;
-mod hub;
-mod model;
-mod onnx;
+mod models;
+mod network;
+mod picture;
 mod sample;
-mod sequence;
-#[cfg(test)]
-mod tests;
-mod tiles;
-mod tracker;
-mod tracks;
+mod search;
+mod track;
 
-pub use decode::Face;
-pub use detector::{Detector, MIN_SIZES, SearchSettings, THRESHOLDS};
-pub use hub::{YUNET_SHA256, default_model_path, yunet_url};
-pub use model::Error;
+use std::path::PathBuf;
+
+pub use models::{CENTERFACE, HubFile, Model, YUNET};
 pub use sample::SearchedFrame;
-pub use sequence::Sequence;
-pub use tracker::{Label, Tracker};
-pub use tracks::{EXTENSION, FaceTrack, LOOK_AROUND, MARGIN, TrackBuilder, TrackedBox};
+pub use search::{Detector, Findings, MIN_SIZES, Plan, Schedule, SearchSettings, THRESHOLDS};
+pub use track::{LOOK_AROUND, MARGIN, TrackedFace, Tracker};
+
+/// Why no faces could be looked for.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("The face model {0:?} cannot be used: {1}.")]
+    Model(PathBuf, String),
+
+    #[error("The face detector failed: {0}.")]
+    Inference(String),
+}

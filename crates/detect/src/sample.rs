@@ -1,13 +1,11 @@
-//! Scales a part of a frame in any native format to the upright RGB image that a network takes.
+//! Scales a part of a frame in any native format to a [`Picture`].
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
 use frame::{ALPHA, Component, Edges, Layout, Orientation, PerAxis, Plane};
 
-use crate::tiles::Tile;
-
-/// Both networks halve the image five times.
-const SIDE_MULTIPLE: usize = 32;
+use crate::picture::Picture;
 
 /// A stored frame, with what it takes to see it as it is displayed.
 pub struct SearchedFrame<'a> {
@@ -18,133 +16,191 @@ pub struct SearchedFrame<'a> {
     pub orientation: Orientation,
     /// The width of a pixel over its height.
     pub pixel_aspect: f32,
-    /// Where to look for small faces, or `None` for everywhere.
-    pub windows: Option<Vec<Edges>>,
 }
 
-/// Three planes with values from 0 to 255. Black fills them up at the right and the bottom.
-pub(crate) struct NetworkInput {
-    pub size: PerAxis<usize>,
-    pub planes: Vec<f32>,
-}
-
-impl NetworkInput {
-    pub fn of(frame: &SearchedFrame, tile: &Tile, is_bgr: bool) -> Self {
-        let format = frame.layout.format;
-        let orientation = frame.orientation;
-        let stored = [0, 1].map(|axis| tile.spans[axis].len());
-        let upright = orientation.transpose(stored);
-        let size = upright.map(|side| side.next_multiple_of(SIDE_MULTIPLE));
+impl SearchedFrame<'_> {
+    /// Scales a `part` of the stored frame to `size`. Past its edges, the frame is mirrored.
+    pub(crate) fn sample(&self, part: Edges, size: PerAxis<usize>) -> Picture {
+        let format = self.layout.format;
         let colors = &format.components[..format.components.len().min(ALPHA)];
         let by_plane = colors.chunk_by(|a, b| a.plane == b.plane);
-        let codes = Vec::from_iter(by_plane.flat_map(|shared| resample(frame, shared, tile)));
+        let mut readers = Vec::from_iter(by_plane.map(|all| Reader::new(self, all, part, size)));
 
         // Decoding is affine, so four results give its matrix.
-        let decode = |codes: [f64; 3]| frame.layout.colorimetry.decode(format, &codes);
+        let decode = |codes: [f64; 3]| self.layout.colorimetry.decode(format, &codes);
         let zero = decode([0.0; 3]);
         let units = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(decode);
 
-        let steps = orientation.transpose([1, size[0]]);
-        let [columns, rows] = [0, 1].map(|axis| {
-            let mut offsets = Vec::from_iter((0..stored[axis]).map(|at| at * steps[axis]));
-            if orientation.inverse().mirrors[axis] {
-                offsets.reverse();
+        let mut planes = [(); 3].map(|()| vec![0; size[0] * size[1]]);
+        let mut codes = [(); 3].map(|()| vec![0.0; size[0]]);
+        let level = Level::new();
+        for y in 0..size[1] {
+            let mut rest = &mut codes[..];
+            for reader in &mut readers {
+                let own;
+                (own, rest) = rest.split_at_mut(reader.columns.len());
+                dispatch!(level, _ => reader.read_row(y, own));
             }
-            offsets
-        });
-        let mut planes = vec![0.0; 3 * size[0] * size[1]];
-        let mut line = vec![0.0; stored[0]];
-        for (index, plane) in planes.chunks_mut(size[0] * size[1]).enumerate() {
-            let color = if is_bgr { 2 - index } else { index };
-            for (y, row) in rows.iter().enumerate() {
-                line.fill(255.0 * zero[color] as f32);
-                for (codes, unit) in codes.iter().zip(units) {
-                    let weight = 255.0 * (unit[color] - zero[color]) as f32;
-                    add_weighted(&mut line, codes[y * stored[0]..].iter().copied(), weight);
-                }
-                for (value, column) in line.iter().zip(&columns) {
-                    plane[row + column] = value.clamp(0.0, 255.0);
-                }
+            for (color, plane) in planes.iter_mut().enumerate() {
+                let weights = units.map(|unit| 255.0 * (unit[color] - zero[color]) as f32);
+                let offset = 255.0 * zero[color] as f32;
+                let row = &mut plane[y * size[0]..][..size[0]];
+                dispatch!(level, _ => mix(&codes, weights, offset, row));
             }
         }
-        Self { size, planes }
+        Picture { size, planes }
     }
 }
 
-fn add_weighted(sums: &mut [f32], values: impl Iterator<Item = f32>, weight: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += weight * value;
+#[inline(always)]
+fn mix([a, b, c]: &[Vec<f32>; 3], weights: [f32; 3], offset: f32, row: &mut [u8]) {
+    // Adding it leaves the rounded value in the lowest bits, which unlike a cast is vectorized.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    for (byte, ((a, b), c)) in row.iter_mut().zip(a.iter().zip(b).zip(c)) {
+        let value = offset + weights[0] * a + weights[1] * b + weights[2] * c;
+        *byte = (value.clamp(0.0, 255.0) + ROUNDER).to_bits() as u8;
     }
 }
 
-/// The samples that make one pixel of a tile, and their weights.
+/// For each pixel along one axis of a picture, the samples that make it.
 struct Taps {
-    samples: Range<usize>,
+    /// How many each pixel has.
+    count: usize,
+    starts: Vec<usize>,
     weights: Vec<f32>,
 }
 
-/// Takes the mean over each pixel's area, or where the frame is enlarged, interpolates linearly.
-fn taps(pixels: Range<usize>, samples_per_pixel: f32, count: usize) -> Vec<Taps> {
-    let reach = samples_per_pixel.max(1.0) / 2.0;
-    let count = count as f32;
-    let of_pixel = |pixel: usize| {
-        let centre = ((pixel as f32 + 0.5) * samples_per_pixel).min(count);
-        let start = (centre - reach).max(0.0);
-        let end = (centre + reach).min(count);
-        let samples = start as usize..end.ceil() as usize;
-        let weight = |at: usize| (end.min(at as f32 + 1.0) - start.max(at as f32)) / (end - start);
-        Taps {
-            weights: samples.clone().map(weight).collect(),
-            samples,
+impl Taps {
+    /// Takes the mean over each pixel's area, or where the frame is enlarged, interpolates linearly.
+    /// The `pixels` divide the `span` of a frame's `side`.
+    fn new(span: Range<f64>, pixels: usize, side: u32, subsampling: u32) -> Self {
+        let samples = side.div_ceil(subsampling) as usize;
+        let side = f64::from(side);
+        let step = (span.end - span.start) / pixels as f64;
+        let reach = step.max(1.0) / 2.0;
+        let area = |pixel: usize| {
+            let centre = (span.start + (pixel as f64 + 0.5) * step).rem_euclid(2.0 * side);
+            let mirrored = centre.min(2.0 * side - centre);
+            let edges = [mirrored - reach, mirrored + reach];
+            edges.map(|edge| edge.clamp(0.0, side) / f64::from(subsampling))
+        };
+        let areas = Vec::from_iter((0..pixels).map(area));
+        let touched = |&[start, end]: &[f64; 2]| end.ceil() as usize - start as usize;
+        let count = areas.iter().map(touched).max().unwrap_or(1);
+        let mut taps = Self {
+            count,
+            starts: Vec::new(),
+            weights: Vec::new(),
+        };
+        for [start, end] in areas {
+            let first = (start as usize).min(samples - count);
+            let overlap = |at: usize| (end.min(at as f64 + 1.0) - start.max(at as f64)).max(0.0);
+            let weight = |at| (overlap(at) / (end - start)) as f32;
+            taps.starts.push(first);
+            taps.weights.extend((first..first + count).map(weight));
         }
-    };
-    pixels.map(of_pixel).collect()
+        taps
+    }
+
+    fn of(&self, pixel: usize) -> (usize, &[f32]) {
+        let weights = &self.weights[pixel * self.count..][..self.count];
+        (self.starts[pixel], weights)
+    }
+
+    /// The samples are `step` apart in `line`.
+    #[inline(always)]
+    fn apply(&self, count: usize, line: &[f32], step: usize, row: &mut [f32]) {
+        let taps = self.starts.iter().zip(self.weights.chunks_exact(count));
+        for (result, (&start, weights)) in row.iter_mut().zip(taps) {
+            let mut sum = weights[0] * line[start];
+            for (tap, weight) in weights.iter().enumerate().skip(1) {
+                sum += weight * line[start + tap * step];
+            }
+            *result = sum;
+        }
+    }
 }
 
-/// Returns each component's code at each pixel of `tile`. The components must share a plane.
-fn resample(frame: &SearchedFrame, components: &[Component], tile: &Tile) -> Vec<Vec<f32>> {
-    let sample = frame.layout.format.sample;
-    let plane = frame.planes[components[0].plane];
-    let taps_of = |component: &Component, axis: usize| {
-        let subsampling = component.subsampling[axis];
-        let count = frame.layout.size[axis].div_ceil(subsampling) as usize;
-        let samples_per_pixel = 1.0 / (tile.scale[axis] * subsampling as f32);
-        taps(tile.spans[axis].clone(), samples_per_pixel, count)
-    };
-    // A row's samples are counted through all components, so that one loop adds whole rows.
-    let width = sample.bytes() as usize;
-    let index = |component: &Component, at: usize| {
-        (component.offset as usize + at * component.step as usize) / width
-    };
-    let columns = Vec::from_iter(components.iter().map(|component| taps_of(component, 0)));
-    let mut first = usize::MAX;
-    let mut last = 0;
-    for (component, taps) in components.iter().zip(&columns) {
-        first = first.min(index(component, taps[0].samples.start));
-        last = last.max(index(component, taps[taps.len() - 1].samples.end - 1));
-    }
+/// Scales the components that share a plane.
+struct Reader<'a> {
+    frame: &'a SearchedFrame<'a>,
+    components: &'a [Component],
+    rows: Taps,
+    /// Those of each component. Their starts are indices of `line`.
+    columns: Vec<Taps>,
+    /// The mean of the rows that make a row of the picture, with all components.
+    line: Vec<f32>,
+    /// The bytes of a row before `line`.
+    skipped: usize,
+}
 
-    let mut codes = vec![Vec::new(); components.len()];
-    let mut line = vec![0.0; last + 1 - first];
-    for taps in taps_of(&components[0], 1) {
-        line.fill(0.0);
-        for (row, weight) in taps.samples.zip(taps.weights) {
-            let bytes = &frame.bytes[plane.row_start(row as u32) + first * width..];
-            let wide = |&pair: &[u8; 2]| f32::from(u16::from_le_bytes(pair) >> sample.shift);
-            match width {
-                1 => add_weighted(&mut line, bytes.iter().map(|&code| code.into()), weight),
-                _ => add_weighted(&mut line, bytes.as_chunks().0.iter().map(wide), weight),
+impl<'a> Reader<'a> {
+    fn new(
+        frame: &'a SearchedFrame,
+        components: &'a [Component],
+        part: Edges,
+        size: PerAxis<usize>,
+    ) -> Self {
+        let sample_bytes = frame.layout.format.sample.bytes() as usize;
+        let taps_of = |component: &Component, axis: usize| {
+            let span = [part.left..part.right, part.top..part.bottom][axis].clone();
+            let side = frame.layout.size[axis];
+            Taps::new(span, size[axis], side, component.subsampling[axis])
+        };
+        let mut columns = Vec::from_iter(components.iter().map(|each| taps_of(each, 0)));
+        let mut first = usize::MAX;
+        let mut last = 0;
+        for (component, taps) in components.iter().zip(&mut columns) {
+            let step = component.step as usize / sample_bytes;
+            for start in &mut taps.starts {
+                *start = component.offset as usize / sample_bytes + *start * step;
+                first = first.min(*start);
+                last = last.max(*start + (taps.count - 1) * step);
             }
         }
-        for (number, component) in components.iter().enumerate() {
-            let offset = index(component, 0);
-            let step = component.step as usize / width;
-            let weighted = |(at, weight): (usize, &f32)| line[offset + at * step - first] * weight;
-            codes[number].extend(columns[number].iter().map(|taps| {
-                let terms = taps.samples.clone().zip(&taps.weights).map(weighted);
-                terms.sum::<f32>()
-            }));
+        for start in columns.iter_mut().flat_map(|taps| &mut taps.starts) {
+            *start -= first;
+        }
+        Self {
+            frame,
+            components,
+            rows: taps_of(&components[0], 1),
+            columns,
+            line: vec![0.0; last + 1 - first],
+            skipped: first * sample_bytes,
         }
     }
-    codes
+
+    /// Writes the `codes` of each component. They must still hold those of the row before.
+    #[inline(always)]
+    fn read_row(&mut self, y: usize, codes: &mut [Vec<f32>]) {
+        if y > 0 && self.rows.of(y) == self.rows.of(y - 1) {
+            return;
+        }
+        let sample = self.frame.layout.format.sample;
+        let plane = self.frame.planes[self.components[0].plane];
+        let (start, weights) = self.rows.of(y);
+        self.line.fill(0.0);
+        for (row, weight) in (start as u32..).zip(weights) {
+            let bytes = &self.frame.bytes[plane.row_start(row) + self.skipped..];
+            if sample.bytes() == 1 {
+                for (sum, &code) in self.line.iter_mut().zip(bytes) {
+                    *sum += weight * f32::from(code);
+                }
+            } else {
+                for (sum, &pair) in self.line.iter_mut().zip(bytes.as_chunks().0) {
+                    *sum += weight * f32::from(u16::from_le_bytes(pair) >> sample.shift);
+                }
+            }
+        }
+        for ((component, taps), row) in self.components.iter().zip(&self.columns).zip(codes) {
+            let step = (component.step / sample.bytes()) as usize;
+            // The largest pictures have these counts, and a constant unrolls the loop.
+            match taps.count {
+                1 => taps.apply(1, &self.line, step, row),
+                2 => taps.apply(2, &self.line, step, row),
+                count => taps.apply(count, &self.line, step, row),
+            }
+        }
+    }
 }

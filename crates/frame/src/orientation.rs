@@ -57,6 +57,16 @@ impl Orientation {
         (1..=8).find(is_own).unwrap_or(1)
     }
 
+    /// The same with a further quarter turn, clockwise.
+    pub fn turned(self) -> Self {
+        let [x, y] = self.mirrors;
+        Self {
+            swaps_axes: !self.swaps_axes,
+            mirrors: [!y, x],
+            ..self
+        }
+    }
+
     pub fn inverse(self) -> Self {
         Self {
             mirrors: self.transpose(self.mirrors),

@@ -1,49 +1,74 @@
-//! The properties of `rustpostfxfaces`, and the elements in its bin.
+//! The pads, properties and state changes of `rustpostfxfaces`.
 
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
+use detect::{Detector, MIN_SIZES, SearchSettings, THRESHOLDS, YUNET};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
+use parking_lot::Mutex;
 
-use super::detector::{self, DetectorElement};
+use super::CAT;
+use super::pace::Pace;
+use super::stream::Stream;
+use crate::elements::error::Error;
+use crate::elements::formats;
 
 pub struct RustPostFxFaces {
-    detector: DetectorElement,
+    pub(super) sink_pad: gst::Pad,
+    pub(super) src_pad: gst::Pad,
+    model: Mutex<Option<PathBuf>>,
+    pub(super) settings: Mutex<SearchSettings>,
+    /// Held while upstream waits for room, so only its thread and state changes take it.
+    pub(super) stream: Mutex<Option<Stream>>,
+    pub(super) pace: Mutex<Pace>,
+}
+
+impl RustPostFxFaces {
+    fn start(&self) -> Result<(), Error> {
+        let model = self.model.lock().clone();
+        let path = model.clone().unwrap_or_else(|| YUNET.path());
+        if let Some(hub) = YUNET
+            .hub
+            .as_ref()
+            .filter(|_| model.is_none() && !path.exists())
+        {
+            let url = hub.url();
+            return Err(Error::NoFaceModel { url, path });
+        }
+        gst::info!(CAT, imp = self, "Loading {path:?}");
+        *self.stream.lock() = Some(Stream::new(Detector::open(&path)?));
+        *self.pace.lock() = Pace::default();
+        Ok(())
+    }
 }
 
 #[glib::object_subclass]
 impl ObjectSubclass for RustPostFxFaces {
     const NAME: &'static str = "GstRustPostFxFaces";
     type Type = super::RustPostFxFaces;
-    type ParentType = gst::Bin;
+    type ParentType = gst::Element;
 
-    fn new() -> Self {
+    fn with_class(class: &Self::Class) -> Self {
+        let pad = |name| {
+            let template = class.pad_template(name).expect("it is declared");
+            gst::Pad::builder_from_template(&template)
+                .flags(gst::PadFlags::PROXY_CAPS | gst::PadFlags::PROXY_ALLOCATION)
+        };
         Self {
-            detector: glib::Object::builder().property("name", "detector").build(),
+            sink_pad: pad("sink")
+                .chain_function(pad_function!(chain, Err(gst::FlowError::Error)))
+                .event_function(pad_function!(sink_event, false))
+                .query_function(pad_function!(sink_query, false))
+                .build(),
+            src_pad: pad("src")
+                .query_function(pad_function!(src_query, false))
+                .build(),
+            model: Mutex::default(),
+            settings: Mutex::new(SearchSettings::DEFAULT),
+            stream: Mutex::default(),
+            pace: Mutex::default(),
         }
-    }
-}
-
-impl RustPostFxFaces {
-    fn add_children(&self) -> Result<(), glib::BoolError> {
-        let (bin, detector) = (self.obj(), self.detector.upcast_ref::<gst::Element>());
-        let queue = (gst::ElementFactory::make("queue").property("silent", true))
-            .property("max-size-bytes", 0u32)
-            .property("max-size-time", 0u64)
-            .property("max-size-buffers", 1u32)
-            .build()?;
-        bin.add_many([detector, &queue])?;
-        detector.link(&queue)?;
-        for (name, child) in [("sink", detector), ("src", &queue)] {
-            let (template, target) =
-                (bin.pad_template(name).zip(child.static_pad(name))).expect("both are declared");
-            bin.add_pad(&gst::GhostPad::from_template_with_target(
-                &template, &target,
-            )?)?;
-        }
-        Ok(())
     }
 }
 
@@ -58,10 +83,9 @@ impl ObjectImpl for RustPostFxFaces {
                     .build(),
                 glib::ParamSpecDouble::builder("threshold")
                     .nick("Threshold")
-                    .blurb("The confidence that a face must reach; lower finds more faces, and more false ones")
-                    .minimum(*THRESHOLDS.start())
+                    .blurb("The confidence that a face must reach, from 0.1; 0 takes the model's own, which rise with a face's size")
+                    .minimum(0.0)
                     .maximum(*THRESHOLDS.end())
-                    .default_value(SearchSettings::DEFAULT.threshold)
                     .mutable_playing()
                     .build(),
                 glib::ParamSpecUInt::builder("min-size")
@@ -79,32 +103,29 @@ impl ObjectImpl for RustPostFxFaces {
 
     fn set_property(&self, _id: usize, value: &glib::Value, spec: &glib::ParamSpec) {
         const CHECKED: &str = "GObject checks the type";
-        let mut properties = self.detector.imp().properties.lock();
         match spec.name() {
-            "model" => properties.model = value.get::<Option<PathBuf>>().expect(CHECKED),
-            "threshold" => properties.settings.threshold = value.get().expect(CHECKED),
-            _ => properties.settings.min_size = value.get().expect(CHECKED),
+            "model" => *self.model.lock() = value.get().expect(CHECKED),
+            "threshold" => {
+                let threshold: f64 = value.get().expect(CHECKED);
+                let given = (threshold > 0.0).then(|| threshold.max(*THRESHOLDS.start()));
+                self.settings.lock().threshold = given;
+            }
+            _ => self.settings.lock().min_size = value.get().expect(CHECKED),
         }
     }
 
     fn property(&self, _id: usize, spec: &glib::ParamSpec) -> glib::Value {
-        let properties = self.detector.imp().properties.lock();
         match spec.name() {
-            "model" => properties.model.to_value(),
-            "threshold" => properties.settings.threshold.to_value(),
-            _ => properties.settings.min_size.to_value(),
+            "model" => self.model.lock().to_value(),
+            "threshold" => self.settings.lock().threshold.unwrap_or(0.0).to_value(),
+            _ => self.settings.lock().min_size.to_value(),
         }
     }
 
     fn constructed(&self) {
         self.parent_constructed();
-        // Without its pads the bin cannot be linked, which the application then reports.
-        if let Err(error) = self.add_children() {
-            gst::error!(
-                super::CAT,
-                imp = self,
-                "GStreamer's core elements are missing: {error}"
-            );
+        for pad in [&self.sink_pad, &self.src_pad] {
+            self.obj().add_pad(pad).expect("their names differ");
         }
     }
 }
@@ -113,12 +134,40 @@ impl GstObjectImpl for RustPostFxFaces {}
 
 impl ElementImpl for RustPostFxFaces {
     fn metadata() -> Option<&'static gst::subclass::ElementMetadata> {
-        detector::Imp::metadata()
+        static METADATA: LazyLock<gst::subclass::ElementMetadata> = LazyLock::new(|| {
+            gst::subclass::ElementMetadata::new(
+                "Face detector for rustpostfx",
+                "Filter/Analyzer/Video",
+                "Finds faces, and attaches their boxes as regions of interest",
+                "The rustpostfx maintainers",
+            )
+        });
+        Some(&METADATA)
     }
 
     fn pad_templates() -> &'static [gst::PadTemplate] {
-        detector::Imp::pad_templates()
+        static TEMPLATES: LazyLock<[gst::PadTemplate; 2]> =
+            LazyLock::new(|| formats::pad_templates(formats::system_caps()));
+        &*TEMPLATES
+    }
+
+    fn change_state(
+        &self,
+        transition: gst::StateChange,
+    ) -> Result<gst::StateChangeSuccess, gst::StateChangeError> {
+        if transition == gst::StateChange::ReadyToPaused {
+            self.start().map_err(|error| {
+                self.post_error_message(error.to_message());
+                gst::StateChangeError
+            })?;
+        }
+        let outcome = self.parent_change_state(transition);
+        if transition == gst::StateChange::PausedToReady
+            && let Some(mut stream) = self.stream.lock().take()
+        {
+            // The pads are inactive by now, and discard the frames that were held.
+            let _ = stream.finish();
+        }
+        outcome
     }
 }
-
-impl BinImpl for RustPostFxFaces {}

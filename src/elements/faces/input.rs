@@ -1,7 +1,8 @@
-//! Searches a buffer in any raw format.
+//! Makes a buffer in any raw format ready for a search.
 
-use detect::{Detector, Face, SearchSettings, SearchedFrame};
-use frame::{Layout, Orientation};
+use detect::SearchedFrame;
+use frame::{Layout, Orientation, Plane};
+use gst::buffer::{MappedBuffer, Readable};
 use gst_video::VideoInfo;
 
 use crate::elements::buffers::FrameReader;
@@ -11,8 +12,17 @@ use crate::elements::formats;
 
 pub struct InputFormat {
     /// Of the working format, which `reader` gives.
-    pub layout: Layout,
+    layout: Layout,
     reader: FrameReader,
+}
+
+/// The pixels of a frame, which can go to another thread.
+pub struct Pixels {
+    pub layout: Layout,
+    planes: Vec<Plane>,
+    bytes: MappedBuffer<Readable>,
+    orientation: Orientation,
+    pixel_aspect: f32,
 }
 
 impl InputFormat {
@@ -26,25 +36,35 @@ impl InputFormat {
         &self.reader.source
     }
 
-    pub fn search(
+    pub fn read(
         &mut self,
         buffer: &gst::Buffer,
         orientation: Orientation,
-        detector: &Detector,
-        settings: SearchSettings,
-    ) -> Result<Vec<Face>, Error> {
+    ) -> Result<Pixels, Error> {
         let input = self.reader.read(buffer)?;
-        let bytes = &input.buffer.map_readable().or(Err(Error::Unmappable))?;
         let ratio = self.info().par();
-        let frame = SearchedFrame {
-            layout: &self.layout,
-            planes: &input.planes,
-            bytes,
+        Ok(Pixels {
+            layout: self.layout.clone(),
+            planes: input.planes,
+            bytes: input
+                .buffer
+                .into_mapped_buffer_readable()
+                .or(Err(Error::Unmappable))?,
             orientation,
             pixel_aspect: ratio.numer() as f32 / ratio.denom() as f32,
-            windows: None,
-        };
-        Ok(detector.detect(&[frame], settings, &|| ())?.concat())
+        })
+    }
+}
+
+impl Pixels {
+    pub fn frame(&self) -> SearchedFrame<'_> {
+        SearchedFrame {
+            layout: &self.layout,
+            planes: &self.planes,
+            bytes: &self.bytes,
+            orientation: self.orientation,
+            pixel_aspect: self.pixel_aspect,
+        }
     }
 }
 

@@ -4,15 +4,17 @@
 //! gst-launch-1.0 v4l2src ! rustpostfxfaces ! rustpostfx roi-type=face mode=pixelate block-size=32 ! autovideosink
 //! ```
 //!
-//! It is a bin of the detector and a `queue`. For a live source the detector pushes several frames
-//! at once, and must not wait until the sink has shown them.
+//! Upstream's thread hands each frame to a [`Stream`](stream::Stream), which starts its search and
+//! does not wait for it. The thread of an [`Output`](output::Output) collects the results in order,
+//! holds each frame until its boxes are settled, and pushes it.
 
-mod detector;
 mod imp;
 mod input;
 mod meta;
-mod schedule;
+mod output;
+mod pace;
 mod stream;
+mod streaming;
 
 use std::sync::LazyLock;
 
@@ -24,7 +26,7 @@ static CAT: LazyLock<gst::DebugCategory> = LazyLock::new(|| {
 });
 
 glib::wrapper! {
-    pub struct RustPostFxFaces(ObjectSubclass<imp::RustPostFxFaces>) @extends gst::Bin, gst::Element, gst::Object;
+    pub struct RustPostFxFaces(ObjectSubclass<imp::RustPostFxFaces>) @extends gst::Element, gst::Object;
 }
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {

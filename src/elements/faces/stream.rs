@@ -1,33 +1,47 @@
-//! What the detector knows of a stream, and the frames that wait for the next search.
+//! What upstream's thread knows of a stream. It starts the search of each frame.
 
-use std::mem;
 use std::time::Instant;
+use std::{mem, thread};
 
-use detect::{Detector, SearchSettings, Tracker};
+use detect::{Detector, Schedule};
 use frame::Orientation;
-use gst::EventView;
+use gst::prelude::*;
+use gst::subclass::prelude::*;
+use gst::{ClockTime, EventView};
 
-use super::CAT;
+use super::imp::RustPostFxFaces;
 use super::input::{self, InputFormat};
-use super::meta::{self, Faces};
-use super::schedule::Schedule;
+use super::output::{Flow, Frame, Item, Memory, Output};
 use crate::elements::error::Error;
 use crate::elements::formats;
+use crate::elements::metas::{FrameMeta, SearchMeta};
+
+/// Searched frames of a live source wait here until the sink's latency has passed.
+const LIVE_CAPACITY: usize = 90;
 
 pub struct Stream {
     detector: Detector,
     format: Option<InputFormat>,
-    /// From the tags of the whole file, and from those of the stream, which count if it has any.
-    orientations: [Option<Orientation>; 2],
-    is_live: Option<bool>,
-    pub schedule: Schedule,
-    tracker: Tracker,
-    /// The time of the latest frame, in seconds.
+    file_orientation: Option<Orientation>,
+    /// It counts instead of the whole file's.
+    stream_orientation: Option<Orientation>,
+    /// Seconds that only rise, whichever way the timestamps run.
     time: f64,
-    /// The time and the faces of the last frame that was searched.
-    searched: Option<(f64, Faces)>,
-    /// The frames since then, with their times.
-    waiting: Vec<(f64, gst::Buffer)>,
+    last_pts: Option<ClockTime>,
+    /// It runs from a frame to the next event that ends the tracks.
+    run: Option<Run>,
+    /// It belongs to the output while that runs.
+    memory: Memory,
+    searched: u64,
+    dropped: u64,
+}
+
+struct Run {
+    output: Output,
+    schedule: Schedule,
+    is_live: bool,
+    has_frames: bool,
+    has_just_dropped: bool,
 }
 
 impl Stream {
@@ -35,113 +49,149 @@ impl Stream {
         Self {
             detector,
             format: None,
-            orientations: [None; 2],
-            is_live: None,
-            schedule: Schedule::default(),
-            tracker: Tracker::default(),
+            file_orientation: None,
+            stream_orientation: None,
             time: 0.0,
-            searched: None,
-            waiting: Vec::new(),
+            last_pts: None,
+            run: None,
+            memory: Memory::default(),
+            searched: 0,
+            dropped: 0,
         }
     }
 
-    /// Takes a frame, and returns those that now have their faces.
-    pub fn push(
-        &mut self,
-        mut buffer: gst::Buffer,
-        settings: SearchSettings,
-        is_live: impl FnOnce() -> bool,
-    ) -> Result<Vec<gst::Buffer>, Error> {
+    pub fn push(&mut self, imp: &RustPostFxFaces, buffer: gst::Buffer) -> Result<(), Error> {
+        let run = match self.run.take() {
+            Some(run) => run,
+            None => self.start_run(imp)?,
+        };
+        let run = self.run.insert(run);
         let format = self
             .format
-            .as_ref()
+            .as_mut()
             .ok_or_else(|| Error::Caps(gst::Caps::new_empty()))?;
-        let next = self.time + formats::frame_time(format.info()).seconds_f64();
-        self.time = buffer.pts().map_or(next, gst::ClockTime::seconds_f64);
-        let is_live = *self.is_live.get_or_insert_with(is_live);
-        if is_live {
-            // A camera has only a few buffers, and stalls while they wait here or in the queue.
-            buffer = buffer.copy_deep().or(Err(Error::Unmappable))?;
+        let last_pts = mem::replace(&mut self.last_pts, buffer.pts());
+        let step = last_pts
+            .zip(buffer.pts())
+            .map(|(last, pts)| pts.absdiff(last));
+        let step = step.filter(|step| !step.is_zero());
+        self.time += step
+            .unwrap_or_else(|| formats::frame_time(format.info()))
+            .seconds_f64();
+
+        let start = Instant::now();
+        let is_live = run.is_live;
+        if is_live && !imp.pace.lock().start_search(self.time) {
+            run.has_just_dropped = true;
+            self.report_drop(imp, &buffer);
+            return Ok(());
         }
-        let is_due =
-            |&(time, _): &(f64, _)| self.schedule.is_due(self.time - time, self.waiting.len());
-        let must_search = !is_live || self.searched.as_ref().is_none_or(is_due);
-        self.waiting.push((self.time, buffer));
-        match must_search {
-            true => self.drain(settings),
-            false => Ok(Vec::new()),
+        // Cameras and decoders have only a few buffers, and stall while those wait here.
+        let mut buffer = buffer.copy_deep().or(Err(Error::Unmappable))?;
+        if mem::take(&mut run.has_just_dropped) {
+            buffer.make_mut().set_flags(gst::BufferFlags::DISCONT);
         }
+        let orientation = self.stream_orientation.or(self.file_orientation);
+        let pixels = format.read(&buffer, orientation.unwrap_or_default())?;
+        let plan = run.schedule.plan(&pixels.frame(), self.time);
+        let meta = SearchMeta {
+            frame_size: pixels.layout.size,
+            follows_cut: mem::replace(&mut run.has_frames, true) && plan.starts_shot,
+        };
+
+        let detector = self.detector.clone();
+        let settings = *imp.settings.lock();
+        let element = imp.obj().clone();
+        let search = thread::Builder::new().spawn(move || {
+            let findings = detector.search(&pixels.frame(), plan, settings, &|| ());
+            if is_live && element.imp().pace.lock().end_search(start, Instant::now()) {
+                let _ =
+                    element.post_message(gst::message::Latency::builder().src(&element).build());
+            }
+            findings
+        })?;
+        self.searched += 1;
+        let time = self.time;
+        if !run
+            .output
+            .send(Item::Frame(Frame { buffer, time, meta }, search))
+        {
+            self.finish()?;
+        }
+        Ok(())
     }
 
-    /// Searches the last waiting frame, and returns them all. After an error they are gone.
-    fn drain(&mut self, settings: SearchSettings) -> Result<Vec<gst::Buffer>, Error> {
-        let mut frames = mem::take(&mut self.waiting);
-        let Some(((now, mut last), format)) = frames.pop().zip(self.format.as_mut()) else {
-            return Ok(Vec::new());
+    fn start_run(&mut self, imp: &RustPostFxFaces) -> Result<Run, Error> {
+        imp.src_pad
+            .store_sticky_event(&SearchMeta::announcement())?;
+        let is_live = imp.is_live();
+        let capacity = if is_live {
+            LIVE_CAPACITY
+        } else {
+            self.detector.threads()
         };
-        let [of_file, of_stream] = self.orientations;
-        let (orientation, start) = (of_stream.or(of_file).unwrap_or_default(), Instant::now());
-        let candidates = format.search(&last, orientation, &self.detector, settings)?;
-        if self.is_live == Some(true) {
-            self.schedule.record_search(start.elapsed().as_secs_f64());
-        }
-        let labels = self.tracker.update(now, &candidates, settings.threshold);
-        let faces = Faces::from_iter(
-            (labels.iter().zip(candidates)).filter_map(|(label, face)| Some((label.id?, face))),
-        );
-        gst::log!(
-            CAT,
-            "At {now:.3} s, after {} skipped frames: {faces:?}",
-            frames.len()
-        );
+        let memory = mem::take(&mut self.memory);
+        Ok(Run {
+            output: Output::start(imp.obj().clone(), memory, capacity, is_live)?,
+            schedule: Schedule::default(),
+            is_live,
+            has_frames: false,
+            has_just_dropped: false,
+        })
+    }
 
-        let (then, before) = self.searched.take().unwrap_or_default();
-        for (time, frame) in &mut frames {
-            let share = ((*time - then) / (now - then).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-            meta::attach(
-                frame,
-                &meta::between(&before, &faces, share),
-                format.layout.size,
+    fn report_drop(&mut self, imp: &RustPostFxFaces, buffer: &gst::Buffer) {
+        if self.dropped == 0 {
+            gst::element_imp_warning!(
+                imp,
+                gst::CoreError::Clock,
+                ("The face detector cannot keep up, and drops the frames that it cannot search. A larger min-size or a smaller frame is faster.")
             );
         }
-        meta::attach(&mut last, &faces, format.layout.size);
-        self.searched = Some((now, faces));
-        Ok(frames
-            .into_iter()
-            .map(|(_, frame)| frame)
-            .chain([last])
-            .collect())
+        self.dropped += 1;
+        let [searched, dropped] = [self.searched, self.dropped].map(gst::format::Buffers::from_u64);
+        let report = gst::message::Qos::builder(true)
+            .timestamp(buffer.pts())
+            .duration(buffer.duration())
+            .stats(searched, dropped);
+        imp.post_message(report.src(&*imp.obj()).build());
     }
 
-    /// Takes a serialized event, and returns the frames that must go before it.
-    pub fn handle_event(
-        &mut self,
-        event: &gst::Event,
-        settings: SearchSettings,
-    ) -> Result<Vec<gst::Buffer>, Error> {
-        if event.type_() == gst::EventType::FlushStop {
-            self.waiting.clear();
-        }
-        let frames = self.drain(settings)?;
+    /// Ends the tracks, and pushes the frames that are held.
+    pub fn finish(&mut self) -> Flow {
+        let Some(run) = self.run.take() else {
+            return Ok(());
+        };
+        let (memory, flow) = run.output.finish();
+        self.memory = memory;
+        flow
+    }
+
+    /// Returns `false` if no frames are on their way, and the caller must forward the event.
+    pub fn queue_behind_frames(&self, event: &gst::Event) -> bool {
+        let send = |run: &Run| run.output.send(Item::Event(event.clone()));
+        self.run.as_ref().is_some_and(send)
+    }
+
+    pub fn handle_event(&mut self, event: &gst::Event) -> Result<(), Error> {
         match event.view() {
             EventView::Caps(caps) => {
                 // Frames must not be read with the old caps if the new ones are refused.
                 self.format = None;
                 self.format = Some(InputFormat::new(caps.caps())?);
             }
-            EventView::StreamStart(_) => (self.orientations[1], self.is_live) = (None, None),
+            EventView::StreamStart(_) => self.stream_orientation = None,
             EventView::Tag(tags) => {
-                let of_scope = &mut self.orientations
-                    [usize::from(tags.tag().scope() == gst::TagScope::Stream)];
-                let tag = tags.tag().get::<gst::tags::ImageOrientation>();
-                *of_scope = tag.map(|tag| input::orientation(tag.get())).or(*of_scope);
-                return Ok(frames);
+                let of_scope = match tags.tag().scope() {
+                    gst::TagScope::Stream => &mut self.stream_orientation,
+                    _ => &mut self.file_orientation,
+                };
+                if let Some(tag) = tags.tag().get::<gst::tags::ImageOrientation>() {
+                    *of_scope = Some(input::orientation(tag.get()));
+                }
             }
-            EventView::Segment(_) | EventView::FlushStop(_) => {}
-            _ => return Ok(frames),
+            _ => {}
         }
-        self.searched = None;
-        self.tracker.end_tracks();
-        Ok(frames)
+        Ok(())
     }
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
 
-use crate::faces::{self, Search};
+use crate::effect::Effect;
+use crate::effect::boxes::MAX_ID;
+use crate::faces::Search;
 use crate::parse::number;
 
 const HEADING: &str = "Faces";
@@ -13,15 +15,16 @@ const HEADING: &str = "Faces";
 /// How faces are searched for.
 #[derive(clap::Args, Default, PartialEq)]
 pub struct SearchFlags {
-    /// A YuNet or CenterFace file in ONNX format [default: YuNet, which is fetched at the first use]
+    /// A YuNet or CenterFace file in ONNX format [default: YuNet, which is fetched at the first use, and
+    /// CenterFace if you have saved it beside that]
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
     face_model: Option<PathBuf>,
 
     #[arg(long, value_name = "NUMBER", help_heading = HEADING,
         value_parser = |text: &str| number::parse(text, &THRESHOLDS),
         help = format!(
-            "The confidence that a face must reach. Lower finds more faces, and more false ones [{}; default: {}]",
-            number::describe(&THRESHOLDS), SearchSettings::DEFAULT.threshold))]
+            "The confidence that a face must reach. Lower finds more faces, and more false ones [{}; default: the model's own, which rise with a face's size]",
+            number::describe(&THRESHOLDS)))]
     face_threshold: Option<f64>,
 
     #[arg(long, value_name = "PIXELS", help_heading = HEADING,
@@ -39,6 +42,12 @@ pub struct HideFlags {
     #[arg(long, help_heading = HEADING)]
     faces: bool,
 
+    /// Leave the face with this id of `rustpostfx faces` visible. May be repeated. It takes the ids
+    /// of --boxes if that is given, and otherwise implies --faces
+    #[arg(long, value_name = "ID", help_heading = HEADING, value_delimiter = ',',
+        value_parser = |text: &str| number::parse(text, &(0..=MAX_ID)))]
+    keep_face: Vec<u32>,
+
     #[command(flatten)]
     search: SearchFlags,
 }
@@ -46,14 +55,12 @@ pub struct HideFlags {
 impl SearchFlags {
     pub fn open(&self) -> Result<Search> {
         let settings = SearchSettings {
-            threshold: self
-                .face_threshold
-                .unwrap_or(SearchSettings::DEFAULT.threshold),
+            threshold: self.face_threshold,
             min_size: self
                 .face_min_size
                 .unwrap_or(SearchSettings::DEFAULT.min_size),
         };
-        faces::open(self.face_model.clone(), settings)
+        Search::open(self.face_model.clone(), settings)
     }
 }
 
@@ -62,8 +69,13 @@ impl HideFlags {
         self.faces || self.search != SearchFlags::default()
     }
 
-    pub fn open(&self) -> Result<Option<Search>> {
-        self.is_on().then(|| self.search.open()).transpose()
+    /// Tells `effect` which faces to keep, and returns the search if there is to be one.
+    pub fn open(&self, effect: &mut Effect) -> Result<Option<Search>> {
+        effect.kept_faces.clone_from(&self.keep_face);
+        let needs_ids = !self.keep_face.is_empty() && effect.box_path.is_none();
+        (self.is_on() || needs_ids)
+            .then(|| self.search.open())
+            .transpose()
     }
 
     /// Formats the flags that were given.
@@ -80,6 +92,7 @@ impl HideFlags {
                 .face_min_size
                 .map(|value| format!("--face-min-size {value}")),
         ];
-        words.into_iter().flatten().collect()
+        let kept = self.keep_face.iter().map(|id| format!("--keep-face {id}"));
+        words.into_iter().flatten().chain(kept).collect()
     }
 }

@@ -96,7 +96,13 @@ fn check(job: &Job, settings: &RunSettings) -> Result<()> {
     );
     job.check_keeps_mask(&settings.task.effect)?;
     if let Some(path) = &job.box_file {
-        boxes::read(path.as_ref())?;
+        let tracks = boxes::read(path.as_ref())?;
+        if settings.faces.is_none() {
+            settings
+                .task
+                .effect
+                .check_kept_faces(|id| tracks.has_id(id))?;
+        }
     }
     Ok(())
 }

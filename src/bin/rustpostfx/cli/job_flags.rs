@@ -91,9 +91,11 @@ impl Flags {
             self.end.is_none_or(|end| end > self.start.unwrap_or(0)),
             "--end must be later than --start. Both count from the start of the input."
         );
+        let mut effect = self.effect.open()?;
+        let faces = self.faces.open(&mut effect)?;
         Ok(RunSettings {
             task: Task {
-                effect: self.effect.open()?,
+                effect,
                 encoding: Encoding { quality, request },
                 cut: Cut {
                     start: self.start.filter(|&start| start > 0),
@@ -101,7 +103,7 @@ impl Flags {
                 },
                 track_effects: None,
             },
-            faces: self.faces.open()?,
+            faces,
             overwrite: self.overwrite,
             salvage: self.salvage,
             strip_metadata: self.strip_metadata,

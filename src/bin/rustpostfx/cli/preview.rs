@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::effect_flags::EffectFlags;
 use super::face_flags::HideFlags;
@@ -54,13 +54,22 @@ pub fn run(options: Options) -> Result<()> {
         _ => Subject::DefaultCamera,
     };
     let mut effect = options.effect.open()?;
+    let search = options.faces.open(&mut effect)?;
+    ensure!(
+        effect.kept_faces.is_empty() || search.is_none() || matches!(subject, Subject::File(_)),
+        "--keep-face needs a file, whose ids `rustpostfx faces` shows."
+    );
     if let Some(path) = &effect.box_path {
-        effect.tracks = Some(boxes::read_cached(path)?);
+        let tracks = boxes::read_cached(path)?;
+        if search.is_none() {
+            effect.check_kept_faces(|id| tracks.has_id(id))?;
+        }
+        effect.tracks = Some(tracks);
     }
     let preview = Preview {
         subject,
         effect,
-        search: options.faces.open()?,
+        search,
         face_flags: options.faces.to_words(),
         output_device: options.output_device,
         no_window: options.no_window,

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use frame::{DisplayTransform, Edges, PerAxis, Size};
 use gst_video::VideoRegionOfInterestMeta;
 
-use super::boxes::{BoxTracks, Position, Region};
+use super::boxes::{BoxTracks, Keeping, Position, Region};
 use super::settings::{Effect, FaceBoxes};
 use crate::monitor::EffectWarning;
 
@@ -18,6 +18,7 @@ pub struct RegionFeed {
     pub regions: Vec<Region>,
     tracks: Option<Arc<BoxTracks>>,
     faces: Option<Arc<FaceBoxes>>,
+    keeping: Keeping,
     full_size: Option<Size>,
     has_checked_regions: bool,
     /// Whether a box of the box file has been in any frame.
@@ -32,6 +33,10 @@ impl RegionFeed {
             regions: effect.regions.clone(),
             tracks: effect.tracks.clone(),
             faces: effect.faces.clone(),
+            keeping: Keeping {
+                ids: effect.kept_faces.clone(),
+                has_ellipses: effect.choice("region-shape") == Some("ellipse"),
+            },
             full_size: effect.full_size,
             has_checked_regions: false,
             was_track_shown: false,
@@ -59,7 +64,10 @@ impl RegionFeed {
             VideoRegionOfInterestMeta::add(buffer, "box", stored.rounded_out().to_rect());
         }
         if let Some(faces) = &self.faces {
-            for edges in positions.iter().flat_map(|at| faces.tracks.boxes_at(at)) {
+            for edges in positions
+                .iter()
+                .flat_map(|at| self.keeping.boxes_at(&faces.tracks, at))
+            {
                 let scale = scale_between(faces.size, size)?;
                 let stored = transform.to_stored(edges.scaled([1.0; 2], [scale; 2]), size);
                 attach_face(buffer, stored, faces.largest.map(|side| side * scale));
@@ -72,7 +80,15 @@ impl RegionFeed {
     fn given_boxes(&mut self, positions: &[Position], size: Size) -> Vec<Edges> {
         let mut boxes = Vec::new();
         if let Some(tracks) = &self.tracks {
-            boxes.extend(positions.iter().flat_map(|at| tracks.boxes_at(at)));
+            // After a search, the ids to keep are those of its faces.
+            let nobody = Keeping::default();
+            let keeping = if self.faces.is_some() {
+                &nobody
+            } else {
+                &self.keeping
+            };
+            boxes.extend(positions.iter().flat_map(|at| keeping.boxes_at(tracks, at)));
+            self.was_track_shown |= !keeping.ids.is_empty();
         }
         let frame = Edges::of_frame(size);
         self.was_track_shown |= boxes.iter().any(|edges| edges.overlaps(frame));

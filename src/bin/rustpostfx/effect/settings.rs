@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::thread::available_parallelism;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use frame::{PerAxis, Size};
 use gst::prelude::*;
 
@@ -33,6 +33,8 @@ pub struct Effect {
     pub mask: Option<Arc<dyn MaskSource>>,
     /// The boxes of `--faces`, once they have been found.
     pub faces: Option<Arc<FaceBoxes>>,
+    /// The ids of `faces`, or without those of `tracks`, that stay visible.
+    pub kept_faces: Vec<u32>,
     /// The size that `regions` and `tracks` count in, if the frames are a smaller copy of that.
     pub full_size: Option<Size>,
     /// The element's `n-threads`, unless `properties` has that.
@@ -109,6 +111,16 @@ impl Effect {
             || self.tracks.is_some()
             || self.faces.is_some()
             || self.mask.is_some()
+    }
+
+    /// Fails unless each of the faces to keep `exists`.
+    pub fn check_kept_faces(&self, exists: impl Fn(u32) -> bool) -> Result<()> {
+        if let Some(id) = self.kept_faces.iter().find(|&&id| !exists(id)) {
+            bail!(
+                "--keep-face {id}: no face has this id. `rustpostfx faces` shows the ids, and needs the same --face- flags."
+            );
+        }
+        Ok(())
     }
 
     pub fn has_timed_boxes(&self) -> bool {

@@ -1,26 +1,28 @@
-//! Fetches YuNet into the user's cache.
+//! Fetches a model from its hub into the user's cache.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::time::Duration;
+use std::{env, fs, io, thread};
 
-use anyhow::{Context, Result, ensure};
-use detect::{YUNET_SHA256, default_model_path, yunet_url};
-use gst::prelude::*;
+use anyhow::{Context, Result, anyhow, ensure};
+use detect::{HubFile, Model};
+use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
-use crate::monitor::Monitor;
-use crate::pipeline;
-use crate::pipeline::Pipeline;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT: Duration = Duration::from_secs(120);
+/// The seconds before each new try at a hub that is busy or failing, unless it names its own.
+const PAUSES: [u64; 4] = [1, 2, 4, 8];
+const MAX_PAUSE: u64 = 30;
 
-/// About four times the model's size. A larger download is stopped.
-const MAX_BYTES: usize = 1 << 20;
-
-pub fn default_model() -> Result<PathBuf> {
-    let path = default_model_path();
-    let url = yunet_url();
-    if !fs::read(&path).is_ok_and(|file| is_yunet(&file)) {
-        let _ = writeln!(io::stderr(), "Fetching the face model from {url}");
-        fetch_to(&path, &url).with_context(|| {
+/// Returns the path of the model's file, which is fetched unless it is there and whole.
+pub fn fetched(model: &Model) -> Result<PathBuf> {
+    let path = model.path();
+    if let Some(hub) = &model.hub
+        && !fs::read(&path).is_ok_and(|file| has_hash(&file, hub))
+    {
+        let url = hub.url();
+        fetch_to(&path, hub).with_context(|| {
             format!(
                 "There is no face model. Save {url} as {path:?}, or name a file with --face-model. Fetching it failed"
             )
@@ -29,36 +31,67 @@ pub fn default_model() -> Result<PathBuf> {
     Ok(path)
 }
 
-fn fetch_to(path: &Path, url: &str) -> Result<()> {
+fn has_hash(file: &[u8], hub: &HubFile) -> bool {
+    glib::compute_checksum_for_data(glib::ChecksumType::Sha256, file)
+        .is_some_and(|hash| hash == hub.sha256)
+}
+
+fn fetch_to(path: &Path, hub: &HubFile) -> Result<()> {
     // This comes first, so that after a failed download the user can save the file there.
     path.parent().map(fs::create_dir_all).transpose()?;
-    // GLib writes under another name and renames, so that no other run reads a part of the file.
-    Ok(glib::file_set_contents(path, &fetch(url)?)?)
-}
-
-fn is_yunet(file: &[u8]) -> bool {
-    glib::compute_checksum_for_data(glib::ChecksumType::Sha256, file)
-        .is_some_and(|hash| hash == YUNET_SHA256)
-}
-
-fn fetch(url: &str) -> Result<Vec<u8>> {
-    let source = pipeline::make("souphttpsrc")?;
-    let sink = pipeline::app_sink()?;
-    source.set_property("location", url);
-    let pipeline = Pipeline::of(&[source, sink.clone().upcast()])?;
-    pipeline.start(gst::State::Playing)?;
-    let mut file = Vec::new();
-    while let Some(sample) = pipeline.pull(&sink, &Monitor::default())? {
-        let buffer = sample.buffer().context("There is no data.")?;
-        file.extend_from_slice(&buffer.map_readable()?);
-        ensure!(
-            file.len() <= MAX_BYTES,
-            "The server's file is too large to be the model."
-        );
-    }
+    let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default();
     ensure!(
-        is_yunet(&file),
-        "The server's file does not have the SHA-256 hash {YUNET_SHA256}."
+        !["1", "ON", "TRUE", "YES"].contains(&offline.trim().to_uppercase().as_str()),
+        "HF_HUB_OFFLINE forbids it."
     );
-    Ok(file)
+    let _ = writeln!(io::stderr(), "Fetching the face model from {}", hub.url());
+    let file = fetch(hub)?;
+    ensure!(
+        has_hash(&file, hub),
+        "The server's file does not have the SHA-256 hash {}.",
+        hub.sha256
+    );
+    // GLib writes under another name and renames, so that no other run reads a part of the file.
+    Ok(glib::file_set_contents(path, &file)?)
+}
+
+fn fetch(hub: &HubFile) -> Result<Vec<u8>> {
+    let tls = TlsConfig::builder()
+        .provider(TlsProvider::NativeTls)
+        .root_certs(RootCerts::PlatformVerifier);
+    let config = ureq::config::Config::builder()
+        .tls_config(tls.build())
+        .http_status_as_error(false)
+        .timeout_connect(Some(CONNECT_TIMEOUT))
+        .timeout_global(Some(TIMEOUT));
+    let agent = config.build().new_agent();
+    let mut pauses = PAUSES.into_iter();
+    loop {
+        let mut response = agent.get(hub.url()).call().map_err(|cause| {
+            anyhow!(
+                "The hub cannot be reached ({cause}). Check the network connection and any proxy."
+            )
+        })?;
+        let status = response.status();
+        if status.is_success() {
+            let body = response.body_mut().with_config().limit(hub.bytes + 1);
+            return body.read_to_vec().map_err(|cause| match cause {
+                ureq::Error::BodyExceedsLimit(_) => {
+                    anyhow!("The server's file is too large to be the model.")
+                }
+                _ => anyhow!("The connection to the hub broke off ({cause})."),
+            });
+        }
+        let may_pass = status.as_u16() == 429 || status.is_server_error();
+        let pause = pauses.next().filter(|_| may_pass);
+        let pause = pause.with_context(|| format!("The hub answers {status}."))?;
+        let asked = response.headers().get("retry-after");
+        let asked = asked.and_then(|seconds| seconds.to_str().ok()?.parse::<u64>().ok());
+        let pause = asked.unwrap_or(pause).min(MAX_PAUSE);
+        let _ = writeln!(
+            io::stderr(),
+            "The hub answers {status}. Trying again in {pause} s."
+        );
+        thread::sleep(Duration::from_secs(pause));
+    }
 }

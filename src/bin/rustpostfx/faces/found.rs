@@ -1,8 +1,9 @@
 //! The faces of one video track or image, and the effect that hides them.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use detect::{FaceTrack, TrackedBox};
+use detect::{MARGIN, TrackedFace};
 use frame::time::Time;
 use frame::{Edges, PerAxis, Size};
 
@@ -12,19 +13,18 @@ use crate::effect::{Effect, FaceBoxes};
 /// The result of a search.
 #[derive(Default)]
 pub struct Found {
-    pub faces: Vec<FoundFace>,
+    /// The id of the video track.
+    pub track: u64,
+    /// The boxes of each id, in the order of their times.
+    pub faces: BTreeMap<u32, Vec<FaceBox>>,
+    /// The names of the models that searched.
+    pub models: Vec<String>,
     /// The size of the frames that were searched.
     pub size: Size,
     /// The size that a box file counts in, if these frames are a smaller copy of another track's.
     pub full_size: Option<Size>,
     /// The largest width and height of any face, without the margin.
-    largest: PerAxis<f64>,
-}
-
-/// One face, with its boxes in the order of their times.
-pub struct FoundFace {
-    pub id: u32,
-    pub boxes: Vec<FaceBox>,
+    pub(super) largest: PerAxis<f64>,
 }
 
 /// A row of the box file.
@@ -37,40 +37,31 @@ pub struct FaceBox {
 }
 
 impl Found {
-    /// `times` are those of the frames. Ids follow `previous_id`.
-    pub(super) fn new(tracks: &[FaceTrack], times: &[Time], size: Size, previous_id: u32) -> Self {
-        // A box file cannot have one id twice at one time.
-        let is_same_time = |a: &TrackedBox, b: &TrackedBox| times[a.frame] == times[b.frame];
-        let merge = |same: &[TrackedBox]| {
-            let all = same.iter().map(|each| each.edges);
-            FaceBox {
-                time: times[same[0].frame],
-                edges: all.fold(same[0].edges, Edges::union).rounded_out(),
-                confidence: same[0].confidence,
-            }
-        };
-        let mut found = Self {
-            size,
-            ..Self::default()
-        };
-        for track in tracks {
-            found.faces.push(FoundFace {
-                id: previous_id + track.id,
-                boxes: track.boxes.chunk_by(is_same_time).map(merge).collect(),
-            });
-            found.largest = [0, 1].map(|axis| found.largest[axis].max(track.size[axis]));
+    /// Adds a face of the frame at `time`, which is the latest so far.
+    pub(super) fn add(&mut self, id: u32, time: Time, face: &TrackedFace) {
+        self.largest = [0, 1].map(|axis| self.largest[axis].max(face.size[axis]));
+        let edges = face.edges.grown(MARGIN).rounded_out();
+        let boxes = self.faces.entry(id).or_default();
+        match boxes.last_mut() {
+            // A box file cannot have one id twice at one time.
+            Some(last) if last.time == time => last.edges = last.edges.union(edges),
+            _ => boxes.push(FaceBox {
+                time,
+                edges,
+                confidence: face.is_seen.then_some(face.confidence),
+            }),
         }
-        found
     }
 
     /// Returns `effect` with these faces among its boxes.
     pub fn hidden_by(&self, effect: &Effect) -> Effect {
-        let key_frames = self.faces.iter().flat_map(|face| {
-            face.boxes.iter().map(|each| KeyFrame {
+        let key_frames = self.faces.iter().flat_map(|(&id, boxes)| {
+            boxes.iter().map(move |each| KeyFrame {
                 line: 0,
-                id: Some(face.id),
+                id: Some(id),
                 at: each.time,
                 edges: each.edges,
+                is_detected: each.confidence.is_some(),
             })
         });
         let faces = FaceBoxes {

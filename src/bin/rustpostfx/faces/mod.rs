@@ -5,19 +5,9 @@
 
 mod download;
 mod found;
+pub mod frames;
 mod search;
 
-use std::path::PathBuf;
-
-use anyhow::Result;
-pub use found::{Found, FoundFace};
-pub use search::Search;
-
-/// Loads `model`, or else YuNet, which is fetched if need be.
-pub fn open(model: Option<PathBuf>, settings: detect::SearchSettings) -> Result<Search> {
-    Search::new(model.map_or_else(download::default_model, Ok)?, settings)
-}
-
-pub fn describe_count(faces: usize) -> String {
-    format!("{faces} {}", if faces == 1 { "face" } else { "faces" })
-}
+pub use found::{FaceBox, Found};
+pub use frames::Span;
+pub use search::{Search, report};

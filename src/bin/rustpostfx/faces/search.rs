@@ -1,182 +1,210 @@
 //! Searches all frames of a file, before any is filtered.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::{panic, thread};
 
 use anyhow::Result;
-use detect::{Detector, Face, LOOK_AROUND, SearchSettings, Sequence, TrackBuilder};
-use frame::time::{Cut, SECOND, Time, exact_seconds};
+use detect::{
+    CENTERFACE, Detector, Findings, Schedule, SearchSettings, SearchedFrame, Tracker, YUNET,
+};
+use frame::Layout;
+use frame::time::{Time, exact_seconds};
 use gst::prelude::*;
-use gst_video::VideoFormat;
 use image::RgbImage;
 
+use super::download;
 use super::found::Found;
-use crate::monitor::Monitor;
+use super::frames::{Frames, Span, visit_tracks};
+use crate::effect::Effect;
+use crate::monitor::{FaceSummary, Monitor};
 use crate::pipeline;
-use crate::transcode::video::{Target, Task, Transcoder};
-use crate::transcode::{MediaFile, Videos, still, video};
+use crate::transcode::MediaFile;
 
-/// Frames are searched in groups, which keep the threads busy. This bounds a group's memory.
-const MAX_GROUP_PIXELS: usize = 64 << 20;
-const MAX_GROUP_FRAMES: usize = 30;
-
-/// Sees each detection of a face: its id, its frame and its place.
-pub type OnFace<'a> = &'a dyn Fn(u32, &RgbImage, Face);
+/// Bounds the memory of the frames that are searched at once.
+const MAX_PIXELS_AT_ONCE: usize = 64 << 20;
 
 #[derive(Clone)]
 pub struct Search {
-    pub model: PathBuf,
+    /// It searches every frame of a video.
+    model: PathBuf,
+    /// A slower model that misses fewer faces. It takes the photos, and helps with videos.
+    second_model: Option<PathBuf>,
     pub settings: SearchSettings,
-    detector: Arc<Detector>,
+    for_videos: Detector,
+    for_photos: Detector,
 }
 
 impl Search {
-    pub(super) fn new(model: PathBuf, settings: SearchSettings) -> Result<Self> {
-        let detector = Arc::new(Detector::open(&model)?);
-        // A model that loads may still fail to run.
-        Sequence::new(&detector, settings, 1.0).detect(&[(0.0, &[0; 3])], [1, 1], &|| ())?;
+    /// Loads the `chosen` model. Otherwise it takes YuNet, which is fetched if need be, and
+    /// CenterFace if the user has saved it.
+    pub fn open(chosen: Option<PathBuf>, settings: SearchSettings) -> Result<Self> {
+        let second_model = Some(CENTERFACE.path()).filter(|path| chosen.is_none() && path.exists());
+        let model = chosen.map_or_else(|| download::fetched(&YUNET), Ok)?;
+        let mut for_videos = Detector::open(&model)?;
+        let mut for_photos = for_videos.clone();
+        if let Some(path) = &second_model {
+            for_photos = Detector::open(path)?;
+            for_videos = for_videos.helped_by(&for_photos);
+        }
         Ok(Self {
             model,
+            second_model,
             settings,
-            detector,
+            for_videos,
+            for_photos,
         })
     }
 
-    /// Returns an element with the same model and settings.
+    pub fn model_files(&self) -> impl Iterator<Item = &Path> {
+        [&self.model]
+            .into_iter()
+            .chain(&self.second_model)
+            .map(PathBuf::as_path)
+    }
+
+    /// Returns an element with the same settings, for a live source.
     pub fn element(&self) -> Result<gst::Element> {
         let element = pipeline::make("rustpostfxfaces")?;
         element.set_properties(&[
             ("model", &self.model),
-            ("threshold", &self.settings.threshold),
+            ("threshold", &self.settings.threshold.unwrap_or(0.0)),
             ("min-size", &self.settings.min_size),
         ]);
         Ok(element)
     }
 
-    /// Returns the faces of an image, or of each whole track of a video.
-    pub fn in_file(&self, file: &MediaFile, observer: OnFace) -> Result<Vec<Found>> {
-        if file.format.is_image() {
-            let image = still::read(&file.aside())?.into_rgb8();
-            return Ok(vec![self.in_image(image, &file.monitor, observer)?]);
-        }
-        let tracks = self.in_video(file, Cut::default(), false, observer)?;
-        Ok(tracks.into_values().collect())
-    }
-
-    pub fn in_image(
-        &self,
-        upright: RgbImage,
-        monitor: &Monitor,
-        observer: OnFace,
-    ) -> Result<Found> {
-        self.in_frames([Ok((0, upright))].into_iter(), 1.0, 0, monitor, observer)
-    }
-
-    /// Returns the faces within `cut`, or only in its first frame, by the id of their video track.
-    pub fn in_video(
-        &self,
-        file: &MediaFile,
-        cut: Cut,
-        is_one_frame: bool,
-        observer: OnFace,
-    ) -> Result<BTreeMap<u64, Found>> {
-        let around = (LOOK_AROUND * SECOND as f64) as Time;
-        let monitor = &*file.monitor;
-        let start = cut
-            .start
-            .map(|start| start - around)
-            .filter(|&start| start > 0);
-        video::with_transcoders(file, &Task::decoding_from(start), |start_track| {
-            let last = if is_one_frame {
-                cut.start.or(Some(0))
-            } else {
-                cut.end
-            };
-            let input = Videos::open(file, last.map(|last| last + around))?;
-            monitor.expect_search(input.frames_in(Cut {
-                start,
-                end: last.map(|last| last + around),
-            }));
-            let mut found = BTreeMap::new();
-            let mut previous_id = 0;
-            for track in input.tracks {
-                let id = track.id;
-                let mut end = cut.end;
-                let full_size = track.full_size;
-                let is_needed = |time: Time| {
-                    // At a variable rate, the one frame may come long after the start.
-                    if is_one_frame && cut.contains(time) {
-                        end = Some(end.map_or(time, |end| end.min(time)));
-                    }
-                    end.is_none_or(|end| time <= end + around)
-                };
-                let frames = start_track(track, Target::Images(VideoFormat::Rgb))?;
-                let ratio = frames.video_info().par();
-                let pixel_aspect = ratio.numer() as f32 / ratio.denom() as f32;
-                let mut faces = self.in_frames(
-                    images(frames, is_needed),
-                    pixel_aspect,
-                    previous_id,
-                    monitor,
-                    observer,
-                )?;
-                faces.full_size = full_size;
-                previous_id += faces.faces.len() as u32;
-                found.insert(id, faces);
-            }
-            Ok(found)
+    /// Returns the faces of an image, or of each track of a video.
+    pub fn in_file(&self, file: &MediaFile, span: Span) -> Result<Vec<Found>> {
+        visit_tracks(file, span, |frames, earlier: &[Found]| {
+            let previous_id = earlier.iter().map(|found| found.faces.len() as u32).sum();
+            self.in_frames(frames, previous_id, &file.monitor)
         })
     }
 
-    fn in_frames(
-        &self,
-        frames: impl Iterator<Item = Result<(Time, RgbImage)>>,
-        pixel_aspect: f32,
-        previous_id: u32,
-        monitor: &Monitor,
-        observer: OnFace,
-    ) -> Result<Found> {
-        let mut builder = TrackBuilder::default();
-        let mut times = Vec::new();
-        let mut size = [0; 2];
-        let mut frames = frames.peekable();
-        let mut sequence = Sequence::new(&self.detector, self.settings, pixel_aspect);
-        while let Some(first) = frames.peek() {
-            size = first
-                .as_ref()
-                .map_or([1; 2], |(_, image)| image.dimensions().into());
-            let count =
-                (MAX_GROUP_PIXELS / (size[0] * size[1]) as usize).clamp(1, MAX_GROUP_FRAMES);
-            let group = frames.by_ref().take(count).collect::<Result<Vec<_>>>()?;
-            let images = Vec::from_iter(
-                group
-                    .iter()
-                    .map(|(time, image)| (exact_seconds(*time), &**image)),
-            );
-            let found = sequence.detect(&images, size, &|| monitor.heartbeat())?;
-            for ((time, image), faces) in group.iter().zip(found) {
-                // The box file has microseconds.
-                let time = (time / 1000 * 1000).max(times.last().copied().unwrap_or(0));
-                times.push(time);
-                let ids = builder.add_frame(exact_seconds(time), &faces, self.settings.threshold);
-                for (id, face) in ids.into_iter().zip(faces) {
-                    id.inspect(|id| observer(previous_id + id, image, face));
-                }
+    pub fn in_image(&self, upright: RgbImage, monitor: &Monitor) -> Result<Found> {
+        self.in_frames(Frames::of_photo(upright), 0, monitor)
+    }
+
+    fn in_frames(&self, frames: Frames, previous_id: u32, monitor: &Monitor) -> Result<Found> {
+        let detector = if frames.is_photo {
+            &self.for_photos
+        } else {
+            &self.for_videos
+        };
+        let mut collector = Collector {
+            found: Found {
+                track: frames.track,
+                full_size: frames.full_size,
+                models: detector.models().map(|model| model.name.into()).collect(),
+                ..Found::default()
+            },
+            previous_id,
+            tracker: Tracker::default(),
+            times: VecDeque::new(),
+        };
+        let mut schedule = Schedule::default();
+        thread::scope(|scope| {
+            let mut searches = VecDeque::new();
+            for frame in frames.images {
+                let (time, image) = frame?;
+                collector.times.push_back(time);
+                collector.found.size = image.dimensions().into();
+                let at_once = (MAX_PIXELS_AT_ONCE / (image.len() / 3)).min(detector.threads());
+
+                let frame = RgbFrame::new(image, frames.pixel_aspect);
+                let plan = schedule.plan(&frame.searched(), exact_seconds(time));
+                let search = move || {
+                    detector.search(&frame.searched(), plan, self.settings, &|| {
+                        monitor.heartbeat()
+                    })
+                };
+                searches.push_back(thread::Builder::new().spawn_scoped(scope, search)?);
+                collector.collect(searches.drain(..searches.len().saturating_sub(at_once)))?;
             }
-        }
-        Ok(Found::new(&builder.finish(), &times, size, previous_id))
+            collector.collect(searches.into_iter())
+        })?;
+        collector.tracker.end_shot();
+        collector.take_settled();
+        Ok(collector.found)
     }
 }
 
-/// Returns the frames up to the first whose time is not needed.
-fn images(
-    mut frames: Transcoder,
-    mut is_needed: impl FnMut(Time) -> bool,
-) -> impl Iterator<Item = Result<(Time, RgbImage)>> {
-    std::iter::from_fn(move || {
-        let frame = frames.next_image().transpose()?;
-        let frame = frame.map(|(times, image)| (times.start, image.into_rgb8()));
-        (!frame.as_ref().is_ok_and(|(time, _)| !is_needed(*time))).then_some(frame)
-    })
+/// Tells `monitor` what was `found` in a file, after checking the ids that `effect` is to keep.
+pub fn report(found: &[Found], effect: &Effect, monitor: &Monitor) -> Result<FaceSummary> {
+    effect.check_kept_faces(|id| found.iter().any(|track| track.faces.contains_key(&id)))?;
+    let summary = FaceSummary {
+        count: found.iter().map(|track| track.faces.len()).sum(),
+        models: found
+            .first()
+            .map_or(Vec::new(), |track| track.models.clone()),
+    };
+    monitor.found_faces(summary.clone());
+    Ok(summary)
+}
+
+struct RgbFrame {
+    image: RgbImage,
+    layout: Layout,
+    pixel_aspect: f32,
+}
+
+impl RgbFrame {
+    fn new(image: RgbImage, pixel_aspect: f32) -> Self {
+        let mut layout = Layout::named("RGB", image.dimensions().into());
+        layout.planes[0].stride = 3 * image.width() as isize;
+        Self {
+            image,
+            layout,
+            pixel_aspect,
+        }
+    }
+
+    fn searched(&self) -> SearchedFrame<'_> {
+        SearchedFrame {
+            layout: &self.layout,
+            planes: &self.layout.planes,
+            bytes: &self.image,
+            orientation: Default::default(),
+            pixel_aspect: self.pixel_aspect,
+        }
+    }
+}
+
+type RunningSearch<'scope> = thread::ScopedJoinHandle<'scope, Result<Findings, detect::Error>>;
+
+/// Turns the findings of one video track into boxes.
+struct Collector {
+    found: Found,
+    /// The last id of the tracks before.
+    previous_id: u32,
+    tracker: Tracker,
+    /// Of the frames that have no boxes yet.
+    times: VecDeque<Time>,
+}
+
+impl Collector {
+    fn collect<'scope>(
+        &mut self,
+        searches: impl Iterator<Item = RunningSearch<'scope>>,
+    ) -> Result<()> {
+        for search in searches {
+            let findings = search
+                .join()
+                .unwrap_or_else(|panic| panic::resume_unwind(panic));
+            self.tracker.push(findings?);
+            self.take_settled();
+        }
+        Ok(())
+    }
+
+    fn take_settled(&mut self) {
+        while self.tracker.is_settled()
+            && let Some((time, faces)) = self.times.pop_front().zip(self.tracker.pop())
+        {
+            for face in faces {
+                self.found.add(self.previous_id + face.id, time, &face);
+            }
+        }
+    }
 }

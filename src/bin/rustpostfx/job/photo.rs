@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::Write;
+use std::slice;
 
 use anyhow::{Context, Result};
 use frame::Orientation;
@@ -12,7 +13,7 @@ use remux::file::WRITING;
 use remux::still::{Filter, Planes, upright};
 
 use crate::effect::Effect;
-use crate::faces::Search;
+use crate::faces::{self, Search};
 use crate::monitor::Warning;
 use crate::transcode::format::FileFormat;
 use crate::transcode::video::Task;
@@ -54,8 +55,8 @@ impl PhotoFilter<'_> {
             return Ok(Cow::Borrowed(self.effect));
         };
         let monitor = &self.input.monitor;
-        let found = search.in_image(shown()?, monitor, &|_, _, _| ())?;
-        monitor.found_faces(found.faces.len());
+        let found = search.in_image(shown()?, monitor)?;
+        faces::report(slice::from_ref(&found), self.effect, monitor)?;
         Ok(Cow::Owned(found.hidden_by(self.effect)))
     }
 }

@@ -69,10 +69,10 @@ impl<'a> JobBar<'a> {
             label = format!("{label}, {}", bar::SEARCHING);
         }
         let new_bar = || all.insert_before(total, ProgressBar::new(1));
-        bar::draw(self.bar.get_or_insert_with(new_bar), &label, progress);
+        bar::draw(self.bar.get_or_insert_with(new_bar), &label, &progress);
 
         let done = progress.frames_done;
-        let length = bar::length(progress);
+        let length = bar::length(&progress);
         let share = length.map_or(0.0, |length| done as f64 / length as f64);
         // A search counts as the first half of its file.
         self.advance_to(match progress.faces {

@@ -144,8 +144,11 @@ pub fn describe_settings(settings: &RunSettings, jobs: &mut [Job]) -> Result<()>
         common.push(format!("mask={}", file_digest(path)?));
     }
     if let Some(search) = &settings.faces {
-        common.push(format!("face-model={}", file_digest(&search.model)?));
-        common.push(format!("face-threshold={}", search.settings.threshold));
+        for model in search.model_files() {
+            common.push(format!("face-model={}", file_digest(model)?));
+        }
+        let threshold = search.settings.threshold;
+        common.extend(threshold.map(|threshold| format!("face-threshold={threshold}")));
         common.push(format!("face-min-size={}", search.settings.min_size));
     }
     common.extend(task.cut.start.map(|time| format!("start={time}")));

@@ -10,7 +10,6 @@ use super::files::printable;
 use super::outcome::{Outcome, Status};
 use super::plan::{Job, Plan};
 use super::progress::Bars;
-use crate::faces::describe_count;
 use crate::monitor::{Warning, interrupt};
 
 /// Prints and counts the results, from any thread.
@@ -82,11 +81,14 @@ impl<'a> Report<'a> {
                 counts.done += 1;
                 counts.without_location += usize::from(warnings.contains(&Warning::LOCATION));
                 counts.warned += usize::from(!warnings.is_empty());
-                if let Some(count) = outcome.progress.faces {
-                    details += &format!(", {}", describe_count(count));
+                if let Some(faces) = &outcome.progress.faces {
+                    details += &format!(", {}", faces.describe_count());
                 }
                 let unit = if frames == 1 { "frame" } else { "frames" };
                 details += &format!(", {frames} {unit} in {seconds:.1} s");
+                if let Some(faces) = &outcome.progress.faces {
+                    details += &format!(", searched with {}", faces.describe_models());
+                }
                 "done"
             }
             Status::Skipped => {
@@ -123,8 +125,9 @@ impl<'a> Report<'a> {
                 "warnings": Vec::from_iter(warnings.iter().map(ToString::to_string)),
                 "error": error,
             });
-            if let Some(faces) = outcome.progress.faces {
-                line["faces"] = faces.into();
+            if let Some(faces) = &outcome.progress.faces {
+                line["faces"] = faces.count.into();
+                line["face_models"] = faces.models.clone().into();
             }
             bars.print_to(io::stdout(), line);
         }

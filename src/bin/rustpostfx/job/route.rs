@@ -9,7 +9,7 @@ use remux::file::Source;
 
 use super::{Job, RunSettings, photo};
 use crate::effect::boxes;
-use crate::faces::Found;
+use crate::faces::{self, Found, Span};
 use crate::monitor::Monitor;
 use crate::transcode::format::{FileFormat, Reader, Writer};
 use crate::transcode::muxers::Muxer;
@@ -128,11 +128,15 @@ fn make_first_passes(
         transcode::check_mask_length(&**mask, &input.aside(), task.cut)?;
     }
     if let Some(search) = &settings.faces {
-        let found = search.in_video(&input.aside(), task.cut, is_one_frame, &|_, _, _| ())?;
-        input
-            .monitor
-            .found_faces(found.values().map(|found| found.faces.len()).sum());
-        let hide = |(id, found): (_, Found)| (id, found.hidden_by(&task.effect));
+        let span = if task.effect.kept_faces.is_empty() {
+            Span::around(task.cut, is_one_frame)
+        } else {
+            // Ids count from the start of the file.
+            Span::default()
+        };
+        let found = search.in_file(&input.aside(), span)?;
+        faces::report(&found, &task.effect, &input.monitor)?;
+        let hide = |found: Found| (found.track, found.hidden_by(&task.effect));
         task.track_effects = Some(found.into_iter().map(hide).collect());
     }
     Ok(())

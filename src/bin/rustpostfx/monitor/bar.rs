@@ -16,12 +16,12 @@ pub fn style(template: &str) -> ProgressStyle {
 }
 
 /// How many frames there are in all, if that is known. An estimate that was too low is raised.
-pub fn length(progress: Progress) -> Option<u64> {
+pub fn length(progress: &Progress) -> Option<u64> {
     (progress.frames_expected > 0).then(|| progress.frames_expected.max(progress.frames_done))
 }
 
 /// Shows a bar, or a counter if the length is unknown.
-pub fn draw(bar: &ProgressBar, label: &str, progress: Progress) {
+pub fn draw(bar: &ProgressBar, label: &str, progress: &Progress) {
     let length = length(progress);
     bar.set_style(style(match length {
         Some(_) => "{bar:30} {percent:>3}% {pos}/{len} frames  {wide_msg}",
@@ -40,7 +40,7 @@ pub fn with_bar<T>(monitor: &Monitor, work: impl FnOnce() -> T) -> T {
         while ended.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
             let progress = monitor.progress();
             let label = if progress.is_searching { SEARCHING } else { "" };
-            draw(&bar, label, progress);
+            draw(&bar, label, &progress);
         }
         bar.finish_and_clear();
     };

@@ -7,10 +7,10 @@ mod packaging_loss;
 mod video_loss;
 mod warning;
 
-use std::mem;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{fmt, mem};
 
 pub use effect_warning::EffectWarning;
 pub use packaging_loss::{EncodingCause, PackagingLoss};
@@ -30,15 +30,44 @@ pub struct Monitor {
     warnings: Mutex<Vec<Warning>>,
 }
 
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Progress {
     pub frames_done: u64,
     /// 0 if it is unknown.
     pub frames_expected: u64,
     /// Whether the frames are being searched for faces, before they are filtered.
     pub is_searching: bool,
-    /// How many faces the search has found, once it has ended.
-    pub faces: Option<usize>,
+    /// What the search has found, once it has ended.
+    pub faces: Option<FaceSummary>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct FaceSummary {
+    pub count: usize,
+    /// The names of those that searched.
+    pub models: Vec<String>,
+}
+
+impl FaceSummary {
+    pub fn describe_count(&self) -> String {
+        let unit = if self.count == 1 { "face" } else { "faces" };
+        format!("{} {unit}", self.count)
+    }
+
+    pub fn describe_models(&self) -> String {
+        self.models.join(" and ")
+    }
+}
+
+impl fmt::Display for FaceSummary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(
+            f,
+            "Found {}. Searched with {}.",
+            self.describe_count(),
+            self.describe_models()
+        )
+    }
 }
 
 impl Monitor {
@@ -65,7 +94,7 @@ impl Monitor {
         let mut progress = self.progress.lock();
         *progress = Progress {
             frames_expected,
-            faces: progress.faces,
+            faces: progress.faces.take(),
             ..Progress::default()
         };
     }
@@ -75,14 +104,14 @@ impl Monitor {
         self.progress.lock().is_searching = true;
     }
 
-    pub fn found_faces(&self, count: usize) {
-        *self.progress.lock() = Progress {
-            faces: Some(count),
-            ..Progress::default()
-        };
-        if count == 0 {
+    pub fn found_faces(&self, summary: FaceSummary) {
+        if summary.count == 0 {
             self.warn(Warning::NoFaces);
         }
+        *self.progress.lock() = Progress {
+            faces: Some(summary),
+            ..Progress::default()
+        };
     }
 
     pub fn count_frame(&self) {
@@ -90,7 +119,7 @@ impl Monitor {
     }
 
     pub fn progress(&self) -> Progress {
-        *self.progress.lock()
+        self.progress.lock().clone()
     }
 
     pub fn warn(&self, warning: impl Into<Warning>) {

@@ -6,8 +6,9 @@ pub fn package_of(element: &str) -> Option<String> {
         "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videoscale"
         | "videotestsrc" | "theoradec" | "theoraenc" | "videoconvert" => "plugins-base",
         "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videocrop" | "videoflip"
-        | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" | "v4l2sink"
-        | "souphttpsrc" => "plugins-good",
+        | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" | "v4l2sink" => {
+            "plugins-good"
+        }
         "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
         | "av1dec" => "plugins-bad",
         "x264enc" => "plugins-ugly",

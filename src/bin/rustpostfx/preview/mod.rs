@@ -74,7 +74,7 @@ impl Preview {
         let mut effect = match (&self.search, &self.subject) {
             (None, _) => self.effect,
             (Some(search), Subject::File(path)) => {
-                faces::find(search, path)?.hidden_by(&self.effect)
+                faces::find(search, path, &self.effect)?.hidden_by(&self.effect)
             }
             (Some(search), _) => {
                 elements.push(faces::detector(search)?);

@@ -13,6 +13,7 @@ use crate::effects::{self, Subjects};
 use crate::elements::error::Error;
 use crate::elements::filter::properties::Settings;
 use crate::elements::formats;
+use crate::elements::metas::{FrameMeta, SearchMeta};
 use crate::plan::Bounds;
 
 /// The most boxes for one frame, held ones included. Above it the whole frame is filtered, because
@@ -98,6 +99,9 @@ impl DetectedBoxes {
         let frame_time = buffer.duration().unwrap_or(self.frame_time);
         let now = stream_time.unwrap_or(self.now.wrapping_add(frame_time));
         self.now = now;
+        if SearchMeta::from_buffer(buffer).is_some_and(|search| search.follows_cut) {
+            self.flush();
+        }
         // Time may run either way, and a series of stills may all have one timestamp.
         let is_recent = |seen: &ClockTime| !hold.is_zero() && now.absdiff(*seen) <= hold;
         self.held.retain(|_, seen| is_recent(seen));

@@ -55,6 +55,10 @@ fn extension_parser() -> impl TypedValueParser<Value = String> {
 pub fn run(options: Options) -> Result<ExitCode> {
     options.flags.run(|settings| {
         reject_misplaced_flags(&options.inputs)?;
+        ensure!(
+            settings.task.effect.kept_faces.is_empty(),
+            "Each file has its own ids, so --keep-face needs: rustpostfx filter INPUT OUTPUT"
+        );
         let is_new = !options.output.exists();
         let planner = plan::Planner {
             folder: &options.output,

@@ -1,5 +1,6 @@
 //! `rustpostfx faces`: writes the faces of a file as a box file, and as a contact sheet.
 
+mod lettering;
 mod sheet;
 
 use std::io;
@@ -11,22 +12,22 @@ use frame::Edges;
 use frame::time::exact_seconds;
 use image::ImageFormat;
 use remux::file::WRITING;
-use sheet::Sheet;
 
 use super::face_flags::SearchFlags;
-use crate::faces::{Found, FoundFace};
+use crate::effect::Effect;
+use crate::faces::{self, Found, Span};
+use crate::job;
 use crate::job::Job;
 use crate::monitor::EffectWarning;
 use crate::monitor::bar::with_bar;
 use crate::transcode::MediaFile;
 use crate::transcode::format::{FileFormat, Writer};
-use crate::{faces, job};
 
 const EXAMPLES: &str = "\
 Example:
   rustpostfx faces street.mp4 -o boxes.csv --sheet sheet.png
-  # Delete the rows of those who may stay visible, and then:
-  rustpostfx filter street.mp4 out.mp4 --boxes boxes.csv";
+  # Look up the ids of those who may stay visible in the sheet, and then:
+  rustpostfx filter street.mp4 out.mp4 --boxes boxes.csv --keep-face 1 --keep-face 4";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -38,7 +39,7 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 
-    /// Also write an image that shows each face with its id
+    /// Also write an image that shows each id with its times and its face
     #[arg(long, value_name = "FILE")]
     sheet: Option<PathBuf>,
 
@@ -65,13 +66,7 @@ pub fn run(mut options: Options) -> Result<()> {
     let cannot_search = || format!("{:?} cannot be searched", options.input);
     let mut file = MediaFile::open(&options.input).with_context(cannot_search)?;
     file.source.salvage = options.salvage;
-    let sheet = Sheet::default();
-    let observer = |id, frame: &_, face| {
-        if sheet_format.is_some() {
-            sheet.offer(id, frame, face)
-        }
-    };
-    let found = with_bar(&file.monitor, || search.in_file(&file, &observer));
+    let found = with_bar(&file.monitor, || search.in_file(&file, Span::default()));
     let found = found.with_context(cannot_search)?;
 
     let rows = box_file(&found)?;
@@ -80,24 +75,21 @@ pub fn run(mut options: Options) -> Result<()> {
         None => io::stdout().write_all(&rows).context(WRITING)?,
     }
     if let Some((path, format)) = options.sheet.as_ref().zip(sheet_format) {
-        let mut file = Cursor::new(Vec::new());
+        let sheet = with_bar(&file.monitor, || sheet::draw(&file, &found))?;
+        let mut encoded = Cursor::new(Vec::new());
         sheet
-            .draw()
-            .write_to(&mut file, format)
+            .write_to(&mut encoded, format)
             .context("The sheet cannot be encoded")?;
-        job::write_atomically(path, file.get_ref(), &options.input)?;
+        job::write_atomically(path, encoded.get_ref(), &options.input)?;
     }
-    let count = found.iter().map(|found| found.faces.len()).sum();
-    file.monitor.found_faces(count);
+    let summary = faces::report(&found, &Effect::default(), &file.monitor)?;
     if found.len() > 1 {
         file.monitor.warn(EffectWarning::BoxesOfSeveralTracks);
     }
     for warning in file.monitor.warnings() {
         let _ = writeln!(io::stderr(), "warning: {warning}");
     }
-    if count > 0 {
-        let _ = writeln!(io::stderr(), "Found {}.", faces::describe_count(count));
-    }
+    let _ = writeln!(io::stderr(), "{summary}");
     Ok(())
 }
 
@@ -144,7 +136,7 @@ fn box_file(video_tracks: &[Found]) -> Result<Vec<u8>> {
     let mut file = b"id,time,x,y,width,height,confidence\n".to_vec();
     for found in video_tracks {
         let full_size = found.full_size.unwrap_or(found.size);
-        for FoundFace { id, boxes } in &found.faces {
+        for (id, boxes) in &found.faces {
             for each in boxes {
                 let time = exact_seconds(each.time);
                 let edges = each.edges.scaled(found.size, full_size).rounded_out();

@@ -1,75 +1,129 @@
-//! The contact sheet: each face where the detector was most confident, above its id.
+//! The contact sheet. Each id has a card with its times, and tiles from the start to the end of its
+//! track, which show whether it stays one person.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use detect::{Face, MARGIN};
+use anyhow::Result;
 use frame::Edges;
+use frame::time::{SECOND, Time};
 use image::imageops::FilterType;
 use image::{Rgb, RgbImage, imageops};
 
+use super::lettering;
+use crate::faces::frames::{Frames, visit_tracks};
+use crate::faces::{FaceBox, Found, Span};
+use crate::transcode::MediaFile;
+
 const SIDE: u32 = 112;
 const GAP: u32 = 4;
-/// The pixels for one dot of a digit.
-const DOT: u32 = 3;
-const CELL_WIDTH: u32 = SIDE + GAP;
-const CELL_HEIGHT: u32 = SIDE + 5 * DOT + 3 * GAP;
-/// Three by five dots, with one octal digit for each row.
-const DIGITS: [u16; 10] = [
-    0o75557, 0o26227, 0o71747, 0o71717, 0o55711, 0o74717, 0o74757, 0o71222, 0o75757, 0o75717,
-];
+const CARD_GAP: u32 = 16;
+/// The pixels for one dot of an id, and of a time.
+const ID_DOT: u32 = 4;
+const TIME_DOT: u32 = 2;
+const TILES_TOP: u32 = lettering::HEIGHT * ID_DOT + GAP;
+const CARD_HEIGHT: u32 = TILES_TOP + SIDE + GAP + lettering::HEIGHT * TIME_DOT;
+const MAX_TILES_PER_ID: usize = 4;
+/// With very many ids, each gets fewer tiles.
+const MAX_TILES: usize = 4000;
 
-/// The best portrait so far of each id.
-#[derive(Default)]
-pub struct Sheet(RefCell<BTreeMap<u32, Portrait>>);
-
-struct Portrait {
-    confidence: f32,
+struct Tile {
+    time: Time,
     image: RgbImage,
 }
 
-impl Sheet {
-    pub fn offer(&self, id: u32, frame: &RgbImage, Face { edges, confidence }: Face) {
-        let mut faces = self.0.borrow_mut();
-        let [width, height] = edges.size();
-        let square = Edges::around(edges.centre(), [width.max(height); 2]).grown(MARGIN);
-        let is_best = faces
-            .get(&id)
-            .is_none_or(|best| confidence > best.confidence);
-        if is_best && let Some(pixels) = square.pixels_within(frame.dimensions().into()) {
-            let (x, y, width, height) = pixels.to_rect();
-            let crop = imageops::crop_imm(frame, x, y, width, height);
-            let fit = |side: u32| (side * SIDE).div_ceil(width.max(height));
-            let image = imageops::resize(&*crop, fit(width), fit(height), FilterType::Triangle);
-            faces.insert(id, Portrait { confidence, image });
-        }
-    }
+/// Decodes the `file` again, in whose tracks the faces were `found`.
+pub fn draw(file: &MediaFile, found: &[Found]) -> Result<RgbImage> {
+    let faces = Vec::from_iter(found.iter().flat_map(|track| &track.faces));
+    let is_photo = file.format.is_image();
+    let most = if is_photo { 1 } else { MAX_TILES_PER_ID };
+    let per_id = (MAX_TILES / faces.len().max(1)).clamp(1, most);
+    let cut_tiles = |frames: Frames, earlier: &[_]| tiles(frames, &found[earlier.len()], per_id);
+    let tiles = BTreeMap::from_iter(
+        visit_tracks(file, Span::default(), cut_tiles)?
+            .into_iter()
+            .flatten(),
+    );
 
-    pub fn draw(self) -> RgbImage {
-        let faces = self.0.into_inner();
-        let count = faces.len().max(1) as u32;
-        let columns = (1.5 * f64::from(count)).sqrt().ceil().min(count.into()) as u32;
-        let width = columns * CELL_WIDTH + GAP;
-        let height = count.div_ceil(columns) * CELL_HEIGHT + GAP;
-        let mut sheet = RgbImage::from_pixel(width, height, Rgb([255; 3]));
-        for (index, (id, portrait)) in (0..).zip(faces) {
-            let x = index % columns * CELL_WIDTH + GAP;
-            let y = index / columns * CELL_HEIGHT + GAP;
-            imageops::replace(&mut sheet, &portrait.image, x.into(), y.into());
-            draw_number(&mut sheet, id, [x, y + SIDE + GAP]);
+    let cell = [
+        per_id as u32 * (SIDE + GAP) + CARD_GAP,
+        CARD_HEIGHT + CARD_GAP,
+    ];
+    let count = faces.len().max(1) as u32;
+    let columns = (1.5 * f64::from(count * cell[1]) / f64::from(cell[0])).sqrt();
+    let columns = (columns.round() as u32).clamp(1, count);
+    let width = columns * cell[0] + CARD_GAP;
+    let height = count.div_ceil(columns) * cell[1] + CARD_GAP;
+    let mut sheet = RgbImage::from_pixel(width, height, Rgb([255; 3]));
+    for (index, (id, boxes)) in (0..).zip(faces) {
+        let left = index % columns * cell[0] + CARD_GAP;
+        let top = index / columns * cell[1] + CARD_GAP;
+        let number = id.to_string();
+        lettering::write(&mut sheet, &number, [left, top], ID_DOT);
+        if !is_photo {
+            let [first, last] = [0, boxes.len() - 1].map(|index| clock_time(boxes[index].time));
+            let x = left + (number.len() as u32 + 1) * lettering::ADVANCE * ID_DOT;
+            let y = top + lettering::HEIGHT * (ID_DOT - TIME_DOT);
+            lettering::write(&mut sheet, &format!("{first} - {last}"), [x, y], TIME_DOT);
         }
-        sheet
+        for (place, tile) in (0..).zip(tiles.get(id).into_iter().flatten()) {
+            let x = left + place * (SIDE + GAP);
+            let y = top + TILES_TOP;
+            imageops::replace(&mut sheet, &tile.image, x.into(), y.into());
+            if !is_photo {
+                lettering::write(
+                    &mut sheet,
+                    &clock_time(tile.time),
+                    [x, y + SIDE + GAP],
+                    TIME_DOT,
+                );
+            }
+        }
     }
+    Ok(sheet)
 }
 
-fn draw_number(sheet: &mut RgbImage, number: u32, [left, top]: [u32; 2]) {
-    let black = RgbImage::new(DOT, DOT);
-    for (place, digit) in (0..).zip(number.to_string().bytes()) {
-        let dots = DIGITS[usize::from(digit - b'0')];
-        for dot in (0..15).filter(|dot| dots >> (14 - dot) & 1 == 1) {
-            let x = left + (4 * place + dot % 3) * DOT;
-            let y = top + dot / 3 * DOT;
-            imageops::replace(sheet, &black, x.into(), y.into());
+/// Divides each id's detections into `per_id` parts, and takes the most confident of each.
+fn tiles(frames: Frames, found: &Found, per_id: usize) -> Result<BTreeMap<u32, Vec<Tile>>> {
+    let mut wanted = BTreeMap::<Time, Vec<(u32, Edges)>>::new();
+    for (&id, boxes) in &found.faces {
+        let detected = Vec::from_iter(boxes.iter().filter(|each| each.confidence.is_some()));
+        let confidence = |each: &FaceBox| each.confidence.unwrap_or(0.0);
+        for part in detected.chunks(detected.len().div_ceil(per_id).max(1)) {
+            if let Some(best) = part
+                .iter()
+                .max_by(|a, b| confidence(a).total_cmp(&confidence(b)))
+            {
+                wanted.entry(best.time).or_default().push((id, best.edges));
+            }
         }
     }
+    let mut tiles = BTreeMap::<u32, Vec<Tile>>::new();
+    for frame in frames.images {
+        let (time, frame) = frame?;
+        for (id, edges) in wanted.remove(&time).unwrap_or_default() {
+            let tile = crop(&frame, edges, frames.pixel_aspect).map(|image| Tile { time, image });
+            tiles.entry(id).or_default().extend(tile);
+        }
+    }
+    Ok(tiles)
+}
+
+fn crop(frame: &RgbImage, edges: Edges, pixel_aspect: f32) -> Option<RgbImage> {
+    let (x, y, width, height) = edges.pixels_within(frame.dimensions().into())?.to_rect();
+    let part = imageops::crop_imm(frame, x, y, width, height);
+    let shown = [width as f32 * pixel_aspect, height as f32];
+    let [width, height] =
+        shown.map(|side| (SIDE as f32 * side / shown[0].max(shown[1])).ceil() as u32);
+    Some(imageops::resize(
+        &*part,
+        width,
+        height,
+        FilterType::Triangle,
+    ))
+}
+
+/// As `--start` takes it.
+fn clock_time(time: Time) -> String {
+    let tenths = time / (SECOND / 10);
+    format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
 }

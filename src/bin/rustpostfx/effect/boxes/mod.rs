@@ -2,12 +2,15 @@
 //! frame as it is displayed.
 
 mod file;
+mod keeping;
 mod position;
 mod region;
 mod rows;
 mod tracks;
 
 pub use file::{find_in_folder, read, read_cached};
+pub use keeping::Keeping;
 pub use position::Position;
 pub use region::Region;
+pub use rows::MAX_ID;
 pub use tracks::{BoxTracks, KeyFrame};

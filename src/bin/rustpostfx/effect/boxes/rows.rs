@@ -11,6 +11,8 @@ use crate::parse::number;
 
 const BOX_COLUMNS: [&str; 4] = ["x", "y", "width", "height"];
 const MAX_COORDINATE: f64 = 1e9;
+/// A whole number up to this is its own id. Other names get the numbers above it.
+pub const MAX_ID: u32 = 1 << 31;
 
 /// A row that is not empty.
 pub struct Row {
@@ -25,6 +27,7 @@ pub struct Columns {
     pub unit: Unit,
     at: usize,
     id: Option<usize>,
+    confidence: Option<usize>,
     bounds: [usize; 4],
     first_frame: i64,
 }
@@ -34,6 +37,7 @@ impl Columns {
         unit: Unit::Frame,
         at: 0,
         id: Some(1),
+        confidence: None,
         bounds: [2, 3, 4, 5],
         first_frame: 1,
     };
@@ -69,6 +73,9 @@ impl Columns {
             unit,
             at,
             id: find("id")?,
+            confidence: header
+                .iter()
+                .position(|name| name.eq_ignore_ascii_case("confidence")),
             bounds: [x?, y?, width?, height?],
             first_frame: 0,
         })
@@ -111,7 +118,9 @@ impl RowParser {
         let width = self.cell(row, width, "width", parse_side)?;
         let height = self.cell(row, height, "height", parse_side)?;
         let id = columns.id.and_then(|column| row.cells.get(column));
+        let confidence = columns.confidence.and_then(|column| row.cells.get(column));
         Ok(KeyFrame {
+            is_detected: confidence.is_some_and(|text| !text.is_empty()),
             line: row.line,
             id: self.id(id.unwrap_or_default()),
             at,
@@ -158,13 +167,16 @@ impl RowParser {
             // Trackers write -1 for a detection that belongs to no track.
             Ok(-1.0) => return None,
             _ if text.is_empty() => return None,
+            Ok(number) if number == f64::from((number as u32).min(MAX_ID)) => {
+                return Some(number as u32);
+            }
             Ok(number) if number.abs() < 1e15 => number.to_string(),
             _ => {
                 let text = text.replace('\0', "");
                 glib::normalize(text.trim_end_matches('.'), glib::NormalizeMode::All).to_lowercase()
             }
         };
-        let next = self.ids.len() as u32;
+        let next = MAX_ID + 1 + self.ids.len() as u32;
         Some(*self.ids.entry(name).or_insert(next))
     }
 }

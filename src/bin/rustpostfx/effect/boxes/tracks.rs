@@ -24,6 +24,31 @@ pub struct KeyFrame {
     /// A time or a frame number.
     pub at: i64,
     pub edges: Edges,
+    /// Whether a detector saw a face there.
+    pub is_detected: bool,
+}
+
+/// A box of one frame.
+pub struct TrackBox {
+    pub id: Option<u32>,
+    pub edges: Edges,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// Its track has no detection, so someone has placed it.
+    Given,
+    /// It is a face that was seen in this frame, with its margin.
+    Detected,
+    /// Its face was seen in other frames.
+    Estimated,
+}
+
+struct Track {
+    /// Its indices in the key frames.
+    keys: Range<usize>,
+    has_detections: bool,
 }
 
 /// Boxes that move in straight lines from one key frame to the next.
@@ -31,8 +56,8 @@ pub struct BoxTracks {
     unit: Unit,
     /// Sorted by track, and then by time.
     key_frames: Vec<KeyFrame>,
-    /// The span of each track, and its indices in `key_frames`.
-    index: IntervalTree<i64, Range<usize>>,
+    /// By their spans.
+    index: IntervalTree<i64, Track>,
 }
 
 impl BoxTracks {
@@ -60,7 +85,16 @@ impl BoxTracks {
         let spans = key_frames.chunk_by(is_one_track).map(|track| {
             let start = end;
             end += track.len();
-            (track[0].at..track[track.len() - 1].at + 1, start..end)
+            let span = track[0].at..track[track.len() - 1].at + 1;
+            let keys = start..end;
+            let has_detections = track.iter().any(|key| key.is_detected);
+            (
+                span,
+                Track {
+                    keys,
+                    has_detections,
+                },
+            )
         });
         Self {
             unit,
@@ -73,7 +107,13 @@ impl BoxTracks {
         self.unit == Unit::Frame
     }
 
-    pub fn boxes_at(&self, position: &Position) -> impl Iterator<Item = Edges> {
+    pub fn has_id(&self, id: u32) -> bool {
+        self.key_frames
+            .binary_search_by_key(&Some(id), |key| key.id)
+            .is_ok()
+    }
+
+    pub fn boxes_at(&self, position: &Position) -> impl Iterator<Item = TrackBox> {
         let position = match self.unit {
             Unit::Time => position.clone(),
             // As if each frame lasted one unit of time.
@@ -81,10 +121,10 @@ impl BoxTracks {
         };
         let own = position.rounded_times();
         self.index.query(position.nearest).filter_map(move |track| {
-            let keys = &self.key_frames[track.value.clone()];
+            let keys = &self.key_frames[track.value.keys.clone()];
             let span = &track.range;
             let exists = keys.len() == 1 || span.start < own.end && own.start < span.end;
-            exists.then(|| interpolate(keys, position.time))
+            exists.then(|| interpolate(keys, position.time, track.value.has_detections))
         })
     }
 }
@@ -93,10 +133,22 @@ fn is_one_track(a: &KeyFrame, b: &KeyFrame) -> bool {
     a.id.is_some() && a.id == b.id
 }
 
-fn interpolate(keys: &[KeyFrame], now: i64) -> Edges {
+fn interpolate(keys: &[KeyFrame], now: i64, has_detections: bool) -> TrackBox {
     let next = keys.partition_point(|key| key.at <= now);
     let from = &keys[next.max(1) - 1];
     let to = &keys[next.min(keys.len() - 1)];
     let share = (now - from.at) as f64 / (to.at - from.at).max(1) as f64;
-    from.edges.towards(to.edges, share)
+    let nearest = if share < 0.5 { from } else { to };
+    let origin = if nearest.is_detected {
+        Origin::Detected
+    } else if has_detections {
+        Origin::Estimated
+    } else {
+        Origin::Given
+    };
+    TrackBox {
+        id: from.id,
+        edges: from.edges.towards(to.edges, share),
+        origin,
+    }
 }

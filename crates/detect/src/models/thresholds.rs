@@ -1,0 +1,59 @@
+//! The confidences at which a model's candidates count as faces.
+
+use frame::{Edges, Size};
+
+/// A confidence that rises with a box's share of the frame. A small false box costs little and a
+/// large one spoils the picture, while a large true face is seldom in doubt.
+#[derive(Clone, Copy)]
+pub struct BySize {
+    small: f32,
+    large: f32,
+}
+
+/// A box is small or large if it has these shares of the frame's sides.
+const SMALL: f64 = 0.04;
+const LARGE: f64 = 0.25;
+
+impl BySize {
+    pub const fn new(small: f32, large: f32) -> Self {
+        Self { small, large }
+    }
+
+    pub fn lowest(self) -> f32 {
+        self.small
+    }
+
+    pub fn of(self, edges: Edges, frame: Size) -> f32 {
+        let share = (edges.area() / Edges::of_frame(frame).area()).sqrt();
+        let position = (share / SMALL).log(LARGE / SMALL).clamp(0.0, 1.0);
+        self.small + position as f32 * (self.large - self.small)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Thresholds {
+    /// A candidate needs this, and then another reason: a track that it continues, or a companion.
+    pub doubtful: BySize,
+    /// Makes a face in a photo.
+    pub photo: BySize,
+    /// Makes a face in a video, where a false one is held for a second.
+    pub video: BySize,
+    /// A face with this is a companion for the doubtful ones of its size, as in a crowd.
+    pub companion: f32,
+    /// Needed in a picture that was turned. Most faces are upright, so most finds there are false.
+    pub turned: f32,
+}
+
+impl Thresholds {
+    /// Those for a `threshold` that the user has chosen.
+    pub fn flat(self, threshold: f32) -> Self {
+        let flat = BySize::new(threshold, threshold);
+        Self {
+            doubtful: BySize::new(threshold / 2.0, threshold / 2.0),
+            photo: flat,
+            video: flat,
+            companion: f32::INFINITY,
+            turned: self.turned.max(threshold),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Finds the candidates for faces in one frame.
+
+mod candidates;
+mod cuts;
+mod schedule;
+#[cfg(test)]
+mod tests;
+mod tiles;
+
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use candidates::{Candidate, Trust};
+use frame::{Orientation, PerAxis};
+use rayon::prelude::*;
+use rten::ThreadPool;
+pub use schedule::{Plan, Schedule};
+use tiles::Tile;
+
+use crate::Error;
+use crate::models::{Face, Model, Thresholds};
+use crate::network::Network;
+use crate::picture::Picture;
+use crate::sample::SearchedFrame;
+
+pub const THRESHOLDS: RangeInclusive<f64> = 0.1..=0.95;
+pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
+
+/// The largest pixel aspect ratio that is corrected. It bounds the size of the searched image.
+const MAX_STRETCH: f64 = 4.0;
+const MAX_THREADS: usize = 16;
+/// The size of the picture that tells one head from another.
+const APPEARANCE: PerAxis<usize> = [8, 8];
+
+/// Which faces to look for.
+#[derive(Clone, Copy, Debug)]
+pub struct SearchSettings {
+    /// The confidence that a face must reach once in its track. `None` takes the model's own.
+    pub threshold: Option<f64>,
+    /// The height of the smallest face to find, in pixels.
+    pub min_size: u32,
+}
+
+impl SearchSettings {
+    pub const DEFAULT: Self = Self {
+        threshold: None,
+        min_size: 20,
+    };
+}
+
+/// What the search of a frame has found. A [`Tracker`](crate::Tracker) says which are faces.
+pub struct Findings {
+    pub(crate) plan: Plan,
+    /// Those that are trusted in a video have a small picture of their head.
+    pub(crate) candidates: Vec<(Candidate, Option<Picture>)>,
+}
+
+/// Loaded models, and the threads that run them.
+#[derive(Clone)]
+pub struct Detector {
+    first: Arc<Network>,
+    second: Option<Arc<Network>>,
+    pool: Arc<ThreadPool>,
+    threads: usize,
+}
+
+impl Detector {
+    /// Loads YuNet or CenterFace from an ONNX file.
+    pub fn open(model: &Path) -> Result<Self, Error> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = cores.min(MAX_THREADS);
+        Ok(Self {
+            first: Arc::new(Network::load(model)?),
+            second: None,
+            pool: Arc::new(ThreadPool::with_num_threads(threads)),
+            threads,
+        })
+    }
+
+    /// Adds the slower model of `other`, which also searches five frames a second.
+    pub fn helped_by(self, other: &Self) -> Self {
+        Self {
+            second: Some(other.first.clone()),
+            ..self
+        }
+    }
+
+    pub fn models(&self) -> impl Iterator<Item = &'static Model> {
+        [&self.first]
+            .into_iter()
+            .chain(&self.second)
+            .map(|network| network.model)
+    }
+
+    /// As many frames can be searched at once with profit.
+    pub fn threads(&self) -> usize {
+        self.threads
+    }
+
+    /// It may be called from several threads at once.
+    pub fn search(
+        &self,
+        frame: &SearchedFrame,
+        plan: Plan,
+        settings: SearchSettings,
+        on_progress: &(dyn Fn() + Sync),
+    ) -> Result<Findings, Error> {
+        let search = FrameSearch {
+            frame,
+            settings,
+            pool: &self.pool,
+            on_progress,
+        };
+        let mut found = search.with(&self.first, |level| match (level, plan.only_turn) {
+            (0, _) => 0..=0,
+            (1, Some(turn)) => turn..=turn,
+            _ => 0..=3,
+        })?;
+        if let Some(second) = self.second.as_ref().filter(|_| plan.uses_second_model) {
+            found.extend(search.with(second, |_| 0..=0)?);
+            found = candidates::distinct(found);
+        }
+        let with_appearance = |candidate: Candidate| {
+            let sample = || frame.sample(candidate.edges.grown(0.25), APPEARANCE);
+            (candidate, (candidate.trust == Trust::InVideo).then(sample))
+        };
+        let candidates = found.into_iter().map(with_appearance).collect();
+        Ok(Findings { plan, candidates })
+    }
+}
+
+struct FrameSearch<'a> {
+    frame: &'a SearchedFrame<'a>,
+    settings: SearchSettings,
+    pool: &'a Arc<ThreadPool>,
+    on_progress: &'a (dyn Fn() + Sync),
+}
+
+impl FrameSearch<'_> {
+    /// `turns` gives the quarter turns in which the tiles of a level are searched.
+    fn with(
+        &self,
+        network: &Network,
+        turns: impl Fn(usize) -> RangeInclusive<usize> + Sync,
+    ) -> Result<Vec<Candidate>, Error> {
+        let SearchSettings {
+            threshold,
+            min_size,
+        } = self.settings;
+        let own = network.model.thresholds;
+        let thresholds = threshold.map_or(own, |threshold| own.flat(threshold as f32));
+        // Pixels become square, by stretching so that no face gets smaller.
+        let aspect = f64::from(self.frame.pixel_aspect).clamp(1.0 / MAX_STRETCH, MAX_STRETCH);
+        let scale = tiles::MIN_FACE / f64::from(min_size);
+        let scale = [aspect, 1.0 / aspect].map(|stretch| scale * stretch.max(1.0));
+        let size = self.frame.layout.size;
+
+        let in_tile = |tile: &Tile| {
+            (self.on_progress)();
+            let stored = self.frame.sample(tile.part, tile.size);
+            let in_turn = |turn| self.in_picture(network, thresholds, tile, &stored, turn);
+            let found: Result<Vec<_>, _> = turns(tile.level).into_par_iter().map(in_turn).collect();
+            Ok(found?.concat())
+        };
+        let tiles = tiles::cover(size, scale);
+        let in_all = || {
+            tiles
+                .par_iter()
+                .map(in_tile)
+                .collect::<Result<Vec<_>, Error>>()
+        };
+        let faces = self.pool.run(in_all)?.concat();
+        Ok(candidates::judge(&faces, thresholds, size, min_size))
+    }
+
+    /// Returns boxes in the stored frame. `turn` counts from the frame as it is displayed.
+    fn in_picture(
+        &self,
+        network: &Network,
+        thresholds: Thresholds,
+        tile: &Tile,
+        stored: &Picture,
+        turn: usize,
+    ) -> Result<Vec<Face>, Error> {
+        let orientation = (0..turn).fold(self.frame.orientation, |so_far, _| so_far.turned());
+        let turned = (orientation != Orientation::default()).then(|| stored.oriented(orientation));
+        let picture = turned.as_ref().unwrap_or(stored);
+        let lowest = match turn {
+            0 => thresholds.doubtful.lowest(),
+            _ => thresholds.turned,
+        };
+        let outputs = network.run(picture, self.pool)?;
+        let mut faces = (network.model.decode)(&outputs, picture.size, lowest)
+            .ok_or_else(|| Error::Inference("the model's outputs have the wrong size".into()))?;
+        faces.retain(|face| !tile.is_too_small(face.edges));
+        for face in &mut faces {
+            face.edges = tile.to_frame(face.edges, orientation);
+        }
+        Ok(faces)
+    }
+}

@@ -1,0 +1,50 @@
+//! Spreads the costly parts of a search over the frames of a shot. Every frame gets the rest.
+
+use super::cuts::Cuts;
+use crate::sample::SearchedFrame;
+
+/// Frames that are more seconds apart than this are each searched in every turn.
+const MAX_TURN_INTERVAL: f64 = 0.11;
+/// The seconds from one search with the second model to the next, with room for rounded timestamps.
+const SECOND_MODEL_INTERVAL: f64 = 0.19;
+
+/// How one frame is to be searched.
+#[derive(Clone, Copy)]
+pub struct Plan {
+    /// In seconds.
+    pub(crate) time: f64,
+    pub starts_shot: bool,
+    /// The quarter turns in which to look for faces of medium size, or `None` for all four.
+    pub(super) only_turn: Option<usize>,
+    pub(super) uses_second_model: bool,
+}
+
+/// Plans the searches of one video, or of one photo.
+#[derive(Default)]
+pub struct Schedule {
+    cuts: Cuts,
+    frames: usize,
+    previous_time: f64,
+    second_model_time: f64,
+}
+
+impl Schedule {
+    /// Takes the next frame, and its `time` in seconds.
+    pub fn plan(&mut self, frame: &SearchedFrame, time: f64) -> Plan {
+        let starts_shot = self.cuts.starts_shot(frame);
+        let takes_all_turns = starts_shot || time - self.previous_time > MAX_TURN_INTERVAL;
+        let is_due = time - self.second_model_time >= SECOND_MODEL_INTERVAL;
+        let uses_second_model = starts_shot || is_due;
+        if uses_second_model {
+            self.second_model_time = time;
+        }
+        self.previous_time = time;
+        self.frames += 1;
+        Plan {
+            time,
+            starts_shot,
+            only_turn: (!takes_all_turns).then_some(1 + self.frames % 3),
+            uses_second_model,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! `--keep-face`: leaves out some tracks, and cuts their faces out of the others' boxes.
+
+use detect::MARGIN;
+use frame::Edges;
+
+use super::position::Position;
+use super::tracks::{BoxTracks, Origin, TrackBox};
+
+/// With this margin, the ellipse in a box contains the box without it.
+const ELLIPSE_MARGIN: f64 = 0.21;
+
+#[derive(Default)]
+pub struct Keeping {
+    pub ids: Vec<u32>,
+    pub has_ellipses: bool,
+}
+
+impl Keeping {
+    /// The boxes to filter at `position`.
+    pub fn boxes_at(&self, tracks: &BoxTracks, position: &Position) -> Vec<Edges> {
+        let is_kept = |each: &TrackBox| each.id.is_some_and(|id| self.ids.contains(&id));
+        let (kept, hidden): (Vec<_>, Vec<_>) = tracks.boxes_at(position).partition(is_kept);
+        // Where a kept face was not seen, someone else may be.
+        let seen = kept.iter().filter(|each| each.origin == Origin::Detected);
+        let holes = Vec::from_iter(seen.map(|each| without_margin(each.edges)));
+        hidden
+            .iter()
+            .flat_map(|each| self.around(each, &holes))
+            .collect()
+    }
+
+    /// The parts of a hidden box that lie outside the `holes`, or hold its face.
+    fn around(&self, hidden: &TrackBox, holes: &[Edges]) -> Vec<Edges> {
+        let mut parts = vec![hidden.edges];
+        if hidden.origin == Origin::Given || !holes.iter().any(|hole| hole.overlaps(hidden.edges)) {
+            return parts;
+        }
+        for &hole in holes {
+            parts = parts
+                .into_iter()
+                .flat_map(|part| minus(part, hole))
+                .collect();
+        }
+        if hidden.origin == Origin::Detected {
+            parts.push(without_margin(hidden.edges));
+        }
+        if self.has_ellipses {
+            parts = parts
+                .iter()
+                .map(|part| part.grown(ELLIPSE_MARGIN))
+                .collect();
+        }
+        parts
+    }
+}
+
+fn without_margin(edges: Edges) -> Edges {
+    let size = edges.size().map(|side| side / (1.0 + 2.0 * MARGIN));
+    Edges::around(edges.centre(), size)
+}
+
+/// Up to four boxes that together are `whole` without `hole`.
+fn minus(whole: Edges, hole: Edges) -> Vec<Edges> {
+    if !whole.overlaps(hole) {
+        return vec![whole];
+    }
+    let hole = hole.intersection(whole);
+    #[rustfmt::skip]
+    let parts = [
+        Edges { bottom: hole.top, ..whole },
+        Edges { top: hole.bottom, ..whole },
+        Edges { left: whole.left, right: hole.left, ..hole },
+        Edges { left: hole.right, right: whole.right, ..hole },
+    ];
+    parts.into_iter().filter(|part| part.area() > 0.0).collect()
+}
