@@ -37,7 +37,7 @@ impl RustPostFxFaces {
             return Err(Error::NoFaceModel { url, path });
         }
         gst::info!(CAT, imp = self, "Loading {path:?}");
-        *self.stream.lock() = Some(Stream::new(Detector::open(&path)?));
+        *self.stream.lock() = Some(Stream::new(Detector::open(&path, None)?));
         *self.pace.lock() = Pace::default();
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What upstream's thread knows of a stream. It starts the search of each frame.
 
+use std::sync::Arc;
 use std::time::Instant;
 use std::{mem, thread};
 
@@ -20,7 +21,7 @@ use crate::elements::metas::{FrameMeta, SearchMeta};
 const LIVE_CAPACITY: usize = 90;
 
 pub struct Stream {
-    detector: Detector,
+    detector: Arc<Detector>,
     format: Option<InputFormat>,
     file_orientation: Option<Orientation>,
     /// It counts instead of the whole file's.
@@ -47,7 +48,7 @@ struct Run {
 impl Stream {
     pub fn new(detector: Detector) -> Self {
         Self {
-            detector,
+            detector: Arc::new(detector),
             format: None,
             file_orientation: None,
             stream_orientation: None,

@@ -48,11 +48,11 @@ pub static YUNET: Model = Model {
     ],
     decode: decoders::yunet,
     thresholds: Thresholds {
-        doubtful: BySize::new(0.1, 0.45),
-        photo: BySize::new(0.3, 0.6),
-        video: BySize::new(0.5, 0.7),
+        doubtful: BySize::new(0.08, 0.5),
+        photo: BySize::new(0.25, 0.6),
+        video: BySize::new(0.35, 0.7),
+        turned: BySize::new(0.65, 0.8),
         companion: 0.5,
-        turned: 0.7,
     },
 };
 
@@ -64,10 +64,10 @@ pub static CENTERFACE: Model = Model {
     outputs: &["537", "538", "539"],
     decode: decoders::centerface,
     thresholds: Thresholds {
-        doubtful: BySize::new(0.25, 0.45),
-        photo: BySize::new(0.35, 0.55),
-        video: BySize::new(0.5, 0.65),
+        doubtful: BySize::new(0.27, 0.5),
+        photo: BySize::new(0.35, 0.6),
+        video: BySize::new(0.45, 0.65),
+        turned: BySize::new(0.7, 0.8),
         companion: 0.5,
-        turned: 0.7,
     },
 };

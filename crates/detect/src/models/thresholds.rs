@@ -38,10 +38,10 @@ pub struct Thresholds {
     pub photo: BySize,
     /// Makes a face in a video, where a false one is held for a second.
     pub video: BySize,
+    /// Needed in a picture that was turned. Most faces are upright, so most finds there are false.
+    pub turned: BySize,
     /// A face with this is a companion for the doubtful ones of its size, as in a crowd.
     pub companion: f32,
-    /// Needed in a picture that was turned. Most faces are upright, so most finds there are false.
-    pub turned: f32,
 }
 
 impl Thresholds {
@@ -52,8 +52,8 @@ impl Thresholds {
             doubtful: BySize::new(threshold / 2.0, threshold / 2.0),
             photo: flat,
             video: flat,
+            turned: self.turned,
             companion: f32::INFINITY,
-            turned: self.turned.max(threshold),
         }
     }
 }

@@ -16,8 +16,8 @@ use prost::Message;
 use rten::{ModelOptions, RunOptions, ThreadPool, ValueView};
 
 use crate::Error;
-use crate::models::{MODELS, Model};
-use crate::picture::Picture;
+use crate::models::{Face, MODELS, Model};
+use crate::picture::{Picture, SIDE_MULTIPLE};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const UNKNOWN: &str = "it is neither YuNet of March 2023 nor CenterFace";
@@ -28,6 +28,8 @@ type Cause = Box<dyn std::error::Error>;
 pub struct Network {
     pub model: &'static Model,
     engine: Engine,
+    /// The threads that `rten` may use.
+    pool: Arc<ThreadPool>,
 }
 
 enum Engine {
@@ -36,12 +38,12 @@ enum Engine {
 }
 
 impl Network {
-    pub fn load(path: &Path) -> Result<Self, Error> {
-        let network = read(path).and_then(|file| Self::new(&file));
+    pub fn load(path: &Path, pool: &Arc<ThreadPool>) -> Result<Self, Error> {
+        let network = read(path).and_then(|file| Self::new(&file, pool.clone()));
         network.map_err(|cause| Error::Model(path.into(), cause.to_string()))
     }
 
-    fn new(file: &ModelProto) -> Result<Self, Cause> {
+    fn new(file: &ModelProto, pool: Arc<ThreadPool>) -> Result<Self, Cause> {
         let graph = &file.graph;
         let is_output = |name: &&str| graph.output.iter().any(|output| output.name == *name);
         let mut models = MODELS.into_iter();
@@ -49,36 +51,39 @@ impl Network {
         let model = model.ok_or(UNKNOWN)?;
         let engine = match Kernel::new(graph, model.outputs) {
             Some(kernel) => Engine::Kernel(kernel),
-            None => Engine::rten(file)?,
+            None => Engine::Rten(load_rten(file)?.into()),
         };
-        Ok(Self { model, engine })
+        let network = Self {
+            model,
+            engine,
+            pool,
+        };
+        // A model that loads may still fail to run.
+        let black = Picture {
+            size: [SIDE_MULTIPLE; 2],
+            planes: [(); 3].map(|()| vec![0; SIDE_MULTIPLE * SIDE_MULTIPLE]),
+        };
+        network.try_faces(&black, 1.0)?;
+        Ok(network)
     }
 
-    /// Returns the values of each of the model's outputs.
-    pub fn run(&self, picture: &Picture, pool: &Arc<ThreadPool>) -> Result<Vec<Vec<f32>>, Error> {
+    /// Returns the boxes with at least the `lowest` confidence. A face has several.
+    pub fn faces(&self, picture: &Picture, lowest: f32) -> Result<Vec<Face>, Error> {
+        let faces = self.try_faces(picture, lowest);
+        faces.map_err(|cause| Error::Inference(cause.to_string()))
+    }
+
+    fn try_faces(&self, picture: &Picture, lowest: f32) -> Result<Vec<Face>, Cause> {
         let outputs = match &self.engine {
             Engine::Kernel(kernel) => kernel.run(Level::new(), picture, self.model.planes),
-            Engine::Rten(network) => run_rten(network, self.model, picture, pool)
-                .map_err(|cause| Error::Inference(cause.to_string()))?,
+            Engine::Rten(network) => run_rten(network, self.model, picture, &self.pool)?,
         };
         // NaN is below every threshold, so damaged weights would seem to find no face.
         if !outputs.iter().flatten().all(|value| value.is_finite()) {
-            let cause = "the model's outputs are not finite, so its weights are damaged";
-            return Err(Error::Inference(cause.into()));
+            return Err("its outputs are not finite, so its weights are damaged".into());
         }
-        Ok(outputs)
-    }
-}
-
-impl Engine {
-    fn rten(file: &ModelProto) -> Result<Self, Cause> {
-        #[rustfmt::skip]
-        let operators = rten::op_registry!(
-            Add, BatchNormalization, Conv, ConvTranspose, MaxPool, Relu, Reshape, Resize, Sigmoid, Transpose
-        );
-        let network = ModelOptions::with_ops(operators).load(file.encode_to_vec());
-        let network = network.map_err(|cause| format!("{UNKNOWN} ({cause})"))?;
-        Ok(Self::Rten(network.into()))
+        let faces = (self.model.decode)(&outputs, picture.size, lowest);
+        Ok(faces.ok_or("its outputs have the wrong size")?)
     }
 }
 
@@ -93,6 +98,15 @@ fn read(path: &Path) -> Result<ModelProto, Cause> {
     let file = ModelProto::decode(&fs::read(path)?[..]).ok();
     let file = file.filter(|file| !file.graph.node.is_empty());
     Ok(file.ok_or("it is no complete ONNX file")?)
+}
+
+fn load_rten(file: &ModelProto) -> Result<rten::Model, Cause> {
+    #[rustfmt::skip]
+    let operators = rten::op_registry!(
+        Add, BatchNormalization, Conv, ConvTranspose, MaxPool, Relu, Reshape, Resize, Sigmoid, Transpose
+    );
+    let network = ModelOptions::with_ops(operators).load(file.encode_to_vec());
+    Ok(network.map_err(|cause| format!("{UNKNOWN} ({cause})"))?)
 }
 
 fn run_rten(
@@ -114,5 +128,5 @@ fn run_rten(
     let values = network.run(vec![(input_id, input.into())], &ids, Some(options))?;
     let floats_of = |value: rten::Value| Some(value.into_tensor::<f32>()?.into_data());
     let outputs: Option<_> = values.into_iter().map(floats_of).collect();
-    Ok(outputs.ok_or("the model's outputs are not floats")?)
+    Ok(outputs.ok_or("its outputs are not floats")?)
 }

@@ -7,7 +7,7 @@ mod schedule;
 mod tests;
 mod tiles;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -30,6 +30,8 @@ pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 /// The largest pixel aspect ratio that is corrected. It bounds the size of the searched image.
 const MAX_STRETCH: f64 = 4.0;
 const MAX_THREADS: usize = 16;
+/// A range of quarter turns.
+const UPRIGHT: Range<usize> = 0..1;
 /// The size of the picture that tells one head from another.
 const APPEARANCE: PerAxis<usize> = [8, 8];
 
@@ -57,33 +59,27 @@ pub struct Findings {
 }
 
 /// Loaded models, and the threads that run them.
-#[derive(Clone)]
 pub struct Detector {
-    first: Arc<Network>,
-    second: Option<Arc<Network>>,
+    first: Network,
+    second: Option<Network>,
     pool: Arc<ThreadPool>,
     threads: usize,
 }
 
 impl Detector {
-    /// Loads YuNet or CenterFace from an ONNX file.
-    pub fn open(model: &Path) -> Result<Self, Error> {
+    /// Loads YuNet or CenterFace from an ONNX file. A `second` model is a slower one that misses
+    /// fewer faces. It also searches photos, and some frames of a video.
+    pub fn open(model: &Path, second: Option<&Path>) -> Result<Self, Error> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = cores.min(MAX_THREADS);
+        let pool = Arc::new(ThreadPool::with_num_threads(threads));
+        let load = |path| Network::load(path, &pool);
         Ok(Self {
-            first: Arc::new(Network::load(model)?),
-            second: None,
-            pool: Arc::new(ThreadPool::with_num_threads(threads)),
+            first: load(model)?,
+            second: second.map(load).transpose()?,
+            pool,
             threads,
         })
-    }
-
-    /// Adds the slower model of `other`, which also searches five frames a second.
-    pub fn helped_by(self, other: &Self) -> Self {
-        Self {
-            second: Some(other.first.clone()),
-            ..self
-        }
     }
 
     pub fn models(&self) -> impl Iterator<Item = &'static Model> {
@@ -113,12 +109,16 @@ impl Detector {
             on_progress,
         };
         let mut found = search.with(&self.first, |level| match (level, plan.only_turn) {
-            (0, _) => 0..=0,
-            (1, Some(turn)) => turn..=turn,
-            _ => 0..=3,
+            (0, _) => UPRIGHT,
+            (1, Some(turn)) => turn..turn + 1,
+            _ => 0..4,
         })?;
         if let Some(second) = self.second.as_ref().filter(|_| plan.uses_second_model) {
-            found.extend(search.with(second, |_| 0..=0)?);
+            // It knows better which of the doubtful faces are true.
+            for candidate in found.iter_mut().filter(|each| each.trust == Trust::InPhoto) {
+                candidate.trust = Trust::Doubtful;
+            }
+            found.extend(search.with(second, |level| if level == 1 { 0..0 } else { UPRIGHT })?);
             found = candidates::distinct(found);
         }
         let with_appearance = |candidate: Candidate| {
@@ -133,7 +133,7 @@ impl Detector {
 struct FrameSearch<'a> {
     frame: &'a SearchedFrame<'a>,
     settings: SearchSettings,
-    pool: &'a Arc<ThreadPool>,
+    pool: &'a ThreadPool,
     on_progress: &'a (dyn Fn() + Sync),
 }
 
@@ -142,7 +142,7 @@ impl FrameSearch<'_> {
     fn with(
         &self,
         network: &Network,
-        turns: impl Fn(usize) -> RangeInclusive<usize> + Sync,
+        turns: impl Fn(usize) -> Range<usize> + Sync,
     ) -> Result<Vec<Candidate>, Error> {
         let SearchSettings {
             threshold,
@@ -186,17 +186,17 @@ impl FrameSearch<'_> {
         let orientation = (0..turn).fold(self.frame.orientation, |so_far, _| so_far.turned());
         let turned = (orientation != Orientation::default()).then(|| stored.oriented(orientation));
         let picture = turned.as_ref().unwrap_or(stored);
-        let lowest = match turn {
-            0 => thresholds.doubtful.lowest(),
-            _ => thresholds.turned,
+        let needed = if turn == 0 {
+            thresholds.doubtful
+        } else {
+            thresholds.turned
         };
-        let outputs = network.run(picture, self.pool)?;
-        let mut faces = (network.model.decode)(&outputs, picture.size, lowest)
-            .ok_or_else(|| Error::Inference("the model's outputs have the wrong size".into()))?;
+        let mut faces = network.faces(picture, needed.lowest())?;
         faces.retain(|face| !tile.is_too_small(face.edges));
         for face in &mut faces {
             face.edges = tile.to_frame(face.edges, orientation);
         }
+        faces.retain(|face| face.confidence >= needed.of(face.edges, self.frame.layout.size));
         Ok(faces)
     }
 }

@@ -5,8 +5,8 @@ use crate::sample::SearchedFrame;
 
 /// Frames that are more seconds apart than this are each searched in every turn.
 const MAX_TURN_INTERVAL: f64 = 0.11;
-/// The seconds from one search with the second model to the next, with room for rounded timestamps.
-const SECOND_MODEL_INTERVAL: f64 = 0.19;
+/// The second model searches one in this many frames.
+const SECOND_MODEL_INTERVAL: usize = 6;
 
 /// How one frame is to be searched.
 #[derive(Clone, Copy)]
@@ -23,9 +23,9 @@ pub struct Plan {
 #[derive(Default)]
 pub struct Schedule {
     cuts: Cuts,
-    frames: usize,
+    /// Counts from the start of the shot.
+    frame: usize,
     previous_time: f64,
-    second_model_time: f64,
 }
 
 impl Schedule {
@@ -33,18 +33,13 @@ impl Schedule {
     pub fn plan(&mut self, frame: &SearchedFrame, time: f64) -> Plan {
         let starts_shot = self.cuts.starts_shot(frame);
         let takes_all_turns = starts_shot || time - self.previous_time > MAX_TURN_INTERVAL;
-        let is_due = time - self.second_model_time >= SECOND_MODEL_INTERVAL;
-        let uses_second_model = starts_shot || is_due;
-        if uses_second_model {
-            self.second_model_time = time;
-        }
         self.previous_time = time;
-        self.frames += 1;
+        self.frame = if starts_shot { 0 } else { self.frame + 1 };
         Plan {
             time,
             starts_shot,
-            only_turn: (!takes_all_turns).then_some(1 + self.frames % 3),
-            uses_second_model,
+            only_turn: (!takes_all_turns).then_some(1 + self.frame % 3),
+            uses_second_model: self.frame.is_multiple_of(SECOND_MODEL_INTERVAL),
         }
     }
 }

@@ -31,7 +31,12 @@ impl Tile {
     /// Whether a box of its picture is so small that the scale before sees it better.
     pub fn is_too_small(&self, edges: Edges) -> bool {
         let [width, height] = edges.size();
-        self.level > 0 && width.max(height) < 0.8 * MIN_FACE
+        let smallest = match self.level {
+            0 => 0.0,
+            1 => 0.8 * MIN_FACE,
+            _ => 1.2 * MIN_FACE,
+        };
+        width.max(height) < smallest
     }
 
     /// Converts a box in the tile's picture, as it is shown with `orientation`, to the stored frame.

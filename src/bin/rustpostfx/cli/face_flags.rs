@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
+use gst::prelude::*;
 
 use crate::effect::Effect;
 use crate::effect::boxes::MAX_ID;
@@ -11,6 +12,8 @@ use crate::faces::Search;
 use crate::parse::number;
 
 const HEADING: &str = "Faces";
+/// Where only the faces stay sharp, a false one uncovers the background, so doubt counts against it.
+const INVERTED_THRESHOLD: f64 = 0.6;
 
 /// How faces are searched for.
 #[derive(clap::Args, Default, PartialEq)]
@@ -53,9 +56,10 @@ pub struct HideFlags {
 }
 
 impl SearchFlags {
-    pub fn open(&self) -> Result<Search> {
+    /// Without a flag for it, the search takes `default_threshold`.
+    pub fn open(&self, default_threshold: Option<f64>) -> Result<Search> {
         let settings = SearchSettings {
-            threshold: self.face_threshold,
+            threshold: self.face_threshold.or(default_threshold),
             min_size: self
                 .face_min_size
                 .unwrap_or(SearchSettings::DEFAULT.min_size),
@@ -72,9 +76,11 @@ impl HideFlags {
     /// Tells `effect` which faces to keep, and returns the search if there is to be one.
     pub fn open(&self, effect: &mut Effect) -> Result<Option<Search>> {
         effect.kept_faces.clone_from(&self.keep_face);
+        let is_inverted = effect.element()?.property("invert-regions");
+        let threshold = (self.keep_face.is_empty() && is_inverted).then_some(INVERTED_THRESHOLD);
         let needs_ids = !self.keep_face.is_empty() && effect.box_path.is_none();
         (self.is_on() || needs_ids)
-            .then(|| self.search.open())
+            .then(|| self.search.open(threshold))
             .transpose()
     }
 

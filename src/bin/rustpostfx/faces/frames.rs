@@ -27,7 +27,6 @@ impl Span {
 /// A video track or an image, upright.
 pub struct Frames<'a> {
     pub track: u64,
-    pub is_photo: bool,
     /// The size that a box file counts in, if the frames are a smaller copy of another track's.
     pub full_size: Option<Size>,
     /// The width of a pixel over its height.
@@ -40,7 +39,6 @@ impl Frames<'_> {
     pub fn of_photo(upright: RgbImage) -> Self {
         Self {
             track: 0,
-            is_photo: true,
             full_size: None,
             pixel_aspect: 1.0,
             images: Box::new([Ok((0, upright))].into_iter()),
@@ -97,7 +95,6 @@ pub fn visit_tracks<T>(
             };
             let frames = Frames {
                 track: id,
-                is_photo: false,
                 full_size,
                 pixel_aspect: ratio.numer() as f32 / ratio.denom() as f32,
                 images: Box::new(std::iter::repeat_with(next).map_while(Result::transpose)),

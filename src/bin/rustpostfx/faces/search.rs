@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{panic, thread};
 
 use anyhow::Result;
@@ -26,13 +27,10 @@ const MAX_PIXELS_AT_ONCE: usize = 64 << 20;
 
 #[derive(Clone)]
 pub struct Search {
-    /// It searches every frame of a video.
     model: PathBuf,
-    /// A slower model that misses fewer faces. It takes the photos, and helps with videos.
     second_model: Option<PathBuf>,
     pub settings: SearchSettings,
-    for_videos: Detector,
-    for_photos: Detector,
+    detector: Arc<Detector>,
 }
 
 impl Search {
@@ -41,18 +39,12 @@ impl Search {
     pub fn open(chosen: Option<PathBuf>, settings: SearchSettings) -> Result<Self> {
         let second_model = Some(CENTERFACE.path()).filter(|path| chosen.is_none() && path.exists());
         let model = chosen.map_or_else(|| download::fetched(&YUNET), Ok)?;
-        let mut for_videos = Detector::open(&model)?;
-        let mut for_photos = for_videos.clone();
-        if let Some(path) = &second_model {
-            for_photos = Detector::open(path)?;
-            for_videos = for_videos.helped_by(&for_photos);
-        }
+        let detector = Arc::new(Detector::open(&model, second_model.as_deref())?);
         Ok(Self {
             model,
             second_model,
             settings,
-            for_videos,
-            for_photos,
+            detector,
         })
     }
 
@@ -87,11 +79,7 @@ impl Search {
     }
 
     fn in_frames(&self, frames: Frames, previous_id: u32, monitor: &Monitor) -> Result<Found> {
-        let detector = if frames.is_photo {
-            &self.for_photos
-        } else {
-            &self.for_videos
-        };
+        let detector = &*self.detector;
         let mut collector = Collector {
             found: Found {
                 track: frames.track,

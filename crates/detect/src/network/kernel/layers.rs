@@ -147,7 +147,9 @@ impl Builder {
             {
                 self.reading(&[fine, coarse], Operation::AddEnlarged)
             }
-            ("Transpose", &[Value::Layer(layer)]) if node.numbers("perm") == [0, 2, 3, 1] => {
+            ("Transpose", &[Value::Layer(layer)])
+                if node.numbers("perm") == [0, 2, 3, 1] && self.layers[layer].channels <= LANES =>
+            {
                 let has_sigmoid = false;
                 return Some(Value::Output(Output { layer, has_sigmoid }));
             }

@@ -232,18 +232,22 @@ impl Run<'_> {
     }
 
     fn write_results(&mut self, index: usize, row: &[Block]) {
-        let Rows { width, pitch, .. } = self.rows[index];
+        let width = self.rows[index].width;
         let channels = self.kernel.layers[index].channels;
         let outputs = self.kernel.outputs.iter().zip(&mut self.results);
         for (output, values) in outputs.filter(|(output, _)| output.layer == index) {
-            for x in 1..=width {
-                for channel in 0..channels {
-                    let value = row[channel / LANES * pitch + x].0[channel % LANES];
-                    values.push(if output.has_sigmoid {
-                        1.0 / (1.0 + (-value).exp())
-                    } else {
-                        value
-                    });
+            let start = values.len();
+            values.resize(start + width * channels, 0.0);
+            let values = &mut values[start..];
+            for channel in 0..channels {
+                let pixels = values[channel..].iter_mut().step_by(channels);
+                for (value, block) in pixels.zip(&row[1..]) {
+                    *value = block.0[channel];
+                }
+            }
+            if output.has_sigmoid {
+                for value in values {
+                    *value = 1.0 / (1.0 + (-*value).exp());
                 }
             }
         }

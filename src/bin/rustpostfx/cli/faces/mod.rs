@@ -61,7 +61,7 @@ pub fn run(mut options: Options) -> Result<()> {
         .take_if(|path| path.as_os_str() == job::STANDARD_STREAM);
     options.check()?;
     let sheet_format = options.sheet.as_deref().map(image_format).transpose()?;
-    let search = options.search.open()?;
+    let search = options.search.open(None)?;
 
     let cannot_search = || format!("{:?} cannot be searched", options.input);
     let mut file = MediaFile::open(&options.input).with_context(cannot_search)?;
