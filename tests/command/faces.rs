@@ -1,13 +1,11 @@
 //! `--faces` and `rustpostfx faces`.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::mpsc;
+use image::RgbImage;
 
 use crate::display::with_matrix;
-use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, scene, test_data};
+use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, on_backdrop, scene, test_data};
 use crate::stills::exif;
-use crate::support::{Finished, Running, TestDir};
+use crate::support::{Running, TestDir};
 
 const SIZE: [u32; 2] = [256, 128];
 const PAINT: &str = "--face-model yunet.onnx --mode fill --fill-color #00ff00";
@@ -20,10 +18,11 @@ fn with_model() -> TestDir {
 
 /// Writes a video of 20 frames a second.
 fn write_video(dir: &TestDir, output: &str, frames: impl Iterator<Item = Vec<Portrait>>) {
-    dir.write(
-        "raw",
-        Vec::from_iter(frames.flat_map(|faces| scene(SIZE, &faces).into_raw())),
-    );
+    write_images(dir, output, frames.map(|faces| scene(SIZE, &faces)));
+}
+
+fn write_images(dir: &TestDir, output: &str, frames: impl Iterator<Item = RgbImage>) {
+    dir.write("raw", Vec::from_iter(frames.flat_map(RgbImage::into_raw)));
     dir.ffmpeg(&format!(
         "-f rawvideo -pix_fmt rgb24 -s 256x128 -r 20 -i raw -pix_fmt yuv420p {output}"
     ));
@@ -102,7 +101,7 @@ fn one_frame_is_searched_even_if_it_has_been_held_for_long() {
 fn the_box_file_hides_the_same_and_a_deleted_id_stays_visible() {
     let dir = with_model();
     let left = |frame: usize| Portrait::at(40.0 + frame as f64, 64.0, 40.0);
-    let right = |_| Portrait::at(200.0, 64.0, 60.0);
+    let right = |_| Portrait::at(200.0, 64.0, 48.0);
     write_video(
         &dir,
         "a.mp4",
@@ -115,7 +114,9 @@ fn the_box_file_hides_the_same_and_a_deleted_id_stays_visible() {
         dir.run("faces a.mp4 --face-model yunet.onnx").output,
         dir.read("all.csv")
     );
-    (dir.run("faces sheet.png --face-model yunet.onnx")).logged(&["Found 2 faces"]);
+    // The faces were seen in eight frames and in five, which makes four tiles and three.
+    (dir.run("faces sheet.png --face-model yunet.onnx --face-threshold 0.8"))
+        .logged(&["Found 7 faces"]);
 
     let paint = "--mode fill --fill-color #00ff00";
     dir.run(&format!("filter a.mp4 b.y4m {PAINT}"))
@@ -135,6 +136,115 @@ fn the_box_file_hides_the_same_and_a_deleted_id_stays_visible() {
     assert_eq!(
         [hidden(&dir, "d.mp4", left), hidden(&dir, "d.mp4", right)],
         [[true; 8], [false; 8]]
+    );
+}
+
+#[test]
+fn a_kept_face_stays_visible_only_in_its_shot_with_or_without_a_second_search() {
+    let dir = with_model();
+    let portrait = Portrait::at(120.0, 64.0, 44.0);
+    let shots = (0..45).map(|frame| on_backdrop(scene(SIZE, &[portrait]), frame / 15));
+    write_images(&dir, "a.mp4", shots);
+    dir.run("faces a.mp4 --face-model yunet.onnx -o all.csv")
+        .logged(&["Found 3 faces"]);
+    let from_file = "--mode fill --fill-color #00ff00 --boxes all.csv";
+    for flags in [PAINT, from_file] {
+        let filter =
+            |more: &str| dir.run(&format!("filter a.mp4 b.mp4 --overwrite {flags} {more}"));
+        filter("--keep-face 1 --keep-face 3").without_warnings();
+        let expected = Vec::from_iter((0..45).map(|frame| frame / 15 == 1));
+        assert_eq!(hidden(&dir, "b.mp4", |_| portrait), expected);
+        // The ids are those of the whole file.
+        filter("--keep-face 3 --start 2.1").without_warnings();
+        assert_eq!(hidden(&dir, "b.mp4", |_| portrait), [false; 3]);
+        filter("--keep-face 2,4")
+            .exited(1)
+            .logged(&["--keep-face 4: no face has this id"]);
+    }
+}
+
+#[test]
+fn a_box_that_is_held_for_someone_else_does_not_cover_a_kept_face() {
+    let dir = with_model();
+    // One person leaves, and the other walks into the place where their box is still held.
+    let leaving = Portrait::at(170.0, 64.0, 44.0);
+    let walking = |frame: usize| Portrait::at((60.0 + 7.0 * frame as f64).min(135.0), 64.0, 44.0);
+    let frames =
+        (0..16).map(|frame| [walking(frame), leaving][..1 + usize::from(frame < 4)].into());
+    write_video(&dir, "a.mp4", frames);
+    let rows = dir
+        .run("faces a.mp4 --face-model yunet.onnx")
+        .succeeded()
+        .text()
+        .to_owned();
+    let x_of = |row: &&str| row.split(',').nth(2).unwrap().parse::<i32>().unwrap();
+    let (id, _) = rows
+        .lines()
+        .skip(1)
+        .min_by_key(x_of)
+        .unwrap()
+        .split_once(',')
+        .unwrap();
+    let others = rows
+        .split_inclusive('\n')
+        .filter(|row| !row.starts_with(id));
+    dir.write("others.csv", String::from_iter(others));
+    let right_eye_is_hidden = |flags: &str| {
+        dir.run(&format!("filter a.mp4 b.mp4 --overwrite {flags}"))
+            .without_warnings();
+        assert_eq!(hidden(&dir, "b.mp4", |_| leaving)[..4], [true; 4]);
+        let eye = |frame| Portrait {
+            centre: walking(frame).features()[1],
+            height: 0.0,
+        };
+        hidden(&dir, "b.mp4", eye).contains(&true)
+    };
+    assert!(right_eye_is_hidden(
+        "--mode fill --fill-color #00ff00 --boxes others.csv"
+    ));
+    assert!(!right_eye_is_hidden(&format!("{PAINT} --keep-face {id}")));
+}
+
+#[test]
+fn centerface_helps_with_no_flag_once_it_is_in_the_models_folder() {
+    let dir = with_model();
+    let portrait = Portrait::at(60.0, 50.0, 40.0);
+    scene(SIZE, &[portrait]).save(dir.path("in/a.png")).unwrap();
+    write_video(&dir, "in/b.mp4", (0..3).map(|_| vec![portrait]));
+    let batch = |flags: &str| {
+        let mut command = dir.command(&format!(
+            "batch in -o out --faces --mode fill --fill-color #00ff00 {flags}"
+        ));
+        command.env("XDG_CACHE_HOME", dir.path("cache"));
+        Running::start(command).wait()
+    };
+    dir.write(&format!("cache/rustpostfx/{YUNET}"), dir.read("yunet.onnx"));
+    let run = batch("").logged(&["a.png: done, 1 face,", "searched with YuNet"]);
+    assert!(!run.log.contains("CenterFace"));
+    std::fs::copy(
+        test_data(CENTERFACE),
+        dir.path("cache/rustpostfx/centerface_bnmerged.onnx"),
+    )
+    .unwrap();
+    batch("").exited(1).logged(&["made with other settings"]);
+    let run = batch("--overwrite --json").without_warnings();
+    assert_eq!(
+        run.log
+            .matches("searched with YuNet and CenterFace")
+            .count(),
+        2
+    );
+    assert!(
+        run.text()
+            .contains(r#""face_models":["YuNet","CenterFace"]"#)
+    );
+    assert_eq!(hidden(&dir, "out/a.png", |_| portrait), [true]);
+    assert_eq!(hidden(&dir, "out/b.mp4", |_| portrait), [true; 3]);
+    assert!(
+        !batch("--overwrite --face-model yunet.onnx")
+            .succeeded()
+            .log
+            .contains("CenterFace")
     );
 }
 
@@ -287,83 +397,6 @@ fn an_ellipse_covers_a_face_at_the_edge_of_the_frame() {
     assert_eq!(dir.pixels("b.png", "rgb24")[corner..][..3], [0, 255, 0]);
 }
 
-/// Serves `file` after a redirect, as the hub does. Returns its address, and the requested paths.
-fn stand_in_hub(status: &'static str, file: Vec<u8>) -> (String, mpsc::Receiver<String>) {
-    let (listener, (sender, paths)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
-    let address = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            let request = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-            let path = request[0].split(' ').nth(1).unwrap();
-            let (status, body) = match path {
-                "/stored" => (status, &file[..]),
-                _ => ("302 Found\r\nLocation: /stored", &[][..]),
-            };
-            let _ = sender.send(path.to_owned());
-            let head = format!(
-                "HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n",
-                body.len()
-            );
-            let _ = stream.write_all(&[head.as_bytes(), body].concat());
-        }
-    });
-    (address, paths)
-}
-
-fn batch_with_hub(dir: &TestDir, hub: &str) -> Finished {
-    let mut command = dir.command("batch in -o out --faces --overwrite");
-    command
-        .env("HF_ENDPOINT", hub)
-        .env("XDG_CACHE_HOME", dir.path("cache"));
-    command
-        .env("no_proxy", "127.0.0.1")
-        .env_remove("http_proxy");
-    Running::start(command).wait()
-}
-
-#[test]
-fn the_model_is_fetched_once_and_only_kept_with_the_right_hash() {
-    let (dir, model) = (TestDir::new(), std::fs::read(test_data(YUNET)).unwrap());
-    std::fs::copy(test_data("astronaut.png"), dir.path("in/a.png")).unwrap();
-    for (status, file, cause) in [
-        ("404 Not Found", Vec::new(), "Not Found"),
-        ("200 OK", damaged_model(), "SHA-256"),
-        ("200 OK", vec![0; 3 << 20], "too large"),
-    ] {
-        let place = format!("{YUNET} as {:?}", dir.path("cache/rustpostfx").join(YUNET));
-        (batch_with_hub(&dir, &stand_in_hub(status, file).0).exited(1)).logged(&[
-            &place,
-            "--face-model",
-            cause,
-        ]);
-        assert_eq!(
-            [dir.files("out"), dir.files("cache/rustpostfx")].concat(),
-            [""; 0]
-        );
-    }
-
-    let ((hub, paths), cached) = (
-        stand_in_hub("200 OK", model.clone()),
-        format!("cache/rustpostfx/{YUNET}"),
-    );
-    let path = format!(
-        "/opencv/face_detection_yunet/resolve/3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/{YUNET}"
-    );
-    for _ in ["missing", "truncated"] {
-        (batch_with_hub(&dir, &hub).without_warnings()).logged(&["Fetching", &path]);
-        assert!(dir.read(&cached) == model);
-        assert!(
-            !batch_with_hub(&dir, &hub)
-                .succeeded()
-                .log
-                .contains("Fetching")
-        );
-        assert_eq!(Vec::from_iter(paths.try_iter()), [&path, "/stored"]);
-        dir.write(&cached, &model[..1000]);
-    }
-}
-
 #[test]
 fn bad_requests_are_refused_and_write_nothing() {
     let dir = with_model();
@@ -395,6 +428,17 @@ fn bad_requests_are_refused_and_write_nothing() {
             "0.1 to 0.95",
         ),
         ("faces in/a.mp4 --face-min-size 3", 2, "10 to 1024"),
+        (
+            "batch in -o in/b --face-model yunet.onnx --keep-face 1",
+            1,
+            "its own ids",
+        ),
+        ("filter in/a.mp4 b.mp4 --keep-face one", 2, "whole number"),
+        (
+            "preview --test-pattern --face-model yunet.onnx --keep-face 1",
+            1,
+            "needs a file",
+        ),
         ("faces in", 1, "folder"),
         ("faces nonesuch.mp4", 1, "No such file"),
         ("faces in/a.mp4 -o in/kept.csv", 1, "--overwrite"),

@@ -7,6 +7,7 @@ mod colors;
 mod conversion;
 mod cuts;
 mod display;
+mod download;
 mod embedded;
 mod encoders;
 mod faces;

@@ -70,6 +70,19 @@ pub fn scene([width, height]: [u32; 2], portraits: &[Portrait]) -> RgbImage {
     scene
 }
 
+/// Replaces the grey of a scene by colours that are different for each `shot`.
+pub fn on_backdrop(mut scene: RgbImage, shot: u32) -> RgbImage {
+    let [across, down] = [[1, 0], [0, 1], [1, 1]][shot as usize % 3];
+    for (x, y, pixel) in scene.enumerate_pixels_mut() {
+        if *pixel == Rgb([128; 3]) {
+            let stripe = (across * x + down * y) / 40 % 2;
+            pixel.0 = [20, 60, 40 + 180 * stripe as u8];
+            pixel.0.rotate_left(shot as usize % 3);
+        }
+    }
+    scene
+}
+
 /// YuNet with NaN among its weights.
 pub fn damaged_model() -> Vec<u8> {
     let mut file = std::fs::read(test_data(YUNET)).unwrap();

@@ -74,3 +74,60 @@ impl Pace {
         rises
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    /// The frames that are taken of 300 at 30 a second, which come `burst` at a time, if a search
+    /// keeps the whole machine busy for `cost` seconds.
+    fn taken(cost: f64, burst: u32) -> (Vec<u32>, ClockTime) {
+        let mut pace = Pace::default();
+        let zero = Instant::now();
+        let mut searches = VecDeque::<[Instant; 2]>::new();
+        let mut taken = Vec::new();
+        for frame in 0..300 {
+            let now = zero + Duration::from_secs_f64(f64::from(frame / burst * burst) / 30.0);
+            while let Some([start, end]) = searches.pop_front_if(|[_, end]| *end <= now) {
+                pace.end_search(start, end);
+            }
+            if pace.start_search(f64::from(frame) / 30.0) {
+                let free = searches.back().map_or(now, |[_, end]| *end);
+                searches.push_back([now, free + Duration::from_secs_f64(cost)]);
+                taken.push(frame);
+            }
+        }
+        (taken, pace.latency)
+    }
+
+    #[test]
+    fn a_detector_that_keeps_up_takes_every_frame_even_in_bursts() {
+        let (frames, latency) = taken(0.03, 1);
+        assert_eq!(frames.len(), 300);
+        assert!((30..50).contains(&latency.mseconds()), "{latency}");
+        let (frames, _) = taken(0.02, 6);
+        assert!((6..300).all(|frame| frames.contains(&frame)));
+    }
+
+    #[test]
+    fn a_slower_one_takes_what_it_can_at_even_steps_and_does_not_fall_behind() {
+        for cost in [0.04, 0.05, 0.08, 0.2] {
+            let (frames, latency) = taken(cost, 1);
+            let share_of_possible = frames.len() as f64 * cost / 10.0;
+            assert!(
+                (0.9..1.1).contains(&share_of_possible),
+                "{cost}: {frames:?}"
+            );
+            let mut steps = frames[10..]
+                .windows(2)
+                .map(|pair| f64::from(pair[1] - pair[0]));
+            assert!(
+                steps.all(|step| step < 1.2 * 30.0 * cost + 1.0),
+                "{cost}: {frames:?}"
+            );
+            assert!(latency.seconds_f64() < 4.0 * cost, "{cost}: {latency}");
+        }
+    }
+}

@@ -1,11 +1,13 @@
 //! `rustpostfxfaces`, with real weights on a real photo.
 
+use std::cell::RefCell;
+
 use gst::ClockTime;
 use gst::prelude::*;
 use gst_video::{VideoFormat, VideoInfo, VideoRegionOfInterestMeta};
 use image::{RgbImage, imageops};
 
-use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, scene, test_data};
+use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, on_backdrop, scene, test_data};
 use crate::support::{Frame, TIMEOUT, gst_tool, launch, run_command};
 
 #[derive(Debug)]
@@ -13,6 +15,16 @@ struct Found {
     id: i32,
     /// Left, top, right and bottom.
     edges: [f64; 4],
+}
+
+impl Found {
+    fn has(&self, point: [f64; 2]) -> bool {
+        (0..2).all(|i| (self.edges[i]..self.edges[i + 2]).contains(&point[i]))
+    }
+
+    fn holds(&self, portrait: Portrait) -> bool {
+        portrait.features().into_iter().all(|point| self.has(point))
+    }
 }
 
 fn faces_of(buffer: &gst::BufferRef) -> Vec<Found> {
@@ -32,9 +44,8 @@ fn faces_of(buffer: &gst::BufferRef) -> Vec<Found> {
 /// Returns the id of the box that holds the eyes and the mouth, and is no larger than the head.
 #[track_caller]
 fn id_of(portrait: Portrait, faces: &[Found], case: &str) -> i32 {
-    let fits = |Found { edges, .. }: &&Found| {
-        let holds = |point: &[f64; 2]| (0..2).all(|i| (edges[i]..edges[i + 2]).contains(&point[i]));
-        portrait.features().iter().all(holds) && edges[3] - edges[1] < 2.0 * portrait.height
+    let fits = |face: &&Found| {
+        face.holds(portrait) && face.edges[3] - face.edges[1] < 2.0 * portrait.height
     };
     let found = faces.iter().find(fits);
     found
@@ -46,19 +57,22 @@ struct Detection {
     pipeline: gst::Bin,
     source: gst_app::AppSrc,
     sink: gst_app::AppSink,
+    /// Of the streams that have ended.
+    warnings: RefCell<Vec<String>>,
 }
 
 impl Detection {
     /// `before` and `after` are elements around the detector, each followed by `!`.
     fn new(before: &str, settings: &str, after: &str) -> Self {
         let pipeline = launch(&format!(
-            "appsrc name=in format=time ! {before} rustpostfxfaces name=faces {settings} ! {after} appsink name=out sync=false"
+            "appsrc name=in format=time ! {before} rustpostfxfaces name=faces {settings} ! {after} appsink name=out sync=false wait-on-eos=false"
         ));
         let [source, sink] = ["in", "out"].map(|name| pipeline.by_name(name).unwrap());
         let detection = Self {
             pipeline,
             source: source.downcast().unwrap(),
             sink: sink.downcast().unwrap(),
+            warnings: RefCell::default(),
         };
         detection.element().set_property("model", test_data(YUNET));
         detection
@@ -83,14 +97,56 @@ impl Detection {
         self.push_buffer(&info.build().unwrap().to_caps().unwrap(), buffer);
     }
 
+    /// Ends the stream, and returns all its frames. The next frame starts another stream.
+    fn finish(&self) -> Vec<gst::Buffer> {
+        self.source.end_of_stream().unwrap();
+        let bus = self.pipeline.bus().unwrap();
+        loop {
+            match bus
+                .timed_pop(TIMEOUT)
+                .expect("the stream did not end")
+                .view()
+            {
+                gst::MessageView::Eos(_) => break,
+                gst::MessageView::Error(error) => panic!("{error:?}"),
+                gst::MessageView::Warning(warning) => {
+                    self.warnings
+                        .borrow_mut()
+                        .push(warning.error().message().into());
+                }
+                _ => {}
+            }
+        }
+        let samples = std::iter::from_fn(|| self.sink.try_pull_sample(ClockTime::ZERO));
+        let frames = Vec::from_iter(samples.map(|sample| sample.buffer_owned().unwrap()));
+        self.pipeline.set_state(gst::State::Ready).unwrap();
+        frames
+    }
+
+    /// The first frame of the stream, which it ends.
     fn pull(&self) -> gst::Buffer {
-        let sample = self.sink.try_pull_sample(TIMEOUT).expect("no frame came");
-        sample.buffer_owned().unwrap()
+        self.finish().remove(0)
     }
 
     fn search(&self, image: &RgbImage) -> Vec<Found> {
         self.push(image, ClockTime::ZERO);
         faces_of(&self.pull())
+    }
+
+    /// The faces of each frame, at 25 frames a second.
+    fn search_video(&self, images: impl Iterator<Item = RgbImage>) -> Vec<Vec<Found>> {
+        for (frame, image) in (0..).zip(Vec::from_iter(images)) {
+            self.push(&image, (40 * frame).mseconds());
+        }
+        self.finish().iter().map(|frame| faces_of(frame)).collect()
+    }
+
+    fn count_warnings(&self, text: &str) -> usize {
+        self.warnings
+            .borrow()
+            .iter()
+            .filter(|warning| warning.contains(text))
+            .count()
     }
 
     #[track_caller]
@@ -307,7 +363,6 @@ fn a_frame_whose_boxes_are_lost_or_no_longer_fit_is_filtered_whole() {
             for frame in 0..3 {
                 detection.push(&scene([200, 120], portraits), (40 * frame).mseconds());
             }
-            detection.source.end_of_stream().unwrap();
             let output = detection.pull().into_mapped_buffer_readable().unwrap();
             let is_filled = |pixel: &&[u8]| pixel[0] > 240 && pixel[1] < 16;
             let share =
@@ -318,33 +373,31 @@ fn a_frame_whose_boxes_are_lost_or_no_longer_fit_is_filtered_whole() {
                 (false, _) => 0.05..=0.3,
             };
             assert!(expected.contains(&share), "{between}: {share}");
-            let bus = detection.pipeline.bus().unwrap();
-            let losses = bus.iter().filter(|message| match message.view() {
-                gst::MessageView::Warning(warning) => {
-                    warning.error().message().contains("after rustpostfxfaces")
-                }
-                _ => false,
-            });
-            assert_eq!(losses.count(), usize::from(is_lost), "{between}");
+            let losses = detection.count_warnings("after rustpostfxfaces");
+            assert_eq!(losses, usize::from(is_lost), "{between}");
         }
     }
 }
 
 #[test]
 fn a_face_keeps_its_id_over_a_short_gap_and_not_over_a_long_one() {
-    let (detection, mut ids) = (Detection::new("", "", ""), Vec::new());
-    for (step, milliseconds) in (0..).zip([0, 40, 80, 900, 940, 2500]) {
-        let shift = 10.0 * f64::from(step);
-        let pair = [
+    let detection = Detection::new("", "", "");
+    let pair = |step: usize| {
+        let shift = 10.0 * step as f64;
+        [
             Portrait::at(50.0 + shift, 45.0, 40.0),
             Portrait::at(150.0 - shift, 135.0, 40.0),
-        ];
-        detection.push(
-            &scene([200, 180], &pair),
-            ClockTime::from_mseconds(milliseconds),
-        );
-        let faces = faces_of(&detection.pull());
-        ids.push(pair.map(|portrait| id_of(portrait, &faces, "")));
+        ]
+    };
+    for (step, milliseconds) in [0, 40, 80, 900, 940, 2500].into_iter().enumerate() {
+        detection.push(&scene([200, 180], &pair(step)), milliseconds.mseconds());
+    }
+    let mut ids = Vec::new();
+    for (step, frame) in detection.finish().iter().enumerate() {
+        let faces = faces_of(frame);
+        assert_eq!(faces.len(), 2);
+        let holds = |portrait: Portrait| faces.iter().find(|face| face.holds(portrait)).unwrap().id;
+        ids.push(pair(step).map(holds));
     }
     assert_eq!(ids[..5], [ids[0]; 5]);
     assert_eq!(
@@ -354,38 +407,150 @@ fn a_face_keeps_its_id_over_a_short_gap_and_not_over_a_long_one() {
 }
 
 #[test]
-fn the_frames_that_a_live_search_skips_wait_for_their_boxes() {
+fn a_face_on_its_side_or_upside_down_is_covered_in_a_photo_and_in_every_frame() {
+    let detection = Detection::new("", "", "");
+    for height in [44.0, 200.0] {
+        // In the middle of a square, its eyes and mouth lie within this however it is turned.
+        let middle = [128.0 - 0.21 * height, 128.0 + 0.21 * height];
+        let covers = |face: &Found| {
+            (0..2).all(|i| face.edges[i] < middle[0] && face.edges[i + 2] > middle[1])
+        };
+        let mut image = scene([256, 256], &[Portrait::at(128.0, 128.0, height)]);
+        for turn in 1..4 {
+            image = imageops::rotate90(&image);
+            assert!(
+                detection.search(&image).iter().any(covers),
+                "{height} {turn}"
+            );
+            let frames = detection.search_video(std::iter::repeat_n(image.clone(), 7));
+            assert!(
+                frames.iter().all(|faces| faces.iter().any(covers)),
+                "{height} {turn}"
+            );
+        }
+    }
+}
+
+#[test]
+fn half_a_face_at_any_edge_of_the_frame_is_found() {
+    let detection = Detection::new("", "", "");
+    for height in [40.0, 110.0] {
+        for [x, y] in [[0.0, 100.0], [256.0, 100.0], [128.0, 0.0], [128.0, 200.0]] {
+            let portrait = Portrait::at(x, y, height);
+            let faces = detection.search(&scene([256, 200], &[portrait]));
+            let is_inside =
+                |&[x, y]: &[f64; 2]| (0.0..256.0).contains(&x) && (0.0..200.0).contains(&y);
+            for point in portrait.features().into_iter().filter(is_inside) {
+                assert!(
+                    faces.iter().any(|face| face.has(point)),
+                    "{portrait:?} {faces:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_frames_of_a_file_wait_so_that_a_face_is_covered_before_it_is_found() {
+    let portrait = Portrait::at(60.0, 50.0, 30.0);
+    let shown = |frame| scene([200, 120], &[portrait][..usize::from(frame == 20)]);
+    let frames = Detection::new("", "", "").search_video((0..40).map(shown));
+    for (frame, faces) in frames.iter().enumerate() {
+        let is_covered = faces.iter().any(|face| face.holds(portrait));
+        assert_eq!(is_covered, (8..=32).contains(&frame), "{frame}");
+    }
+}
+
+#[test]
+fn no_box_reaches_past_a_cut_even_through_the_filters_hold() {
+    let portrait = Portrait::at(60.0, 50.0, 40.0);
+    let filter = "rustpostfx mode=fill fill-color=0xffff00ff roi-type=face roi-hold=900 !";
+    let detection = Detection::new("", "", filter);
+    for frame in 0..12 {
+        let shot = frame / 4;
+        let image = on_backdrop(
+            scene([200, 120], &[portrait][..usize::from(shot == 1)]),
+            shot,
+        );
+        detection.push(&image, u64::from(40 * frame).mseconds());
+    }
+    for (frame, buffer) in detection.finish().iter().enumerate() {
+        let pixels = buffer.map_readable().unwrap();
+        let is_filled = pixels[4 * (200 * 50 + 60)..][..4] == [255, 0, 255, 255];
+        assert_eq!(is_filled, frame / 4 == 1, "{frame}");
+    }
+}
+
+#[test]
+fn a_live_frame_is_searched_or_dropped_and_the_drops_are_reported() {
     let detection = Detection::new("", "", "");
     detection.source.set_is_live(true);
-    // No machine searches a frame in a microsecond, so most are skipped.
-    let moving = |frame: u64| Portrait::at(40.0 + frame as f64, 45.0, 44.0);
-    let entering = Portrait::at(180.0, 45.0, 44.0);
+    let portrait = |frame: u64| Portrait::at([60.0, 400.0][frame as usize % 2], 45.0, 44.0);
+    let images = [0, 1].map(|frame| scene([640, 360], &[portrait(frame)]));
+    // No machine searches a frame in a microsecond.
     for frame in 0..40 {
-        let portraits = &[moving(frame), entering][..1 + usize::from(frame >= 5)];
-        detection.push(
-            &scene([230, 90], portraits),
-            ClockTime::from_useconds(frame),
+        detection.push(&images[frame as usize % 2], frame.useconds());
+    }
+    let frames = detection.finish();
+    assert!(frames.len() < 40);
+    assert_eq!(detection.count_warnings("cannot keep up"), 1);
+    let mut next = 0;
+    for buffer in frames {
+        let frame = buffer.pts().unwrap().useconds();
+        id_of(portrait(frame), &faces_of(&buffer), "live");
+        assert!(frame == next || buffer.flags().contains(gst::BufferFlags::DISCONT));
+        next = frame + 1;
+    }
+}
+
+#[test]
+fn an_application_that_waits_for_each_frame_gets_it() {
+    for is_live in [true, false] {
+        let detection = Detection::new("", "", "");
+        detection.source.set_is_live(is_live);
+        let portrait = Portrait::at(60.0, 50.0, 40.0);
+        let image = scene([128, 96], &[portrait]);
+        for frame in 0..8 {
+            detection.push(&image, (40 * frame).mseconds());
+            let sample = detection.sink.try_pull_sample(TIMEOUT).unwrap();
+            id_of(portrait, &faces_of(sample.buffer().unwrap()), "");
+        }
+        let mut query = gst::query::Latency::new();
+        assert!(
+            detection
+                .element()
+                .static_pad("src")
+                .unwrap()
+                .query(&mut query)
+        );
+        assert_eq!(query.result().1 > ClockTime::ZERO, is_live);
+        detection.push(&image, 320.mseconds());
+        detection.finish();
+        assert_eq!(
+            detection.count_warnings("has stalled"),
+            usize::from(!is_live)
         );
     }
-    detection.source.end_of_stream().unwrap();
-    for frame in 0..40 {
-        let buffer = detection.pull();
-        assert_eq!(buffer.pts(), Some(ClockTime::from_useconds(frame)));
-        let faces = faces_of(&buffer);
-        assert_eq!(id_of(moving(frame), &faces, "moving"), 1);
-        // Only a frame that was skipped has the box of a face that comes later.
-        assert_eq!(faces.len(), 1 + usize::from(frame > 0));
-        assert!(frame == 0 || id_of(entering, &faces, "entering") == 2);
+}
+
+#[test]
+fn a_short_queue_in_another_branch_or_a_missing_link_does_not_hang_the_pipeline() {
+    let faces = format!("rustpostfxfaces model={YUNET}");
+    for (pipeline, code) in [
+        (
+            format!(
+                "tee name=t ! queue ! {faces} ! fakesink t. ! queue max-size-buffers=6 ! fakesink"
+            ),
+            0,
+        ),
+        (faces, 1),
+    ] {
+        let source = "videotestsrc num-buffers=15 ! video/x-raw,width=64,height=64";
+        let mut command = gst_tool("gst-launch-1.0", &format!("{source} ! {pipeline}"));
+        command.current_dir(test_data(YUNET).parent().unwrap());
+        let (status, log) = run_command(command);
+        assert_eq!(status, Some(code), "{log}");
     }
-    let mut query = gst::query::Latency::new();
-    assert!(
-        detection
-            .element()
-            .static_pad("src")
-            .unwrap()
-            .query(&mut query)
-    );
-    assert!(query.result().1 > ClockTime::ZERO);
 }
 
 #[test]
@@ -400,17 +565,17 @@ fn a_flush_discards_the_waiting_frames() {
         buffer.make_mut().set_pts(ClockTime::from_nseconds(time));
         buffer
     };
-    harness.push_and_pull(frame(0)).unwrap();
+    harness.set_live(false);
+    harness.push(frame(0)).unwrap();
     harness.push(frame(1)).unwrap();
     harness.push_event(gst::event::FlushStart::new());
     harness.push_event(gst::event::FlushStop::new(true));
     harness.push_event(gst::event::Segment::new(
         &gst::FormattedSegment::<ClockTime>::new(),
     ));
-    assert_eq!(
-        harness.push_and_pull(frame(2)).unwrap().pts(),
-        Some(ClockTime::from_nseconds(2))
-    );
+    harness.push(frame(2)).unwrap();
+    harness.push_event(gst::event::Eos::new());
+    assert_eq!(harness.pull().unwrap().pts(), Some(2.nseconds()));
 }
 
 #[test]

@@ -12,7 +12,8 @@ const BLOCK: usize = 4;
 const REACH: isize = 2;
 /// The mean change at a cut, in units of the contrast. Fast motion reaches 0.4, and cuts start at 0.6.
 const CUT_CHANGE: f32 = 0.45;
-/// Half of the blocks must change by this, so that something which enters a plain picture is no cut.
+/// This share of the blocks must change by this much, so that something which enters is no cut.
+const CHANGED_SHARE: f32 = 0.6;
 const BLOCK_CHANGE: f32 = 0.15;
 /// A cut changes this many times as much as the frames before it, which a fast pan does not.
 const SUDDENNESS: f32 = 2.0;
@@ -31,12 +32,13 @@ impl Cuts {
         let Some(previous) = self.previous.replace(current.clone()) else {
             return true;
         };
-        let mut changes = block_changes(&exposed_like(previous, &current), &current);
+        let changes = block_changes(&exposed_like(previous, &current), &current);
         let change = changes.iter().sum::<f32>() / changes.len() as f32;
+        let changed = changes.iter().filter(|&&change| change >= BLOCK_CHANGE);
         let [earlier, last] = self.recent_changes;
         self.recent_changes = [last, change];
         change >= CUT_CHANGE.max(SUDDENNESS * earlier.min(last))
-            && median(&mut changes) >= BLOCK_CHANGE
+            && changed.count() as f32 >= CHANGED_SHARE * changes.len() as f32
     }
 }
 

@@ -29,6 +29,8 @@ pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 
 /// The largest pixel aspect ratio that is corrected. It bounds the size of the searched image.
 const MAX_STRETCH: f64 = 4.0;
+/// Past the first scale, a box of fewer pixels is too unsure of its place.
+const MIN_COARSE_FACE: f64 = 16.0;
 const MAX_THREADS: usize = 16;
 /// A range of quarter turns.
 const UPRIGHT: Range<usize> = 0..1;
@@ -156,14 +158,27 @@ impl FrameSearch<'_> {
         let scale = [aspect, 1.0 / aspect].map(|stretch| scale * stretch.max(1.0));
         let size = self.frame.layout.size;
 
+        let tiles = tiles::cover(size, scale);
+        // A coarse scale takes a dark patch for a face more readily, so the finest has the say.
+        let has_finer_view = |tile: &Tile, turn: usize, face: &Face| {
+            let mut finer = tiles
+                .iter()
+                .take_while(|other| other.level + 1 < tile.level);
+            finer
+                .any(|other| turns(other.level).contains(&turn) && other.can_show(face.edges, size))
+        };
         let in_tile = |tile: &Tile| {
             (self.on_progress)();
             let stored = self.frame.sample(tile.part, tile.size);
-            let in_turn = |turn| self.in_picture(network, thresholds, tile, &stored, turn);
-            let found: Result<Vec<_>, _> = turns(tile.level).into_par_iter().map(in_turn).collect();
+            let in_turn = |turn| {
+                let mut faces = self.in_picture(network, thresholds, tile, &stored, turn)?;
+                faces.retain(|face| !has_finer_view(tile, turn, face));
+                Ok(faces)
+            };
+            let found: Result<Vec<_>, Error> =
+                turns(tile.level).into_par_iter().map(in_turn).collect();
             Ok(found?.concat())
         };
-        let tiles = tiles::cover(size, scale);
         let in_all = || {
             tiles
                 .par_iter()
@@ -192,11 +207,11 @@ impl FrameSearch<'_> {
             thresholds.turned
         };
         let mut faces = network.faces(picture, needed.lowest())?;
-        faces.retain(|face| !tile.is_too_small(face.edges));
         for face in &mut faces {
             face.edges = tile.to_frame(face.edges, orientation);
         }
         faces.retain(|face| face.confidence >= needed.of(face.edges, self.frame.layout.size));
+        faces.retain(|face| tile.level == 0 || tile.side_of(face.edges) >= MIN_COARSE_FACE);
         Ok(faces)
     }
 }

@@ -19,6 +19,18 @@ pub struct Plan {
     pub(super) uses_second_model: bool,
 }
 
+#[cfg(test)]
+impl Plan {
+    pub(crate) fn at(time: f64, starts_shot: bool) -> Self {
+        Self {
+            time,
+            starts_shot,
+            only_turn: None,
+            uses_second_model: false,
+        }
+    }
+}
+
 /// Plans the searches of one video, or of one photo.
 #[derive(Default)]
 pub struct Schedule {

@@ -8,9 +8,11 @@ use crate::picture::SIDE_MULTIPLE;
 
 /// The height at which the networks find a face reliably. At 12 pixels YuNet misses clear ones.
 pub const MIN_FACE: f64 = 20.0;
-/// The networks find faces of up to 300 pixels. Each scale has to find only those up to this size.
-const MAX_FACE: usize = 160;
-/// Tiles overlap by this, so that a face is whole in one of them or large enough for the next scale.
+/// The largest face that the networks find reliably.
+const MAX_FACE: f64 = 400.0;
+/// The last scale has at most these pixels on its shorter side.
+const LAST_SIDE: usize = 160;
+/// Tiles overlap by this, so that a face is nearly whole in one of them, or large enough for a later scale.
 const OVERLAP: usize = 96;
 /// It bounds the memory, and takes a 720p frame in one piece.
 const MAX_SIDE: usize = 1344;
@@ -28,15 +30,19 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// Whether a box of its picture is so small that the scale before sees it better.
-    pub fn is_too_small(&self, edges: Edges) -> bool {
-        let [width, height] = edges.size();
-        let smallest = match self.level {
-            0 => 0.0,
-            1 => 0.8 * MIN_FACE,
-            _ => 1.2 * MIN_FACE,
-        };
-        width.max(height) < smallest
+    /// The longer side of a box of the frame, in the tile's pixels.
+    pub fn side_of(&self, edges: Edges) -> f64 {
+        let [width, height] = edges
+            .scaled(self.part.size(), self.size.map(|side| side as f64))
+            .size();
+        width.max(height)
+    }
+
+    /// Whether the tile has all that a frame of this `size` has of a box, and the networks would
+    /// find a face that large in it.
+    pub fn can_show(&self, edges: Edges, size: Size) -> bool {
+        let inside = edges.intersection(Edges::of_frame(size));
+        self.part.union(inside) == self.part && self.side_of(edges) <= MAX_FACE
     }
 
     /// Converts a box in the tile's picture, as it is shown with `orientation`, to the stored frame.
@@ -64,7 +70,7 @@ pub fn cover(size: Size, mut scale: PerAxis<f64>) -> Vec<Tile> {
                 tiles.push(Tile { level, part, size });
             }
         }
-        if level > 0 && scaled[0].min(scaled[1]) <= MAX_FACE {
+        if level > 0 && scaled[0].min(scaled[1]) <= LAST_SIDE {
             break;
         }
         scale = scale.map(|scale| scale / if level == 0 { 2.0 } else { 4.0 });

@@ -9,7 +9,7 @@ use crate::search::Candidate;
 /// The seconds for which a track goes on before its first detection and after its last.
 pub const EXTENSION: f64 = 0.5;
 /// The seconds at the end of a track that give its velocity there.
-const MOTION_TIME: f64 = 0.2;
+pub const MOTION_TIME: f64 = 0.2;
 /// A box grows by this fraction on each side for every second since the face was seen.
 const GROWTH: f64 = 0.5;
 /// The seconds before and after a frame over which its box is steadied.

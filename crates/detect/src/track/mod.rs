@@ -8,7 +8,7 @@ mod tests;
 use std::collections::{BTreeMap, VecDeque};
 
 use frame::{Edges, PerAxis};
-use hold::{EXTENSION, MAX_STEADYING_FRAMES, Moment, STEADYING, Sighting};
+use hold::{EXTENSION, MAX_STEADYING_FRAMES, MOTION_TIME, Moment, STEADYING, Sighting};
 use matching::OpenTrack;
 
 use crate::search::{Findings, Trust};
@@ -122,12 +122,10 @@ impl Tracker {
         };
         let horizon = next.time + NEARBY;
         let may_change = |track: &OpenTrack| {
-            if track.is_face {
-                // It is in a gap, which may yet be bridged.
-                track.last.time < horizon
-            } else {
-                self.tracks[&track.serial].sightings[0].time <= horizon + EXTENSION
-            }
+            let start = self.tracks[&track.serial].sightings[0].time;
+            // A gap may yet be bridged, and a new track's velocity may yet change.
+            let is_complete = track.is_face && track.last.time >= horizon.max(start + MOTION_TIME);
+            start <= horizon + EXTENSION && !is_complete
         };
         next.shot < self.shot
             || latest.time > horizon + EXTENSION && !self.open.iter().any(may_change)

@@ -54,8 +54,8 @@ fn convolve_runs<S: Simd, const STEP: usize, const TAPS: usize, const PIXELS: us
     floor: f32,
     lines: &mut [&mut [Block]],
 ) {
-    for x in (0..lines[0].len()).step_by(PIXELS) {
-        for (filter, line) in filters.iter().zip(&mut *lines) {
+    for (filter, line) in filters.iter().zip(lines) {
+        for x in (0..line.len()).step_by(PIXELS) {
             let mut sums = [load(simd, &filter.bias); PIXELS];
             for (source, weights) in sources.iter().zip(filter.weights.as_chunks::<TAPS>().0) {
                 let values = &source[x * STEP..][..(PIXELS - 1) * STEP + TAPS];

@@ -74,3 +74,36 @@ fn minus(whole: Edges, hole: Edges) -> Vec<Edges> {
     ];
     parts.into_iter().filter(|part| part.area() > 0.0).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_box_loses_only_what_is_a_kept_face_and_no_detected_one() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut any_box = || {
+            let [x, y, width, height] = [(); 4].map(|()| f64::from(random.u32(1..20)));
+            Edges::new([x, y], [width, height])
+        };
+        for _ in 0..200 {
+            let edges = any_box();
+            let holes = [any_box(), any_box()];
+            for origin in [Origin::Given, Origin::Detected, Origin::Estimated] {
+                let hidden = TrackBox {
+                    id: None,
+                    edges,
+                    origin,
+                };
+                let parts = Keeping::default().around(&hidden, &holes);
+                for index in 0..1600 {
+                    let point = [index % 40, index / 40].map(|at| f64::from(at) + 0.51);
+                    let holds = |edges: &Edges| edges.overlaps(Edges::around(point, [1e-3; 2]));
+                    let is_face = origin == Origin::Detected && holds(&without_margin(edges));
+                    let stays = origin == Origin::Given || is_face || !holes.iter().any(holds);
+                    assert_eq!(parts.iter().any(holds), holds(&edges) && stays);
+                }
+            }
+        }
+    }
+}
