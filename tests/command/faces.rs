@@ -218,7 +218,7 @@ fn centerface_helps_with_no_flag_once_it_is_in_the_models_folder() {
         command.env("XDG_CACHE_HOME", dir.path("cache"));
         Running::start(command).wait()
     };
-    dir.write(&format!("cache/rustpostfx/{YUNET}"), dir.read("yunet.onnx"));
+    dir.write(format!("cache/rustpostfx/{YUNET}"), dir.read("yunet.onnx"));
     let run = batch("").logged(&["a.png: done, 1 face,", "searched with YuNet"]);
     assert!(!run.log.contains("CenterFace"));
     std::fs::copy(

@@ -18,6 +18,7 @@ const NOT_RUN: &[&str] = &[
     "pip ",
     "/usr/bin/python3 -m venv",
     "deface ",
+    "curl ",
     // `tests/python` runs these.
     "examples/background.py",
     "target/python/",

@@ -27,4 +27,7 @@ pub enum Error {
 
     #[error("The face detector failed: {0}.")]
     Inference(String),
+
+    #[error("The face detector's threads could not be started: {0}.")]
+    Threads(#[from] rayon::ThreadPoolBuildError),
 }

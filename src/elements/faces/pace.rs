@@ -1,22 +1,32 @@
 //! Chooses which frames of a live source are dropped, when searching all would take too long.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::time::Instant;
 
 use gst::ClockTime;
 
-/// The weight of the latest search in the mean cost.
-const COST_WEIGHT: f64 = 0.1;
-/// A frame may start this share of a search's cost after the last, for each search that is still
-/// running. Two then overlap, which fills the cores that one leaves idle.
-const SPACING: f64 = 0.6;
-/// The searches that may run while their cost is unknown.
-const FIRST_SEARCHES: usize = 3;
-/// The latency follows the median of this many delays. The first search of a shot takes longer.
-const DELAYS: usize = 9;
-/// The latency rises when the median has less than the first room, to give it the second.
-const MIN_ROOM: f64 = 1.2;
-const NEW_ROOM: f64 = 1.5;
+/// A frame may start this share of a search's cost after the last, for each of up to three searches
+/// that are still running. Two then overlap and fill the cores, while a longer backlog shrinks.
+const SPACING: f64 = 0.5;
+/// The searches that may run at once, and while their cost is unknown.
+const MAX_SEARCHES: usize = 10;
+const FIRST_SEARCHES: usize = 5;
+/// The fewest and the most searches from which the cost and the latency are judged.
+const MIN_HISTORY: usize = 5;
+const MAX_HISTORY: usize = 15;
+/// The latency is this many times the median delay.
+const ROOM: f64 = 1.5;
+/// It stays while it is within these multiples, since each change makes the sink stutter.
+const TOLERATED_ROOM: Range<f64> = 1.2..2.2;
+
+/// The seconds that a search took.
+struct Timing {
+    /// With its wait for other searches.
+    delay: f64,
+    /// Since the search before it ended.
+    busy: f64,
+}
 
 #[derive(Default)]
 pub struct Pace {
@@ -24,11 +34,7 @@ pub struct Pace {
     /// The time of the last frame that was taken, in seconds.
     last_taken: f64,
     last_end: Option<Instant>,
-    /// The mean seconds for which a search keeps the detector busy.
-    cost: Option<f64>,
-    /// The seconds that the latest frames took, with their wait for other searches.
-    delays: VecDeque<f64>,
-    /// It only rises, since each change makes the sink stutter.
+    history: VecDeque<Timing>,
     pub latency: ClockTime,
 }
 
@@ -36,9 +42,9 @@ impl Pace {
     /// Whether to search the frame at `time`. If so, [`Self::end_search`] must follow.
     pub fn start_search(&mut self, time: f64) -> bool {
         // A burst of frames is taken whole, if the detector keeps up with their times.
-        let spacing = SPACING * self.running.min(2) as f64;
-        let is_taken = match self.cost {
-            Some(cost) => time - self.last_taken >= spacing * cost,
+        let spacing = SPACING * self.running.min(3) as f64;
+        let is_taken = match self.cost() {
+            Some(cost) => self.running < MAX_SEARCHES && time - self.last_taken >= spacing * cost,
             None => self.running < FIRST_SEARCHES,
         };
         if is_taken {
@@ -48,30 +54,34 @@ impl Pace {
         is_taken
     }
 
+    /// The mean seconds for which a search keeps the detector busy. The longest is left out, so
+    /// that one hitch drops no frame.
+    fn cost(&self) -> Option<f64> {
+        let busy = self.history.iter().map(|timing| timing.busy);
+        let sum = busy.clone().sum::<f64>() - busy.fold(0.0, f64::max);
+        (self.history.len() >= MIN_HISTORY).then(|| sum / (self.history.len() - 1) as f64)
+    }
+
     /// Returns whether the latency has changed.
     pub fn end_search(&mut self, start: Instant, end: Instant) -> bool {
         // A search may outlast its stream.
         self.running = self.running.saturating_sub(1);
-        let busy_since = self
-            .last_end
-            .replace(end)
-            .map_or(start, |last| last.max(start));
-        let busy = (end - busy_since).as_secs_f64();
-        self.cost = Some(
-            self.cost
-                .map_or(busy, |mean| mean + COST_WEIGHT * (busy - mean)),
-        );
+        let last_end = self.last_end.replace(end).unwrap_or(start);
+        self.history.truncate(MAX_HISTORY - 1);
+        self.history.push_front(Timing {
+            delay: (end - start).as_secs_f64(),
+            busy: (end - last_end.max(start)).as_secs_f64(),
+        });
 
-        self.delays.truncate(DELAYS - 1);
-        self.delays.push_front((end - start).as_secs_f64());
-        let mut sorted = Vec::from(self.delays.clone());
-        sorted.sort_by(f64::total_cmp);
-        let median = sorted[sorted.len() / 2];
-        let rises = sorted.len() > DELAYS / 2 && MIN_ROOM * median > self.latency.seconds_f64();
-        if rises {
-            self.latency = ClockTime::from_seconds_f64(NEW_ROOM * median);
+        let mut delays = Vec::from_iter(self.history.iter().map(|timing| timing.delay));
+        delays.sort_by(f64::total_cmp);
+        let median = delays[delays.len() / 2];
+        let room = self.latency.seconds_f64() / median;
+        let changes = delays.len() >= MIN_HISTORY && !TOLERATED_ROOM.contains(&room);
+        if changes {
+            self.latency = ClockTime::from_seconds_f64(ROOM * median);
         }
-        rises
+        changes
     }
 }
 
@@ -120,14 +130,14 @@ mod tests {
                 (0.9..1.1).contains(&share_of_possible),
                 "{cost}: {frames:?}"
             );
-            let mut steps = frames[10..]
+            let mut steps = frames[15..]
                 .windows(2)
                 .map(|pair| f64::from(pair[1] - pair[0]));
             assert!(
-                steps.all(|step| step < 1.2 * 30.0 * cost + 1.0),
+                steps.all(|step| step < 1.5 * 30.0 * cost + 1.0),
                 "{cost}: {frames:?}"
             );
-            assert!(latency.seconds_f64() < 4.0 * cost, "{cost}: {latency}");
+            assert!(latency.seconds_f64() < 5.0 * cost, "{cost}: {latency}");
         }
     }
 }

@@ -28,22 +28,21 @@ type Cause = Box<dyn std::error::Error>;
 pub struct Network {
     pub model: &'static Model,
     engine: Engine,
-    /// The threads that `rten` may use.
-    pool: Arc<ThreadPool>,
 }
 
 enum Engine {
     Kernel(Kernel),
-    Rten(Box<rten::Model>),
+    Rten(Box<rten::Model>, Arc<ThreadPool>),
 }
 
 impl Network {
-    pub fn load(path: &Path, pool: &Arc<ThreadPool>) -> Result<Self, Error> {
-        let network = read(path).and_then(|file| Self::new(&file, pool.clone()));
+    /// `rten` gets this many `threads`, while the kernel runs on its caller's.
+    pub fn load(path: &Path, threads: usize) -> Result<Self, Error> {
+        let network = read(path).and_then(|file| Self::new(&file, threads));
         network.map_err(|cause| Error::Model(path.into(), cause.to_string()))
     }
 
-    fn new(file: &ModelProto, pool: Arc<ThreadPool>) -> Result<Self, Cause> {
+    fn new(file: &ModelProto, threads: usize) -> Result<Self, Cause> {
         let graph = &file.graph;
         let is_output = |name: &&str| graph.output.iter().any(|output| output.name == *name);
         let mut models = MODELS.into_iter();
@@ -51,13 +50,12 @@ impl Network {
         let model = model.ok_or(UNKNOWN)?;
         let engine = match Kernel::new(graph, model.outputs) {
             Some(kernel) => Engine::Kernel(kernel),
-            None => Engine::Rten(load_rten(file)?.into()),
+            None => Engine::Rten(
+                load_rten(file)?.into(),
+                ThreadPool::with_num_threads(threads).into(),
+            ),
         };
-        let network = Self {
-            model,
-            engine,
-            pool,
-        };
+        let network = Self { model, engine };
         // A model that loads may still fail to run.
         let black = Picture {
             size: [SIDE_MULTIPLE; 2],
@@ -76,7 +74,7 @@ impl Network {
     fn try_faces(&self, picture: &Picture, lowest: f32) -> Result<Vec<Face>, Cause> {
         let outputs = match &self.engine {
             Engine::Kernel(kernel) => kernel.run(Level::new(), picture, self.model.planes),
-            Engine::Rten(network) => run_rten(network, self.model, picture, &self.pool)?,
+            Engine::Rten(network, pool) => run_rten(network, self.model, picture, pool)?,
         };
         // NaN is below every threshold, so damaged weights would seem to find no face.
         if !outputs.iter().flatten().all(|value| value.is_finite()) {

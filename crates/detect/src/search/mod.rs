@@ -9,12 +9,10 @@ mod tiles;
 
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
-use std::sync::Arc;
 
 pub(crate) use candidates::{Candidate, Trust};
 use frame::{Orientation, PerAxis};
-use rayon::prelude::*;
-use rten::ThreadPool;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use schedule::{Plan, Schedule};
 use tiles::Tile;
 
@@ -64,8 +62,7 @@ pub struct Findings {
 pub struct Detector {
     first: Network,
     second: Option<Network>,
-    pool: Arc<ThreadPool>,
-    threads: usize,
+    pool: ThreadPool,
 }
 
 impl Detector {
@@ -74,13 +71,15 @@ impl Detector {
     pub fn open(model: &Path, second: Option<&Path>) -> Result<Self, Error> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = cores.min(MAX_THREADS);
-        let pool = Arc::new(ThreadPool::with_num_threads(threads));
-        let load = |path| Network::load(path, &pool);
+        let pool = ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .thread_name(|index| format!("faces-{index}"))
+            .build()?;
+        let load = |path| Network::load(path, threads);
         Ok(Self {
             first: load(model)?,
             second: second.map(load).transpose()?,
             pool,
-            threads,
         })
     }
 
@@ -93,7 +92,7 @@ impl Detector {
 
     /// As many frames can be searched at once with profit.
     pub fn threads(&self) -> usize {
-        self.threads
+        self.pool.current_num_threads()
     }
 
     /// It may be called from several threads at once.
@@ -170,22 +169,31 @@ impl FrameSearch<'_> {
         let in_tile = |tile: &Tile| {
             (self.on_progress)();
             let stored = self.frame.sample(tile.part, tile.size);
-            let in_turn = |turn| {
-                let mut faces = self.in_picture(network, thresholds, tile, &stored, turn)?;
-                faces.retain(|face| !has_finer_view(tile, turn, face));
-                Ok(faces)
-            };
-            let found: Result<Vec<_>, Error> =
-                turns(tile.level).into_par_iter().map(in_turn).collect();
-            Ok(found?.concat())
+            let mut faces = Vec::new();
+            for turn in turns(tile.level) {
+                let found = self.in_picture(network, thresholds, tile, &stored, turn)?;
+                faces.extend(
+                    found
+                        .into_iter()
+                        .filter(|face| !has_finer_view(tile, turn, face)),
+                );
+            }
+            Ok(faces)
         };
-        let in_all = || {
-            tiles
-                .par_iter()
-                .map(in_tile)
-                .collect::<Result<Vec<_>, Error>>()
-        };
-        let faces = self.pool.run(in_all)?.concat();
+        // The caller waits outside the pool. A thread of the pool would take on later frames while
+        // it waits, and finish this one only after them.
+        let mut found = Vec::from_iter(tiles.iter().map(|_| Ok(Vec::new())));
+        self.pool.in_place_scope(|scope| {
+            for (tile, faces) in tiles.iter().zip(&mut found) {
+                if !turns(tile.level).is_empty() {
+                    scope.spawn(|_| *faces = in_tile(tile));
+                }
+            }
+        });
+        let faces = found
+            .into_iter()
+            .collect::<Result<Vec<_>, Error>>()?
+            .concat();
         Ok(candidates::judge(&faces, thresholds, size, min_size))
     }
 
