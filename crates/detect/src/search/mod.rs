@@ -27,8 +27,6 @@ pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 
 /// The largest pixel aspect ratio that is corrected. It bounds the size of the searched image.
 const MAX_STRETCH: f64 = 4.0;
-/// Past the first scale, a box of fewer pixels is too unsure of its place.
-const MIN_COARSE_FACE: f64 = 16.0;
 const MAX_THREADS: usize = 16;
 /// A range of quarter turns.
 const UPRIGHT: Range<usize> = 0..1;
@@ -158,25 +156,12 @@ impl FrameSearch<'_> {
         let size = self.frame.layout.size;
 
         let tiles = tiles::cover(size, scale);
-        // A coarse scale takes a dark patch for a face more readily, so the finest has the say.
-        let has_finer_view = |tile: &Tile, turn: usize, face: &Face| {
-            let mut finer = tiles
-                .iter()
-                .take_while(|other| other.level + 1 < tile.level);
-            finer
-                .any(|other| turns(other.level).contains(&turn) && other.can_show(face.edges, size))
-        };
         let in_tile = |tile: &Tile| {
             (self.on_progress)();
             let stored = self.frame.sample(tile.part, tile.size);
             let mut faces = Vec::new();
             for turn in turns(tile.level) {
-                let found = self.in_picture(network, thresholds, tile, &stored, turn)?;
-                faces.extend(
-                    found
-                        .into_iter()
-                        .filter(|face| !has_finer_view(tile, turn, face)),
-                );
+                faces.extend(self.in_picture(network, thresholds, tile, &stored, turn)?);
             }
             Ok(faces)
         };
@@ -215,11 +200,11 @@ impl FrameSearch<'_> {
             thresholds.turned
         };
         let mut faces = network.faces(picture, needed.lowest())?;
+        faces.retain(|face| !tile.is_too_small(face.edges));
         for face in &mut faces {
             face.edges = tile.to_frame(face.edges, orientation);
         }
         faces.retain(|face| face.confidence >= needed.of(face.edges, self.frame.layout.size));
-        faces.retain(|face| tile.level == 0 || tile.side_of(face.edges) >= MIN_COARSE_FACE);
         Ok(faces)
     }
 }

@@ -90,9 +90,11 @@ fn every_face_is_nearly_whole_in_a_tile_at_a_size_that_the_networks_know() {
         // In a video, the second scale is searched only in turned pictures.
         let shows = |tile: &Tile| {
             let [width, height] = tile.part.intersection(face).size();
-            let share = if side < 160 { 0.8 } else { 1.0 };
+            let share = if side < 192 { 0.75 } else { 1.0 };
+            let seen = face.scaled(tile.part.size(), tile.size.map(|side| side as f64));
             tile.level != 1
-                && (20.0..=400.0).contains(&tile.side_of(face).round())
+                && !tile.is_too_small(seen)
+                && (20.0..=400.0).contains(&seen.size()[1].round())
                 && width.min(height) >= share * f64::from(side)
         };
         assert!(tiles.iter().any(shows), "{size:?} {face:?}");

@@ -8,9 +8,7 @@ use crate::picture::SIDE_MULTIPLE;
 
 /// The height at which the networks find a face reliably. At 12 pixels YuNet misses clear ones.
 pub const MIN_FACE: f64 = 20.0;
-/// The largest face that the networks find reliably.
-const MAX_FACE: f64 = 400.0;
-/// The last scale has at most these pixels on its shorter side.
+/// The networks find faces of up to 400 pixels. The last scale's shorter side has at most these.
 const LAST_SIDE: usize = 160;
 /// Tiles overlap by this, so that a face is nearly whole in one of them, or large enough for a later scale.
 const OVERLAP: usize = 96;
@@ -30,19 +28,15 @@ pub struct Tile {
 }
 
 impl Tile {
-    /// The longer side of a box of the frame, in the tile's pixels.
-    pub fn side_of(&self, edges: Edges) -> f64 {
-        let [width, height] = edges
-            .scaled(self.part.size(), self.size.map(|side| side as f64))
-            .size();
-        width.max(height)
-    }
-
-    /// Whether the tile has all that a frame of this `size` has of a box, and the networks would
-    /// find a face that large in it.
-    pub fn can_show(&self, edges: Edges, size: Size) -> bool {
-        let inside = edges.intersection(Edges::of_frame(size));
-        self.part.union(inside) == self.part && self.side_of(edges) <= MAX_FACE
+    /// Whether a box of its picture is so small that a scale before sees it better.
+    pub fn is_too_small(&self, edges: Edges) -> bool {
+        let [width, height] = edges.size();
+        let smallest = match self.level {
+            0 => 0.0,
+            1 => 0.8 * MIN_FACE,
+            _ => 1.2 * MIN_FACE,
+        };
+        width.max(height) < smallest
     }
 
     /// Converts a box in the tile's picture, as it is shown with `orientation`, to the stored frame.
