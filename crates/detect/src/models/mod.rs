@@ -52,6 +52,7 @@ pub static YUNET: Model = Model {
         photo: BySize::new(0.25, 0.6),
         video: BySize::new(0.35, 0.7),
         turned: BySize::new(0.65, 0.8),
+        in_tile: BySize::new(0.08, 0.7),
         companion: 0.5,
     },
 };
@@ -68,6 +69,7 @@ pub static CENTERFACE: Model = Model {
         photo: BySize::new(0.35, 0.6),
         video: BySize::new(0.45, 0.65),
         turned: BySize::new(0.7, 0.8),
+        in_tile: BySize::new(0.27, 0.5),
         companion: 0.5,
     },
 };

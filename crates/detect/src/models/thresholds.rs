@@ -2,6 +2,8 @@
 
 use frame::{Edges, Size};
 
+use super::Face;
+
 /// A confidence that rises with a box's share of the frame. A small false box costs little and a
 /// large one spoils the picture, while a large true face is seldom in doubt.
 #[derive(Clone, Copy)]
@@ -40,16 +42,26 @@ pub struct Thresholds {
     pub video: BySize,
     /// Needed in a picture that was turned. Most faces are upright, so most finds there are false.
     pub turned: BySize,
+    /// Needed by a box's size in its tile, which counts as 1000 pixels a side. A true face that is
+    /// large and in doubt there is found at a coarser scale.
+    pub in_tile: BySize,
     /// A face with this is a companion for the doubtful ones of its size, as in a crowd.
     pub companion: f32,
 }
 
 impl Thresholds {
+    /// Whether a box of a tile's picture is worth a closer look.
+    pub fn passes_in_tile(&self, face: &Face) -> bool {
+        face.confidence >= self.in_tile.of(face.edges, [1000; 2])
+    }
+
     /// Those for a `threshold` that the user has chosen.
     pub fn flat(self, threshold: f32) -> Self {
         let flat = BySize::new(threshold, threshold);
+        let half = BySize::new(threshold / 2.0, threshold / 2.0);
         Self {
-            doubtful: BySize::new(threshold / 2.0, threshold / 2.0),
+            doubtful: half,
+            in_tile: half,
             photo: flat,
             video: flat,
             turned: self.turned,

@@ -5,9 +5,9 @@ mod onnx;
 #[cfg(test)]
 mod tests;
 
-use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::{fs, panic, thread};
 
 use fearless_simd::Level;
 use kernel::Kernel;
@@ -123,7 +123,10 @@ fn run_rten(
     let ids = model.outputs.iter().map(|name| network.node_id(name));
     let ids = ids.collect::<Result<Vec<_>, _>>()?;
     let options = RunOptions::default().with_thread_pool(Some(pool.clone()));
-    let values = network.run(vec![(input_id, input.into())], &ids, Some(options))?;
+    let run = || network.run(vec![(input_id, input.into())], &ids, Some(options));
+    // A thread of the detector's pool would start further tiles while it waits, each with its memory.
+    let values = thread::scope(|scope| scope.spawn(run).join());
+    let values = values.unwrap_or_else(|panic| panic::resume_unwind(panic))?;
     let floats_of = |value: rten::Value| Some(value.into_tensor::<f32>()?.into_data());
     let outputs: Option<_> = values.into_iter().map(floats_of).collect();
     Ok(outputs.ok_or("its outputs are not floats")?)

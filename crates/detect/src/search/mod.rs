@@ -200,7 +200,7 @@ impl FrameSearch<'_> {
             thresholds.turned
         };
         let mut faces = network.faces(picture, needed.lowest())?;
-        faces.retain(|face| !tile.is_too_small(face.edges));
+        faces.retain(|face| !tile.is_too_small(face.edges) && thresholds.passes_in_tile(face));
         for face in &mut faces {
             face.edges = tile.to_frame(face.edges, orientation);
         }

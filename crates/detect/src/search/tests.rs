@@ -149,6 +149,8 @@ fn a_doubtful_box_counts_in_a_photo_only_beside_a_face_of_its_size() {
         trusts(&[doubtful, face(500.0, 200.0, 0.9)]),
         [Trust::InVideo, Trust::Doubtful]
     );
+    assert!(YUNET.thresholds.passes_in_tile(&doubtful));
+    assert!(!YUNET.thresholds.passes_in_tile(&face(500.0, 200.0, 0.45)));
     // A large box needs more, and a face in the mirror image is none.
     assert_eq!(trusts(&[face(100.0, 30.0, 0.45)]), [Trust::InVideo]);
     assert_eq!(
