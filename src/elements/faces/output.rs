@@ -36,9 +36,9 @@ pub enum Item {
     Event(gst::Event),
 }
 
-/// What outlasts the thread.
+/// What one output thread hands to the next, after a seek or new caps. It keeps the ids unique.
 #[derive(Default)]
-pub struct Memory {
+pub struct Carryover {
     tracker: Tracker,
     /// The most frames that upstream lets it hold, once it has stalled.
     limit: Option<usize>,
@@ -47,21 +47,21 @@ pub struct Memory {
 
 pub struct Output {
     items: SyncSender<Item>,
-    thread: JoinHandle<(Memory, Flow)>,
+    thread: JoinHandle<(Carryover, Flow)>,
 }
 
 impl Output {
     /// Upstream can be `capacity` items ahead. Frames of a live source are not held.
     pub fn start(
         element: RustPostFxFaces,
-        memory: Memory,
+        carryover: Carryover,
         capacity: usize,
         is_live: bool,
     ) -> Result<Self, Error> {
         let (items, receiver) = mpsc::sync_channel(capacity);
         let mut pusher = Pusher {
             element,
-            memory,
+            carryover,
             is_live,
             held: VecDeque::new(),
         };
@@ -69,11 +69,12 @@ impl Output {
             .name("rustpostfxfaces".into())
             .spawn(move || {
                 let flow = pusher.run(receiver);
-                pusher.memory.tracker.end_shot();
+                pusher.carryover.tracker.end_shot();
                 // After an error these frames are pushed too, since they have all been searched.
                 let last_flow = pusher.release_while(|_| true);
-                while pusher.memory.tracker.pop().is_some() {}
-                (pusher.memory, flow.and(last_flow))
+                // If a push failed, the next thread must not get the boxes of the frames that are left.
+                while pusher.carryover.tracker.pop().is_some() {}
+                (pusher.carryover, flow.and(last_flow))
             })?;
         Ok(Self { items, thread })
     }
@@ -84,7 +85,7 @@ impl Output {
     }
 
     /// Ends the shot, and waits until its frames have been pushed.
-    pub fn finish(self) -> (Memory, Flow) {
+    pub fn finish(self) -> (Carryover, Flow) {
         drop(self.items);
         self.thread
             .join()
@@ -94,7 +95,7 @@ impl Output {
 
 struct Pusher {
     element: RustPostFxFaces,
-    memory: Memory,
+    carryover: Carryover,
     is_live: bool,
     /// The frames that wait in the tracker, each with the events that follow it.
     held: VecDeque<(Frame, Vec<gst::Event>)>,
@@ -108,7 +109,7 @@ impl Pusher {
                     let findings = search
                         .join()
                         .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                    self.memory.tracker.push(findings.map_err(|error| {
+                    self.carryover.tracker.push(findings.map_err(|error| {
                         self.element
                             .post_error_message(Error::from(error).to_message());
                         FlowError::Error
@@ -126,10 +127,11 @@ impl Pusher {
         }
     }
 
-    /// Halves the frames that are held. If upstream stalls with none, they were not the cause.
+    /// Upstream has stalled, so half as many frames may be held from now on. If none are held,
+    /// they were not the cause, and the limit is lifted.
     fn give_way(&mut self) {
-        self.memory.limit = (!self.held.is_empty()).then_some(self.held.len() / 2);
-        if self.memory.limit.is_some() && !mem::replace(&mut self.memory.has_warned, true) {
+        self.carryover.limit = (!self.held.is_empty()).then_some(self.held.len() / 2);
+        if self.carryover.limit.is_some() && !mem::replace(&mut self.carryover.has_warned, true) {
             gst::element_warning!(
                 self.element,
                 gst::StreamError::Failed,
@@ -142,15 +144,15 @@ impl Pusher {
         let count = self.held.len();
         let [(oldest, _), (newest, _)] = [&self.held[0], &self.held[count - 1]];
         self.is_live
-            || self.memory.tracker.is_settled()
-            || self.memory.limit.is_some_and(|limit| count > limit)
+            || self.carryover.tracker.is_settled()
+            || self.carryover.limit.is_some_and(|limit| count > limit)
             || newest.time - oldest.time > MAX_WAIT
             || count * newest.buffer.size() > MAX_BYTES
     }
 
     fn release_while(&mut self, must_release: impl Fn(&Self) -> bool) -> Flow {
         while !self.held.is_empty() && must_release(self) {
-            let released = self.held.pop_front().zip(self.memory.tracker.pop());
+            let released = self.held.pop_front().zip(self.carryover.tracker.pop());
             let ((mut frame, events), faces) = released.expect("both hold the same frames");
             gst::log!(CAT, obj = self.element, "At {:.3} s: {faces:?}", frame.time);
             meta::attach(frame.buffer.make_mut(), &faces, frame.meta);

@@ -12,7 +12,7 @@ use gst::{ClockTime, EventView};
 
 use super::imp::RustPostFxFaces;
 use super::input::{self, InputFormat};
-use super::output::{Flow, Frame, Item, Memory, Output};
+use super::output::{Carryover, Flow, Frame, Item, Output};
 use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::elements::metas::{FrameMeta, SearchMeta};
@@ -29,14 +29,14 @@ pub struct Stream {
     /// Seconds that only rise, whichever way the timestamps run.
     time: f64,
     last_pts: Option<ClockTime>,
-    /// It runs from a frame to the next event that ends the tracks.
     run: Option<Run>,
     /// It belongs to the output while that runs.
-    memory: Memory,
+    carryover: Carryover,
     searched: u64,
     dropped: u64,
 }
 
+/// The frames between two events that end all tracks, such as a segment or new caps.
 struct Run {
     output: Output,
     schedule: Schedule,
@@ -55,7 +55,7 @@ impl Stream {
             time: 0.0,
             last_pts: None,
             run: None,
-            memory: Memory::default(),
+            carryover: Carryover::default(),
             searched: 0,
             dropped: 0,
         }
@@ -131,9 +131,9 @@ impl Stream {
         } else {
             self.detector.threads()
         };
-        let memory = mem::take(&mut self.memory);
+        let carryover = mem::take(&mut self.carryover);
         Ok(Run {
-            output: Output::start(imp.obj().clone(), memory, capacity, is_live)?,
+            output: Output::start(imp.obj().clone(), carryover, capacity, is_live)?,
             schedule: Schedule::default(),
             is_live,
             has_frames: false,
@@ -163,8 +163,8 @@ impl Stream {
         let Some(run) = self.run.take() else {
             return Ok(());
         };
-        let (memory, flow) = run.output.finish();
-        self.memory = memory;
+        let (carryover, flow) = run.output.finish();
+        self.carryover = carryover;
         flow
     }
 

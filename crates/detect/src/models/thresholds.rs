@@ -50,7 +50,7 @@ pub struct Thresholds {
 }
 
 impl Thresholds {
-    /// Whether a box of a tile's picture is worth a closer look.
+    /// Whether a box of a tile's picture reaches the confidence for its size there.
     pub fn passes_in_tile(&self, face: &Face) -> bool {
         face.confidence >= self.in_tile.of(face.edges, [1000; 2])
     }

@@ -28,7 +28,7 @@ pub const MIN_SIZES: RangeInclusive<u32> = 10..=1024;
 /// The largest pixel aspect ratio that is corrected. It bounds the size of the searched image.
 const MAX_STRETCH: f64 = 4.0;
 const MAX_THREADS: usize = 16;
-/// A range of quarter turns.
+/// The quarter turns in which to search a tile only as it is displayed.
 const UPRIGHT: Range<usize> = 0..1;
 /// The size of the picture that tells one head from another.
 const APPEARANCE: PerAxis<usize> = [8, 8];
@@ -88,7 +88,7 @@ impl Detector {
             .map(|network| network.model)
     }
 
-    /// As many frames can be searched at once with profit.
+    /// Searching more frames than this at once gains nothing.
     pub fn threads(&self) -> usize {
         self.pool.current_num_threads()
     }
@@ -107,17 +107,19 @@ impl Detector {
             pool: &self.pool,
             on_progress,
         };
-        let mut found = search.with(&self.first, |level| match (level, plan.only_turn) {
+        let mut found = search.candidates(&self.first, |level| match (level, plan.only_turn) {
             (0, _) => UPRIGHT,
             (1, Some(turn)) => turn..turn + 1,
             _ => 0..4,
         })?;
         if let Some(second) = self.second.as_ref().filter(|_| plan.uses_second_model) {
-            // It knows better which of the doubtful faces are true.
+            // In a photo, the second model decides on whatever the first is unsure of.
             for candidate in found.iter_mut().filter(|each| each.trust == Trust::InPhoto) {
                 candidate.trust = Trust::Doubtful;
             }
-            found.extend(search.with(second, |level| if level == 1 { 0..0 } else { UPRIGHT })?);
+            found.extend(
+                search.candidates(second, |level| if level == 1 { 0..0 } else { UPRIGHT })?,
+            );
             found = candidates::distinct(found);
         }
         let with_appearance = |candidate: Candidate| {
@@ -138,7 +140,7 @@ struct FrameSearch<'a> {
 
 impl FrameSearch<'_> {
     /// `turns` gives the quarter turns in which the tiles of a level are searched.
-    fn with(
+    fn candidates(
         &self,
         network: &Network,
         turns: impl Fn(usize) -> Range<usize> + Sync,

@@ -58,10 +58,12 @@ pub struct Tracker {
     open: Vec<OpenTrack>,
     /// The frames that wait, after the last few that were returned.
     frames: VecDeque<Moment>,
+    /// How many of `frames` were returned, which is the index of the oldest that waits.
     returned: usize,
     /// The current shot, and how many frames it has had.
     shot: usize,
     shot_frames: usize,
+    /// How many serial numbers and ids have been given out.
     serials: usize,
     ids: u32,
 }

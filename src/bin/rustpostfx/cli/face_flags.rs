@@ -76,12 +76,14 @@ impl HideFlags {
     /// Tells `effect` which faces to keep, and returns the search if there is to be one.
     pub fn open(&self, effect: &mut Effect) -> Result<Option<Search>> {
         effect.kept_faces.clone_from(&self.keep_face);
-        let is_inverted = effect.element()?.property("invert-regions");
-        let threshold = (self.keep_face.is_empty() && is_inverted).then_some(INVERTED_THRESHOLD);
         let needs_ids = !self.keep_face.is_empty() && effect.box_path.is_none();
-        (self.is_on() || needs_ids)
-            .then(|| self.search.open(threshold))
-            .transpose()
+        if !self.is_on() && !needs_ids {
+            return Ok(None);
+        }
+        let is_inverted = effect.element()?.property("invert-regions");
+        // Kept ids must be those of `rustpostfx faces`, which searches with the usual thresholds.
+        let threshold = (self.keep_face.is_empty() && is_inverted).then_some(INVERTED_THRESHOLD);
+        self.search.open(threshold).map(Some)
     }
 
     /// Formats the flags that were given.
