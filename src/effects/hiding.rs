@@ -44,6 +44,11 @@ impl Subjects {
         Self::face_of_width(width.min(height).into())
     }
 
+    /// The room behind a person: writing of 32 pixels at 720p.
+    pub fn background([width, height]: Size) -> Self {
+        Self::text([f64::from(width.min(height)) * 32.0 / 720.0; 2])
+    }
+
     pub fn max(self, other: Self) -> Self {
         Self {
             face_width: self.face_width.max(other.face_width),

@@ -1,6 +1,7 @@
 //! Why a stream stops, and how that reaches the bus.
 
 use frame::{PerAxis, Size, TooLarge};
+use gst::subclass::prelude::*;
 
 use crate::{cpu, gpu};
 
@@ -24,9 +25,10 @@ pub enum Error {
 
     #[cfg(feature = "faces")]
     #[error(
-        "There is no face model. Save {url} as {path:?}, or set the property model. `rustpostfx faces` does the first at its first use."
+        "There is no {purpose} model. Save {url} as {path:?}, or set the property model. The command rustpostfx does the first when it needs the model."
     )]
-    NoFaceModel {
+    NoModel {
+        purpose: detect::Purpose,
         url: String,
         path: std::path::PathBuf,
     },
@@ -86,6 +88,15 @@ pub enum Error {
 }
 
 impl Error {
+    /// Posts the error, and returns the flow error for upstream.
+    pub fn report(self, element: &impl ElementImpl) -> gst::FlowError {
+        if let Self::Flow(flow) = self {
+            return flow;
+        }
+        element.post_error_message(self.to_message());
+        gst::FlowError::Error
+    }
+
     /// The cause goes in the text that applications show, not in the debug details.
     pub fn to_message(&self) -> gst::ErrorMessage {
         use gst::{CoreError, LibraryError, ResourceError, StreamError, error_msg};
@@ -102,7 +113,7 @@ impl Error {
                 error_msg!(ResourceError::Failed, ("{self}"))
             }
             #[cfg(feature = "faces")]
-            Self::NoFaceModel { .. } => error_msg!(ResourceError::NotFound, ("{self}")),
+            Self::NoModel { .. } => error_msg!(ResourceError::NotFound, ("{self}")),
             #[cfg(feature = "faces")]
             Self::Detector(_) | Self::DetectorThread(_) => {
                 error_msg!(LibraryError::Failed, ("{self}"))

@@ -1,4 +1,4 @@
-//! How `rustpostfxmask` and `rustpostfxfaces` tell `rustpostfx` about each frame: with a meta, after an
+//! How the other elements tell `rustpostfx` about each frame: with a meta, after an
 //! event that announces it. With the event, the filter notices when another element has dropped a meta.
 
 use std::ptr;
@@ -13,6 +13,7 @@ use gst_video::ffi::GstVideoInfo;
 use crate::plan::MaskImage;
 
 const FIELD: &str = "value";
+const OF_PEOPLE: &str = "of-people";
 
 pub fn register() {
     MaskMeta::register();
@@ -137,6 +138,21 @@ pub struct MaskMeta {
     pub image: Option<Arc<MaskImage>>,
     /// The frame's size when the mask was attached. At another size, it may have been cropped.
     pub frame_size: Option<Size>,
+}
+
+impl MaskMeta {
+    /// Also says that the masks are white on people.
+    #[cfg(feature = "faces")]
+    pub fn announcement_of_people() -> gst::Event {
+        let fields = gst::Structure::builder(Self::NAME).field(OF_PEOPLE, true);
+        gst::event::CustomDownstreamSticky::new(fields.build())
+    }
+
+    pub fn announces_people(event: &gst::Event) -> bool {
+        event
+            .structure()
+            .is_some_and(|fields| fields.has_field(OF_PEOPLE))
+    }
 }
 
 impl FrameMeta for MaskMeta {

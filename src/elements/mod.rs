@@ -11,6 +11,8 @@ macro_rules! pad_function {
 
 mod buffers;
 mod clock;
+#[cfg(feature = "faces")]
+mod detection;
 mod error;
 #[cfg(feature = "faces")]
 mod faces;
@@ -20,11 +22,15 @@ mod formats;
 mod gl;
 mod mask;
 mod metas;
+#[cfg(feature = "faces")]
+mod person;
 
 pub fn register(plugin: &gst::Plugin) -> Result<(), glib::BoolError> {
     filter::register(plugin)?;
     #[cfg(feature = "faces")]
     faces::register(plugin)?;
+    #[cfg(feature = "faces")]
+    person::register(plugin)?;
     metas::register();
     mask::register(plugin)
 }

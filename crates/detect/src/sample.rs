@@ -1,11 +1,11 @@
-//! Scales a part of a frame in any native format to a [`Picture`].
+//! Reads a frame in any native format: a part that is scaled to a [`Picture`], or single pixels.
 
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
 use frame::{ALPHA, Component, Edges, Layout, Orientation, PerAxis, Plane};
 
-use crate::picture::Picture;
+use crate::picture::{Picture, rounded};
 
 /// A stored frame, with what it takes to see it as it is displayed.
 pub struct SearchedFrame<'a> {
@@ -18,7 +18,18 @@ pub struct SearchedFrame<'a> {
     pub pixel_aspect: f32,
 }
 
-impl SearchedFrame<'_> {
+impl<'a> SearchedFrame<'a> {
+    /// A frame with square pixels and the planes of its `layout`.
+    pub fn upright(layout: &'a Layout, bytes: &'a [u8]) -> Self {
+        Self {
+            layout,
+            planes: &layout.planes,
+            bytes,
+            orientation: Orientation::default(),
+            pixel_aspect: 1.0,
+        }
+    }
+
     /// Scales a `part` of the stored frame to `size`. Past its edges, the frame is mirrored.
     pub(crate) fn sample(&self, part: Edges, size: PerAxis<usize>) -> Picture {
         let format = self.layout.format;
@@ -26,12 +37,8 @@ impl SearchedFrame<'_> {
         let by_plane = colors.chunk_by(|a, b| a.plane == b.plane);
         let mut readers = Vec::from_iter(by_plane.map(|all| Reader::new(self, all, part, size)));
 
-        // Decoding is affine, so four results give its matrix.
-        let decode = |codes: [f64; 3]| self.layout.colorimetry.decode(format, &codes);
-        let zero = decode([0.0; 3]);
-        let units = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(decode);
-
-        let mut planes = [(); 3].map(|()| vec![0; size[0] * size[1]]);
+        let decoding = self.decoding().map(|terms| terms.map(|term| 255.0 * term));
+        let mut picture = Picture::black(size);
         let mut codes = [(); 3].map(|()| vec![0.0; size[0]]);
         let level = Level::new();
         for y in 0..size[1] {
@@ -41,24 +48,81 @@ impl SearchedFrame<'_> {
                 (own, rest) = rest.split_at_mut(reader.columns.len());
                 dispatch!(level, _ => reader.read_row(y, own));
             }
-            for (color, plane) in planes.iter_mut().enumerate() {
-                let weights = units.map(|unit| 255.0 * (unit[color] - zero[color]) as f32);
-                let offset = 255.0 * zero[color] as f32;
+            for (plane, terms) in picture.planes.iter_mut().zip(decoding) {
                 let row = &mut plane[y * size[0]..][..size[0]];
-                dispatch!(level, _ => mix(&codes, weights, offset, row));
+                dispatch!(level, _ => mix(&codes, terms, row));
             }
         }
-        Picture { size, planes }
+        picture
+    }
+
+    /// For red, green and blue from 0 to 1: the weights of a pixel's three codes, and a constant.
+    pub(crate) fn decoding(&self) -> [[f32; 4]; 3] {
+        // Decoding is affine, so four results give its matrix.
+        let decode = |codes: [f64; 3]| self.layout.colorimetry.decode(self.layout.format, &codes);
+        let zero = decode([0.0; 3]);
+        let units = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]].map(decode);
+        [0, 1, 2].map(|color| {
+            let [a, b, c] = units.map(|unit| (unit[color] - zero[color]) as f32);
+            [a, b, c, zero[color] as f32]
+        })
+    }
+
+    /// Reads single pixels, as if the frame had this `size`.
+    pub(crate) fn pixel_reader(&self, size: PerAxis<usize>) -> PixelReader<'_> {
+        let components = self.layout.format.components;
+        // Grey has one code, and its `decoding` ignores the other two.
+        let components = [0, 1, 2].map(|index| components.get(index).unwrap_or(&components[0]));
+        let samples = |component: &Component, axis: usize| {
+            let side = self.layout.size[axis] as usize;
+            let subsampling = component.subsampling[axis];
+            (0..size[axis])
+                .map(move |at| ((2 * at + 1) * side / (2 * size[axis])) as u32 / subsampling)
+        };
+        PixelReader {
+            frame: self,
+            columns: components.map(|each| {
+                Vec::from_iter(samples(each, 0).map(|x| (each.offset + x * each.step) as usize))
+            }),
+            rows: components.map(|each| {
+                Vec::from_iter(samples(each, 1).map(|y| self.planes[each.plane].row_start(y)))
+            }),
+        }
+    }
+}
+
+pub(crate) struct PixelReader<'a> {
+    frame: &'a SearchedFrame<'a>,
+    /// For each component, the offsets that add up to a pixel's first byte.
+    columns: [Vec<usize>; 3],
+    rows: [Vec<usize>; 3],
+}
+
+impl PixelReader<'_> {
+    /// The three codes of each pixel.
+    #[inline(always)]
+    pub fn row(&self, y: usize, xs: Range<usize>) -> impl Iterator<Item = [u16; 3]> {
+        let sample = self.frame.layout.format.sample;
+        let is_byte = sample.bytes() == 1;
+        let bytes = self.frame.bytes;
+        let code = move |at: usize| {
+            if is_byte {
+                u16::from(bytes[at])
+            } else {
+                u16::from_le_bytes([bytes[at], bytes[at + 1]]) >> sample.shift
+            }
+        };
+        let rows = self.rows.each_ref().map(|rows| rows[y]);
+        let [a, b, c] = self.columns.each_ref().map(|all| &all[xs.clone()]);
+        let offsets = a.iter().zip(b).zip(c);
+        offsets.map(move |((a, b), c)| [code(rows[0] + a), code(rows[1] + b), code(rows[2] + c)])
     }
 }
 
 #[inline(always)]
-fn mix([a, b, c]: &[Vec<f32>; 3], weights: [f32; 3], offset: f32, row: &mut [u8]) {
-    // Adding it leaves the rounded value in the lowest bits, which unlike a cast is vectorized.
-    const ROUNDER: f32 = (1 << 23) as f32;
+fn mix([a, b, c]: &[Vec<f32>; 3], terms: [f32; 4], row: &mut [u8]) {
     for (byte, ((a, b), c)) in row.iter_mut().zip(a.iter().zip(b).zip(c)) {
-        let value = offset + weights[0] * a + weights[1] * b + weights[2] * c;
-        *byte = (value.clamp(0.0, 255.0) + ROUNDER).to_bits() as u8;
+        *byte = rounded(terms[3] + terms[0] * a + terms[1] * b + terms[2] * c);
     }
 }
 

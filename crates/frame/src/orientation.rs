@@ -1,5 +1,17 @@
 //! How a stored frame is rotated and mirrored to be shown.
 
+/// The values of GStreamer's `image-orientation` tag, in the order of Exif's.
+const TAGS: [&str; 8] = [
+    "rotate-0",
+    "flip-rotate-0",
+    "rotate-180",
+    "flip-rotate-180",
+    "flip-rotate-270",
+    "rotate-90",
+    "flip-rotate-90",
+    "rotate-270",
+];
+
 /// First the axes are swapped, then the shown axes are mirrored.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Orientation {
@@ -55,6 +67,15 @@ impl Orientation {
             other.swaps_axes == self.swaps_axes && other.mirrors == self.mirrors
         };
         (1..=8).find(is_own).unwrap_or(1)
+    }
+
+    pub fn from_tag(tag: &str) -> Self {
+        let index = TAGS.iter().position(|&each| each == tag);
+        Self::from_exif(index.unwrap_or(0) as u32 + 1)
+    }
+
+    pub fn to_tag(self) -> &'static str {
+        TAGS[usize::from(self.to_exif()) - 1]
     }
 
     /// The same with a further quarter turn, clockwise.

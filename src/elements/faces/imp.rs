@@ -12,7 +12,7 @@ use super::CAT;
 use super::pace::Pace;
 use super::stream::Stream;
 use crate::elements::error::Error;
-use crate::elements::formats;
+use crate::elements::{detection, formats};
 
 pub struct RustPostFxFaces {
     pub(super) sink_pad: gst::Pad,
@@ -26,16 +26,7 @@ pub struct RustPostFxFaces {
 
 impl RustPostFxFaces {
     fn start(&self) -> Result<(), Error> {
-        let model = self.model.lock().clone();
-        let path = model.clone().unwrap_or_else(|| YUNET.path());
-        if let Some(hub) = YUNET
-            .hub
-            .as_ref()
-            .filter(|_| model.is_none() && !path.exists())
-        {
-            let url = hub.url();
-            return Err(Error::NoFaceModel { url, path });
-        }
+        let path = detection::model_path(self.model.lock().clone(), &YUNET)?;
         gst::info!(CAT, imp = self, "Loading {path:?}");
         *self.stream.lock() = Some(Stream::new(Detector::open(&path, None)?));
         *self.pace.lock() = Pace::default();

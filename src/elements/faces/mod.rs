@@ -9,7 +9,6 @@
 //! holds each frame until its boxes are settled, and pushes it.
 
 mod imp;
-mod input;
 mod meta;
 mod output;
 mod pace;

@@ -1,10 +1,9 @@
 //! Chooses which frames of a live source are dropped, when searching all would take too long.
 
 use std::collections::VecDeque;
-use std::ops::Range;
 use std::time::Instant;
 
-use gst::ClockTime;
+use crate::elements::detection::Latency;
 
 /// A frame may start this share of a search's cost after the last, for each of up to three searches
 /// that are still running. Two then overlap and fill the cores, while a longer backlog shrinks.
@@ -12,21 +11,9 @@ const SPACING: f64 = 0.5;
 /// The searches that may run at once, and while their cost is unknown.
 const MAX_SEARCHES: usize = 10;
 const FIRST_SEARCHES: usize = 5;
-/// The fewest and the most searches from which the cost and the latency are judged.
+/// The fewest and the most searches from which the cost is judged.
 const MIN_HISTORY: usize = 5;
 const MAX_HISTORY: usize = 15;
-/// The latency is this many times the median delay.
-const ROOM: f64 = 1.5;
-/// It stays while it is within these multiples, since each change makes the sink stutter.
-const TOLERATED_ROOM: Range<f64> = 1.2..2.2;
-
-/// The seconds that a search took.
-struct Timing {
-    /// With its wait for other searches.
-    delay: f64,
-    /// Since the search before it ended.
-    busy: f64,
-}
 
 #[derive(Default)]
 pub struct Pace {
@@ -34,8 +21,9 @@ pub struct Pace {
     /// The time of the last frame that was taken, in seconds.
     last_taken: f64,
     last_end: Option<Instant>,
-    history: VecDeque<Timing>,
-    pub latency: ClockTime,
+    /// The seconds that each search took, since the one before it ended.
+    history: VecDeque<f64>,
+    pub latency: Latency,
 }
 
 impl Pace {
@@ -57,7 +45,7 @@ impl Pace {
     /// The mean seconds for which a search keeps the detector busy. The longest is left out, so
     /// that one hitch drops no frame.
     fn cost(&self) -> Option<f64> {
-        let busy = self.history.iter().map(|timing| timing.busy);
+        let busy = self.history.iter().copied();
         let sum = busy.clone().sum::<f64>() - busy.fold(0.0, f64::max);
         (self.history.len() >= MIN_HISTORY).then(|| sum / (self.history.len() - 1) as f64)
     }
@@ -68,26 +56,17 @@ impl Pace {
         self.running = self.running.saturating_sub(1);
         let last_end = self.last_end.replace(end).unwrap_or(start);
         self.history.truncate(MAX_HISTORY - 1);
-        self.history.push_front(Timing {
-            delay: (end - start).as_secs_f64(),
-            busy: (end - last_end.max(start)).as_secs_f64(),
-        });
-
-        let mut delays = Vec::from_iter(self.history.iter().map(|timing| timing.delay));
-        delays.sort_by(f64::total_cmp);
-        let median = delays[delays.len() / 2];
-        let room = self.latency.seconds_f64() / median;
-        let changes = delays.len() >= MIN_HISTORY && !TOLERATED_ROOM.contains(&room);
-        if changes {
-            self.latency = ClockTime::from_seconds_f64(ROOM * median);
-        }
-        changes
+        let busy = end - last_end.max(start);
+        self.history.push_front(busy.as_secs_f64());
+        self.latency.add(end - start)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
+
+    use gst::ClockTime;
 
     use super::*;
 
@@ -109,7 +88,7 @@ mod tests {
                 taken.push(frame);
             }
         }
-        (taken, pace.latency)
+        (taken, pace.latency.reported)
     }
 
     #[test]

@@ -5,16 +5,14 @@ use std::time::Instant;
 use std::{mem, thread};
 
 use detect::{Detector, Schedule};
-use frame::Orientation;
+use gst::ClockTime;
 use gst::prelude::*;
 use gst::subclass::prelude::*;
-use gst::{ClockTime, EventView};
 
 use super::imp::RustPostFxFaces;
-use super::input::{self, InputFormat};
 use super::output::{Carryover, Flow, Frame, Item, Output};
+use crate::elements::detection::DetectorInput;
 use crate::elements::error::Error;
-use crate::elements::formats;
 use crate::elements::metas::{FrameMeta, SearchMeta};
 
 /// Searched frames of a live source wait here until the sink's latency has passed.
@@ -22,10 +20,7 @@ const LIVE_CAPACITY: usize = 90;
 
 pub struct Stream {
     detector: Arc<Detector>,
-    format: Option<InputFormat>,
-    file_orientation: Option<Orientation>,
-    /// It counts instead of the whole file's.
-    stream_orientation: Option<Orientation>,
+    pub input: DetectorInput,
     /// Seconds that only rise, whichever way the timestamps run.
     time: f64,
     last_pts: Option<ClockTime>,
@@ -49,9 +44,7 @@ impl Stream {
     pub fn new(detector: Detector) -> Self {
         Self {
             detector: Arc::new(detector),
-            format: None,
-            file_orientation: None,
-            stream_orientation: None,
+            input: DetectorInput::default(),
             time: 0.0,
             last_pts: None,
             run: None,
@@ -67,18 +60,12 @@ impl Stream {
             None => self.start_run(imp)?,
         };
         let run = self.run.insert(run);
-        let format = self
-            .format
-            .as_mut()
-            .ok_or_else(|| Error::Caps(gst::Caps::new_empty()))?;
         let last_pts = mem::replace(&mut self.last_pts, buffer.pts());
         let step = last_pts
             .zip(buffer.pts())
             .map(|(last, pts)| pts.absdiff(last));
         let step = step.filter(|step| !step.is_zero());
-        self.time += step
-            .unwrap_or_else(|| formats::frame_time(format.info()))
-            .seconds_f64();
+        self.time += step.unwrap_or(self.input.frame_time()?).seconds_f64();
 
         let start = Instant::now();
         let is_live = run.is_live;
@@ -92,8 +79,7 @@ impl Stream {
         if mem::take(&mut run.has_just_dropped) {
             buffer.make_mut().set_flags(gst::BufferFlags::DISCONT);
         }
-        let orientation = self.stream_orientation.or(self.file_orientation);
-        let pixels = format.read(&buffer, orientation.unwrap_or_default())?;
+        let pixels = self.input.read(&buffer)?;
         let plan = run.schedule.plan(&pixels.frame(), self.time);
         let meta = SearchMeta {
             frame_size: pixels.layout.size,
@@ -172,27 +158,5 @@ impl Stream {
     pub fn queue_behind_frames(&self, event: &gst::Event) -> bool {
         let send = |run: &Run| run.output.send(Item::Event(event.clone()));
         self.run.as_ref().is_some_and(send)
-    }
-
-    pub fn handle_event(&mut self, event: &gst::Event) -> Result<(), Error> {
-        match event.view() {
-            EventView::Caps(caps) => {
-                // Frames must not be read with the old caps if the new ones are refused.
-                self.format = None;
-                self.format = Some(InputFormat::new(caps.caps())?);
-            }
-            EventView::StreamStart(_) => self.stream_orientation = None,
-            EventView::Tag(tags) => {
-                let of_scope = match tags.tag().scope() {
-                    gst::TagScope::Stream => &mut self.stream_orientation,
-                    _ => &mut self.file_orientation,
-                };
-                if let Some(tag) = tags.tag().get::<gst::tags::ImageOrientation>() {
-                    *of_scope = Some(input::orientation(tag.get()));
-                }
-            }
-            _ => {}
-        }
-        Ok(())
     }
 }

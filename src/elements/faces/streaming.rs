@@ -5,20 +5,14 @@ use gst::subclass::prelude::*;
 use gst::{EventType, FlowError};
 
 use super::imp::RustPostFxFaces;
-use crate::elements::error::Error;
 
 impl RustPostFxFaces {
     pub(super) fn chain(&self, buffer: gst::Buffer) -> Result<gst::FlowSuccess, FlowError> {
         let mut stream = self.stream.lock();
         let stream = stream.as_mut().ok_or(FlowError::Flushing)?;
-        match stream.push(self, buffer) {
-            Ok(()) => Ok(gst::FlowSuccess::Ok),
-            Err(Error::Flow(flow)) => Err(flow),
-            Err(error) => {
-                self.post_error_message(error.to_message());
-                Err(FlowError::Error)
-            }
-        }
+        let pushed = stream.push(self, buffer);
+        pushed.map_err(|error| error.report(self))?;
+        Ok(gst::FlowSuccess::Ok)
     }
 
     pub(super) fn sink_event(&self, event: gst::Event) -> bool {
@@ -44,7 +38,7 @@ impl RustPostFxFaces {
                 Err(flow @ FlowError::NotLinked) if event.type_() == EventType::Eos => {
                     Err(flow.into())
                 }
-                _ => stream.handle_event(&event),
+                _ => stream.input.handle_event(&event),
             };
             if let Err(error) = outcome {
                 self.post_error_message(error.to_message());
@@ -71,7 +65,7 @@ impl RustPostFxFaces {
         let is_answered = gst::Pad::query_default(&self.src_pad, Some(&*self.obj()), query);
         if is_answered && let gst::QueryViewMut::Latency(query) = query.view_mut() {
             let (is_live, min, _) = query.result();
-            let own = self.pace.lock().latency;
+            let own = self.pace.lock().latency.reported;
             // It copies the frames and queues seconds of them, so upstream's limit does not matter.
             query.set(is_live, min.saturating_add(own), gst::ClockTime::NONE);
         }

@@ -19,7 +19,6 @@ use super::properties::{BackendType, PROPERTIES, Property, Settings, Warnings, n
 use super::regions::{self, DetectedBoxes, FrameMask, Upstream};
 use super::schedule::{FrameTimes, OutputQueue, Timing};
 use crate::effects::Subjects;
-use crate::elements::error::Error;
 use crate::elements::formats;
 use crate::plan::Bounds;
 
@@ -59,15 +58,6 @@ impl RustPostFx {
             gst::warning!(CAT, imp = self, "{warning}");
             gst::element_imp_warning!(self, gst::LibraryError::Settings, ("{warning}"));
         }
-    }
-
-    /// Posts the error, and returns the flow error for upstream.
-    pub(super) fn report(&self, error: Error) -> gst::FlowError {
-        if let Error::Flow(flow) = error {
-            return flow;
-        }
-        self.post_error_message(error.to_message());
-        gst::FlowError::Error
     }
 
     /// The source pad is deactivated first, and the sink pad only once the task has ended.
@@ -256,7 +246,7 @@ impl BaseTransformImpl for RustPostFx {
         outcome.map(drop).map_err(|error| {
             let logged = gst::loggable_error!(CAT, "{error}");
             if refused_before.as_ref() != Some(incaps) {
-                let _ = self.report(error);
+                let _ = error.report(self);
             }
             logged
         })

@@ -80,7 +80,7 @@ impl RustPostFx {
                 return if is_fatal(earlier) {
                     earlier
                 } else {
-                    Err(self.report(error))
+                    Err(error.report(self))
                 };
             }
         };
@@ -162,6 +162,10 @@ impl RustPostFx {
             state.subjects = regions::subjects(settings, mask, in_boxes, size, visible)?;
             settings.choose_strength(state.subjects);
             warnings.extend(state.warnings.weak_for_faces(settings, in_boxes.face_width));
+        } else if state.upstream.masks_people() {
+            state.subjects = Subjects::background(size);
+            settings.choose_strength(state.subjects);
+            settings.isolate_unless_given();
         }
         drop(state);
         self.warn(warnings);
@@ -229,7 +233,7 @@ impl RustPostFx {
             (Err(cause), Some((input, params))) => self.retry_on_cpu(cause, &input, params),
             (outcome, _) => outcome,
         }
-        .map_err(|error| self.report(error))?;
+        .map_err(|error| error.report(self))?;
         if is_discont {
             buffer.make_mut().set_flags(gst::BufferFlags::DISCONT);
         }

@@ -1,17 +1,18 @@
-//! The parts of an ONNX file that the kernel reads, with the names and tags of `onnx.proto`.
+//! The parts of an ONNX file that are read here, with the names and tags of `onnx.proto`.
+
+use std::collections::HashSet;
 
 use prost::Message;
 
-/// Decoding and encoding it removes the declared shapes, and keeps all that it takes to run the
-/// graph. The models take any size, but declare one, which `rten` would enforce.
+/// Decoding and encoding it keeps all that it takes to run the graph.
 #[derive(Message)]
 pub struct ModelProto {
     #[prost(int64, tag = 1)]
-    ir_version: i64,
+    pub ir_version: i64,
     #[prost(message, required, tag = 7)]
     pub graph: GraphProto,
     #[prost(bytes = "vec", repeated, tag = 8)]
-    opset_import: Vec<Vec<u8>>,
+    pub opset_import: Vec<Vec<u8>>,
 }
 
 /// Nodes and weights stay encoded, so that they keep the fields that are not listed here.
@@ -31,6 +32,32 @@ pub struct GraphProto {
 pub struct ValueInfoProto {
     #[prost(string, tag = 1)]
     pub name: String,
+    #[prost(message, optional, tag = 2)]
+    r#type: Option<TypeProto>,
+}
+
+#[derive(Message)]
+struct TypeProto {
+    #[prost(message, required, tag = 1)]
+    tensor_type: TensorType,
+}
+
+#[derive(Message)]
+struct TensorType {
+    #[prost(message, required, tag = 2)]
+    shape: TensorShapeProto,
+}
+
+#[derive(Message)]
+struct TensorShapeProto {
+    #[prost(message, repeated, tag = 1)]
+    dim: Vec<Dimension>,
+}
+
+#[derive(Message)]
+struct Dimension {
+    #[prost(int64, tag = 1)]
+    dim_value: i64,
 }
 
 #[derive(Message)]
@@ -71,7 +98,40 @@ pub struct TensorProto {
     raw_data: Vec<u8>,
 }
 
+impl GraphProto {
+    /// Old files list their weights among the inputs.
+    pub fn image_inputs(&self) -> impl Iterator<Item = &ValueInfoProto> {
+        let name = |tensor: &Vec<u8>| Some(TensorProto::decode(&tensor[..]).ok()?.name);
+        let weights = HashSet::<String>::from_iter(self.initializer.iter().filter_map(name));
+        self.input
+            .iter()
+            .filter(move |input| !weights.contains(&input.name))
+    }
+}
+
+impl ValueInfoProto {
+    /// It has no shape. The face models take any size, but declare one, which `rten` would enforce.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self {
+            name: name.into(),
+            r#type: None,
+        }
+    }
+
+    /// The declared sides, with `None` for one that is left open.
+    pub fn shape(&self) -> Vec<Option<usize>> {
+        let sides = self.r#type.iter().flat_map(|of| &of.tensor_type.shape.dim);
+        let fixed = |side: &Dimension| (side.dim_value > 0).then_some(side.dim_value as usize);
+        sides.map(fixed).collect()
+    }
+}
+
 impl NodeProto {
+    /// An optional input that is left out has an empty name.
+    pub fn given_inputs(&self) -> impl Iterator<Item = &String> {
+        self.input.iter().filter(|name| !name.is_empty())
+    }
+
     fn attribute(&self, name: &str) -> Option<&AttributeProto> {
         self.attribute.iter().find(|each| each.name == name)
     }

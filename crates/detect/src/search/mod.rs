@@ -11,6 +11,7 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
 pub(crate) use candidates::{Candidate, Trust};
+pub(crate) use cuts::Cuts;
 use frame::{Orientation, PerAxis};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use schedule::{Plan, Schedule};
@@ -18,7 +19,7 @@ use tiles::Tile;
 
 use crate::Error;
 use crate::models::{Face, Model, Thresholds};
-use crate::network::Network;
+use crate::network::FaceNetwork;
 use crate::picture::Picture;
 use crate::sample::SearchedFrame;
 
@@ -58,8 +59,8 @@ pub struct Findings {
 
 /// Loaded models, and the threads that run them.
 pub struct Detector {
-    first: Network,
-    second: Option<Network>,
+    first: FaceNetwork,
+    second: Option<FaceNetwork>,
     pool: ThreadPool,
 }
 
@@ -73,7 +74,7 @@ impl Detector {
             .num_threads(threads)
             .thread_name(|index| format!("faces-{index}"))
             .build()?;
-        let load = |path| Network::load(path, threads);
+        let load = |path| FaceNetwork::load(path, threads);
         Ok(Self {
             first: load(model)?,
             second: second.map(load).transpose()?,
@@ -85,7 +86,7 @@ impl Detector {
         [&self.first]
             .into_iter()
             .chain(&self.second)
-            .map(|network| network.model)
+            .map(|network| network.model.model)
     }
 
     /// Searching more frames than this at once gains nothing.
@@ -142,7 +143,7 @@ impl FrameSearch<'_> {
     /// `turns` gives the quarter turns in which the tiles of a level are searched.
     fn candidates(
         &self,
-        network: &Network,
+        network: &FaceNetwork,
         turns: impl Fn(usize) -> Range<usize> + Sync,
     ) -> Result<Vec<Candidate>, Error> {
         let SearchSettings {
@@ -187,7 +188,7 @@ impl FrameSearch<'_> {
     /// Returns boxes in the stored frame. `turn` counts from the frame as it is displayed.
     fn in_picture(
         &self,
-        network: &Network,
+        network: &FaceNetwork,
         thresholds: Thresholds,
         tile: &Tile,
         stored: &Picture,

@@ -46,7 +46,7 @@ impl Sighting {
 }
 
 /// The box at `moment` of a face that was `seen` in the same shot, if it has one then.
-fn held(seen: &[Sighting], moment: Moment) -> Option<Edges> {
+pub fn held(seen: &[Sighting], moment: Moment) -> Option<Edges> {
     let since = |sighting: &Sighting| moment.time - sighting.time;
     // The face may have moved on, or have stayed and turned away.
     let extended = |end: &Sighting, velocity: PerAxis<f64>| {

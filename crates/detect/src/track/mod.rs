@@ -1,6 +1,6 @@
 //! Joins the candidates of a video's frames into tracks, and gives each frame the boxes of its faces.
 
-mod hold;
+pub(crate) mod hold;
 mod matching;
 #[cfg(test)]
 mod tests;
@@ -17,7 +17,7 @@ use crate::search::{Findings, Trust};
 pub const MARGIN: f64 = 0.25;
 /// A face that was missed for over a second starts a new track. The frame after a gap comes a
 /// little later than the gap is long.
-const MAX_GAP: f64 = 1.1;
+pub(crate) const MAX_GAP: f64 = 1.1;
 /// The seconds and the frames on each side whose boxes go into a steadied one.
 const NEARBY: f64 = 2.0 * STEADYING;
 const NEARBY_FRAMES: usize = 2 * MAX_STEADYING_FRAMES;

@@ -99,6 +99,11 @@ impl Settings {
         }
     }
 
+    /// Keeps a sharp subject from leaving a halo.
+    pub fn isolate_unless_given(&mut self) {
+        self.effect.isolate |= !self.is_given("isolate");
+    }
+
     /// Refuses the values that would otherwise give a weaker effect than was asked for.
     pub fn check(&self) -> Result<(), Error> {
         if let Some(name) = self.nan_properties.first() {

@@ -27,7 +27,7 @@ pub static BUILT_IN: &[Preset] = &[
         name: "background-blur",
         comment: "Blurs everything but the regions or the white part of a mask",
         values: "mode=gaussian sigma=16 isolate=true invert-regions=true",
-        automatic: "",
+        automatic: "sigma",
     },
     Preset {
         name: "pencil-sketch",

@@ -1,4 +1,4 @@
-//! Reads the metas of a `rustpostfxmask` or a `rustpostfxfaces` upstream, and notices lost ones.
+//! Reads the metas of the plugin's other elements upstream, and notices lost ones.
 
 use std::mem;
 use std::sync::Arc;
@@ -19,6 +19,7 @@ pub enum FrameMask {
 #[derive(Default)]
 pub struct Upstream {
     masks: Announcement,
+    are_masks_of_people: bool,
     searches: Announcement,
 }
 
@@ -26,6 +27,13 @@ impl Upstream {
     pub fn handle_event(&mut self, event: &gst::Event) {
         self.masks.handle_event::<MaskMeta>(event);
         self.searches.handle_event::<SearchMeta>(event);
+        if event.has_name(MaskMeta::NAME) {
+            self.are_masks_of_people = MaskMeta::announces_people(event);
+        }
+    }
+
+    pub fn masks_people(&self) -> bool {
+        self.masks.is_current && self.are_masks_of_people
     }
 
     pub fn has_ever_lost_faces(&self) -> bool {
@@ -45,7 +53,12 @@ impl Upstream {
             }
             None if !is_expected => FrameMask::Unused,
             _ => {
-                warnings.extend(self.masks.loss_warning("rustpostfxmask", "masks"));
+                let element = if self.are_masks_of_people {
+                    "rustpostfxperson"
+                } else {
+                    "rustpostfxmask"
+                };
+                warnings.extend(self.masks.loss_warning(element, "masks"));
                 FrameMask::Missing
             }
         }
