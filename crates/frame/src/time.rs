@@ -12,6 +12,10 @@ pub fn exact_seconds(time: Time) -> f64 {
     time as f64 / SECOND as f64
 }
 
+pub fn from_seconds(seconds: f64) -> Time {
+    (seconds * SECOND as f64).round() as Time
+}
+
 /// Returns seconds, rounded to milliseconds for display.
 pub fn seconds(time: Time) -> f64 {
     (time as f64 / MILLISECOND as f64).round() / 1e3

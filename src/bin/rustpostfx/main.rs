@@ -1,8 +1,8 @@
 //! The `rustpostfx` command. It uses the element as any application would: through GStreamer.
 
 mod cli;
+mod detection;
 mod effect;
-mod faces;
 mod job;
 mod monitor;
 mod parse;

@@ -21,7 +21,7 @@ pub enum Cover {
 }
 
 /// It takes frames in any order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Trail {
     size: Size,
     /// The time of each frame, and the subject's box if it was seen there.

@@ -10,7 +10,8 @@ use clap::builder::{BoolishValueParser, PossibleValue, PossibleValuesParser, Typ
 use clap::error::ErrorKind;
 use clap::{Arg, ArgMatches, Args, Command};
 
-use crate::effect::boxes::Region;
+use super::person_flags::PersonFlags;
+use crate::effect::boxes::{Anchor, Region};
 use crate::effect::properties::{Properties, PropertyValue};
 use crate::effect::{Effect, properties};
 use crate::parse::{color, number};
@@ -32,25 +33,37 @@ pub struct EffectFlags {
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
     boxes: Option<PathBuf>,
 
+    /// A box at one time, whose subject is covered before and after that time too. It suits rigid
+    /// things, such as a number plate or a line of text. May be repeated
+    #[arg(long, value_name = "X,Y,W,H@TIME", help_heading = HEADING)]
+    #[arg(allow_hyphen_values = true, value_parser = Anchor::parse)]
+    follow: Vec<Anchor>,
+
     /// An image, or a video as long as the input, that is white where the frame is to be filtered
     #[arg(long, value_name = "FILE", help_heading = HEADING)]
     mask: Option<PathBuf>,
+
+    #[command(flatten)]
+    person: PersonFlags,
 
     #[command(flatten)]
     properties: PropertyFlags,
 }
 
 impl EffectFlags {
-    /// Opens the mask. The box file is left to the caller, since each input may have its own.
+    /// Opens the mask, or the model that makes one. The box file is left to the caller, since each input may have its own.
     pub fn open(self) -> Result<Effect> {
-        Ok(Effect {
+        let mut effect = Effect {
             properties: self.properties.0,
             regions: self.region,
+            anchors: self.follow,
             box_path: self.boxes,
             mask: self.mask.as_deref().map(transcode::open_mask).transpose()?,
             mask_path: self.mask,
             ..Effect::default()
-        })
+        };
+        self.person.apply(&mut effect)?;
+        Ok(effect)
     }
 }
 

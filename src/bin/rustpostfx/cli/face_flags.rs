@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
 use gst::prelude::*;
 
+use crate::detection::Search;
 use crate::effect::Effect;
 use crate::effect::boxes::MAX_ID;
-use crate::faces::Search;
 use crate::parse::number;
 
 const HEADING: &str = "Faces";
@@ -80,6 +80,10 @@ impl HideFlags {
         if !self.is_on() && !needs_ids {
             return Ok(None);
         }
+        ensure!(
+            effect.person_model.is_none(),
+            "--blur-background keeps people sharp, and --faces hides them. To get both, run one after the other."
+        );
         let is_inverted = effect.element()?.property("invert-regions");
         // Kept ids must be those of `rustpostfx faces`, which searches with the usual thresholds.
         let threshold = (self.keep_face.is_empty() && is_inverted).then_some(INVERTED_THRESHOLD);

@@ -1,7 +1,7 @@
 //! `rustpostfx filter`: filters one file into another.
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, ensure};
@@ -15,6 +15,8 @@ const EXAMPLES: &str = "\
 Examples:
   rustpostfx filter clip.mp4 blurred.mp4 --sigma 8
   rustpostfx filter street.mp4 hidden.mp4 --faces
+  rustpostfx filter talk.mp4 out.mp4 --blur-background
+  rustpostfx filter dashcam.mp4 out.mp4 --follow 410,620,120,40@3.5 --save-boxes plate.csv
   rustpostfx filter clip.mp4 try.png --start 12.5 --mode pixelate --region 100x80+40+40
   rustpostfx filter dashcam.ts out.mp4 --start 1:00 --end 1:30 --mode fill --region 40,40,100,80@65-70
   rustpostfx filter street.mov out.mov --boxes plates.csv --strip-metadata
@@ -30,6 +32,10 @@ pub struct Options {
     /// gets the one frame at --start
     output: PathBuf,
 
+    /// Also write every box of the run to this file, with which --boxes gives the same result
+    #[arg(long, value_name = "FILE", help_heading = "Where")]
+    save_boxes: Option<PathBuf>,
+
     #[command(flatten)]
     flags: Flags,
 }
@@ -39,6 +45,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
         let mut job = Job {
             follows_extension: true,
             box_file: settings.task.effect.box_path.clone().map(Into::into),
+            saved_boxes: options.save_boxes.map(Into::into),
             ..Job::new(options.input, options.output)
         };
         check(&job, &settings)?;
@@ -72,6 +79,13 @@ fn check(job: &Job, settings: &RunSettings) -> Result<()> {
         !(job.reads_pipe() && settings.faces.is_some()),
         "--faces reads the input twice, which a pipe does not allow. Name a file."
     );
+    ensure!(
+        !job.reads_pipe() || settings.task.effect.anchors.is_empty(),
+        "--follow reads the input several times, which a pipe does not allow. Name a file."
+    );
+    if let Some(path) = &job.saved_boxes {
+        check_saved_boxes(path.as_ref(), job, settings)?;
+    }
     let format = if job.writes_pipe() {
         Some(FileFormat::y4m())
     } else {
@@ -105,4 +119,18 @@ fn check(job: &Job, settings: &RunSettings) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn check_saved_boxes(path: &Path, job: &Job, settings: &RunSettings) -> Result<()> {
+    let effect = &settings.task.effect;
+    let has_given_boxes = !effect.regions.is_empty() || job.box_file.is_some();
+    ensure!(
+        has_given_boxes || !effect.anchors.is_empty() || settings.faces.is_some(),
+        "--save-boxes needs boxes to save, from --follow, --faces, --region or --boxes."
+    );
+    ensure!(
+        FileFormat::by_extension(path).is_none() && path.as_os_str() != job::STANDARD_STREAM,
+        "--save-boxes takes the name of a box file, such as boxes.csv."
+    );
+    job::check_side_output(path, &job.input, settings.overwrite)
 }

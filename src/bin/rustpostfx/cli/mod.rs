@@ -7,6 +7,7 @@ mod face_flags;
 mod faces;
 mod filter;
 mod job_flags;
+mod person_flags;
 mod preview;
 
 use std::io;

@@ -14,7 +14,7 @@ Examples:
   rustpostfx preview --mode outline
   rustpostfx preview --faces --mode pixelate
   rustpostfx preview street.mp4 --mode pixelate --boxes plates.csv
-  rustpostfx preview --sigma 16 --mask room.png --output-device /dev/video10 --no-window";
+  rustpostfx preview --blur-background --output-device /dev/video10 --no-window";
 
 #[derive(clap::Args)]
 #[command(after_help = format!("{KEYS}\n\n{EXAMPLES}"))]
@@ -58,6 +58,10 @@ pub fn run(options: Options) -> Result<()> {
     ensure!(
         effect.kept_faces.is_empty() || search.is_none() || matches!(subject, Subject::File(_)),
         "--keep-face needs a file, whose ids `rustpostfx faces` shows."
+    );
+    ensure!(
+        effect.anchors.is_empty() || matches!(subject, Subject::File(_)),
+        "--follow needs a file."
     );
     if let Some(path) = &effect.box_path {
         let tracks = boxes::read_cached(path)?;

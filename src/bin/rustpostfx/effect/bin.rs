@@ -1,5 +1,6 @@
 //! The element in a bin that gives each frame its boxes and its mask.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -58,6 +59,12 @@ impl FilterBin {
             combiner.link(&element)?;
             first_pad = pipeline::pad(&combiner, "video")?;
             mask = Some(MaskFeed::new(source.clone(), &combiner)?);
+        }
+        if let Some(model) = &effect.person_model {
+            let segmenter = segmenter(model, transform.orientation)?;
+            bin.add(&segmenter)?;
+            segmenter.link(&element)?;
+            first_pad = pipeline::pad(&segmenter, "sink")?;
         }
         let sink_pad = gst::GhostPad::builder_with_target(&first_pad)?
             .name("sink")
@@ -149,6 +156,34 @@ impl Feeds {
             pipeline::warn(&self.element, warning.into());
         }
     }
+}
+
+/// Returns an element that attaches a mask of the people in frames that are shown with `orientation`.
+fn segmenter(model: &Path, orientation: Orientation) -> Result<gst::Element> {
+    let element = pipeline::make("rustpostfxperson")?;
+    element.set_property("model", model);
+    let mut tags = gst::TagList::new();
+    let mode = gst::TagMergeMode::Replace;
+    tags.make_mut()
+        .add::<gst::tags::ImageOrientation>(&orientation.to_tag(), mode);
+    let own_tags = gst::event::Tag::new(tags);
+    let pad = pipeline::pad(&element, "sink")?;
+    // Upstream's tags may name a turn that has been applied since.
+    pad.add_probe(gst::PadProbeType::DATA_DOWNSTREAM, move |pad, info| {
+        match info.event() {
+            Some(event)
+                if event.type_() == gst::EventType::Tag && event.seqnum() != own_tags.seqnum() =>
+            {
+                return gst::PadProbeReturn::Handled;
+            }
+            None if pad.sticky_event::<gst::event::Tag>(0).is_none() => {
+                pad.send_event(own_tags.clone());
+            }
+            _ => {}
+        }
+        gst::PadProbeReturn::Ok
+    });
+    Ok(element)
 }
 
 /// Turns the settings that have a direction from the displayed frame to the stored one. It leaves

@@ -18,7 +18,7 @@ mod unseen;
 
 pub use bin::{FilterBin, OBLIQUE};
 pub use mask::{MaskFrames, MaskSource};
-pub use regions::attach_face;
-pub use settings::{Effect, FaceBoxes};
+pub use regions::{CHANGES_SIZE, attach_face};
+pub use settings::{Effect, FoundBoxes};
 pub use stats::Stats;
 pub use unseen::cover_unseen;

@@ -6,18 +6,21 @@ use anyhow::{Result, ensure};
 use frame::{DisplayTransform, Edges, PerAxis, Size};
 use gst_video::VideoRegionOfInterestMeta;
 
-use super::boxes::{BoxTracks, Keeping, Position, Region};
-use super::settings::{Effect, FaceBoxes};
+use super::boxes::{BoxLog, BoxSource, BoxTracks, Keeping, Origin, Position, Region, TrackBox};
+use super::settings::{Effect, FoundBoxes};
 use crate::monitor::EffectWarning;
 
 /// The value of `roi-type` that takes all these boxes.
 pub const ROI_TYPES: &str = "box,face";
+pub const CHANGES_SIZE: &str = "The video changes its size, so --follow cannot place its boxes.";
 
 /// The boxes of an effect, and which of them have been used.
 pub struct RegionFeed {
     pub regions: Vec<Region>,
     tracks: Option<Arc<BoxTracks>>,
-    faces: Option<Arc<FaceBoxes>>,
+    faces: Option<Arc<FoundBoxes>>,
+    followed: Option<Arc<FoundBoxes>>,
+    log: Option<Arc<BoxLog>>,
     keeping: Keeping,
     full_size: Option<Size>,
     has_checked_regions: bool,
@@ -33,6 +36,8 @@ impl RegionFeed {
             regions: effect.regions.clone(),
             tracks: effect.tracks.clone(),
             faces: effect.faces.clone(),
+            followed: effect.followed.clone(),
+            log: effect.box_log.clone(),
             keeping: Keeping {
                 ids: effect.kept_faces.clone(),
                 has_ellipses: effect.choice("region-shape") == Some("ellipse"),
@@ -45,7 +50,10 @@ impl RegionFeed {
     }
 
     pub fn is_used(&self) -> bool {
-        !self.regions.is_empty() || self.tracks.is_some() || self.faces.is_some()
+        !self.regions.is_empty()
+            || self.tracks.is_some()
+            || self.faces.is_some()
+            || self.followed.is_some()
     }
 
     /// Attaches the boxes of a frame that is displayed at `size`, and shown at these positions.
@@ -59,25 +67,30 @@ impl RegionFeed {
         // An empty box covers nothing. It keeps the element from warning that it has found no boxes.
         VideoRegionOfInterestMeta::add(buffer, "box", (0, 0, 0, 0));
         let full_size = self.full_size.unwrap_or(size);
-        for edges in self.given_boxes(positions, full_size) {
-            let stored = transform.to_stored(edges.scaled(full_size, size), size);
-            VideoRegionOfInterestMeta::add(buffer, "box", stored.rounded_out().to_rect());
-        }
-        if let Some(faces) = &self.faces {
-            for edges in positions
-                .iter()
-                .flat_map(|at| self.keeping.boxes_at(&faces.tracks, at))
-            {
-                let scale = scale_between(faces.size, size)?;
-                let stored = transform.to_stored(edges.scaled([1.0; 2], [scale; 2]), size);
-                attach_face(buffer, stored, faces.largest.map(|side| side * scale));
+        for position in positions {
+            for (source, each) in self.boxes_at(position, size, full_size)? {
+                if let Some(log) = &self.log {
+                    log.add(source, &each, position);
+                }
+                let stored = transform.to_stored(each.edges.scaled(full_size, size), size);
+                if let Some(face_size) = each.face_size {
+                    let face = Edges::new([0.0; 2], face_size.map(f64::from));
+                    attach_face(buffer, stored, face.scaled(full_size, size).size());
+                } else {
+                    VideoRegionOfInterestMeta::add(buffer, "box", stored.rounded_out().to_rect());
+                }
             }
         }
         Ok(())
     }
 
-    /// The boxes of the box file and of the regions, in a frame of `size`.
-    fn given_boxes(&mut self, positions: &[Position], size: Size) -> Vec<Edges> {
+    /// The boxes for a frame of `size`, in one of `full_size`.
+    fn boxes_at(
+        &mut self,
+        position: &Position,
+        size: Size,
+        full_size: Size,
+    ) -> Result<Vec<(BoxSource, TrackBox)>> {
         let mut boxes = Vec::new();
         if let Some(tracks) = &self.tracks {
             // After a search, the ids to keep are those of its faces.
@@ -87,20 +100,41 @@ impl RegionFeed {
             } else {
                 &self.keeping
             };
-            boxes.extend(positions.iter().flat_map(|at| keeping.boxes_at(tracks, at)));
             self.was_track_shown |= !keeping.ids.is_empty();
+            for each in keeping.boxes_at(tracks, position) {
+                self.was_track_shown |= each.edges.overlaps(Edges::of_frame(full_size));
+                boxes.push((BoxSource::BoxFile, each));
+            }
         }
-        let frame = Edges::of_frame(size);
-        self.was_track_shown |= boxes.iter().any(|edges| edges.overlaps(frame));
         for (index, region) in self.regions.iter().enumerate() {
-            if positions.iter().any(|at| region.exists_at(at)) {
-                boxes.push(region.edges(size));
+            if region.exists_at(position) {
+                let each = TrackBox {
+                    id: Some(index as u32 + 1),
+                    edges: region.edges(full_size),
+                    origin: Origin::Given,
+                    face_size: None,
+                };
+                boxes.push((BoxSource::Region, each));
                 if let Some(was_shown) = self.was_region_shown.get_mut(index) {
                     *was_shown = true;
                 }
             }
         }
-        boxes
+        if let Some(followed) = &self.followed {
+            ensure!(followed.size == full_size, CHANGES_SIZE);
+            let all = followed.tracks.boxes_at(position);
+            boxes.extend(all.map(|each| (BoxSource::Follow, each)));
+        }
+        if let Some(faces) = &self.faces {
+            for mut each in self.keeping.boxes_at(&faces.tracks, position) {
+                check_scale(faces.size, size)?;
+                let scale = full_size[0] as f32 / faces.size[0] as f32;
+                each.edges = each.edges.scaled(faces.size, full_size);
+                each.face_size = each.face_size.map(|sides| sides.map(|side| side * scale));
+                boxes.push((BoxSource::Face, each));
+            }
+        }
+        Ok(boxes)
     }
 
     /// Returns warnings for the first frame, which is displayed at `size`.
@@ -135,13 +169,13 @@ impl RegionFeed {
 }
 
 /// In a video that changes its size, the search may have seen larger frames than a cut or the preview.
-fn scale_between(searched: Size, size: Size) -> Result<f64> {
+fn check_scale(searched: Size, size: Size) -> Result<()> {
     let [x, y] = [0, 1].map(|axis| f64::from(size[axis]) / f64::from(searched[axis]));
     ensure!(
         x <= 1.0 && (x / y - 1.0).abs() < 0.005,
         "The video changes its size and shape, so its faces can only be hidden by filtering all of it."
     );
-    Ok(x)
+    Ok(())
 }
 
 /// Attaches a box in the stored frame. The element chooses a strength for a face of the given size.

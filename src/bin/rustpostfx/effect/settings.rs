@@ -6,10 +6,10 @@ use std::sync::{Arc, OnceLock};
 use std::thread::available_parallelism;
 
 use anyhow::{Result, bail};
-use frame::{PerAxis, Size};
+use frame::Size;
 use gst::prelude::*;
 
-use super::boxes::{BoxTracks, Region};
+use super::boxes::{Anchor, BoxLog, BoxTracks, Region};
 use super::mask::MaskSource;
 use super::properties::{self, ELEMENT, Properties, PropertyValue};
 use crate::pipeline::{self, Pipeline};
@@ -26,13 +26,20 @@ pub struct Effect {
     /// a property that its mode ignores.
     pub properties: Properties,
     pub regions: Vec<Region>,
+    pub anchors: Vec<Anchor>,
     pub box_path: Option<PathBuf>,
     pub mask_path: Option<PathBuf>,
+    /// The model that gives each frame a mask of its people.
+    pub person_model: Option<PathBuf>,
     /// The contents of the box file, once the caller has read it.
     pub tracks: Option<Arc<BoxTracks>>,
     pub mask: Option<Arc<dyn MaskSource>>,
     /// The boxes of `--faces`, once they have been found.
-    pub faces: Option<Arc<FaceBoxes>>,
+    pub faces: Option<Arc<FoundBoxes>>,
+    /// Those of `anchors`, once they have been followed.
+    pub followed: Option<Arc<FoundBoxes>>,
+    /// It gets the boxes of every frame.
+    pub box_log: Option<Arc<BoxLog>>,
     /// The ids of `faces`, or without those of `tracks`, that stay visible.
     pub kept_faces: Vec<u32>,
     /// The size that `regions` and `tracks` count in, if the frames are a smaller copy of that.
@@ -43,13 +50,11 @@ pub struct Effect {
     pub device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
 
-/// The faces that a search has found in one video track or image.
-pub struct FaceBoxes {
+/// What a first pass has found in one video track or image.
+pub struct FoundBoxes {
     pub tracks: BoxTracks,
     /// The size of the frames that were searched.
     pub size: Size,
-    /// The largest width and height of any face. Its boxes are larger, and change with each frame.
-    pub largest: PerAxis<f64>,
 }
 
 impl Effect {
@@ -110,7 +115,9 @@ impl Effect {
         !self.regions.is_empty()
             || self.tracks.is_some()
             || self.faces.is_some()
+            || !self.anchors.is_empty()
             || self.mask.is_some()
+            || self.person_model.is_some()
     }
 
     /// Fails unless each of the faces to keep `exists`.
@@ -124,7 +131,9 @@ impl Effect {
     }
 
     pub fn has_timed_boxes(&self) -> bool {
-        self.tracks.is_some() || self.regions.iter().any(Region::is_timed)
+        self.tracks.is_some()
+            || !self.anchors.is_empty()
+            || self.regions.iter().any(Region::is_timed)
     }
 
     pub fn counts_frames(&self) -> bool {

@@ -115,10 +115,10 @@ fn remove_data(output: &Path) -> io::Result<()> {
 }
 
 /// Writes `contents` that were made from `input`.
-pub fn write_atomically(output: &Path, contents: &[u8], input: &Path) -> Result<()> {
+pub fn write_atomically(output: &Path, contents: &[u8], input: Option<&Path>) -> Result<()> {
     check_output(output)?;
     let write = || {
-        let partial = PartialFile::create(output, Some(input))?;
+        let partial = PartialFile::create(output, input)?;
         let partial = partial.context("Another run is writing it.")?;
         partial.file().write_all(contents).context(WRITING)?;
         partial.file().sync_all().context(WRITING)?;

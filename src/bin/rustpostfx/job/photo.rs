@@ -12,8 +12,8 @@ use image::{DynamicImage, RgbImage};
 use remux::file::WRITING;
 use remux::still::{Filter, Planes, upright};
 
+use crate::detection::{self, Search};
 use crate::effect::Effect;
-use crate::faces::{self, Search};
 use crate::monitor::Warning;
 use crate::transcode::format::FileFormat;
 use crate::transcode::video::Task;
@@ -56,7 +56,7 @@ impl PhotoFilter<'_> {
         };
         let monitor = &self.input.monitor;
         let found = search.in_image(shown()?, monitor)?;
-        faces::report(slice::from_ref(&found), self.effect, monitor)?;
+        detection::report(slice::from_ref(&found), self.effect, monitor)?;
         Ok(Cow::Owned(found.hidden_by(self.effect)))
     }
 }

@@ -32,6 +32,8 @@ pub struct Job {
     /// Whether the output's extension chooses its format. Otherwise it has the input's.
     pub follows_extension: bool,
     pub box_file: Option<OsString>,
+    /// Where to write the boxes that its frames get.
+    pub saved_boxes: Option<OsString>,
     /// In a batch, the settings as its records hash them. Without them, an output that exists is
     /// never skipped.
     pub recorded_settings: Option<String>,
@@ -67,6 +69,7 @@ impl Job {
             output,
             follows_extension: false,
             box_file: None,
+            saved_boxes: None,
             recorded_settings: None,
             bytes: metadata.map_or(0, |metadata| metadata.len()),
             refusal,

@@ -75,10 +75,12 @@ impl<'a> JobBar<'a> {
         let length = bar::length(&progress);
         let share = length.map_or(0.0, |length| done as f64 / length as f64);
         // A search counts as the first half of its file.
-        self.advance_to(match progress.faces {
-            _ if progress.is_searching => share / 2.0,
-            Some(_) => 0.5 + share / 2.0,
-            None => share,
+        self.advance_to(if progress.is_searching {
+            share / 2.0
+        } else if progress.faces.is_some() || !progress.followed.is_empty() {
+            0.5 + share / 2.0
+        } else {
+            share
         });
         if all.is_hidden() && self.last_line.elapsed() >= PLAIN_LINE_INTERVAL {
             self.last_line = Instant::now();

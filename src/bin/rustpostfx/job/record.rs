@@ -140,6 +140,12 @@ pub fn describe_settings(settings: &RunSettings, jobs: &mut [Job]) -> Result<()>
     for region in &task.effect.regions {
         common.push(format!("region={region}"));
     }
+    for anchor in &task.effect.anchors {
+        common.push(format!("follow={anchor}"));
+    }
+    if let Some(path) = &task.effect.person_model {
+        common.push(format!("person-model={}", file_digest(path)?));
+    }
     if let Some(path) = &task.effect.mask_path {
         common.push(format!("mask={}", file_digest(path)?));
     }

@@ -109,6 +109,11 @@ impl<'a> Report<'a> {
         let name = printable(&job.input);
         let position = format!("{}/{}", counts.finished(), self.plan.jobs.len());
         bars.print(format!("[{position}] {name}: {status}{details}"));
+        for followed in &outcome.progress.followed {
+            if matches!(outcome.status, Status::Done) {
+                bars.print(format!("{name}: {followed}"));
+            }
+        }
         for warning in warnings {
             if *warning != Warning::LOCATION && !self.flag_warnings.contains(warning) {
                 bars.print(format!("{name}: warning: {warning}"));
@@ -128,6 +133,9 @@ impl<'a> Report<'a> {
             if let Some(faces) = &outcome.progress.faces {
                 line["faces"] = faces.count.into();
                 line["face_models"] = faces.models.clone().into();
+            }
+            if !outcome.progress.followed.is_empty() {
+                line["followed"] = serde_json::json!(outcome.progress.followed);
             }
             bars.print_to(io::stdout(), line);
         }

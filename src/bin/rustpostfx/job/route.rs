@@ -7,9 +7,9 @@ use frame::time::Cut;
 use remux::Container;
 use remux::file::Source;
 
-use super::{Job, RunSettings, photo};
-use crate::effect::boxes;
-use crate::faces::{self, Found, Span};
+use super::{Job, RunSettings, photo, write_atomically};
+use crate::detection::{self, Found, Span};
+use crate::effect::boxes::{self, BoxLog};
 use crate::monitor::Monitor;
 use crate::transcode::format::{FileFormat, Reader, Writer};
 use crate::transcode::muxers::Muxer;
@@ -50,7 +50,7 @@ impl Route {
     }
 }
 
-/// Writes the job's output, and checks it.
+/// Writes the job's output, checks it, and saves its boxes if that is asked for.
 pub fn run(
     job: &Job,
     settings: &RunSettings,
@@ -61,7 +61,24 @@ pub fn run(
     if let Some(path) = &job.box_file {
         task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
     }
+    let box_log = Arc::<BoxLog>::default();
+    task.effect.box_log = job.saved_boxes.as_ref().map(|_| box_log.clone());
     let input = open_input(job, settings, &task, monitor)?;
+    write_output(job, settings, &input, task, destination)?;
+    if let Some(path) = &job.saved_boxes {
+        let original = (!input.is_piped).then_some(job.input.as_path());
+        write_atomically(path.as_ref(), box_log.to_box_file().as_bytes(), original)?;
+    }
+    Ok(())
+}
+
+fn write_output(
+    job: &Job,
+    settings: &RunSettings,
+    input: &MediaFile,
+    mut task: Task,
+    destination: Destination,
+) -> Result<()> {
     let to = match FileFormat::by_extension(&job.output) {
         _ if job.writes_pipe() => FileFormat::y4m(),
         Some(format) if job.follows_extension => format,
@@ -71,23 +88,30 @@ pub fn run(
     if matches!(route, Route::Package(_)) || matches!(input.format.reader, Reader::Ffmpeg(_)) {
         ffmpeg::require()?;
     }
+    if !task.effect.anchors.is_empty() {
+        let mut cut = task.cut;
+        if matches!(route, Route::Frame) {
+            cut.end = cut.start.or(Some(0));
+        }
+        task.effect.followed = Some(detection::follow(input, &task.effect.anchors, cut)?.into());
+    }
     if !matches!(route, Route::Image) {
-        make_first_passes(&input, settings, &mut task, matches!(route, Route::Frame))?;
+        make_first_passes(input, settings, &mut task, matches!(route, Route::Frame))?;
     }
 
     let Destination::File { file, path } = destination else {
         // What has gone down a pipe cannot be read back.
-        return write::y4m(&input, &task, None).map(drop);
+        return write::y4m(input, &task, None).map(drop);
     };
     let outline = match route {
-        Route::Image => photo::write(&input, to, &task, settings.faces.as_ref(), file)?,
-        Route::Remux(container) => write::remux(&input, container, &task, file)?,
-        Route::Package(muxer) => write::package(&input, to, muxer, &task, path)?,
-        Route::Frame => write::frame(&input, to, &task, file)?,
-        Route::Gif => write::gif(&input, to, &task, file)?,
-        Route::Y4m => write::y4m(&input, &task, Some(file))?,
+        Route::Image => photo::write(input, to, &task, settings.faces.as_ref(), file)?,
+        Route::Remux(container) => write::remux(input, container, &task, file)?,
+        Route::Package(muxer) => write::package(input, to, muxer, &task, path)?,
+        Route::Frame => write::frame(input, to, &task, file)?,
+        Route::Gif => write::gif(input, to, &task, file)?,
+        Route::Y4m => write::y4m(input, &task, Some(file))?,
     };
-    outline.check(path, to, monitor)
+    outline.check(path, to, &input.monitor)
 }
 
 fn open_input(
@@ -135,7 +159,7 @@ fn make_first_passes(
             Span::default()
         };
         let found = search.in_file(&input.aside(), span)?;
-        faces::report(&found, &task.effect, &input.monitor)?;
+        detection::report(&found, &task.effect, &input.monitor)?;
         let hide = |found: Found| (found.track, found.hidden_by(&task.effect));
         task.track_effects = Some(found.into_iter().map(hide).collect());
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::faces::Search;
+use crate::detection::Search;
 use crate::transcode::video::Task;
 
 /// What all jobs of a run share. A worker makes its own from the same flags.

@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::{Monitor, Progress};
 
 const INTERVAL: Duration = Duration::from_millis(100);
-pub const SEARCHING: &str = "finding faces";
+pub const SEARCHING: &str = "searching";
 
 pub fn style(template: &str) -> ProgressStyle {
     ProgressStyle::with_template(template).expect("the template is valid")

@@ -3,6 +3,8 @@
 use frame::Size;
 use serde::{Deserialize, Serialize};
 
+use super::Spans;
+
 /// A region is named as `--region` takes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 pub enum EffectWarning {
@@ -10,6 +12,10 @@ pub enum EffectWarning {
     RegionOutside { region: String, frame: Size },
     #[error("No frame lies within the times of the region {region}.")]
     RegionUnused { region: String },
+    #[error(
+        "--follow {anchor} is lost at {times}. If its subject shows there, add a --follow for that time."
+    )]
+    SubjectLost { anchor: String, times: Spans },
     #[error("No box of the box file lies in any frame.")]
     BoxFileUnused,
     #[error("The boxes of all video tracks are in one file, and --boxes applies them to each.")]

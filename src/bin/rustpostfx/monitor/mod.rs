@@ -2,6 +2,7 @@
 
 pub mod bar;
 mod effect_warning;
+mod follow_summary;
 pub mod interrupt;
 mod packaging_loss;
 mod video_loss;
@@ -13,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::{fmt, mem};
 
 pub use effect_warning::EffectWarning;
+pub use follow_summary::{FollowSummary, Spans};
 pub use packaging_loss::{EncodingCause, PackagingLoss};
 use parking_lot::Mutex;
 use remux::Loss;
@@ -35,10 +37,11 @@ pub struct Progress {
     pub frames_done: u64,
     /// 0 if it is unknown.
     pub frames_expected: u64,
-    /// Whether the frames are being searched for faces, before they are filtered.
+    /// Whether the frames are being searched, before they are filtered.
     pub is_searching: bool,
     /// What the search has found, once it has ended.
     pub faces: Option<FaceSummary>,
+    pub followed: Vec<FollowSummary>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -95,6 +98,7 @@ impl Monitor {
         *progress = Progress {
             frames_expected,
             faces: progress.faces.take(),
+            followed: mem::take(&mut progress.followed),
             ..Progress::default()
         };
     }
@@ -108,10 +112,19 @@ impl Monitor {
         if summary.count == 0 {
             self.warn(Warning::NoFaces);
         }
-        *self.progress.lock() = Progress {
-            faces: Some(summary),
-            ..Progress::default()
-        };
+        self.expect_frames(0);
+        self.progress.lock().faces = Some(summary);
+    }
+
+    pub fn followed(&self, summary: FollowSummary) {
+        if !summary.lost.0.is_empty() {
+            self.warn(EffectWarning::SubjectLost {
+                anchor: summary.anchor.clone(),
+                times: summary.lost.clone(),
+            });
+        }
+        self.expect_frames(0);
+        self.progress.lock().followed.push(summary);
     }
 
     pub fn count_frame(&self) {

@@ -1,6 +1,6 @@
 //! Times as people type them.
 
-use frame::time::{SECOND, Time};
+use frame::time::{Time, from_seconds};
 
 use super::number;
 
@@ -27,5 +27,5 @@ pub fn parse(text: &str) -> Result<Time, String> {
     if !(0.0..=MAX_SECONDS).contains(&seconds) {
         return Err(format!("a time must be from 0 to {MAX_SECONDS} seconds"));
     }
-    Ok((seconds * SECOND as f64).round() as Time)
+    Ok(from_seconds(seconds))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
+use detect::SELFIE_SEGMENTER;
 use frame::time::{SECOND, Time};
 use gst::prelude::*;
 use gstrustpostfx::{Strength, strengths};
@@ -171,7 +172,21 @@ impl Controls {
         for region in &effect.regions {
             flags.push(format!("--region {region}"));
         }
-        for (name, path) in [("boxes", &effect.box_path), ("mask", &effect.mask_path)] {
+        for anchor in &effect.anchors {
+            flags.push(format!("--follow {anchor}"));
+        }
+        let mut person_model = effect.person_model.clone();
+        if person_model
+            .take_if(|path| *path == SELFIE_SEGMENTER.path())
+            .is_some()
+        {
+            flags.push("--blur-background".into());
+        }
+        for (name, path) in [
+            ("boxes", &effect.box_path),
+            ("mask", &effect.mask_path),
+            ("person-model", &person_model),
+        ] {
             if let Some(path) = path {
                 flags.push(format!("--{name} {}", glib::shell_quote(path).display()));
             }

@@ -6,7 +6,7 @@
 
 pub mod camera;
 mod controls;
-mod faces;
+mod detection;
 mod loopback;
 mod player;
 mod playhead;
@@ -26,8 +26,8 @@ use playhead::Playhead;
 use source::PreviewInput;
 use window::Window;
 
+use crate::detection::{Found, Search};
 use crate::effect::{Effect, FilterBin};
-use crate::faces::{Found, Search};
 use crate::monitor::interrupt;
 use crate::pipeline;
 
@@ -74,14 +74,19 @@ impl Preview {
         let mut effect = match (&self.search, &self.subject) {
             (None, _) => self.effect,
             (Some(search), Subject::File(path)) => {
-                faces::find(search, path, &self.effect)?.hidden_by(&self.effect)
+                detection::find_faces(search, path, &self.effect)?.hidden_by(&self.effect)
             }
             (Some(search), _) => {
-                elements.push(faces::detector(search)?);
+                elements.push(detection::face_detector(search)?);
                 // With no face yet, the effect must not fall back to the whole frame.
                 Found::default().hidden_by(&self.effect)
             }
         };
+        if let Subject::File(path) = &self.subject
+            && !effect.anchors.is_empty()
+        {
+            effect.followed = Some(detection::follow(path, &effect)?.into());
+        }
         effect.full_size = source.full_size;
         let shared = playhead.clone();
         let filter = FilterBin::new(&effect, Default::default(), move |pad, buffer| {

@@ -14,8 +14,8 @@ use image::ImageFormat;
 use remux::file::WRITING;
 
 use super::face_flags::SearchFlags;
+use crate::detection::{self, Found, Span};
 use crate::effect::Effect;
-use crate::faces::{self, Found, Span};
 use crate::job;
 use crate::job::Job;
 use crate::monitor::EffectWarning;
@@ -71,7 +71,7 @@ pub fn run(mut options: Options) -> Result<()> {
 
     let rows = box_file(&found)?;
     match &options.output {
-        Some(path) => job::write_atomically(path, &rows, &options.input)?,
+        Some(path) => job::write_atomically(path, &rows, Some(&options.input))?,
         None => io::stdout().write_all(&rows).context(WRITING)?,
     }
     if let Some((path, format)) = options.sheet.as_ref().zip(sheet_format) {
@@ -80,9 +80,9 @@ pub fn run(mut options: Options) -> Result<()> {
         sheet
             .write_to(&mut encoded, format)
             .context("The sheet cannot be encoded")?;
-        job::write_atomically(path, encoded.get_ref(), &options.input)?;
+        job::write_atomically(path, encoded.get_ref(), Some(&options.input))?;
     }
-    let summary = faces::report(&found, &Effect::default(), &file.monitor)?;
+    let summary = detection::report(&found, &Effect::default(), &file.monitor)?;
     if found.len() > 1 {
         file.monitor.warn(EffectWarning::BoxesOfSeveralTracks);
     }
@@ -104,15 +104,7 @@ impl Options {
             bail!("{input:?}: {cause}");
         }
         for output in self.output.iter().chain(&self.sheet) {
-            job::check_output(output)?;
-            ensure!(
-                !job::is_same_file(input, output),
-                "The output would replace the input {input:?}. Choose another name."
-            );
-            ensure!(
-                self.overwrite || !output.exists(),
-                "The output {output:?} exists; --overwrite replaces it."
-            );
+            job::check_side_output(output, input, self.overwrite)?;
         }
         let media_format = self.output.as_deref().and_then(FileFormat::by_extension);
         ensure!(

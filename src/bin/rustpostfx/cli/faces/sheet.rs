@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use frame::Edges;
 use frame::time::{SECOND, Time};
+use gst_video::VideoFormat;
 use image::imageops::FilterType;
 use image::{Rgb, RgbImage, imageops};
 
 use super::lettering;
-use crate::faces::frames::{Frames, visit_tracks};
-use crate::faces::{FaceBox, Found, Span};
+use crate::detection::frames::{Frames, visit_tracks};
+use crate::detection::{FaceBox, Found, Span};
 use crate::transcode::MediaFile;
 
 const SIDE: u32 = 112;
@@ -39,7 +40,7 @@ pub fn draw(file: &MediaFile, found: &[Found]) -> Result<RgbImage> {
     let per_id = (MAX_TILES / faces.len().max(1)).clamp(1, most);
     let cut_tiles = |frames: Frames, earlier: &[_]| tiles(frames, &found[earlier.len()], per_id);
     let tiles = BTreeMap::from_iter(
-        visit_tracks(file, Span::default(), cut_tiles)?
+        visit_tracks(file, Span::default(), VideoFormat::Rgb, cut_tiles)?
             .into_iter()
             .flatten(),
     );
@@ -99,7 +100,9 @@ fn tiles(frames: Frames, found: &Found, per_id: usize) -> Result<BTreeMap<u32, V
     }
     let mut tiles = BTreeMap::<u32, Vec<Tile>>::new();
     for frame in frames.images {
-        let (time, frame) = frame?;
+        let (shown, frame) = frame?;
+        let time = shown.start;
+        let frame = frame.into_rgb8();
         for (id, edges) in wanted.remove(&time).unwrap_or_default() {
             let tile = crop(&frame, edges, frames.pixel_aspect).map(|image| Tile { time, image });
             tiles.entry(id).or_default().extend(tile);

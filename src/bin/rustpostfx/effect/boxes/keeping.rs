@@ -17,16 +17,24 @@ pub struct Keeping {
 
 impl Keeping {
     /// The boxes to filter at `position`.
-    pub fn boxes_at(&self, tracks: &BoxTracks, position: &Position) -> Vec<Edges> {
+    pub fn boxes_at(&self, tracks: &BoxTracks, position: &Position) -> Vec<TrackBox> {
         let is_kept = |each: &TrackBox| each.id.is_some_and(|id| self.ids.contains(&id));
         let (kept, hidden): (Vec<_>, Vec<_>) = tracks.boxes_at(position).partition(is_kept);
         // Where a kept face was not seen, someone else may be.
         let seen = kept.iter().filter(|each| each.origin == Origin::Detected);
         let holes = Vec::from_iter(seen.map(|each| without_margin(each.edges)));
-        hidden
-            .iter()
-            .flat_map(|each| self.around(each, &holes))
-            .collect()
+        let mut boxes = Vec::new();
+        for each in hidden {
+            let parts = self.around(&each, &holes);
+            // The parts of a box are no track.
+            let id = each.id.filter(|_| parts.len() == 1);
+            boxes.extend(
+                parts
+                    .into_iter()
+                    .map(|edges| TrackBox { id, edges, ..each }),
+            );
+        }
+        boxes
     }
 
     /// The parts of a hidden box that lie outside the `holes`, or hold its face.
@@ -94,6 +102,7 @@ mod tests {
                     id: None,
                     edges,
                     origin,
+                    face_size: None,
                 };
                 let parts = Keeping::default().around(&hidden, &holes);
                 for index in 0..1600 {

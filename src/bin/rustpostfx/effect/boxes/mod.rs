@@ -1,16 +1,20 @@
-//! Which boxes a frame has: those of `--region`, and those of a box file. They are in pixels of the
-//! frame as it is displayed.
+//! Which boxes a frame has: those of `--region`, those of a box file, and those that were found.
+//! They are in pixels of the frame as it is displayed.
 
+mod anchor;
 mod file;
 mod keeping;
+mod log;
 mod position;
 mod region;
 mod rows;
 mod tracks;
 
+pub use anchor::Anchor;
 pub use file::{find_in_folder, read, read_cached};
 pub use keeping::Keeping;
-pub use position::Position;
+pub use log::{BoxLog, BoxSource};
+pub use position::{Position, TIME_TOLERANCE};
 pub use region::Region;
 pub use rows::MAX_ID;
-pub use tracks::{BoxTracks, KeyFrame};
+pub use tracks::{BoxTracks, KeyFrame, Origin, TrackBox};

@@ -4,6 +4,9 @@ use std::ops::Range;
 
 use frame::time::{MILLISECOND, Time};
 
+/// A written time may have only two decimals.
+pub const TIME_TOLERANCE: Time = 5 * MILLISECOND;
+
 /// When a frame is shown.
 #[derive(Clone)]
 pub struct Position {
@@ -24,10 +27,10 @@ impl Position {
         }
     }
 
-    /// The written times that count as this frame's own, since they may have only two decimals.
+    /// The written times that count as this frame's own.
     pub(super) fn rounded_times(&self) -> Range<Time> {
-        const TOLERANCE: Time = 5 * MILLISECOND;
         let Range { start, end } = self.nearest;
-        start.max(self.time - TOLERANCE)..end.min(self.time + TOLERANCE).max(self.time + 1)
+        start.max(self.time - TIME_TOLERANCE)
+            ..end.min(self.time + TIME_TOLERANCE).max(self.time + 1)
     }
 }

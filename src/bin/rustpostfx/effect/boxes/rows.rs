@@ -10,6 +10,7 @@ use super::tracks::{KeyFrame, Unit};
 use crate::parse::number;
 
 const BOX_COLUMNS: [&str; 4] = ["x", "y", "width", "height"];
+const FACE_COLUMNS: [&str; 2] = ["face_width", "face_height"];
 const MAX_COORDINATE: f64 = 1e9;
 /// A whole number up to this is its own id. Other names get the numbers above it.
 pub const MAX_ID: u32 = 1 << 31;
@@ -29,6 +30,7 @@ pub struct Columns {
     id: Option<usize>,
     confidence: Option<usize>,
     bounds: [usize; 4],
+    face_size: Option<[usize; 2]>,
     first_frame: i64,
 }
 
@@ -39,6 +41,7 @@ impl Columns {
         id: Some(1),
         confidence: None,
         bounds: [2, 3, 4, 5],
+        face_size: None,
         first_frame: 1,
     };
 
@@ -69,7 +72,9 @@ impl Columns {
         let at = at.context("no column is named time or frame")?;
         let [x, y, width, height] = BOX_COLUMNS
             .map(|name| find(name)?.with_context(|| format!("no column is named {name}")));
+        let [face_width, face_height] = FACE_COLUMNS.map(find);
         Ok(Self {
+            face_size: face_width?.zip(face_height?).map(Into::into),
             unit,
             at,
             id: find("id")?,
@@ -119,7 +124,16 @@ impl RowParser {
         let height = self.cell(row, height, "height", parse_side)?;
         let id = columns.id.and_then(|column| row.cells.get(column));
         let confidence = columns.confidence.and_then(|column| row.cells.get(column));
+        let mut face_size = None;
+        if let Some([width, height]) = columns.face_size
+            && row.cells.get(width).is_some_and(|text| !text.is_empty())
+        {
+            let width = self.cell(row, width, FACE_COLUMNS[0], parse_side)?;
+            let height = self.cell(row, height, FACE_COLUMNS[1], parse_side)?;
+            face_size = Some([width as f32, height as f32]);
+        }
         Ok(KeyFrame {
+            face_size,
             is_detected: confidence.is_some_and(|text| !text.is_empty()),
             line: row.line,
             id: self.id(id.unwrap_or_default()),

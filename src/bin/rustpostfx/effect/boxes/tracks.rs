@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use frame::Edges;
+use frame::{Edges, PerAxis};
 use intervaltree::IntervalTree;
 
 use super::position::Position;
@@ -26,13 +26,30 @@ pub struct KeyFrame {
     pub edges: Edges,
     /// Whether a detector saw a face there.
     pub is_detected: bool,
+    /// If the box holds a face, the size of face for which the effect chooses its strength.
+    pub face_size: Option<PerAxis<f32>>,
+}
+
+impl KeyFrame {
+    pub fn given(id: u32, at: i64, edges: Edges) -> Self {
+        Self {
+            line: 0,
+            id: Some(id),
+            at,
+            edges,
+            is_detected: false,
+            face_size: None,
+        }
+    }
 }
 
 /// A box of one frame.
+#[derive(Clone, Copy)]
 pub struct TrackBox {
     pub id: Option<u32>,
     pub edges: Edges,
     pub origin: Origin,
+    pub face_size: Option<PerAxis<f32>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -150,5 +167,6 @@ fn interpolate(keys: &[KeyFrame], now: i64, has_detections: bool) -> TrackBox {
         id: from.id,
         edges: from.edges.towards(to.edges, share),
         origin,
+        face_size: nearest.face_size,
     }
 }

@@ -1,4 +1,4 @@
-//! Searches all frames of a file, before any is filtered.
+//! Searches all frames of a file for faces, before any is filtered.
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use detect::{
 use frame::Layout;
 use frame::time::{Time, exact_seconds};
 use gst::prelude::*;
+use gst_video::VideoFormat;
 use image::RgbImage;
 
 use super::download;
@@ -68,7 +69,7 @@ impl Search {
 
     /// Returns the faces of an image, or of each track of a video.
     pub fn in_file(&self, file: &MediaFile, span: Span) -> Result<Vec<Found>> {
-        visit_tracks(file, span, |frames, earlier: &[Found]| {
+        visit_tracks(file, span, VideoFormat::Rgb, |frames, earlier: &[Found]| {
             let previous_id = earlier.iter().map(|found| found.faces.len() as u32).sum();
             self.in_frames(frames, previous_id, &file.monitor)
         })
@@ -95,7 +96,9 @@ impl Search {
         thread::scope(|scope| {
             let mut searches = VecDeque::new();
             for frame in frames.images {
-                let (time, image) = frame?;
+                let (shown, image) = frame?;
+                let time = shown.start;
+                let image = image.into_rgb8();
                 collector.times.push_back(time);
                 collector.found.size = image.dimensions().into();
                 let at_once = (MAX_PIXELS_AT_ONCE / (image.len() / 3)).min(detector.threads());
@@ -150,11 +153,8 @@ impl RgbFrame {
 
     fn searched(&self) -> SearchedFrame<'_> {
         SearchedFrame {
-            layout: &self.layout,
-            planes: &self.layout.planes,
-            bytes: &self.image,
-            orientation: Default::default(),
             pixel_aspect: self.pixel_aspect,
+            ..SearchedFrame::upright(&self.layout, &self.image)
         }
     }
 }

@@ -1,11 +1,13 @@
 //! Decodes a file for a pass that only looks at its frames.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use detect::LOOK_AROUND;
 use frame::Size;
-use frame::time::{Cut, SECOND, Time};
+use frame::time::{Cut, Time, from_seconds};
 use gst_video::VideoFormat;
-use image::RgbImage;
+use image::{DynamicImage, RgbImage};
 
 use crate::transcode::video::{Target, Task};
 use crate::transcode::{MediaFile, Videos, still, video};
@@ -15,12 +17,26 @@ use crate::transcode::{MediaFile, Videos, still, video};
 pub struct Span {
     cut: Cut,
     is_one_frame: bool,
+    /// How far it reaches past `cut`.
+    around: Time,
 }
 
 impl Span {
     /// Those that decide the boxes within `cut`, or only in its first frame.
     pub fn around(cut: Cut, is_one_frame: bool) -> Self {
-        Self { cut, is_one_frame }
+        let around = from_seconds(LOOK_AROUND);
+        Self {
+            cut,
+            is_one_frame,
+            around,
+        }
+    }
+
+    pub fn exactly(cut: Cut) -> Self {
+        Self {
+            cut,
+            ..Self::default()
+        }
     }
 }
 
@@ -31,8 +47,9 @@ pub struct Frames<'a> {
     pub full_size: Option<Size>,
     /// The width of a pixel over its height.
     pub pixel_aspect: f32,
-    /// Their times never fall, and are in whole microseconds, as in a box file.
-    pub images: Box<dyn Iterator<Item = Result<(Time, RgbImage)>> + 'a>,
+    /// With the times in which each is shown. Their starts never fall, and are in whole
+    /// microseconds, as in a box file.
+    pub images: Box<dyn Iterator<Item = Result<(Range<Time>, DynamicImage)>> + 'a>,
 }
 
 impl Frames<'_> {
@@ -41,24 +58,28 @@ impl Frames<'_> {
             track: 0,
             full_size: None,
             pixel_aspect: 1.0,
-            images: Box::new([Ok((0, upright))].into_iter()),
+            images: Box::new([Ok((0..0, upright.into()))].into_iter()),
         }
     }
 }
 
 /// Calls `visit` for an image, or for each video track. It also gets the results so far, which
-/// start anew if a video turns out to grow.
+/// start anew if a video turns out to grow. A video's frames come in this `format`, or in RGBA.
 pub fn visit_tracks<T>(
     file: &MediaFile,
     span: Span,
+    format: VideoFormat,
     visit: impl Fn(Frames, &[T]) -> Result<T>,
 ) -> Result<Vec<T>> {
     if file.format.is_image() {
         let image = still::read(&file.aside())?.into_rgb8();
         return Ok(vec![visit(Frames::of_photo(image), &[])?]);
     }
-    let Span { cut, is_one_frame } = span;
-    let around = (LOOK_AROUND * SECOND as f64) as Time;
+    let Span {
+        cut,
+        is_one_frame,
+        around,
+    } = span;
     let start = cut
         .start
         .map(|start| start - around)
@@ -77,7 +98,7 @@ pub fn visit_tracks<T>(
         for track in input.tracks {
             let id = track.id;
             let full_size = track.full_size;
-            let mut decoder = start_track(track, Target::Images(VideoFormat::Rgb))?;
+            let mut decoder = start_track(track, Target::Images(format))?;
             let ratio = decoder.video_info().par();
             let mut last = cut.end;
             let mut latest = 0;
@@ -91,7 +112,7 @@ pub fn visit_tracks<T>(
                 }
                 latest = latest.max(times.start / 1000 * 1000);
                 let is_needed = last.is_none_or(|last| times.start <= last + around);
-                Ok(is_needed.then(|| (latest, image.into_rgb8())))
+                Ok(is_needed.then_some((latest..times.end, image)))
             };
             let frames = Frames {
                 track: id,

@@ -8,7 +8,7 @@ use frame::time::Time;
 use frame::{Edges, PerAxis, Size};
 
 use crate::effect::boxes::{BoxTracks, KeyFrame};
-use crate::effect::{Effect, FaceBoxes};
+use crate::effect::{Effect, FoundBoxes};
 
 /// The result of a search.
 #[derive(Default)]
@@ -23,7 +23,7 @@ pub struct Found {
     pub size: Size,
     /// The size that a box file counts in, if these frames are a smaller copy of another track's.
     pub full_size: Option<Size>,
-    /// The largest width and height of any face, without the margin.
+    /// The largest width and height of any face, without the margin. One strength then serves the whole video.
     pub(super) largest: PerAxis<f64>,
 }
 
@@ -55,19 +55,17 @@ impl Found {
 
     /// Returns `effect` with these faces among its boxes.
     pub fn hidden_by(&self, effect: &Effect) -> Effect {
+        let face_size = Some(self.largest.map(|side| side.ceil() as f32));
         let key_frames = self.faces.iter().flat_map(|(&id, boxes)| {
             boxes.iter().map(move |each| KeyFrame {
-                line: 0,
-                id: Some(id),
-                at: each.time,
-                edges: each.edges,
                 is_detected: each.confidence.is_some(),
+                face_size,
+                ..KeyFrame::given(id, each.time, each.edges)
             })
         });
-        let faces = FaceBoxes {
+        let faces = FoundBoxes {
             tracks: BoxTracks::in_time(key_frames.collect()),
             size: self.size,
-            largest: self.largest,
         };
         Effect {
             faces: Some(Arc::new(faces)),

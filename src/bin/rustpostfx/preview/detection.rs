@@ -1,4 +1,4 @@
-//! `--faces` in the preview: a file is searched first, and a camera while it plays.
+//! `--faces` and `--follow` in the preview: a file is searched first, and a camera while it plays.
 
 use std::path::Path;
 
@@ -9,28 +9,43 @@ use gst::prelude::*;
 use gst_video::VideoRegionOfInterestMeta;
 
 use super::controls::print_line;
-use crate::effect::{self, Effect};
-use crate::faces::{self, Found, Search, Span};
+use crate::detection::{self, Found, Search, Span};
+use crate::effect::{self, Effect, FoundBoxes};
 use crate::monitor::bar::with_bar;
 use crate::pipeline;
 use crate::transcode::MediaFile;
 
 /// Returns the faces of the file's first video track, or of its image.
-pub fn find(search: &Search, path: &Path, effect: &Effect) -> Result<Found> {
+pub fn find_faces(search: &Search, path: &Path, effect: &Effect) -> Result<Found> {
     let file = MediaFile::open(path)?;
     let mut found = with_bar(&file.monitor, || search.in_file(&file, Span::default()))?;
     found.truncate(1);
-    let summary = faces::report(&found, effect, &file.monitor)?;
+    let summary = detection::report(&found, effect, &file.monitor)?;
     print_line(&summary.to_string());
+    print_warnings(&file);
+    Ok(found.remove(0))
+}
+
+pub fn follow(path: &Path, effect: &Effect) -> Result<FoundBoxes> {
+    let file = MediaFile::open(path)?;
+    let follow = || detection::follow(&file, &effect.anchors, Default::default());
+    let followed = with_bar(&file.monitor, follow)?;
+    for summary in file.monitor.progress().followed {
+        print_line(&summary.to_string());
+    }
+    print_warnings(&file);
+    Ok(followed)
+}
+
+fn print_warnings(file: &MediaFile) {
     for warning in file.monitor.warnings() {
         print_line(&format!("warning: {warning}"));
     }
-    Ok(found.remove(0))
 }
 
 /// Returns a detector whose faces also get a margin. The filter's `roi-margin` would apply to the
 /// boxes of `--region` too.
-pub fn detector(search: &Search) -> Result<gst::Element> {
+pub fn face_detector(search: &Search) -> Result<gst::Element> {
     let detector = search.element()?;
     pipeline::pad(&detector, "src")?.add_probe(gst::PadProbeType::BUFFER, |_, info| {
         if let Some(buffer) = info.buffer_mut() {

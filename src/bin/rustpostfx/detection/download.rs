@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use detect::{HubFile, Model};
+use detect::{HubFile, Model, Purpose};
 use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -22,9 +22,10 @@ pub fn fetched(model: &Model) -> Result<PathBuf> {
         && !fs::read(&path).is_ok_and(|file| has_hash(&file, hub))
     {
         let url = hub.url();
-        fetch_to(&path, hub).with_context(|| {
+        let purpose = model.purpose;
+        fetch_to(&path, hub, purpose).with_context(|| {
             format!(
-                "There is no face model. Save {url} as {path:?}, or name a file with --face-model. Fetching it failed"
+                "There is no {purpose} model. Save {url} as {path:?}, or name a file with --{purpose}-model. Fetching it failed"
             )
         })?;
     }
@@ -36,7 +37,7 @@ fn has_hash(file: &[u8], hub: &HubFile) -> bool {
         .is_some_and(|hash| hash == hub.sha256)
 }
 
-fn fetch_to(path: &Path, hub: &HubFile) -> Result<()> {
+fn fetch_to(path: &Path, hub: &HubFile, purpose: Purpose) -> Result<()> {
     // This comes first, so that after a failed download the user can save the file there.
     path.parent().map(fs::create_dir_all).transpose()?;
     let offline = env::var("HF_HUB_OFFLINE").unwrap_or_default();
@@ -44,7 +45,11 @@ fn fetch_to(path: &Path, hub: &HubFile) -> Result<()> {
         !["1", "ON", "TRUE", "YES"].contains(&offline.trim().to_uppercase().as_str()),
         "HF_HUB_OFFLINE forbids it."
     );
-    let _ = writeln!(io::stderr(), "Fetching the face model from {}", hub.url());
+    let _ = writeln!(
+        io::stderr(),
+        "Fetching the {purpose} model from {}",
+        hub.url()
+    );
     let file = fetch(hub)?;
     ensure!(
         has_hash(&file, hub),

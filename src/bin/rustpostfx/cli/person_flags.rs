@@ -1,0 +1,55 @@
+//! The flags that keep people sharp, and filter all else.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use detect::{SELFIE_SEGMENTER, Segmenter};
+
+use crate::detection;
+use crate::effect::Effect;
+use crate::effect::properties::PropertyValue;
+
+const HEADING: &str = "Background";
+const GREEN: u32 = 0xff00_ff00;
+
+#[derive(clap::Args)]
+pub struct PersonFlags {
+    /// Filter everything but the people in front. With --mode fill, this gives a green screen
+    #[arg(long, help_heading = HEADING)]
+    blur_background: bool,
+
+    /// An ONNX file that takes one RGB image and gives one mask. Implies --blur-background
+    /// [default: MediaPipe's selfie segmenter, which is fetched at the first use]
+    #[arg(long, value_name = "FILE", help_heading = HEADING)]
+    person_model: Option<PathBuf>,
+}
+
+impl PersonFlags {
+    pub fn apply(self, effect: &mut Effect) -> Result<()> {
+        if !self.blur_background && self.person_model.is_none() {
+            return Ok(());
+        }
+        ensure!(
+            effect.mask.is_none(),
+            "--blur-background makes its own mask, and cannot be combined with --mask."
+        );
+        ensure!(
+            effect.properties.contains_key("invert-regions")
+                || !(effect.has_regions() || effect.box_path.is_some()),
+            "With --blur-background, boxes would stay sharp like the people. If that is meant, add --invert-regions. To hide them, filter the result again."
+        );
+        let chosen = self.person_model;
+        let model = chosen.map_or_else(|| detection::fetched(&SELFIE_SEGMENTER), Ok)?;
+        Segmenter::open(&model)?;
+        effect.person_model = Some(model);
+        let is_fill = effect.choice("mode") == Some("fill");
+        let mut default = |name, value| {
+            effect.properties.entry(name).or_insert(value);
+        };
+        default("invert-regions", PropertyValue::Switch(true));
+        if is_fill {
+            default("fill-color", PropertyValue::Color(GREEN));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! Finds what the effect is to cover, in passes over a file before it is filtered.
+//!
+//! A [`Search`] gives the faces of each video track as a [`Found`], which becomes a box file or a
+//! part of that track's effect. [`follow`] gives the boxes of `--follow`. Both read `frames`.
+
+mod download;
+mod faces;
+mod follow;
+mod found;
+pub mod frames;
+
+pub use download::fetched;
+pub use faces::{Search, report};
+pub use follow::follow;
+pub use found::{FaceBox, Found};
+pub use frames::Span;
