@@ -24,6 +24,8 @@ pub struct Precision {
     pitch: f64,
     /// Whether a wide blur may be split as [`MIN_NARROW_SIGMA`] describes.
     may_narrow: bool,
+    /// The distance between the result's rows, if such a blur need not give all of them.
+    row_pitch: Option<f64>,
 }
 
 impl Precision {
@@ -32,12 +34,14 @@ impl Precision {
         radius: 4.0,
         pitch: 0.8,
         may_narrow: false,
+        row_pitch: None,
     };
     /// As close as 32-bit floats allow, because a gradient's gain magnifies every error.
     pub const GRADIENT: Self = Self {
         radius: 5.5,
         pitch: 0.5,
         may_narrow: false,
+        row_pitch: None,
     };
 }
 
@@ -61,10 +65,23 @@ const NARROW_RADIUS: f64 = 3.6;
 const NARROW_PITCH: f64 = 0.5;
 const MAX_NARROW_FACTOR: f64 = 16.0;
 
+/// Rows this many sigmas apart are within a third of a code when they are interpolated linearly.
+const SPARSE_ROW_PITCH: f64 = 0.2;
+
 pub fn blur(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+    blur_colors(plan, source, settings, None)
+}
+
+/// On a CPU, a wide blur gives only every few rows, for a step that is costly at full size.
+pub fn blur_sparsely(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
+    blur_colors(plan, source, settings, Some(SPARSE_ROW_PITCH))
+}
+
+fn blur_colors(plan: &mut Plan, source: Image, settings: &Settings, row_pitch: Option<f64>) -> Image {
     let sigma = settings.spread.map(|spread| settings.sigma * spread);
     let precision = Precision {
         may_narrow: plan.is_for_cpu && plan.layout.format.sample.bits <= 10,
+        row_pitch,
         ..Precision::COLOR
     };
     blur_by(plan, source, sigma, precision)
@@ -84,7 +101,14 @@ pub fn blur_by(plan: &mut Plan, source: Image, sigma: PerAxis<f64>, precision: P
         MAX_DIRECT_SIGMA
     };
     let axes = |(size, sigma): (&Size, PerAxis<f64>)| {
-        [0, 1].map(|axis| chain(size[axis], sigma[axis], max_direct, precision))
+        let along_rows = Precision {
+            row_pitch: None,
+            ..precision
+        };
+        [
+            chain(size[0], sigma[0], max_direct, along_rows),
+            chain(size[1], sigma[1], max_direct, precision),
+        ]
     };
     let mut chains = Vec::from_iter(plan[source].sizes.iter().zip(sigmas).map(axes));
 
@@ -108,6 +132,7 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
         mut radius,
         pitch,
         may_narrow,
+        row_pitch,
     } = precision;
     if length == 1 {
         // A single sample is flat once it is mirrored, and cannot be reduced any further.
@@ -122,7 +147,11 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
     }
     let mut outer_sigma = sigma;
     let mut wanted_factor = pitch * sigma;
+    let mut result_length = length;
     if may_narrow && sigma >= MIN_NARROW_SIGMA {
+        if let Some(pitch) = row_pitch {
+            result_length = (f64::from(length) / (pitch * sigma).min(MAX_NARROW_FACTOR)).ceil() as u32;
+        }
         wanted_factor = (NARROW_PITCH * sigma).min(MAX_NARROW_FACTOR);
         outer_sigma = SQRT_2 * NARROW_SIGMA * wanted_factor;
         radius = NARROW_RADIUS;
@@ -151,12 +180,15 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
             } else {
                 max_direct
             },
-            precision,
+            Precision {
+                row_pitch: None,
+                ..precision
+            },
         ));
     }
     filters.push(resample(
         coarse_length,
-        length,
+        result_length,
         outer_sigma / SQRT_2 / factor,
     ));
     filters

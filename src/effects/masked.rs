@@ -1,7 +1,9 @@
 //! The two ways in which the mask can shape a blur itself, and not just its opacity.
 
+use frame::Size;
+
 use crate::plan::Operator::{Add, Divide, Multiply};
-use crate::plan::{Formula, Image, ImageType, Operand, Plan, Reduction, ValueRange};
+use crate::plan::{Filter, Formula, Image, ImageType, Kernel, Operand, Plan, Reduction, Resampling, ValueRange};
 
 /// The weight of a sample where m is 0. It is too small to show beside masked samples. Where a
 /// kernel's taps miss all of those, it gives the plain blur in place of 0 / 0.
@@ -31,15 +33,26 @@ impl Isolated {
         }
     }
 
+    /// `blur` may give fewer rows, and the rest are then interpolated after the division.
     pub fn blur(&self, plan: &mut Plan, blur: impl Fn(&mut Plan, Image) -> Image) -> Image {
         let [sums, totals] = [self.weighted, self.weights].map(|image| blur(plan, image));
         if sums == self.weighted {
             return self.source;
         }
         let channels = plan[totals].sizes.len();
-        plan.pointwise(plan[self.source].clone(), |c| {
+        let quotient = plan.pointwise(plan[sums].clone(), |c| {
             Formula::new(sums.channel(c)).then(Divide, weight_of(totals, channels, c))
-        })
+        });
+        let sizes = plan[quotient].sizes.iter().zip(&plan[self.source].sizes);
+        if sizes.clone().all(|(own, full)| own == full) {
+            return quotient;
+        }
+        let stretch = |(&[_, own], &[_, full]): (&Size, &Size)| {
+            let linear = Resampling::scaling([own, full], full, Kernel::Box { width: 1.0 });
+            [Filter::identity(), Filter::Resample(linear)]
+        };
+        let filters = sizes.map(stretch).collect();
+        plan.separable(quotient, filters)
     }
 }
 

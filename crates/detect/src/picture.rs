@@ -50,6 +50,12 @@ impl Picture {
     }
 }
 
+/// From 0 to 1.
+#[inline(always)]
+pub fn unit(code: u8) -> f32 {
+    f32::from(code) * (1.0 / 255.0)
+}
+
 /// The nearest byte.
 #[inline(always)]
 pub fn rounded(value: f32) -> u8 {

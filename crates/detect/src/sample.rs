@@ -99,23 +99,21 @@ pub(crate) struct PixelReader<'a> {
 }
 
 impl PixelReader<'_> {
-    /// The three codes of each pixel.
+    /// Writes the `codes` of one component, from the pixel `[x, y]` on.
     #[inline(always)]
-    pub fn row(&self, y: usize, xs: Range<usize>) -> impl Iterator<Item = [u16; 3]> {
+    pub fn read(&self, component: usize, [x, y]: PerAxis<usize>, codes: &mut [f32]) {
         let sample = self.frame.layout.format.sample;
-        let is_byte = sample.bytes() == 1;
-        let bytes = self.frame.bytes;
-        let code = move |at: usize| {
-            if is_byte {
-                u16::from(bytes[at])
-            } else {
-                u16::from_le_bytes([bytes[at], bytes[at + 1]]) >> sample.shift
+        let row = &self.frame.bytes[self.rows[component][y]..];
+        let pixels = codes.iter_mut().zip(&self.columns[component][x..]);
+        if sample.bytes() == 1 {
+            for (code, &at) in pixels {
+                *code = row[at].into();
             }
-        };
-        let rows = self.rows.each_ref().map(|rows| rows[y]);
-        let [a, b, c] = self.columns.each_ref().map(|all| &all[xs.clone()]);
-        let offsets = a.iter().zip(b).zip(c);
-        offsets.map(move |((a, b), c)| [code(rows[0] + a), code(rows[1] + b), code(rows[2] + c)])
+        } else {
+            for (code, &at) in pixels {
+                *code = (u16::from_le_bytes([row[at], row[at + 1]]) >> sample.shift).into();
+            }
+        }
     }
 }
 

@@ -32,6 +32,10 @@ pub fn sample_row<S: Simd>(
     values: &mut [i16],
 ) {
     let [width, height] = image.size;
+    if image.size == frame_size {
+        let codes = &image.codes[y * width as usize..][..width as usize];
+        return stretch(simd, codes, codes.len(), columns, values);
+    }
     let position = position(y, f64::from(height) / f64::from(frame_size[1])).max(0.0);
     let rows = [0, 1].map(|next| (position as usize + next).min(height as usize - 1));
     // Many rows of the frame lie between the same two of a small image.
@@ -71,8 +75,8 @@ fn stretch<S: Simd>(
 ) {
     if codes.len() == width {
         for (value, &code) in values.iter_mut().zip(&codes[columns]) {
-            // Times 257, the codes fill 16 bits.
-            *value = ((u32::from(code) * 257 + 2) >> 2) as i16;
+            // This is 257 / 4 times the code, rounded, in 16 bits.
+            *value = (i16::from(code) << 6) + ((i16::from(code) + 2) >> 2);
         }
         return;
     }

@@ -209,7 +209,7 @@ impl Lookout {
     /// scrolls by whole lines. The other look-alikes have then changed too.
     fn is_replacement(&self, frame: &Pyramid, partial: &Match, all: &[Match]) -> bool {
         let is_rival = |each: &&Match| {
-            each.score >= (partial.score - LEAD).clamp(PARTIAL_SCORE, WHOLE_SCORE)
+            each.score >= (partial.score - LEAD).max(PARTIAL_SCORE)
                 && !self.overlap(&each.pose, &partial.pose)
         };
         let back = partial.pose.offset_to(&self.pose);
@@ -272,7 +272,7 @@ impl Lookout {
         if found.score >= WHOLE_SCORE {
             self.clear_pose = self.pose;
             // The cells that it would forgive may be those in which a look-alike differs.
-            if self.rivals.score < WHOLE_SCORE {
+            if self.rivals.score < CLEAR_SCORE {
                 self.template.learn(found);
             }
         }

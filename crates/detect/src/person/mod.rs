@@ -51,15 +51,21 @@ impl Segmenter {
             let whole = Edges::of_frame(frame.layout.size);
             frame.sample(whole, orientation.transpose(upright))
         };
-        // The model takes a stretched picture better than one with borders.
-        let mut picture = sample(self.network.input_size);
-        let upright = self.network.confidence(&picture.oriented(orientation));
-        let (size, upright) = upright.map_err(|cause| Error::Inference(Purpose::Person, cause))?;
-        let confidence = oriented(&upright, size, orientation.inverse());
-        if size != self.network.input_size {
-            picture = sample(size);
+        let MaskNetwork {
+            input_size,
+            output_size,
+            ..
+        } = self.network;
+        let picture = sample(output_size);
+        if dispatch!(Level::new(), _ => self.steadier.needs_network(&picture)) {
+            // The model takes a stretched picture better than one with borders.
+            let input = (input_size != output_size).then(|| sample(input_size));
+            let input = input.as_ref().unwrap_or(&picture).oriented(orientation);
+            let upright = self.network.confidence(&input);
+            let upright = upright.map_err(|cause| Error::Inference(Purpose::Person, cause))?;
+            let confidence = oriented(&upright, output_size, orientation.inverse());
+            dispatch!(Level::new(), _ => self.steadier.advance(&picture, &confidence));
         }
-        let grid = dispatch!(Level::new(), _ => self.steadier.advance(&picture, &confidence));
-        Ok(self.outline.draw(frame, grid))
+        Ok(self.outline.draw(frame, &self.steadier.grid))
     }
 }

@@ -7,7 +7,7 @@ use rten::Value;
 use rten_tensor::prelude::*;
 
 use crate::network::{self, Cause, Runtime};
-use crate::picture::Picture;
+use crate::picture::{Picture, unit};
 
 /// For a network that leaves its size open: that of MediaPipe's, and one that can be halved six times.
 const OPEN_SIZES: [PerAxis<usize>; 2] = [[256, 144], [256, 256]];
@@ -16,6 +16,7 @@ const MAX_SIDE: usize = 2048;
 pub struct MaskNetwork {
     runtime: Runtime,
     pub input_size: PerAxis<usize>,
+    pub output_size: PerAxis<usize>,
     has_channels_last: bool,
 }
 
@@ -24,8 +25,8 @@ impl MaskNetwork {
         let file = network::read(path)?;
         let inputs = Vec::from_iter(file.graph.image_inputs());
         let ([input], [output]) = (&inputs[..], &file.graph.output[..]) else {
-            let counts = [inputs.len(), file.graph.output.len()];
-            let [inputs, outputs] = counts;
+            let inputs = inputs.len();
+            let outputs = file.graph.output.len();
             return Err(format!(
                 "it has {inputs} inputs and {outputs} outputs, and must take one RGB image and give one mask"
             )
@@ -43,21 +44,30 @@ impl MaskNetwork {
         let mut network = Self {
             runtime: Runtime::new(&file, &[&output.name], 1)?,
             input_size: [0; 2],
+            output_size: [0; 2],
             has_channels_last,
         };
         // A model that loads may still fail to run.
         let mut try_size = |open: PerAxis<usize>| {
             network.input_size = [0, 1].map(|axis| sides[axis].unwrap_or(open[axis]));
-            network.confidence(&Picture::black(network.input_size))
+            network.run(&Picture::black(network.input_size))
         };
-        try_size(OPEN_SIZES[0]).or_else(|_| try_size(OPEN_SIZES[1]))?;
+        let (size, _) = try_size(OPEN_SIZES[0]).or_else(|_| try_size(OPEN_SIZES[1]))?;
+        network.output_size = size;
         Ok(network)
     }
 
-    /// Returns the size of the mask, and its values from 0 to 1.
-    pub fn confidence(&self, picture: &Picture) -> Result<(PerAxis<usize>, Vec<f32>), Cause> {
+    /// The values of the mask, from 0 to 1.
+    pub fn confidence(&self, picture: &Picture) -> Result<Vec<f32>, Cause> {
+        let (size, values) = self.run(picture)?;
+        if size != self.output_size {
+            return Err("its output changes its size".into());
+        }
+        Ok(values)
+    }
+
+    fn run(&self, picture: &Picture) -> Result<(PerAxis<usize>, Vec<f32>), Cause> {
         let [width, height] = picture.size;
-        let unit = |code: u8| f32::from(code) * (1.0 / 255.0);
         let mut floats = Vec::with_capacity(3 * width * height);
         let input = if self.has_channels_last {
             floats.extend(picture.pixels().flatten().map(unit));

@@ -7,7 +7,7 @@ use fearless_simd::{Level, Simd, dispatch};
 use frame::Size;
 
 use super::fit::{Fit, Samples};
-use super::steadier::{Grid, window_means};
+use super::steadier::Grid;
 use crate::picture::{Between, rounded};
 use crate::sample::{PixelReader, SearchedFrame};
 
@@ -19,6 +19,9 @@ const MIXED: Range<f32> = 0.1..0.9;
 const SHARES: Range<f32> = 0.35..0.65;
 /// Where nothing moves, a pixel keeps its code while the new one is within this distance.
 const MAX_SLACK: f32 = 220.0;
+
+/// Lists of a multiple of this length need no scalar loop at their end.
+const LANES: usize = 8;
 
 /// The kinds of cell. The bitwise or of two kinds is the kind of the area between them.
 const BACKGROUND: u8 = 1;
@@ -51,7 +54,7 @@ impl Outline {
         let kind_of = |&mean: &f32| {
             BACKGROUND * u8::from(mean < MIXED.end) + PERSON * u8::from(mean > MIXED.start)
         };
-        let kinds = Vec::from_iter(window_means(&grid.shares, grid.size).iter().map(kind_of));
+        let kinds = Vec::from_iter(grid.mean_shares.iter().map(kind_of));
         let decoding = frame.decoding();
         let reader = frame.pixel_reader([width, height]);
         let columns = Between::all(across, width);
@@ -123,66 +126,52 @@ fn on_codes(fit: Fit, decoding: &[[f32; 4]; 3]) -> Fit {
     result
 }
 
-/// The pixels that are computed at once.
-const LANES: usize = 8;
-type Lanes = [f32; LANES];
-
-/// A part of the edge that lies between two rows of cells.
+/// A part of the edge that lies between two rows of cells. Each list has a value for each column.
 #[derive(Default)]
 struct Strip {
-    blocks: Vec<Block>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Block {
     /// The terms of the fits above and below.
-    fits: [[Lanes; 4]; 2],
-    slack: Lanes,
+    terms: [[Vec<f32>; 4]; 2],
+    slacks: Vec<f32>,
+    /// One component of a row of the frame, and the sum of its terms so far.
+    values: Vec<f32>,
+    sums: Vec<f32>,
 }
 
 impl Strip {
     #[inline(always)]
     fn prepare(&mut self, columns: &[Between], fits: [&[Fit]; 2], rates: &[f32]) {
-        let count = columns.len().div_ceil(LANES);
-        self.blocks
-            .resize(count.max(self.blocks.len()), Block::default());
-        for (block, columns) in self.blocks.iter_mut().zip(columns.chunks(LANES)) {
-            for (lane, column) in columns.iter().enumerate() {
-                for (terms, fits) in block.fits.iter_mut().zip(fits) {
-                    let sides = fits[column.first].iter().zip(fits[column.second]);
-                    for (term, (&left, right)) in terms.iter_mut().zip(sides) {
-                        term[lane] = column.mix(left, right);
-                    }
+        let others = [&mut self.slacks, &mut self.values, &mut self.sums];
+        for list in self.terms.as_flattened_mut().iter_mut().chain(others) {
+            list.resize(columns.len().next_multiple_of(LANES), 0.0);
+        }
+        for (x, column) in columns.iter().enumerate() {
+            for (terms, fits) in self.terms.iter_mut().zip(fits) {
+                let sides = fits[column.first].iter().zip(fits[column.second]);
+                for (term, (&left, right)) in terms.iter_mut().zip(sides) {
+                    term[x] = column.mix(left, right);
                 }
-                block.slack[lane] = MAX_SLACK * (1.0 - rates[column.first]);
             }
+            self.slacks[x] = MAX_SLACK * (1.0 - rates[column.first]);
         }
     }
 
     /// Updates the `codes` of one `row`, which start at this `corner` of the mask.
     #[inline(always)]
-    fn draw(&self, reader: &PixelReader, [x, y]: [usize; 2], row: &Between, codes: &mut [u8]) {
-        let mut pixels = reader.row(y, x..x + codes.len());
-        for (block, codes) in self.blocks.iter().zip(codes.chunks_mut(LANES)) {
-            let mut values = [[0; LANES]; 4];
-            for (lane, (&old, [a, b, c])) in codes.iter().zip(&mut pixels).enumerate() {
-                values[0][lane] = a;
-                values[1][lane] = b;
-                values[2][lane] = c;
-                values[3][lane] = old.into();
+    fn draw(&mut self, reader: &PixelReader, corner: [usize; 2], row: &Between, codes: &mut [u8]) {
+        let [above, below] = &self.terms;
+        self.sums.fill(0.0);
+        self.values.fill(1.0);
+        for term in (0..4).rev() {
+            if term < 3 {
+                reader.read(term, corner, &mut self.values[..codes.len()]);
             }
-            let mut results = [0; LANES];
-            for (lane, result) in results.iter_mut().enumerate() {
-                let [above, below] = &block.fits;
-                let term = |index: usize| row.mix(above[index][lane], below[index][lane]);
-                let value = |index: usize| f32::from(values[index][lane]);
-                let new = term(0) * value(0) + term(1) * value(1) + term(2) * value(2) + term(3);
-                let slack = block.slack[lane];
-                *result = rounded(value(3).max(new - slack).min(new + slack));
+            let weights = above[term].iter().zip(&below[term]);
+            for ((sum, value), (&a, &b)) in self.sums.iter_mut().zip(&self.values).zip(weights) {
+                *sum += row.mix(a, b) * value;
             }
-            for (code, result) in codes.iter_mut().zip(results) {
-                *code = result;
-            }
+        }
+        for ((code, new), slack) in codes.iter_mut().zip(&self.sums).zip(&self.slacks) {
+            *code = rounded(f32::from(*code).max(new - slack).min(new + slack));
         }
     }
 }

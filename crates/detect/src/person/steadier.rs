@@ -7,13 +7,15 @@ use std::ops::Range;
 
 use frame::PerAxis;
 
-use crate::picture::Picture;
+use crate::picture::{Picture, unit};
 
 /// The cells on each side of one that make its window.
 pub const RADIUS: usize = 2;
 /// The mean changes of a window's colours from which the rate rises, and at which it is 1.
 const CHANGES: Range<f32> = 0.01..0.08;
 const MIN_RATE: f32 = 0.05;
+/// Below this rate, an edge has moved by less than half a cell.
+const CALM_RATE: f32 = 0.99;
 /// The confidences from which a cell has a share of person, and at which it is all person.
 const CONFIDENCES: Range<f32> = 0.3..0.7;
 /// A patch is a person if this share of it has this confidence. People reach 0.5 to 0.95, while
@@ -28,29 +30,35 @@ pub struct Grid {
     /// The running mean of red, green and blue, from 0 to 1.
     pub colors: [Vec<f32>; 3],
     pub shares: Vec<f32>,
+    /// The mean share of each cell's window.
+    pub mean_shares: Vec<f32>,
     /// How much the latest frame counts, from near 0 where nothing moves to 1.
     pub rates: Vec<f32>,
 }
 
 #[derive(Default)]
 pub struct Steadier {
-    grid: Grid,
+    pub grid: Grid,
     /// The running mean.
     confidence: Vec<f32>,
+    /// Whether the network has seen the latest frame.
+    is_fresh: bool,
 }
 
 impl Steadier {
+    /// Measures how the next frame has changed. If only the inside of a person has changed much,
+    /// every other frame can do with the grid as it is, since the outline follows its own pixels.
     #[inline(always)]
-    pub fn advance(&mut self, picture: &Picture, confidence: &[f32]) -> &Grid {
+    pub fn needs_network(&mut self, picture: &Picture) -> bool {
         let grid = &mut self.grid;
-        let count = confidence.len();
+        let count = picture.planes[0].len();
         if grid.size != picture.size {
             // No colour is near -1, so the first frame replaces everything.
             grid.colors = [(); 3].map(|()| vec![-1.0; count]);
             grid.size = picture.size;
+            grid.mean_shares = vec![0.0; count];
             self.confidence = vec![0.0; count];
         }
-        let unit = |code: u8| f32::from(code) * (1.0 / 255.0);
         let mut changes = vec![0.0; count];
         for (means, plane) in grid.colors.iter().zip(&picture.planes) {
             for ((change, mean), &code) in changes.iter_mut().zip(means).zip(plane) {
@@ -61,6 +69,16 @@ impl Steadier {
         for rate in &mut grid.rates {
             *rate = ramp(*rate, CHANGES).max(MIN_RATE);
         }
+        let cells = grid.rates.iter().zip(&grid.mean_shares);
+        let has_moved = cells.fold(false, |any, (&rate, &share)| any | ((rate > CALM_RATE) & (share < 1.0)));
+        self.is_fresh = has_moved || !self.is_fresh;
+        self.is_fresh
+    }
+
+    /// Takes the same frame, with the network's result.
+    #[inline(always)]
+    pub fn advance(&mut self, picture: &Picture, confidence: &[f32]) {
+        let grid = &mut self.grid;
         for (means, plane) in grid.colors.iter_mut().zip(&picture.planes) {
             for ((mean, rate), &code) in means.iter_mut().zip(&grid.rates).zip(plane) {
                 *mean += rate * (unit(code) - *mean);
@@ -73,7 +91,7 @@ impl Steadier {
         let shares = self.confidence.iter().map(|&each| ramp(each, CONFIDENCES));
         grid.shares = shares.collect();
         drop_doubtful_patches(&mut grid.shares, &self.confidence, grid.size[0]);
-        grid
+        grid.mean_shares = window_means(&grid.shares, grid.size);
     }
 }
 
@@ -83,7 +101,7 @@ fn ramp(value: f32, range: Range<f32>) -> f32 {
 
 /// The mean of each cell's window. Past the grid's edges, its last cells repeat.
 #[inline(always)]
-pub fn window_means(values: &[f32], [width, height]: PerAxis<usize>) -> Vec<f32> {
+fn window_means(values: &[f32], [width, height]: PerAxis<usize>) -> Vec<f32> {
     const SIDE: usize = 2 * RADIUS + 1;
     let mut means = vec![0.0; values.len()];
     let mut sums = vec![0.0; width + 2 * RADIUS];
@@ -102,7 +120,7 @@ pub fn window_means(values: &[f32], [width, height]: PerAxis<usize>) -> Vec<f32>
             sums[RADIUS + width + beyond] = sums[RADIUS + width - 1];
         }
         for (x, mean) in means[y * width..][..width].iter_mut().enumerate() {
-            *mean = sums[x..][..SIDE].iter().sum::<f32>() * (1.0 / (SIDE * SIDE) as f32);
+            *mean = sums[x..][..SIDE].iter().sum::<f32>() / (SIDE * SIDE) as f32;
         }
     }
     means

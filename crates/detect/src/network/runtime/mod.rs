@@ -11,7 +11,7 @@ use std::{panic, thread};
 
 use operators::Operator;
 use prost::Message;
-use rten::{ModelOptions, RunOptions, ThreadPool, Value};
+use rten::{ModelOptions, RunOptions, ThreadPool, Value, ValueOrView};
 
 use super::Cause;
 use super::onnx::{GraphProto, ModelProto, NodeProto, TensorProto, ValueInfoProto};
@@ -114,15 +114,14 @@ impl Runtime {
                     vec![operator.run(&inputs)?]
                 }
                 Work::Rten(model) => {
+                    // `rten` works in place on a value that it owns.
+                    let spent = values.extract_if(|name, _| !step.kept.contains(*name));
+                    let mut spent = HashMap::<_, _>::from_iter(spent);
                     let mut inputs = Vec::new();
                     for (name, &id) in step.inputs.iter().zip(model.input_ids()) {
-                        // `rten` works in place on a value that it owns.
-                        let value = if step.kept.contains(name) {
-                            values.get(name).cloned()
-                        } else {
-                            values.remove(name)
-                        };
-                        inputs.push((id, value.ok_or_else(|| missing(name))?.into()));
+                        let owned = spent.remove(name).map(ValueOrView::from);
+                        let value = owned.or(values.get(name).map(ValueOrView::from));
+                        inputs.push((id, value.ok_or_else(|| missing(name))?));
                     }
                     let options = RunOptions::default().with_thread_pool(Some(self.pool.clone()));
                     model.run(inputs, model.output_ids(), Some(options))?
