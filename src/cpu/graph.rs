@@ -138,6 +138,18 @@ impl<'a> Graph<'a> {
         }
     }
 
+    /// `source`, or a stored copy if a later stage could not stream so many `rows` of it. That stores
+    /// less than [`Self::source_for`] would after the rows have been stretched.
+    pub fn source_for_rows(&mut self, source: NodeId, range: ValueRange, rows: usize) -> NodeId {
+        let node = &self.nodes[source];
+        let halo = node.halo + (rows - 1) * self.layout.size[1] as usize / node.size[1];
+        if halo <= MAX_HALO || node.is_cheap {
+            source
+        } else {
+            self.store_compactly(source, range)
+        }
+    }
+
     /// Adds a stage that reads the neighbours of each sample, and keeps the size. `encoding` is
     /// that of what it reads and writes.
     pub fn filter(

@@ -93,7 +93,11 @@ impl Lowering<'_> {
         }
         let source_height = self.graph.size(source)[1] as u32;
         // Filtering along rows costs more, so it is done on the side that has fewer rows.
-        if down.result_length(source_height) > source_height {
+        if let Filter::Resample(resampling) = down
+            && resampling.length > source_height
+        {
+            let window = resampling.window(resampling.length / 2, source_height);
+            let source = self.graph.source_for_rows(source, range, window.weights.len());
             let rows = self.filter_rows(source, across, encoding);
             self.filter_columns(rows, range, down, encoding)
         } else {

@@ -72,8 +72,7 @@ pub fn lower(plan: &Plan, conversion: Option<&Conversion>, for_opaque: bool) -> 
                     });
                     let mut channel = lowering.evaluate(formula, size(index), encoding);
                     if is_shared && encoding != Encoding::Float {
-                        channel = channel
-                            .map(|node| lowering.graph.store(node, lowering.graph.encoding(node)));
+                        channel = channel.map(|node| lowering.graph.store(node, encoding));
                     }
                     channels.push(channel);
                 }

@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
 use super::{Encoding, Ring, Sources, Stage, Writer, load};
-use crate::cpu::vectors::{Floats, to_floats};
+use crate::cpu::vectors::{Floats, Shorts, to_floats};
 
 /// Writes its source's channel in this encoding.
 pub struct Recode(pub Encoding);
@@ -48,6 +48,9 @@ fn recode<S: Simd>(simd: S, row: &[u8], encoding: Encoding, mut writer: Writer) 
             for (x, values) in starts.zip(bytemuck::cast_slice(row).chunks_exact(lanes)) {
                 if writer.encoding.is_rounded() {
                     writer.put_fixed(simd, x, [load(simd, values)], bits);
+                } else if writer.encoding == Encoding::Fixed(bits + 1) {
+                    let [a, b]: Shorts<S> = load(simd, values);
+                    writer.store(x, &[a.saturating_add(a), b.saturating_add(b)]);
                 } else {
                     let [a, b, c, d]: Floats<S> = to_floats::<S>(load(simd, values));
                     writer.put_floats::<S>(x, [a * unit, b * unit, c * unit, d * unit]);

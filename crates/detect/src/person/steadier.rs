@@ -14,8 +14,10 @@ pub const RADIUS: usize = 2;
 /// The mean changes of a window's colours from which the rate rises, and at which it is 1.
 const CHANGES: Range<f32> = 0.01..0.08;
 const MIN_RATE: f32 = 0.05;
-/// Below this rate, an edge has moved by less than half a cell.
-const CALM_RATE: f32 = 0.99;
+/// A frame is calm if less than this share of its cells has the full rate outside of people.
+const CALM_SHARE: f32 = 0.004;
+/// So many calm frames in a row do without the network.
+const MAX_REST: usize = 2;
 /// The confidences from which a cell has a share of person, and at which it is all person.
 const CONFIDENCES: Range<f32> = 0.3..0.7;
 /// A patch is a person if this share of it has this confidence. People reach 0.5 to 0.95, while
@@ -41,13 +43,13 @@ pub struct Steadier {
     pub grid: Grid,
     /// The running mean.
     confidence: Vec<f32>,
-    /// Whether the network has seen the latest frame.
-    is_fresh: bool,
+    /// How many more frames may do without the network.
+    rest: usize,
 }
 
 impl Steadier {
     /// Measures how the next frame has changed. If only the inside of a person has changed much,
-    /// every other frame can do with the grid as it is, since the outline follows its own pixels.
+    /// it can do with the grid as it is, since the outline follows its own pixels.
     #[inline(always)]
     pub fn needs_network(&mut self, picture: &Picture) -> bool {
         let grid = &mut self.grid;
@@ -70,9 +72,10 @@ impl Steadier {
             *rate = ramp(*rate, CHANGES).max(MIN_RATE);
         }
         let cells = grid.rates.iter().zip(&grid.mean_shares);
-        let has_moved = cells.fold(false, |any, (&rate, &share)| any | ((rate > CALM_RATE) & (share < 1.0)));
-        self.is_fresh = has_moved || !self.is_fresh;
-        self.is_fresh
+        let moved = cells.filter(|&(&rate, &share)| (rate == 1.0) & (share < 1.0)).count();
+        let is_needed = self.rest == 0 || moved as f32 >= CALM_SHARE * count as f32;
+        self.rest = if is_needed { MAX_REST } else { self.rest - 1 };
+        is_needed
     }
 
     /// Takes the same frame, with the network's result.
