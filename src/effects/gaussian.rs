@@ -77,7 +77,12 @@ pub fn blur_sparsely(plan: &mut Plan, source: Image, settings: &Settings) -> Ima
     blur_colors(plan, source, settings, Some(SPARSE_ROW_PITCH))
 }
 
-fn blur_colors(plan: &mut Plan, source: Image, settings: &Settings, row_pitch: Option<f64>) -> Image {
+fn blur_colors(
+    plan: &mut Plan,
+    source: Image,
+    settings: &Settings,
+    row_pitch: Option<f64>,
+) -> Image {
     let sigma = settings.spread.map(|spread| settings.sigma * spread);
     let precision = Precision {
         may_narrow: plan.is_for_cpu && plan.layout.format.sample.bits <= 10,
@@ -150,7 +155,8 @@ fn chain(length: u32, sigma: f64, max_direct: f64, precision: Precision) -> Vec<
     let mut result_length = length;
     if may_narrow && sigma >= MIN_NARROW_SIGMA {
         if let Some(pitch) = row_pitch {
-            result_length = (f64::from(length) / (pitch * sigma).min(MAX_NARROW_FACTOR)).ceil() as u32;
+            result_length =
+                (f64::from(length) / (pitch * sigma).min(MAX_NARROW_FACTOR)).ceil() as u32;
         }
         wanted_factor = (NARROW_PITCH * sigma).min(MAX_NARROW_FACTOR);
         outer_sigma = SQRT_2 * NARROW_SIGMA * wanted_factor;

@@ -3,7 +3,9 @@
 use frame::Size;
 
 use crate::plan::Operator::{Add, Divide, Multiply};
-use crate::plan::{Filter, Formula, Image, ImageType, Kernel, Operand, Plan, Reduction, Resampling, ValueRange};
+use crate::plan::{
+    Filter, Formula, Image, ImageType, Kernel, Operand, Plan, Reduction, Resampling, ValueRange,
+};
 
 /// The weight of a sample where m is 0. It is too small to show beside masked samples. Where a
 /// kernel's taps miss all of those, it gives the plain blur in place of 0 / 0.

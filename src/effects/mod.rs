@@ -73,9 +73,9 @@ fn apply_under(plan: &mut Plan, source: Image, mask: Image, settings: &Settings)
     let isolates = settings.isolate && Mode::LINEAR.contains(&settings.mode);
     let isolated = isolates.then(|| masked::Isolated::new(plan, source, mask));
     let effect = |plan: &mut Plan, settings: &Settings| match &isolated {
-        Some(isolated) if settings.mode == Mode::Gaussian => {
-            isolated.blur(plan, |plan, image| gaussian::blur_sparsely(plan, image, settings))
-        }
+        Some(isolated) if settings.mode == Mode::Gaussian => isolated.blur(plan, |plan, image| {
+            gaussian::blur_sparsely(plan, image, settings)
+        }),
         Some(isolated) => isolated.blur(plan, |plan, image| apply(plan, image, settings)),
         None => apply(plan, source, settings),
     };

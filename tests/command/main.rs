@@ -1,6 +1,7 @@
 //! Runs the `rustpostfx` command on files that FFmpeg makes, and has FFmpeg judge the results.
 #![cfg(target_os = "linux")]
 
+mod background;
 mod boxes;
 mod broken;
 mod colors;
@@ -14,6 +15,7 @@ mod faces;
 mod ffmpeg;
 mod filter;
 mod flags;
+mod follow;
 mod hiding;
 mod inputs;
 mod install;
@@ -21,6 +23,8 @@ mod manual;
 mod masks;
 mod outputs;
 mod packaging;
+#[path = "../common/person.rs"]
+mod person;
 mod photos;
 mod pixels;
 mod playable;

@@ -4,6 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
+use crate::person::segmenter;
 use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::preview::Screen;
 use crate::support::{AUDIO, PROGRAM, TestDir};
@@ -15,13 +16,8 @@ const NOT_RUN: &[&str] = &[
     "export GST_PLUGIN_PATH",
     "BENCH_PLUGIN=",
     "sudo ",
-    "pip ",
-    "/usr/bin/python3 -m venv",
     "deface ",
     "curl ",
-    // `tests/python` runs these.
-    "examples/background.py",
-    "target/python/",
     // `outputs` runs these.
     "cd /mnt/videos",
     "find . ",
@@ -47,6 +43,11 @@ const STAND_INS: &[(&str, &str)] = &[
     (" --device /dev/video2", ""),
     (" --output-device /dev/video10 --no-window", ""),
     ("~/", "./"),
+    // The tests have another export of the model than the hub, which the command would fetch again.
+    (
+        "--blur-background",
+        "--person-model $XDG_CACHE_HOME/rustpostfx/selfie_segmentation_landscape.onnx",
+    ),
 ];
 
 /// Each block's commands, on one line each and without their comments.
@@ -88,6 +89,10 @@ fn make_inputs(dir: &TestDir) {
     dir.write(
         "cache/rustpostfx/face_detection_yunet_2023mar.onnx",
         fs::read(test_data(YUNET)).unwrap(),
+    );
+    dir.write(
+        "cache/rustpostfx/selfie_segmentation_landscape.onnx",
+        fs::read(segmenter()).unwrap(),
     );
     fs::create_dir(dir.path("plugins")).unwrap();
     let plugin = std::env::current_exe()

@@ -3,6 +3,9 @@
 mod both;
 mod cpu;
 #[cfg(feature = "command")]
+#[path = "../common/person.rs"]
+mod person;
+#[cfg(feature = "command")]
 #[path = "../common/portrait.rs"]
 mod portrait;
 mod reference;

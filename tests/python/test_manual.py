@@ -2,15 +2,14 @@
 
 import subprocess
 import sys
+import unittest
 from pathlib import Path
-
-import support
 
 BOTH = ("plain", "overrides")
 BOX = "8000 pixels from 40,40 to 139,119"
 
 
-class Manual(support.TestCase):
+class Manual(unittest.TestCase):
     def check(self, code, expected, modes=BOTH):
         for mode in modes:
             with self.subTest(code=code, mode=mode):
@@ -19,7 +18,7 @@ class Manual(support.TestCase):
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
                     text=True,
-                    timeout=support.TIMEOUT,
+                    timeout=60,
                 )
                 self.assertRegex(result.stdout, expected)
 

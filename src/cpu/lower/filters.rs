@@ -97,7 +97,9 @@ impl Lowering<'_> {
             && resampling.length > source_height
         {
             let window = resampling.window(resampling.length / 2, source_height);
-            let source = self.graph.source_for_rows(source, range, window.weights.len());
+            let source = self
+                .graph
+                .source_for_rows(source, range, window.weights.len());
             let rows = self.filter_rows(source, across, encoding);
             self.filter_columns(rows, range, down, encoding)
         } else {

@@ -54,7 +54,9 @@ pub struct Load {
 impl Stage for Load {
     fn original<'a>(&self, context: &Context<'a>, encoding: Encoding) -> Option<(&'a [u8], Plane)> {
         let stride = (context.nodes[self.stored].size[0] * encoding.bytes()) as isize;
-        Some((context.stores[self.stored], Plane { offset: 0, stride }))
+        // A resampling reads pairs of fixed-point samples as aligned words.
+        let is_aligned = encoding.bytes() != 2 || stride % 4 == 0;
+        is_aligned.then_some((context.stores[self.stored], Plane { offset: 0, stride }))
     }
 
     fn fill(&self, rows: Range<usize>, sources: &mut Sources, result: &mut Ring) {

@@ -18,6 +18,8 @@ mod manual;
 mod mask_streams;
 mod masks;
 mod negotiation;
+#[cfg(feature = "command")]
+mod person;
 mod playback;
 mod pools;
 mod presets;

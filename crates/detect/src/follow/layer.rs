@@ -90,7 +90,9 @@ impl Layer {
             // A line of text gets several rows too, so that it is known when half of it is gone.
             let parts = ((count as f32 / side) as usize).max(4);
             let parts = parts.min(count / MIN_CELL_SIDE).max(1);
-            Vec::from_iter((0..parts).map(|part| part * count / parts..(part + 1) * count / parts))
+            // They overlap by a sample, or an edge between two would lie in neither.
+            let part = |index| index * count / parts..count.min((index + 1) * count / parts + 1);
+            Vec::from_iter((0..parts).map(part))
         });
         let mut cells = Vec::new();
         for ys in &rows {

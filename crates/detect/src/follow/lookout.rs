@@ -11,7 +11,7 @@ use super::layer::Match;
 use super::pose::Pose;
 use super::pyramid::Pyramid;
 use super::sweep::Sweep;
-use super::template::{Fewest, QUICK, THOROUGH, Template};
+use super::template::{QUICK, THOROUGH, Template};
 use crate::track::MAX_GAP;
 
 /// The shortfall that a whole match may have, until a look-alike lowers that.
@@ -30,9 +30,10 @@ const CERTAIN_SCORE: f32 = 0.93;
 const CHECK_INTERVAL: usize = 15;
 /// By how much a match must beat the others to count far from where the subject is expected.
 const LEAD: f32 = 0.1;
-/// The places that are tried near the subject, and in the whole frame.
+/// The places that are tried near the subject, and in the whole frame at its own size and at others.
 const NEAR_PLACES: usize = 2;
-const FRAME_PLACES: usize = 384;
+const FRAME_PLACES: usize = 320;
+const OTHER_SIZE_PLACES: usize = 16;
 
 #[derive(Clone)]
 pub struct Lookout {
@@ -81,7 +82,7 @@ impl Lookout {
                 tolerance: MAX_TOLERANCE,
             },
         };
-        let all = lookout.search(&frame, lookout.pose, THOROUGH);
+        let all = lookout.search(&frame, lookout.pose, 1.0);
         lookout.rivals = lookout.rivals_beside(&lookout.pose, &all);
         lookout
     }
@@ -110,20 +111,24 @@ impl Lookout {
         }
         let is_due = self.frames_since_search >= CHECK_INTERVAL;
         let is_whole = |found: &Match| self.rivals.admit_as_whole(found, PARTIAL_VISIBLE);
+        // Among look-alikes, one that only just passes may hide a better match.
+        let is_plainly_it = |found: &Match| {
+            let has_rivals = self.rivals.score >= CLEAR_SCORE;
+            is_whole(found) && !(has_rivals && found.shortfall > self.rivals.tolerance / 2.0)
+        };
         let whole = local.as_ref().filter(|found| is_whole(found));
         if let Some(found) = &local
-            && (whole.is_some() || self.is_as_before(found))
+            && (is_plainly_it(found) || self.is_as_before(found))
             && (!is_due || self.template.setting_score(frame, found.pose) >= CERTAIN_SCORE)
         {
             return Some(self.accept(frame, found, true));
         }
 
         let all = match &local {
-            Some(local) => self.search(frame, local.pose, THOROUGH),
+            Some(local) => self.search(frame, local.pose, 1.0),
             None => {
                 let scale = self.sweep.get_or_insert_default().next_scale(frame)?;
-                let fewest = if scale == 1.0 { THOROUGH } else { QUICK };
-                self.search(frame, self.clear_pose.scaled(scale), fewest)
+                self.search(frame, self.clear_pose, scale)
             }
         };
         if let Some(best) = self.best_whole(frame, &all, WHOLE_VISIBLE) {
@@ -167,7 +172,7 @@ impl Lookout {
     /// Whether the same cells are hidden as in the frame before.
     fn is_as_before(&self, found: &Match) -> bool {
         let latest = self.latest_match.as_ref().filter(|_| self.sweep.is_none());
-        latest.is_some_and(|latest| found.change_since(latest) <= self.rivals.tolerance)
+        latest.is_some_and(|latest| found.change_since(latest) <= self.rivals.tolerance / 2.0)
     }
 
     /// The best match near where the subject is `expected`, if that may be all or a part of it.
@@ -228,15 +233,20 @@ impl Lookout {
         a.intersection(b).area() > a.area() / 2.0
     }
 
-    /// The matches in the whole frame that have about the matrix of `like`.
-    fn search(&mut self, frame: &Pyramid, like: Pose, fewest: Fewest) -> Vec<Match> {
+    /// The matches in the whole frame that have about the matrix of `like`, times `scale`.
+    fn search(&mut self, frame: &Pyramid, like: Pose, scale: f32) -> Vec<Match> {
+        let (fewest, count) = if scale == 1.0 {
+            (THOROUGH, FRAME_PLACES)
+        } else {
+            (QUICK, OTHER_SIZE_PLACES)
+        };
         self.frames_since_search = 0;
         let whole = Edges::of_frame(frame.size());
         let (places, work) = self
             .template
-            .scan(frame, &like, whole, fewest, FRAME_PLACES);
+            .scan(frame, &like.scaled(scale), whole, fewest, count);
         if let Some(sweep) = &mut self.sweep {
-            sweep.pay(work, frame);
+            sweep.pay(scale, work, frame);
         }
         self.template.matches(frame, places)
     }
@@ -270,7 +280,9 @@ impl Lookout {
         };
         self.pose = found.pose.shaped_between(&self.pose, trust.min(1.0));
         if found.score >= WHOLE_SCORE {
-            self.clear_pose = self.pose;
+            if found.shortfall <= MAX_TOLERANCE && found.visible >= CLEAR_SCORE {
+                self.clear_pose = self.pose;
+            }
             // The cells that it would forgive may be those in which a look-alike differs.
             if self.rivals.score < CLEAR_SCORE {
                 self.template.learn(found);

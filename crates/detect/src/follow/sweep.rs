@@ -6,17 +6,20 @@ use std::sync::Arc;
 use super::pyramid::Pyramid;
 
 /// The sizes that are tried in turn, as factors of the subject's last, between searches at that.
-const OTHER_SCALES: [f32; 6] = [1.2, 0.83, 1.45, 0.7, 1.8, 0.55];
-/// The multiplications that the searches may take for each pixel of the video.
+const OTHER_SCALES: [f32; 11] = [
+    1.12, 0.89, 1.26, 0.79, 1.41, 0.71, 1.59, 0.63, 1.78, 0.56, 2.0,
+];
+/// The multiplications that each kind of search may take for each pixel of the video.
 const WORK_PER_PIXEL: usize = 5;
-/// However costly they are, one in so many frames is searched.
+/// However costly that is, one in so many frames is searched at the subject's own size.
 const MAX_INTERVAL: usize = 6;
 
 #[derive(Clone, Default)]
 pub struct Sweep {
-    /// The frames to leave out before the next search.
-    pause: usize,
-    /// The latest frame that was searched at the subject's own size.
+    /// The frames to leave out before the next search at its own size, and at another.
+    own_pause: usize,
+    other_pause: usize,
+    /// The latest frame that was searched at its own size.
     searched: Option<Arc<Pyramid>>,
     /// Whether the latest frame looked like that one.
     is_still: bool,
@@ -34,16 +37,14 @@ impl Sweep {
             .is_none_or(|old| !frame.looks_like(old));
         // After a page has stood still, it may show the subject for just one frame.
         let has_jumped = mem::replace(&mut self.is_still, !is_new) && is_new;
-        if self.pause > 0 && !has_jumped {
-            self.pause -= 1;
-            return None;
-        }
-        if is_new && (has_jumped || self.searched.is_none() || self.others_since > 0) {
+        self.own_pause = self.own_pause.saturating_sub(1);
+        self.other_pause = self.other_pause.saturating_sub(1);
+        if has_jumped || is_new && self.own_pause == 0 {
             self.searched = Some(frame.clone());
             self.others_since = 0;
             return Some(1.0);
         }
-        if self.others_since == OTHER_SCALES.len() {
+        if self.other_pause > 0 || self.others_since == OTHER_SCALES.len() {
             return None;
         }
         self.others_since += 1;
@@ -51,9 +52,13 @@ impl Sweep {
         Some(OTHER_SCALES[(self.others - 1) % OTHER_SCALES.len()])
     }
 
-    /// Takes the multiplications of a search of `frame`.
-    pub fn pay(&mut self, work: usize, frame: &Pyramid) {
-        let allowance = WORK_PER_PIXEL * frame.levels[0].codes.len();
-        self.pause = (work / allowance).min(MAX_INTERVAL - 1);
+    /// Takes the multiplications of a search of `frame` at this `scale`.
+    pub fn pay(&mut self, scale: f32, work: usize, frame: &Pyramid) {
+        let frames = work.div_ceil(WORK_PER_PIXEL * frame.levels[0].codes.len());
+        if scale == 1.0 {
+            self.own_pause = frames.clamp(3, MAX_INTERVAL);
+        } else {
+            self.other_pause = frames.min(MAX_INTERVAL);
+        }
     }
 }

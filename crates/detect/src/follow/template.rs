@@ -25,7 +25,7 @@ pub const THOROUGH: Fewest = Fewest {
 };
 /// A scan with these may miss a line of text among many similar ones.
 pub const QUICK: Fewest = Fewest {
-    in_all: 64.0,
+    in_all: 40.0,
     across: 2.0,
 };
 /// A layer whose samples lie closer than these pixels has detail that the frame cannot show.
@@ -116,17 +116,18 @@ impl Template {
         let size = [0, 1].map(|axis| self.size[axis] * like.scale());
         let level = fewest.level(size).min(frame.levels.len() - 1);
         let spacing = (1 << level) as f32;
-        let centred = Pose {
-            centre: [0.0; 2],
-            ..*like
-        };
-        let read_at = self.pose.after(&centred.inverse());
-        let reader = Reader::new(&self.frame, &read_at, spacing);
         let counts = self
             .edges(like)
             .size()
             .map(|side| ((side as f32 / spacing) as usize).max(1));
         let half = counts.map(|count| count as f32 / 2.0);
+        // The stencil lies on the level's columns as `like` does, which a page keeps as it scrolls.
+        let left = like.centre[0] / spacing - half[0];
+        let centred = Pose {
+            centre: [(left - left.round()) * spacing, 0.0],
+            ..*like
+        };
+        let reader = Reader::new(&self.frame, &self.pose.after(&centred.inverse()), spacing);
         let values = dispatch!(Level::new(), simd => reader.grid(simd, counts, spacing));
         let stencil = Stencil::new(counts, values);
 

@@ -2,12 +2,13 @@ use fearless_simd::Simd;
 
 use super::onnx::NodeProto;
 use super::*;
-use crate::models::{CENTERFACE, YUNET};
 
+static YUNET: &FaceModel = &FACE_MODELS[0];
+static CENTERFACE: &FaceModel = &FACE_MODELS[1];
 const YUNET_FILE: &str = "face_detection_yunet_2023mar.onnx";
 
 /// A model that `scripts/fetch-test-data` has put in the build folder.
-fn test_model(name: &str) -> ModelProto {
+pub fn test_model(name: &str) -> ModelProto {
     let program = std::env::current_exe().unwrap();
     let mut paths = program
         .ancestors()
@@ -32,14 +33,14 @@ fn levels() -> Vec<Level> {
 fn the_kernel_agrees_with_rten_at_every_size_and_vector_width() {
     let file = test_model(YUNET_FILE);
     let kernel = Kernel::new(&file.graph, YUNET.outputs).unwrap();
-    let reference = load_rten(&file).unwrap();
-    let pool = Arc::new(ThreadPool::with_num_threads(1));
+    let reference = Runtime::new(&file, YUNET.outputs, 1).unwrap();
     let mut random = fastrand::Rng::with_seed(1);
     for size in [[32, 32], [32, 416], [384, 32], [96, 64], [224, 352]] {
         let mut noise = |()| Vec::from_iter((0..size[0] * size[1]).map(|_| random.u8(..)));
         let planes = [(); 3].map(&mut noise);
         let picture = Picture { size, planes };
-        let expected = run_rten(&reference, &YUNET, &picture, &pool).unwrap();
+        let expected = reference.run(face_input(YUNET, &picture).unwrap()).unwrap();
+        let expected = Vec::from_iter(expected.into_iter().map(|each| floats(each).unwrap()));
         for level in levels() {
             let outputs = kernel.run(level, &picture, YUNET.planes);
             assert_eq!(outputs.len(), expected.len());

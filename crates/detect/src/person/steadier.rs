@@ -14,8 +14,10 @@ pub const RADIUS: usize = 2;
 /// The mean changes of a window's colours from which the rate rises, and at which it is 1.
 const CHANGES: Range<f32> = 0.01..0.08;
 const MIN_RATE: f32 = 0.05;
-/// A frame is calm if less than this share of its cells has the full rate outside of people.
+/// A frame is calm if less than this share of its cells has the full rate.
 const CALM_SHARE: f32 = 0.004;
+/// A cell inside a person counts for this much, so that a moving mouth is calm and a cut is not.
+const INSIDE_WEIGHT: f32 = 0.125;
 /// So many calm frames in a row do without the network.
 const MAX_REST: usize = 2;
 /// The confidences from which a cell has a share of person, and at which it is all person.
@@ -48,7 +50,7 @@ pub struct Steadier {
 }
 
 impl Steadier {
-    /// Measures how the next frame has changed. If only the inside of a person has changed much,
+    /// Measures how the next frame has changed. If little has moved,
     /// it can do with the grid as it is, since the outline follows its own pixels.
     #[inline(always)]
     pub fn needs_network(&mut self, picture: &Picture) -> bool {
@@ -72,8 +74,13 @@ impl Steadier {
             *rate = ramp(*rate, CHANGES).max(MIN_RATE);
         }
         let cells = grid.rates.iter().zip(&grid.mean_shares);
-        let moved = cells.filter(|&(&rate, &share)| (rate == 1.0) & (share < 1.0)).count();
-        let is_needed = self.rest == 0 || moved as f32 >= CALM_SHARE * count as f32;
+        let mut moved = [0; 2];
+        for (&rate, &share) in cells {
+            moved[0] += u32::from((rate == 1.0) & (share < 1.0));
+            moved[1] += u32::from((rate == 1.0) & (share == 1.0));
+        }
+        let moved = moved[0] as f32 + INSIDE_WEIGHT * moved[1] as f32;
+        let is_needed = self.rest == 0 || moved >= CALM_SHARE * count as f32;
         self.rest = if is_needed { MAX_REST } else { self.rest - 1 };
         is_needed
     }

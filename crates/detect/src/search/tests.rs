@@ -1,7 +1,7 @@
 use frame::{Edges, Layout, Orientation};
 
 use super::*;
-use crate::models::YUNET;
+use crate::models::FACE_MODELS;
 
 /// A grey frame, whose `value` may depend on the place.
 struct Grey {
@@ -136,7 +136,7 @@ fn a_doubtful_box_counts_in_a_photo_only_beside_a_face_of_its_size() {
         confidence,
     };
     let trusts = |faces: &[Face]| {
-        let judged = candidates::judge(faces, YUNET.thresholds, [1000; 2], 20);
+        let judged = candidates::judge(faces, FACE_MODELS[0].thresholds, [1000; 2], 20);
         Vec::from_iter(judged.iter().map(|candidate| candidate.trust))
     };
     let doubtful = face(100.0, 30.0, 0.15);
@@ -149,8 +149,12 @@ fn a_doubtful_box_counts_in_a_photo_only_beside_a_face_of_its_size() {
         trusts(&[doubtful, face(500.0, 200.0, 0.9)]),
         [Trust::InVideo, Trust::Doubtful]
     );
-    assert!(YUNET.thresholds.passes_in_tile(&doubtful));
-    assert!(!YUNET.thresholds.passes_in_tile(&face(500.0, 200.0, 0.45)));
+    assert!(FACE_MODELS[0].thresholds.passes_in_tile(&doubtful));
+    assert!(
+        !FACE_MODELS[0]
+            .thresholds
+            .passes_in_tile(&face(500.0, 200.0, 0.45))
+    );
     // A large box needs more, and a face in the mirror image is none.
     assert_eq!(trusts(&[face(100.0, 30.0, 0.45)]), [Trust::InVideo]);
     assert_eq!(

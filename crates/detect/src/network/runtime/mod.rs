@@ -4,6 +4,8 @@
 //! outside, so the graph is cut at each of them, and the parts between become models of their own.
 
 mod operators;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;

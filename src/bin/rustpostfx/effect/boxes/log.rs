@@ -8,6 +8,7 @@ use frame::{Edges, PerAxis};
 use parking_lot::Mutex;
 
 use super::position::Position;
+use super::rows::MAX_ID;
 use super::tracks::TrackBox;
 
 /// Where a box comes from. It begins the box's id in the file.
@@ -77,11 +78,15 @@ impl BoxLog {
 }
 
 /// A face has the id that `rustpostfx faces` gives it.
-fn id((source, number): (BoxSource, u32), run: usize) -> String {
+fn id((source, mut number): (BoxSource, u32), run: usize) -> String {
     let kind = match source {
         BoxSource::Face => "",
         BoxSource::Follow => "follow-",
         BoxSource::Region => "region-",
+        BoxSource::BoxFile if number > MAX_ID => {
+            number -= MAX_ID;
+            "named-"
+        }
         BoxSource::BoxFile => "box-",
     };
     match run {
