@@ -124,6 +124,10 @@ pub struct Job {
 }
 
 impl Job {
+    pub fn limit_threads(&mut self, limit: usize) {
+        self.team.limit = limit;
+    }
+
     /// Every row must lie within `input`, and `output` gets its layout's default planes. `mask`
     /// is used only if the plan has a step for it.
     pub fn run(

@@ -56,13 +56,19 @@ pub struct Team {
     pub cpu: Arc<Cpu>,
     /// It counts the caller's own.
     pub threads: usize,
+    /// It takes no more, even if they are free.
+    pub limit: usize,
 }
 
 impl Team {
     /// The frame counts from now on, but has no threads yet.
     pub fn new(cpu: Arc<Cpu>) -> Self {
         cpu.usage.lock().frames += 1;
-        Self { cpu, threads: 0 }
+        Self {
+            limit: cpu.threads(),
+            cpu,
+            threads: 0,
+        }
     }
 
     pub fn wait_for_threads(&mut self) {
@@ -71,7 +77,8 @@ impl Team {
         self.cpu
             .released
             .wait_while(&mut usage, |usage| usage.threads == all);
-        self.threads = all.div_ceil(usage.frames).min(all - usage.threads);
+        let share = all.div_ceil(usage.frames).min(self.limit);
+        self.threads = share.min(all - usage.threads);
         usage.threads += self.threads;
     }
 }

@@ -4,7 +4,7 @@ use image::{Rgb, RgbImage};
 
 use crate::display::with_matrix;
 use crate::portrait::{Portrait, YUNET, scene, test_data};
-use crate::support::{Running, TestDir};
+use crate::support::{AUDIO, Running, TestDir};
 
 const SIZE: [u32; 2] = [256, 128];
 const PLATE: [u32; 2] = [48, 16];
@@ -94,9 +94,8 @@ fn a_long_loss_is_reported_and_a_second_anchor_adds_its_own_subject() {
     });
     write_video(&dir, "a.mkv", frames);
     let run = dir.run(&format!("filter a.mkv b.mkv {PAINT} {} --json", anchor(50)));
-    let run = run
-        .succeeded()
-        .logged(&["covers 0.00-4.20, 7.60-11.80 s.", "is lost at 4.40-7.40 s."]);
+    let run = run.succeeded().logged(&["covers 0.00-4.20, 7.60-11.80 s."]);
+    let run = run.logged(&["warning", "is lost at 4.40-7.40 s."]);
     let report: serde_json::Value = serde_json::from_str(&run.text()).unwrap();
     assert_eq!(
         report["followed"][0]["lost"],
@@ -139,6 +138,27 @@ fn the_anchor_may_lie_outside_a_cut_and_counts_in_the_displayed_frame() {
             "{cut}"
         );
     }
+}
+
+#[test]
+fn the_anchor_may_lie_anywhere_in_a_held_frame_or_before_the_first() {
+    let dir = TestDir::new();
+    for extension in ["mp4", "mkv"] {
+        let frames = (0..20).map(|frame| with_plate(street(0), 4, corner(frame)));
+        let held = "-vf setpts=PTS+gt(N\\,10)*20/TB -fps_mode passthrough -bf 0";
+        write_video(&dir, &format!("{held} a.{extension}"), frames);
+        for time in [3.5, 10.0, 21.9] {
+            let flags = format!("{PAINT} --follow 50,40,48,16@{time} --overwrite");
+            let run = dir.run(&format!("filter a.{extension} b.{extension} {flags}"));
+            run.succeeded().logged(&["covers 0.00-23.80 s."]);
+            assert_eq!(painted(&dir, &format!("b.{extension}"), 0).len(), 20);
+        }
+    }
+    dir.ffmpeg(&format!(
+        "{AUDIO} -itsoffset 6 -i a.mkv -c:v copy -c:a flac late.mkv"
+    ));
+    let run = dir.run(&format!("filter late.mkv c.mkv {PAINT} {}", anchor(0)));
+    run.succeeded().logged(&["covers 6.00-29.80 s."]);
 }
 
 #[test]

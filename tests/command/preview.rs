@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use crate::person::{Sitter, bricks, segmenter};
 use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::stills::exif;
 use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
@@ -409,4 +410,32 @@ fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
     let mut preview = screen.start(screen.dir.command(&live));
     preview.wait_for("--faces --face-model 'yunet.onnx' --face-min-size 100");
     screen.wait_for([20, 500], GREEN);
+}
+
+#[test]
+fn a_background_and_a_followed_box_are_filtered_and_printed_as_flags() {
+    let screen = Screen::new();
+    let sitter = Sitter::new([400, 240], 0).before(bricks);
+    sitter.save(screen.dir.path("a.png")).unwrap();
+    screen.dir.ffmpeg("-loop 1 -r 1 -t 40 -i a.png a.mp4");
+    std::fs::copy(segmenter(), screen.dir.path("person.onnx")).unwrap();
+    let start = |flags: &str| {
+        screen.start(
+            screen
+                .dir
+                .command(&format!("preview a.mp4 --mode fill {flags}")),
+        )
+    };
+
+    let mut preview = start("--person-model person.onnx");
+    screen.wait_for([20, 100], GREEN);
+    preview.wait_for("--invert-regions --person-model 'person.onnx'");
+    preview.signal("INT");
+    preview.wait().without_warnings();
+    screen.wait_for([20, 100], [0; 3]);
+
+    let mut preview = start("--fill-color #00ff00 --follow 170,60,60,60@20");
+    preview.wait_for("covers 0.00-39.00 s.");
+    screen.wait_for([200, 90], GREEN);
+    preview.wait_for("0xff00ff00 --follow 170,60,60,60@20");
 }

@@ -20,6 +20,8 @@ pub struct FrameParams {
     pub disable_passthrough: bool,
     /// Whether the next frame can be submitted before this one is done.
     pub may_overlap: bool,
+    /// On the CPU.
+    pub max_threads: usize,
 }
 
 impl FrameParams {
@@ -32,6 +34,7 @@ impl FrameParams {
             zero_copy: settings.zero_copy,
             disable_passthrough: settings.disable_passthrough,
             may_overlap: false,
+            max_threads: usize::MAX,
         })
     }
 

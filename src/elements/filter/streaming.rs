@@ -29,6 +29,9 @@ fn system_time() -> ClockTime {
     gst::SystemClock::obtain().time()
 }
 
+/// A thread blurs the background of so many pixels in about five milliseconds.
+const PIXELS_PER_CALL_THREAD: u32 = 1 << 20;
+
 impl RustPostFx {
     /// Runs the source pad's task while the pad is active.
     pub(super) fn activate_src(
@@ -167,9 +170,15 @@ impl RustPostFx {
             settings.choose_strength(state.subjects);
             settings.isolate_unless_given();
         }
+        let is_video_call = state.upstream.masks_people() && state.timing.is_live == Some(true);
         drop(state);
         self.warn(warnings);
-        FrameParams::new(settings, times, mask)
+        let mut params = FrameParams::new(settings, times, mask)?;
+        // A call needs the cores too. All threads would save a few milliseconds, at twice the CPU time.
+        if is_video_call && settings.threads == 0 && settings.effect.hiding_strength().is_some() {
+            params.max_threads = (size[0] * size[1]).div_ceil(PIXELS_PER_CALL_THREAD) as usize;
+        }
+        Ok(params)
     }
 
     /// Posts a latency message if the latency has changed. Returns the depth for the next frame.

@@ -218,6 +218,20 @@ fn an_isolated_background_gets_nothing_of_its_subject() {
     }
 }
 
+/// The CPU divides such a blur at fewer rows, and stores its coarse rows, whose width may be odd.
+#[test]
+fn a_wide_isolated_blur_is_accurate_beside_the_hardest_edges() {
+    let squares = |_, x: usize, y: usize| 255.0 * ((x / 70 + y / 45) % 2) as f64;
+    for (format, size) in [("YUY2", (256, 200)), ("I420", (203, 257))] {
+        let frame = Frame::new(format, size, squares);
+        for sigma in [8, 11, 16, 27, 45] {
+            let shape = "regions=<<60,50,90,200>> region-shape=ellipse invert-regions=true";
+            check(&format!("sigma={sigma} {shape}"), &frame);
+            check(&format!("sigma={sigma} {shape} isolate=true"), &frame);
+        }
+    }
+}
+
 /// `mean2` has no tap at its centre, so its taps miss a region of one pixel.
 #[test]
 fn a_pixel_with_no_masked_neighbour_gets_the_plain_blur() {

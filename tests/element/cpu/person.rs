@@ -294,6 +294,15 @@ fn a_model_that_fails_stops_the_stream_before_that_frame() {
 }
 
 #[test]
+fn a_mask_that_is_not_from_0_to_1_stops_the_stream() {
+    let frames = [RgbImage::from_pixel(8, 8, Rgb([255, 0, 0]))];
+    let run = with_model(red_model([1, 3, 8, 8], 1, "Exp"), |model| {
+        play(BLUR, model, &frames)
+    });
+    assert!(run.outcome.unwrap_err().contains("must be from 0 to 1"));
+}
+
+#[test]
 fn a_file_that_is_no_such_model_is_named_with_the_cause() {
     let real = std::fs::read(segmenter()).unwrap();
     for (model, cause) in [

@@ -193,6 +193,16 @@ fn a_plate_is_covered_as_it_enters_and_leaves_and_is_not_lost_outside() {
 }
 
 #[test]
+fn a_still_line_that_vanishes_at_the_edge_is_lost() {
+    let scene = |index| {
+        Scene::of(Line::new("KX4821", [200.0, 7.0], 14.0))
+            .behind(0.0, if index < 5 { 1.0 } else { 300.0 })
+    };
+    let scenes = Vec::from_iter((0..30).map(scene));
+    assert_eq!(follow(&scenes, 0)[29], Cover::Lost);
+}
+
+#[test]
 fn a_half_hidden_plate_is_kept_although_a_similar_one_shows_whole() {
     let scene = |index: i32| {
         let mut scene = Scene::of(Line::new(

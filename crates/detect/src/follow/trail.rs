@@ -10,6 +10,10 @@ use crate::track::hold::{self, Moment, Sighting};
 /// A box grows on each side by this share of its shorter side, and by a pixel.
 const MARGIN: f64 = 0.1;
 
+/// A box is leaving if the frame's share of it falls by this much in each frame, to below this.
+const MIN_OUTFLOW: f64 = 0.005;
+const MAX_INSIDE: f64 = 0.7;
+
 /// What a frame gets.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cover {
@@ -86,7 +90,7 @@ impl Trail {
         if let Some(edges) = held.reduce(Edges::union) {
             return Cover::Box(edges);
         }
-        // Whether the end of the track that faces this frame was about to cross the frame's edge.
+        // Whether the end of the track that faces this frame was moving out past the frame's edge.
         let leaves = |track: &&[Sighting]| {
             let ends = match track {
                 [end, next, ..] if end.frame > moment.index => [end, next],
@@ -94,7 +98,8 @@ impl Trail {
                 _ => [&track[0]; 2],
             };
             let [end, next] = ends.map(|each| each.candidate.edges);
-            next.towards(end, 2.0).union(frame) != frame
+            let inside = |edges: Edges| edges.intersection(frame).area() / edges.area();
+            inside(next.towards(end, 2.0)) < MAX_INSIDE.min(inside(end) - MIN_OUTFLOW)
         };
         if !tracks.is_empty() && tracks.iter().all(leaves) {
             Cover::Away

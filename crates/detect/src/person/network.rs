@@ -12,6 +12,8 @@ use crate::picture::{Picture, unit};
 /// For a network that leaves its size open: that of MediaPipe's, and one that can be halved six times.
 const OPEN_SIZES: [PerAxis<usize>; 2] = [[256, 144], [256, 256]];
 const MAX_SIDE: usize = 2048;
+/// Up to this, a value only overshoots.
+const MAX_VALUE: f32 = 2.5;
 
 pub struct MaskNetwork {
     runtime: Runtime,
@@ -87,6 +89,10 @@ impl MaskNetwork {
             );
         };
         let mut values = network::floats(output)?;
+        // Clamped, a mask from 0 to 255 would make a person of the faintest doubt.
+        if let Some(value) = values.iter().find(|value| value.abs() > MAX_VALUE) {
+            return Err(format!("its mask has the value {value}, and must be from 0 to 1").into());
+        }
         for value in &mut values {
             *value = value.clamp(0.0, 1.0);
         }

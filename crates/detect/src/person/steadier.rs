@@ -21,7 +21,9 @@ const INSIDE_WEIGHT: f32 = 0.125;
 /// So many calm frames in a row do without the network.
 const MAX_REST: usize = 2;
 /// The confidences from which a cell has a share of person, and at which it is all person.
-const CONFIDENCES: Range<f32> = 0.3..0.7;
+const CONFIDENCES: Range<f32> = 0.43..0.77;
+/// How far the mean may lie above the latest confidence.
+const MAX_EXCESS: f32 = 0.2;
 /// A patch is a person if this share of it has this confidence. People reach 0.5 to 0.95, while
 /// the furniture that the network takes for one mostly stays below 0.3.
 const MIN_SURE_SHARE: f32 = 0.4;
@@ -96,7 +98,7 @@ impl Steadier {
         }
         for ((mean, rate), now) in self.confidence.iter_mut().zip(&grid.rates).zip(confidence) {
             // Where the network sees nobody, the past must not keep the background sharp.
-            *mean = (*mean + rate * (now - *mean)).min(now + CONFIDENCES.start);
+            *mean = (*mean + rate * (now - *mean)).min(now + MAX_EXCESS);
         }
         let shares = self.confidence.iter().map(|&each| ramp(each, CONFIDENCES));
         grid.shares = shares.collect();

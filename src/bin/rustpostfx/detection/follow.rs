@@ -57,6 +57,7 @@ pub fn follow(file: &MediaFile, anchors: &[Anchor], cut: Cut) -> Result<FoundBox
             anchor: anchor.to_string(),
             covered: spans_of(|cover| matches!(cover, Cover::Box(_))),
             lost: spans_of(|cover| *cover == Cover::Lost),
+            outside: spans_of(|cover| *cover == Cover::Away),
             cuts: subject.cuts.into_iter().flatten().map(seconds).collect(),
         });
         add_key_frames(&covers, &mut key_frames);
@@ -93,7 +94,7 @@ struct Subject {
 
 impl Subject {
     fn followed_back(video: &mut Video, anchor: &Anchor, first_needed: Time) -> Result<Self> {
-        let mut stretch = video.stretch_up_to(anchor.time + TIME_TOLERANCE)?;
+        let mut stretch = video.stretch_up_to(anchor.time + TIME_TOLERANCE, None)?;
         let last = stretch.pop().context(PAST_THE_END)?;
         ensure!(anchor.time <= last.shown.end + TIME_TOLERANCE, PAST_THE_END);
         let mut earliest = last.shown.start;
@@ -124,13 +125,15 @@ impl Subject {
                 }
                 earliest = time;
             }
-            if earliest <= first_needed || earliest == end && end <= STRETCH {
+            if earliest <= first_needed {
                 return Ok(subject);
             }
-            if count == MAX_STRETCHES || !follower.is_near() {
+            // The anchor's own frame may fill the first stretch.
+            let is_stuck = count > 1 && earliest == end;
+            if count == MAX_STRETCHES || is_stuck || !follower.is_near() {
                 break;
             }
-            stretch = video.stretch_up_to(earliest - 1)?;
+            stretch = video.stretch_up_to(earliest - 1, Some(earliest))?;
         }
         follower.lose();
         subject.early = Some((follower, earliest));
@@ -208,18 +211,23 @@ impl Video {
         Ok(result)
     }
 
-    /// The frames that start up to the time `last`, or else the first after it.
-    fn stretch_up_to(&mut self, last: Time) -> Result<Vec<LumaFrame>> {
+    /// The frames that start up to the time `last`, or else the first after it. The file is read
+    /// no further than `end`.
+    fn stretch_up_to(&mut self, last: Time, end: Option<Time>) -> Result<Vec<LumaFrame>> {
         let cut = Cut {
             start: Some(last - STRETCH),
-            end: Some(last + STRETCH),
+            end,
         };
         self.decode(cut, |frames| {
-            let mut stretch = VecDeque::new();
+            let mut stretch = VecDeque::<LumaFrame>::new();
             for frame in frames {
                 let frame = frame?;
-                if frame.shown.start > last && !stretch.is_empty() {
-                    break;
+                if let Some(before) = stretch.back_mut() {
+                    // A file need not state for how long a frame is held.
+                    before.shown.end = frame.shown.start;
+                    if frame.shown.start > last {
+                        break;
+                    }
                 }
                 if stretch.len() > MAX_STRETCH_PIXELS / frame.luma.len() {
                     stretch.pop_front();
@@ -246,7 +254,6 @@ impl Video {
             .filter_map(|each| Some(each.early.as_ref()?.1));
         let start = starts.flatten().min().unwrap_or(0);
         let cut = Cut {
-            // A frame that is held for long begins a cut only if the cut starts well before its end.
             start: Some(start - TIME_TOLERANCE),
             end: last_needed.map(|last| early_ends.fold(last.max(start), Time::max)),
         };

@@ -91,7 +91,8 @@ impl Engine {
         let (engine, [inputs, outputs]) = match self {
             Self::Gpu(engine, imports) => (engine, imports),
             Self::Cpu(engine, leaders) => {
-                let job = engine.job();
+                let mut job = engine.job();
+                job.limit_threads(params.max_threads);
                 let mask = params.mask_or_full().into_owned();
                 let work = move || {
                     job.run(&source, &planes, &mask, &mut target)?;

@@ -97,7 +97,7 @@ impl Operator {
             }
             Self::Resize => {
                 let mut sides = Vec::new();
-                if let Some(sizes) = input(3) {
+                if let Some(sizes) = input(3).filter(|sizes| !sizes.is_empty()) {
                     let sizes: NdTensorView<i32, 1> = sizes.try_into()?;
                     sides.extend(sizes.iter().map(|&side| side as usize));
                 } else {

@@ -213,14 +213,15 @@ impl Transcoder {
             .positions
             .first()
             .filter(|_| matches!(setup.target, Target::Images(_)));
+        let time = own_time.map_or(input.time, |position| position.time);
         Ok(Encoded {
             frame: Frame {
                 timing: input.timing,
                 is_key,
                 data,
             },
-            time: own_time.map_or(input.time, |position| position.time),
-            duration: input.duration,
+            time,
+            duration: input.time + input.duration - time,
             stated: stated.color.unwrap_or_default(),
         })
     }
