@@ -282,6 +282,9 @@ fn saved_boxes_give_the_same_bytes() {
         };
         let first = run("b", &format!("{boxes} --save-boxes saved.csv"));
         assert!(first == run("c", "--boxes saved.csv"), "{boxes}");
+        let saved = String::from_utf8(dir.read("saved.csv")).unwrap();
+        dir.write("saved.csv", saved.replace("face_", "Face "));
+        assert!(first == run("c", "--boxes saved.csv"), "{boxes}");
         assert!(first != run("c", "--region 0,0,1,1"), "{boxes}");
     }
 }

@@ -196,7 +196,7 @@ fn a_plate_is_covered_as_it_enters_and_leaves_and_is_not_lost_outside() {
 fn a_still_line_that_vanishes_at_the_edge_is_lost() {
     let scene = |index| {
         Scene::of(Line::new("KX4821", [200.0, 7.0], 14.0))
-            .behind(0.0, if index < 5 { 1.0 } else { 300.0 })
+            .behind(170.0, if index < 5 { 171.0 } else { 230.0 })
     };
     let scenes = Vec::from_iter((0..30).map(scene));
     assert_eq!(follow(&scenes, 0)[29], Cover::Lost);

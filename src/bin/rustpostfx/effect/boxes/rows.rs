@@ -60,7 +60,12 @@ impl Columns {
 
     pub fn from_header(header: &StringRecord) -> Result<Self> {
         let find = |name: &str| {
-            let mut found = (0..header.len()).filter(|&at| header[at].eq_ignore_ascii_case(name));
+            let is_named = |at: &usize| {
+                header[*at]
+                    .replace([' ', '-'], "_")
+                    .eq_ignore_ascii_case(name)
+            };
+            let mut found = (0..header.len()).filter(is_named);
             let first = found.next();
             ensure!(found.next().is_none(), "two columns are named {name}");
             Ok(first)
