@@ -113,6 +113,19 @@ fn a_long_loss_is_reported_and_a_second_anchor_adds_its_own_subject() {
 }
 
 #[test]
+fn a_subject_that_leaves_and_comes_back_only_in_part_gets_a_warning() {
+    let dir = TestDir::new();
+    let frames = (0..40).map(|frame| match frame {
+        0..30 => with_plate(street(0), 4, [180 + 4 * frame, 30]),
+        _ => with_plate(street(0), 4, [244, 80]),
+    });
+    write_video(&dir, "a.mkv", frames);
+    let run = dir.run("filter a.mkv b.mkv --follow 180,30,48,16@0");
+    let run = run.succeeded();
+    run.logged(&["warning", "seems to be outside the frame at", "-7.80 s."]);
+}
+
+#[test]
 fn the_anchor_may_lie_outside_a_cut_and_counts_in_the_displayed_frame() {
     let dir = TestDir::new();
     let frames = || (0..60).map(|frame| with_plate(street(0), 4, corner(frame)));

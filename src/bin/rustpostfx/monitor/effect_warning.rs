@@ -16,6 +16,10 @@ pub enum EffectWarning {
         "--follow {anchor} is lost at {times}. If its subject shows there, add a --follow for that time."
     )]
     SubjectLost { anchor: String, times: Spans },
+    #[error(
+        "--follow {anchor} seems to be outside the frame at {times}. If its subject shows there, add a --follow for that time."
+    )]
+    SubjectOutside { anchor: String, times: Spans },
     #[error("No box of the box file lies in any frame.")]
     BoxFileUnused,
     #[error("The boxes of all video tracks are in one file, and --boxes applies them to each.")]

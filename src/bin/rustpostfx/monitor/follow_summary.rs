@@ -26,13 +26,6 @@ pub struct Spans(pub Vec<[f64; 2]>);
 impl fmt::Display for FollowSummary {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "--follow {} covers {}.", self.anchor, self.covered)?;
-        if !self.outside.0.is_empty() {
-            write!(
-                f,
-                " It is taken to be outside the frame at {}.",
-                self.outside
-            )?;
-        }
         match self.cuts[..] {
             [cut] => write!(f, " It stops at a cut at {cut:.2} s."),
             [start, end] => write!(f, " It stops at cuts at {start:.2} and {end:.2} s."),

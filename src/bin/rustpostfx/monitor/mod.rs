@@ -123,6 +123,13 @@ impl Monitor {
                 times: summary.lost.clone(),
             });
         }
+        // A subject that is back, but blurred or only in part, looks the same as one that is gone.
+        if !summary.outside.0.is_empty() {
+            self.warn(EffectWarning::SubjectOutside {
+                anchor: summary.anchor.clone(),
+                times: summary.outside.clone(),
+            });
+        }
         self.expect_frames(0);
         self.progress.lock().followed.push(summary);
     }
