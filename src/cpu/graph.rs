@@ -141,9 +141,7 @@ impl<'a> Graph<'a> {
     /// `source`, or a stored copy if a later stage could not stream so many `rows` of it. That stores
     /// less than [`Self::source_for`] would after the rows have been stretched.
     pub fn source_for_rows(&mut self, source: NodeId, range: ValueRange, rows: usize) -> NodeId {
-        let node = &self.nodes[source];
-        let halo = node.halo + (rows - 1) * self.layout.size[1] as usize / node.size[1];
-        if halo <= MAX_HALO || node.is_cheap {
+        if self.halo_with(source, rows - 1) <= MAX_HALO || self.nodes[source].is_cheap {
             source
         } else {
             self.store_compactly(source, range)
@@ -208,6 +206,12 @@ impl<'a> Graph<'a> {
     fn halo(&self, stage: &impl Stage, source: NodeId, height: usize) -> usize {
         let (rows, middle) = (self.size(source)[1], height / 2);
         let beyond = mirrored_source_rows(stage, middle..middle + 1, rows).len() - 1;
-        self.nodes[source].halo + beyond * self.layout.size[1] as usize / rows
+        self.halo_with(source, beyond)
+    }
+
+    /// The halo of `source`, in rows of the frame, if so many more of its own rows are read.
+    fn halo_with(&self, source: NodeId, more_rows: usize) -> usize {
+        let node = &self.nodes[source];
+        node.halo + more_rows * self.layout.size[1] as usize / node.size[1]
     }
 }

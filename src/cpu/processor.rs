@@ -56,7 +56,7 @@ pub struct Team {
     pub cpu: Arc<Cpu>,
     /// It counts the caller's own.
     pub threads: usize,
-    /// It takes no more, even if they are free.
+    /// The most threads that a frame may use, even if more are free.
     pub limit: usize,
 }
 

@@ -2,9 +2,8 @@
 
 use image::{Rgb, RgbImage};
 
-use crate::display::with_matrix;
+use crate::display::write_turned_video_and_photo;
 use crate::person::{Sitter, bricks, red_model, segmenter};
-use crate::stills::exif;
 use crate::support::{AUDIO, Running, TestDir};
 
 const MODEL: &str = "--person-model person.onnx";
@@ -51,16 +50,7 @@ fn a_video_keeps_its_person_and_its_sound_and_loses_its_wall() {
 fn fill_gives_a_green_screen_in_turned_videos_and_photos() {
     let (dir, sitter) = with_sitter([216, 384]);
     dir.ffmpeg("-loop 1 -i a.png -frames:v 3 -vf transpose=cclock -pix_fmt yuv420p plain.mp4");
-    dir.write(
-        "in/a.mp4",
-        with_matrix(&dir.read("plain.mp4"), b"tkhd", [0, 1, -1, 0]),
-    );
-    dir.ffmpeg("-i plain.mp4 -frames:v 1 -q:v 2 plain.jpg");
-    let photo = dir.read("plain.jpg");
-    dir.write(
-        "in/b.jpg",
-        [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
-    );
+    write_turned_video_and_photo(&dir);
     let flags = format!("{MODEL} --mode fill");
     dir.batch(&flags).succeeded();
     dir.run(&format!("filter in/a.mp4 out/c.mkv {flags}"))

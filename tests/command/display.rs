@@ -18,6 +18,20 @@ pub fn with_matrix(file: &[u8], kind: &[u8; 4], matrix: [i32; 4]) -> Vec<u8> {
     file
 }
 
+/// Writes `plain.mp4` as `in/a.mp4` and `in/b.jpg`, which are both displayed turned clockwise.
+pub fn write_turned_video_and_photo(dir: &TestDir) {
+    dir.write(
+        "in/a.mp4",
+        with_matrix(&dir.read("plain.mp4"), b"tkhd", ROTATE_90),
+    );
+    dir.ffmpeg("-i plain.mp4 -frames:v 1 -q:v 2 plain.jpg");
+    let photo = dir.read("plain.jpg");
+    dir.write(
+        "in/b.jpg",
+        [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
+    );
+}
+
 /// Returns the corners of the white area in the first stored frame of a track that is 96 pixels
 /// wide.
 fn filled_box(dir: &TestDir, file: &str, track: usize) -> [usize; 4] {

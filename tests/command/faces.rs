@@ -2,9 +2,8 @@
 
 use image::RgbImage;
 
-use crate::display::with_matrix;
+use crate::display::write_turned_video_and_photo;
 use crate::portrait::{CENTERFACE, Portrait, YUNET, damaged_model, on_backdrop, scene, test_data};
-use crate::stills::exif;
 use crate::support::{Running, TestDir};
 
 const SIZE: [u32; 2] = [256, 128];
@@ -256,16 +255,7 @@ fn batch_hides_faces_in_turned_videos_and_photos_and_warns_where_there_are_none(
         "-vf transpose=cclock plain.mp4",
         (0..3).map(|_| vec![portrait]),
     );
-    dir.write(
-        "in/a.mp4",
-        with_matrix(&dir.read("plain.mp4"), b"tkhd", [0, 1, -1, 0]),
-    );
-    dir.ffmpeg("-i plain.mp4 -frames:v 1 -q:v 2 plain.jpg");
-    let photo = dir.read("plain.jpg");
-    dir.write(
-        "in/b.jpg",
-        [&photo[..2], &exif(6, &[]), &photo[2..]].concat(),
-    );
+    write_turned_video_and_photo(&dir);
     dir.ffmpeg("-i in/a.mp4 -frames:v 1 -pix_fmt rgba64be in/c.png");
     scene(SIZE, &[]).save(dir.path("in/empty.png")).unwrap();
     std::fs::copy(test_data(CENTERFACE), dir.path("other.onnx")).unwrap();

@@ -20,7 +20,7 @@ pub struct FrameParams {
     pub disable_passthrough: bool,
     /// Whether the next frame can be submitted before this one is done.
     pub may_overlap: bool,
-    /// On the CPU.
+    /// The most threads that the CPU backend may use for this frame.
     pub max_threads: usize,
 }
 

@@ -52,7 +52,7 @@ pub struct Match {
     pub shortfall: f32,
     /// The share of its detail that lies within the frame.
     pub visible: f32,
-    /// That of the layer.
+    /// The spacing of the layer that was matched.
     spacing: f32,
     /// Each cell's correlation, or `None` outside the frame.
     likenesses: Vec<Option<f32>>,

@@ -25,7 +25,8 @@ const PARTIAL_SCORE: f32 = 0.3;
 const PARTIAL_VISIBLE: f32 = 0.1;
 /// From this score on, a match also shows the subject's size and shape.
 const CLEAR_SCORE: f32 = 0.75;
-/// Unless its setting has this score, the whole frame is searched for a better match once in so many frames.
+/// Unless the subject with its surroundings has this score, the whole frame is searched for a better
+/// match once in so many frames.
 const CERTAIN_SCORE: f32 = 0.93;
 const CHECK_INTERVAL: usize = 15;
 /// By how much a match must beat the others to count far from where the subject is expected.
@@ -92,7 +93,7 @@ impl Lookout {
         self.sweep = None;
     }
 
-    pub fn is_near(&self) -> bool {
+    pub fn was_seen_lately(&self) -> bool {
         self.velocity.is_some()
     }
 
@@ -119,7 +120,7 @@ impl Lookout {
         let whole = local.as_ref().filter(|found| is_whole(found));
         if let Some(found) = &local
             && (is_plainly_it(found) || self.is_as_before(found))
-            && (!is_due || self.template.setting_score(frame, found.pose) >= CERTAIN_SCORE)
+            && (!is_due || self.template.surroundings_score(frame, found.pose) >= CERTAIN_SCORE)
         {
             return Some(self.accept(frame, found, true));
         }
@@ -161,12 +162,21 @@ impl Lookout {
         let whole = matches
             .iter()
             .filter(|each| self.rivals.admit_as_whole(each, visible));
-        whole.max_by(|a, b| self.merit(frame, a).total_cmp(&self.merit(frame, b)))
+        let whole = Vec::from_iter(whole);
+        // A merit takes an alignment, and a single match needs none.
+        if let [only] = whole[..] {
+            return Some(only);
+        }
+        let ranked = whole
+            .into_iter()
+            .map(|each| (self.merit(frame, each), each));
+        let best = ranked.max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, found)| found)
     }
 
     /// Ranks whole matches. A wrong letter shows in the shortfall, and a copy in its surroundings.
     fn merit(&self, frame: &Pyramid, found: &Match) -> f32 {
-        found.score - found.shortfall + self.template.setting_score(frame, found.pose)
+        found.score - found.shortfall + self.template.surroundings_score(frame, found.pose)
     }
 
     /// Whether the same cells are hidden as in the frame before.

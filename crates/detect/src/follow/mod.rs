@@ -70,8 +70,8 @@ impl Follower {
     }
 
     /// Whether the subject was seen shortly before the latest frame, or in it.
-    pub fn is_near(&self) -> bool {
-        self.lookout.is_near()
+    pub fn was_seen_lately(&self) -> bool {
+        self.lookout.was_seen_lately()
     }
 
     /// Takes the next frame in either direction. Returns `false` if that belongs to another shot.
@@ -81,7 +81,7 @@ impl Follower {
         transition: Transition,
         trail: &mut Trail,
     ) -> bool {
-        let was_near = self.is_near();
+        let was_seen_lately = self.was_seen_lately();
         if transition != Transition::Smooth {
             self.lose();
             trail.add_break(self.latest_time, frame.time);
@@ -89,7 +89,7 @@ impl Follower {
         self.latest_time = frame.time;
         let pose = self.lookout.find(frame);
         // A subject that is still there after a cut is no less secret.
-        if transition == Transition::Cut && !(was_near && pose.is_some()) {
+        if transition == Transition::Cut && !(was_seen_lately && pose.is_some()) {
             return false;
         }
         let edges = |pose: Pose| pose.around(self.part);

@@ -11,7 +11,8 @@ const OTHER_SCALES: [f32; 11] = [
 ];
 /// The multiplications that each kind of search may take for each pixel of the video.
 const WORK_PER_PIXEL: usize = 5;
-/// However costly that is, one in so many frames is searched at the subject's own size.
+/// One in so many frames is searched at the subject's own size, however cheap or costly that is.
+const MIN_INTERVAL: usize = 3;
 const MAX_INTERVAL: usize = 6;
 
 #[derive(Clone, Default)]
@@ -56,7 +57,7 @@ impl Sweep {
     pub fn pay(&mut self, scale: f32, work: usize, frame: &Pyramid) {
         let frames = work.div_ceil(WORK_PER_PIXEL * frame.levels[0].codes.len());
         if scale == 1.0 {
-            self.own_pause = frames.clamp(3, MAX_INTERVAL);
+            self.own_pause = frames.clamp(MIN_INTERVAL, MAX_INTERVAL);
         } else {
             self.other_pause = frames.min(MAX_INTERVAL);
         }

@@ -47,7 +47,7 @@ pub struct Template {
     /// From coarse to fine.
     layers: Vec<Layer>,
     /// The subject with what lies around it.
-    setting: Layer,
+    surroundings: Layer,
 }
 
 pub struct Fewest {
@@ -85,7 +85,7 @@ impl Template {
         let wider = size.map(|side| side + 3.0 * size[0].min(size[1]));
         let spacing = 2.0 * layers[layers.len() - 1].spacing;
         Ok(Self {
-            setting: Layer::new(&frame, &pose, wider, spacing),
+            surroundings: Layer::new(&frame, &pose, wider, spacing),
             frame,
             pose,
             size,
@@ -183,8 +183,8 @@ impl Template {
     }
 
     /// How well the surroundings fit too, which tells the subject from a copy of it.
-    pub fn setting_score(&self, frame: &Pyramid, pose: Pose) -> f32 {
-        self.setting.align(frame, pose).score
+    pub fn surroundings_score(&self, frame: &Pyramid, pose: Pose) -> f32 {
+        self.surroundings.align(frame, pose).score
     }
 
     /// How what lies at `pose` in one frame matches an `other`, after it has moved `by` some pixels.

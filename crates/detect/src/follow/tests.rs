@@ -189,7 +189,7 @@ fn a_plate_is_covered_as_it_enters_and_leaves_and_is_not_lost_outside() {
     let scenes = Vec::from_iter((0..104).map(scene));
     let covers = follow(&scenes, 50);
     assert_covered(&scenes, &covers, 0..104, 3.0);
-    assert_eq!([covers[0], covers[103]], [Cover::Away; 2]);
+    assert_eq!([covers[0], covers[103]], [Cover::Outside; 2]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ const MAX_INSIDE: f64 = 0.7;
 pub enum Cover {
     Box(Edges),
     /// The subject has left past the frame's edge, or is yet to enter there.
-    Away,
+    Outside,
     /// It may be anywhere.
     Lost,
 }
@@ -102,7 +102,7 @@ impl Trail {
             inside(next.towards(end, 2.0)) < MAX_INSIDE.min(inside(end) - MIN_OUTFLOW)
         };
         if !tracks.is_empty() && tracks.iter().all(leaves) {
-            Cover::Away
+            Cover::Outside
         } else {
             Cover::Lost
         }

@@ -52,8 +52,8 @@ pub struct Steadier {
 }
 
 impl Steadier {
-    /// Measures how the next frame has changed. If little has moved,
-    /// it can do with the grid as it is, since the outline follows its own pixels.
+    /// Measures how the next frame has changed. If little has moved, the grid serves as it is,
+    /// since the outline follows the frame's own pixels.
     #[inline(always)]
     pub fn needs_network(&mut self, picture: &Picture) -> bool {
         let grid = &mut self.grid;
@@ -76,12 +76,13 @@ impl Steadier {
             *rate = ramp(*rate, CHANGES).max(MIN_RATE);
         }
         let cells = grid.rates.iter().zip(&grid.mean_shares);
-        let mut moved = [0; 2];
+        let mut moved_outside = 0;
+        let mut moved_inside = 0;
         for (&rate, &share) in cells {
-            moved[0] += u32::from((rate == 1.0) & (share < 1.0));
-            moved[1] += u32::from((rate == 1.0) & (share == 1.0));
+            moved_outside += u32::from((rate == 1.0) & (share < 1.0));
+            moved_inside += u32::from((rate == 1.0) & (share == 1.0));
         }
-        let moved = moved[0] as f32 + INSIDE_WEIGHT * moved[1] as f32;
+        let moved = moved_outside as f32 + INSIDE_WEIGHT * moved_inside as f32;
         let is_needed = self.rest == 0 || moved >= CALM_SHARE * count as f32;
         self.rest = if is_needed { MAX_REST } else { self.rest - 1 };
         is_needed

@@ -104,10 +104,7 @@ fn check(job: &Job, settings: &RunSettings) -> Result<()> {
         matches!(writer, Some(Writer::Ffmpeg(_))) || settings.task.encoding.request.is_none(),
         "--encoder does not apply to an output of this format."
     );
-    ensure!(
-        !job::is_same_file(input, output),
-        "The output would replace the input {input:?}. Choose another name."
-    );
+    job::check_keeps_input(input, output)?;
     job.check_keeps_mask(&settings.task.effect)?;
     if let Some(path) = &job.box_file {
         let tracks = boxes::read(path.as_ref())?;

@@ -26,6 +26,8 @@ const STRETCH: Time = 4 * SECOND;
 const MAX_STRETCH_PIXELS: usize = 128 << 20;
 const MAX_STRETCHES: usize = 8;
 
+const PAST_THE_END: &str = "its time is past the end of the video";
+
 /// Returns the boxes of the subjects, at least within `cut`, and tells the file's monitor of them.
 pub fn follow(file: &MediaFile, anchors: &[Anchor], cut: Cut) -> Result<FoundBoxes> {
     ensure!(
@@ -47,6 +49,7 @@ pub fn follow(file: &MediaFile, anchors: &[Anchor], cut: Cut) -> Result<FoundBox
     let mut key_frames = Vec::new();
     let subjects = video.follow_forwards(subjects, first_needed, last_needed)?;
     for (anchor, subject) in anchors.iter().zip(subjects) {
+        let cuts = [subject.shot_start, subject.shot_end];
         let covers = subject.trail.covers();
         let spans_of = |is_wanted: fn(&Cover) -> bool| {
             let runs = covers.chunk_by(|a, b| is_wanted(&a.1) == is_wanted(&b.1));
@@ -57,8 +60,8 @@ pub fn follow(file: &MediaFile, anchors: &[Anchor], cut: Cut) -> Result<FoundBox
             anchor: anchor.to_string(),
             covered: spans_of(|cover| matches!(cover, Cover::Box(_))),
             lost: spans_of(|cover| *cover == Cover::Lost),
-            outside: spans_of(|cover| *cover == Cover::Away),
-            cuts: subject.cuts.into_iter().flatten().map(seconds).collect(),
+            outside: spans_of(|cover| *cover == Cover::Outside),
+            cuts: cuts.into_iter().flatten().map(seconds).collect(),
         });
         add_key_frames(&covers, &mut key_frames);
     }
@@ -88,8 +91,9 @@ struct Subject {
     early: Option<(Follower, Time)>,
     /// It takes the frames after this time, which is that of the anchor's frame.
     late: Option<(Follower, Time)>,
-    /// The times at which its shot starts and ends, if cuts lie there.
-    cuts: [Option<Time>; 2],
+    /// The times of the cuts at which its shot starts and ends, if it has them.
+    shot_start: Option<Time>,
+    shot_end: Option<Time>,
 }
 
 impl Subject {
@@ -108,7 +112,8 @@ impl Subject {
             trail,
             early: None,
             late: Some((follower.clone(), earliest)),
-            cuts: [None; 2],
+            shot_start: None,
+            shot_end: None,
         };
         for count in 1.. {
             let end = earliest;
@@ -120,7 +125,7 @@ impl Subject {
                 let time = frame.shown.start;
                 let frame = frame.into_pyramid();
                 if !follower.advance(&frame, transitions.to(&frame), &mut subject.trail) {
-                    subject.cuts[0] = Some(earliest);
+                    subject.shot_start = Some(earliest);
                     return Ok(subject);
                 }
                 earliest = time;
@@ -130,7 +135,7 @@ impl Subject {
             }
             // The anchor's own frame may fill the first stretch.
             let is_stuck = count > 1 && earliest == end;
-            if count == MAX_STRETCHES || is_stuck || !follower.is_near() {
+            if count == MAX_STRETCHES || is_stuck || !follower.was_seen_lately() {
                 break;
             }
             stretch = video.stretch_up_to(earliest - 1, Some(earliest))?;
@@ -145,7 +150,7 @@ impl Subject {
         if let Some((follower, _)) = &mut self.early
             && !follower.advance(frame, transition, &mut self.trail)
         {
-            self.cuts[0] = Some(time);
+            self.shot_start = Some(time);
             self.trail.start_at(exact_seconds(time));
             follower.lose();
             follower.advance(frame, Transition::Smooth, &mut self.trail);
@@ -154,13 +159,11 @@ impl Subject {
             && time > *anchor
             && !follower.advance(frame, transition, &mut self.trail)
         {
-            self.cuts[1] = Some(time);
+            self.shot_end = Some(time);
             self.late = None;
         }
     }
 }
-
-const PAST_THE_END: &str = "its time is past the end of the video";
 
 /// The first of a file's largest video tracks.
 struct Video {

@@ -76,13 +76,18 @@ pub fn fingerprint(path: &Path) -> Option<Fingerprint> {
     })
 }
 
+pub fn check_keeps_input(input: &Path, output: &Path) -> Result<()> {
+    ensure!(
+        !is_same_file(input, output),
+        "The output would replace the input {input:?}. Choose another name."
+    );
+    Ok(())
+}
+
 /// Fails unless a file that is made from `input`, and is no job's output, may be written at `path`.
 pub fn check_side_output(path: &Path, input: &Path, overwrite: bool) -> Result<()> {
     check_output(path)?;
-    ensure!(
-        !is_same_file(input, path),
-        "The output would replace the input {input:?}. Choose another name."
-    );
+    check_keeps_input(input, path)?;
     ensure!(
         overwrite || !path.exists(),
         "The output {path:?} exists; --overwrite replaces it."

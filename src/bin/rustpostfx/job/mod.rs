@@ -30,7 +30,10 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-pub use files::{check_output, check_side_output, fingerprint, is_own_hidden_file, is_same_file};
+pub use files::{
+    check_keeps_input, check_output, check_side_output, fingerprint, is_own_hidden_file,
+    is_same_file,
+};
 use outcome::Status;
 use parking_lot::Mutex;
 pub use partial::write_atomically;
