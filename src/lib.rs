@@ -1,4 +1,25 @@
-//! The `rustpostfx` GStreamer plugin: blur and edge filters that run on the GPU or the CPU.
+//! Blur and edge filters that run on the GPU or the CPU, for plain buffers and for GStreamer.
+//!
+//! # Plain buffers
+//!
+//! Describe your frames with a [`FrameInfo`], choose the effect in [`Settings`], and make a
+//! [`Filter`]. A [`Selection`] limits it to boxes or a mask. None of this needs `gst::init`.
+//!
+//! ```
+//! use gstrustpostfx::{Filter, Format, FrameInfo, Settings};
+//!
+//! let info = FrameInfo::new(Format::Gray8, 5, 1)?;
+//! let mut settings = Settings::default();
+//! settings.sigma = 1.0;
+//! let mut filter = Filter::on_cpu(&info, settings)?;
+//!
+//! let mut blurred = [0; 5];
+//! filter.apply(&[0, 0, 255, 0, 0], &mut blurred)?;
+//! assert_eq!(blurred, [15, 62, 102, 62, 15]);
+//! # Ok::<(), gstrustpostfx::Error>(())
+//! ```
+//!
+//! # GStreamer
 //!
 //! Put the built library on `GST_PLUGIN_PATH`, or link this crate and call
 //! [`plugin_register_static`] after `gst::init`. The elements are then used through GStreamer alone.
@@ -9,10 +30,12 @@ mod effects;
 mod elements;
 mod gpu;
 mod plan;
+mod slices;
 mod threads;
 
-pub use effects::{Strength, strengths};
+pub use effects::{Mode, Settings, Strength, strengths};
 use elements::register;
+pub use slices::{Error, Filter, Format, FrameInfo, Selection, YuvColors};
 
 gst::plugin_define!(
     rustpostfx,

@@ -33,13 +33,21 @@ impl<'a> RowsMut<'a> {
     /// For each plane of `frame`, the rows that belong to `field`.
     pub fn of_field(layout: &Layout, field: Field, mut frame: &'a mut [u8]) -> Vec<Self> {
         let rows_of = |(index, plane): (usize, &Plane)| {
-            let length = plane.stride.unsigned_abs();
-            let bytes = frame.split_off_mut(..length * layout.allocated_rows(index) as usize);
+            let stride = plane.stride.unsigned_abs();
+            let end = layout
+                .planes
+                .get(index + 1)
+                .map_or(layout.bytes, |next| next.offset);
+            let bytes = frame.split_off_mut(..end - plane.offset);
             let bytes = bytes.expect("the frame has the default planes");
             Self {
-                bytes: &mut bytes[length * field.first_row as usize..],
-                stride: length * field.row_step as usize,
-                length,
+                bytes: &mut bytes[stride * field.first_row as usize..],
+                stride: stride * field.row_step as usize,
+                length: if layout.keeps_padding {
+                    layout.row_bytes(index) as usize
+                } else {
+                    stride
+                },
             }
         };
         layout.planes.iter().enumerate().map(rows_of).collect()

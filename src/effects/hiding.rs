@@ -3,7 +3,7 @@
 use frame::Size;
 
 use super::{Mode, Settings};
-use crate::plan::Bounds;
+use crate::plan::{Bounds, Mask};
 
 /// A face is at least this wide for its height. A box that the frame's edge cuts may be narrower.
 const FACE_ASPECT: f64 = 0.7;
@@ -40,13 +40,25 @@ impl Subjects {
     }
 
     /// What a frame may hold whose contents are unknown: a face that fills it.
-    pub fn unknown([width, height]: Size) -> Self {
+    fn unknown([width, height]: Size) -> Self {
         Self::face_of_width(width.min(height).into())
     }
 
     /// The room behind a person: writing of 32 pixels at 720p.
     pub fn background([width, height]: Size) -> Self {
         Self::text([f64::from(width.min(height)) * 32.0 / 720.0; 2])
+    }
+
+    /// What `mask` hides in a frame of this `size`, where nothing is known of its `boxes`.
+    pub fn under(mask: &Mask, boxes: &[Bounds], size: Size) -> Self {
+        let mut all = Self::default();
+        for &bounds in boxes {
+            all = all.max(Self::text(size_within(bounds, size)));
+        }
+        if mask.image.is_some() || *mask == Mask::full() {
+            all = all.max(Self::unknown(size));
+        }
+        all
     }
 
     pub fn max(self, other: Self) -> Self {
@@ -79,13 +91,13 @@ pub fn size_within(bounds: Bounds, frame: Size) -> [f64; 2] {
 
 impl Settings {
     /// The property that decides how well this mode hides, and its value.
-    pub fn hiding_strength(&self) -> Option<(&'static str, f64)> {
+    pub(crate) fn hiding_strength(&self) -> Option<(&'static str, f64)> {
         let (strength, value) = self.strength()?;
         strength.is_automatic.then_some((strength.property, value))
     }
 
     /// Raises the mode's strength until it hides `subjects`.
-    pub fn strengthen_for(&mut self, mut subjects: Subjects) {
+    pub(crate) fn strengthen_for(&mut self, mut subjects: Subjects) {
         if subjects.face_width > 0.0 {
             subjects.face_width = subjects.face_width.max(MIN_FACE_WIDTH);
         }

@@ -55,7 +55,7 @@ pub fn zoom(plan: &mut Plan, source: Image, settings: &Settings) -> Image {
     if ratio == 1.0 || settings.spread == [0.0; 2] {
         return source;
     }
-    let centre = [0, 1].map(|axis| settings.centre[axis] * size[axis]);
+    let centre = [0, 1].map(|axis| settings.center[axis] * size[axis]);
     let [far_x, far_y] = [0, 1].map(|axis| centre[axis].max(size[axis] - centre[axis]));
     let count = (far_x.hypot(far_y) * ratio.ln()).ceil() as u32 + 1;
 

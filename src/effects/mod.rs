@@ -14,6 +14,7 @@ mod lines;
 mod masked;
 mod pixelate;
 mod pyramid;
+pub mod ranges;
 mod regions;
 mod settings;
 mod sharpen;
@@ -21,7 +22,7 @@ mod sharpen;
 use frame::{Field, Layout};
 pub use hiding::{Subjects, size_within};
 pub use regions::{RegionStyle, Shape};
-pub use settings::{Mode, Settings, Strength, strengths};
+pub use settings::{Mode, Settings, Strength, nick, strengths};
 
 use crate::plan::{Image, Plan};
 

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use frame::PerAxis;
+use glib::prelude::*;
 
+/// An effect. Each is the element's `mode` of the same name, which the manual's `effects.md` defines.
 // The numbers are public interface, like the nicks: add new modes at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, glib::Enum)]
+#[non_exhaustive]
 #[enum_type(name = "GstRustPostFxMode")]
 pub enum Mode {
     #[enum_value(name = "Pass frames through unchanged", nick = "none")]
@@ -63,7 +65,7 @@ pub enum Mode {
 
 impl Mode {
     /// The modes whose result is a weighted mean of their source.
-    pub const LINEAR: &[Self] = &[
+    pub(crate) const LINEAR: &[Self] = &[
         Self::Gaussian,
         Self::Box,
         Self::Mean2,
@@ -78,6 +80,13 @@ impl Mode {
         Self::Zoom,
         Self::Disc,
     ];
+}
+
+/// The name by which users choose this value of an enum.
+pub fn nick(choice: impl ToValue) -> String {
+    let value = choice.to_value();
+    let (_, entry) = glib::EnumValue::from_value(&value).expect("it is a GEnum");
+    entry.nick().to_owned()
 }
 
 /// The property that makes a mode stronger or weaker.
@@ -107,37 +116,69 @@ pub fn strengths() -> BTreeMap<String, Strength> {
     class.values().iter().filter_map(entry).collect()
 }
 
-/// Distances are in pixels of the full frame, and colours are `0xAARRGGBB`.
+/// An effect and its parameters.
+///
+/// Each field is the element's property of the same name, with the same default and range. A mode
+/// ignores the fields that it does not use. Distances are in pixels, and colours are `0xAARRGGBB`.
+///
+/// ```
+/// use gstrustpostfx::{Mode, Settings};
+///
+/// let mut sketch = Settings::default();
+/// sketch.mode = Mode::Sobel;
+/// sketch.edge_color = 0xff30_3030;
+/// sketch.background_color = 0xffff_ffff;
+/// ```
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct Settings {
+    /// The effect to apply.
     pub mode: Mode,
+    /// The standard deviation of a Gaussian.
     pub sigma: f64,
+    /// How far a mean or a median reaches on each side of its centre.
     pub radius: f64,
+    /// The distance between the taps of a fixed kernel.
     pub spacing: f64,
+    /// How often a box blur or a fixed kernel is repeated, or how often `Dual` halves the image.
     pub iterations: u32,
+    /// How often the image is halved before a fixed kernel, and doubled after it.
     pub downsample: u32,
-    pub spread: PerAxis<f64>,
+    /// Multiplies `sigma`, `radius` and `spacing`, horizontally and vertically.
+    pub spread: [f64; 2],
+    /// How much of the detail `Sharpen` adds again.
     pub amount: f64,
+    /// The side of each block of `Pixelate`.
     pub block_size: u32,
+    /// Multiplies the edges of `Sobel`.
     pub gain: f64,
+    /// The weakest gradient that `Outline` and `Canny` draw. A step from black to white is 4.
     pub threshold: f64,
+    /// The sigma of a Gaussian that removes noise before edges are detected.
     pub pre_blur: f64,
+    /// The colour of edges.
     pub edge_color: u32,
+    /// The colour that is laid over the image behind the edges.
     pub background_color: u32,
+    /// The colour that `Fill` lays over the image.
     pub fill_color: u32,
+    /// Whether a blur reads only selected pixels, so that what stays sharp leaves no halo.
     pub isolate: bool,
+    /// Whether a feather or a grey mask makes `Gaussian` weaker, instead of fading it out.
     pub graded: bool,
-    /// In degrees, anticlockwise from the horizontal.
+    /// The direction of `Motion`, in degrees anticlockwise from the horizontal.
     pub angle: f64,
-    /// As fractions of the frame's size.
-    pub centre: PerAxis<f64>,
+    /// Where the lines of `Zoom` meet, as fractions of the width and the height.
+    pub center: [f64; 2],
+    /// `Bilateral` smooths differences under about this fraction of the range.
     pub range_sigma: f64,
+    /// The weakest gradient that continues an edge of `Canny`.
     pub low_threshold: f64,
 }
 
 impl Settings {
     /// The mode's strength, and its value.
-    pub fn strength(&self) -> Option<(Strength, f64)> {
+    pub(crate) fn strength(&self) -> Option<(Strength, f64)> {
         use Mode::*;
         let (property, value) = match self.mode {
             None | Fill => return Option::None,
@@ -181,7 +222,7 @@ impl Default for Settings {
             isolate: false,
             graded: false,
             angle: 0.0,
-            centre: [0.5; 2],
+            center: [0.5; 2],
             range_sigma: 0.1,
             low_threshold: 0.2,
         }

@@ -154,6 +154,7 @@ pub fn working(input: &VideoInfo) -> Option<(VideoInfo, Layout)> {
         is_cosited: [VideoChromaSite::H_COSITED, VideoChromaSite::V_COSITED]
             .map(|site| input.chroma_site().contains(site)),
         planes: default_planes(&info),
+        keeps_padding: false,
         bytes: info.size(),
     };
     Some((info, layout))

@@ -17,6 +17,14 @@ pub struct HostFrame<Bytes> {
 }
 
 impl<Bytes> Frame<Bytes> {
+    /// A frame that goes through a staging buffer.
+    pub(super) fn staged(bytes: Bytes) -> Self {
+        Self::Host(HostFrame {
+            import: None,
+            bytes,
+        })
+    }
+
     pub(super) fn on_host(&mut self) -> Option<&mut HostFrame<Bytes>> {
         match self {
             Self::Host(frame) => Some(frame),

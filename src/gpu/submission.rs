@@ -48,6 +48,20 @@ pub(super) struct Resources<In, Out> {
     pub index: Option<wgpu::SubmissionIndex>,
 }
 
+impl<In, Out> Resources<In, Out> {
+    pub fn new(input: Frame<In>, output: Frame<Out>) -> Self {
+        Self {
+            input: Some(input),
+            output,
+            upload: None,
+            download: None,
+            transfer: None,
+            timer: PassTimer::default(),
+            index: None,
+        }
+    }
+}
+
 /// Owns the input and the output for as long as the GPU may access them.
 pub struct Submission<In: Send + 'static, Out: Send + 'static> {
     pub(super) resources: Option<Resources<In, Out>>,
@@ -62,15 +76,24 @@ impl<In: Send, Out: Send> Submission<In, Out> {
     }
 
     /// Waits for the GPU, and returns the output only if it holds the whole result.
-    pub fn wait(mut self) -> Result<Finished<Out>, Error>
+    pub fn wait(self) -> Result<Finished<Out>, Error>
     where
         Out: AsMut<[u8]>,
     {
+        self.wait_and_copy(|copier, staged, output| copier.copy(staged, output.as_mut()))
+    }
+
+    /// Calls `copy` with the result, if that is in a staging buffer.
+    pub(super) fn wait_and_copy(
+        mut self,
+        copy: impl FnOnce(&Copier, &[u8], &mut Out),
+    ) -> Result<Finished<Out>, Error> {
         let mut frame = self.take_resources()?.expect("it is waited for only once");
         let Shared { state, copier, gpu } = &*self.shared;
         gpu.errors.check()?;
         if let Some((download, output)) = frame.download.as_ref().zip(frame.output.on_host()) {
-            (gpu.errors).scope(|| download.read(copier, output.bytes.as_mut()))??;
+            let read = || download.read(|staged| copy(copier, staged, &mut output.bytes));
+            gpu.errors.scope(read)??;
         }
         let finished = Finished {
             pass_times: frame.timer.read(gpu)?,

@@ -7,6 +7,9 @@ use frame::{PerAxis, Size};
 
 use super::hull;
 
+/// The most boxes that a detector or a caller may give one frame, which bounds the time for its mask.
+pub const MAX_SHAPES: usize = 4096;
+
 /// The edges of a box, in pixels of the full frame. They may lie outside it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Bounds {

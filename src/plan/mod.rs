@@ -17,7 +17,7 @@ pub use filter::{Filter, Kernel, Resampling, Scaling, Tap, Window, gaussian_expo
 pub use formula::{Formula, Image, MIN_DIVISOR, Operand, Operator};
 use frame::{Field, Layout, PerAxis};
 pub use image::{Coverage, ImageType, ValueRange};
-pub use mask::{Bounds, Mask, MaskImage};
+pub use mask::{Bounds, MAX_SHAPES, Mask, MaskImage};
 pub use step::{DIRECTIONS, MIN_ALPHA, Reduction, Response, Step, bilateral_reach};
 
 #[derive(Debug)]

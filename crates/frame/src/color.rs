@@ -18,9 +18,17 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    pub const BT601: Self = Self {
+        red: 0.299,
+        blue: 0.114,
+    };
     pub const BT709: Self = Self {
         red: 0.2126,
         blue: 0.0722,
+    };
+    pub const BT2020: Self = Self {
+        red: 0.2627,
+        blue: 0.0593,
     };
 
     pub fn luma_weights(self) -> [f64; 3] {

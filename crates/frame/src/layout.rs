@@ -64,9 +64,11 @@ pub struct Layout {
     pub stream_sample: Sample,
     /// Whether a chroma sample lies on the first of its pixels, instead of between them.
     pub is_cosited: PerAxis<bool>,
-    /// The default planes: one after another, each row a whole number of 32-bit words.
+    /// The default planes, one after another. For a GPU, each row is a whole number of 32-bit words.
     /// Results are always laid out like this; input may differ from frame to frame.
     pub planes: Vec<Plane>,
+    /// Whether the bytes between a result's rows belong to something else, and must keep their values.
+    pub keeps_padding: bool,
     /// The size of a frame with the default planes.
     pub bytes: usize,
 }
@@ -152,6 +154,7 @@ impl Layout {
             stream_sample: format.sample,
             is_cosited: [false; 2],
             planes: Vec::new(),
+            keeps_padding: false,
             bytes: 0,
         };
         for plane in (0..4).filter(|&plane| format.components_in(plane).count() > 0) {

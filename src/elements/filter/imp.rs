@@ -15,10 +15,11 @@ use super::backend::{Backend, InFlightFrame, Stats};
 use super::negotiation::pools::Allocation;
 use super::negotiation::{self, Formats, caps};
 use super::params::FrameParams;
-use super::properties::{BackendType, PROPERTIES, Property, Settings, Warnings, nick};
+use super::properties::{BackendType, PROPERTIES, Property, Settings, Warnings};
 use super::regions::{self, DetectedBoxes, FrameMask, Upstream};
 use super::schedule::{FrameTimes, OutputQueue, Timing};
 use crate::effects::Subjects;
+use crate::effects::nick;
 use crate::elements::formats;
 use crate::plan::Bounds;
 

@@ -162,7 +162,8 @@ impl RustPostFx {
         state.subjects = Subjects::default();
         if let Some(mask) = mask.as_ref().filter(|_| !settings.style.invert) {
             let in_boxes = state.boxes.subjects;
-            state.subjects = regions::subjects(settings, mask, in_boxes, size, visible)?;
+            let listed = settings.listed_regions(visible)?;
+            state.subjects = Subjects::under(mask, &listed, size).max(in_boxes);
             settings.choose_strength(state.subjects);
             warnings.extend(state.warnings.weak_for_faces(settings, in_boxes.face_width));
         } else if state.upstream.masks_people() {

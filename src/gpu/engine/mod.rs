@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use frame::{Conversion, Layout, Plane, TooLarge, check_limit};
 
-use super::pass_timer::PassTimer;
 use super::program::{Program, check_buffer};
 use super::submission::{Resources, Shared, Submission};
 use super::transfer::{DeviceInputBuffer, FrameBinding, ImportedOutput};
@@ -54,6 +53,10 @@ impl Engine {
         })
     }
 
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
     pub fn converts(&self) -> bool {
         self.conversion.is_some()
     }
@@ -64,10 +67,7 @@ impl Engine {
         self.needs_only_luma = plan.needs_only_luma();
         let gpu = &self.shared.gpu;
         let loaded = (gpu.errors).scope(|| self.program.load(gpu, plan, self.conversion.as_ref()));
-        // Objects from a failed attempt are invalid, and must not be reused.
-        loaded
-            .flatten()
-            .inspect_err(|_| self.program = Program::default())
+        loaded.flatten().inspect_err(|_| self.unload())
     }
 
     /// Whether the plan's shaders are there. If not, its first frame waits for them.
@@ -84,22 +84,9 @@ impl Engine {
         mask: &Mask,
         output: Frame<Out>,
     ) -> Result<Submission<In, Out>, Error> {
-        // Planes that no step reads need not cross the bus.
-        let planes = if self.needs_only_luma {
-            &planes[..1]
-        } else {
-            planes
-        };
+        let planes = self.planes_to_upload(planes);
         let (gpu, mut submission) = (Arc::clone(&self.shared.gpu), Submission::new(&self.shared));
-        let frame = submission.resources.insert(Resources {
-            input: Some(input),
-            output,
-            upload: None,
-            download: None,
-            transfer: None,
-            timer: PassTimer::default(),
-            index: None,
-        });
+        let frame = submission.resources.insert(Resources::new(input, output));
         let submitted = gpu.errors.scope(|| {
             let source = frame
                 .input
@@ -118,10 +105,56 @@ impl Engine {
             }
             self.submit_on_main_queue(frame, planes, source, target, mask)
         });
-        submitted.flatten().inspect_err(|_| {
-            (self.device_input, self.program, self.last_buffers) = Default::default();
-        })?;
+        submitted.flatten().inspect_err(|_| self.unload())?;
         Ok(submission)
+    }
+
+    /// Filters a frame that is only borrowed, and waits for it. Both slices have the planes of
+    /// `layout`, which is otherwise the engine's own. After an error, no plan is loaded.
+    pub fn run(
+        &mut self,
+        input: &[u8],
+        layout: &Layout,
+        mask: &Mask,
+        output: &mut [u8],
+    ) -> Result<(), Error> {
+        let gpu = Arc::clone(&self.shared.gpu);
+        let planes = self.planes_to_upload(&layout.planes);
+        let mut submission = Submission::<(), ()>::new(&self.shared);
+        let mut frame = Resources::new(Frame::staged(input), Frame::staged(()));
+        let submit = || self.submit_on_main_queue(&mut frame, planes, None, None, mask);
+        let submitted = gpu.errors.scope(submit);
+        // The GPU uses only the staging buffers, so the submission need not own the slices.
+        submission.resources = Some(Resources {
+            input: None,
+            output: frame.output,
+            upload: frame.upload,
+            download: frame.download,
+            transfer: frame.transfer,
+            timer: frame.timer,
+            index: frame.index,
+        });
+        submitted.flatten().inspect_err(|_| self.unload())?;
+        submission.wait_and_copy(|copier, staged, ()| {
+            copier.copy_planes(staged, &self.layout.planes, output.into(), layout);
+        })?;
+        Ok(())
+    }
+
+    /// Planes that no step reads need not cross the bus.
+    fn planes_to_upload<'a>(&self, planes: &'a [Plane]) -> &'a [Plane] {
+        if self.needs_only_luma {
+            &planes[..1]
+        } else {
+            planes
+        }
+    }
+
+    /// Objects from a failed attempt are invalid, and must not be reused.
+    fn unload(&mut self) {
+        self.device_input = DeviceInputBuffer::default();
+        self.program = Program::default();
+        self.last_buffers = None;
     }
 
     fn output_layout(&self) -> &Layout {

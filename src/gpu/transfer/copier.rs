@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use frame::{Layout, Plane};
 use wgpu::WriteOnly;
 
 use crate::threads::{self, Workers};
@@ -21,8 +22,41 @@ impl Default for Copier {
 }
 
 impl Copier {
+    /// Fills the start of `target` with `source`.
+    pub fn copy(&self, source: &[u8], target: &mut [u8]) {
+        self.in_bands((&mut target[..source.len()]).into(), 1, |start, band| {
+            band.copy_from_slice(&source[start..][..band.len()]);
+        });
+    }
+
+    /// Copies these `planes` of `source` to a frame that has the default planes of `layout`.
+    pub fn copy_planes(
+        &self,
+        source: &[u8],
+        planes: &[Plane],
+        mut target: WriteOnly<[u8]>,
+        layout: &Layout,
+    ) {
+        for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
+            let row_bytes = layout.row_bytes(index) as usize;
+            let stride = to.stride as usize;
+            let end = to.row_start(layout.rows(index) - 1) + row_bytes;
+            let may_fill_rows = stride == row_bytes || !layout.keeps_padding;
+            let is_one_block = from.stride == to.stride && may_fill_rows;
+            self.in_bands(target.slice(to.offset..end), stride, |start, band| {
+                let step = if is_one_block { band.len() } else { stride };
+                let length = if is_one_block { band.len() } else { row_bytes };
+                for at in (0..band.len()).step_by(step) {
+                    let first = from.row_start(((start + at) / stride) as u32);
+                    let row = &source[first..][..length];
+                    band.slice(at..at + length).copy_from_slice(row);
+                }
+            });
+        }
+    }
+
     /// Calls `fill` with each band of `target` and its start, which is a multiple of `stride`.
-    pub fn in_bands(
+    fn in_bands(
         &self,
         mut target: WriteOnly<[u8]>,
         stride: usize,

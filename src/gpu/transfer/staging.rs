@@ -30,20 +30,7 @@ impl UploadBuffer {
         planes: &[Plane],
     ) -> Result<CopySource, Error> {
         let mut staged = self.host.get_mapped_range_mut(..)?;
-        for (index, (from, to)) in planes.iter().zip(&layout.planes).enumerate() {
-            let (rows, row_bytes) = (layout.rows(index), layout.row_bytes(index) as usize);
-            let (stride, end) = (to.stride as usize, to.row_start(rows - 1) + row_bytes);
-            copier.in_bands(staged.slice(to.offset..end), stride, |start, band| {
-                let (step, length) = match from.stride == to.stride {
-                    true => (band.len(), band.len()),
-                    false => (stride, row_bytes),
-                };
-                for at in (0..band.len()).step_by(step) {
-                    let first = from.row_start(((start + at) / stride) as u32);
-                    (band.slice(at..at + length)).copy_from_slice(&bytes[first..][..length]);
-                }
-            });
-        }
+        copier.copy_planes(bytes, planes, staged.slice(..), layout);
         drop(staged);
         self.host.unmap();
         encoder.map_buffer_on_submit(&self.host, MapMode::Write, .., drop);
@@ -74,14 +61,9 @@ impl DownloadBuffer {
         encoder.map_buffer_on_submit(&self.host, MapMode::Read, .., drop);
     }
 
-    /// Copies the result out, once its submission has finished.
-    pub fn read(&self, copier: &Copier, bytes: &mut [u8]) -> Result<(), Error> {
-        let staged = self.host.get_mapped_range(..)?;
-        let result = &staged[..];
-        copier.in_bands((&mut bytes[..result.len()]).into(), 1, |start, band| {
-            band.copy_from_slice(&result[start..][..band.len()]);
-        });
-        drop(staged);
+    /// Lets `copy` take the result, once its submission has finished.
+    pub fn read(&self, copy: impl FnOnce(&[u8])) -> Result<(), Error> {
+        copy(&self.host.get_mapped_range(..)?);
         self.host.unmap();
         Ok(())
     }

@@ -21,6 +21,7 @@ pub mod masks;
 pub mod random;
 pub mod regions;
 pub mod roi_meta;
+mod slices;
 pub mod streams;
 #[cfg(target_os = "linux")]
 mod stress;

@@ -1,7 +1,8 @@
 //! The `stats` property.
 
 use super::Device;
-use crate::elements::filter::properties::{BackendType, nick};
+use crate::effects::nick;
+use crate::elements::filter::properties::BackendType;
 
 /// Whether a filtered frame was read and written with no copy by the CPU.
 #[derive(Clone, Copy, Debug)]

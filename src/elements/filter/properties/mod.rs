@@ -15,7 +15,7 @@ pub use roi_types::RoiTypes;
 pub use table::PROPERTIES;
 pub use warnings::Warnings;
 
-use crate::effects::{self, Mode, RegionStyle, Shape, Subjects};
+use crate::effects::{self, Mode, RegionStyle, Shape, Subjects, nick};
 use crate::elements::error::Error;
 use crate::plan::Bounds;
 
@@ -109,16 +109,7 @@ impl Settings {
         if let Some(name) = self.nan_properties.first() {
             return Err(Error::Settings(format!("{name} is not a number.")));
         }
-        if let Some((strength, value)) = self.effect.strength()
-            && let Some(limit) = strength.limit.filter(|&limit| value > limit)
-        {
-            return Err(Error::Settings(format!(
-                "{}={value} is past the limit of {limit} for mode={}.",
-                strength.property,
-                nick(self.effect.mode)
-            )));
-        }
-        Ok(())
+        self.effect.check().map_err(Error::Settings)
     }
 }
 
@@ -197,12 +188,6 @@ pub struct Property {
     blurb: &'static str,
     scope: Scope,
     kind: Kind,
-}
-
-pub fn nick(choice: impl ToValue) -> String {
-    let value = choice.to_value();
-    let (_, entry) = glib::EnumValue::from_value(&value).expect("it is a GEnum");
-    entry.nick().to_owned()
 }
 
 impl Property {

@@ -6,6 +6,7 @@ use crate::effects::Mode::{
     self, Bilateral, Canny, Cross, Disc, Dual, Fill, Gaussian, Gaussian3, Gaussian5, Gaussian7,
     Mean2, Mean3, Median, Motion, Outline, Pixelate, Sharpen, Sobel, Zoom,
 };
+use crate::effects::ranges;
 
 #[rustfmt::skip]
 const SPREAD: Scope = Modes(&[
@@ -19,55 +20,55 @@ pub static PROPERTIES: &[Property] = &[
     property("mode", "Mode", Kind::Mode(|s| &mut s.effect.mode),
         AnyMode,
         "The effect to apply"),
-    property("sigma", "Sigma", Kind::Double(0.0..=1024.0, |s| &mut s.effect.sigma),
+    property("sigma", "Sigma", Kind::Double(ranges::SIGMA, |s| &mut s.effect.sigma),
         Modes(&[Gaussian, Sharpen, Bilateral]),
         "Standard deviation of the Gaussian, in pixels; unless it is given, gaussian raises it to hide what boxes or a mask select"),
-    property("radius", "Radius", Kind::Double(0.0..=1024.0, |s| &mut s.effect.radius),
+    property("radius", "Radius", Kind::Double(ranges::RADIUS, |s| &mut s.effect.radius),
         Modes(&[Mode::Box, Motion, Zoom, Disc, Median]),
         "Pixels that the filter reaches on each side of its centre; unless it is given, box raises it to hide what boxes or a mask select"),
-    property("spacing", "Spacing", Kind::Double(0.0..=256.0, |s| &mut s.effect.spacing),
+    property("spacing", "Spacing", Kind::Double(ranges::SPACING, |s| &mut s.effect.spacing),
         Modes(&[Mean2, Cross, Mean3, Gaussian3, Gaussian5, Gaussian7, Dual]),
         "Pixels between the taps of a fixed kernel"),
-    property("iterations", "Iterations", Kind::UInt(1..=16, |s| &mut s.effect.iterations),
+    property("iterations", "Iterations", Kind::UInt(ranges::ITERATIONS, |s| &mut s.effect.iterations),
         Modes(&[Mode::Box, Mean2, Cross, Mean3, Gaussian3, Gaussian5, Gaussian7, Dual]),
         "How often the blur is repeated; for dual, how often the image is halved"),
-    property("downsample", "Downsample", Kind::UInt(0..=8, |s| &mut s.effect.downsample),
+    property("downsample", "Downsample", Kind::UInt(ranges::DOWNSAMPLE, |s| &mut s.effect.downsample),
         Modes(&[Mean2, Cross, Mean3, Gaussian3, Gaussian5, Gaussian7]),
         "How often the image is halved before the blur, and doubled after it"),
-    property("spread-x", "Horizontal spread", Kind::Double(0.0..=1.0, |s| &mut s.effect.spread[0]),
+    property("spread-x", "Horizontal spread", Kind::Double(ranges::FRACTION, |s| &mut s.effect.spread[0]),
         SPREAD,
         "Multiplies sigma, radius and spacing horizontally"),
-    property("spread-y", "Vertical spread", Kind::Double(0.0..=1.0, |s| &mut s.effect.spread[1]),
+    property("spread-y", "Vertical spread", Kind::Double(ranges::FRACTION, |s| &mut s.effect.spread[1]),
         SPREAD,
         "Multiplies sigma, radius and spacing vertically"),
-    property("angle", "Angle", Kind::Double(-360.0..=360.0, |s| &mut s.effect.angle),
+    property("angle", "Angle", Kind::Double(ranges::ANGLE, |s| &mut s.effect.angle),
         Modes(&[Motion]),
         "Degrees by which the line is turned anticlockwise from the horizontal"),
-    property("center-x", "Horizontal centre", Kind::Double(0.0..=1.0, |s| &mut s.effect.centre[0]),
+    property("center-x", "Horizontal centre", Kind::Double(ranges::FRACTION, |s| &mut s.effect.center[0]),
         Modes(&[Zoom]),
         "Where the lines meet, as a fraction of the width"),
-    property("center-y", "Vertical centre", Kind::Double(0.0..=1.0, |s| &mut s.effect.centre[1]),
+    property("center-y", "Vertical centre", Kind::Double(ranges::FRACTION, |s| &mut s.effect.center[1]),
         Modes(&[Zoom]),
         "Where the lines meet, as a fraction of the height"),
-    property("range-sigma", "Range sigma", Kind::Double(0.0..=1.0, |s| &mut s.effect.range_sigma),
+    property("range-sigma", "Range sigma", Kind::Double(ranges::FRACTION, |s| &mut s.effect.range_sigma),
         Modes(&[Bilateral]),
         "Differences under about this fraction of the range are smoothed"),
-    property("amount", "Amount", Kind::Double(0.0..=5.0, |s| &mut s.effect.amount),
+    property("amount", "Amount", Kind::Double(ranges::AMOUNT, |s| &mut s.effect.amount),
         Modes(&[Sharpen]),
         "How much of the detail is added again"),
-    property("block-size", "Block size", Kind::UInt(1..=1024, |s| &mut s.effect.block_size),
+    property("block-size", "Block size", Kind::UInt(ranges::BLOCK_SIZE, |s| &mut s.effect.block_size),
         Modes(&[Pixelate]),
         "Side of each block, in pixels; unless it is given, it rises to hide what boxes or a mask select"),
-    property("gain", "Gain", Kind::Double(0.0..=64.0, |s| &mut s.effect.gain),
+    property("gain", "Gain", Kind::Double(ranges::GAIN, |s| &mut s.effect.gain),
         Modes(&[Sobel]),
         "Multiplies the strength of edges"),
-    property("threshold", "Threshold", Kind::Double(0.0..=8.0, |s| &mut s.effect.threshold),
+    property("threshold", "Threshold", Kind::Double(ranges::THRESHOLD, |s| &mut s.effect.threshold),
         Modes(&[Outline, Canny]),
         "The weakest gradient that is drawn; a step from black to white is 4"),
-    property("low-threshold", "Low threshold", Kind::Double(0.0..=8.0, |s| &mut s.effect.low_threshold),
+    property("low-threshold", "Low threshold", Kind::Double(ranges::THRESHOLD, |s| &mut s.effect.low_threshold),
         Modes(&[Canny]),
         "The weakest gradient that continues an edge"),
-    property("pre-blur", "Pre-blur", Kind::Double(0.0..=64.0, |s| &mut s.effect.pre_blur),
+    property("pre-blur", "Pre-blur", Kind::Double(ranges::PRE_BLUR, |s| &mut s.effect.pre_blur),
         Modes(&[Sobel, Outline, Canny]),
         "Sigma of a Gaussian that removes noise before edges are detected"),
     property("edge-color", "Edge colour", Kind::Color(|s| &mut s.effect.edge_color),
@@ -97,7 +98,7 @@ pub static PROPERTIES: &[Property] = &[
     property("region-shape", "Region shape", Kind::Shape(|s| &mut s.style.shape),
         AnyMode,
         "What is filtered of each box"),
-    property("feather", "Feather", Kind::Double(0.0..=1024.0, |s| &mut s.style.feather),
+    property("feather", "Feather", Kind::Double(ranges::FEATHER, |s| &mut s.style.feather),
         AnyMode,
         "Pixels over which the effect fades out, outside each shape"),
     property("invert-regions", "Invert regions", Kind::Boolean(|s| &mut s.style.invert),
@@ -152,6 +153,23 @@ const fn property(
 mod tests {
     use super::*;
     use crate::effects::Settings;
+
+    #[test]
+    fn the_effect_checks_the_range_of_each_of_its_numbers() {
+        let defaults = super::super::Settings::default();
+        for property in PROPERTIES {
+            let mut settings = defaults.clone();
+            match &property.kind {
+                Kind::Double(range, field) => *field(&mut settings) = range.end() + 1.0,
+                Kind::UInt(range, field) => *field(&mut settings) = range.end().wrapping_add(1),
+                _ => continue,
+            }
+            if settings.effect != defaults.effect {
+                let refusal = settings.effect.check().expect_err(property.name);
+                assert!(refusal.starts_with(property.name), "{refusal}");
+            }
+        }
+    }
 
     #[test]
     fn each_strength_is_a_property_that_its_mode_uses() {

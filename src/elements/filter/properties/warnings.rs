@@ -1,7 +1,7 @@
 //! Settings that are valid, but do not do what their user is likely to mean.
 
-use super::{Kind, PROPERTIES, Settings, nick};
-use crate::effects::{self, Mode, Subjects};
+use super::{Kind, PROPERTIES, Settings};
+use crate::effects::{self, Mode, Subjects, nick};
 use crate::plan::Bounds;
 
 #[derive(Default)]

@@ -14,11 +14,7 @@ use crate::elements::error::Error;
 use crate::elements::filter::properties::Settings;
 use crate::elements::formats;
 use crate::elements::metas::{FrameMeta, SearchMeta};
-use crate::plan::Bounds;
-
-/// The most boxes for one frame, held ones included. Above it the whole frame is filtered, because
-/// merging boxes would hide less under `invert-regions`.
-const MAX_BOXES: usize = 4096;
+use crate::plan::{Bounds, MAX_SHAPES};
 
 /// Enough to show what a misspelt `roi-type` should have been.
 const MAX_OTHER_TYPES: usize = 8;
@@ -84,7 +80,8 @@ impl DetectedBoxes {
         self.frame_size
     }
 
-    /// The boxes of `buffer` and those still held, or `None` if there are too many.
+    /// The boxes of `buffer` and those still held, or `None` if there are too many. Merging some
+    /// would hide less under `invert-regions`.
     pub fn advance(
         &mut self,
         buffer: &gst::BufferRef,
@@ -145,7 +142,7 @@ impl DetectedBoxes {
             Subjects::text(size)
         };
         self.subjects = self.subjects.max(subject);
-        if self.held.len() < MAX_BOXES || self.held.contains_key(&bounds) {
+        if self.held.len() < MAX_SHAPES || self.held.contains_key(&bounds) {
             self.held.insert(bounds, self.now);
         } else {
             self.overflow = Some(self.now);
@@ -160,7 +157,7 @@ impl DetectedBoxes {
     /// A warning, the first time that there are too many boxes.
     pub fn take_overflow_warning(&mut self) -> Option<String> {
         (self.overflow.is_some() && !mem::replace(&mut self.history.has_overflowed, true)).then(
-            || format!("Whole frames are filtered while there are more than {MAX_BOXES} boxes."),
+            || format!("Whole frames are filtered while there are more than {MAX_SHAPES} boxes."),
         )
     }
 

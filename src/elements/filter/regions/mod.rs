@@ -9,7 +9,6 @@ use frame::Size;
 pub use upstream::{FrameMask, Upstream};
 
 use super::properties::Settings;
-use crate::effects::{Subjects, size_within};
 use crate::elements::error::Error;
 use crate::plan::{Bounds, Mask};
 
@@ -37,22 +36,4 @@ pub fn mask(
         image,
         ..style.mask(&listed, detected, size)
     }))
-}
-
-/// What `mask` is to hide in a frame of this `size`. `detected` are the subjects of a detector's boxes.
-pub fn subjects(
-    settings: &Settings,
-    mask: &Mask,
-    detected: Subjects,
-    size: Size,
-    visible: Bounds,
-) -> Result<Subjects, Error> {
-    let mut all = detected;
-    for bounds in settings.listed_regions(visible)? {
-        all = all.max(Subjects::text(size_within(bounds, size)));
-    }
-    if mask.image.is_some() || *mask == Mask::full() {
-        all = all.max(Subjects::unknown(size));
-    }
-    Ok(all)
 }
