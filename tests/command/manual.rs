@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::person::segmenter;
 use crate::portrait::{Portrait, YUNET, scene, test_data};
-use crate::preview::Screen;
+use crate::support::screen::Screen;
 use crate::support::{AUDIO, PROGRAM, TestDir};
 
 /// How the commands begin that build, install, or need another program or a real device.

@@ -1,71 +1,11 @@
 //! The preview, on a virtual screen, and the list of devices.
 
-use std::process::Command;
-
 use crate::person::{Sitter, bricks, segmenter};
 use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::stills::exif;
 use crate::support::edit::{TRACK_VIDEO, edit_matroska, element, followed_by};
-use crate::support::{PROGRAM, Running, TestDir, VIDEO, wait_until};
-
-const SCREEN: [usize; 2] = [1000, 600];
-const BLUE: [u8; 3] = [0xff, 0, 0];
-const GREEN: [u8; 3] = [0, 0xff, 0];
-const RED: [u8; 3] = [0, 0, 0xff];
-
-pub struct Screen {
-    pub dir: TestDir,
-    display: String,
-    _unused_key: Running,
-    _server: Running,
-}
-
-impl Screen {
-    pub fn new() -> Self {
-        let (dir, [width, height]) = (TestDir::new(), SCREEN);
-        let arguments =
-            format!("-displayfd 1 -nolisten tcp -noreset -fbdir . -screen 0 {width}x{height}x24");
-        let server = Running::start(dir.tool("Xvfb", &arguments));
-        wait_until(|| server.output().ends_with('\n'));
-        let display = format!(":{}", server.output().trim());
-        // `glimagesink` sometimes delivers input only when more follows, so more keeps coming.
-        let mut unused_key = dir.tool("xdotool", "key --repeat 10000 --repeat-delay 500 F9");
-        unused_key.env("DISPLAY", &display);
-        Self {
-            display,
-            dir,
-            _unused_key: Running::start(unused_key),
-            _server: server,
-        }
-    }
-
-    pub fn start(&self, mut command: Command) -> Running {
-        command.env("DISPLAY", &self.display);
-        Running::start(command)
-    }
-
-    fn input(&self, actions: &str) {
-        (self.start(self.dir.tool("xdotool", actions)).wait()).succeeded();
-    }
-
-    fn press(&self, keys: &str) {
-        self.input(&format!("mousemove 30 30 key {keys}"));
-    }
-
-    /// Returns the pixel as blue, green and red.
-    fn pixel(&self, x: usize, y: usize) -> [u8; 3] {
-        let memory = self.dir.read("Xvfb_screen0");
-        let start = memory.len() - 4 * SCREEN[0] * SCREEN[1] + 4 * (y * SCREEN[0] + x);
-        memory[start..][..3].try_into().unwrap()
-    }
-
-    #[track_caller]
-    fn wait_for(&self, [x, y]: [usize; 2], color: [u8; 3]) {
-        wait_until(|| {
-            (self.pixel(x, y).iter().zip(color)).all(|(got, wanted)| got.abs_diff(wanted) < 40)
-        });
-    }
-}
+use crate::support::screen::{BLUE, GREEN, RED, Screen};
+use crate::support::{PROGRAM, Running, TestDir, wait_until};
 
 #[test]
 fn keys_change_the_effect_with_each_video_sink() {
@@ -80,7 +20,7 @@ fn keys_change_the_effect_with_each_video_sink() {
         screen.wait_for([480, 270], [0xc0, 0, 0xc0]);
         screen.press("Up Up");
         preview.wait_for("--mode sobel --gain 0.13");
-        screen.press(&format!("{}Down", "Right ".repeat(12)));
+        screen.press(&format!("{}Down", "Left ".repeat(4)));
         preview.wait_for("--mode gaussian --sigma 2.4");
         screen.wait_for([480, 270], [0, 0xff, 0xff]);
         screen.press("q");
@@ -93,27 +33,37 @@ fn the_keys_keep_a_strength_within_the_limit_of_its_mode() {
     let screen = Screen::new();
     screen
         .dir
-        .ffmpeg("-f lavfi -i color=blue:s=320x240 -frames:v 1 a.png");
+        .ffmpeg("-f lavfi -i color=blue:s=640x360 -frames:v 1 a.png");
     let mut preview = screen.start(screen.dir.command("preview a.png --mode disc --radius 40"));
     preview.wait_for(" fps");
-    screen.press("Right Up Down");
+    screen.press("Left Up Down");
     preview.wait_for("--mode median --radius 12.8");
     screen.press("q");
     preview.wait().without_warnings();
 }
 
 #[test]
-fn a_video_plays_to_its_end_and_an_image_stays_open() {
+fn a_video_stays_open_at_its_end_and_plays_again_and_an_image_stays_open() {
     let screen = Screen::new();
-    screen.dir.ffmpeg(&format!("{VIDEO} -c:v mjpeg a!b.avi"));
+    let scene = "color=blue:s=640x360:r=5:d=3,drawbox=c=red:t=fill:enable=gte(n\\,14)";
     screen
-        .start(screen.dir.command("preview a!b.avi"))
-        .wait()
-        .succeeded();
+        .dir
+        .ffmpeg(&format!("-f lavfi -i {scene} -c:v mjpeg a!b.avi"));
+    let mut preview = screen.preview("a!b.avi");
+    preview.wait_for("paused at 2.80 s");
+    screen.wait_for([160, 160], RED);
+    let title = screen
+        .dir
+        .tool("xdotool", "search --name ^a!b.avi.*rustpostfx");
+    screen.start(title).wait().succeeded();
+    screen.press("space");
+    screen.wait_for([160, 160], BLUE);
+    screen.press("q");
+    preview.wait().without_warnings();
 
     screen
         .dir
-        .ffmpeg("-f lavfi -i color=blue:s=320x240 -frames:v 1 a.png");
+        .ffmpeg("-f lavfi -i color=blue:s=640x360 -frames:v 1 a.png");
     let mut preview = screen.start(
         screen
             .dir
@@ -133,7 +83,7 @@ fn a_paused_video_seeks_and_shows_the_boxes_of_its_time() {
     let audio = "-f lavfi -i anullsrc=d=200 -c:a libvorbis";
     for (name, audio) in [("a.mp4", ""), ("a.mkv", audio), ("a.ts", "")] {
         let screen = Screen::new();
-        let scene = "color=blue:s=400x240:r=5:d=200,drawbox=c=red:t=fill:enable=gte(n\\,25)";
+        let scene = "color=blue:s=640x360:r=5:d=200,drawbox=c=red:t=fill:enable=gte(n\\,25)";
         (screen.dir).ffmpeg(&format!(
             "-f lavfi -i {scene} {audio} -c:v libx264 -preset ultrafast -g 10 {name}"
         ));
@@ -163,17 +113,14 @@ fn a_paused_video_seeks_and_shows_the_boxes_of_its_time() {
 #[test]
 fn a_paused_video_stays_in_place_if_its_seeks_land_late() {
     let screen = Screen::new();
-    let scene = "color=blue:s=400x240:d=200,drawbox=c=red:t=fill:enable=gte(t\\,4)";
+    let scene = "color=blue:s=640x360:d=200,drawbox=c=red:t=fill:enable=gte(t\\,4)";
     (screen.dir).ffmpeg(&format!("-f lavfi -i {scene} -c:v mpeg2video -g 5 a.mpg"));
     let command = (screen.dir).command("preview a.mpg --mode fill --fill-color #00ff00");
     let mut preview = screen.start(command);
     preview.wait_for(" fps");
     screen.press("space Home");
     for x in (20..380).step_by(30) {
-        screen.input(&format!(
-            "mousemove {x} 100 mousedown 1 mousemove {} 120 mouseup 1",
-            x + 20
-        ));
+        screen.drag([x, 100], [x + 20, 120]);
         screen.wait_for([x + 10, 110], GREEN);
         screen.wait_for([200, 200], BLUE);
     }
@@ -183,7 +130,7 @@ fn a_paused_video_stays_in_place_if_its_seeks_land_late() {
 fn no_input_is_lost_while_a_video_seeks_and_boxes_are_in_stored_pixels() {
     for ranks in ["xvimagesink:0,glimagesink:0", "xvimagesink:0,ximagesink:0"] {
         let screen = Screen::new();
-        let scene = "color=blue:s=200x240:r=25:d=200,setsar=2";
+        let scene = "color=blue:s=320x360:r=25:d=200,setsar=2";
         (screen.dir).ffmpeg(&format!("-f lavfi -i {scene} -preset ultrafast a.mp4"));
         let mut command = screen
             .dir
@@ -194,7 +141,7 @@ fn no_input_is_lost_while_a_video_seeks_and_boxes_are_in_stored_pixels() {
         screen.press("space");
         preview.wait_for("paused at");
         screen.press(&format!("--delay 1 Home {}", "period ".repeat(200)));
-        screen.input("mousemove 300 200 mousedown 1 mousemove 200 120 mouseup 1");
+        screen.drag([300, 200], [200, 120]);
         preview.wait_for("--region 100,120,50,80");
         screen.wait_for([50, 150], BLUE);
         screen.wait_for([250, 150], RED);
@@ -209,20 +156,27 @@ fn no_input_is_lost_while_a_video_seeks_and_boxes_are_in_stored_pixels() {
 fn dragging_adds_a_box_and_the_printed_flags_give_the_same_image() {
     let screen = Screen::new();
     let dir = &screen.dir;
-    dir.ffmpeg("-f lavfi -i color=blue:s=400x240 -frames:v 1 a.png");
-    let flags = "--mode fill --fill-color #ff0000 --region 10%,50%,5%,25%";
+    dir.ffmpeg("-f lavfi -i color=blue:s=640x360 -frames:v 1 a.png");
+    let flags = "--mode fill --fill-color #ff0000 --region 5%,30%,5%,25%";
     let mut preview = screen.start(dir.command(&format!("preview a.png {flags}")));
     preview.wait_for(" fps");
-    screen.input("mousemove 300 200 mousedown 1 mousemove 200 120");
-    screen.wait_for([250, 150], RED);
+    screen.input("mousemove 300 200 mousedown 1");
+    screen.move_until([200, 120], [250, 150], RED);
     screen.input("mouseup 1");
     let printed =
-        "--mode fill --fill-color 0xffff0000 --region 10%,50%,5%,25% --region 200,120,100,80";
+        "--mode fill --fill-color 0xffff0000 --region 5%,30%,5%,25% --region 200,120,100,80";
     preview.wait_for(printed);
     (dir.run(&format!("filter a.png b.png {printed}"))).without_warnings();
     let pixels = dir.pixels("b.png", "bgr24");
-    for (x, y) in [(50, 150), (199, 150), (200, 120), (299, 199), (300, 199)] {
-        screen.wait_for([x, y], pixels[3 * (400 * y + x)..][..3].try_into().unwrap());
+    for (x, y) in [
+        (50, 150),
+        (195, 150),
+        (200, 150),
+        (250, 120),
+        (299, 150),
+        (304, 150),
+    ] {
+        screen.wait_for([x, y], pixels[3 * (640 * y + x)..][..3].try_into().unwrap());
     }
     screen.press("BackSpace");
     screen.wait_for([250, 150], BLUE);
@@ -234,7 +188,7 @@ fn a_file_is_shown_cropped_and_rotated() {
     let screen = Screen::new();
     let dir = &screen.dir;
     // Blue, with a red corner at the bottom left.
-    let scene = "-f lavfi -i color=blue:s=400x240:r=5:d=200,drawbox=0:120:200:120:red:fill";
+    let scene = "-f lavfi -i color=blue:s=640x360:r=5:d=200,drawbox=0:180:320:180:red:fill";
     dir.ffmpeg(&format!("{scene} -frames:v 1 plain.jpg"));
     let photo = dir.read("plain.jpg");
     dir.write(
@@ -248,8 +202,8 @@ fn a_file_is_shown_cropped_and_rotated() {
         edit_matroska(&dir.read("plain.mkv"), &TRACK_VIDEO, &crop),
     );
     for (name, red, blue) in [
-        ("rotated.jpg", [60, 100], [60, 300]),
-        ("cropped.mkv", [60, 90], [300, 90]),
+        ("rotated.jpg", [60, 100], [60, 400]),
+        ("cropped.mkv", [60, 280], [600, 280]),
     ] {
         let mut preview = screen.start(dir.command(&format!("preview {name} --mode none")));
         preview.wait_for(" fps");
@@ -352,8 +306,10 @@ fn a_camera_that_pipewire_provides_is_listed_shown_and_filtered() {
             "preview --mode fill --fill-color #00ff00 --region 50%,0,50%,100%",
         );
         preview.wait_for(" fps |");
-        screen.wait_for([width / 4, 90], BLUE);
-        screen.wait_for([width * 3 / 4, 90], GREEN);
+        // The window is 360 pixels high.
+        let shown_width = width * 360 / height;
+        screen.wait_for([shown_width / 4, 90], BLUE);
+        screen.wait_for([shown_width * 3 / 4, 90], GREEN);
     }
 }
 
@@ -379,7 +335,7 @@ fn devices_marks_the_one_that_would_be_used() {
 #[test]
 fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
     let screen = Screen::new();
-    let image = scene([400, 240], &[Portrait::at(200.0, 140.0, 80.0)]);
+    let image = scene([640, 360], &[Portrait::at(200.0, 140.0, 80.0)]);
     image.save(screen.dir.path("a.png")).unwrap();
     screen.dir.ffmpeg("-loop 1 -r 1 -t 40 -i a.png a.mp4");
     std::fs::copy(test_data(YUNET), screen.dir.path("yunet.onnx")).unwrap();
@@ -395,7 +351,7 @@ fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
     }
     let mut preview = screen.start(screen.dir.command("preview a.png --face-model yunet.onnx"));
     preview.wait_for(" fps");
-    screen.press("Right");
+    screen.press("Right Right Right");
     // The flags must not fix the strength until a key does, which starts from the chosen one.
     preview.wait_for("--mode box --faces");
     let log = preview.log();
@@ -408,14 +364,14 @@ fn the_faces_of_a_file_are_hidden_and_a_live_source_plays_with_the_detector() {
 
     let live = format!("preview --test-pattern --face-min-size 100 --invert-regions {flags}");
     let mut preview = screen.start(screen.dir.command(&live));
-    preview.wait_for("--faces --face-model 'yunet.onnx' --face-min-size 100");
-    screen.wait_for([20, 500], GREEN);
+    preview.wait_for("--faces --face-model yunet.onnx --face-min-size 100");
+    screen.wait_for([20, 400], GREEN);
 }
 
 #[test]
 fn a_background_and_a_followed_box_are_filtered_and_printed_as_flags() {
     let screen = Screen::new();
-    let sitter = Sitter::new([400, 240], 0).before(bricks);
+    let sitter = Sitter::new([640, 360], 0).before(bricks);
     sitter.save(screen.dir.path("a.png")).unwrap();
     screen.dir.ffmpeg("-loop 1 -r 1 -t 40 -i a.png a.mp4");
     std::fs::copy(segmenter(), screen.dir.path("person.onnx")).unwrap();
@@ -429,13 +385,13 @@ fn a_background_and_a_followed_box_are_filtered_and_printed_as_flags() {
 
     let mut preview = start("--person-model person.onnx");
     screen.wait_for([20, 100], GREEN);
-    preview.wait_for("--invert-regions --person-model 'person.onnx'");
+    preview.wait_for("--invert-regions --person-model person.onnx");
     preview.signal("INT");
     preview.wait().without_warnings();
     screen.wait_for([20, 100], [0; 3]);
 
-    let mut preview = start("--fill-color #00ff00 --follow 170,60,60,60@20");
+    let mut preview = start("--fill-color #00ff00 --follow 290,90,60,60@20");
     preview.wait_for("covers 0.00-39.00 s.");
-    screen.wait_for([200, 90], GREEN);
-    preview.wait_for("0xff00ff00 --follow 170,60,60,60@20");
+    screen.wait_for([320, 120], GREEN);
+    preview.wait_for("0xff00ff00 --follow 290,90,60,60@20");
 }

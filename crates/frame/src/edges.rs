@@ -69,6 +69,22 @@ impl Edges {
         self.combine(other, f64::max, f64::min)
     }
 
+    /// Up to four boxes that together are this one without `hole`.
+    pub fn minus(self, hole: Self) -> Vec<Self> {
+        if !self.overlaps(hole) {
+            return vec![self];
+        }
+        let hole = hole.intersection(self);
+        #[rustfmt::skip]
+        let parts = [
+            Self { bottom: hole.top, ..self },
+            Self { top: hole.bottom, ..self },
+            Self { left: self.left, right: hole.left, ..hole },
+            Self { left: hole.right, right: self.right, ..hole },
+        ];
+        parts.into_iter().filter(|part| part.area() > 0.0).collect()
+    }
+
     /// The box that is this `share` of the way to `other`.
     pub fn towards(self, other: Self, share: f64) -> Self {
         let step = |from: f64, to: f64| from + share * (to - from);

@@ -2,6 +2,7 @@ pub mod edit;
 mod numbered;
 mod probe;
 mod process;
+pub mod screen;
 
 use std::collections::HashMap;
 use std::fs;

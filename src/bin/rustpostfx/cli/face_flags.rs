@@ -2,21 +2,21 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use detect::{MIN_SIZES, SearchSettings, THRESHOLDS};
 use gst::prelude::*;
 
 use crate::detection::Search;
-use crate::effect::Effect;
+use crate::effect::Stack;
 use crate::effect::boxes::MAX_ID;
-use crate::parse::number;
+use crate::parse::{number, shell};
 
 const HEADING: &str = "Faces";
 /// Where only the faces stay sharp, a false one uncovers the background, so doubt counts against it.
 const INVERTED_THRESHOLD: f64 = 0.6;
 
 /// How faces are searched for.
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args, Clone, Default, PartialEq)]
 pub struct SearchFlags {
     /// A YuNet or CenterFace file in ONNX format [default: YuNet, which is fetched at the first use, and
     /// CenterFace if you have saved it beside that]
@@ -41,18 +41,18 @@ pub struct SearchFlags {
 /// Whether faces are hidden, and how they are searched for.
 #[derive(clap::Args)]
 pub struct HideFlags {
-    /// Filter the faces that the detector finds, which may not be all. Each of the --face- flags implies this
+    /// Filter the faces that the detector finds, which may not be all. Unless another effect has this flag, each of the --face- flags implies it
     #[arg(long, help_heading = HEADING)]
-    faces: bool,
+    pub faces: bool,
 
     /// Leave the face with this id of `rustpostfx faces` visible. May be repeated. It takes the ids
     /// of --boxes if that is given, and otherwise implies --faces
     #[arg(long, value_name = "ID", help_heading = HEADING, value_delimiter = ',',
         value_parser = |text: &str| number::parse(text, &(0..=MAX_ID)))]
-    keep_face: Vec<u32>,
+    pub keep_face: Vec<u32>,
 
     #[command(flatten)]
-    search: SearchFlags,
+    pub search: SearchFlags,
 }
 
 impl SearchFlags {
@@ -66,45 +66,43 @@ impl SearchFlags {
         };
         Search::open(self.face_model.clone(), settings)
     }
-}
 
-impl HideFlags {
-    fn is_on(&self) -> bool {
-        self.faces || self.search != SearchFlags::default()
-    }
-
-    /// Tells `effect` which faces to keep, and returns the search if there is to be one.
-    pub fn open(&self, effect: &mut Effect) -> Result<Option<Search>> {
-        effect.kept_faces.clone_from(&self.keep_face);
-        let needs_ids = !self.keep_face.is_empty() && effect.box_path.is_none();
-        if !self.is_on() && !needs_ids {
+    /// Returns the search, if any effect of `stack` hides faces.
+    pub fn open_for(&self, stack: &Stack) -> Result<Option<Search>> {
+        let hiding = Vec::from_iter(stack.effects.iter().filter(|effect| effect.hides_faces));
+        if hiding.is_empty() {
             return Ok(None);
         }
-        ensure!(
-            effect.person_model.is_none(),
-            "--blur-background keeps people sharp, and --faces hides them. To get both, run one after the other."
-        );
-        let is_inverted = effect.element()?.property("invert-regions");
-        // Kept ids must be those of `rustpostfx faces`, which searches with the usual thresholds.
-        let threshold = (self.keep_face.is_empty() && is_inverted).then_some(INVERTED_THRESHOLD);
-        self.search.open(threshold).map(Some)
+        let mut threshold = Some(INVERTED_THRESHOLD);
+        for effect in hiding {
+            let is_inverted: bool = effect.element()?.property("invert-regions");
+            // Kept ids must be those of `rustpostfx faces`, which searches with the usual thresholds.
+            if !is_inverted || !effect.kept_faces.is_empty() {
+                threshold = None;
+            }
+        }
+        self.open(threshold).map(Some)
     }
 
     /// Formats the flags that were given.
     pub fn to_words(&self) -> Vec<String> {
-        let search = &self.search;
-        let model = search.face_model.as_ref().map(glib::shell_quote);
-        let words = [
-            self.is_on().then(|| "--faces".into()),
-            model.map(|path| format!("--face-model {}", path.display())),
-            search
-                .face_threshold
-                .map(|value| format!("--face-threshold {value}")),
-            search
-                .face_min_size
-                .map(|value| format!("--face-min-size {value}")),
-        ];
-        let kept = self.keep_face.iter().map(|id| format!("--keep-face {id}"));
-        words.into_iter().flatten().chain(kept).collect()
+        let mut words = Vec::new();
+        if let Some(path) = &self.face_model {
+            words.push(format!("--face-model {}", shell::path(path)));
+        }
+        if let Some(threshold) = self.face_threshold {
+            words.push(format!("--face-threshold {threshold}"));
+        }
+        if let Some(size) = self.face_min_size {
+            words.push(format!("--face-min-size {size}"));
+        }
+        words
+    }
+}
+
+impl HideFlags {
+    /// Without a box file, only a search can give the ids to keep.
+    pub fn is_on(&self, has_box_file: bool) -> bool {
+        self.faces || !self.keep_face.is_empty() && !has_box_file
     }
 }

@@ -1,13 +1,14 @@
 //! `rustpostfx filter`: filters one file into another.
 
+use std::collections::HashSet;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::{self, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, ensure};
 
 use super::job_flags::Flags;
-use crate::effect::boxes;
+use crate::effect::Effect;
 use crate::job::{self, Job, Plan, RunSettings};
 use crate::transcode::format::{self, FileFormat, Writer};
 
@@ -17,6 +18,7 @@ Examples:
   rustpostfx filter street.mp4 hidden.mp4 --faces
   rustpostfx filter talk.mp4 out.mp4 --blur-background
   rustpostfx filter dashcam.mp4 out.mp4 --follow 410,620,120,40@3.5 --save-boxes plate.csv
+  rustpostfx filter street.mp4 out.mp4 --faces --then --mode fill --follow 410,620,120,40@3.5
   rustpostfx filter clip.mp4 try.png --start 12.5 --mode pixelate --region 100x80+40+40
   rustpostfx filter dashcam.ts out.mp4 --start 1:00 --end 1:30 --mode fill --region 40,40,100,80@65-70
   rustpostfx filter street.mov out.mov --boxes plates.csv --strip-metadata
@@ -32,20 +34,16 @@ pub struct Options {
     /// gets the one frame at --start
     output: PathBuf,
 
-    /// Also write every box of the run to this file, with which --boxes gives the same result
-    #[arg(long, value_name = "FILE", help_heading = "Where")]
-    save_boxes: Option<PathBuf>,
-
     #[command(flatten)]
     flags: Flags,
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
     options.flags.run(|settings| {
+        let box_file = |effect: &Effect| effect.box_path.clone().map(Into::into);
         let mut job = Job {
             follows_extension: true,
-            box_file: settings.task.effect.box_path.clone().map(Into::into),
-            saved_boxes: options.save_boxes.map(Into::into),
+            box_files: settings.task.stack.effects.iter().map(box_file).collect(),
             ..Job::new(options.input, options.output)
         };
         check(&job, &settings)?;
@@ -62,6 +60,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
 
 fn check(job: &Job, settings: &RunSettings) -> Result<()> {
     let Job { input, output, .. } = job;
+    let stack = &settings.task.stack;
     ensure!(
         !(input.is_dir() || output.is_dir()),
         "filter takes one file to one file. For folders, use: rustpostfx batch INPUT --output DIR"
@@ -80,12 +79,10 @@ fn check(job: &Job, settings: &RunSettings) -> Result<()> {
         "--faces reads the input twice, which a pipe does not allow. Name a file."
     );
     ensure!(
-        !job.reads_pipe() || settings.task.effect.anchors.is_empty(),
+        !(job.reads_pipe() && stack.follows()),
         "--follow reads the input several times, which a pipe does not allow. Name a file."
     );
-    if let Some(path) = &job.saved_boxes {
-        check_saved_boxes(path.as_ref(), job, settings)?;
-    }
+    check_saved_boxes(job, settings)?;
     let format = if job.writes_pipe() {
         Some(FileFormat::y4m())
     } else {
@@ -105,29 +102,31 @@ fn check(job: &Job, settings: &RunSettings) -> Result<()> {
         "--encoder does not apply to an output of this format."
     );
     job::check_keeps_input(input, output)?;
-    job.check_keeps_mask(&settings.task.effect)?;
-    if let Some(path) = &job.box_file {
-        let tracks = boxes::read(path.as_ref())?;
-        if settings.faces.is_none() {
-            settings
-                .task
-                .effect
-                .check_kept_faces(|id| tracks.has_id(id))?;
-        }
+    job.check_keeps_masks(stack)?;
+    for effect in &stack.effects {
+        effect.clone().read_boxes()?;
     }
     Ok(())
 }
 
-fn check_saved_boxes(path: &Path, job: &Job, settings: &RunSettings) -> Result<()> {
-    let effect = &settings.task.effect;
-    let has_given_boxes = !effect.regions.is_empty() || job.box_file.is_some();
-    ensure!(
-        has_given_boxes || !effect.anchors.is_empty() || settings.faces.is_some(),
-        "--save-boxes needs boxes to save, from --follow, --faces, --region or --boxes."
-    );
-    ensure!(
-        FileFormat::by_extension(path).is_none() && path.as_os_str() != job::STANDARD_STREAM,
-        "--save-boxes takes the name of a box file, such as boxes.csv."
-    );
-    job::check_side_output(path, &job.input, settings.overwrite)
+fn check_saved_boxes(job: &Job, settings: &RunSettings) -> Result<()> {
+    let mut paths = HashSet::new();
+    for effect in &settings.task.stack.effects {
+        let Some(log) = &effect.box_log else { continue };
+        let path = &log.path;
+        ensure!(
+            effect.has_boxes(),
+            "--save-boxes needs boxes to save, from --follow, --faces, --region or --boxes in the same effect."
+        );
+        ensure!(
+            FileFormat::by_extension(path).is_none() && path.as_os_str() != job::STANDARD_STREAM,
+            "--save-boxes takes the name of a box file, such as boxes.csv."
+        );
+        ensure!(
+            paths.insert(path::absolute(path)?),
+            "Two effects would save their boxes as {path:?}. Give each its own file."
+        );
+        job::check_side_output(path, &job.input, settings.overwrite)?;
+    }
+    Ok(())
 }

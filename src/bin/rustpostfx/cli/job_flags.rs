@@ -7,8 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use frame::time::{Cut, Time};
 
-use super::effect_flags::EffectFlags;
-use super::face_flags::HideFlags;
+use super::stack_flags::StackFlags;
 use crate::job::{self, RunSettings, WORKER_FLAG};
 use crate::monitor::interrupt;
 use crate::transcode::quality::Quality;
@@ -61,10 +60,7 @@ pub struct Flags {
     worker: bool,
 
     #[command(flatten)]
-    effect: EffectFlags,
-
-    #[command(flatten)]
-    faces: HideFlags,
+    stack: StackFlags,
 }
 
 impl Flags {
@@ -91,17 +87,16 @@ impl Flags {
             self.end.is_none_or(|end| end > self.start.unwrap_or(0)),
             "--end must be later than --start. Both count from the start of the input."
         );
-        let mut effect = self.effect.open()?;
-        let faces = self.faces.open(&mut effect)?;
+        let (stack, faces) = self.stack.open()?;
         Ok(RunSettings {
             task: Task {
-                effect,
+                stack,
                 encoding: Encoding { quality, request },
                 cut: Cut {
                     start: self.start.filter(|&start| start > 0),
                     end: self.end,
                 },
-                track_effects: None,
+                track_faces: Default::default(),
             },
             faces,
             overwrite: self.overwrite,

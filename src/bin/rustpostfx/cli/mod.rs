@@ -9,6 +9,8 @@ mod filter;
 mod job_flags;
 mod person_flags;
 mod preview;
+mod property_flags;
+mod stack_flags;
 
 use std::io;
 use std::io::Write;
@@ -22,6 +24,7 @@ const EXAMPLES: &str = "\
 Examples:
   rustpostfx filter clip.mp4 blurred.mp4 --sigma 8
   rustpostfx filter street.mp4 hidden.mp4 --faces
+  rustpostfx filter clip.mp4 lines.mp4 --preset smooth-skin --then --mode sobel
   rustpostfx batch holiday/ -o edges/ --mode sobel
   rustpostfx preview clip.mp4 --mode pixelate";
 

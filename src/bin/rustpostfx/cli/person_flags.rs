@@ -10,7 +10,6 @@ use crate::effect::Effect;
 use crate::effect::properties::PropertyValue;
 
 const HEADING: &str = "Background";
-const GREEN: u32 = 0xff00_ff00;
 
 #[derive(clap::Args)]
 pub struct PersonFlags {
@@ -34,22 +33,19 @@ impl PersonFlags {
             "--blur-background makes its own mask, and cannot be combined with --mask."
         );
         ensure!(
-            effect.properties.contains_key("invert-regions")
-                || !(effect.has_regions() || effect.box_path.is_some()),
-            "With --blur-background, boxes would stay sharp like the people. If that is meant, add --invert-regions. To hide them, filter the result again."
+            !effect.hides_faces,
+            "--blur-background keeps people sharp, and --faces hides them. To get both, put --then between them."
+        );
+        ensure!(
+            effect.properties.contains_key("invert-regions") || !effect.has_boxes(),
+            "With --blur-background, boxes would stay sharp like the people. If that is meant, add --invert-regions. To hide them, give them after --then."
         );
         let chosen = self.person_model;
         let model = chosen.map_or_else(|| detection::fetched(&SELFIE_SEGMENTER), Ok)?;
         Segmenter::open(&model)?;
         effect.person_model = Some(model);
-        let is_fill = effect.choice("mode") == Some("fill");
-        let mut default = |name, value| {
-            effect.properties.entry(name).or_insert(value);
-        };
-        default("invert-regions", PropertyValue::Switch(true));
-        if is_fill {
-            default("fill-color", PropertyValue::Color(GREEN));
-        }
+        let inversion = effect.properties.entry("invert-regions");
+        inversion.or_insert(PropertyValue::Switch(true));
         Ok(())
     }
 }

@@ -4,9 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::effect_flags::EffectFlags;
-use super::face_flags::HideFlags;
-use crate::effect::boxes;
+use super::stack_flags::{StackFlags, hide_save_boxes, refuse_save_boxes};
 use crate::preview::{KEYS, Preview, Subject};
 
 const EXAMPLES: &str = "\
@@ -17,7 +15,7 @@ Examples:
   rustpostfx preview --blur-background --output-device /dev/video10 --no-window";
 
 #[derive(clap::Args)]
-#[command(after_help = format!("{KEYS}\n\n{EXAMPLES}"))]
+#[command(after_help = format!("{KEYS}\n\n{EXAMPLES}"), mut_args = hide_save_boxes)]
 pub struct Options {
     /// A video or an image to show [default: the camera]
     #[arg(group = "source")]
@@ -40,10 +38,7 @@ pub struct Options {
     no_window: bool,
 
     #[command(flatten)]
-    effect: EffectFlags,
-
-    #[command(flatten)]
-    faces: HideFlags,
+    stack: StackFlags,
 }
 
 pub fn run(options: Options) -> Result<()> {
@@ -53,28 +48,24 @@ pub fn run(options: Options) -> Result<()> {
         _ if options.test_pattern => Subject::TestPattern,
         _ => Subject::DefaultCamera,
     };
-    let mut effect = options.effect.open()?;
-    let search = options.faces.open(&mut effect)?;
-    ensure!(
-        effect.kept_faces.is_empty() || search.is_none() || matches!(subject, Subject::File(_)),
-        "--keep-face needs a file, whose ids `rustpostfx faces` shows."
-    );
-    ensure!(
-        effect.anchors.is_empty() || matches!(subject, Subject::File(_)),
-        "--follow needs a file."
-    );
-    if let Some(path) = &effect.box_path {
-        let tracks = boxes::read_cached(path)?;
-        if search.is_none() {
-            effect.check_kept_faces(|id| tracks.has_id(id))?;
-        }
-        effect.tracks = Some(tracks);
+    let search_flags = options.stack.search_flags().to_words();
+    let (mut stack, search) = options.stack.open()?;
+    refuse_save_boxes(&stack)?;
+    if subject.file().is_none() {
+        ensure!(
+            stack.keeping_found_faces().next().is_none(),
+            "--keep-face needs a file, whose ids `rustpostfx faces` shows."
+        );
+        ensure!(!stack.follows(), "--follow needs a file.");
+    }
+    for effect in &mut stack.effects {
+        effect.read_boxes()?;
     }
     let preview = Preview {
         subject,
-        effect,
+        stack,
         search,
-        face_flags: options.faces.to_words(),
+        search_flags,
         output_device: options.output_device,
         no_window: options.no_window,
     };

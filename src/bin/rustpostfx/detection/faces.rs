@@ -18,7 +18,7 @@ use image::RgbImage;
 use super::download;
 use super::found::Found;
 use super::frames::{Frames, Span, visit_tracks};
-use crate::effect::Effect;
+use crate::effect::Stack;
 use crate::monitor::{FaceSummary, Monitor};
 use crate::pipeline;
 use crate::transcode::MediaFile;
@@ -121,9 +121,11 @@ impl Search {
     }
 }
 
-/// Tells `monitor` what was `found` in a file, after checking the ids that `effect` is to keep.
-pub fn report(found: &[Found], effect: &Effect, monitor: &Monitor) -> Result<FaceSummary> {
-    effect.check_kept_faces(|id| found.iter().any(|track| track.faces.contains_key(&id)))?;
+/// Tells `monitor` what was `found` in a file, after checking the ids that `stack` is to keep.
+pub fn report(found: &[Found], stack: &Stack, monitor: &Monitor) -> Result<FaceSummary> {
+    for effect in stack.keeping_found_faces() {
+        effect.check_kept_faces(|id| found.iter().any(|track| track.faces.contains_key(&id)))?;
+    }
     let summary = FaceSummary {
         count: found.iter().map(|track| track.faces.len()).sum(),
         models: found

@@ -1,4 +1,4 @@
-//! The faces of one video track or image, and the effect that hides them.
+//! The faces of one video track or image.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use frame::time::Time;
 use frame::{Edges, PerAxis, Size};
 
 use crate::effect::boxes::{BoxTracks, KeyFrame};
-use crate::effect::{Effect, FoundBoxes};
+use crate::effect::{FaceSource, FoundBoxes};
 
 /// The result of a search.
 #[derive(Default)]
@@ -53,8 +53,7 @@ impl Found {
         }
     }
 
-    /// Returns `effect` with these faces among its boxes.
-    pub fn hidden_by(&self, effect: &Effect) -> Effect {
+    pub fn to_source(&self) -> FaceSource {
         let face_size = Some(self.largest.map(|side| side.ceil() as f32));
         let key_frames = self.faces.iter().flat_map(|(&id, boxes)| {
             boxes.iter().map(move |each| KeyFrame {
@@ -67,9 +66,6 @@ impl Found {
             tracks: BoxTracks::in_time(key_frames.collect()),
             size: self.size,
         };
-        Effect {
-            faces: Some(Arc::new(faces)),
-            ..effect.clone()
-        }
+        FaceSource::FirstPass(Arc::new(faces))
     }
 }

@@ -1,7 +1,7 @@
 //! Finds what the effect is to cover, in passes over a file before it is filtered.
 //!
-//! A [`Search`] gives the faces of each video track as a [`Found`], which becomes a box file or a
-//! part of that track's effect. [`follow`] gives the boxes of `--follow`. Both read `frames`.
+//! A [`Search`] gives the faces of each video track as a [`Found`], which becomes a box file or the
+//! faces that the effects hide in that track. [`follow`] gives the boxes of `--follow`. Both read `frames`.
 
 mod download;
 mod faces;

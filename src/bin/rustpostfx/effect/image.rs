@@ -1,4 +1,4 @@
-//! Sends one still image through the element.
+//! Sends one still image through the effects.
 
 #[cfg(target_endian = "big")]
 use VideoFormat::{Gray16Be as GRAY16, Rgba64Be as RGBA64};
@@ -20,18 +20,25 @@ use remux::still::{Planes, Subsampling};
 use super::bin::FilterBin;
 use super::boxes::Position;
 use super::settings::Effect;
+use super::stack::Stack;
 use crate::monitor::{Monitor, Warning};
 use crate::pipeline;
 use crate::pipeline::{Pipeline, raw};
 
 const NO_OUTPUT: &str = "The filter produced no output.";
 
-impl Effect {
-    /// Filters one pixel, and returns the element's warnings about its settings.
+impl Stack {
+    /// Filters one pixel, and returns the elements' warnings about their settings.
     pub fn validate(&self) -> Result<Vec<Warning>> {
         let monitor = Monitor::default();
+        let without_regions = |effect: &Effect| Effect {
+            preset: effect.preset.clone(),
+            properties: effect.properties.clone(),
+            ..Effect::default()
+        };
         let trial = Self {
-            properties: self.properties.clone(),
+            effects: self.effects.iter().map(without_regions).collect(),
+            processor: self.processor.clone(),
             ..Self::default()
         };
         let pixel = image::GrayImage::new(1, 1).into();
@@ -108,22 +115,18 @@ struct ImageFilter<'a> {
 
 impl<'a> ImageFilter<'a> {
     fn new(
-        effect: &Effect,
+        stack: &Stack,
         [width, height]: Size,
         orientation: Orientation,
         monitor: &'a Monitor,
     ) -> Result<Self> {
-        let effect = effect.for_job(Some(u64::from(width) * u64::from(height)));
-        let at_start = |_: &_, _: &_| vec![Position::new(0, 0, MILLISECOND)];
-        let filter = FilterBin::new(&effect, orientation.into(), at_start)?;
+        let stack = stack.for_job(Some(u64::from(width) * u64::from(height)));
+        let at_start = |_: &_| vec![Position::new(0, 0, MILLISECOND)];
+        let filter = FilterBin::locating(&stack, orientation.into(), at_start)?;
         let source: gst_app::AppSrc = pipeline::make_as("appsrc")?;
         source.set_format(gst::Format::Time);
         let sink = pipeline::app_sink()?;
-        let pipeline = Pipeline::of(&[
-            source.clone().upcast(),
-            filter.bin.upcast(),
-            sink.clone().upcast(),
-        ])?;
+        let pipeline = Pipeline::of(&[source.clone().upcast(), filter, sink.clone().upcast()])?;
         Ok(Self {
             pipeline,
             source,

@@ -63,6 +63,35 @@ pub fn specs() -> Vec<glib::ParamSpec> {
     specs
 }
 
+/// The nick of an enum property's value.
+pub fn nick_of(element: &gst::Element, property: &str) -> String {
+    let value = element.property_value(property);
+    let (_, entry) = glib::EnumValue::from_value(&value).expect("the property is an enum");
+    entry.nick().into()
+}
+
+/// An enum's values, with the modes that most people want first.
+pub fn choices(class: &glib::EnumClass) -> Vec<&glib::EnumValue> {
+    #[rustfmt::skip]
+    const COMMON_MODES: [&str; 13] = [
+        "gaussian", "pixelate", "fill", "box", "sobel", "outline", "canny", "sharpen", "bilateral",
+        "median", "disc", "motion", "zoom",
+    ];
+    let mut values = Vec::from_iter(class.values());
+    values.sort_by_key(|value| {
+        let rank = COMMON_MODES.iter().position(|&nick| nick == value.nick());
+        (value.nick() == "none", rank.unwrap_or(COMMON_MODES.len()))
+    });
+    values
+}
+
+/// Whether a property does anything in the mode with this nick. If only some modes use it, its
+/// description ends with their list.
+pub fn is_used_by(spec: &glib::ParamSpec, mode: &str) -> bool {
+    let listed = spec.blurb().and_then(|blurb| blurb.rsplit_once("(modes: "));
+    listed.is_none_or(|(_, modes)| modes.split([',', ' ', ')']).any(|nick| nick == mode))
+}
+
 /// The others choose the processor, and how frames get to it.
 pub fn decides_pixels(spec: &glib::ParamSpec) -> bool {
     spec.flags().contains(gst::PARAM_FLAG_CONTROLLABLE)

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use frame::{DisplayTransform, Edges, PerAxis, Size};
 use gst_video::VideoRegionOfInterestMeta;
 
-use super::boxes::{BoxLog, BoxSource, BoxTracks, Keeping, Origin, Position, Region, TrackBox};
+use super::boxes::{BoxSource, Keeping, Origin, Position, TrackBox};
+use super::notes::FrameNotes;
 use super::settings::{Effect, FoundBoxes};
+use super::stack::{FaceSource, Stack};
 use crate::monitor::EffectWarning;
 
 /// The value of `roi-type` that takes all these boxes.
@@ -16,11 +18,9 @@ pub const CHANGES_SIZE: &str = "The video changes its size, so --follow cannot p
 
 /// The boxes of an effect, and which of them have been used.
 pub struct RegionFeed {
-    pub regions: Vec<Region>,
-    tracks: Option<Arc<BoxTracks>>,
+    pub effect: Effect,
+    /// Those of a first pass, if the effect hides faces.
     faces: Option<Arc<FoundBoxes>>,
-    followed: Option<Arc<FoundBoxes>>,
-    log: Option<Arc<BoxLog>>,
     keeping: Keeping,
     full_size: Option<Size>,
     has_checked_regions: bool,
@@ -31,45 +31,46 @@ pub struct RegionFeed {
 }
 
 impl RegionFeed {
-    pub fn new(effect: &Effect) -> Self {
-        Self {
-            regions: effect.regions.clone(),
-            tracks: effect.tracks.clone(),
-            faces: effect.faces.clone(),
-            followed: effect.followed.clone(),
-            log: effect.box_log.clone(),
+    pub fn new(stack: &Stack, effect: &Effect, has_ellipses: bool) -> Result<Self> {
+        let faces = match &stack.faces {
+            _ if !effect.hides_faces => None,
+            Some(FaceSource::FirstPass(faces)) => Some(faces.clone()),
+            Some(FaceSource::Detector(_)) => None,
+            None => bail!("A video track was not searched for faces."),
+        };
+        Ok(Self {
+            effect: effect.clone(),
+            faces,
             keeping: Keeping {
                 ids: effect.kept_faces.clone(),
-                has_ellipses: effect.choice("region-shape") == Some("ellipse"),
+                has_ellipses,
             },
-            full_size: effect.full_size,
+            full_size: stack.full_size,
             has_checked_regions: false,
             was_track_shown: false,
             was_region_shown: vec![false; effect.regions.len()],
-        }
+        })
     }
 
-    pub fn is_used(&self) -> bool {
-        !self.regions.is_empty()
-            || self.tracks.is_some()
-            || self.faces.is_some()
-            || self.followed.is_some()
-    }
-
-    /// Attaches the boxes of a frame that is displayed at `size`, and shown at these positions.
+    /// Attaches the boxes of a frame that is displayed at `size`.
     pub fn attach(
         &mut self,
         buffer: &mut gst::BufferRef,
-        positions: &[Position],
+        notes: &FrameNotes,
         size: Size,
         transform: DisplayTransform,
     ) -> Result<()> {
         // An empty box covers nothing. It keeps the element from warning that it has found no boxes.
         VideoRegionOfInterestMeta::add(buffer, "box", (0, 0, 0, 0));
         let full_size = self.full_size.unwrap_or(size);
-        for position in positions {
+        if self.effect.hides_faces {
+            for face in &notes.faces {
+                attach_face(buffer, face.edges, face.size);
+            }
+        }
+        for position in &notes.positions {
             for (source, each) in self.boxes_at(position, size, full_size)? {
-                if let Some(log) = &self.log {
+                if let Some(log) = &self.effect.box_log {
                     log.add(source, &each, position);
                 }
                 let stored = transform.to_stored(each.edges.scaled(full_size, size), size);
@@ -92,10 +93,10 @@ impl RegionFeed {
         full_size: Size,
     ) -> Result<Vec<(BoxSource, TrackBox)>> {
         let mut boxes = Vec::new();
-        if let Some(tracks) = &self.tracks {
+        if let Some(tracks) = &self.effect.tracks {
             // After a search, the ids to keep are those of its faces.
             let nobody = Keeping::default();
-            let keeping = if self.faces.is_some() {
+            let keeping = if self.effect.hides_faces {
                 &nobody
             } else {
                 &self.keeping
@@ -106,21 +107,31 @@ impl RegionFeed {
                 boxes.push((BoxSource::BoxFile, each));
             }
         }
-        for (index, region) in self.regions.iter().enumerate() {
+        let mut add_region = |index: usize, edges| {
+            let each = TrackBox {
+                id: Some(index as u32 + 1),
+                edges,
+                origin: Origin::Given,
+                face_size: None,
+            };
+            boxes.push((BoxSource::Region, each));
+        };
+        if let Some(preset) = &self.effect.preset
+            && !self.effect.has_given_boxes()
+        {
+            for (index, edges) in preset.regions_for(full_size[1]).enumerate() {
+                add_region(index, edges);
+            }
+        }
+        for (index, region) in self.effect.regions.iter().enumerate() {
             if region.exists_at(position) {
-                let each = TrackBox {
-                    id: Some(index as u32 + 1),
-                    edges: region.edges(full_size),
-                    origin: Origin::Given,
-                    face_size: None,
-                };
-                boxes.push((BoxSource::Region, each));
+                add_region(index, region.edges(full_size));
                 if let Some(was_shown) = self.was_region_shown.get_mut(index) {
                     *was_shown = true;
                 }
             }
         }
-        if let Some(followed) = &self.followed {
+        if let Some(followed) = &self.effect.followed {
             ensure!(followed.size == full_size, CHANGES_SIZE);
             let all = followed.tracks.boxes_at(position);
             boxes.extend(all.map(|each| (BoxSource::Follow, each)));
@@ -144,7 +155,7 @@ impl RegionFeed {
             return warnings;
         }
         let frame = self.full_size.unwrap_or(size);
-        for region in &self.regions {
+        for region in &self.effect.regions {
             if !region.edges(frame).overlaps(Edges::of_frame(frame)) {
                 let region = region.to_string();
                 warnings.push(EffectWarning::RegionOutside { region, frame });
@@ -155,13 +166,13 @@ impl RegionFeed {
 
     pub fn warnings_at_end(&self) -> Vec<EffectWarning> {
         let mut warnings = Vec::new();
-        for (region, was_shown) in self.regions.iter().zip(&self.was_region_shown) {
+        for (region, was_shown) in self.effect.regions.iter().zip(&self.was_region_shown) {
             if !was_shown {
                 let region = region.to_string();
                 warnings.push(EffectWarning::RegionUnused { region });
             }
         }
-        if self.tracks.is_some() && !self.was_track_shown {
+        if self.effect.tracks.is_some() && !self.was_track_shown {
             warnings.push(EffectWarning::BoxFileUnused);
         }
         warnings
@@ -179,7 +190,7 @@ fn check_scale(searched: Size, size: Size) -> Result<()> {
 }
 
 /// Attaches a box in the stored frame. The element chooses a strength for a face of the given size.
-pub fn attach_face(buffer: &mut gst::BufferRef, edges: Edges, [width, height]: PerAxis<f64>) {
+fn attach_face(buffer: &mut gst::BufferRef, edges: Edges, [width, height]: PerAxis<f64>) {
     let subject = gst::Structure::builder("subject")
         .field("width", width)
         .field("height", height);

@@ -1,29 +1,28 @@
-//! The effect as a value, and an element with its properties.
+//! One effect as a value, and an element with its properties.
 
 use std::cmp::Ordering;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::thread::available_parallelism;
+use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use frame::Size;
 use gst::prelude::*;
 
-use super::boxes::{Anchor, BoxLog, BoxTracks, Region};
+use super::boxes::{self, Anchor, BoxLog, BoxTracks, Region};
 use super::mask::MaskSource;
-use super::properties::{self, ELEMENT, Properties, PropertyValue};
-use crate::pipeline::{self, Pipeline};
+use super::preset::Preset;
+use super::properties::{self, ELEMENT, Properties};
+use crate::pipeline;
 
-/// What one core filters in the time that a GPU takes to open.
-const PIXELS_PER_CORE: u64 = 200_000_000;
-/// More cores than these hardly speed up a job of a few seconds.
-const MAX_CORES: usize = 8;
+const DEFAULT_FILL: u32 = 0xff00_0000;
+const GREEN_SCREEN: u32 = 0xff00_ff00;
 
 /// What is done to the frames, and where in them.
 #[derive(Clone, Default)]
 pub struct Effect {
+    pub preset: Option<Preset>,
     /// Only those that were given, since the element chooses a strength that was not, and warns of
-    /// a property that its mode ignores.
+    /// a property that its mode ignores. They override the preset's.
     pub properties: Properties,
     pub regions: Vec<Region>,
     pub anchors: Vec<Anchor>,
@@ -31,23 +30,16 @@ pub struct Effect {
     pub mask_path: Option<PathBuf>,
     /// The model that gives each frame a mask of its people.
     pub person_model: Option<PathBuf>,
+    pub hides_faces: bool,
+    /// The ids that stay visible: of the faces if it hides those, and otherwise of `tracks`.
+    pub kept_faces: Vec<u32>,
     /// The contents of the box file, once the caller has read it.
     pub tracks: Option<Arc<BoxTracks>>,
     pub mask: Option<Arc<dyn MaskSource>>,
-    /// The boxes of `--faces`, once they have been found.
-    pub faces: Option<Arc<FoundBoxes>>,
-    /// Those of `anchors`, once they have been followed.
+    /// The boxes of `anchors`, once they have been followed.
     pub followed: Option<Arc<FoundBoxes>>,
     /// It gets the boxes of every frame.
     pub box_log: Option<Arc<BoxLog>>,
-    /// The ids of `faces`, or without those of `tracks`, that stay visible.
-    pub kept_faces: Vec<u32>,
-    /// The size that `regions` and `tracks` count in, if the frames are a smaller copy of that.
-    pub full_size: Option<Size>,
-    /// The element's `n-threads`, unless `properties` has that.
-    pub thread_share: u32,
-    /// An idle element, which keeps a GPU open for the jobs after the first that needs it.
-    pub device_holder: Arc<OnceLock<Option<Pipeline>>>,
 }
 
 /// What a first pass has found in one video track or image.
@@ -58,66 +50,87 @@ pub struct FoundBoxes {
 }
 
 impl Effect {
-    /// Only converts the frames, which expands the limited range of ordinary video.
-    pub fn conversion() -> Self {
-        Self::default().with("mode", "none").with("backend", "cpu")
-    }
-
-    /// Chooses the value with this `nick` for an enum property.
-    pub fn with(mut self, property: &'static str, nick: &str) -> Self {
-        self.properties
-            .insert(property, PropertyValue::Choice(nick.into()));
-        self
-    }
-
     /// Creates an element for whole frames.
     pub fn element(&self) -> Result<gst::Element> {
-        let element = pipeline::make(ELEMENT)?;
-        element.set_property("n-threads", self.thread_share);
-        for (name, value) in &self.properties {
-            value.set_on(&element, name);
-        }
+        let element = self.element_before_flags()?;
+        self.configure(&element);
         Ok(element)
     }
 
-    /// The nick that was given for an enum property, if any.
-    pub fn choice(&self, property: &str) -> Option<&str> {
-        match self.properties.get(property)? {
-            PropertyValue::Choice(nick) => Some(nick),
-            _ => None,
+    /// Sets the given properties on an element that already has the preset's.
+    pub fn configure(&self, element: &gst::Element) {
+        for (name, value) in &self.properties {
+            value.set_on(element, name);
+        }
+        if self.person_model.is_some()
+            && properties::nick_of(element, "mode") == "fill"
+            && !self.properties.contains_key("fill-color")
+            && element.property::<u32>("fill-color") == DEFAULT_FILL
+        {
+            element.set_property("fill-color", GREEN_SCREEN);
         }
     }
 
-    /// The properties that decide the pixels, as `name=value`. One that repeats its default has no
-    /// effect, unless it keeps the element from choosing a strength.
+    fn element_before_flags(&self) -> Result<gst::Element> {
+        match &self.preset {
+            Some(preset) => preset.element(),
+            None => pipeline::make(ELEMENT),
+        }
+    }
+
+    /// The properties that decide the pixels, as `name=value`. One that repeats its default, or the
+    /// preset's value, has no effect, unless it keeps the element from choosing a strength.
     pub fn pixel_settings(&self) -> Result<Vec<String>> {
         let element = self.element()?;
+        let before = self.element_before_flags()?;
         let mut automatic = gstrustpostfx::strengths();
         automatic.retain(|_, strength| strength.is_automatic);
-        let mut settings = Vec::new();
-        for spec in properties::specs() {
-            let name = spec.name();
-            let order = element.property_value(name).compare(spec.default_value());
+        let mut settings = self
+            .preset
+            .as_ref()
+            .map_or(Ok(Vec::new()), Preset::contents)?;
+        for (&name, value) in &self.properties {
+            let order = element
+                .property_value(name)
+                .compare(&before.property_value(name));
             let has_effect = order != Some(Ordering::Equal)
                 || automatic.values().any(|strength| strength.property == name);
-            if let Some(value) = self.properties.get(name)
-                && properties::decides_pixels(&spec)
-                && has_effect
-            {
+            if has_effect {
                 settings.push(format!("{name}={value}"));
             }
         }
         Ok(settings)
     }
 
+    /// Whether a flag gives boxes. They then take the place of a preset's regions.
+    pub fn has_given_boxes(&self) -> bool {
+        !self.regions.is_empty()
+            || !self.anchors.is_empty()
+            || self.box_path.is_some()
+            || self.tracks.is_some()
+    }
+
+    pub fn has_boxes(&self) -> bool {
+        self.has_given_boxes()
+            || self.hides_faces
+            || self.preset.as_ref().is_some_and(Preset::has_regions)
+    }
+
     /// Whether boxes or a mask limit the effect.
     pub fn has_regions(&self) -> bool {
-        !self.regions.is_empty()
-            || self.tracks.is_some()
-            || self.faces.is_some()
-            || !self.anchors.is_empty()
-            || self.mask.is_some()
-            || self.person_model.is_some()
+        self.has_boxes() || self.mask.is_some() || self.person_model.is_some()
+    }
+
+    /// Reads the box file, if there is one, and checks the ids to keep that refer to it.
+    pub fn read_boxes(&mut self) -> Result<()> {
+        if let Some(path) = &self.box_path {
+            let tracks = boxes::read(path)?;
+            if !self.hides_faces {
+                self.check_kept_faces(|id| tracks.has_id(id))?;
+            }
+            self.tracks = Some(Arc::new(tracks));
+        }
+        Ok(())
     }
 
     /// Fails unless each of the faces to keep `exists`.
@@ -138,29 +151,5 @@ impl Effect {
 
     pub fn counts_frames(&self) -> bool {
         self.tracks.as_deref().is_some_and(BoxTracks::counts_frames)
-    }
-
-    /// Whether the flags ask for a GPU, however small the job is.
-    pub fn names_gpu(&self) -> bool {
-        self.properties.contains_key("adapter") || self.choice("backend") == Some("gpu")
-    }
-
-    /// The effect for a job of so many `pixels` in all frames, if that is known. Unless the flags
-    /// name a device, the CPU gets a job that it would finish before a GPU has opened.
-    pub fn for_job(&self, pixels: Option<u64>) -> Self {
-        let cores = available_parallelism().map_or(1, |cores| cores.get().min(MAX_CORES));
-        let is_small = pixels.is_some_and(|pixels| pixels <= PIXELS_PER_CORE * cores as u64);
-        if is_small && !self.names_gpu() {
-            return self.clone().with("backend", "cpu");
-        }
-        // An error is ignored here, since the job then fails with the same error.
-        self.device_holder.get_or_init(|| self.hold_device().ok());
-        self.clone()
-    }
-
-    fn hold_device(&self) -> Result<Pipeline> {
-        let pipeline = Pipeline::of(&[self.element()?])?;
-        pipeline.start(gst::State::Paused)?;
-        Ok(pipeline)
     }
 }

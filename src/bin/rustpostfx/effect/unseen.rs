@@ -1,14 +1,11 @@
 //! Paints over what a file stores and does not show, since no search or box has looked at it.
 
-use std::ops::ControlFlow;
-
 use anyhow::Result;
 use frame::{DisplayTransform, Edges};
-use gst::buffer::BufferMetaForeachAction;
 use gst::prelude::*;
 use gst_video::{VideoInfo, VideoRegionOfInterestMeta};
 
-use super::settings::Effect;
+use super::stack::Stack;
 use crate::pipeline;
 
 const ROI_TYPE: &str = "unseen";
@@ -20,10 +17,7 @@ pub fn cover_unseen(
     transform: DisplayTransform,
     is_shown: impl Fn(&gst::BufferRef) -> bool + Send + Sync + 'static,
 ) -> Result<gst::Element> {
-    let fill = Effect::default()
-        .with("mode", "fill")
-        .with("backend", "cpu");
-    let element = fill.element()?;
+    let element = Stack::on_cpu("fill").element(0)?;
     element.set_properties(&[
         ("frames-in-flight", &1u32),
         ("roi-type", &ROI_TYPE),
@@ -33,21 +27,8 @@ pub fn cover_unseen(
     let whole = [Edges::of_frame([info.width(), info.height()])];
     let borders = borders(info, transform);
     let pad = pipeline::pad(&element, "sink")?;
-    // The effect's mask comes as a custom event and custom metas, and must not apply here too.
-    pad.add_probe(gst::PadProbeType::EVENT_DOWNSTREAM, |_, probe| {
-        let kind = probe.event().map(|event| event.type_());
-        if kind == Some(gst::EventType::CustomDownstreamSticky) {
-            gst::PadProbeReturn::Handled
-        } else {
-            gst::PadProbeReturn::Ok
-        }
-    });
     pad.add_probe(gst::PadProbeType::BUFFER, move |_, probe| {
         if let Some(buffer) = probe.buffer_mut().map(gst::Buffer::make_mut) {
-            buffer.foreach_meta_mut(|meta| match meta.try_as_custom_meta() {
-                Some(_) => ControlFlow::Continue(BufferMetaForeachAction::Remove),
-                None => ControlFlow::Continue(BufferMetaForeachAction::Keep),
-            });
             let unseen = if is_shown(buffer) {
                 &borders[..]
             } else {

@@ -73,7 +73,7 @@ struct Run<'a> {
 
 /// Runs `plan`, with the `requested` number of files at once, or as many as suit the machine.
 pub fn run(plan: &Plan, settings: &RunSettings, requested: Option<usize>) -> Result<ExitCode> {
-    let warnings = settings.task.effect.validate()?;
+    let warnings = settings.task.stack.validate()?;
     let report = Report::new(plan, warnings, settings.json);
     let queue = VecDeque::from_iter(plan.jobs.iter().map(|job| Queued {
         job,
@@ -82,7 +82,7 @@ pub fn run(plan: &Plan, settings: &RunSettings, requested: Option<usize>) -> Res
     }));
     let light = queue.iter().filter(|queued| queued.is_light).count();
     let heavy = queue.len() - light;
-    let names_gpu = settings.task.effect.names_gpu();
+    let names_gpu = settings.task.stack.names_gpu();
     let requested = requested.or(names_gpu.then_some(JOBS_ON_NAMED_GPU));
     let run = &Run {
         queue: Mutex::new(queue),

@@ -1,6 +1,5 @@
 //! Filters a photo, after any search for its faces.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::io::Write;
 use std::slice;
@@ -13,7 +12,7 @@ use remux::file::WRITING;
 use remux::still::{Filter, Planes, upright};
 
 use crate::detection::{self, Search};
-use crate::effect::Effect;
+use crate::effect::Stack;
 use crate::monitor::Warning;
 use crate::transcode::format::FileFormat;
 use crate::transcode::video::Task;
@@ -33,7 +32,7 @@ pub fn write(
     monitor.expect_frames(1);
     let filter = PhotoFilter {
         input,
-        effect: &task.effect,
+        stack: &task.stack,
         search,
     };
     let image = still::rewrite(input, to, task.encoding.quality, &filter)?;
@@ -44,34 +43,35 @@ pub fn write(
 
 struct PhotoFilter<'a> {
     input: &'a MediaFile,
-    effect: &'a Effect,
+    stack: &'a Stack,
     search: Option<&'a Search>,
 }
 
 impl PhotoFilter<'_> {
     /// Calls `shown` only if there is a search.
-    fn effect_for(&self, shown: impl FnOnce() -> Result<RgbImage>) -> Result<Cow<'_, Effect>> {
-        let Some(search) = self.search else {
-            return Ok(Cow::Borrowed(self.effect));
-        };
-        let monitor = &self.input.monitor;
-        let found = search.in_image(shown()?, monitor)?;
-        detection::report(slice::from_ref(&found), self.effect, monitor)?;
-        Ok(Cow::Owned(found.hidden_by(self.effect)))
+    fn stack_for(&self, shown: impl FnOnce() -> Result<RgbImage>) -> Result<Stack> {
+        let mut stack = self.stack.clone();
+        if let Some(search) = self.search {
+            let monitor = &self.input.monitor;
+            let found = search.in_image(shown()?, monitor)?;
+            detection::report(slice::from_ref(&found), &stack, monitor)?;
+            stack.faces = Some(found.to_source());
+        }
+        Ok(stack)
     }
 }
 
 impl Filter for PhotoFilter<'_> {
     fn apply(&self, image: DynamicImage, orientation: Orientation) -> Result<DynamicImage> {
         let shown = || Ok(upright(image.to_rgb8().into(), orientation).into_rgb8());
-        self.effect_for(shown)?
+        self.stack_for(shown)?
             .apply(image, orientation, &self.input.monitor)
     }
 
     fn apply_to_planes(&self, planes: Planes, orientation: Orientation) -> Result<Planes> {
         // The search needs RGB, and must see the same pixels as `rustpostfx faces`.
         let shown = || Ok(still::read(&self.input.aside())?.into_rgb8());
-        self.effect_for(shown)?
+        self.stack_for(shown)?
             .apply_to_planes(planes, orientation, &self.input.monitor)
     }
 }

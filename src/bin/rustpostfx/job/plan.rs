@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::files::is_same_file;
-use crate::effect::Effect;
+use crate::effect::Stack;
 
 /// The name of standard input and output.
 pub const STANDARD_STREAM: &str = "-";
@@ -31,9 +31,8 @@ pub struct Job {
     pub output: PathBuf,
     /// Whether the output's extension chooses its format. Otherwise it has the input's.
     pub follows_extension: bool,
-    pub box_file: Option<OsString>,
-    /// Where to write the boxes that its frames get.
-    pub saved_boxes: Option<OsString>,
+    /// For each effect, its box file.
+    pub box_files: Vec<Option<OsString>>,
     /// In a batch, the settings as its records hash them. Without them, an output that exists is
     /// never skipped.
     pub recorded_settings: Option<String>,
@@ -68,8 +67,7 @@ impl Job {
             input,
             output,
             follows_extension: false,
-            box_file: None,
-            saved_boxes: None,
+            box_files: Vec::new(),
             recorded_settings: None,
             bytes: metadata.map_or(0, |metadata| metadata.len()),
             refusal,
@@ -84,9 +82,9 @@ impl Job {
         self.follows_extension && self.output.as_os_str() == STANDARD_STREAM
     }
 
-    pub fn check_keeps_mask(&self, effect: &Effect) -> Result<()> {
+    pub fn check_keeps_masks(&self, stack: &Stack) -> Result<()> {
         let output = &self.output;
-        if let Some(mask) = &effect.mask_path {
+        for mask in stack.effects.iter().flat_map(|effect| &effect.mask_path) {
             ensure!(
                 !is_same_file(mask, output),
                 "The output {output:?} would replace the mask."

@@ -16,6 +16,8 @@ use super::files::hidden_beside;
 use super::permissions;
 use super::plan::Job;
 use super::settings::RunSettings;
+use crate::detection::Search;
+use crate::effect::Effect;
 use crate::monitor::Monitor;
 use crate::transcode::quality::Quality;
 
@@ -131,31 +133,15 @@ pub fn check(job: &Job, monitor: &Monitor) -> Result<()> {
 /// Gives each job its settings as sorted lines. A flag that changes nothing of an output has none,
 /// so that a new flag leaves old records valid.
 pub fn describe_settings(settings: &RunSettings, jobs: &mut [Job]) -> Result<()> {
-    let file_digest = |path: &Path| {
-        digest_of_path(path, &Monitor::default())
-            .with_context(|| format!("{path:?} cannot be read"))
-    };
     let task = &settings.task;
-    let mut common = task.effect.pixel_settings()?;
-    for region in &task.effect.regions {
-        common.push(format!("region={region}"));
+    let effects = &task.stack.effects;
+    let mut common = Vec::new();
+    for (index, effect) in effects.iter().enumerate() {
+        let lines = describe_effect(effect, settings.faces.as_ref())?;
+        common.extend(lines.iter().map(|line| line_of_effect(index, line)));
     }
-    for anchor in &task.effect.anchors {
-        common.push(format!("follow={anchor}"));
-    }
-    if let Some(path) = &task.effect.person_model {
-        common.push(format!("person-model={}", file_digest(path)?));
-    }
-    if let Some(path) = &task.effect.mask_path {
-        common.push(format!("mask={}", file_digest(path)?));
-    }
-    if let Some(search) = &settings.faces {
-        for model in search.model_files() {
-            common.push(format!("face-model={}", file_digest(model)?));
-        }
-        let threshold = search.settings.threshold;
-        common.extend(threshold.map(|threshold| format!("face-threshold={threshold}")));
-        common.push(format!("face-min-size={}", search.settings.min_size));
+    if effects.len() > 1 {
+        common.push(format!("effects={}", effects.len()));
     }
     common.extend(task.cut.start.map(|time| format!("start={time}")));
     common.extend(task.cut.end.map(|time| format!("end={time}")));
@@ -176,14 +162,56 @@ pub fn describe_settings(settings: &RunSettings, jobs: &mut [Job]) -> Result<()>
     let mut box_digests = HashMap::new();
     for job in jobs {
         let mut lines = common.clone();
-        if let Some(path) = &job.box_file {
+        for (index, path) in job.box_files.iter().enumerate() {
+            let Some(path) = path else { continue };
             if !box_digests.contains_key(path) {
                 box_digests.insert(path.clone(), file_digest(path.as_ref())?);
             }
-            lines.push(format!("boxes={}", box_digests[path]));
+            lines.push(line_of_effect(
+                index,
+                &format!("boxes={}", box_digests[path]),
+            ));
         }
         lines.sort_unstable();
         job.recorded_settings = Some(lines.join("\n"));
     }
     Ok(())
+}
+
+/// All but its box file, which differs from job to job.
+fn describe_effect(effect: &Effect, search: Option<&Search>) -> Result<Vec<String>> {
+    let mut lines = effect.pixel_settings()?;
+    for region in &effect.regions {
+        lines.push(format!("region={region}"));
+    }
+    for anchor in &effect.anchors {
+        lines.push(format!("follow={anchor}"));
+    }
+    if let Some(path) = &effect.person_model {
+        lines.push(format!("person-model={}", file_digest(path)?));
+    }
+    if let Some(path) = &effect.mask_path {
+        lines.push(format!("mask={}", file_digest(path)?));
+    }
+    if let Some(search) = search.filter(|_| effect.hides_faces) {
+        for model in search.model_files() {
+            lines.push(format!("face-model={}", file_digest(model)?));
+        }
+        let threshold = search.settings.threshold;
+        lines.extend(threshold.map(|threshold| format!("face-threshold={threshold}")));
+        lines.push(format!("face-min-size={}", search.settings.min_size));
+    }
+    Ok(lines)
+}
+
+/// The lines of all effects but the first begin with the effect's number.
+fn line_of_effect(index: usize, line: &str) -> String {
+    match index {
+        0 => line.into(),
+        _ => format!("{}:{line}", index + 1),
+    }
+}
+
+fn file_digest(path: &Path) -> Result<Hash> {
+    digest_of_path(path, &Monitor::default()).with_context(|| format!("{path:?} cannot be read"))
 }

@@ -8,8 +8,7 @@ use remux::Container;
 use remux::file::Source;
 
 use super::{Job, RunSettings, photo, write_atomically};
-use crate::detection::{self, Found, Span};
-use crate::effect::boxes::{self, BoxLog};
+use crate::detection::{self, Span};
 use crate::monitor::Monitor;
 use crate::transcode::format::{FileFormat, Reader, Writer};
 use crate::transcode::muxers::Muxer;
@@ -57,17 +56,12 @@ pub fn run(
     monitor: &Arc<Monitor>,
     destination: Destination,
 ) -> Result<()> {
-    let mut task = settings.task.clone();
-    if let Some(path) = &job.box_file {
-        task.effect.tracks = Some(boxes::read_cached(path.as_ref())?);
-    }
-    let box_log = Arc::<BoxLog>::default();
-    task.effect.box_log = job.saved_boxes.as_ref().map(|_| box_log.clone());
-    let input = open_input(job, settings, &task, monitor)?;
-    write_output(job, settings, &input, task, destination)?;
-    if let Some(path) = &job.saved_boxes {
+    let input = open_input(job, settings, monitor)?;
+    write_output(job, settings, &input, destination)?;
+    let effects = &settings.task.stack.effects;
+    for log in effects.iter().flat_map(|effect| &effect.box_log) {
         let original = (!input.is_piped).then_some(job.input.as_path());
-        write_atomically(path.as_ref(), box_log.to_box_file().as_bytes(), original)?;
+        write_atomically(&log.path, log.take_box_file().as_bytes(), original)?;
     }
     Ok(())
 }
@@ -76,9 +70,9 @@ fn write_output(
     job: &Job,
     settings: &RunSettings,
     input: &MediaFile,
-    mut task: Task,
     destination: Destination,
 ) -> Result<()> {
+    let mut task = settings.task.clone();
     let to = match FileFormat::by_extension(&job.output) {
         _ if job.writes_pipe() => FileFormat::y4m(),
         Some(format) if job.follows_extension => format,
@@ -88,12 +82,14 @@ fn write_output(
     if matches!(route, Route::Package(_)) || matches!(input.format.reader, Reader::Ffmpeg(_)) {
         ffmpeg::require()?;
     }
-    if !task.effect.anchors.is_empty() {
-        let mut cut = task.cut;
-        if matches!(route, Route::Frame) {
-            cut.end = cut.start.or(Some(0));
+    let mut cut = task.cut;
+    if matches!(route, Route::Frame) {
+        cut.end = cut.start.or(Some(0));
+    }
+    for effect in &mut task.stack.effects {
+        if !effect.anchors.is_empty() {
+            effect.followed = Some(detection::follow(input, &effect.anchors, cut)?.into());
         }
-        task.effect.followed = Some(detection::follow(input, &task.effect.anchors, cut)?.into());
     }
     if !matches!(route, Route::Image) {
         make_first_passes(input, settings, &mut task, matches!(route, Route::Frame))?;
@@ -114,13 +110,8 @@ fn write_output(
     outline.check(path, to, &input.monitor)
 }
 
-fn open_input(
-    job: &Job,
-    settings: &RunSettings,
-    task: &Task,
-    monitor: &Arc<Monitor>,
-) -> Result<MediaFile> {
-    let is_hiding = task.effect.has_regions() || settings.faces.is_some();
+fn open_input(job: &Job, settings: &RunSettings, monitor: &Arc<Monitor>) -> Result<MediaFile> {
+    let is_hiding = settings.task.stack.has_regions();
     let source = Source {
         salvage: settings.salvage,
         strip_metadata: settings.strip_metadata,
@@ -139,29 +130,30 @@ fn open_input(
     })
 }
 
-/// Before a video is filtered, checks that its mask is long enough, and finds its faces.
+/// Before a video is filtered, checks that its masks are long enough, and finds its faces.
 fn make_first_passes(
     input: &MediaFile,
     settings: &RunSettings,
     task: &mut Task,
     is_one_frame: bool,
 ) -> Result<()> {
-    if let Some(mask) = &task.effect.mask
-        && !(input.is_piped || is_one_frame)
-    {
-        transcode::check_mask_length(&**mask, &input.aside(), task.cut)?;
+    if !(input.is_piped || is_one_frame) {
+        for mask in task.stack.effects.iter().flat_map(|effect| &effect.mask) {
+            transcode::check_mask_length(&**mask, &input.aside(), task.cut)?;
+        }
     }
     if let Some(search) = &settings.faces {
-        let span = if task.effect.kept_faces.is_empty() {
+        let span = if task.stack.keeping_found_faces().next().is_none() {
             Span::around(task.cut, is_one_frame)
         } else {
             // Ids count from the start of the file.
             Span::default()
         };
         let found = search.in_file(&input.aside(), span)?;
-        detection::report(&found, &task.effect, &input.monitor)?;
-        let hide = |found: Found| (found.track, found.hidden_by(&task.effect));
-        task.track_effects = Some(found.into_iter().map(hide).collect());
+        detection::report(&found, &task.stack, &input.monitor)?;
+        for each in found {
+            task.track_faces.insert(each.track, each.to_source());
+        }
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! GLib and Rust abort when memory or descriptors run out, and a decoder may crash or stall. In a
 //! separate process, that fails only one file. The worker answers each [`Request`] with [`Event`]s.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
@@ -16,6 +17,7 @@ use super::execute;
 use super::outcome::{Outcome, Status};
 use super::plan::Job;
 use super::settings::RunSettings;
+use crate::effect::Stack;
 use crate::monitor::{Monitor, Progress};
 
 /// The hidden flag that makes `filter` or `batch` a worker.
@@ -66,12 +68,14 @@ pub fn run(mut settings: RunSettings) -> Result<()> {
     })?;
 
     while let Ok(Request::Filter { job, threads }) = requests.recv() {
-        settings.task.effect.thread_share = threads;
+        settings.task.stack.thread_share = threads;
         let confirm = || {
             send(&events.lock(), &Event::Written)?;
             requests.recv().map(drop).context("The run has ended.")
         };
-        let status = execute::run(&job, &settings, &monitor, confirm).unwrap_or_else(Status::from);
+        let status = read_box_files(&job, &mut settings.task.stack)
+            .and_then(|()| execute::run(&job, &settings, &monitor, confirm))
+            .unwrap_or_else(Status::from);
         // The pipe is locked first, so that no progress of this file follows its outcome.
         let pipe = events.lock();
         let (progress, warnings) = monitor.take();
@@ -81,6 +85,19 @@ pub fn run(mut settings: RunSettings) -> Result<()> {
             warnings,
         };
         send(&pipe, &Event::Finished(outcome))?;
+    }
+    Ok(())
+}
+
+/// Gives each effect the job's box file, which it reads unless the last job had the same.
+fn read_box_files(job: &Job, stack: &mut Stack) -> Result<()> {
+    for (effect, path) in stack.effects.iter_mut().zip(&job.box_files) {
+        let path = path.as_ref().map(PathBuf::from);
+        if effect.tracks.is_none() || effect.box_path != path {
+            effect.tracks = None;
+            effect.box_path = path;
+            effect.read_boxes()?;
+        }
     }
     Ok(())
 }

@@ -4,9 +4,10 @@ use frame::time::{Time, from_seconds};
 
 use super::number;
 
+pub const MAX_SECONDS: f64 = 1e8;
+
 /// Parses seconds, `minutes:seconds` or `hours:minutes:seconds`.
 pub fn parse(text: &str) -> Result<Time, String> {
-    const MAX_SECONDS: f64 = 1e8;
     const USAGE: &str = "write a time in seconds, as in 12.5, or as in 1:02.5 or 1:00:02.5";
     let text = text.trim().trim_end_matches(['s', 'S']);
     let seconds = match text.rsplit_once(':') {

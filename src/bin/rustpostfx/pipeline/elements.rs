@@ -41,11 +41,14 @@ pub fn chain(bin: &impl IsA<gst::Bin>, elements: &[gst::Element]) -> Result<()> 
     Ok(gst::Element::link_many(elements)?)
 }
 
-/// Links `elements` in a bin, with a ghost pad for the first one's sink pad.
+/// Links `elements` in a bin, with ghost pads for the first one's sink pad and any source pad of the last.
 pub fn bin_of(elements: &[gst::Element]) -> Result<gst::Bin> {
     let bin = gst::Bin::new();
     chain(&bin, elements)?;
     bin.add_pad(&gst::GhostPad::with_target(&pad(&elements[0], "sink")?)?)?;
+    if let Some(source_pad) = elements[elements.len() - 1].static_pad("src") {
+        bin.add_pad(&gst::GhostPad::with_target(&source_pad)?)?;
+    }
     Ok(bin)
 }
 
@@ -75,6 +78,17 @@ pub fn app_src(
         };
     };
     source.set_callbacks(gst_app::AppSrcCallbacks::builder().need_data(feed).build());
+    Ok(source)
+}
+
+/// Creates an `appsrc` that never blocks: a new sample replaces one that still waits.
+pub fn live_app_src() -> Result<gst_app::AppSrc> {
+    let source: gst_app::AppSrc = make_as("appsrc")?;
+    source.set_is_live(true);
+    source.set_format(gst::Format::Time);
+    source.set_max_bytes(0);
+    source.set_max_buffers(1);
+    source.set_leaky_type(gst_app::AppLeakyType::Downstream);
     Ok(source)
 }
 

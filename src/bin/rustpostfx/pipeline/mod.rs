@@ -86,3 +86,13 @@ impl Drop for Pipeline {
         let _ = self.0.set_state(gst::State::Null);
     }
 }
+
+/// Tests share a process, and two threads must not register the plugin at once.
+#[cfg(test)]
+pub fn init_for_tests() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| {
+        gst::init().unwrap();
+        gstrustpostfx::plugin_register_static().unwrap();
+    });
+}

@@ -2,20 +2,21 @@
 
 /// Returns the name of the Debian and Ubuntu package that has `element`.
 pub fn package_of(element: &str) -> Option<String> {
-    let suffix = match element {
-        "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videoscale"
-        | "videotestsrc" | "theoradec" | "theoraenc" | "videoconvert" => "plugins-base",
-        "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videocrop" | "videoflip"
-        | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec" | "v4l2sink" => {
-            "plugins-good"
-        }
-        "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc" | "av1enc"
-        | "av1dec" => "plugins-bad",
-        "x264enc" => "plugins-ugly",
-        "textoverlay" | "ximagesink" => "x",
-        _ if element.starts_with("avenc_") || element.starts_with("avdec_") => "libav",
-        _ => return None,
-    };
+    let suffix =
+        match element {
+            "appsrc" | "appsink" | "decodebin" | "playbin" | "videoconvertscale" | "videoscale"
+            | "videotestsrc" | "overlaycomposition" | "theoradec" | "theoraenc"
+            | "videoconvert" => "plugins-base",
+            "qtdemux" | "matroskademux" | "avidemux" | "imagefreeze" | "videocrop"
+            | "videoflip" | "v4l2src" | "jpegenc" | "vp8enc" | "vp8dec" | "vp9enc" | "vp9dec"
+            | "v4l2sink" => "plugins-good",
+            "h264parse" | "h265parse" | "mpeg4videoparse" | "openh264enc" | "x265enc"
+            | "av1enc" | "av1dec" => "plugins-bad",
+            "x264enc" => "plugins-ugly",
+            "textoverlay" | "ximagesink" => "x",
+            _ if element.starts_with("avenc_") || element.starts_with("avdec_") => "libav",
+            _ => return None,
+        };
     Some(format!("gstreamer1.0-{suffix}"))
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use gst::prelude::*;
 use gst_video::{VideoCapsBuilder, VideoFormat};
 
-use crate::effect::Effect;
+use crate::effect::Stack;
 use crate::pipeline;
 use crate::pipeline::Pipeline;
 
@@ -22,7 +22,7 @@ pub fn open(path: &str) -> Result<gst::Bin> {
         "There is no device {path:?}. {advice}"
     );
     let sink = pipeline::make("v4l2sink")?;
-    sink.set_property("device", path);
+    sink.set_properties(&[("device", &path), ("sync", &false), ("async", &false)]);
     let trial = Pipeline::of(std::slice::from_ref(&sink))?;
     if let Err(error) = trial.start(gst::State::Ready) {
         bail!(
@@ -54,7 +54,7 @@ fn webcam_converters() -> Result<Vec<gst::Element>> {
     Ok(vec![
         pipeline::make("videoscale")?,
         // `videoconvert` would only relabel an MJPEG camera's full range.
-        Effect::conversion().element()?,
+        Stack::conversion().element(0)?,
         pipeline::caps_filter(&caps.build())?,
     ])
 }
@@ -65,8 +65,7 @@ mod tests {
 
     #[test]
     fn a_full_range_camera_of_an_odd_width_becomes_limited_range() {
-        gst::init().unwrap();
-        gstrustpostfx::plugin_register_static().unwrap();
+        pipeline::init_for_tests();
         let caps = "video/x-raw,format=Y444,width=7,height=2,framerate=30/1,\
                     pixel-aspect-ratio=1/1,colorimetry=1:4:7:1";
         for (full, limited) in [(0, 16), (255, 235)] {

@@ -1,240 +1,309 @@
-//! Runs the preview: handles the pipeline's messages, and the user's keys and mouse.
+//! Runs the preview: passes the frames on, and handles the user's keys and mouse.
 
 use std::mem;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use frame::PerAxis;
-use frame::time::{self, Time};
-use gst::MessageView;
-use gst::prelude::*;
-use gst_video::{NavigationEvent, NavigationEventMessage};
-use parking_lot::Mutex;
+use frame::time;
+use gst_video::{NavigationEvent, NavigationModifierType};
 
-use super::controls::{Action, Controls, print_line};
-use super::playhead::Playhead;
+use super::edit::Editor;
+use super::keys::{Action, KEYS};
+use super::output::{Output, WindowEvent};
+use super::playback::{Playback, SourceFrame};
+use super::print_line;
+use super::scene::{Canvas, Scene, clock};
+use super::source::SourceKind;
 use super::window::Window;
-use crate::effect::boxes::Region;
 use crate::monitor::interrupt;
-use crate::pipeline::{self, POLL_INTERVAL, Pipeline};
-use crate::transcode::video;
+use crate::pipeline::POLL_INTERVAL;
 
 const RATE_INTERVAL: Duration = Duration::from_secs(1);
 const LEFT_BUTTON: i32 = 1;
-/// A shorter drag is a click, which only gives the window the focus.
-const MIN_SIDE: i32 = 4;
 
-/// The state of the preview between two messages.
-pub struct Player<'a> {
-    pipeline: &'a Pipeline,
-    controls: Controls,
-    window: Option<&'a Window>,
-    playhead: &'a Mutex<Playhead>,
-    is_seekable: bool,
-    is_paused: bool,
-    has_ended: bool,
-    /// The first corner of the box that is being dragged.
-    drag_start: Option<PerAxis<f64>>,
-    dragged: Option<Region>,
-    /// Where to seek, once the pipeline is ready.
-    pending_seek: Option<gst::ClockTime>,
-    /// Where the last seek of this pause went. The next starts there, as a demuxer may land later.
-    last_seek: Option<gst::ClockTime>,
+pub struct Player {
+    playback: Playback,
+    output: Output,
+    editor: Editor,
+    /// What the window has last been told to draw.
+    scene: Scene,
+    shows_help: bool,
+    shows_original: bool,
+    /// Whether the original shows only so that a first box can be aimed.
+    is_aiming: bool,
+    is_dragging_bar: bool,
+    should_send: bool,
     should_print: bool,
-    rate: Option<f64>,
+    should_quit: bool,
+    rate: FrameRate,
 }
 
-impl<'a> Player<'a> {
-    pub fn new(
-        pipeline: &'a Pipeline,
-        controls: Controls,
-        window: Option<&'a Window>,
-        playhead: &'a Mutex<Playhead>,
-        is_seekable: bool,
-    ) -> Self {
+struct FrameRate {
+    since: Instant,
+    frames_before: u64,
+    last: Option<f64>,
+}
+
+impl Player {
+    pub fn new(playback: Playback, output: Output, editor: Editor) -> Self {
         Self {
-            pipeline,
-            controls,
-            window,
-            playhead,
-            is_seekable,
-            is_paused: false,
-            has_ended: false,
-            drag_start: None,
-            dragged: None,
-            pending_seek: None,
-            last_seek: None,
+            playback,
+            output,
+            editor,
+            scene: Scene::default(),
+            shows_help: false,
+            shows_original: false,
+            is_aiming: false,
+            is_dragging_bar: false,
+            should_send: false,
             should_print: false,
-            rate: None,
+            should_quit: false,
+            rate: FrameRate {
+                since: Instant::now(),
+                frames_before: 0,
+                last: None,
+            },
         }
     }
 
     pub fn run(mut self) -> Result<()> {
-        let mut last_measured = Instant::now();
-        let mut written = String::new();
-        while !interrupt::is_requested() {
-            if let Some(message) = self.pipeline.next_message(POLL_INTERVAL) {
-                self.handle_message(&message)?;
+        while !self.should_quit && !interrupt::is_requested() {
+            let had_ended = self.playback.has_ended;
+            self.should_send |= self.playback.advance()?;
+            self.should_print |= self.playback.has_ended && !had_ended;
+            // A window stays open at the end, so that no boxes are lost.
+            self.should_quit = self.playback.has_ended && self.output.window.is_none();
+            if let Some(frame) = &self.playback.frame {
+                self.editor.update(&self.playback.playhead, frame);
             }
-            if last_measured.elapsed() >= RATE_INTERVAL {
-                self.measure_rate(last_measured.elapsed());
-                last_measured = Instant::now();
+            self.read_events()?;
+            self.should_print |= self.editor.take_finished_change();
+            self.should_send |= self.should_print;
+            self.draw()?;
+            if let Some(frame) = &self.playback.frame
+                && mem::take(&mut self.should_send)
+            {
+                self.output.send(frame);
             }
-            let is_settled = self.pipeline.pending_state() == gst::State::VoidPending;
+            self.measure_rate();
             if mem::take(&mut self.should_print) {
-                print_line(&self.status(self.controls.all_flags()));
-            }
-            if self.has_ended {
-                break;
-            }
-            if let Some(window) = self.window {
-                let status = self.status(self.controls.mode_flags());
-                if status != written {
-                    window.write(&status);
-                    written = status;
-                    // The text is drawn into the frame, so a paused one must come again.
-                    self.redraw();
-                }
-            }
-            if is_settled && let Some(target) = self.pending_seek.take() {
-                let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE;
-                self.last_seek = self.is_paused.then_some(target);
-                if self.pipeline.seek_simple(flags, target).is_err() {
-                    print_line("warning: This file cannot seek.");
-                }
+                print_line(&self.status_line());
             }
         }
         Ok(())
     }
 
-    fn measure_rate(&mut self, elapsed: Duration) {
-        let frames = mem::take(&mut self.playhead.lock().frames);
-        if frames > 0 {
-            self.should_print |= self.rate.is_none();
-            self.rate = Some(frames as f64 / elapsed.as_secs_f64());
+    fn read_events(&mut self) -> Result<()> {
+        let is_idle = !self.playback.is_running() && !self.should_send;
+        let mut timeout = POLL_INTERVAL * u64::from(is_idle);
+        while let Some(event) = self.output.next_event(mem::take(&mut timeout))? {
+            match event {
+                WindowEvent::Input(input) => self.handle_input(input)?,
+                WindowEvent::Closed => self.should_quit = true,
+            }
+        }
+        Ok(())
+    }
+
+    fn measure_rate(&mut self) {
+        let elapsed = self.rate.since.elapsed();
+        if elapsed < RATE_INTERVAL {
+            return;
+        }
+        let frames = self.output.frames_filtered();
+        let new_frames = frames - mem::replace(&mut self.rate.frames_before, frames);
+        self.rate.since = Instant::now();
+        if new_frames > 0 {
+            self.should_print |= self.rate.last.is_none();
+            self.rate.last = Some(new_frames as f64 / elapsed.as_secs_f64());
         }
     }
 
-    fn handle_message(&mut self, message: &gst::Message) -> Result<()> {
-        if let Some(window) = self.window
-            && let Ok(input) = NavigationEventMessage::parse(message)
-            && let Ok(event) = NavigationEvent::parse(&input.event)
-        {
-            return self.handle_input(event, window);
-        }
-        let was_closed = |error| self.window.is_some_and(|window| window.was_closed(error));
-        match message.view() {
-            MessageView::Eos(_) => self.has_ended = true,
-            MessageView::Error(error) if was_closed(error) => self.has_ended = true,
-            MessageView::Error(error) => return Err(pipeline::error_in(error)),
-            // Warnings about late buffers add nothing to the frame rate in the window.
-            MessageView::Warning(w) if w.error().matches(gst::CoreError::Clock) => {}
-            MessageView::Warning(warning) => print_line(&format!("warning: {}", warning.error())),
-            // The filter raises its latency when it cannot keep up with a camera.
-            MessageView::Latency(_) => drop(self.pipeline.recalculate_latency()),
-            MessageView::Element(_) => check_video_decoder(message)?,
+    fn handle_input(&mut self, event: NavigationEvent) -> Result<()> {
+        use NavigationEvent::{KeyPress, MouseButtonPress, MouseButtonRelease, MouseMove};
+        match event {
+            KeyPress { key, .. } => {
+                if let Some(action) = Action::for_key(&key) {
+                    self.apply(action)?;
+                }
+            }
+            MouseButtonPress {
+                button: LEFT_BUTTON,
+                x,
+                y,
+                modifier_state,
+                ..
+            } => self.press([x, y], modifier_state),
+            MouseMove { x, y, .. } => self.move_pointer([x, y]),
+            MouseButtonRelease {
+                button: LEFT_BUTTON,
+                x,
+                y,
+                ..
+            } => {
+                self.move_pointer([x, y]);
+                self.is_dragging_bar = false;
+                self.editor.end_drag();
+                self.is_aiming &= self.editor.filters_whole_frame();
+            }
             _ => {}
         }
         Ok(())
     }
 
-    fn handle_input(&mut self, event: NavigationEvent, window: &Window) -> Result<()> {
-        use NavigationEvent::{KeyPress, MouseButtonPress, MouseButtonRelease, MouseMove};
-        let full_size = self.controls.effect.full_size;
-        let to_frame = |x, y| window.to_frame([x, y], full_size);
-        match (event, self.drag_start) {
-            (KeyPress { key, .. }, _) => match Action::for_key(&key) {
-                Some(action) => self.apply(action)?,
-                None => return Ok(()),
-            },
-            (MouseButtonPress { button, x, y, .. }, _) if button == LEFT_BUTTON => {
-                self.drag_start = Some(to_frame(x, y));
-                self.dragged = None;
-            }
-            (MouseMove { x, y, .. }, Some(start)) => {
-                self.dragged = region_between(start, to_frame(x, y));
-            }
-            (MouseButtonRelease { button, x, y, .. }, Some(start)) if button == LEFT_BUTTON => {
-                self.drag_start = None;
-                self.dragged = None;
-                if let Some(region) = region_between(start, to_frame(x, y)) {
-                    self.controls.effect.regions.push(region);
-                    self.should_print = true;
+    fn apply(&mut self, action: Action) -> Result<()> {
+        self.editor.end_drag();
+        self.editor.notice = None;
+        let playback = &mut self.playback;
+        match action {
+            Action::Edit(edit) => {
+                self.is_aiming = false;
+                if let Some(frame) = &playback.frame {
+                    self.editor.apply(edit, frame, playback.kind);
                 }
             }
-            _ => return Ok(()),
-        }
-        self.controls.show_regions(self.dragged);
-        self.redraw();
-        Ok(())
-    }
-
-    fn apply(&mut self, action: Action) -> Result<()> {
-        self.should_print |= !matches!(
-            action,
-            Action::Seek(_) | Action::StepFrames(_) | Action::Quit
-        );
-        match action {
-            Action::SwitchMode(distance) => self.controls.switch_mode(distance),
-            Action::Stronger => self.controls.change_strength(true),
-            Action::Weaker => self.controls.change_strength(false),
-            Action::RemoveRegion => drop(self.controls.effect.regions.pop()),
-            Action::Pause => self.set_paused(!self.is_paused)?,
-            Action::Seek(distance) => self.seek(distance),
-            Action::StepFrames(frames) => {
-                self.set_paused(true)?;
-                let duration = self.playhead.lock().frame_duration;
-                self.seek(frames * duration);
+            Action::ToggleOriginal => {
+                self.shows_original = !(self.shows_original || mem::take(&mut self.is_aiming));
             }
-            Action::Quit => self.has_ended = true,
+            Action::ToggleHelp => self.shows_help = !self.shows_help,
+            Action::Pause => {
+                playback.set_paused(!playback.is_paused)?;
+                self.is_aiming = false;
+                self.should_print = true;
+            }
+            Action::Seek(distance) => playback.seek_by(distance),
+            Action::StepFrames(frames) => {
+                playback.set_paused(true)?;
+                playback.seek_by(frames * playback.playhead.frame_duration);
+            }
+            Action::Quit => self.should_quit = true,
         }
         Ok(())
     }
 
-    fn set_paused(&mut self, is_paused: bool) -> Result<()> {
-        self.is_paused = is_paused;
-        if !self.is_seekable {
-            self.playhead.lock().is_paused = is_paused;
-        } else if is_paused {
-            self.pipeline.start(gst::State::Paused)?;
-        } else {
-            self.last_seek = None;
-            self.pipeline.start(gst::State::Playing)?;
+    fn press(&mut self, point: PerAxis<f64>, modifiers: NavigationModifierType) {
+        let Some(frame) = &self.playback.frame else {
+            return;
+        };
+        let canvas = self.canvas(frame);
+        if self.playback.duration().is_some() && canvas.is_on_bar(point) {
+            self.is_dragging_bar = true;
+            return self.move_pointer(point);
+        }
+        let must_draw = modifiers.contains(NavigationModifierType::SHIFT_MASK);
+        self.editor
+            .start_drag(canvas.to_frame(point), canvas.reach(), must_draw, frame);
+    }
+
+    fn move_pointer(&mut self, point: PerAxis<f64>) {
+        let Some(frame) = &self.playback.frame else {
+            return;
+        };
+        let canvas = self.canvas(frame);
+        if self.is_dragging_bar {
+            let duration = self.playback.duration().unwrap_or(0);
+            return self.playback.seek_to(canvas.time_at(point, duration));
+        }
+        // Others may be watching the window of a camera or a playing video, so there it takes a drag.
+        let stands_still = match self.playback.kind {
+            SourceKind::Video => self.playback.is_paused,
+            SourceKind::Image => true,
+            SourceKind::Live => false,
+        };
+        self.is_aiming |= stands_still && self.editor.filters_whole_frame();
+        self.should_send |= self.editor.drag_to(canvas.to_frame(point), frame);
+    }
+
+    fn canvas(&self, frame: &SourceFrame) -> Canvas {
+        let size = self.output.window.as_ref().and_then(Window::size);
+        Canvas::new(size.unwrap_or(frame.size), frame.size, frame.aspect)
+    }
+
+    /// The scene is drawn into the frame, so after a change the frame must come again.
+    fn draw(&mut self) -> Result<()> {
+        let Some(window) = &self.output.window else {
+            return Ok(());
+        };
+        let Some(frame) = &self.playback.frame else {
+            return Ok(());
+        };
+        // Before the first frame, asking for the strength would make that frame wait for the GPU.
+        if self.output.frames_filtered() == 0 {
+            return Ok(());
+        }
+        let canvas = self.canvas(frame);
+        let mut scene = canvas.new_scene();
+        scene.shows_original =
+            self.shows_original || self.is_aiming || self.editor.is_drawing_first_box();
+        for (_, outline) in self.editor.outlines(frame) {
+            canvas.draw_outline(&mut scene, &outline);
+        }
+        if let Some(duration) = self.playback.duration() {
+            let selected = self.editor.times_of_selection();
+            canvas.draw_bar(&mut scene, frame.position.time, duration, selected);
+        }
+        scene.text = self.caption(scene.shows_original);
+        if scene != self.scene {
+            window.draw(&scene)?;
+            self.scene = scene;
+            self.should_send |= !self.playback.is_running();
         }
         Ok(())
     }
 
-    fn seek(&mut self, distance: Time) {
-        if self.is_seekable {
-            let from = self.pending_seek.or(self.last_seek);
-            let end = self.pipeline.query_duration();
-            self.pending_seek = Some(self.playhead.lock().seek_target(from, distance, end));
+    /// The text on the picture, in Pango's markup.
+    fn caption(&self, shows_original: bool) -> String {
+        let escaped = |text: &str| glib::markup_escape_text(text);
+        let mut lines = Vec::new();
+        if self.shows_help {
+            let keys = Vec::from_iter(KEYS.lines().skip(1).map(str::trim));
+            lines.push(format!("<small><tt>{}</tt></small>", keys.join("\n")));
         }
+        if let Some(notice) = &self.editor.notice {
+            lines.push(format!("<span color='#ffd800'>{}</span>", escaped(notice)));
+        }
+        if shows_original {
+            lines.push(
+                "<span color='#ffd800'>This is the original. B shows the result.</span>".into(),
+            );
+        }
+        let mut parts = vec![format!(
+            "<b>{}</b>",
+            escaped(&self.editor.describe_effect())
+        )];
+        let is_paused = self.playback.is_paused;
+        if let Some((frame, duration)) = self.playback.frame.as_ref().zip(self.playback.duration())
+        {
+            let now = clock(frame.position.time, if is_paused { 3 } else { 1 });
+            parts.push(format!("{now} / {}", clock(duration, 1)));
+        }
+        if is_paused {
+            parts.push("paused".into());
+        } else if self.playback.kind != SourceKind::Image {
+            parts.extend(self.rate.last.map(|rate| format!("{rate:.0} fps")));
+        }
+        parts.push("H: keys".into());
+        lines.push(parts.join("   "));
+        lines.join("\n")
     }
 
-    /// Filters a paused frame again.
-    fn redraw(&mut self) {
-        if self.is_paused {
-            self.seek(0);
-        }
-    }
-
-    fn status(&self, flags: String) -> String {
-        let position = self.playhead.lock().position.clone();
-        let time = position.as_ref().map_or(0.0, |at| time::seconds(at.time));
+    /// The line for the terminal.
+    fn status_line(&self) -> String {
+        let frame = self.playback.frame.as_ref();
+        let time = frame.map_or(0.0, |frame| time::seconds(frame.position.time));
         // Before the first frame, asking for the stats would make that frame wait for the GPU.
-        let stats = position.map(|_| self.controls.stats());
-        let mut parts = vec![flags];
+        let stats = (self.output.frames_filtered() > 0).then(|| self.editor.current().stats());
+        let mut parts = vec![self.editor.flags()];
         if let Some(strength) = stats.as_ref().and_then(|stats| stats.strength())
-            && self.controls.given_strength().is_none()
+            && self.editor.current().given_strength().is_none()
         {
             parts.push(format!("strength {strength}"));
         }
-        if self.is_paused {
+        if self.playback.is_paused {
             parts.push(format!("paused at {time:.2} s"));
         } else {
-            parts.extend(self.is_seekable.then(|| format!("{time:.1} s")));
-            parts.extend(self.rate.map(|rate| format!("{rate:.0} fps")));
+            parts.extend(self.rate.last.map(|rate| format!("{rate:.0} fps")));
         }
         parts.extend(stats.map(|stats| match stats.backend() {
             "gpu" => format!("GPU, {}", stats.adapter()),
@@ -242,23 +311,4 @@ impl<'a> Player<'a> {
         }));
         parts.join(" | ")
     }
-}
-
-fn region_between(a: PerAxis<f64>, b: PerAxis<f64>) -> Option<Region> {
-    let pixel = |edge: f64| edge.clamp(0.0, 1e6).round() as i32;
-    let corner = [0, 1].map(|axis| pixel(a[axis].min(b[axis])));
-    let size = [0, 1].map(|axis| pixel(a[axis].max(b[axis])) - corner[axis]);
-    (size[0].min(size[1]) >= MIN_SIDE).then(|| Region::new(corner, size))
-}
-
-/// Turns a missing video decoder into an error, since `playbin` would play the audio alone.
-fn check_video_decoder(message: &gst::Message) -> Result<()> {
-    if let Some(fields) = message.structure()
-        && fields.has_name("missing-plugin")
-        && let Ok(caps) = fields.get::<gst::Caps>("detail")
-        && let Some(("video" | "image", _)) = caps.to_string().split_once('/')
-    {
-        return Err(video::missing_decoder(&caps));
-    }
-    Ok(())
 }

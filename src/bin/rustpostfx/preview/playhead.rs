@@ -1,47 +1,54 @@
-//! Follows the time and the number of the frame that is being filtered.
+//! Works out the time and the number of each frame, as `filter` would count them.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
 
 use frame::time::{SECOND, Time};
 use gst::prelude::*;
+use parking_lot::Mutex;
 
-use crate::effect::boxes::Position;
+use crate::effect::boxes::{Position, TIME_TOLERANCE};
 
-/// Shared between the streaming thread and the player.
+/// More than a decoder and the queues after it hold.
+const RECENT_PACKETS: usize = 256;
+
+/// The timestamps of the packets that the video decoder has last been given.
+type RecentPackets = Mutex<VecDeque<Option<gst::ClockTime>>>;
+
 #[derive(Default)]
 pub struct Playhead {
     /// The first frame's time in the file. Its stream time may differ, as in MPEG-TS.
     first_time: Time,
     first_stream_time: Option<Time>,
-    pub position: Option<Position>,
     stream_time: Time,
     pub frame_duration: Time,
-    /// The frames since the player last measured their rate.
-    pub frames: u64,
-    is_still: bool,
-    /// Set while a live source is paused.
-    pub is_paused: bool,
+    packets: Arc<RecentPackets>,
 }
 
 impl Playhead {
-    pub fn new(first_time: Time, is_still: bool) -> Self {
-        Self {
+    /// For the frames of this `pipeline`, which has not started yet.
+    pub fn new(first_time: Time, pipeline: &gst::Pipeline) -> Self {
+        let playhead = Self {
             first_time,
-            is_still,
             ..Self::default()
-        }
+        };
+        let packets = playhead.packets.clone();
+        pipeline.connect_deep_element_added(move |_, _, element| {
+            if element.is::<gst_video::VideoDecoder>()
+                && let Some(pad) = element.static_pad("sink")
+            {
+                record_packets(&pad, packets.clone());
+            }
+        });
+        playhead
     }
 
-    pub fn advance(&mut self, pad: &gst::Pad, buffer: &gst::BufferRef) -> Position {
-        self.frames += 1;
-        if let Some(position) = &self.position
-            && (self.is_still || self.is_paused)
-        {
-            return position.clone();
-        }
-        let event = pad.sticky_event::<gst::event::Segment>(0);
-        let segment = event.as_ref().map(|event| event.segment());
+    pub fn advance(&mut self, sample: &gst::Sample) -> Position {
+        let pts = sample.buffer().and_then(|buffer| buffer.pts());
+        let segment = sample.segment();
         let segment = segment.and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
-        let time = segment.and_then(|segment| segment.to_stream_time(buffer.pts()));
-        let caps = pad.current_caps();
+        let time = segment.and_then(|segment| segment.to_stream_time(pts));
+        let caps = sample.caps();
         let rate = caps.and_then(|caps| caps.structure(0)?.get::<gst::Fraction>("framerate").ok());
         let rate = rate.filter(|rate| rate.numer() > 0).unwrap_or(30.into());
         self.frame_duration = (SECOND * Time::from(rate.denom()) / Time::from(rate.numer())).max(1);
@@ -51,32 +58,64 @@ impl Playhead {
 
         let first = *self.first_stream_time.get_or_insert(self.stream_time);
         // A decoder gives the first frame after a seek the time of the seek.
-        if segment.is_some_and(|segment| segment.start() == buffer.pts()) {
-            self.stream_time -= (self.stream_time - first) % self.frame_duration;
+        if let Some(pts) = pts.filter(|_| segment.is_some_and(|segment| segment.start() == pts)) {
+            let at_steady_rate = (self.stream_time - first) % self.frame_duration;
+            let by_packets = self.time_since_packet(pts);
+            let is_unsteady = |time: &Time| (time - at_steady_rate).abs() > TIME_TOLERANCE;
+            self.stream_time -= by_packets.filter(is_unsteady).unwrap_or(at_steady_rate);
         }
         let elapsed = self.stream_time - first;
         let number = (elapsed + self.frame_duration / 2).max(0) / self.frame_duration;
-        let time = self.first_time + elapsed;
-        let position = Position::new(number as u64, time, self.frame_duration);
-        self.position = Some(position.clone());
-        position
+        Position::new(
+            number as u64,
+            self.first_time + elapsed,
+            self.frame_duration,
+        )
     }
 
-    /// Returns the stream time to seek to for the frame at `distance` from the one at `from`, or from
-    /// the current one. It is the frame's middle, since a demuxer's times may shift slightly in a seek.
-    pub fn seek_target(
-        &self,
-        from: Option<gst::ClockTime>,
-        distance: Time,
-        end: Option<gst::ClockTime>,
-    ) -> gst::ClockTime {
-        let first = self.first_stream_time.unwrap_or(0);
-        let duration = self.frame_duration.max(1);
-        let from = from.map_or(self.stream_time + duration / 2, |from| {
-            from.nseconds() as Time
-        });
-        let last = end.map_or(Time::MAX, |end| end.nseconds() as Time - duration / 2);
-        let number = ((from + distance).min(last) - first).max(0) / duration;
-        gst::ClockTime::from_nseconds((first + number * duration + duration / 2) as u64)
+    /// How long before `pts` its frame began, if all packets have timestamps.
+    fn time_since_packet(&self, pts: gst::ClockTime) -> Option<Time> {
+        let starts: Option<Vec<_>> = self.packets.lock().iter().copied().collect();
+        let since = starts?
+            .into_iter()
+            .filter_map(|start| pts.checked_sub(start));
+        Some(since.min()?.nseconds() as Time)
     }
+
+    /// How much later GStreamer's stream time is than the time in the file.
+    pub fn stream_offset(&self) -> Time {
+        self.first_stream_time
+            .map_or(0, |first| first - self.first_time)
+    }
+
+    /// The time of the middle of the current frame.
+    pub fn now(&self) -> Time {
+        self.stream_time - self.stream_offset() + self.frame_duration / 2
+    }
+
+    /// Returns the time to seek to for the frame at `wanted`, in a file with this `end`.
+    /// It is the frame's middle, since a demuxer's times may shift slightly in a seek.
+    pub fn seek_target(&self, wanted: Time, end: Option<Time>) -> Time {
+        let first = self.first_time;
+        let duration = self.frame_duration.max(1);
+        let last = end.map_or(Time::MAX, |end| end - duration / 2);
+        let number = (wanted.min(last) - first).max(0) / duration;
+        first + number * duration + duration / 2
+    }
+
+    pub fn time_of_frame(&self, number: i64) -> Time {
+        self.first_time
+            .saturating_add(number.saturating_mul(self.frame_duration))
+    }
+}
+
+fn record_packets(pad: &gst::Pad, packets: Arc<RecentPackets>) {
+    pad.add_probe(gst::PadProbeType::BUFFER, move |_, info| {
+        let mut packets = packets.lock();
+        if packets.len() == RECENT_PACKETS {
+            packets.pop_front();
+        }
+        packets.push_back(info.buffer().and_then(|buffer| buffer.pts()));
+        gst::PadProbeReturn::Ok
+    });
 }

@@ -17,18 +17,34 @@ use crate::{pipeline, transcode};
 
 pub struct PreviewInput {
     pub description: String,
+    /// For the window.
+    pub title: String,
+    pub kind: SourceKind,
     /// The time of the first frame, as `filter` counts it.
     pub first_time: Time,
     /// The size that boxes count in, if the video is a smaller copy of another track.
     pub full_size: Option<[u32; 2]>,
-    /// How the frames are cropped and rotated, or `None` to follow their tags.
-    transform: Option<DisplayTransform>,
-    kind: Kind,
+    pub origin: Origin,
 }
 
-enum Kind {
-    File { uri: glib::GString, is_still: bool },
-    Live(Pipeline, gst::Element),
+#[derive(Clone, Copy, PartialEq)]
+pub enum SourceKind {
+    /// A file that can pause and seek.
+    Video,
+    Image,
+    Live,
+}
+
+pub enum Origin {
+    File {
+        uri: glib::GString,
+        /// How the frames are cropped and rotated, or `None` to follow their tags.
+        transform: Option<DisplayTransform>,
+    },
+    Elements {
+        pipeline: Pipeline,
+        last: gst::Element,
+    },
 }
 
 impl PreviewInput {
@@ -55,28 +71,18 @@ impl PreviewInput {
         Ok(Self {
             description: format!("{path:?}"),
             first_time: first_frame.map_or(0, |frame| frame.time),
+            title: path.file_name().unwrap_or_default().display().to_string(),
+            kind: if format.is_image() {
+                SourceKind::Image
+            } else {
+                SourceKind::Video
+            },
             full_size,
-            transform,
-            kind: Kind::File {
+            origin: Origin::File {
                 uri: pipeline::uri_of(path)?,
-                is_still: format.is_image(),
+                transform,
             },
         })
-    }
-
-    /// Whether the source is a video file, which can pause and seek.
-    pub fn is_seekable(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::File {
-                is_still: false,
-                ..
-            }
-        )
-    }
-
-    pub fn is_still(&self) -> bool {
-        matches!(self.kind, Kind::File { is_still: true, .. })
     }
 
     pub fn test_pattern() -> Result<Self> {
@@ -85,13 +91,8 @@ impl PreviewInput {
         let caps = gst_video::VideoCapsBuilder::new().format(gst_video::VideoFormat::I420);
         let caps = caps.width(960).height(540).framerate(30.into()).build();
         let filter = pipeline::caps_filter(&caps)?;
-        Ok(Self {
-            description: "a test pattern".into(),
-            first_time: 0,
-            full_size: None,
-            transform: None,
-            kind: Kind::Live(Pipeline::of(&[pattern, filter.clone()])?, filter),
-        })
+        let pipeline = Pipeline::of(&[pattern, filter.clone()])?;
+        Ok(Self::live("a test pattern".into(), pipeline, filter))
     }
 
     /// `output` is the device that gets the result.
@@ -131,34 +132,56 @@ impl PreviewInput {
         let decoder = pipeline::make("decodebin")?;
         pipeline::chain(&*pipeline, &[filter.clone(), decoder.clone()])?;
         camera.link(&filter)?;
-        Ok(Self {
-            description: format!("{name}, {mode}"),
-            first_time: 0,
-            full_size: None,
-            transform: None,
-            kind: Kind::Live(pipeline, decoder),
-        })
+        Ok(Self::live(format!("{name}, {mode}"), pipeline, decoder))
     }
 
-    /// Returns a pipeline that sends the frames, as they are displayed, through `rest`.
-    pub fn play_through(self, rest: &[gst::Element]) -> Result<Pipeline> {
-        match self.kind {
-            Kind::File { uri, is_still } => {
+    fn live(description: String, pipeline: Pipeline, last: gst::Element) -> Self {
+        Self {
+            title: description.clone(),
+            description,
+            kind: SourceKind::Live,
+            first_time: 0,
+            full_size: None,
+            origin: Origin::Elements { pipeline, last },
+        }
+    }
+}
+
+impl Origin {
+    /// Returns a pipeline that sends the frames, as they are displayed, to `sink`.
+    pub fn play_into(self, sink: &gst::Element, kind: SourceKind) -> Result<Pipeline> {
+        match self {
+            Self::File { uri, transform } => {
                 let player: gst::Pipeline = pipeline::make_as("playbin")?;
-                let mut elements = pipeline::display_elements(self.transform)?;
-                if is_still {
+                let mut elements = pipeline::display_elements(transform)?;
+                if kind == SourceKind::Image {
                     elements.push(pipeline::make("imagefreeze")?);
                 }
-                player.set_property("video-sink", pipeline::bin_of(&[&elements, rest].concat())?);
+                elements.push(sink.clone());
+                player.set_property("video-sink", pipeline::bin_of(&elements)?);
                 player.set_property("uri", uri);
                 player.set_property_from_str("flags", "video+audio+native-video");
                 Ok(player.into())
             }
-            Kind::Live(pipeline, last) => {
-                pipeline::chain(&*pipeline, rest)?;
-                pipeline::link_when_ready(&last, &rest[0]);
+            Self::Elements { pipeline, last } => {
+                pipeline.add(sink)?;
+                copy_frames(&pipeline::pad(sink, "sink")?);
+                pipeline::link_when_ready(&last, sink);
                 Ok(pipeline)
             }
         }
     }
+}
+
+/// The preview keeps a frame, while a camera needs its memory back, and PipeWire may even unmap that.
+fn copy_frames(pad: &gst::Pad) {
+    pad.add_probe(gst::PadProbeType::BUFFER, |_, info| {
+        if let Some(buffer) = info.buffer_mut() {
+            match buffer.copy_deep() {
+                Ok(copy) => *buffer = copy,
+                Err(_) => return gst::PadProbeReturn::Drop,
+            }
+        }
+        gst::PadProbeReturn::Ok
+    });
 }

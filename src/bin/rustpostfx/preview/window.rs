@@ -1,49 +1,84 @@
-//! The bin that holds a text overlay and the video sink. It posts key presses and mouse moves as
-//! navigation messages.
+//! The bin that draws a [`Scene`] over the frames and shows them. It posts key presses and mouse
+//! moves as navigation messages.
+
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
-use frame::{PerAxis, Size};
+use frame::Size;
 use gst::prelude::*;
-use gst_video::{NavigationEventMessage, VideoInfo};
+use gst_video::{
+    NavigationEventMessage, VideoCapsBuilder, VideoFormat, VideoFrameFlags, VideoInfo, VideoMeta,
+    VideoOverlayComposition, VideoOverlayFormatFlags, VideoOverlayRectangle,
+};
+use parking_lot::Mutex;
 
+use super::scene::{Patch, Scene};
 use crate::pipeline;
 use crate::pipeline::packages;
 
 /// The video sinks that report key presses. `autovideosink` may choose one that shows nothing, and
-/// can crash when there is no display.
-const SINKS: [&str; 4] = ["d3d11videosink", "xvimagesink", "glimagesink", "ximagesink"];
+/// can crash when there is no display. `glimagesink` is last, since it takes no title.
+const SINKS: [&str; 4] = ["d3d11videosink", "xvimagesink", "ximagesink", "glimagesink"];
+/// A smaller picture is enlarged, so that the keys fit on it.
+const MIN_HEIGHT: i32 = 360;
 
 /// The end of the pipeline that is seen.
 pub struct Window {
     pub bin: gst::Bin,
     sink: gst::Element,
-    overlay: gst::Element,
+    text: gst::Element,
+    patches: Arc<Mutex<Option<VideoOverlayComposition>>>,
+    /// It chooses between the bin's input and `originals`.
+    selector: gst::Element,
+    result_pad: gst::Pad,
+    original_pad: gst::Pad,
+    originals: gst_app::AppSrc,
 }
 
 impl Window {
     pub fn open() -> Result<Self> {
-        let sink = find_sink()?;
-        let overlay = pipeline::make("textoverlay")?;
-        let style = [
-            ("valignment", "top"),
-            ("halignment", "left"),
-            ("shaded-background", "true"),
-            ("font-desc", "Sans 9"),
-            ("xpad", "8"),
-            ("ypad", "8"),
-        ];
-        for (name, value) in style {
-            overlay.set_property_from_str(name, value);
-        }
+        // Video sinks put this in their window's title.
+        glib::set_application_name("rustpostfx preview");
+        Self::around(find_sink()?)
+    }
+
+    pub fn around(sink: gst::Element) -> Result<Self> {
+        sink.set_properties(&[("sync", &false), ("async", &false)]);
+        let selector = pipeline::make("input-selector")?;
+        selector.set_property("sync-streams", false);
+        let caps = VideoCapsBuilder::new()
+            .height_range(MIN_HEIGHT..)
+            .pixel_aspect_ratio((1, 1).into());
+        let text = text_overlay()?;
+        let overlay = pipeline::make("overlaycomposition")?;
+        let patches = Arc::new(Mutex::new(None::<VideoOverlayComposition>));
+        let shared = patches.clone();
+        overlay.connect("draw", false, move |_| Some(shared.lock().to_value()));
+
+        let bin = gst::Bin::new();
         let elements = [
+            selector.clone(),
             pipeline::make("videoconvertscale")?,
-            overlay.clone(),
+            pipeline::caps_filter(&caps.build())?,
+            text.clone(),
+            overlay,
             sink.clone(),
         ];
-        let bin = pipeline::bin_of(&elements)?;
+        pipeline::chain(&bin, &elements)?;
+        let new_input = || {
+            let pad = selector.request_pad_simple("sink_%u");
+            pad.context("input-selector gives no pad.")
+        };
+        let result_pad = new_input()?;
+        let original_pad = new_input()?;
+        selector.set_property("active-pad", &result_pad);
+        bin.add_pad(&gst::GhostPad::with_target(&result_pad)?)?;
+        let originals = pipeline::live_app_src()?;
+        bin.add(&originals)?;
+        pipeline::pad(&originals, "src")?.link(&original_pad)?;
 
-        // A sink posts the input that its pad does not deliver, as during a seek. The rest is posted
-        // here, so that all of it arrives once and in order.
+        // A sink posts only the input that its pad does not deliver. The rest is posted here, so
+        // that all of it arrives once and in order.
         pipeline::pad(&sink, "sink")?.add_probe(gst::PadProbeType::EVENT_UPSTREAM, |pad, info| {
             match (info.event(), pad.parent_element()) {
                 (Some(event), Some(sink)) if event.type_() == gst::EventType::Navigation => {
@@ -53,27 +88,51 @@ impl Window {
                 _ => gst::PadProbeReturn::Ok,
             }
         });
-        Ok(Self { bin, sink, overlay })
+        Ok(Self {
+            bin,
+            sink,
+            text,
+            patches,
+            selector,
+            result_pad,
+            original_pad,
+            originals,
+        })
     }
 
-    /// Converts the pointer's position from the sink's pixels, which are square, to the frame's,
-    /// or to those of a frame of `full_size`.
-    pub fn to_frame(&self, position: PerAxis<f64>, full_size: Option<Size>) -> PerAxis<f64> {
-        let size_at = |element: &gst::Element| {
-            let info = VideoInfo::from_caps(&*element.static_pad("sink")?.current_caps()?).ok()?;
-            Some([info.width(), info.height()].map(f64::from))
+    /// The size of the frames that the sink gets, in which it also reports the pointer.
+    pub fn size(&self) -> Option<Size> {
+        let caps = self.sink.static_pad("sink")?.current_caps()?;
+        let info = VideoInfo::from_caps(&caps).ok()?;
+        Some([info.width(), info.height()])
+    }
+
+    /// Takes effect with the next frame.
+    pub fn draw(&self, scene: &Scene) -> Result<()> {
+        let font = scene.font_pixels as i32;
+        self.text.set_properties(&[
+            ("font-desc", &format!("Sans {font}px")),
+            ("xpad", &font),
+            ("ypad", &(7 * font / 4)),
+            ("text", &scene.text),
+        ]);
+        let rectangles: Vec<_> = scene.patches.iter().map(rectangle).collect::<Result<_>>()?;
+        *self.patches.lock() = Some(VideoOverlayComposition::new(&rectangles)?);
+        let pad = if scene.shows_original {
+            &self.original_pad
+        } else {
+            &self.result_pad
         };
-        let frame = full_size.map(|size| size.map(f64::from));
-        let frame = frame.or_else(|| size_at(self.bin.upcast_ref()));
-        match frame.zip(size_at(&self.sink)) {
-            Some((frame, sink)) => [0, 1].map(|i| position[i] * frame[i] / sink[i]),
-            None => position,
-        }
+        self.selector.set_property("active-pad", pad);
+        Ok(())
     }
 
-    pub fn write(&self, text: &str) {
-        self.overlay
-            .set_property("text", glib::markup_escape_text(text));
+    /// Shows this unfiltered frame, if the scene asks for that.
+    pub fn offer_original(&self, sample: &gst::Sample) {
+        if self.selector.property::<gst::Pad>("active-pad") == self.original_pad {
+            // It fails only after an error, which the bus brings.
+            let _ = self.originals.push_sample(sample);
+        }
     }
 
     /// Video sinks report a closed window as an error.
@@ -87,6 +146,46 @@ impl Drop for Window {
     fn drop(&mut self) {
         let _ = self.sink.set_state(gst::State::Null);
     }
+}
+
+fn text_overlay() -> Result<gst::Element> {
+    let overlay = pipeline::make("textoverlay")?;
+    let style = [
+        ("valignment", "bottom"),
+        ("halignment", "left"),
+        ("line-alignment", "left"),
+        ("shaded-background", "true"),
+        ("shading-value", "170"),
+        ("draw-outline", "false"),
+        ("auto-resize", "false"),
+    ];
+    for (name, value) in style {
+        overlay.set_property_from_str(name, value);
+    }
+    Ok(overlay)
+}
+
+fn rectangle(patch: &Patch) -> Result<VideoOverlayRectangle> {
+    // Overlays have ARGB words in the machine's byte order.
+    const FORMAT: VideoFormat = if cfg!(target_endian = "little") {
+        VideoFormat::Bgra
+    } else {
+        VideoFormat::Argb
+    };
+    let (x, y, width, height) = patch.edges.to_rect();
+    let pixels = patch.color.to_ne_bytes().repeat((width * height) as usize);
+    let mut buffer = gst::Buffer::from_mut_slice(pixels);
+    VideoMeta::add(
+        buffer.make_mut(),
+        VideoFrameFlags::empty(),
+        FORMAT,
+        width,
+        height,
+    )?;
+    let flags = VideoOverlayFormatFlags::empty();
+    Ok(VideoOverlayRectangle::new_raw(
+        &buffer, x as i32, y as i32, width, height, flags,
+    ))
 }
 
 pub fn has_display() -> bool {

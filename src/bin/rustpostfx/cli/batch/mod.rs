@@ -9,8 +9,8 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::effect_flags::looks_like_flag_or_value;
 use super::job_flags::Flags;
+use super::stack_flags::{hide_save_boxes, looks_like_flag_or_value, refuse_save_boxes};
 use crate::job;
 use crate::transcode::format::{self, FileFormat};
 use crate::transcode::video::EncoderRequest;
@@ -23,7 +23,7 @@ Examples:
 
 /// The command line of `batch`.
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_args = hide_save_boxes)]
 pub struct Options {
     /// Videos and images, or folders of them
     #[arg(required = true, value_name = "INPUT")]
@@ -55,15 +55,20 @@ fn extension_parser() -> impl TypedValueParser<Value = String> {
 pub fn run(options: Options) -> Result<ExitCode> {
     options.flags.run(|settings| {
         reject_misplaced_flags(&options.inputs)?;
+        let stack = &settings.task.stack;
+        refuse_save_boxes(stack)?;
         ensure!(
-            settings.task.effect.kept_faces.is_empty(),
+            stack
+                .effects
+                .iter()
+                .all(|effect| effect.kept_faces.is_empty()),
             "Each file has its own ids, so --keep-face needs: rustpostfx filter INPUT OUTPUT"
         );
         let is_new = !options.output.exists();
         let planner = plan::Planner {
             folder: &options.output,
             extension: options.format.as_deref(),
-            effect: &settings.task.effect,
+            stack,
         };
         let mut plan = planner.plan(&options.inputs)?;
         job::describe_settings(&settings, &mut plan.jobs)?;

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
-use crate::effect::{Effect, boxes};
+use crate::effect::{Stack, boxes};
 use crate::job::{Job, Plan, fingerprint, is_own_hidden_file, is_same_file};
 use crate::transcode::format::{self, FileFormat};
 use crate::transcode::still;
@@ -20,7 +20,7 @@ pub struct Planner<'a> {
     pub folder: &'a Path,
     /// From `--format`.
     pub extension: Option<&'a str>,
-    pub effect: &'a Effect,
+    pub stack: &'a Stack,
 }
 
 impl Planner<'_> {
@@ -46,10 +46,10 @@ impl Planner<'_> {
         self.separate_fallbacks(&mut plan.jobs);
         check_conflicts(&mut plan)?;
         for job in &plan.jobs {
-            job.check_keeps_mask(self.effect)?;
+            job.check_keeps_masks(self.stack)?;
         }
-        let box_files: BTreeSet<_> = plan.jobs.iter().flat_map(|job| &job.box_file).collect();
-        for path in box_files {
+        let box_files = plan.jobs.iter().flat_map(|job| &job.box_files);
+        for path in BTreeSet::from_iter(box_files.flatten()) {
             boxes::read(path.as_ref())?;
         }
         // `create_dir_all` fails on a new folder whose name ends in "/.".
@@ -81,12 +81,15 @@ impl Planner<'_> {
         if let Some(extension) = self.extension.filter(is_for_this_kind).or(fallback) {
             job.follows_extension = job.output.set_extension(extension);
         }
-        match &self.effect.box_path {
-            Some(folder) if folder.is_dir() => match boxes::find_in_folder(folder, relative) {
-                Ok(path) => job.box_file = Some(path.into()),
-                Err(error) => job.refusal = job.refusal.or(Some(error.to_string())),
-            },
-            path => job.box_file = path.clone().map(Into::into),
+        for effect in &self.stack.effects {
+            let mut path = effect.box_path.clone();
+            if let Some(folder) = path.take_if(|path| path.is_dir()) {
+                match boxes::find_in_folder(&folder, relative) {
+                    Ok(found) => path = Some(found),
+                    Err(error) => job.refusal = job.refusal.or(Some(error.to_string())),
+                }
+            }
+            job.box_files.push(path.map(Into::into));
         }
         job
     }

@@ -15,7 +15,7 @@ use remux::file::WRITING;
 
 use super::face_flags::SearchFlags;
 use crate::detection::{self, Found, Span};
-use crate::effect::Effect;
+use crate::effect::Stack;
 use crate::job;
 use crate::job::Job;
 use crate::monitor::EffectWarning;
@@ -82,7 +82,7 @@ pub fn run(mut options: Options) -> Result<()> {
             .context("The sheet cannot be encoded")?;
         job::write_atomically(path, encoded.get_ref(), Some(&options.input))?;
     }
-    let summary = detection::report(&found, &Effect::default(), &file.monitor)?;
+    let summary = detection::report(&found, &Stack::default(), &file.monitor)?;
     if found.len() > 1 {
         file.monitor.warn(EffectWarning::BoxesOfSeveralTracks);
     }

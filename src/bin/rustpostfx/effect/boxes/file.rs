@@ -5,11 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::Arc;
 use std::{fs, io};
 
 use anyhow::{Context, Result, bail, ensure};
-use parking_lot::Mutex;
 
 use super::rows::{Columns, Row, RowParser};
 use super::tracks::BoxTracks;
@@ -29,18 +27,6 @@ pub fn find_in_folder(folder: &Path, relative: &Path) -> Result<PathBuf> {
     let missing = format!("It has no box file: there is no {:?}.", stems[0]);
     let mut paths = whole_names.into_iter().chain(stems);
     paths.find(|path| path.exists()).context(missing)
-}
-
-/// Reads a box file, unless it is the one that was read last.
-pub fn read_cached(path: &Path) -> Result<Arc<BoxTracks>> {
-    static LAST: Mutex<Option<(PathBuf, Arc<BoxTracks>)>> = Mutex::new(None);
-    let mut last = LAST.lock();
-    let tracks = match last.take().filter(|(last, _)| last == path) {
-        Some((_, tracks)) => tracks,
-        None => Arc::new(read(path)?),
-    };
-    *last = Some((path.into(), tracks.clone()));
-    Ok(tracks)
 }
 
 pub fn read(path: &Path) -> Result<BoxTracks> {

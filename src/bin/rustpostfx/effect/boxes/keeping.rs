@@ -46,7 +46,7 @@ impl Keeping {
         for &hole in holes {
             parts = parts
                 .into_iter()
-                .flat_map(|part| minus(part, hole))
+                .flat_map(|part| part.minus(hole))
                 .collect();
         }
         if hidden.origin == Origin::Detected {
@@ -65,22 +65,6 @@ impl Keeping {
 fn without_margin(edges: Edges) -> Edges {
     let size = edges.size().map(|side| side / (1.0 + 2.0 * MARGIN));
     Edges::around(edges.centre(), size)
-}
-
-/// Up to four boxes that together are `whole` without `hole`.
-fn minus(whole: Edges, hole: Edges) -> Vec<Edges> {
-    if !whole.overlaps(hole) {
-        return vec![whole];
-    }
-    let hole = hole.intersection(whole);
-    #[rustfmt::skip]
-    let parts = [
-        Edges { bottom: hole.top, ..whole },
-        Edges { top: hole.bottom, ..whole },
-        Edges { left: whole.left, right: hole.left, ..hole },
-        Edges { left: hole.right, right: whole.right, ..hole },
-    ];
-    parts.into_iter().filter(|part| part.area() > 0.0).collect()
 }
 
 #[cfg(test)]

@@ -2,13 +2,15 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::mem;
+use std::path::PathBuf;
 
-use frame::time::{Time, exact_seconds};
+use frame::time::Time;
 use frame::{Edges, PerAxis};
 use parking_lot::Mutex;
 
 use super::position::Position;
-use super::rows::MAX_ID;
+use super::rows::{HEADER, MAX_ID, format_row};
 use super::tracks::TrackBox;
 
 /// Where a box comes from. It begins the box's id in the file.
@@ -20,8 +22,11 @@ pub enum BoxSource {
     BoxFile,
 }
 
-#[derive(Default)]
-pub struct BoxLog(Mutex<Vec<Entry>>);
+pub struct BoxLog {
+    /// Where it is to be saved.
+    pub path: PathBuf,
+    entries: Mutex<Vec<Entry>>,
+}
 
 #[derive(PartialEq)]
 struct Entry {
@@ -33,8 +38,13 @@ struct Entry {
 }
 
 impl BoxLog {
+    pub fn new(path: PathBuf) -> Self {
+        let entries = Mutex::default();
+        Self { path, entries }
+    }
+
     pub fn add(&self, source: BoxSource, each: &TrackBox, at: &Position) {
-        self.0.lock().push(Entry {
+        self.entries.lock().push(Entry {
             track: each.id.map(|id| (source, id)),
             time: at.time,
             frame: at.number,
@@ -43,13 +53,13 @@ impl BoxLog {
         });
     }
 
-    pub fn to_box_file(&self) -> String {
-        let mut entries = self.0.lock();
+    pub fn take_box_file(&self) -> String {
+        let mut entries = mem::take(&mut *self.entries.lock());
         entries.sort_by_key(|entry| (entry.track, entry.time));
         // Several video tracks have the same boxes.
         entries.dedup();
         entries.retain(|entry| entry.edges.area() > 0.0);
-        let mut file = String::from("id,time,x,y,width,height,face_width,face_height\n");
+        let mut file = format!("{HEADER}\n");
         let mut counts = HashMap::new();
         // A track would bridge the frames that had no box, so it gets a new id after them.
         let joins = |a: &Entry, b: &Entry| {
@@ -63,13 +73,8 @@ impl BoxLog {
                 .map_or(String::new(), |track| id(track, *count));
             for still in run.chunk_by(|a, b| a.edges == b.edges && a.face_size == b.face_size) {
                 for entry in still.first().into_iter().chain(still[1..].last()) {
-                    let time = exact_seconds(entry.time);
-                    let Edges { left, top, .. } = entry.edges;
-                    let [width, height] = entry.edges.size();
-                    let face = entry
-                        .face_size
-                        .map_or(",".into(), |[x, y]| format!("{x},{y}"));
-                    let _ = writeln!(file, "{id},{time},{left},{top},{width},{height},{face}");
+                    let row = format_row(&id, entry.time, entry.edges, entry.face_size);
+                    let _ = writeln!(file, "{row}");
                 }
             }
         }

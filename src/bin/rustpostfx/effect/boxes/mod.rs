@@ -11,10 +11,10 @@ mod rows;
 mod tracks;
 
 pub use anchor::Anchor;
-pub use file::{find_in_folder, read, read_cached};
+pub use file::{find_in_folder, read};
 pub use keeping::Keeping;
 pub use log::{BoxLog, BoxSource};
 pub use position::{Position, TIME_TOLERANCE};
 pub use region::Region;
-pub use rows::MAX_ID;
+pub use rows::{HEADER, MAX_ID, format_row};
 pub use tracks::{BoxTracks, KeyFrame, Origin, TrackBox};

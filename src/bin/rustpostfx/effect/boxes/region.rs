@@ -21,8 +21,8 @@ enum Length {
 pub struct Region {
     corner: PerAxis<Length>,
     size: PerAxis<Length>,
-    first: Option<Time>,
-    last: Option<Time>,
+    pub first: Option<Time>,
+    pub last: Option<Time>,
 }
 
 impl Length {
@@ -43,13 +43,22 @@ impl Length {
 }
 
 impl Region {
-    pub fn new(corner: PerAxis<i32>, size: PerAxis<i32>) -> Self {
+    /// The whole pixels that `edges` touch, at all times.
+    pub fn new(edges: Edges) -> Self {
+        let edges = edges.rounded_out();
+        let in_pixels = |length| Length::Pixels(length as i32);
         Self {
-            corner: corner.map(Length::Pixels),
-            size: size.map(Length::Pixels),
+            corner: [edges.left, edges.top].map(in_pixels),
+            size: edges.size().map(in_pixels),
             first: None,
             last: None,
         }
+    }
+
+    pub fn move_to(&mut self, edges: Edges) {
+        let moved = Self::new(edges);
+        self.corner = moved.corner;
+        self.size = moved.size;
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {

@@ -1,10 +1,11 @@
-//! Turns the rows of a box file into key frames.
+//! Turns the rows of a box file into key frames, and formats rows.
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use csv::StringRecord;
-use frame::Edges;
+use frame::time::{Time, exact_seconds};
+use frame::{Edges, PerAxis};
 
 use super::tracks::{KeyFrame, Unit};
 use crate::parse::number;
@@ -14,6 +15,17 @@ const FACE_COLUMNS: [&str; 2] = ["face_width", "face_height"];
 const MAX_COORDINATE: f64 = 1e9;
 /// A whole number up to this is its own id. Other names get the numbers above it.
 pub const MAX_ID: u32 = 1 << 31;
+
+/// The columns of [`format_row`].
+pub const HEADER: &str = "id,time,x,y,width,height,face_width,face_height";
+
+pub fn format_row(id: &str, time: Time, edges: Edges, face_size: Option<PerAxis<f32>>) -> String {
+    let time = exact_seconds(time);
+    let Edges { left, top, .. } = edges;
+    let [width, height] = edges.size();
+    let face = face_size.map_or(",".into(), |[x, y]| format!("{x},{y}"));
+    format!("{id},{time},{left},{top},{width},{height},{face}")
+}
 
 /// A row that is not empty.
 pub struct Row {

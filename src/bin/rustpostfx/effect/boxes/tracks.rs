@@ -16,6 +16,7 @@ pub enum Unit {
 }
 
 /// Where a box is at one moment.
+#[derive(Clone)]
 pub struct KeyFrame {
     /// The line in the file, for messages.
     pub line: u32,
@@ -124,10 +125,26 @@ impl BoxTracks {
         self.unit == Unit::Frame
     }
 
+    /// Sorted by their id, and then by their time.
+    pub fn key_frames(&self) -> &[KeyFrame] {
+        &self.key_frames
+    }
+
+    /// The key frames with this id, in their order.
+    pub fn track(&self, id: u32) -> &[KeyFrame] {
+        let start = self.key_frames.partition_point(|key| key.id < Some(id));
+        let end = self.key_frames.partition_point(|key| key.id <= Some(id));
+        &self.key_frames[start..end]
+    }
+
     pub fn has_id(&self, id: u32) -> bool {
-        self.key_frames
-            .binary_search_by_key(&Some(id), |key| key.id)
-            .is_ok()
+        !self.track(id).is_empty()
+    }
+
+    /// Where a track's box is at a moment, or before and after its times, where it begins and ends.
+    pub fn nearest_box(&self, id: u32, at: i64) -> Option<TrackBox> {
+        let keys = self.track(id);
+        (!keys.is_empty()).then(|| interpolate(keys, at, false))
     }
 
     pub fn boxes_at(&self, position: &Position) -> impl Iterator<Item = TrackBox> {

@@ -125,7 +125,7 @@ fn display_transform(normalizer: &Normalizer, setup: &Setup) -> Result<DisplayTr
         .transform
         .within(normalizer.size)
         .with_stream_orientation(in_stream);
-    let has_regions = setup.task.effect.has_regions();
+    let has_regions = setup.task.stack.has_regions();
     if setup.target.is_original() {
         if has_regions && in_stream != Orientation::default() {
             setup.warn(Warning::OrientationInStream);
@@ -163,7 +163,7 @@ fn geometry_elements(
     Ok(elements)
 }
 
-/// Returns the effect, which gives frames like `info`. A player will still crop and turn them by `kept`.
+/// Returns the effects, which give frames like `info`. A player will still crop and turn them by `kept`.
 fn filter_elements(
     info: &VideoInfo,
     colors: &Colors,
@@ -181,15 +181,14 @@ fn filter_elements(
     let pixels = setup
         .frames_to_filter(rate)
         .map(|frames| frames.saturating_mul(area));
-    let effect = setup.task.effect.for_job(pixels);
-    let locate = positions.clone();
-    let filter = FilterBin::new(&effect, kept, move |_, buffer| locate(buffer))?;
+    let stack = setup.task.stack.for_job(pixels);
+    let filter = FilterBin::locating(&stack, kept, positions.clone())?;
     // The filter converts, since `videoconvert` would only relabel a range.
     let coded = VideoCapsBuilder::new()
         .format(info.format())
         .field(colors::COLORIMETRY, colors.encoded.to_string());
-    let mut elements = vec![filter.bin.upcast(), pipeline::caps_filter(&coded.build())?];
-    if effect.has_regions() && setup.target.is_original() {
+    let mut elements = vec![filter, pipeline::caps_filter(&coded.build())?];
+    if stack.has_regions() && setup.target.is_original() {
         let is_shown = move |buffer: &gst::BufferRef| !positions(buffer).is_empty();
         elements.push(effect::cover_unseen(info, kept, is_shown)?);
     }

@@ -63,7 +63,7 @@ pub fn with_transcoders<T>(
         let this_attempt = file.aside();
         let outcome = attempt(&|track, target| {
             let setup = Setup {
-                task: task.for_track(&track)?,
+                task: task.for_track(&track),
                 track: track.id,
                 input_caps: track.caps,
                 description: track.description,

@@ -218,7 +218,7 @@ impl Normalizer {
         };
         ensure!(
             headers.orientation == self.first_headers.orientation
-                || setup.target.is_original() && !setup.task.effect.has_regions(),
+                || setup.target.is_original() && !setup.task.stack.has_regions(),
             "The video changes its rotation midway, so that regions cannot be placed, nor the container changed."
         );
         if headers.is_key == Some(false) && self.timeline.lock().is_at_first_frame() {

@@ -74,7 +74,7 @@ impl Selection {
                 && packet.timing.time >= first_time
                 && !(headers.may_be_field || headers.may_be_hidden);
             let is_late = self.times_of(packet.timing).any(|shown| shown > time);
-            if is_key && !is_late && (is_countable || !self.setup.task.effect.counts_frames()) {
+            if is_key && !is_late && (is_countable || !self.setup.task.stack.counts_frames()) {
                 self.pending
                     .drain(..)
                     .for_each(|(skipped, _)| timeline.skip(skipped.timing));

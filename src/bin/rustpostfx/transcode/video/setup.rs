@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
 use frame::time::{Cut, Time};
 use remux::Description;
 
@@ -10,40 +9,35 @@ use super::rate::Rate;
 use super::request::Encoding;
 use super::target::Target;
 use super::track::CodedTrack;
-use crate::effect::Effect;
+use crate::effect::{FaceSource, Stack};
 use crate::monitor::Warning;
 use crate::transcode::MediaFile;
 
 /// What the flags ask for.
 #[derive(Clone, Default)]
 pub struct Task {
-    pub effect: Effect,
+    pub stack: Stack,
     pub encoding: Encoding,
     pub cut: Cut,
-    /// With `--faces`, each video track has an effect of its own, by its id.
-    pub track_effects: Option<BTreeMap<u64, Effect>>,
+    /// With `--faces`, those of each video track, by its id.
+    pub track_faces: BTreeMap<u64, FaceSource>,
 }
 
 impl Task {
     /// Decodes from `start` on, with no effect.
     pub fn decoding_from(start: Option<Time>) -> Self {
         Self {
-            effect: Effect::conversion(),
+            stack: Stack::conversion(),
             cut: Cut { start, end: None },
             ..Self::default()
         }
     }
 
-    pub(super) fn for_track(&self, track: &CodedTrack) -> Result<Self> {
+    pub(super) fn for_track(&self, track: &CodedTrack) -> Self {
         let mut task = self.clone();
-        if let Some(effects) = &self.track_effects {
-            let effect = effects
-                .get(&track.id)
-                .context("A video track was not searched for faces.")?;
-            task.effect = effect.clone();
-        }
-        task.effect.full_size = track.full_size;
-        Ok(task)
+        task.stack.faces = self.track_faces.get(&track.id).cloned();
+        task.stack.full_size = track.full_size;
+        task
     }
 }
 

@@ -93,7 +93,7 @@ pub fn gif(file: &MediaFile, to: &FileFormat, task: &Task, output: &File) -> Res
 
 /// Writes the frame at the start of the cut as an image.
 pub fn frame(file: &MediaFile, to: &FileFormat, task: &Task, mut output: &File) -> Result<Outline> {
-    if task.cut.start.is_none() && task.effect.has_timed_boxes() {
+    if task.cut.start.is_none() && task.stack.has_timed_boxes() {
         file.monitor.warn(Warning::FirstFrameOnly);
     }
     let frame = video::with_transcoders(file, task, |start_track| {

@@ -1,0 +1,64 @@
+//! Follows a box through the file on another thread, so that the window goes on working.
+
+use std::panic;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+
+use anyhow::Result;
+
+use super::boxes::BoxId;
+use crate::detection;
+use crate::effect::boxes::Anchor;
+use crate::effect::{Effect, FoundBoxes};
+use crate::monitor::Monitor;
+use crate::preview::detection::print_findings;
+use crate::transcode::MediaFile;
+
+pub struct Following {
+    id: BoxId,
+    monitor: Arc<Monitor>,
+    thread: JoinHandle<Result<FoundBoxes>>,
+}
+
+impl Following {
+    pub fn start(path: &Path, id: BoxId, anchor: Anchor) -> Result<Self> {
+        let file = MediaFile::open(path)?;
+        let monitor = file.monitor.clone();
+        let follow = move || detection::follow(&file, &[anchor], Default::default());
+        let thread = thread::Builder::new().spawn(follow)?;
+        Ok(Self {
+            id,
+            monitor,
+            thread,
+        })
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.thread.is_finished()
+    }
+
+    /// Puts the subject's way in the place of the box, and says what became of it.
+    pub fn finish(self, effect: &mut Effect) -> Result<String> {
+        let found = self
+            .thread
+            .join()
+            .unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+        self.id.replace_with(effect, &found.tracks);
+        print_findings(&self.monitor);
+        let mut sentences = Vec::new();
+        for summary in self.monitor.progress().followed {
+            sentences.push(format!("The subject was found at {}.", summary.covered));
+            if !summary.lost.0.is_empty() {
+                sentences.push(format!("It is lost at {}.", summary.lost));
+            }
+            if !summary.outside.0.is_empty() {
+                sentences.push(format!(
+                    "It seems to be outside the frame at {}.",
+                    summary.outside
+                ));
+            }
+        }
+        Ok(sentences.join(" "))
+    }
+}
