@@ -37,6 +37,10 @@ pub use effects::{Mode, Settings, Strength, strengths};
 use elements::register;
 pub use slices::{Error, Filter, Format, FrameInfo, Selection, YuvColors};
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct ManualPage;
+
 gst::plugin_define!(
     rustpostfx,
     env!("CARGO_PKG_DESCRIPTION"),

@@ -1,9 +1,7 @@
 //! Editing boxes in the preview, on a virtual screen.
 
-use std::path::Path;
-
 use crate::support::screen::{BLUE, GREEN, RED, Screen};
-use crate::support::{PROGRAM, Running, wait_until};
+use crate::support::{Running, wait_until};
 
 const YELLOW: [u8; 3] = [0, 0xd8, 0xff];
 const WHITE: [u8; 3] = [0xff; 3];
@@ -30,13 +28,7 @@ fn save_and_run(screen: &Screen, preview: &Running) -> String {
     screen.press("s");
     wait_until(|| preview.output()[before..].ends_with('\n'));
     let command = preview.output()[before..].trim().to_owned();
-    let mut shell = screen.dir.tool("bash", "-c");
-    let folder = Path::new(PROGRAM).parent().unwrap().display();
-    shell.arg(format!("{command} --overwrite"));
-    shell.env(
-        "PATH",
-        format!("{folder}:{}", std::env::var("PATH").unwrap()),
-    );
+    let shell = screen.dir.shell(&format!("{command} --overwrite"));
     Running::start(shell).wait().without_warnings();
     command
 }
@@ -224,6 +216,28 @@ fn a_box_is_followed_and_saved_and_can_be_edited_again() {
     assert!(save_and_run(&screen, &preview).ends_with("--boxes a-boxes-2.csv"));
     assert_eq!(covered(220), Vec::from_iter(0..=50));
     assert!(dir.read("a-boxes.csv") == saved);
+
+    // The box is still selected, and quitting loses neither this change nor the saved file.
+    let saved = dir.read("a-boxes-2.csv");
+    screen.press("o q");
+    assert!(
+        preview
+            .wait()
+            .succeeded()
+            .text()
+            .ends_with("--boxes a-boxes-3.csv\n")
+    );
+    assert!(dir.read("a-boxes-2.csv") == saved);
+    assert!(dir.read("a-boxes-3.csv").len() < saved.len() / 10);
+}
+
+#[test]
+fn a_new_box_leaves_those_of_a_preset_in_place() {
+    let screen = with_blue_image();
+    let mut preview = screen.preview("a.png --preset tilt-shift");
+    screen.drag([100, 20], [200, 60]);
+    preview.wait_for("--region 0,166,333334,54 --region 100,20,100,40");
+    screen.wait_for([300, 165], WHITE);
 }
 
 #[test]

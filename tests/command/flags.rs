@@ -51,7 +51,9 @@ fn every_property_is_a_flag_with_its_own_help() {
         for name in PROPERTY_FLAGS.split(' ') {
             let spec = element.find_property(name).unwrap();
             let entry = help.get(name);
-            let is_described = entry.is_some_and(|text| text.contains(spec.blurb().unwrap()));
+            let blurb = spec.blurb().unwrap();
+            let is_described =
+                entry.is_some_and(|text| text.replace(" or #rrggbb", "").contains(blurb));
             assert!(is_described, "{subcommand} --{name}: {entry:?}");
         }
         for name in PROPERTIES_WITHOUT_FLAG.split(' ') {
@@ -106,7 +108,7 @@ fn values_may_be_typed_in_several_ways() {
 #[test]
 fn a_wrong_value_is_refused_with_the_reason() {
     let cases = [
-        ("--mode blurry", "possible values: none, gaussian"),
+        ("--mode blurry", "possible values: gaussian, pixelate, fill"),
         ("--sigma -1", "from 0 to 1024"),
         ("--sigma nan", "from 0 to 1024"),
         ("--sigma 1,000", "thousands"),

@@ -36,6 +36,10 @@ fn the_keys_keep_a_strength_within_the_limit_of_its_mode() {
         .ffmpeg("-f lavfi -i color=blue:s=640x360 -frames:v 1 a.png");
     let mut preview = screen.start(screen.dir.command("preview a.png --mode disc --radius 40"));
     preview.wait_for(" fps");
+    screen.press("Left Left");
+    preview.wait_for("--mode bilateral");
+    screen.press("Right Right Down");
+    preview.wait_for("--mode disc --radius 32");
     screen.press("Left Up Down");
     preview.wait_for("--mode median --radius 12.8");
     screen.press("q");
@@ -385,7 +389,7 @@ fn a_background_and_a_followed_box_are_filtered_and_printed_as_flags() {
 
     let mut preview = start("--person-model person.onnx");
     screen.wait_for([20, 100], GREEN);
-    preview.wait_for("--invert-regions --person-model person.onnx");
+    preview.wait_for("--mode fill --person-model person.onnx");
     preview.signal("INT");
     preview.wait().without_warnings();
     screen.wait_for([20, 100], [0; 3]);

@@ -1,7 +1,6 @@
 //! `--then` and `--preset`.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use image::{GrayImage, Rgb, RgbImage};
 
@@ -32,11 +31,6 @@ fn run_with_presets(dir: &TestDir, arguments: &str) -> crate::support::Finished 
 fn a_stack_gives_what_the_same_elements_give_in_a_pipeline() {
     let dir = with_video();
     dir.ffmpeg("-i in/a.y4m -f rawvideo raw");
-    let plugin = std::env::current_exe()
-        .unwrap()
-        .with_file_name("libgstrustpostfx.so");
-    fs::create_dir(dir.path("plugins")).unwrap();
-    symlink(plugin, dir.path("plugins/libgstrustpostfx.so")).unwrap();
     for (flags, elements) in [
         (
             "--mode bilateral --sigma 2 --then --mode sobel",
@@ -59,15 +53,14 @@ fn a_stack_gives_what_the_same_elements_give_in_a_pipeline() {
     ] {
         let arguments = format!("filter in/a.y4m b.y4m --overwrite {flags}");
         run_with_presets(&dir, &arguments).without_warnings();
-        let elements = elements.replace("! ", "! rustpostfx backend=cpu ");
-        let mut launch = dir.tool(
-            "gst-launch-1.0",
-            &format!(
-                "filesrc location=raw ! rawvideoparse width=96 height=64 format=i420 \
-                 ! rustpostfx backend=cpu {elements} ! filesink location=expected"
-            ),
-        );
-        launch.env("GST_PLUGIN_PATH", dir.path("plugins"));
+        let elements = elements
+            .replace("! ", "! rustpostfx backend=cpu ")
+            .replace("<<", "'<<")
+            .replace(">>", ">>'");
+        let mut launch = dir.shell(&format!(
+            "gst-launch-1.0 filesrc location=raw ! rawvideoparse width=96 height=64 format=i420 \
+             ! rustpostfx backend=cpu {elements} ! filesink location=expected"
+        ));
         launch.env("XDG_DATA_HOME", dir.path("data"));
         Running::start(launch).wait().succeeded();
         assert!(
@@ -137,6 +130,10 @@ fn faces_and_people_are_searched_in_the_unfiltered_picture() {
         }
     }
 
+    let flags = "--keep-face 1 --then --mode fill --face-model yunet.onnx";
+    dir.run(&format!("filter a.png c.png {flags}")).succeeded();
+    assert!(dir.pixels("c.png", "gray").iter().all(|&code| code == 0));
+
     // The mask of the people limits no other effect, and the search's flag does not either.
     let flags = "--faces --then --mode sobel --person-model person.onnx --then --mode fill --face-model yunet.onnx";
     dir.run(&format!("filter a.y4m c.y4m {flags}")).succeeded();
@@ -173,11 +170,16 @@ fn a_batch_notices_another_order_and_a_changed_preset() {
     let assert_outdated = |flags: &str| batch(flags).exited(1).logged(&["other settings"]);
     assert_outdated("--mode fill --boxes boxes --then --preset plate");
     assert_outdated("--preset plate --boxes boxes --then --mode fill");
-    assert_outdated("--preset plate --feather 0 --then --mode fill --boxes boxes");
+    assert_outdated("--preset plate --feather 3 --then --mode fill --boxes boxes");
     assert_outdated(&format!("{flags} --then --mode gaussian"));
     let saved = String::from_utf8(dir.read(PRESETS)).unwrap();
     dir.write(PRESETS, saved.replace("radius=4.5", "radius=5"));
     assert_outdated(flags);
+
+    fs::copy(segmenter(), dir.path("person.onnx")).unwrap();
+    let green_screen = "--mode fill --person-model person.onnx";
+    batch(&format!("{green_screen} --overwrite")).succeeded();
+    assert_outdated(&format!("{green_screen} --fill-color #000"));
 }
 
 #[test]

@@ -21,6 +21,19 @@ pub fn seconds(time: Time) -> f64 {
     (time as f64 / MILLISECOND as f64).round() / 1e3
 }
 
+/// Minutes and seconds with one to three `decimals`, as in `1:02.5`.
+pub fn clock(time: Time, decimals: usize) -> String {
+    let milliseconds = (time.max(0) + MILLISECOND / 2) / MILLISECOND;
+    let fraction = format!("{:03}", milliseconds % 1000);
+    let seconds = milliseconds / 1000;
+    format!(
+        "{}:{:02}.{}",
+        seconds / 60,
+        seconds % 60,
+        &fraction[..decimals]
+    )
+}
+
 /// The part of a video that `--start` and `--end` select.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Cut {

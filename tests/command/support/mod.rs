@@ -82,6 +82,24 @@ impl TestDir {
         self.tool(PROGRAM, arguments)
     }
 
+    /// Runs `line` in a shell that finds the program and the plugin.
+    pub fn shell(&self, line: &str) -> Command {
+        let plugins = self.path("plugins");
+        if fs::create_dir(&plugins).is_ok() {
+            let name = "libgstrustpostfx.so";
+            let built = std::env::current_exe().unwrap().with_file_name(name);
+            std::os::unix::fs::symlink(built, plugins.join(name)).unwrap();
+        }
+        let programs = Path::new(PROGRAM).parent().unwrap().display();
+        let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
+        let mut shell = self.tool("bash", "-o pipefail -c");
+        shell
+            .arg(line)
+            .env("PATH", path)
+            .env("GST_PLUGIN_PATH", plugins);
+        shell
+    }
+
     pub fn run(&self, arguments: &str) -> Finished {
         Running::start(self.command(arguments)).wait()
     }

@@ -25,7 +25,7 @@ impl TestDir {
         assert!((new - old).abs() < 0.008, "{file}: {new} s, was {old} s");
     }
 
-    fn audio_delay(&self, file: &str) -> f64 {
+    pub fn audio_delay(&self, file: &str) -> f64 {
         let probe = self.probe(file);
         let time_of = |kind: &str, frame: usize| {
             let stream = (probe.streams().iter()).position(|stream| stream["codec_type"] == kind);

@@ -59,14 +59,19 @@ pub struct EffectFlags {
 }
 
 impl EffectFlags {
+    /// Without a box file, only a search can give the ids to keep.
+    pub fn hides_faces(&self) -> bool {
+        self.faces.faces || !self.faces.keep_face.is_empty() && self.boxes.is_none()
+    }
+
     /// Opens the mask, or the model that makes one. The box file is left to the caller, since each input may have its own.
     pub fn open(self) -> Result<Effect> {
         let mut effect = Effect {
+            hides_faces: self.hides_faces(),
             preset: self.preset,
-            properties: self.properties.0,
+            properties: self.properties.given,
             regions: self.region,
             anchors: self.follow,
-            hides_faces: self.faces.is_on(self.boxes.is_some()),
             kept_faces: self.faces.keep_face,
             box_path: self.boxes,
             mask: self.mask.as_deref().map(transcode::open_mask).transpose()?,

@@ -99,10 +99,3 @@ impl SearchFlags {
         words
     }
 }
-
-impl HideFlags {
-    /// Without a box file, only a search can give the ids to keep.
-    pub fn is_on(&self, has_box_file: bool) -> bool {
-        self.faces || !self.keep_face.is_empty() && !has_box_file
-    }
-}

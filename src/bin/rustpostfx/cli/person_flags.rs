@@ -7,7 +7,6 @@ use detect::{SELFIE_SEGMENTER, Segmenter};
 
 use crate::detection;
 use crate::effect::Effect;
-use crate::effect::properties::PropertyValue;
 
 const HEADING: &str = "Background";
 
@@ -36,16 +35,14 @@ impl PersonFlags {
             !effect.hides_faces,
             "--blur-background keeps people sharp, and --faces hides them. To get both, put --then between them."
         );
-        ensure!(
-            effect.properties.contains_key("invert-regions") || !effect.has_boxes(),
-            "With --blur-background, boxes would stay sharp like the people. If that is meant, add --invert-regions. To hide them, give them after --then."
-        );
         let chosen = self.person_model;
         let model = chosen.map_or_else(|| detection::fetched(&SELFIE_SEGMENTER), Ok)?;
         Segmenter::open(&model)?;
         effect.person_model = Some(model);
-        let inversion = effect.properties.entry("invert-regions");
-        inversion.or_insert(PropertyValue::Switch(true));
+        ensure!(
+            !(effect.refuses_boxes() && effect.has_boxes()),
+            "With --blur-background, boxes would stay sharp like the people. If that is meant, add --invert-regions. To hide them, give them after --then."
+        );
         Ok(())
     }
 }

@@ -19,7 +19,9 @@ pub type PixelFlags = PropertyFlags<true>;
 pub type ProcessorFlags = PropertyFlags<false>;
 
 /// These flags are made at run time, so clap cannot derive them.
-pub struct PropertyFlags<const DECIDES_PIXELS: bool>(pub Properties);
+pub struct PropertyFlags<const DECIDES_PIXELS: bool> {
+    pub given: Properties,
+}
 
 impl<const DECIDES_PIXELS: bool> PropertyFlags<DECIDES_PIXELS> {
     fn specs() -> Vec<glib::ParamSpec> {
@@ -56,7 +58,7 @@ impl<const DECIDES_PIXELS: bool> clap::FromArgMatches for PropertyFlags<DECIDES_
             let text = format!("--{name} {value} is past the limit of {limit} for --mode {mode}.");
             return Err(clap::Error::raw(ErrorKind::ValueValidation, text));
         }
-        Ok(Self(given))
+        Ok(Self { given })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

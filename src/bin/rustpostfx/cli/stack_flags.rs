@@ -30,7 +30,7 @@ impl StackFlags {
     /// Returns the effects, and the search for faces if any of them needs one.
     pub fn open(mut self) -> Result<(Stack, Option<Search>)> {
         let search_flags = self.search_flags();
-        let has_faces_flag = self.effects.iter().any(|flags| flags.faces.faces);
+        let has_faces_flag = self.effects.iter().any(EffectFlags::hides_faces);
         for flags in &mut self.effects {
             let own = &flags.faces.search;
             if *own != SearchFlags::default() {
@@ -38,14 +38,14 @@ impl StackFlags {
                     *own == search_flags,
                     "A run searches for faces once, so give all --face- flags to one effect."
                 );
-                // At the end of a line, such a flag must not limit an effect for whole frames to the faces.
+                // If another effect hides the faces, the flag is meant for that one, wherever it stands.
                 flags.faces.faces |= !has_faces_flag;
             }
         }
         let effects: Result<_> = self.effects.into_iter().map(EffectFlags::open).collect();
         let stack = Stack {
             effects: effects?,
-            processor: self.processor.0,
+            processor: self.processor.given,
             ..Stack::default()
         };
         let mut models = Vec::from_iter(stack.effects.iter().flat_map(|each| &each.person_model));

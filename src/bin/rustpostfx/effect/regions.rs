@@ -85,7 +85,7 @@ impl RegionFeed {
         Ok(())
     }
 
-    /// The boxes for a frame of `size`, in one of `full_size`.
+    /// The boxes of a frame that is displayed at `size`. They count in pixels of `full_size`.
     fn boxes_at(
         &mut self,
         position: &Position,

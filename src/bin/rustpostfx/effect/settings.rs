@@ -7,14 +7,14 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 use frame::Size;
 use gst::prelude::*;
+use gstrustpostfx::Settings;
 
 use super::boxes::{self, Anchor, BoxLog, BoxTracks, Region};
 use super::mask::MaskSource;
 use super::preset::Preset;
-use super::properties::{self, ELEMENT, Properties};
+use super::properties::{self, ELEMENT, Properties, PropertyValue};
 use crate::pipeline;
 
-const DEFAULT_FILL: u32 = 0xff00_0000;
 const GREEN_SCREEN: u32 = 0xff00_ff00;
 
 /// What is done to the frames, and where in them.
@@ -53,22 +53,8 @@ impl Effect {
     /// Creates an element for whole frames.
     pub fn element(&self) -> Result<gst::Element> {
         let element = self.element_before_flags()?;
-        self.configure(&element);
+        self.configure(&element)?;
         Ok(element)
-    }
-
-    /// Sets the given properties on an element that already has the preset's.
-    pub fn configure(&self, element: &gst::Element) {
-        for (name, value) in &self.properties {
-            value.set_on(element, name);
-        }
-        if self.person_model.is_some()
-            && properties::nick_of(element, "mode") == "fill"
-            && !self.properties.contains_key("fill-color")
-            && element.property::<u32>("fill-color") == DEFAULT_FILL
-        {
-            element.set_property("fill-color", GREEN_SCREEN);
-        }
     }
 
     fn element_before_flags(&self) -> Result<gst::Element> {
@@ -78,28 +64,57 @@ impl Effect {
         }
     }
 
-    /// The properties that decide the pixels, as `name=value`. One that repeats its default, or the
-    /// preset's value, has no effect, unless it keeps the element from choosing a strength.
+    /// Sets the properties on an element that already has the preset's.
+    pub fn configure(&self, element: &gst::Element) -> Result<()> {
+        for (name, value) in &self.given_and_implied()? {
+            value.set_on(element, name);
+        }
+        Ok(())
+    }
+
+    /// A mask of people selects their background, which `fill` makes a green screen.
+    fn given_and_implied(&self) -> Result<Properties> {
+        let mut all = self.properties.clone();
+        if self.person_model.is_some() {
+            all.entry("invert-regions")
+                .or_insert(PropertyValue::Switch(true));
+            let before = self.element_before_flags()?;
+            let mode = all.get("mode").map(ToString::to_string);
+            let is_fill = mode.unwrap_or(properties::nick_of(&before, "mode")) == "fill";
+            if is_fill && before.property::<u32>("fill-color") == Settings::default().fill_color {
+                all.entry("fill-color")
+                    .or_insert(PropertyValue::Color(GREEN_SCREEN));
+            }
+        }
+        Ok(all)
+    }
+
+    /// The properties that decide the pixels, as `name=value`. One that repeats its default has no
+    /// effect, unless it overrides a preset or keeps the element from choosing a strength.
     pub fn pixel_settings(&self) -> Result<Vec<String>> {
         let element = self.element()?;
-        let before = self.element_before_flags()?;
         let mut automatic = gstrustpostfx::strengths();
         automatic.retain(|_, strength| strength.is_automatic);
         let mut settings = self
             .preset
             .as_ref()
             .map_or(Ok(Vec::new()), Preset::contents)?;
-        for (&name, value) in &self.properties {
-            let order = element
-                .property_value(name)
-                .compare(&before.property_value(name));
+        for (name, value) in self.given_and_implied()? {
+            let spec = element.find_property(name).expect("it is a property");
+            let order = element.property_value(name).compare(spec.default_value());
             let has_effect = order != Some(Ordering::Equal)
+                || self.preset.is_some()
                 || automatic.values().any(|strength| strength.property == name);
             if has_effect {
                 settings.push(format!("{name}={value}"));
             }
         }
         Ok(settings)
+    }
+
+    /// Whether boxes are unwelcome: they would stay sharp like the people, and no flag says that this is meant.
+    pub fn refuses_boxes(&self) -> bool {
+        self.person_model.is_some() && !self.properties.contains_key("invert-regions")
     }
 
     /// Whether a flag gives boxes. They then take the place of a preset's regions.

@@ -19,7 +19,6 @@ const MAX_CORES: usize = 8;
 /// Each effect gets the result of the one before it.
 #[derive(Clone, Default)]
 pub struct Stack {
-    /// There is at least one, except in a default that is about to be replaced.
     pub effects: Vec<Effect>,
     /// The properties that choose the processor, and how frames get to it.
     pub processor: Properties,

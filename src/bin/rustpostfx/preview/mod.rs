@@ -94,7 +94,8 @@ impl Preview {
             processor: self.stack.processor,
         };
         let file = self.subject.file().map(PathBuf::from);
-        let editor = Editor::new(self.stack.effects, filter.stages, shared_flags, file);
+        let mut editor = Editor::new(self.stack.effects, filter.stages, shared_flags, file);
+        editor.feeds_camera = device.is_some();
         Player::new(playback, output, editor).run()
     }
 

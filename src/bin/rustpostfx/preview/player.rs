@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use frame::PerAxis;
-use frame::time;
+use frame::time::{self, clock};
 use gst_video::{NavigationEvent, NavigationModifierType};
 
 use super::edit::Editor;
@@ -13,7 +13,7 @@ use super::keys::{Action, KEYS};
 use super::output::{Output, WindowEvent};
 use super::playback::{Playback, SourceFrame};
 use super::print_line;
-use super::scene::{Canvas, Scene, clock};
+use super::scene::{Canvas, Scene};
 use super::source::SourceKind;
 use super::window::Window;
 use crate::monitor::interrupt;
@@ -68,11 +68,19 @@ impl Player {
     }
 
     pub fn run(mut self) -> Result<()> {
+        let result = self.play();
+        if let Some(frame) = &self.playback.frame {
+            self.editor.save_what_would_be_lost(frame);
+        }
+        result
+    }
+
+    fn play(&mut self) -> Result<()> {
         while !self.should_quit && !interrupt::is_requested() {
             let had_ended = self.playback.has_ended;
             self.should_send |= self.playback.advance()?;
             self.should_print |= self.playback.has_ended && !had_ended;
-            // A window stays open at the end, so that no boxes are lost.
+            // A window stays open at the end, for more editing.
             self.should_quit = self.playback.has_ended && self.output.window.is_none();
             if let Some(frame) = &self.playback.frame {
                 self.editor.update(&self.playback.playhead, frame);
@@ -96,7 +104,11 @@ impl Player {
 
     fn read_events(&mut self) -> Result<()> {
         let is_idle = !self.playback.is_running() && !self.should_send;
-        let mut timeout = POLL_INTERVAL * u64::from(is_idle);
+        let mut timeout = if is_idle {
+            POLL_INTERVAL
+        } else {
+            gst::ClockTime::ZERO
+        };
         while let Some(event) = self.output.next_event(mem::take(&mut timeout))? {
             match event {
                 WindowEvent::Input(input) => self.handle_input(input)?,
@@ -164,7 +176,8 @@ impl Player {
                 }
             }
             Action::ToggleOriginal => {
-                self.shows_original = !(self.shows_original || mem::take(&mut self.is_aiming));
+                self.shows_original = !(self.shows_original || self.is_aiming);
+                self.is_aiming = false;
             }
             Action::ToggleHelp => self.shows_help = !self.shows_help,
             Action::Pause => {
@@ -191,9 +204,9 @@ impl Player {
             self.is_dragging_bar = true;
             return self.move_pointer(point);
         }
-        let must_draw = modifiers.contains(NavigationModifierType::SHIFT_MASK);
+        let has_shift = modifiers.contains(NavigationModifierType::SHIFT_MASK);
         self.editor
-            .start_drag(canvas.to_frame(point), canvas.reach(), must_draw, frame);
+            .start_drag(canvas.to_frame(point), canvas.reach(), has_shift, frame);
     }
 
     fn move_pointer(&mut self, point: PerAxis<f64>) {

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use frame::time::{MILLISECOND, Time};
+use frame::time::Time;
 use frame::{Edges, PerAxis, Size};
 
 const BLACK: u32 = 0xc000_0000;
@@ -118,14 +118,12 @@ impl Canvas {
         let edges = edges
             .moved([self.picture.left, self.picture.top])
             .rounded_out();
-        let color = match outline {
-            Outline {
-                is_present: false, ..
-            } => GREY,
-            Outline {
-                is_selected: true, ..
-            } => YELLOW,
-            _ => WHITE,
+        let color = if !outline.is_present {
+            GREY
+        } else if outline.is_selected {
+            YELLOW
+        } else {
+            WHITE
         };
         let line = self.scale.round();
         // The black shows on a bright picture.
@@ -189,17 +187,4 @@ impl Canvas {
             scene.patches.push(Patch { edges, color });
         }
     }
-}
-
-/// Minutes and seconds with so many `decimals`, as the flags take them.
-pub fn clock(time: Time, decimals: usize) -> String {
-    let milliseconds = (time.max(0) + MILLISECOND / 2) / MILLISECOND;
-    let fraction = format!("{:03}", milliseconds % 1000);
-    let seconds = milliseconds / 1000;
-    format!(
-        "{}:{:02}.{}",
-        seconds / 60,
-        seconds % 60,
-        &fraction[..decimals]
-    )
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use frame::Edges;
-use frame::time::{SECOND, Time};
+use frame::time::{Time, clock};
 use gst_video::VideoFormat;
 use image::imageops::FilterType;
 use image::{Rgb, RgbImage, imageops};
@@ -61,7 +61,7 @@ pub fn draw(file: &MediaFile, found: &[Found]) -> Result<RgbImage> {
         let number = id.to_string();
         lettering::write(&mut sheet, &number, [left, top], ID_DOT);
         if !is_photo {
-            let [first, last] = [0, boxes.len() - 1].map(|index| clock_time(boxes[index].time));
+            let [first, last] = [0, boxes.len() - 1].map(|index| clock(boxes[index].time, 1));
             let x = left + (number.len() as u32 + 1) * lettering::ADVANCE * ID_DOT;
             let y = top + lettering::HEIGHT * (ID_DOT - TIME_DOT);
             lettering::write(&mut sheet, &format!("{first} - {last}"), [x, y], TIME_DOT);
@@ -73,7 +73,7 @@ pub fn draw(file: &MediaFile, found: &[Found]) -> Result<RgbImage> {
             if !is_photo {
                 lettering::write(
                     &mut sheet,
-                    &clock_time(tile.time),
+                    &clock(tile.time, 1),
                     [x, y + SIDE + GAP],
                     TIME_DOT,
                 );
@@ -123,10 +123,4 @@ fn crop(frame: &RgbImage, edges: Edges, pixel_aspect: f32) -> Option<RgbImage> {
         height,
         FilterType::Triangle,
     ))
-}
-
-/// As `--start` takes it.
-fn clock_time(time: Time) -> String {
-    let tenths = time / (SECOND / 10);
-    format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
 }

@@ -1,7 +1,6 @@
 //! Changes an effect's boxes: its regions, which flags can describe, and its tracks, which only a
 //! box file can.
 
-use std::fmt::Write;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use frame::time::{SECOND, Time};
 use frame::{Edges, Size};
 
 use crate::effect::Effect;
-use crate::effect::boxes::{BoxTracks, HEADER, KeyFrame, MAX_ID, Position, Region, format_row};
+use crate::effect::boxes::{BoxTracks, KeyFrame, MAX_ID, Position, Region, TIME_TOLERANCE};
 use crate::parse::MAX_SECONDS;
 
 /// The end of a box that has none. A file's stated length could be too short.
@@ -22,8 +21,14 @@ pub enum BoxId {
     Track(u32),
 }
 
-/// Makes all moving boxes tracks that count time and have an id, so that they can be edited alike.
-pub fn gather_tracks(effect: &mut Effect, time_of_frame: impl Fn(i64) -> Time) {
+/// Prepares the boxes for editing. A preset's become the effect's own regions, which a new one would
+/// otherwise replace. All moving boxes become tracks that count time and have an id.
+pub fn gather(effect: &mut Effect, size: Size, time_of_frame: impl Fn(i64) -> Time) {
+    if let Some(preset) = &effect.preset
+        && !effect.has_given_boxes()
+    {
+        effect.regions = preset.regions_for(size[1]).map(Region::new).collect();
+    }
     let from_file = effect.tracks.take();
     let mut keys = Vec::from_iter(from_file.iter().flat_map(|all| all.key_frames()).cloned());
     if from_file.as_deref().is_some_and(BoxTracks::counts_frames) {
@@ -35,24 +40,24 @@ pub fn gather_tracks(effect: &mut Effect, time_of_frame: impl Fn(i64) -> Time) {
         add_track(&mut keys, [key]);
     }
     if let Some(followed) = effect.followed.take() {
-        add_tracks(&mut keys, followed.tracks.key_frames());
+        for track in followed.tracks.key_frames().chunk_by(|a, b| a.id == b.id) {
+            add_track(&mut keys, track.iter().cloned());
+        }
     }
     if from_file.is_some() || !keys.is_empty() {
         effect.tracks = Some(Arc::new(BoxTracks::in_time(keys)));
     }
 }
 
-/// Appends a track under a new id, which no `--keep-face` can name.
-fn add_track(keys: &mut Vec<KeyFrame>, track: impl IntoIterator<Item = KeyFrame>) {
+/// Appends a track, and returns its new id, which no `--keep-face` can name.
+fn add_track(keys: &mut Vec<KeyFrame>, track: impl IntoIterator<Item = KeyFrame>) -> u32 {
     let last_id = keys.last().and_then(|key| key.id).unwrap_or(0);
-    let id = Some(last_id.max(MAX_ID) + 1);
-    keys.extend(track.into_iter().map(|key| KeyFrame { id, ..key }));
-}
-
-fn add_tracks(keys: &mut Vec<KeyFrame>, tracks: &[KeyFrame]) {
-    for track in tracks.chunk_by(|a, b| a.id == b.id) {
-        add_track(keys, track.iter().cloned());
+    let id = last_id.max(MAX_ID) + 1;
+    for mut key in track {
+        key.id = Some(id);
+        keys.push(key);
     }
+    id
 }
 
 /// The flags that gave the tracks no longer describe them after this.
@@ -93,6 +98,16 @@ pub fn all_at(effect: &Effect, position: &Position) -> Vec<BoxId> {
     ids.sort_unstable();
     let regions = (0..effect.regions.len()).map(BoxId::Region);
     ids.into_iter().map(BoxId::Track).chain(regions).collect()
+}
+
+/// Whether it has tracks that no flag describes.
+pub fn has_unsaved_tracks(effect: &Effect) -> bool {
+    effect.tracks.is_some() && effect.box_path.is_none() && effect.anchors.is_empty()
+}
+
+/// Whether a frame's `time` counts as one of these written `times`.
+pub fn is_within(times: &RangeInclusive<Time>, time: Time) -> bool {
+    (times.start() - TIME_TOLERANCE..=times.end() + TIME_TOLERANCE).contains(&time)
 }
 
 impl BoxId {
@@ -188,17 +203,29 @@ impl BoxId {
         }
     }
 
-    /// Puts the part of `followed` that lies within this box's times in its place.
-    pub fn replace_with(self, effect: &mut Effect, followed: &BoxTracks) {
-        let Some(times) = self.times(effect) else {
-            return;
-        };
+    /// Puts the part of `followed` that lies within this box's times in its place. That may be several
+    /// tracks, of which it returns the one that exists at `time`.
+    pub fn replace_with(
+        self,
+        effect: &mut Effect,
+        followed: &BoxTracks,
+        time: Time,
+    ) -> Option<Self> {
+        let times = self.times(effect)?;
         let mut within = followed.key_frames().to_vec();
-        within.retain(|key| super::is_within(&times, key.at));
-        if !within.is_empty() {
-            self.remove(effect);
-            edit_tracks(effect, |keys| add_tracks(keys, &within));
-        }
+        within.retain(|key| is_within(&times, key.at));
+        let nearest = within.iter().min_by_key(|key| key.at.abs_diff(time))?.id;
+        self.remove(effect);
+        let mut chosen = None;
+        edit_tracks(effect, |keys| {
+            for track in within.chunk_by(|a, b| a.id == b.id) {
+                let id = add_track(keys, track.iter().cloned());
+                if track[0].id == nearest {
+                    chosen = Some(Self::Track(id));
+                }
+            }
+        });
+        chosen
     }
 }
 
@@ -206,34 +233,26 @@ fn times_of(region: &Region) -> RangeInclusive<Time> {
     region.first.unwrap_or(0)..=region.last.unwrap_or(FOREVER)
 }
 
-/// Turns the regions into tracks, and returns all tracks as a box file.
-pub fn to_box_file(effect: &mut Effect, size: Size) -> String {
+/// Makes all boxes tracks of whole pixels, as a box file holds them. Returns the new id of `selected`.
+pub fn turn_into_tracks(
+    effect: &mut Effect,
+    size: Size,
+    mut selected: Option<BoxId>,
+) -> Option<BoxId> {
     let regions = std::mem::take(&mut effect.regions);
     edit_tracks(effect, |keys| {
-        for region in regions {
-            let (start, end) = times_of(&region).into_inner();
+        for (index, region) in regions.iter().enumerate() {
+            let (start, end) = times_of(region).into_inner();
             let mut times = vec![start, end];
             times.dedup();
-            add_track(
-                keys,
-                times
-                    .iter()
-                    .map(|&time| KeyFrame::given(0, time, region.edges(size))),
-            );
+            let key_at = |&time: &Time| KeyFrame::given(0, time, region.edges(size));
+            let id = add_track(keys, times.iter().map(key_at));
+            if selected == Some(BoxId::Region(index)) {
+                selected = Some(BoxId::Track(id));
+            }
         }
         keys.iter_mut()
             .for_each(|key| key.edges = key.edges.rounded_out());
     });
-    // `--keep-face` reads from the last column whether a detector saw the face.
-    let mut file = format!("{HEADER},confidence\n");
-    for key in effect.tracks.iter().flat_map(|tracks| tracks.key_frames()) {
-        let id = match key.id.unwrap_or(0) {
-            id if id > MAX_ID => format!("box-{}", id - MAX_ID),
-            id => id.to_string(),
-        };
-        let row = format_row(&id, key.at.max(0), key.edges, key.face_size);
-        let confidence = if key.is_detected { "detected" } else { "" };
-        let _ = writeln!(file, "{row},{confidence}");
-    }
-    file
+    selected
 }

@@ -1,5 +1,6 @@
 //! Changes the mode and the strength of one running effect.
 
+use anyhow::Result;
 use gst::prelude::*;
 use gstrustpostfx::{Strength, strengths};
 
@@ -14,11 +15,17 @@ pub struct Controls {
     /// As the user has changed it so far.
     pub effect: Effect,
     stage: Stage,
+    /// A strength that the present mode's limit has lowered, to be restored for the next mode.
+    lowered: Option<(&'static str, f64)>,
 }
 
 impl Controls {
     pub fn new(effect: Effect, stage: Stage) -> Self {
-        Self { effect, stage }
+        Self {
+            effect,
+            stage,
+            lowered: None,
+        }
     }
 
     pub fn stats(&self) -> Stats {
@@ -38,6 +45,10 @@ impl Controls {
     fn spec(&self, name: &str) -> glib::ParamSpec {
         let spec = self.stage.element.find_property(name);
         spec.expect("it is a property")
+    }
+
+    pub fn is_inverted(&self) -> bool {
+        self.stage.element.property("invert-regions")
     }
 
     /// Whether the property does anything in the present mode.
@@ -67,38 +78,46 @@ impl Controls {
         value.map_or(0.0, |value| value.get().unwrap_or(0.0))
     }
 
-    fn set(&mut self, name: &'static str, value: PropertyValue) {
+    fn set(&mut self, name: &'static str, value: PropertyValue) -> Result<()> {
         self.effect.properties.insert(name, value);
-        self.effect.configure(&self.stage.element);
+        self.effect.configure(&self.stage.element)
     }
 
-    pub fn switch_mode(&mut self, distance: isize) {
+    pub fn switch_mode(&mut self, distance: isize) -> Result<()> {
         let class = glib::EnumClass::with_type(self.spec("mode").value_type());
         let class = class.expect("the mode is an enum");
         let modes = properties::choices(&class);
         let index = modes.iter().position(|mode| mode.nick() == self.mode());
         let index = (index.unwrap_or(0) as isize + distance).rem_euclid(modes.len() as isize);
         let mode = modes[index as usize].nick();
+        let lowered_before = self.lowered.take();
         if let Some(strength) = strengths().get(mode)
             && let Some(limit) = strength.limit
             && self.number(strength.property) > limit
         {
-            self.set(strength.property, PropertyValue::Number(limit));
+            self.lowered = Some((strength.property, self.number(strength.property)));
+            self.set(strength.property, PropertyValue::Number(limit))?;
         }
-        self.set("mode", PropertyValue::Choice(mode.into()));
+        self.set("mode", PropertyValue::Choice(mode.into()))?;
+        // The old mode would have stopped the stream at this value.
+        match lowered_before {
+            Some((name, value)) => self.set(name, PropertyValue::Number(value)),
+            None => Ok(()),
+        }
     }
 
-    pub fn change_strength(&mut self, is_stronger: bool) {
+    pub fn change_strength(&mut self, is_stronger: bool) -> Result<()> {
         let Some((name, old)) = self.strength_in_use() else {
-            return;
+            return Ok(());
         };
+        self.lowered = None;
         // A lower threshold draws more edges, so it counts as stronger.
         let is_up = is_stronger != (name == "threshold");
         let spec = self.spec(name);
         if let Some(spec) = spec.downcast_ref::<glib::ParamSpecDouble>() {
             let limit = self.strength().and_then(|strength| strength.limit);
             let new = step(old, is_up).clamp(spec.minimum(), limit.unwrap_or(spec.maximum()));
-            self.set(name, PropertyValue::Number(new));
+            self.set(name, PropertyValue::Number(new))?;
         } else if let Some(spec) = spec.downcast_ref::<glib::ParamSpecUInt>() {
             let new = if is_up {
                 (old * STEP).ceil()
@@ -106,8 +125,9 @@ impl Controls {
                 old / STEP
             };
             let new = (new as u32).clamp(spec.minimum(), spec.maximum());
-            self.set(name, PropertyValue::Whole(new));
+            self.set(name, PropertyValue::Whole(new))?;
         }
+        Ok(())
     }
 }
 

@@ -15,7 +15,7 @@ pub struct Drag {
     /// The effect as it was, to which each move of the pointer applies anew.
     pub before: Effect,
     /// `None` for a new box.
-    pub hold: Option<Hold>,
+    hold: Option<Hold>,
     /// A shorter drag is a click, which selects a box or gives the window the focus.
     least_distance: PerAxis<f64>,
     pub has_moved: bool,
@@ -85,9 +85,13 @@ impl Drag {
             start,
             before: effect.clone(),
             hold,
-            least_distance: reach.map(|reach| reach / 2.0),
+            least_distance: reach.map(|reach| if hold.is_some() { reach / 2.0 } else { reach }),
             has_moved: false,
         }
+    }
+
+    pub fn draws_new_box(&self) -> bool {
+        self.hold.is_none()
     }
 
     /// Returns the effect and its dragged box with the pointer at `point`, unless this is still a click.

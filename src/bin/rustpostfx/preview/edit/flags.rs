@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use detect::SELFIE_SEGMENTER;
 
+use super::boxes;
 use super::controls::Controls;
 use crate::effect::properties::{Properties, PropertyValue};
 use crate::parse::shell;
@@ -60,12 +61,11 @@ fn of_effect(controls: &Controls) -> Vec<String> {
     for anchor in &effect.anchors {
         words.push(format!("--follow {anchor}"));
     }
-    match &effect.box_path {
-        Some(path) => words.push(format!("--boxes {}", shell::path(path))),
-        None if effect.tracks.is_some() && effect.anchors.is_empty() => {
-            words.push(UNSAVED_BOXES.into());
-        }
-        None => {}
+    if let Some(path) = &effect.box_path {
+        words.push(format!("--boxes {}", shell::path(path)));
+    }
+    if boxes::has_unsaved_tracks(effect) {
+        words.push(UNSAVED_BOXES.into());
     }
     if let Some(path) = &effect.mask_path {
         words.push(format!("--mask {}", shell::path(path)));

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
+use frame::time::Time;
 
 use super::boxes::BoxId;
 use crate::detection;
@@ -17,6 +18,8 @@ use crate::transcode::MediaFile;
 
 pub struct Following {
     id: BoxId,
+    /// That of the frame in which the box fits.
+    time: Time,
     monitor: Arc<Monitor>,
     thread: JoinHandle<Result<FoundBoxes>>,
 }
@@ -29,6 +32,7 @@ impl Following {
         let thread = thread::Builder::new().spawn(follow)?;
         Ok(Self {
             id,
+            time: anchor.time,
             monitor,
             thread,
         })
@@ -38,13 +42,11 @@ impl Following {
         self.thread.is_finished()
     }
 
-    /// Puts the subject's way in the place of the box, and says what became of it.
-    pub fn finish(self, effect: &mut Effect) -> Result<String> {
-        let found = self
-            .thread
-            .join()
-            .unwrap_or_else(|panic| panic::resume_unwind(panic))?;
-        self.id.replace_with(effect, &found.tracks);
+    /// Puts the subject's way in the place of the box. Returns its new id, and what to tell the user.
+    pub fn finish(self, effect: &mut Effect) -> Result<(Option<BoxId>, String)> {
+        let outcome = self.thread.join();
+        let found = outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))?;
+        let id = self.id.replace_with(effect, &found.tracks, self.time);
         print_findings(&self.monitor);
         let mut sentences = Vec::new();
         for summary in self.monitor.progress().followed {
@@ -59,6 +61,6 @@ impl Following {
                 ));
             }
         }
-        Ok(sentences.join(" "))
+        Ok((id, sentences.join(" ")))
     }
 }

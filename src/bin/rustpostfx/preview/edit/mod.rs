@@ -8,30 +8,32 @@ mod controls;
 mod drag;
 mod flags;
 mod following;
+mod saving;
+#[cfg(test)]
+mod tests;
 
 use std::io::{self, Write};
 use std::mem;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use boxes::BoxId;
+use boxes::{BoxId, is_within};
 use controls::Controls;
 use drag::{Drag, Hold};
 pub use flags::SharedFlags;
 use following::Following;
 use frame::PerAxis;
-use frame::time::{self, Time};
+use frame::time::{self, Time, clock};
 
 use super::keys::Edit;
 use super::playback::SourceFrame;
 use super::playhead::Playhead;
 use super::print_line;
-use super::scene::{Outline, clock};
+use super::scene::Outline;
 use super::source::SourceKind;
-use crate::effect::boxes::{Anchor, Region, TIME_TOLERANCE};
+use crate::effect::boxes::{Anchor, Region};
 use crate::effect::{Effect, Stage};
-use crate::job;
 
 const FOLLOWING: &str = "Following the box through the video…";
 
@@ -49,7 +51,11 @@ pub struct Editor {
     file: Option<PathBuf>,
     /// For each effect, the box file that it has been saved in. Only those are ever replaced.
     saved_as: Vec<Option<PathBuf>>,
-    has_gathered_tracks: bool,
+    /// Whether a virtual camera gets the result.
+    pub feeds_camera: bool,
+    /// Whether the present drag may take the effect from the whole frame.
+    may_uncover: bool,
+    has_gathered_boxes: bool,
     has_finished_change: bool,
     /// The answer to the last key, for the window.
     pub notice: Option<String>,
@@ -73,7 +79,9 @@ impl Editor {
             following: None,
             shared_flags,
             file,
-            has_gathered_tracks: false,
+            feeds_camera: false,
+            may_uncover: false,
+            has_gathered_boxes: false,
             has_finished_change: false,
             notice: None,
         }
@@ -96,20 +104,18 @@ impl Editor {
 
     /// Does what has been waiting for a first frame, or for another thread.
     pub fn update(&mut self, playhead: &Playhead, frame: &SourceFrame) {
-        if !mem::replace(&mut self.has_gathered_tracks, true) {
+        if !mem::replace(&mut self.has_gathered_boxes, true) {
             for controls in &mut self.effects {
-                boxes::gather_tracks(&mut controls.effect, |frame| playhead.time_of_frame(frame));
+                let time_of_frame = |number| playhead.time_of_frame(number);
+                boxes::gather(&mut controls.effect, frame.size, time_of_frame);
                 controls.apply_boxes();
             }
         }
         if let Some(following) = self.following.take_if(|each| each.is_finished()) {
             match self.change_boxes(|effect| following.finish(effect)) {
-                Ok(summary) => {
+                Ok((id, summary)) => {
+                    self.selected = id;
                     self.notice = Some(summary);
-                    let present = boxes::all_at(self.effect(), &frame.position);
-                    self.selected = present
-                        .into_iter()
-                        .rfind(|id| matches!(id, BoxId::Track(_)));
                     self.has_finished_change = true;
                 }
                 Err(error) => self.report(&error),
@@ -141,9 +147,9 @@ impl Editor {
         let now = time::from_seconds(time::seconds(frame.position.time.max(0)));
         let controls = &mut self.effects[self.current];
         match edit {
-            Edit::SwitchMode(distance) => controls.switch_mode(distance),
-            Edit::Stronger => controls.change_strength(true),
-            Edit::Weaker => controls.change_strength(false),
+            Edit::SwitchMode(distance) => controls.switch_mode(distance)?,
+            Edit::Stronger => controls.change_strength(true)?,
+            Edit::Weaker => controls.change_strength(false)?,
             _ if self.following.is_some() => bail!("Wait until the box has been followed."),
             Edit::NextEffect => {
                 ensure!(
@@ -177,8 +183,7 @@ impl Editor {
 
     /// The selected box, or else the region that was added last.
     fn chosen_box(&mut self) -> Result<BoxId> {
-        let last = self.effect().regions.len().checked_sub(1);
-        self.selected = self.selected.or(last.map(BoxId::Region));
+        self.selected = self.selected.or(last_region(self.effect()));
         self.selected.context("Draw a box first, or click on one.")
     }
 
@@ -204,66 +209,109 @@ impl Editor {
     fn save(&mut self, frame: &SourceFrame) -> Result<()> {
         let file = self.file.as_deref();
         let mut names = Vec::new();
-        for (controls, saved_as) in self.effects.iter_mut().zip(&mut self.saved_as) {
+        for (index, controls) in self.effects.iter_mut().enumerate() {
+            // If the file cannot be written, the effect stays as it is.
             let mut effect = controls.effect.clone();
-            if effect.regions.is_empty() && effect.tracks.is_none() {
+            let selected = self.selected.or(last_region(&effect));
+            let selected = boxes::turn_into_tracks(&mut effect, frame.size, selected);
+            let Some(tracks) = &effect.tracks else {
                 continue;
-            }
-            let path = saved_as.clone().unwrap_or_else(|| unused_name(file));
-            let contents = boxes::to_box_file(&mut effect, frame.size);
-            job::write_atomically(&path, contents.as_bytes(), file)?;
+            };
+            let path = self.saved_as[index].clone();
+            let path = path.unwrap_or_else(|| saving::unused_name(file));
+            saving::write(&path, tracks, file)?;
             names.push(path.display().to_string());
-            effect.box_path = Some(path.clone());
-            *saved_as = Some(path);
+            self.saved_as[index] = Some(path.clone());
+            effect.box_path = Some(path);
             controls.effect = effect;
             controls.apply_boxes();
-            self.selected.take_if(|id| matches!(id, BoxId::Region(_)));
+            if index == self.current {
+                self.selected = selected;
+            }
         }
         let _ = writeln!(io::stdout(), "{}", flags::command(file, &self.flags()));
         let mut notice = String::from("The command is in the terminal.");
         if !names.is_empty() {
-            notice = format!("The boxes are saved in {}. {notice}", names.join(" and "));
+            let saved = format!("The boxes are saved in {}.", names.join(" and "));
+            print_line(&saved);
+            notice = format!("{saved} {notice}");
         }
         self.notice = Some(notice);
         Ok(())
     }
 
-    /// `point` and `reach` are in pixels of the frame. Unless it `must_draw`, it takes hold of any box there.
+    /// At the end, saves any boxes that the printed flags do not describe. They get new files,
+    /// since the user may have quit to keep the last ones as they are.
+    pub fn save_what_would_be_lost(&mut self, frame: &SourceFrame) {
+        if self
+            .effects
+            .iter()
+            .any(|each| boxes::has_unsaved_tracks(&each.effect))
+        {
+            self.saved_as.fill(None);
+            if let Err(error) = self.save(frame) {
+                self.report(&error);
+            }
+        }
+    }
+
+    /// `point` and `reach` are in pixels of the frame. Without Shift, it takes hold of any box there.
     pub fn start_drag(
         &mut self,
         point: PerAxis<f64>,
         reach: PerAxis<f64>,
-        must_draw: bool,
+        has_shift: bool,
         frame: &SourceFrame,
     ) {
         if self.following.is_some() {
             return;
         }
-        let mut holds = Vec::new();
-        for (id, outline) in self.outlines(frame) {
-            let hold = Hold::of(id, outline.edges, point, reach).filter(|_| !must_draw);
-            holds.extend(hold.map(|hold| (outline.edges.area(), hold)));
-        }
+        let mut outlines = self.outlines(frame);
         // A box inside another could not be reached otherwise.
-        let smallest = holds.into_iter().rev().min_by(|a, b| a.0.total_cmp(&b.0));
-        let hold = smallest.map(|(_, hold)| hold);
+        outlines.sort_by(|(_, a), (_, b)| b.edges.area().total_cmp(&a.edges.area()));
+        let mut holds = outlines
+            .iter()
+            .filter_map(|(id, outline)| Hold::of(*id, outline.edges, point, reach));
+        let hold = holds.next_back().filter(|_| !has_shift);
         self.selected = hold.map(|hold| hold.id);
         self.drag = Some(Drag::new(point, reach, self.effect(), hold));
+        self.may_uncover = has_shift || !self.feeds_camera;
         self.notice = None;
     }
 
     /// Returns whether the boxes have changed.
     pub fn drag_to(&mut self, point: PerAxis<f64>, frame: &SourceFrame) -> bool {
-        let Some((dragged, id)) = self
-            .drag
-            .as_mut()
-            .and_then(|drag| drag.to(point, frame.size))
-        else {
+        let Some(drag) = &mut self.drag else {
             return false;
         };
+        let Some((dragged, id)) = drag.to(point, frame.size) else {
+            return false;
+        };
+        let is_new = drag.draws_new_box();
+        if is_new && let Err(error) = self.check_new_box() {
+            self.drag = None;
+            self.report(&error);
+            return false;
+        }
+        if self.current().is_inverted() {
+            self.notice = Some("With --invert-regions, boxes stay sharp.".into());
+        }
         self.change_boxes(|effect| *effect = dragged);
         self.selected = Some(id);
         true
+    }
+
+    /// Refuses a box that would show others more than its user expects.
+    fn check_new_box(&self) -> Result<()> {
+        ensure!(
+            !self.effect().refuses_boxes(),
+            "With --blur-background, a box would stay sharp. To hide something, add an effect with --then."
+        );
+        ensure!(
+            self.may_uncover || !self.filters_whole_frame(),
+            "A first box uncovers the rest of the picture for the virtual camera. Hold Shift to draw it."
+        );
+        Ok(())
     }
 
     pub fn end_drag(&mut self) {
@@ -317,18 +365,6 @@ impl Editor {
     }
 }
 
-/// Whether a frame's `time` counts as one of these written `times`.
-fn is_within(times: &RangeInclusive<Time>, time: Time) -> bool {
-    (times.start() - TIME_TOLERANCE..=times.end() + TIME_TOLERANCE).contains(&time)
-}
-
-/// A name for a box file in the current folder that nothing has yet.
-fn unused_name(file: Option<&Path>) -> PathBuf {
-    let mut path = flags::named_after(file, "-boxes.csv");
-    let mut number = 1;
-    while path.symlink_metadata().is_ok() {
-        number += 1;
-        path = flags::named_after(file, &format!("-boxes-{number}.csv"));
-    }
-    path
+fn last_region(effect: &Effect) -> Option<BoxId> {
+    effect.regions.len().checked_sub(1).map(BoxId::Region)
 }
