@@ -1,13 +1,18 @@
 //! Runs the manual's shell commands, with stand-ins for the camera and the loudspeakers.
 
 use std::fs;
+use std::net::{TcpListener, UdpSocket};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use crate::person::segmenter;
 use crate::portrait::{Portrait, YUNET, scene, test_data};
 use crate::support::screen::Screen;
-use crate::support::{AUDIO, PROGRAM, TestDir};
+use crate::support::{AUDIO, NUMBERED, Running, TestDir, psnr, wait_until};
+
+const RECIPES: &str = include_str!("../../docs/recipes.md");
+const RELAY: &str = "gst-launch-1.0 -e srtsrc";
+const SENDER: &str = "ffmpeg -re ";
 
 /// How the commands begin that build, install, or need another program or a real device.
 const NOT_RUN: &[&str] = &[
@@ -21,6 +26,9 @@ const NOT_RUN: &[&str] = &[
     // `outputs` runs these.
     "cd /mnt/videos",
     "find . ",
+    // These two run side by side, in a test of their own.
+    RELAY,
+    SENDER,
 ];
 
 const STAND_INS: &[(&str, &str)] = &[
@@ -85,6 +93,8 @@ fn make_inputs(dir: &TestDir) {
     ));
     dir.ffmpeg("-i in/clip.mp4 -vf transpose -t 2 in/upright.mp4");
     dir.ffmpeg("-i in/clip.mp4 -frames:v 1 -pix_fmt gray in/mask.png");
+    let (_, shader) = RECIPES.split_once("```glsl\n").unwrap();
+    dir.write("in/negative.frag", shader.split("```").next().unwrap());
     dir.write("in/holiday/day 1/beach.mp4", dir.read("in/upright.mp4"));
     dir.write(
         "cache/rustpostfx/face_detection_yunet_2023mar.onnx",
@@ -94,17 +104,12 @@ fn make_inputs(dir: &TestDir) {
         "cache/rustpostfx/selfie_segmentation_landscape.onnx",
         fs::read(segmenter()).unwrap(),
     );
-    fs::create_dir(dir.path("plugins")).unwrap();
-    let plugin = std::env::current_exe()
-        .unwrap()
-        .with_file_name("libgstrustpostfx.so");
-    symlink(plugin, dir.path("plugins/libgstrustpostfx.so")).unwrap();
 }
 
 #[test]
 fn every_command_in_the_manual_runs() {
     let screen = Screen::new();
-    let (dir, programs) = (&screen.dir, Path::new(PROGRAM).parent().unwrap().display());
+    let dir = &screen.dir;
     make_inputs(dir);
     let blocks = blocks();
     assert!(blocks.concat().len() > 40);
@@ -133,14 +138,9 @@ fn every_command_in_the_manual_runs() {
                     if has_source { "" } else { "--test-pattern" }
                 );
             }
-            let mut shell = dir.tool("bash", "-o pipefail -c");
-            shell.arg(variables.clone() + &line).current_dir(&folder);
-            shell.env(
-                "PATH",
-                format!("{programs}:{}", std::env::var("PATH").unwrap()),
-            );
+            let mut shell = dir.shell(&(variables.clone() + &line));
             shell
-                .env("GST_PLUGIN_PATH", dir.path("plugins"))
+                .current_dir(&folder)
                 .env("XDG_CACHE_HOME", dir.path("cache"));
             let mut running = screen.start(shell);
             if is_preview {
@@ -150,4 +150,74 @@ fn every_command_in_the_manual_runs() {
             }
         }
     }
+}
+
+/// The command of the recipes that has this text.
+fn recipe(text: &str) -> String {
+    let page = RECIPES.replace("\\\n", "");
+    page.lines()
+        .find(|line| line.contains(text))
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn the_shader_recipe_inverts_the_edges() {
+    let screen = Screen::new();
+    let dir = &screen.dir;
+    make_inputs(dir);
+    let mut shell = dir.shell(&recipe("glshader fragment"));
+    shell.current_dir(dir.path("in"));
+    screen.start(shell).wait().succeeded();
+    dir.run("filter in/clip.mp4 edges.y4m --mode sobel")
+        .succeeded();
+    let edges = dir.pixels("edges.y4m", "gray");
+    let inverted = Vec::from_iter(edges.iter().map(|code| 255 - code));
+    assert!(psnr(&dir.pixels("in/negative.mp4", "gray"), &inverted) > 25.0);
+}
+
+#[test]
+fn the_network_recipe_filters_the_video_and_keeps_the_sound_in_step() {
+    let dir = TestDir::new();
+    dir.ffmpeg(&format!("{NUMBERED} -g 25 clip.mp4"));
+    let tcp = TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let udp = UdpSocket::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap()
+        .port();
+    let start = |command: &str| {
+        let command = command
+            .replace(":1935/", &format!(":{tcp}/"))
+            .replace(":7001", &format!(":{udp}"));
+        Running::start(dir.shell(&format!("exec {command}")))
+    };
+    let is_open = |table: &str, port: u16| {
+        let sockets = fs::read_to_string(format!("/proc/net/{table}")).unwrap();
+        sockets.contains(&format!("0100007F:{port:04X} 00000000:0000"))
+    };
+    let server = start("ffmpeg -listen 1 -i rtmp://127.0.0.1:1935/live/KEY -c copy got.flv");
+    wait_until(|| is_open("tcp", tcp));
+    // Blocks of this size keep the frames' numbers.
+    let relay = start(&recipe(RELAY).replace("mode=pixelate", "mode=pixelate block-size=8"));
+    wait_until(|| is_open("udp", udp));
+    start(&recipe(SENDER)).wait().succeeded();
+    // `rtmp2sink` logs a harmless critical message about an answer of FFmpeg's server.
+    assert_eq!(relay.wait().code, Some(0));
+    server.wait();
+
+    // SRT drops what is still on its way when the sender closes.
+    assert_eq!(dir.numbers("got.flv")[..75], Vec::from_iter(0..75));
+    // `tsdemux` adapts all timestamps to the receiver's clock, and a player follows them.
+    dir.ffmpeg(
+        "-i got.flv -c:v copy -af aresample=async=1:min_hard_comp=0.001 -c:a pcm_s16le played.mkv",
+    );
+    assert!(dir.audio_delay("played.mkv").abs() < 0.05);
+    // In frame 1, the block from 8 to 16 is half white and half black.
+    let halved = dir.pixels("got.flv", "gray")[96 * 64 + 10];
+    assert!(halved.abs_diff(128) < 20, "{halved}");
 }

@@ -35,6 +35,8 @@ pub struct Player {
     is_dragging_bar: bool,
     should_send: bool,
     should_print: bool,
+    /// The number of filtered frames when the flags last changed, until they have been printed.
+    print_after: Option<u64>,
     should_quit: bool,
     rate: FrameRate,
 }
@@ -58,6 +60,7 @@ impl Player {
             is_dragging_bar: false,
             should_send: false,
             should_print: false,
+            print_after: None,
             should_quit: false,
             rate: FrameRate {
                 since: Instant::now(),
@@ -87,19 +90,29 @@ impl Player {
             }
             self.read_events()?;
             self.should_print |= self.editor.take_finished_change();
+            self.measure_rate();
             self.should_send |= self.should_print;
+            self.print_changes();
             self.draw()?;
             if let Some(frame) = &self.playback.frame
                 && mem::take(&mut self.should_send)
             {
                 self.output.send(frame);
             }
-            self.measure_rate();
-            if mem::take(&mut self.should_print) {
-                print_line(&self.status_line());
-            }
         }
         Ok(())
+    }
+
+    /// The strength that the element chooses is known only once it has filtered another frame.
+    fn print_changes(&mut self) {
+        let frames = self.output.frames_filtered();
+        if mem::take(&mut self.should_print) {
+            self.print_after = Some(frames);
+        }
+        let is_due = |before: &mut u64| frames > *before || self.should_quit;
+        if self.print_after.take_if(is_due).is_some() {
+            print_line(&self.status_line());
+        }
     }
 
     fn read_events(&mut self) -> Result<()> {
