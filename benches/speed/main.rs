@@ -19,6 +19,7 @@ mod peers;
 mod player;
 mod report;
 mod run;
+mod slices;
 mod start;
 mod tables;
 
@@ -46,6 +47,7 @@ const TABLES: &[Table] = &[
     ("GPU time by pass", passes::print),
     ("CPU threads", cpu::threads),
     ("CPU with a small box", cpu::small_region),
+    ("From Rust", slices::print),
 ];
 
 fn main() -> Outcome {

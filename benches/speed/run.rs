@@ -20,10 +20,10 @@ pub const SIZES: [(&str, (u32, u32)); 2] = [("1080p", HD), ("4K", UHD)];
 pub const TRANSFER_ONLY: &str = "mode=none disable-passthrough=true";
 
 /// A GPU takes some tenths of a second to raise its clock, and seconds to lower it.
-const WARM_UP: Duration = Duration::from_millis(500);
+pub const WARM_UP: Duration = Duration::from_millis(500);
 const COOL_DOWN: Duration = Duration::from_secs(3);
 
-const ROUND: Duration = Duration::from_millis(250);
+pub const ROUND: Duration = Duration::from_millis(250);
 const LIVE_ROUND: Duration = Duration::from_secs(2);
 
 /// The fewest frames in a warm-up or a round.

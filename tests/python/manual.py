@@ -13,13 +13,13 @@ if sys.argv[1] == "plain":
     sys.modules["gi.overrides.Gst"] = sys.modules["gi.overrides.GstVideo"] = None
 
 page = (Path(__file__).parents[2] / "docs/python.md").read_text(encoding="utf-8")
-as_text, AS_ARRAY, attaching = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+filtering, as_text, AS_ARRAY, attaching = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+exec(filtering)
 exec(attaching)
 exec(as_text)
 
 from gi.repository import Gst, GstVideo
 
-Gst.init([])
 WIDTH = 160
 CAPS = f"video/x-raw,format=GRAY8,width={WIDTH},height=140"
 SOURCE = f"videotestsrc pattern=white num-buffers=1 ! {CAPS}"

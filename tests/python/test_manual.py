@@ -25,6 +25,30 @@ class Manual(unittest.TestCase):
     def check_regions(self, code, *arguments):
         self.check(f"launch(f'{{SOURCE}} ! {{FILL}}'); {code}; report()", *arguments)
 
+    def test_arrays_of_any_width_match_a_mean_in_float64(self):
+        code = """
+random = np.random.default_rng(31)
+for width in [1, 2, 3, 4, 5, 33, 451]:
+    for channels in [(), (1,), (3,), (4,)]:
+        # Every second column, so that the array is not contiguous.
+        image = random.integers(0, 256, (7, 2 * width, *channels), np.uint8)[:, ::2]
+        if channels == (4,):
+            image[..., 3] = 255
+        around = np.pad(image.astype(float), [(1, 1)] * 2 + [(0, 0)] * len(channels), "symmetric")
+        mean = sum(around[y : y + 7, x : x + width] for y in range(3) for x in range(3)) / 9
+        result = filter_array(image, mode="box", radius=1)
+        assert result.shape == image.shape and abs(result - mean).max() <= 1, (width, channels)
+assert len(np.unique(filter_array(image[:, :32, 0], mode="pixelate", block_size=32))) == 1
+print("matches")"""
+        self.check(code, "^matches$")
+
+    def test_a_wrong_array_or_setting_raises(self):
+        image = "np.zeros((4, 4), np.uint8)"
+        self.check("filter_array(np.zeros((4, 4)))", "ValueError: The image must be uint8")
+        self.check(f"filter_array({image}, nonesuch=1)", "TypeError.*nonesuch")
+        self.check(f"filter_array({image}, mode='nonesuch')", "TypeError")
+        self.check(f"filter_array({image}, mode='median', radius=17)", "Error.*limit of 16")
+
     def test_setting_regions(self):
         self.check_regions("set_regions(blur, [(40, 39.9, 100, 80)])", f"^{BOX}$")
         two = "set_regions(blur, [(-5, -5, 10, 10), (20, 20, 2, 2)])"
