@@ -4,7 +4,7 @@ use gst::prelude::*;
 use gst_controller::InterpolationMode;
 
 use crate::both::animation::{control, filter_at};
-use crate::support::{Fixture, Frame, assert_matches, own_properties};
+use crate::support::{Fixture, Frame, assert_matches, modes, own_properties};
 
 #[test]
 fn every_property_that_affects_the_output_is_controllable() {
@@ -30,8 +30,9 @@ fn every_property_that_affects_the_output_is_controllable() {
 #[test]
 fn enum_and_boolean_properties_change_on_exactly_their_frame() {
     let frame = Frame::pattern("NV12", (41, 27), 2);
+    let last_mode = modes().pop().unwrap();
     for (name, values) in [
-        ("mode", ["none", "canny"]),
+        ("mode", ["none", &last_mode]),
         ("region-shape", ["rectangle", "ellipse"]),
         ("invert-regions", ["false", "true"]),
     ] {
