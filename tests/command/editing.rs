@@ -60,10 +60,13 @@ fn a_box_has_an_outline_and_is_moved_resized_and_removed() {
 }
 
 #[test]
-fn boxes_stay_in_place_in_a_window_of_another_shape() {
+fn a_paused_video_fills_a_window_of_another_shape_and_its_boxes_stay_in_place() {
     let screen = with_blue_image();
-    let mut preview = screen.preview(&format!("a.png {PAINT} --region 0,0,40,40"));
-    screen.input("search --name a.png windowsize 960 680");
+    screen
+        .dir
+        .ffmpeg("-loop 1 -r 1 -t 60 -i a.png -pix_fmt yuv420p a.mp4");
+    let mut preview = paused(&screen, &format!("a.mp4 {PAINT} --region 0,0,40,40"));
+    screen.input("search --name a.mp4 windowsize 960 680");
     // The picture is 960×540, and has 70 rows above it.
     screen.wait_for([900, 300], BLUE);
     screen.wait_for([900, 40], [0; 3]);

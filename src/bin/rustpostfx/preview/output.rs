@@ -11,7 +11,7 @@ use gst_video::{NavigationEvent, NavigationEventMessage};
 
 use super::playback::SourceFrame;
 use super::print_line;
-use super::window::Window;
+use super::window::{RESIZED, Window};
 use crate::effect::{FilterBin, FrameNotes};
 use crate::pipeline::{self, Pipeline};
 
@@ -27,6 +27,7 @@ pub struct Output {
 /// What the user has done to the window.
 pub enum WindowEvent {
     Input(NavigationEvent),
+    Resized,
     Closed,
 }
 
@@ -114,6 +115,9 @@ impl Output {
                     return Ok(Some(WindowEvent::Closed));
                 }
                 MessageView::Error(error) => return Err(pipeline::error_in(error)),
+                MessageView::Application(_) if message.has_name(RESIZED) => {
+                    return Ok(Some(WindowEvent::Resized));
+                }
                 MessageView::Warning(warning) => {
                     print_line(&format!("warning: {}", warning.error()));
                 }

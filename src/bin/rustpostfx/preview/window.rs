@@ -19,6 +19,8 @@ use crate::pipeline::packages;
 /// The video sinks that report key presses. `autovideosink` may choose one that shows nothing, and
 /// can crash when there is no display. `glimagesink` is last, since it takes no title.
 const SINKS: [&str; 4] = ["d3d11videosink", "xvimagesink", "ximagesink", "glimagesink"];
+/// The message that a sink which cannot scale wants frames of another size.
+pub const RESIZED: &str = "window-resized";
 /// A smaller picture is enlarged, so that the keys fit on it.
 const MIN_HEIGHT: i32 = 360;
 
@@ -77,17 +79,7 @@ impl Window {
         bin.add(&originals)?;
         pipeline::pad(&originals, "src")?.link(&original_pad)?;
 
-        // A sink posts only the input that its pad does not deliver. The rest is posted here, so
-        // that all of it arrives once and in order.
-        pipeline::pad(&sink, "sink")?.add_probe(gst::PadProbeType::EVENT_UPSTREAM, |pad, info| {
-            match (info.event(), pad.parent_element()) {
-                (Some(event), Some(sink)) if event.type_() == gst::EventType::Navigation => {
-                    let _ = sink.post_message(NavigationEventMessage::new(event.clone()));
-                    gst::PadProbeReturn::Handled
-                }
-                _ => gst::PadProbeReturn::Ok,
-            }
-        });
+        post_upstream_events(&sink)?;
         Ok(Self {
             bin,
             sink,
@@ -146,6 +138,25 @@ impl Drop for Window {
     fn drop(&mut self) {
         let _ = self.sink.set_state(gst::State::Null);
     }
+}
+
+/// A sink posts only the input that its pad does not deliver. The rest is posted here, so that all
+/// of it arrives once and in order.
+fn post_upstream_events(sink: &gst::Element) -> Result<()> {
+    pipeline::pad(sink, "sink")?.add_probe(gst::PadProbeType::EVENT_UPSTREAM, |pad, info| {
+        if let Some((event, sink)) = info.event().zip(pad.parent_element()) {
+            if event.type_() == gst::EventType::Navigation {
+                let _ = sink.post_message(NavigationEventMessage::new(event.clone()));
+                return gst::PadProbeReturn::Handled;
+            }
+            if event.type_() == gst::EventType::Reconfigure {
+                let resized = gst::message::Application::new(gst::Structure::new_empty(RESIZED));
+                let _ = sink.post_message(resized);
+            }
+        }
+        gst::PadProbeReturn::Ok
+    });
+    Ok(())
 }
 
 fn text_overlay() -> Result<gst::Element> {

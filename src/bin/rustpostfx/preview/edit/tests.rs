@@ -1,5 +1,5 @@
 use frame::time::SECOND;
-use frame::{Edges, Size};
+use frame::{Edges, PerAxis, Size};
 
 use super::*;
 use crate::effect::boxes::{self as box_files, Position};
