@@ -28,8 +28,9 @@ fn save_and_run(screen: &Screen, preview: &Running) -> String {
     screen.press("s");
     wait_until(|| preview.output()[before..].ends_with('\n'));
     let command = preview.output()[before..].trim().to_owned();
-    let shell = screen.dir.shell(&format!("{command} --overwrite"));
-    Running::start(shell).wait().without_warnings();
+    Running::start(screen.dir.shell(&command))
+        .wait()
+        .without_warnings();
     command
 }
 
@@ -124,6 +125,8 @@ fn the_saved_command_covers_exactly_the_frames_that_were_marked() {
         "-f lavfi -i {video} -preset ultrafast -bf 2 -g 30 steady.mp4"
     ));
     dir.ffmpeg("-i steady.mp4 -c copy steady.ts");
+    // Its edit list starts within a frame.
+    dir.ffmpeg("-ss 0.05 -i steady.mp4 -c copy trimmed.mp4");
     let uneven = "-vf select=lt(mod(n*n\\,23)\\,7) -fps_mode vfr -preset ultrafast -g 30";
     dir.ffmpeg(&format!("-i steady.mp4 {uneven} uneven.mp4"));
     dir.ffmpeg("-i uneven.mp4 -c copy it's.mkv");
@@ -134,7 +137,13 @@ fn the_saved_command_covers_exactly_the_frames_that_were_marked() {
     };
     let shown = || number_in(&|x| screen.pixel(x, 20)[1] > 128);
 
-    for name in ["steady.mp4", "steady.ts", "uneven.mp4", "it's.mkv"] {
+    for name in [
+        "steady.mp4",
+        "steady.ts",
+        "trimmed.mp4",
+        "uneven.mp4",
+        "it's.mkv",
+    ] {
         let mut preview = paused(&screen, &format!("{name} {PAINT}"));
         screen.press("Home");
         screen.drag([100, 100], [200, 200]);
@@ -197,8 +206,8 @@ fn a_box_is_followed_and_saved_and_can_be_edited_again() {
         command,
         format!("rustpostfx filter a.mp4 a-filtered.mp4 {flags}")
     );
-    let covered = |y: usize| {
-        let pixels = dir.pixels("a-filtered.mp4", "rgb24");
+    let covered = |file: &str, y: usize| {
+        let pixels = dir.pixels(file, "rgb24");
         let frames = pixels.chunks(640 * 360 * 3).enumerate();
         let is_covered = |(number, frame): &(usize, &[u8])| {
             let row = &frame[3 * (640 * y + 40 + 4 * number)..][..3 * 80];
@@ -207,7 +216,7 @@ fn a_box_is_followed_and_saved_and_can_be_edited_again() {
         };
         Vec::from_iter(frames.filter(is_covered).map(|(number, _)| number))
     };
-    assert_eq!(covered(120), Vec::from_iter(0..=50));
+    assert_eq!(covered("a-filtered.mp4", 120), Vec::from_iter(0..=50));
     drop(preview);
 
     let saved = dir.read("a-boxes.csv");
@@ -217,12 +226,14 @@ fn a_box_is_followed_and_saved_and_can_be_edited_again() {
     screen.drag([80, 120], [80, 220]);
     preview.wait_for("--boxes (press S");
     assert!(save_and_run(&screen, &preview).ends_with("--boxes a-boxes-2.csv"));
-    assert_eq!(covered(220), Vec::from_iter(0..=50));
+    assert_eq!(covered("a-filtered-2.mp4", 220), Vec::from_iter(0..=50));
     assert!(dir.read("a-boxes.csv") == saved);
 
-    // The box is still selected, and quitting loses neither this change nor the saved file.
+    // The box is still selected, and closing the terminal loses neither this change nor the saved file.
     let saved = dir.read("a-boxes-2.csv");
-    screen.press("o q");
+    screen.press("o");
+    wait_until(|| preview.log().matches("(press S").count() > 1);
+    preview.signal("HUP");
     assert!(
         preview
             .wait()
@@ -259,8 +270,8 @@ fn each_effect_of_a_stack_is_edited_and_saved_by_itself() {
     screen.drag([150, 150], [300, 250]);
     screen.wait_for([400, 150], BLUE);
     let command = save_and_run(&screen, &preview);
-    let flags = "--mode fill --boxes a-boxes.csv \
-        --then --mode fill --fill-color 0xff00ff00 --boxes a-boxes-2.csv --backend cpu";
+    let flags = "--mode fill --boxes a-effect1-boxes.csv \
+        --then --mode fill --fill-color 0xff00ff00 --boxes a-effect2-boxes.csv --backend cpu";
     assert_eq!(
         command,
         format!("rustpostfx filter a.png a-filtered.png {flags}")
@@ -279,4 +290,43 @@ fn each_effect_of_a_stack_is_edited_and_saved_by_itself() {
             "{x},{y}"
         );
     }
+}
+
+#[test]
+fn a_step_reaches_the_next_frame_however_far_that_is() {
+    let screen = Screen::new();
+    let scene = "color=blue:s=640x360:d=60,drawbox=c=red:t=fill:enable=eq(n\\,25),\
+        drawbox=c=lime:t=fill:enable=eq(n\\,26),select=not(between(n\\,1\\,24))";
+    screen.dir.ffmpeg(&format!(
+        "-f lavfi -i {scene} -fps_mode vfr -preset ultrafast a.mp4"
+    ));
+    let _preview = paused(&screen, "a.mp4 --mode none");
+    screen.press("Home");
+    // The bar's knob is at its start.
+    screen.wait_for([7, 349], WHITE);
+    for (key, color) in [
+        ("period", RED),
+        ("period", GREEN),
+        ("comma", RED),
+        ("comma", BLUE),
+    ] {
+        screen.press(key);
+        screen.wait_for([300, 100], color);
+    }
+}
+
+#[test]
+fn boxes_that_cannot_be_saved_are_printed_at_the_end() {
+    let screen = with_blue_image();
+    let dir = &screen.dir;
+    dir.write("boxes.csv", "time,x,y,width,height\n0,100,100,80,80\n");
+    // The folder is gone, so not even root can write there.
+    let line =
+        "top=$PWD; cd in; rmdir $PWD; exec rustpostfx preview $top/a.png --boxes $top/boxes.csv";
+    let mut preview = screen.start(dir.shell(line));
+    preview.wait_for(" fps");
+    screen.drag([140, 140], [240, 140]);
+    screen.press("q");
+    let run = preview.wait().logged(&["printed instead"]);
+    assert!(run.text().contains(",0,200,100,80,80,"), "{}", run.text());
 }

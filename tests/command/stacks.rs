@@ -214,6 +214,7 @@ fn a_stack_that_cannot_be_meant_is_refused_with_its_cause() {
         ),
         (&many, 2, "limit of 16 effects"),
         ("--preset nonesuch", 2, "pencil-sketch, plate"),
+        ("--preset tilt-shift --faces", 1, "keeps boxes sharp"),
         ("--preset smooth-skin --sigma 17", 1, "limit of 16"),
         (
             "--face-min-size 30 --then --face-min-size 40",

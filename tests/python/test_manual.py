@@ -48,6 +48,8 @@ print("matches")"""
         self.check(f"filter_array({image}, nonesuch=1)", "TypeError.*nonesuch")
         self.check(f"filter_array({image}, mode='nonesuch')", "TypeError")
         self.check(f"filter_array({image}, mode='median', radius=17)", "Error.*limit of 16")
+        self.check(f"filter_array({image}, sigma=-1)", "ValueError: sigma=-1 is out of range")
+        self.check(f"filter_array({image}, mode='fill', fill_color=0xff0000)", "Error.*no opacity")
 
     def test_setting_regions(self):
         self.check_regions("set_regions(blur, [(40, 39.9, 100, 80)])", f"^{BOX}$")

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use gst::prelude::*;
 
 use super::face_flags::HideFlags;
 use super::person_flags::PersonFlags;
@@ -80,6 +81,16 @@ impl EffectFlags {
             ..Effect::default()
         };
         self.person.apply(&mut effect)?;
+        if let Some(preset) = &effect.preset
+            && (effect.hides_faces || !effect.anchors.is_empty())
+            && !effect.properties.contains_key("invert-regions")
+        {
+            ensure!(
+                !effect.element()?.property::<bool>("invert-regions"),
+                "The preset {} keeps boxes sharp, so --faces and --follow would hide nothing. If that is meant, add --invert-regions. To hide them, give them after --then.",
+                preset.name
+            );
+        }
         Ok(effect)
     }
 }

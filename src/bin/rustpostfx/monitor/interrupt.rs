@@ -1,4 +1,4 @@
-//! Catches SIGINT and SIGTERM. SIGHUP is left alone, so that `nohup` works.
+//! Catches SIGINT and SIGTERM. SIGHUP is left alone unless there is a window, so that `nohup` works.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
@@ -15,6 +15,13 @@ pub fn catch() -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, Arc::clone(&IS_REQUESTED))?;
     }
+    Ok(())
+}
+
+/// Also takes the closing of the terminal as a request.
+pub fn catch_hangup() -> Result<()> {
+    #[cfg(unix)]
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, Arc::clone(&IS_REQUESTED))?;
     Ok(())
 }
 

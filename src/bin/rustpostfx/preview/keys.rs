@@ -17,6 +17,7 @@ In the window:
   Backspace    Remove the box
   I, O         Start or end the box here
   F            Follow the box through the video
+  U            Undo the last change of a box
   S            Save the boxes, print the command
   H            Show or hide these keys
   Q            Quit";
@@ -29,7 +30,7 @@ pub enum Action {
     ToggleHelp,
     Pause,
     Seek(Time),
-    StepFrames(i64),
+    StepFrames(isize),
     Quit,
 }
 
@@ -44,6 +45,7 @@ pub enum Edit {
     StartBox,
     EndBox,
     FollowBox,
+    Undo,
     Save,
 }
 
@@ -60,6 +62,7 @@ impl Action {
             "i" => Self::Edit(Edit::StartBox),
             "o" => Self::Edit(Edit::EndBox),
             "f" => Self::Edit(Edit::FollowBox),
+            "u" | "z" => Self::Edit(Edit::Undo),
             "s" => Self::Edit(Edit::Save),
             "b" => Self::ToggleOriginal,
             "h" | "f1" | "question" | "?" => Self::ToggleHelp,

@@ -85,6 +85,7 @@ impl Preview {
         });
         if has_window {
             print_line(KEYS);
+            interrupt::catch_hangup()?;
         }
         interrupt::catch()?;
         let output = Output::start(&filter, window, loopback, &source.title)?;

@@ -10,7 +10,6 @@ use gst::prelude::*;
 use gst_video::{NavigationEvent, NavigationEventMessage};
 
 use super::playback::SourceFrame;
-use super::print_line;
 use super::window::{RESIZED, Window};
 use crate::effect::{FilterBin, FrameNotes};
 use crate::pipeline::{self, Pipeline};
@@ -24,11 +23,12 @@ pub struct Output {
     frames_filtered: Arc<AtomicU64>,
 }
 
-/// What the user has done to the window.
-pub enum WindowEvent {
+/// What the user has done to the window, or what a filter has to say.
+pub enum OutputEvent {
     Input(NavigationEvent),
     Resized,
     Closed,
+    Warning(String),
 }
 
 impl Output {
@@ -102,24 +102,24 @@ impl Output {
     }
 
     /// Handles the pipeline's messages up to the next event. It waits for each for up to `timeout`.
-    pub fn next_event(&self, timeout: gst::ClockTime) -> Result<Option<WindowEvent>> {
+    pub fn next_event(&self, timeout: gst::ClockTime) -> Result<Option<OutputEvent>> {
         let was_closed = |error: &_| self.window.iter().any(|window| window.was_closed(error));
         while let Some(message) = self.pipeline.next_message(timeout) {
             if let Ok(input) = NavigationEventMessage::parse(&message)
                 && let Ok(event) = NavigationEvent::parse(&input.event)
             {
-                return Ok(Some(WindowEvent::Input(event)));
+                return Ok(Some(OutputEvent::Input(event)));
             }
             match message.view() {
                 MessageView::Error(error) if was_closed(error) => {
-                    return Ok(Some(WindowEvent::Closed));
+                    return Ok(Some(OutputEvent::Closed));
                 }
                 MessageView::Error(error) => return Err(pipeline::error_in(error)),
                 MessageView::Application(_) if message.has_name(RESIZED) => {
-                    return Ok(Some(WindowEvent::Resized));
+                    return Ok(Some(OutputEvent::Resized));
                 }
                 MessageView::Warning(warning) => {
-                    print_line(&format!("warning: {}", warning.error()));
+                    return Ok(Some(OutputEvent::Warning(warning.error().to_string())));
                 }
                 _ => {}
             }

@@ -39,6 +39,8 @@ pub struct Playback {
     pending_seek: Option<Time>,
     /// Where the last seek of this pause went. The next starts there, as a demuxer may land later.
     last_seek: Option<Time>,
+    /// Whether the frame of the last seek has yet to come.
+    is_seeking: bool,
 }
 
 impl Playback {
@@ -62,6 +64,7 @@ impl Playback {
             has_ended: false,
             pending_seek: None,
             last_seek: None,
+            is_seeking: false,
         };
         playback.pipeline.start(gst::State::Playing)?;
         Ok(playback)
@@ -91,21 +94,25 @@ impl Playback {
             SourceKind::Live => self.is_paused,
         };
         if !is_frozen || self.frame.is_none() {
+            let Some(position) = self.playhead.advance(&sample) else {
+                return Ok(false);
+            };
             self.frame = Some(
-                self.describe(&sample)
+                self.describe(&sample, position)
                     .context("The source gave no frame.")?,
             );
+            self.is_seeking = false;
         }
         Ok(true)
     }
 
-    fn describe(&mut self, sample: &gst::Sample) -> Option<SourceFrame> {
+    fn describe(&self, sample: &gst::Sample, position: Position) -> Option<SourceFrame> {
         let caps = sample.caps_owned()?;
         let info = VideoInfo::from_caps(&caps).ok()?;
         let pixel_aspect = f64::from(info.par().numer()) / f64::from(info.par().denom());
         Some(SourceFrame {
             buffer: sample.buffer_owned()?,
-            position: self.playhead.advance(sample),
+            position,
             size: self.full_size.unwrap_or([info.width(), info.height()]),
             aspect: pixel_aspect * f64::from(info.width()) / f64::from(info.height()),
             caps,
@@ -153,6 +160,19 @@ impl Playback {
         (duration > 0 && self.kind == SourceKind::Video).then_some(duration)
     }
 
+    /// Pauses, and goes so many frames back or on.
+    pub fn step(&mut self, frames: isize) -> Result<()> {
+        let is_settled = self.is_paused && !self.is_seeking && self.pending_seek.is_none();
+        self.set_paused(true)?;
+        match self.playhead.neighbour(frames) {
+            Some(time) if is_settled && self.kind == SourceKind::Video => {
+                self.pending_seek = Some(time)
+            }
+            _ => self.seek_by(frames as Time * self.playhead.frame_duration),
+        }
+        Ok(())
+    }
+
     pub fn seek_by(&mut self, distance: Time) {
         let from = self.pending_seek.or(self.last_seek);
         self.seek_to(from.unwrap_or(self.playhead.now()) + distance);
@@ -169,6 +189,7 @@ impl Playback {
         if is_settled && let Some(target) = self.pending_seek.take() {
             self.last_seek = self.is_paused.then_some(target);
             self.has_ended = false;
+            self.is_seeking = true;
             let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE;
             let target = (target + self.playhead.stream_offset()).max(0);
             let target = gst::ClockTime::from_nseconds(target as u64);

@@ -12,7 +12,7 @@ use crate::effect::boxes::{Position, TIME_TOLERANCE};
 /// More than a decoder and the queues after it hold.
 const RECENT_PACKETS: usize = 256;
 
-/// The timestamps of the packets that the video decoder has last been given.
+/// The timestamps of the packets that the video decoder has last been given, since any seek.
 type RecentPackets = Mutex<VecDeque<Option<gst::ClockTime>>>;
 
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Playhead {
     stream_time: Time,
     pub frame_duration: Time,
     packets: Arc<RecentPackets>,
+    /// The timestamp of the current frame's own packet.
+    packet: Option<Time>,
 }
 
 impl Playhead {
@@ -43,7 +45,8 @@ impl Playhead {
         playhead
     }
 
-    pub fn advance(&mut self, sample: &gst::Sample) -> Position {
+    /// `None` for a frame that `filter` does not show.
+    pub fn advance(&mut self, sample: &gst::Sample) -> Option<Position> {
         let pts = sample.buffer().and_then(|buffer| buffer.pts());
         let segment = sample.segment();
         let segment = segment.and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
@@ -56,30 +59,54 @@ impl Playhead {
             time.nseconds() as Time
         });
 
+        // A decoder gives a frame that began before its segment, as after a seek, the segment's time.
+        let is_clipped = segment.is_some_and(|segment| segment.start() == pts);
+        let pts = pts.map_or(0, |pts| pts.nseconds() as Time);
+        self.packet = self.packet_times().into_iter().rfind(|&start| start <= pts);
+        let since_packet = self.packet.map(|start| pts - start);
+        if is_clipped && self.first_stream_time.is_none() && since_packet > Some(0) {
+            // An edit list starts within this frame. As in FFmpeg, the video begins with the next.
+            return None;
+        }
         let first = *self.first_stream_time.get_or_insert(self.stream_time);
-        // A decoder gives the first frame after a seek the time of the seek.
-        if let Some(pts) = pts.filter(|_| segment.is_some_and(|segment| segment.start() == pts)) {
+        if is_clipped {
             let at_steady_rate = (self.stream_time - first) % self.frame_duration;
-            let by_packets = self.time_since_packet(pts);
             let is_unsteady = |time: &Time| (time - at_steady_rate).abs() > TIME_TOLERANCE;
-            self.stream_time -= by_packets.filter(is_unsteady).unwrap_or(at_steady_rate);
+            self.stream_time -= since_packet.filter(is_unsteady).unwrap_or(at_steady_rate);
         }
         let elapsed = self.stream_time - first;
         let number = (elapsed + self.frame_duration / 2).max(0) / self.frame_duration;
-        Position::new(
+        Some(Position::new(
             number as u64,
             self.first_time + elapsed,
             self.frame_duration,
-        )
+        ))
     }
 
-    /// How long before `pts` its frame began, if all packets have timestamps.
-    fn time_since_packet(&self, pts: gst::ClockTime) -> Option<Time> {
-        let starts: Option<Vec<_>> = self.packets.lock().iter().copied().collect();
-        let since = starts?
-            .into_iter()
-            .filter_map(|start| pts.checked_sub(start));
-        Some(since.min()?.nseconds() as Time)
+    /// The recent packets' timestamps in order, or none unless all packets have one.
+    fn packet_times(&self) -> Vec<Time> {
+        let packets = self.packets.lock();
+        let times = packets
+            .iter()
+            .map(|pts| pts.map(|pts| pts.nseconds() as Time));
+        let mut times = Option::<Vec<_>>::from_iter(times).unwrap_or_default();
+        times.sort_unstable();
+        times.dedup();
+        times
+    }
+
+    /// A time within the frame that lies so many `frames` from the current one, if the packets tell.
+    pub fn neighbour(&self, frames: isize) -> Option<Time> {
+        let times = self.packet_times();
+        let current = self.packet?;
+        let index = times
+            .binary_search(&current)
+            .ok()?
+            .checked_add_signed(frames)?;
+        let start = *times.get(index)?;
+        let length = times.get(index + 1).map_or(Time::MAX, |next| next - start);
+        let now = self.stream_time - self.stream_offset();
+        Some(now + start - current + length.min(self.frame_duration) / 2)
     }
 
     /// How much later GStreamer's stream time is than the time in the file.
@@ -110,12 +137,17 @@ impl Playhead {
 }
 
 fn record_packets(pad: &gst::Pad, packets: Arc<RecentPackets>) {
-    pad.add_probe(gst::PadProbeType::BUFFER, move |_, info| {
+    let kinds = gst::PadProbeType::BUFFER | gst::PadProbeType::EVENT_FLUSH;
+    pad.add_probe(kinds, move |_, info| {
         let mut packets = packets.lock();
+        let Some(packet) = info.buffer() else {
+            packets.clear();
+            return gst::PadProbeReturn::Ok;
+        };
         if packets.len() == RECENT_PACKETS {
             packets.pop_front();
         }
-        packets.push_back(info.buffer().and_then(|buffer| buffer.pts()));
+        packets.push_back(packet.pts());
         gst::PadProbeReturn::Ok
     });
 }

@@ -1,5 +1,7 @@
 //! Changes the mode and the strength of one running effect.
 
+use std::mem;
+
 use anyhow::Result;
 use gst::prelude::*;
 use gstrustpostfx::{Strength, strengths};
@@ -7,6 +9,8 @@ use gstrustpostfx::{Strength, strengths};
 use crate::effect::properties::{self, PropertyValue};
 use crate::effect::{Effect, Stage, Stats};
 
+/// Each may hold a copy of all tracks.
+const MAX_UNDOS: usize = 32;
 const STEP: f64 = 1.25;
 /// The smallest nonzero value: a step up from 0 gives it, and a step down past it gives 0.
 const SMALLEST: f64 = 0.1;
@@ -17,6 +21,8 @@ pub struct Controls {
     stage: Stage,
     /// A strength that the present mode's limit has lowered, to be restored for the next mode.
     lowered: Option<(&'static str, f64)>,
+    /// The effect before each change of its boxes, the latest last.
+    history: Vec<Effect>,
 }
 
 impl Controls {
@@ -25,6 +31,7 @@ impl Controls {
             effect,
             stage,
             lowered: None,
+            history: Vec::new(),
         }
     }
 
@@ -35,6 +42,29 @@ impl Controls {
     /// Filters the effect's present boxes, from the next frame on.
     pub fn apply_boxes(&self) {
         self.stage.set_boxes(&self.effect);
+    }
+
+    pub fn remember_boxes(&mut self) {
+        if self.history.len() == MAX_UNDOS {
+            self.history.remove(0);
+        }
+        self.history.push(self.effect.clone());
+    }
+
+    /// Returns whether there was a change to undo.
+    pub fn undo_boxes(&mut self) -> bool {
+        let Some(before) = self.history.pop() else {
+            return false;
+        };
+        self.effect = Effect {
+            properties: mem::take(&mut self.effect.properties),
+            // The box file may have been saved again since.
+            box_path: None,
+            anchors: Vec::new(),
+            ..before
+        };
+        self.apply_boxes();
+        true
     }
 
     /// Its nick.

@@ -1,5 +1,6 @@
 //! The flags with which `filter` and `batch` give what the preview shows.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use detect::SELFIE_SEGMENTER;
@@ -109,7 +110,7 @@ pub fn command(file: Option<&Path>, flags: &str) -> String {
         _ if FileFormat::of(file).is_ok_and(FileFormat::is_image) => "png".as_ref(),
         _ => "mkv".as_ref(),
     };
-    let output = named_after(Some(file), "-filtered").with_added_extension(extension);
+    let output = unused_name(Some(file), "-filtered", extension);
     format!(
         "rustpostfx filter {} {} {flags}",
         shell::path(file),
@@ -117,10 +118,20 @@ pub fn command(file: Option<&Path>, flags: &str) -> String {
     )
 }
 
-/// A name in the current folder: the file's without its extension, and then `suffix`.
-pub fn named_after(file: Option<&Path>, suffix: &str) -> PathBuf {
-    let stem = file.and_then(Path::file_stem);
-    let mut name = stem.unwrap_or("camera".as_ref()).to_owned();
-    name.push(suffix);
-    name.into()
+/// A name in the current folder that nothing has yet: the file's own, then `suffix` and if need be a number.
+pub fn unused_name(file: Option<&Path>, suffix: &str, extension: &OsStr) -> PathBuf {
+    let mut stem = file
+        .and_then(Path::file_stem)
+        .unwrap_or("camera".as_ref())
+        .to_owned();
+    stem.push(suffix);
+    let mut path = Path::new(&stem).with_added_extension(extension);
+    let mut number = 1;
+    while path.symlink_metadata().is_ok() {
+        number += 1;
+        let mut numbered = stem.clone();
+        numbered.push(format!("-{number}"));
+        path = Path::new(&numbered).with_added_extension(extension);
+    }
+    path
 }

@@ -51,6 +51,9 @@ impl Following {
         let mut sentences = Vec::new();
         for summary in self.monitor.progress().followed {
             sentences.push(format!("The subject was found at {}.", summary.covered));
+            for cut in &summary.cuts {
+                sentences.push(format!("It stops at a cut at {cut:.2} s."));
+            }
             if !summary.lost.0.is_empty() {
                 sentences.push(format!("It is lost at {}.", summary.lost));
             }

@@ -34,6 +34,7 @@ use super::scene::Outline;
 use super::source::SourceKind;
 use crate::effect::boxes::{Anchor, Region};
 use crate::effect::{Effect, Stage};
+use crate::job;
 
 const FOLLOWING: &str = "Following the box through the video…";
 
@@ -95,8 +96,10 @@ impl Editor {
         &self.current().effect
     }
 
+    /// Makes a change that can be undone.
     fn change_boxes<T>(&mut self, change: impl FnOnce(&mut Effect) -> T) -> T {
         let controls = &mut self.effects[self.current];
+        controls.remember_boxes();
         let result = change(&mut controls.effect);
         controls.apply_boxes();
         result
@@ -138,8 +141,12 @@ impl Editor {
     }
 
     fn report(&mut self, error: &anyhow::Error) {
-        print_line(&format!("warning: {error:#}"));
-        self.notice = Some(format!("{error:#}"));
+        self.warn(format!("{error:#}"));
+    }
+
+    pub fn warn(&mut self, text: String) {
+        print_line(&format!("warning: {text}"));
+        self.notice = Some(text);
     }
 
     fn try_to_apply(&mut self, edit: Edit, frame: &SourceFrame, source: SourceKind) -> Result<()> {
@@ -160,6 +167,13 @@ impl Editor {
                 self.selected = None;
             }
             Edit::Save => self.save(frame)?,
+            Edit::Undo => {
+                ensure!(
+                    controls.undo_boxes(),
+                    "There is nothing to undo in this effect."
+                );
+                self.selected = None;
+            }
             Edit::RemoveBox => {
                 let id = self.chosen_box()?;
                 self.change_boxes(|effect| id.remove(effect));
@@ -208,6 +222,7 @@ impl Editor {
     /// Writes each effect's boxes to a file, and prints the command that uses them.
     fn save(&mut self, frame: &SourceFrame) -> Result<()> {
         let file = self.file.as_deref();
+        let is_stack = self.effects.len() > 1;
         let mut names = Vec::new();
         for (index, controls) in self.effects.iter_mut().enumerate() {
             // If the file cannot be written, the effect stays as it is.
@@ -218,8 +233,13 @@ impl Editor {
                 continue;
             };
             let path = self.saved_as[index].clone();
-            let path = path.unwrap_or_else(|| saving::unused_name(file));
-            saving::write(&path, tracks, file)?;
+            let suffix = if is_stack {
+                format!("-effect{}-boxes", index + 1)
+            } else {
+                "-boxes".into()
+            };
+            let path = path.unwrap_or_else(|| flags::unused_name(file, &suffix, "csv".as_ref()));
+            job::write_atomically(&path, saving::box_file(tracks).as_bytes(), file)?;
             names.push(path.display().to_string());
             self.saved_as[index] = Some(path.clone());
             effect.box_path = Some(path);
@@ -250,7 +270,10 @@ impl Editor {
         {
             self.saved_as.fill(None);
             if let Err(error) = self.save(frame) {
-                self.report(&error);
+                self.report(&error.context("The boxes cannot be saved, and are printed instead"));
+                for tracks in self.effects.iter().flat_map(|each| &each.effect.tracks) {
+                    let _ = write!(io::stdout(), "{}", saving::box_file(tracks));
+                }
             }
         }
     }
@@ -288,7 +311,7 @@ impl Editor {
         }
         match self.effects.len() {
             1 => text,
-            count => format!("Effect {} of {count}: {text}", self.current + 1),
+            count => format!("Effect {} of {count} (Tab): {text}", self.current + 1),
         }
     }
 

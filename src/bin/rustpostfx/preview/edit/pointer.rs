@@ -4,8 +4,10 @@ use anyhow::{Result, ensure};
 use frame::PerAxis;
 
 use super::Editor;
+use super::boxes::BoxId;
 use super::drag::{Drag, Hold};
 use crate::preview::playback::SourceFrame;
+use crate::preview::scene::Outline;
 
 impl Editor {
     /// `point` and `reach` are in pixels of the frame. Without Shift, it takes hold of any box there.
@@ -21,12 +23,16 @@ impl Editor {
         }
         let mut outlines = self.outlines(frame);
         // A box inside another could not be reached otherwise.
-        outlines.sort_by(|(_, a), (_, b)| b.edges.area().total_cmp(&a.edges.area()));
-        let mut holds = outlines
+        outlines.sort_by(|(_, a), (_, b)| a.edges.area().total_cmp(&b.edges.area()));
+        let hold_on = |(id, outline): &(BoxId, Outline)| Hold::of(*id, outline.edges, point, reach);
+        // Moving a box that is absent would uncover frames that the user does not see.
+        let mut movable = outlines
             .iter()
-            .filter_map(|(id, outline)| Hold::of(*id, outline.edges, point, reach));
-        let hold = holds.next_back().filter(|_| !has_shift);
-        self.selected = hold.map(|hold| hold.id);
+            .filter(|(_, outline)| outline.is_present && !has_shift);
+        let hold = movable.find_map(hold_on);
+        self.selected = hold
+            .or(outlines.iter().find_map(hold_on))
+            .map(|hold| hold.id);
         self.drag = Some(Drag::new(point, reach, self.effect(), hold));
         self.may_uncover = has_shift || !self.feeds_camera;
         self.notice = None;
@@ -37,6 +43,7 @@ impl Editor {
         let Some(drag) = &mut self.drag else {
             return false;
         };
+        let is_first_move = !drag.has_moved;
         let Some((dragged, id)) = drag.to(point, frame.size) else {
             return false;
         };
@@ -49,7 +56,15 @@ impl Editor {
         if self.current().is_inverted() {
             self.notice = Some("With --invert-regions, boxes stay sharp.".into());
         }
-        self.change_boxes(|effect| *effect = dragged);
+        if !id.stands_still(&dragged) {
+            self.notice = Some("This changes the box at all its times. U undoes it.".into());
+        }
+        let controls = &mut self.effects[self.current];
+        if is_first_move {
+            controls.remember_boxes();
+        }
+        controls.effect = dragged;
+        controls.apply_boxes();
         self.selected = Some(id);
         true
     }

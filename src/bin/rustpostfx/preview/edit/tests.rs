@@ -67,8 +67,8 @@ fn after_any_edits_the_saved_file_has_the_boxes_that_were_shown() {
         let mut point = || [random.u32(..100), random.u32(..100)].map(f64::from);
         let from = point();
         let to = point();
-        let edits = [Edit::StartBox, Edit::EndBox, Edit::RemoveBox];
-        match edits.get(random.usize(..6)) {
+        let edits = [Edit::StartBox, Edit::EndBox, Edit::RemoveBox, Edit::Undo];
+        match edits.get(random.usize(..8)) {
             Some(&edit) => drop(editor.try_to_apply(edit, &frame(number), SourceKind::Video)),
             None => drag(&mut editor, from, to, random.u8(..4) == 0, number),
         }
@@ -79,7 +79,8 @@ fn after_any_edits_the_saved_file_has_the_boxes_that_were_shown() {
         let selected = editor.selected;
         editor.selected =
             editor.change_boxes(|effect| boxes::turn_into_tracks(effect, SIZE, selected));
-        saving::write(&path, editor.effect().tracks.as_ref().unwrap(), None).unwrap();
+        let tracks = editor.effect().tracks.as_ref().unwrap();
+        std::fs::write(&path, saving::box_file(tracks)).unwrap();
         let saved = Effect {
             tracks: Some(box_files::read(&path).unwrap().into()),
             ..Effect::default()
@@ -114,4 +115,22 @@ fn a_box_that_would_uncover_the_picture_needs_consent() {
         .properties
         .insert("invert-regions", PropertyValue::Switch(true));
     assert_eq!(boxes_after_drag(&mut editor_of(background), 0.0, false), 1);
+}
+
+#[test]
+fn a_drag_over_a_box_that_has_ended_draws_another_and_each_change_can_be_undone() {
+    let mut editor = editor_of(Effect::default());
+    let mut history = vec![boxes_by_frame(editor.effect())];
+    drag(&mut editor, [10.0; 2], [90.0; 2], false, 0);
+    history.push(boxes_by_frame(editor.effect()));
+    editor.apply(Edit::EndBox, &frame(3), SourceKind::Video);
+    history.push(boxes_by_frame(editor.effect()));
+    drag(&mut editor, [40.0; 2], [60.0; 2], false, 8);
+    let boxes = boxes_by_frame(editor.effect());
+    assert_eq!(boxes[3], [(10, 10, 80, 80), (40, 40, 20, 20)]);
+    assert_eq!(boxes[4], [(40, 40, 20, 20)]);
+    while let Some(before) = history.pop() {
+        editor.apply(Edit::Undo, &frame(0), SourceKind::Video);
+        assert_eq!(boxes_by_frame(editor.effect()), before);
+    }
 }

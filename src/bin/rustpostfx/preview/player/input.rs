@@ -65,10 +65,7 @@ impl Player {
                 self.should_print = true;
             }
             Action::Seek(distance) => playback.seek_by(distance),
-            Action::StepFrames(frames) => {
-                playback.set_paused(true)?;
-                playback.seek_by(frames * playback.playhead.frame_duration);
-            }
+            Action::StepFrames(frames) => playback.step(frames)?,
             Action::Quit => self.should_quit = true,
         }
         Ok(())

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::edit::Editor;
-use super::output::{Output, WindowEvent};
+use super::output::{Output, OutputEvent};
 use super::playback::{Playback, SourceFrame};
 use super::print_line;
 use super::scene::{Canvas, Scene};
@@ -121,9 +121,10 @@ impl Player {
         };
         while let Some(event) = self.output.next_event(mem::take(&mut timeout))? {
             match event {
-                WindowEvent::Input(input) => self.handle_input(input)?,
-                WindowEvent::Resized => self.should_send = true,
-                WindowEvent::Closed => self.should_quit = true,
+                OutputEvent::Input(input) => self.handle_input(input)?,
+                OutputEvent::Resized => self.should_send = true,
+                OutputEvent::Warning(text) => self.editor.warn(text),
+                OutputEvent::Closed => self.should_quit = true,
             }
         }
         Ok(())
