@@ -127,6 +127,10 @@ fn the_saved_command_covers_exactly_the_frames_that_were_marked() {
     dir.ffmpeg("-i steady.mp4 -c copy steady.ts");
     // Its edit list starts within a frame.
     dir.ffmpeg("-ss 0.05 -i steady.mp4 -c copy trimmed.mp4");
+    // Its sound starts before its video.
+    dir.ffmpeg("-i steady.mp4 -f lavfi -i sine=d=10 -c:v copy sound.mp4");
+    dir.ffmpeg("-ss 0.3 -i sound.mp4 -c copy sound.mkv");
+    dir.ffmpeg("-i steady.mp4 -c:v mpeg4 -bf 2 guessed.avi");
     let uneven = "-vf select=lt(mod(n*n\\,23)\\,7) -fps_mode vfr -preset ultrafast -g 30";
     dir.ffmpeg(&format!("-i steady.mp4 {uneven} uneven.mp4"));
     dir.ffmpeg("-i uneven.mp4 -c copy it's.mkv");
@@ -141,6 +145,8 @@ fn the_saved_command_covers_exactly_the_frames_that_were_marked() {
         "steady.mp4",
         "steady.ts",
         "trimmed.mp4",
+        "sound.mkv",
+        "guessed.avi",
         "uneven.mp4",
         "it's.mkv",
     ] {
@@ -167,7 +173,11 @@ fn the_saved_command_covers_exactly_the_frames_that_were_marked() {
             let centre = &frame[3 * (640 * 150 + 140)..];
             let is_painted = centre[0] > 200 && centre[1] < 60;
             let is_marked = (marked[0]..=marked[1]).contains(&number);
-            assert_eq!(is_painted, is_marked, "{name}: {number} of {marked:?}");
+            // Where the times are guessed, a few more frames are covered.
+            let is_near =
+                name.ends_with("avi") && (marked[0] - 7..=marked[1] + 7).contains(&number);
+            let is_right = is_painted == is_marked || is_painted && is_near;
+            assert!(is_right, "{name}: {number} of {marked:?}");
         }
     }
     // The second video of that name did not replace the first one's boxes.

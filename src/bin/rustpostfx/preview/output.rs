@@ -151,6 +151,7 @@ mod tests {
             buffer: gst::Buffer::from_mut_slice(vec![200; 640 * 360 * 4]),
             caps: caps.parse().unwrap(),
             position: Position::new(0, 0, 1),
+            uncertainty: 0,
             size: [640, 360],
             aspect: 16.0 / 9.0,
         };

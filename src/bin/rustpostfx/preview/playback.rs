@@ -19,6 +19,8 @@ pub struct SourceFrame {
     pub buffer: gst::Buffer,
     pub caps: gst::Caps,
     pub position: Position,
+    /// By how much its time may differ from the one that `filter` gives it.
+    pub uncertainty: Time,
     /// The size that boxes count in.
     pub size: Size,
     /// Its displayed width over its height.
@@ -56,7 +58,7 @@ impl Playback {
         let playback = Self {
             kind: source.kind,
             full_size: source.full_size,
-            playhead: Playhead::new(source.first_time, &pipeline),
+            playhead: Playhead::new(source.timing, &pipeline),
             pipeline,
             sink,
             frame: None,
@@ -113,6 +115,7 @@ impl Playback {
         Some(SourceFrame {
             buffer: sample.buffer_owned()?,
             position,
+            uncertainty: self.playhead.uncertainty(),
             size: self.full_size.unwrap_or([info.width(), info.height()]),
             aspect: pixel_aspect * f64::from(info.width()) / f64::from(info.height()),
             caps,
@@ -191,7 +194,7 @@ impl Playback {
             self.has_ended = false;
             self.is_seeking = true;
             let flags = gst::SeekFlags::FLUSH | gst::SeekFlags::ACCURATE;
-            let target = (target + self.playhead.stream_offset()).max(0);
+            let target = (target + self.playhead.stream_offset).max(0);
             let target = gst::ClockTime::from_nseconds(target as u64);
             if self.pipeline.seek_simple(flags, target).is_err() {
                 print_line("warning: This file cannot seek.");

@@ -11,16 +11,29 @@ use crate::effect::boxes::{Position, TIME_TOLERANCE};
 
 /// More than a decoder and the queues after it hold.
 const RECENT_PACKETS: usize = 256;
+/// Encoders for AVI and MPEG-PS put up to three B-frames in a row.
+const MAX_REORDERED_FRAMES: Time = 4;
 
 /// The timestamps of the packets that the video decoder has last been given, since any seek.
 type RecentPackets = Mutex<VecDeque<Option<gst::ClockTime>>>;
 
+/// How a file's times relate to GStreamer's.
+#[derive(Clone, Copy, Default)]
+pub struct Timing {
+    /// The time of the first frame, as `filter` counts it.
+    pub first_time: Time,
+    /// Whether timestamps count in place of stream time, which `matroskademux` shifts as it plays.
+    pub counts_timestamps: bool,
+}
+
 #[derive(Default)]
 pub struct Playhead {
-    /// The first frame's time in the file. Its stream time may differ, as in MPEG-TS.
-    first_time: Time,
-    first_stream_time: Option<Time>,
-    stream_time: Time,
+    timing: Timing,
+    /// What GStreamer calls the time of the first frame, and of the current one.
+    first_stamp: Option<Time>,
+    stamp: Time,
+    /// How much later GStreamer's stream time, which seeks take, is than the time in the file.
+    pub stream_offset: Time,
     pub frame_duration: Time,
     packets: Arc<RecentPackets>,
     /// The timestamp of the current frame's own packet.
@@ -29,9 +42,9 @@ pub struct Playhead {
 
 impl Playhead {
     /// For the frames of this `pipeline`, which has not started yet.
-    pub fn new(first_time: Time, pipeline: &gst::Pipeline) -> Self {
+    pub fn new(timing: Timing, pipeline: &gst::Pipeline) -> Self {
         let playhead = Self {
-            first_time,
+            timing,
             ..Self::default()
         };
         let packets = playhead.packets.clone();
@@ -50,35 +63,42 @@ impl Playhead {
         let pts = sample.buffer().and_then(|buffer| buffer.pts());
         let segment = sample.segment();
         let segment = segment.and_then(|segment| segment.downcast_ref::<gst::ClockTime>());
-        let time = segment.and_then(|segment| segment.to_stream_time(pts));
+        let stream_time = segment.and_then(|segment| segment.to_stream_time(pts));
         let caps = sample.caps();
         let rate = caps.and_then(|caps| caps.structure(0)?.get::<gst::Fraction>("framerate").ok());
         let rate = rate.filter(|rate| rate.numer() > 0).unwrap_or(30.into());
         self.frame_duration = (SECOND * Time::from(rate.denom()) / Time::from(rate.numer())).max(1);
-        self.stream_time = time.map_or(self.stream_time + self.frame_duration, |time| {
+        let stamp = if self.timing.counts_timestamps {
+            pts
+        } else {
+            stream_time
+        };
+        self.stamp = stamp.map_or(self.stamp + self.frame_duration, |time| {
             time.nseconds() as Time
         });
+        let stream_time = stream_time.map_or(self.stamp, |time| time.nseconds() as Time);
 
         // A decoder gives a frame that began before its segment, as after a seek, the segment's time.
         let is_clipped = segment.is_some_and(|segment| segment.start() == pts);
         let pts = pts.map_or(0, |pts| pts.nseconds() as Time);
         self.packet = self.packet_times().into_iter().rfind(|&start| start <= pts);
         let since_packet = self.packet.map(|start| pts - start);
-        if is_clipped && self.first_stream_time.is_none() && since_packet > Some(0) {
+        if is_clipped && self.first_stamp.is_none() && since_packet > Some(0) {
             // An edit list starts within this frame. As in FFmpeg, the video begins with the next.
             return None;
         }
-        let first = *self.first_stream_time.get_or_insert(self.stream_time);
+        let first = *self.first_stamp.get_or_insert(self.stamp);
+        self.stream_offset = stream_time - self.time();
         if is_clipped {
-            let at_steady_rate = (self.stream_time - first) % self.frame_duration;
+            let at_steady_rate = (self.stamp - first) % self.frame_duration;
             let is_unsteady = |time: &Time| (time - at_steady_rate).abs() > TIME_TOLERANCE;
-            self.stream_time -= since_packet.filter(is_unsteady).unwrap_or(at_steady_rate);
+            self.stamp -= since_packet.filter(is_unsteady).unwrap_or(at_steady_rate);
         }
-        let elapsed = self.stream_time - first;
+        let elapsed = self.stamp - first;
         let number = (elapsed + self.frame_duration / 2).max(0) / self.frame_duration;
         Some(Position::new(
             number as u64,
-            self.first_time + elapsed,
+            self.time(),
             self.frame_duration,
         ))
     }
@@ -105,25 +125,33 @@ impl Playhead {
             .checked_add_signed(frames)?;
         let start = *times.get(index)?;
         let length = times.get(index + 1).map_or(Time::MAX, |next| next - start);
-        let now = self.stream_time - self.stream_offset();
-        Some(now + start - current + length.min(self.frame_duration) / 2)
+        Some(self.time() + start - current + length.min(self.frame_duration) / 2)
     }
 
-    /// How much later GStreamer's stream time is than the time in the file.
-    pub fn stream_offset(&self) -> Time {
-        self.first_stream_time
-            .map_or(0, |first| first - self.first_time)
+    /// The current frame's time in the file.
+    fn time(&self) -> Time {
+        self.timing.first_time + self.stamp - self.first_stamp.unwrap_or(0)
+    }
+
+    /// By how much the times may be wrong. Where packets lack timestamps, as in AVI and MPEG-PS,
+    /// a decoder guesses those of reordered frames.
+    pub fn uncertainty(&self) -> Time {
+        if self.packets.lock().contains(&None) {
+            MAX_REORDERED_FRAMES * self.frame_duration
+        } else {
+            0
+        }
     }
 
     /// The time of the middle of the current frame.
     pub fn now(&self) -> Time {
-        self.stream_time - self.stream_offset() + self.frame_duration / 2
+        self.time() + self.frame_duration / 2
     }
 
     /// Returns the time to seek to for the frame at `wanted`, in a file with this `end`.
     /// It is the frame's middle, since a demuxer's times may shift slightly in a seek.
     pub fn seek_target(&self, wanted: Time, end: Option<Time>) -> Time {
-        let first = self.first_time;
+        let first = self.timing.first_time;
         let duration = self.frame_duration.max(1);
         let last = end.map_or(Time::MAX, |end| end - duration / 2);
         let number = (wanted.min(last) - first).max(0) / duration;
@@ -131,7 +159,8 @@ impl Playhead {
     }
 
     pub fn time_of_frame(&self, number: i64) -> Time {
-        self.first_time
+        self.timing
+            .first_time
             .saturating_add(number.saturating_mul(self.frame_duration))
     }
 }

@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use frame::DisplayTransform;
-use frame::time::Time;
 use gst::prelude::*;
-use remux::still;
+use remux::{Container, still};
 
 use crate::pipeline::Pipeline;
 use crate::preview::camera;
 use crate::preview::camera::Mode;
+use crate::preview::playhead::Timing;
 use crate::transcode::format::Reader;
 use crate::{pipeline, transcode};
 
@@ -20,8 +20,7 @@ pub struct PreviewInput {
     /// For the window.
     pub title: String,
     pub kind: SourceKind,
-    /// The time of the first frame, as `filter` counts it.
-    pub first_time: Time,
+    pub timing: Timing,
     /// The size that boxes count in, if the video is a smaller copy of another track.
     pub full_size: Option<[u32; 2]>,
     pub origin: Origin,
@@ -70,7 +69,13 @@ impl PreviewInput {
                 .and_then(|mut frames| frames.next()?.ok());
         Ok(Self {
             description: format!("{path:?}"),
-            first_time: first_frame.map_or(0, |frame| frame.time),
+            timing: Timing {
+                first_time: first_frame.map_or(0, |frame| frame.time),
+                counts_timestamps: matches!(
+                    format.reader,
+                    Reader::Container(Container::Matroska | Container::WebM)
+                ),
+            },
             title: path.file_name().unwrap_or_default().display().to_string(),
             kind: if format.is_image() {
                 SourceKind::Image
@@ -140,7 +145,7 @@ impl PreviewInput {
             title: description.clone(),
             description,
             kind: SourceKind::Live,
-            first_time: 0,
+            timing: Timing::default(),
             full_size: None,
             origin: Origin::Elements { pipeline, last },
         }

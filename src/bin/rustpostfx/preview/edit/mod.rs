@@ -151,7 +151,8 @@ impl Editor {
 
     fn try_to_apply(&mut self, edit: Edit, frame: &SourceFrame, source: SourceKind) -> Result<()> {
         // The flags and the box file need no more than milliseconds.
-        let now = time::from_seconds(time::seconds(frame.position.time.max(0)));
+        let rounded = |time: Time| time::from_seconds(time::seconds(time.max(0)));
+        let now = frame.position.time;
         let controls = &mut self.effects[self.current];
         match edit {
             Edit::SwitchMode(distance) => controls.switch_mode(distance)?,
@@ -182,15 +183,17 @@ impl Editor {
             _ if source != SourceKind::Video => bail!("Only the boxes of a video file have times."),
             Edit::StartBox => {
                 let id = self.chosen_box()?;
-                self.change_boxes(|effect| id.start_at(effect, now));
-                self.notice = Some(format!("The box starts at {}.", clock(now, 3)));
+                let start = rounded(now - frame.uncertainty);
+                self.change_boxes(|effect| id.start_at(effect, start));
+                self.notice = Some(format!("The box starts at {}.", clock(start, 3)));
             }
             Edit::EndBox => {
                 let id = self.chosen_box()?;
-                self.change_boxes(|effect| id.end_at(effect, now));
-                self.notice = Some(format!("The box ends at {}.", clock(now, 3)));
+                let end = rounded(now + frame.uncertainty);
+                self.change_boxes(|effect| id.end_at(effect, end));
+                self.notice = Some(format!("The box ends at {}.", clock(end, 3)));
             }
-            Edit::FollowBox => self.follow(frame, now)?,
+            Edit::FollowBox => self.follow(frame, rounded(now))?,
         }
         Ok(())
     }

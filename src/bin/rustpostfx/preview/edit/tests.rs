@@ -27,6 +27,7 @@ fn frame(number: i64) -> SourceFrame {
         buffer: gst::Buffer::new(),
         caps: gst::Caps::new_any(),
         position: Position::new(number as u64, number * FRAME_TIME, FRAME_TIME),
+        uncertainty: 0,
         size: SIZE,
         aspect: 1.0,
     }
