@@ -270,6 +270,8 @@ fn a_missing_display_camera_or_file_is_reported() {
 
 #[test]
 fn a_camera_that_pipewire_provides_is_listed_shown_and_filtered() {
+    const CAMERA: &str = "pipewiresink mode=provide \
+        stream-properties=props,media.class=Video/Source,media.role=Camera,node.description=Test";
     let screen = Screen::new();
     let dir = &screen.dir;
     let bus = Running::start(dir.tool(
@@ -300,7 +302,7 @@ fn a_camera_that_pipewire_provides_is_listed_shown_and_filtered() {
             "gst-launch-1.0",
             &format!(
                 "videotestsrc is-live=true pattern=blue ! video/x-raw,format=YUY2,width={width},height={height},framerate=30/1 \
-             ! pipewiresink mode=provide stream-properties=props,media.class=Video/Source,media.role=Camera,node.description=Test"
+             ! {CAMERA}"
             ),
         );
         let line = format!("* Test: {width}x{height} YUY2 at 30 fps");
@@ -315,6 +317,31 @@ fn a_camera_that_pipewire_provides_is_listed_shown_and_filtered() {
         screen.wait_for([shown_width / 4, 90], BLUE);
         screen.wait_for([shown_width * 3 / 4, 90], GREEN);
     }
+
+    // The first effect leaves nothing of the face, which is found all the same.
+    let face = scene([640, 360], &[Portrait::at(320.0, 160.0, 120.0)]);
+    face.save(dir.path("face.png")).unwrap();
+    std::fs::copy(test_data(YUNET), dir.path("yunet.onnx")).unwrap();
+    let _camera = start(
+        "gst-launch-1.0",
+        &format!(
+            "videotestsrc is-live=true ! video/x-raw,format=YUY2,width=640,height=360,framerate=5/1 \
+             ! gdkpixbufoverlay location=face.png ! {CAMERA}"
+        ),
+    );
+    wait_until(|| {
+        start(PROGRAM, "devices")
+            .wait()
+            .text()
+            .contains("* Test: 640x360")
+    });
+    let _preview = start(
+        PROGRAM,
+        "preview --mode fill --fill-color #ff0000 \
+         --then --mode fill --fill-color #00ff00 --face-model yunet.onnx",
+    );
+    screen.wait_for([320, 160], GREEN);
+    screen.wait_for([40, 160], RED);
 }
 
 #[test]

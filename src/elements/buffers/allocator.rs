@@ -3,6 +3,7 @@
 //! The alignment cannot be stated in allocation parameters: decoders and video pools would apply it
 //! to every row.
 
+use glib::translate::{IntoGlibPtr, from_glib_full};
 use gst::prelude::*;
 use gst::subclass::prelude::*;
 use gst_video::VideoInfo;
@@ -49,8 +50,21 @@ unsafe impl AllocatorImpl for Imp {
         let params =
             gst::AllocationParams::new(params.flags(), align, params.prefix(), params.padding());
         // SAFETY: null stands for the default allocator, and the parameters outlive the call.
-        unsafe {
-            gst::ffi::gst_allocator_alloc(std::ptr::null_mut(), size, params.as_ptr().cast_mut())
+        let mut memory: Option<gst::Memory> = unsafe {
+            let allocator = std::ptr::null_mut();
+            from_glib_full(gst::ffi::gst_allocator_alloc(
+                allocator,
+                size,
+                params.as_ptr().cast_mut(),
+            ))
+        };
+        // A converter leaves a frame's padding as it is, and freed memory may hold unfiltered pixels.
+        if let Some(Ok(mut bytes)) = memory
+            .as_mut()
+            .map(|memory| memory.make_mut().map_writable())
+        {
+            bytes.fill(0);
         }
+        memory.into_glib_ptr()
     }
 }

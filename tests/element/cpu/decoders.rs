@@ -99,3 +99,22 @@ fn a_palette_keeps_its_colours_and_is_opaque_if_it_has_no_alpha() {
         assert_eq!(output.components, expected.components);
     }
 }
+
+#[test]
+fn no_byte_of_a_converted_output_comes_from_freed_memory() {
+    for format in ["Y41B", "YUV9", "NV24", "GBR", "RGB16", "v210", "A420"] {
+        // With this variable, glibc fills memory with another pattern when it is freed or allocated.
+        let outputs = ["1", "2"].map(|pattern| {
+            let folder = tempfile::tempdir().unwrap();
+            let pipeline = format!(
+                "videotestsrc num-buffers=4 ! video/x-raw,format={format},width=181,height=101 \
+                 ! rustpostfx sigma=1 ! filesink location=out"
+            );
+            let mut launch = gst_tool("gst-launch-1.0", &pipeline);
+            launch.current_dir(&folder).env("MALLOC_PERTURB_", pattern);
+            assert_eq!(run_command(launch).0, Some(0), "{format}");
+            std::fs::read(folder.path().join("out")).unwrap()
+        });
+        assert!(outputs[0] == outputs[1], "{format}");
+    }
+}

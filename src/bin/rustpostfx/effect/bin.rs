@@ -42,7 +42,7 @@ impl FilterBin {
             notes::withhold_boxes_and_masks(
                 &pipeline::pad(detector, "src")?,
                 |_, buffer, notes| {
-                    notes.faces = buffer.iter_meta().filter_map(face_of).collect();
+                    notes.faces = buffer.iter_meta().map(face_of).collect();
                 },
             );
             elements.push(detector.clone());
@@ -78,15 +78,16 @@ impl FilterBin {
 }
 
 /// The filter's `roi-margin` would apply to the boxes of `--region` too, so the margin is added here.
-fn face_of(meta: gst::MetaRef<VideoRegionOfInterestMeta>) -> Option<Face> {
+fn face_of(meta: gst::MetaRef<VideoRegionOfInterestMeta>) -> Face {
     let (x, y, width, height) = meta.rect();
     let corner = [x, y].map(|edge| edge.cast_signed().into());
     let edges = Edges::new(corner, [width, height].map(f64::from));
     let side = |name| meta.param("subject")?.get::<f64>(name).ok();
-    Some(Face {
+    let subject_size = side("width").zip(side("height"));
+    Face {
         edges: edges.grown(MARGIN),
-        size: [side("width")?, side("height")?],
-    })
+        size: subject_size.map_or(edges.size(), Into::into),
+    }
 }
 
 /// Returns an element that notes a mask of the people in frames that are shown with `orientation`.
